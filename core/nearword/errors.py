@@ -1,0 +1,100 @@
+"""Everything a user can get wrong. A message names the cause and the remedy in a line or two."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+
+class NearwordError(Exception):
+    """`param` names the argument at fault; `details` become fields of the HTTP error."""
+
+    code: ClassVar[str] = "error"
+
+    def __init__(self, message: str, param: str | None = None, **details: Any) -> None:
+        super().__init__(message)
+        self.message = message
+        self.param = param
+        self.details = details
+
+
+class InvalidRequest(NearwordError, ValueError):
+    """An argument or setting that cannot be used."""
+
+    code = "invalid_request"
+
+
+class TooLarge(NearwordError, ValueError):
+    """A value past a stated limit."""
+
+    code = "too_large"
+
+
+class UnknownWord(NearwordError, LookupError):
+    """A word outside the model's vocabulary."""
+
+    code = "unknown_word"
+
+    @property
+    def suggestions(self) -> Sequence[str]:
+        return self.details.get("suggestions", [])
+
+
+class UnknownModel(NearwordError, LookupError):
+    """A name or path that is not a model."""
+
+    code = "unknown_model"
+
+
+class MissingPart(NearwordError):
+    """The model lacks an optional part. The message names the command that adds it."""
+
+    code = "missing_part"
+
+
+class MissingExtra(NearwordError, ImportError):
+    """An optional dependency is not installed."""
+
+    code = "missing_extra"
+
+
+class InvalidFile(NearwordError, ValueError):
+    """A user's file that is missing, unreadable or ambiguous."""
+
+    code = "invalid_file"
+
+
+class DamagedModel(NearwordError):
+    """A model directory that is incomplete, corrupt or in a format that is too new."""
+
+    code = "damaged_model"
+
+
+class WriteRefused(NearwordError):
+    """Output that exists already, is held by another writer or does not fit on the disk."""
+
+    code = "write_refused"
+
+
+class TrainingFailed(NearwordError):
+    """A run that diverged or missed a required score."""
+
+    code = "training_failed"
+
+
+def check_limit(param: str, value: int, limit: int, unit: str) -> None:
+    if value > limit:
+        raise TooLarge(
+            f"{param} has {value:,} {unit}; the limit is {limit:,}. Send less at a time.",
+            param,
+            limit=limit,
+            value=value,
+        )
+
+
+def check_choice(param: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InvalidRequest(f"{param} is {value!r}; choose one of {', '.join(choices)}.", param)
+
+
+def check_at_least(param: str, value: float, least: float) -> None:
+    if not value >= least:
+        raise InvalidRequest(f"{param} is {value}; it must be at least {least}.", param)

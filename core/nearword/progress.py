@@ -1,0 +1,22 @@
+"""How long jobs report where they are. Notes and warnings go to the `nearword` logger."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    """`done` of `total` units of a stage; `total` is None while it is unknown."""
+
+    stage: str
+    done: int = 0
+    total: int | None = None
+    unit: str = "words"
+    loss: float | None = None
+
+
+Progress = Callable[[Step], None]
+
+
+def silent(step: Step) -> None:
+    """The default: report nothing."""

@@ -1,0 +1,1 @@
+"""Learning word vectors and classifiers from text."""

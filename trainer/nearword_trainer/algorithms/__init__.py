@@ -1,0 +1,15 @@
+"""The registry. An algorithm is a module here with an `ALGORITHM`, and its name in `NAMES`."""
+
+from importlib import import_module
+
+from nearword.errors import check_choice
+from nearword.extras import require
+from nearword_trainer.algorithms.interface import Algorithm
+
+NAMES = ("sgns", "cbow", "glove")
+
+
+def find_algorithm(name: str) -> Algorithm:
+    check_choice("algorithm", name, NAMES)
+    require("numba", "Training")
+    return import_module(f"{__name__}.{name}").ALGORITHM

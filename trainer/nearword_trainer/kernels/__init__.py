@@ -1,0 +1,1 @@
+"""The compiled inner loops: free functions over arrays that release the GIL."""
