@@ -1,0 +1,51 @@
+"""How kernels are compiled, and where the machine code is kept between runs."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+
+OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It may close over plain numbers, and nothing else."""
+    # Each specialisation gets its own cache file and symbol, or two processes could mix them up.
+    constants = [f"_{cell.cell_contents}" for cell in function.__closure__ or ()]
+    function.__qualname__ += "".join(constants)
+    compiled = numba.njit(**OPTIONS)(function)
+    if folder := cache_folder():
+        # numba reads its one global setting here; other libraries' kernels keep their own folder.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a piece of a kernel. It counts no references, so it cannot make or return arrays."""
+    return numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
+
+
+@cache
+def cache_folder() -> Path | None:
+    """Named after every kernel's source, since numba misses a change in a callee's file."""
+    sources = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        sources.update(path.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nearword")
+    folder = Path(root, f"kernels-{sources.hexdigest()[:16]}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder

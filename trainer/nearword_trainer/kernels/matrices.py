@@ -1,0 +1,36 @@
+"""Matrices laid out for the kernels: rows on cache lines, in huge pages where there are any."""
+
+import math
+
+import numpy as np
+
+from nearword.arrays import Floats
+from nearword_trainer.kernels.compiling import inlined
+from nearword_trainer.kernels.simd import LANES, prefetch
+
+LINE_BYTES = 64
+LINE = LINE_BYTES // 4
+# Of AVX2's 16 registers, three stay free for operands. AVX-512 has 32.
+TILE_REGISTERS = 13 if LANES == 8 else 26
+
+
+def tiling(dim: int) -> tuple[int, int]:
+    """(width, tile): a kernel works on `width` columns, in equal tiles that fit the registers."""
+    registers = math.ceil(dim / LANES)
+    tiles = math.ceil(registers / TILE_REGISTERS)
+    tile = math.ceil(registers / tiles) * LANES
+    return tiles * tile, tile
+
+
+def aligned_zeros(rows: int, columns: int) -> Floats:
+    """Rows are padded to whole cache lines. numpy itself asks for huge pages from 4 MB on."""
+    stride = math.ceil(columns / LINE) * LINE
+    memory = np.zeros(rows * stride + LINE, np.float32)
+    skip = -memory.ctypes.data % LINE_BYTES // memory.itemsize
+    return memory[skip : skip + rows * stride].reshape(rows, stride)
+
+
+@inlined
+def prefetch_row(matrix: Floats, row: int, width: int) -> None:
+    for column in range(0, width, LINE):
+        prefetch(matrix, (row, column))
