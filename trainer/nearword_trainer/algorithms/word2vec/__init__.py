@@ -1,0 +1,1 @@
+"""What skip-gram and CBOW share: blocks of windows, and two ways to train them on many threads."""

@@ -1,0 +1,40 @@
+"""A whole run of negative-sampling training, given its kernel."""
+
+import logging
+import math
+
+from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.word2vec.blocks import Blocks
+from nearword_trainer.algorithms.word2vec.learner import KernelFor, Learner
+from nearword_trainer.algorithms.word2vec.racing import Racing
+from nearword_trainer.algorithms.word2vec.rounds import Rounds
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.epochs import run_epochs
+from nearword_trainer.settings import Settings
+from nearword_trainer.workers import Workers
+
+DEFAULTS = {"dim": 100, "window": 5, "negatives": 5, "subsample": 1e-4, "epochs": 5}
+
+
+def fit(kernel_for: KernelFor, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    learner = Learner(kernel_for, len(corpus.words), settings, run.seed, run.threads)
+    losses = _train(learner, corpus, settings, run)
+    if not any(losses):
+        logging.getLogger("nearword").warning(
+            "No two words were left on one line, so the vectors are random. "
+            "Give more text or longer lines, or --subsample 0."
+        )
+    dim = settings.dim
+    return Fitted(learner.inputs[:, :dim].copy(), learner.outputs[:, :dim].copy(), losses)
+
+
+def _train(learner: Learner, corpus: EncodedCorpus, settings: Settings, run: Run) -> list[float]:
+    schedule = Rounds if run.deterministic else Racing
+    blocks = Blocks(corpus, settings, run.seed, schedule.LARGEST_BLOCK)
+    arrays = {"inputs": learner.inputs, "outputs": learner.outputs}
+    untrained_loss = (1 + settings.negatives) * math.log(2)
+    with Workers(run.threads) as workers:
+        epoch = schedule(learner, blocks, workers).epoch
+        return run_epochs(
+            epoch, arrays, settings, run, size=corpus.length, worst_loss=2 * untrained_loss
+        )

@@ -1,0 +1,82 @@
+"""The deterministic way to use many threads, which gives the same bytes on any number of them.
+
+A round has SHARDS blocks. Each trains its own copies of the rows that it needs, while the weights
+stand still. Then each row's copies are merged into it, always in the same order.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
+from nearword_trainer.algorithms.word2vec.learner import Learner
+from nearword_trainer.epochs import Work
+from nearword_trainer.kernels.copies import NONE, chain_copies, copy_rows, merge_copies, renumber
+from nearword_trainer.kernels.matrices import aligned_zeros
+from nearword_trainer.workers import Workers
+
+SHARDS = 8
+# Copying a row costs more than training it once, so a block draws at most this many negatives
+# and then takes them in turn again. A prime, so that they fall into new sets each time.
+MOST_DRAWS = 4093
+
+
+class Copies:
+    """Every shard's copies of rows of one matrix."""
+
+    def __init__(self, matrix: Floats, capacity: int, parts: int) -> None:
+        self.matrix, self.capacity, self.parts = matrix, capacity, parts
+        self.copies = aligned_zeros(SHARDS * capacity, matrix.shape[1])
+        self.rows = np.zeros((SHARDS, capacity), np.int32)
+        self.counts = np.zeros(SHARDS, np.int64)
+        self.latest = np.full(len(matrix), NONE, np.int32)
+        self.earlier = np.zeros((parts, SHARDS * capacity), np.int32)
+        self.found = np.zeros((parts, SHARDS * capacity), np.int32)
+        self.sums = aligned_zeros(parts, matrix.shape[1])
+
+    def take(self, shard: int, rows: Ints) -> Floats:
+        self.rows[shard, : len(rows)], self.counts[shard] = rows, len(rows)
+        copies = self.copies[shard * self.capacity :]
+        copy_rows(self.matrix, rows, copies)
+        return copies
+
+    def merge(self, part: int, shards: int) -> None:
+        earlier, found, counts = self.earlier[part], self.found[part], self.counts[:shards]
+        count = chain_copies(self.rows, counts, part, self.parts, self.latest, earlier, found)
+        merge_copies(self.matrix, found[:count], self.copies, self.latest, earlier, self.sums[part])
+
+
+class Rounds:
+    LARGEST_BLOCK = 1 << 14
+
+    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
+        self.learner, self.blocks, self.workers = learner, blocks, workers
+        self.parts = min(workers.threads, SHARDS)
+        words, read = len(learner.inputs), blocks.size + 2 * blocks.settings.window
+        self.inputs = Copies(learner.inputs, min(words, read), self.parts)
+        self.outputs = Copies(learner.outputs, min(words, read + MOST_DRAWS), self.parts)
+        self.slots = np.full((SHARDS, words), NONE, np.int32)
+
+    def epoch(self, number: int) -> Iterator[Work]:
+        blocks = self.blocks.shuffled(number)
+        while batch := list(islice(blocks, SHARDS)):
+            done = list(self.workers.map(self._train, enumerate(batch)))
+            list(self.workers.map(self._merge, [(part, len(batch)) for part in range(self.parts)]))
+            yield from done
+
+    def _train(self, worker: int, task: tuple[int, Block]) -> Work:
+        shard, block = task
+        windows = self.blocks.windows(block, MOST_DRAWS)
+        slots, rows = self.slots[shard], np.empty(self.outputs.capacity + 1, np.int32)
+        read = renumber(windows.words, slots, rows, 0)
+        touched = renumber(windows.targets.reshape(-1), slots, rows, read)
+        slots[rows[:touched]] = NONE
+        inputs = self.inputs.take(shard, rows[:read])
+        outputs = self.outputs.take(shard, rows[:touched])
+        return self.learner.train(worker, block, windows, inputs, outputs)
+
+    def _merge(self, _worker: int, task: tuple[int, int]) -> None:
+        self.outputs.merge(*task)
+        self.inputs.merge(*task)

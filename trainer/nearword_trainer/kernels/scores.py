@@ -1,0 +1,105 @@
+"""Vector operations for scoring: many dot products at once, and the logistic function."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.polynomial import Chebyshev, Polynomial
+
+from nearword_trainer.kernels.compiling import inlined
+from nearword_trainer.kernels.simd import (
+    LANES,
+    REGISTER,
+    Emitter,
+    Vector,
+    broadcast,
+    emitted,
+    fma,
+    lanewise,
+)
+
+
+def _fitted(function: Any) -> tuple[float, ...]:
+    """A polynomial for the function on [0, 1], highest power first, good to 2e-6 or better."""
+    series = Chebyshev.interpolate(function, 6, domain=[0, 1])
+    return tuple(series.convert(kind=Polynomial).coef[::-1].astype(np.float32))
+
+
+EXP_OF_MINUS = _fitted(lambda x: np.exp(-x))
+LOG_OF_ONE_PLUS = _fitted(np.log1p)
+
+
+@intrinsic
+def load_rows(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
+    """One register from each of a tuple of rows."""
+
+    def write(emit: Emitter) -> Any:
+        context, builder = emit.context, emit.builder
+        array = context.make_array(matrix)(context, builder, emit[0])
+        registers = []
+        for row in cgutils.unpack_tuple(builder, emit[1]):
+            index = [context.cast(builder, row, rows.dtype, types.intp), emit[2]]
+            element = cgutils.get_item_pointer(context, builder, matrix, array, index)
+            registers.append(builder.load(builder.bitcast(element, REGISTER.as_pointer()), align=4))
+        return emit.pack(registers)
+
+    return Vector(rows.count)(matrix, rows, types.intp), emitted(write)
+
+
+@intrinsic
+def totals(_: Any, vector: Any) -> Any:
+    """One register whose nth lane is the sum of the vector's nth register."""
+
+    def write(emit: Emitter) -> Any:
+        registers = emit.registers(0)
+        registers += [REGISTER(None)] * (LANES - len(registers))
+        # Each round halves the registers. Lanes trade places with those `step` away, so all
+        # but the last rounds stay within 128 bits, where shuffles are cheap.
+        step = 1
+        while len(registers) > 1:
+            kept = [lane + LANES if lane & step else lane for lane in range(LANES)]
+            traded = [lane ^ step for lane in kept]
+            registers = [
+                emit.builder.fadd(emit.shuffle(a, b, kept), emit.shuffle(a, b, traded))
+                for a, b in zip(registers[::2], registers[1::2], strict=True)
+            ]
+            step *= 2
+        return emit.pack(registers)
+
+    return Vector(1)(vector), emitted(write)
+
+
+@intrinsic
+def _copysign(_: Any, size: Any, sign: Any) -> Any:
+    name = f"llvm.copysign.v{LANES}f32"
+    return lanewise(lambda emit, *pair: emit.call(name, REGISTER, *pair), size, sign)
+
+
+@intrinsic
+def _minimum(_: Any, left: Any, right: Any) -> Any:
+    def smaller(emit: Emitter, a: Any, b: Any) -> Any:
+        return emit.builder.select(emit.builder.fcmp_ordered("<", a, b), a, b)
+
+    return lanewise(smaller, left, right)
+
+
+@inlined
+def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
+    value = broadcast(coefficients[0], LANES)
+    for power in range(1, len(coefficients)):
+        value = fma(value, x, coefficients[power])
+    return value
+
+
+@inlined
+def cross_entropy(scores: Any, labels: Any) -> tuple[Any, Any]:
+    """The loss of predicting sigmoid(scores), and `labels - sigmoid(scores)`."""
+    size = _copysign(scores, 1)
+    # exp(-size) as exp(-size / 16) ** 16. Past 16 the sigmoid is 0 or 1 to float32's precision.
+    tail = _polynomial(EXP_OF_MINUS, _minimum(size * (1 / 16), 1))
+    for _ in range(4):
+        tail *= tail
+    loss = (size + scores) * 0.5 - labels * scores + _polynomial(LOG_OF_ONE_PLUS, tail)
+    return loss, labels - 0.5 - _copysign(1 / (1 + tail) - 0.5, scores)

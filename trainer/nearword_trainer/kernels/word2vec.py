@@ -1,0 +1,76 @@
+"""Skip-gram and CBOW over a block's windows, compiled for each row width."""
+
+from collections.abc import Callable
+from functools import cache
+
+from nearword.arrays import Floats
+from nearword_trainer.kernels.compiling import kernel
+from nearword_trainer.kernels.logistic import MOST_SOURCES, Scratch, add_row, logistic_step
+from nearword_trainer.kernels.matrices import prefetch_row
+from nearword_trainer.kernels.simd import broadcast, load, store
+from nearword_trainer.kernels.windows import Windows
+
+# (inputs, outputs, windows, rate, scratch) -> (summed loss, predictions)
+Train = Callable[[Floats, Floats, Windows, float, Scratch], tuple[float, int]]
+
+# How many windows before their use rows are asked for from memory.
+AHEAD = 2
+
+
+@cache
+def skipgram_kernel(width: int, tile: int) -> Train:
+    @kernel
+    def skipgram(
+        inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
+    ) -> tuple[float, int]:
+        """Each word of the context predicts the centre; they share the window's negatives."""
+        words, spans, targets = windows
+        loss, pairs = 0.0, 0
+        for n in range(len(spans)):
+            start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
+            prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
+            upcoming = targets[min(n + AHEAD, len(spans) - 1)]
+            for first in range(start, stop - 1, MOST_SOURCES):
+                sources = scratch.sources[: min(MOST_SOURCES, stop - 1 - first)]
+                for i in range(len(sources)):
+                    sources[i] = words[first + i + (first + i >= centre)]
+                loss += logistic_step(
+                    inputs, sources, outputs, targets[n], upcoming, rate, scratch, width, tile
+                )
+                for i in range(len(sources)):
+                    add_row(inputs, sources[i], scratch.gradients, i, width)
+                pairs += len(sources)
+        return loss, pairs
+
+    return skipgram
+
+
+@cache
+def cbow_kernel(width: int, tile: int) -> Train:
+    @kernel
+    def cbow(
+        inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
+    ) -> tuple[float, int]:
+        """The context's mean predicts the centre. As in word2vec, every word of the context
+        then takes the mean's whole step, not a share of it."""
+        words, spans, targets = windows
+        only_row = scratch.sources[:1]
+        only_row[0] = 0
+        loss = 0.0
+        for n in range(len(spans)):
+            start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
+            prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
+            upcoming = targets[min(n + AHEAD, len(spans) - 1)]
+            for column in range(0, width, tile):
+                summed = broadcast(0, tile)
+                for at in range(start, stop - 1):
+                    summed += load(inputs, (words[at + (at >= centre)], column), tile)
+                store(scratch.mean, (0, column), summed * (1 / (stop - 1 - start)))
+            loss += logistic_step(
+                scratch.mean, only_row, outputs, targets[n], upcoming, rate, scratch, width, tile
+            )
+            for at in range(start, stop - 1):
+                add_row(inputs, words[at + (at >= centre)], scratch.gradients, 0, width)
+        return loss, len(spans)
+
+    return cbow
