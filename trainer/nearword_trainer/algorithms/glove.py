@@ -1,0 +1,117 @@
+"""GloVe (Pennington et al. 2014): vectors whose dot products fit the log co-occurrence counts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from nearword.errors import InvalidFile
+from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.cooccurrence import Window, count_cooccurrences
+from nearword_trainer.cooccurrence.spool import Spool, open_spool
+from nearword_trainer.cooccurrence.tiles import Tile, choose_groups, deal, share_out, stratify
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.epochs import Work, run_epochs
+from nearword_trainer.kernels import glove as kernels
+from nearword_trainer.kernels.matrices import aligned_zeros, tiling
+from nearword_trainer.settings import Settings
+from nearword_trainer.workers import Workers
+
+# Cells times dimensions in one task: short enough for Ctrl-C, long enough to hide its hand-over.
+MOST_WORK = 1 << 27
+LEAST_WORK = 1 << 17
+
+
+def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Every run is deterministic: the vectors depend on neither the threads nor the memory."""
+    groups = choose_groups(len(corpus.words))
+    with open_spool(run.folder / "cells.bin", settings.memory // 2) as spool:
+        strata = count_cells(corpus, settings, run, groups, spool)
+        model = Parameters(len(corpus.words), groups, settings)
+        model.randomize(run.seed)
+        losses = _train(model, strata, settings, run)
+    return model.fitted(losses)
+
+
+def count_cells(
+    corpus: EncodedCorpus, settings: Settings, run: Run, groups: int, spool: Spool
+) -> list[list[Tile]]:
+    weights = [1 / distance for distance in range(1, settings.window + 1)]
+    use = partial(deal, groups=groups, x_max=settings.x_max, seed=run.seed, spool=spool)
+    window, memory = Window(weights, weights), settings.memory // 2
+    bands = count_cooccurrences(
+        corpus, window, use, run, memory=memory, groups=groups, triangle=True
+    )
+    if strata := stratify(bands, groups):
+        return strata
+    raise InvalidFile(
+        "No line of the corpus has two known words, so GloVe has nothing to count. "
+        "Give text with a sentence or more on each line, or lower --min-count.",
+        "corpus",
+    )
+
+
+class Parameters:
+    """Vectors, biases and AdaGrad's sums. The words of a group have neighbouring slots."""
+
+    def __init__(self, vocabulary: int, groups: int, settings: Settings) -> None:
+        self.dim, self.group_size = settings.dim, math.ceil(vocabulary / groups)
+        places, of_group = np.divmod(np.arange(vocabulary), groups)
+        self.slots = of_group * self.group_size + places
+        width, tile = tiling(self.dim)
+        self.rows = aligned_zeros(2 * groups * self.group_size, width + kernels.EXTRAS)
+        self.vectors, self.extras = self.rows[:, : self.dim], self.rows[:, width:]
+        self.extras[:, [kernels.BIAS_SUM, kernels.VECTOR_SUM]] = 1
+        # As in the authors' program, a sum grows by the square of the gradient times the rate.
+        rate = settings.learning_rate
+        self._rates = np.float32(rate), np.float32(rate**2 / self.dim)
+        self._train_cells = kernels.cell_trainer(width, tile)
+
+    def randomize(self, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        for start in range(0, len(self.rows), self.group_size):
+            vectors = self.vectors[start : start + self.group_size]
+            vectors[:] = (random.random(vectors.shape, np.float32) - 0.5) / self.dim
+        self.extras[:, kernels.SQUARED_LENGTH] = np.einsum("ij,ij->i", self.vectors, self.vectors)
+
+    def train(self, tiles: Sequence[Tile]) -> Work:
+        loss, steps = 0.0, 0
+        for tile in tiles:
+            firsts = tile.groups[0] * self.group_size, tile.groups[1] * self.group_size
+            for cells in tile.read():
+                more_loss, more_steps = self._train_cells(cells, self.rows, firsts, self._rates)
+                loss, steps = loss + more_loss, steps + more_steps
+        return Work(sum(tile.size for tile in tiles), loss, steps)
+
+    def fitted(self, losses: list[float]) -> Fitted:
+        vectors, context = self.vectors[2 * self.slots], self.vectors[2 * self.slots + 1]
+        vectors += context
+        return Fitted(vectors, context, losses)
+
+
+def _train(
+    model: Parameters, strata: list[list[Tile]], settings: Settings, run: Run
+) -> list[float]:
+    sizes = [sum(tile.size for tile in stratum) for stratum in strata]
+    shares = [
+        share_out(stratum, _count_tasks(size * settings.dim, run.threads))
+        for stratum, size in zip(strata, sizes, strict=True)
+    ]
+
+    def epoch(number: int) -> Iterator[Work]:
+        for stratum in np.random.default_rng([run.seed, number, 1]).permutation(len(strata)):
+            yield from workers.map(lambda _, tiles: model.train(tiles), shares[stratum])
+
+    with Workers(run.threads) as workers:
+        return run_epochs(epoch, {"rows": model.rows}, settings, run, size=sum(sizes), unit="pairs")
+
+
+def _count_tasks(work: int, threads: int) -> int:
+    return min(threads * math.ceil(work / threads / MOST_WORK), math.ceil(work / LEAST_WORK))
+
+
+ALGORITHM = Algorithm(
+    {"dim": 100, "window": 10, "epochs": 15, "learning_rate": 0.05, "x_max": 10, "memory": 2 << 30},
+    fit,
+)

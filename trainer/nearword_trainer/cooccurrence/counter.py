@@ -1,0 +1,106 @@
+"""Count the corpus chunk by chunk, and add the chunks up band by band."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from nearword.arrays import Ints
+from nearword.progress import Progress, Step
+from nearword_trainer.algorithms.interface import Run
+from nearword_trainer.cooccurrence.bands import UNIT, Band, most_cells, plan_bands, sum_bands
+from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
+from nearword_trainer.cooccurrence.spool import Kept, Spool, open_spool
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.kernels.counting import count_rows
+from nearword_trainer.workers import Workers
+
+Result = TypeVar("Result")
+
+# A thread's working memory for each cell that its band can have. Few of those cells occur.
+BYTES_A_CELL = 8
+
+
+@dataclass(frozen=True)
+class Window:
+    """The positive weights of the columns at distance 1, 2, ... from the row's word."""
+
+    before: Sequence[float]
+    after: Sequence[float] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.before) + len(self.after)
+
+    def in_units(self) -> tuple[Ints, Ints]:
+        before, after = (np.rint(np.multiply(side, UNIT)) for side in (self.before, self.after))
+        return before.astype(np.int64), after.astype(np.int64)
+
+
+def count_cooccurrences(
+    corpus: EncodedCorpus,
+    window: Window,
+    use: Callable[[Band], Result],
+    run: Run,
+    *,
+    memory: int,
+    groups: int = 1,
+    triangle: bool = False,
+) -> list[Result]:
+    """Call `use` on each finished band, from several threads, and return its results in order.
+
+    Word `w` is in group `w % groups`, a power of two, and a band's words are of one group.
+    `triangle` keeps half of a symmetric matrix: the cells whose column is in a later group than
+    the row, or in the same group and no smaller. The bands and the order of their cells depend on
+    neither the threads nor `memory`.
+    """
+    counter = _Counter(corpus, window, groups, triangle)
+    *early, last = plan_chunks(corpus, window.size, memory // 2)
+    threads = max(1, min(run.threads, memory // 2 // counter.thread_memory))
+    with open_spool(run.folder / "counts.bin", 0) as spool, Workers(threads) as workers:
+        for span in early:
+            counter.sweep(span, partial(counter.set_aside, spool), workers, run.progress)
+        return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
+
+
+class _Counter:
+    def __init__(self, corpus: EncodedCorpus, window: Window, groups: int, triangle: bool) -> None:
+        self.corpus, self.window, self.groups, self.triangle = corpus, window, groups, triangle
+        self.vocabulary = len(corpus.words)
+        cells = most_cells(corpus.counts, window.size, self.vocabulary)
+        self.bands = plan_bands(cells, groups)
+        self.thread_memory = BYTES_A_CELL * max(1, *(int(cells[band].sum()) for band in self.bands))
+        self.earlier: list[list[list[Kept]]] = [[] for _ in self.bands]
+
+    def sweep(
+        self, span: range, take: Callable[[int, Band], Result], workers: Workers, progress: Progress
+    ) -> list[Result]:
+        """Count one chunk, and give `take` the number and the counts of each band."""
+        chunk = load_chunk(self.corpus, span, self.window.size, workers)
+
+        def task(_: int, number: int) -> Result:
+            return take(number, self._count(chunk, self.bands[number]))
+
+        results = []
+        for result in workers.map(task, range(len(self.bands))):
+            results.append(result)
+            done = span.start + len(span) * len(results) // len(self.bands)
+            progress(Step("Counting", done, self.corpus.length))
+        return results
+
+    def set_aside(self, spool: Spool, number: int, band: Band) -> None:
+        self.earlier[number].append([spool.keep(array) for array in band[1:]])
+
+    def finish(self, use: Callable[[Band], Result], number: int, band: Band) -> Result:
+        earlier = (Band(band.words, *(kept[:] for kept in part)) for part in self.earlier[number])
+        return use(sum_bands(chain(earlier, [band]), self.vocabulary))
+
+    def _count(self, chunk: Chunk, words: Ints) -> Band:
+        counts = chunk.firsts[words + 1] - chunk.firsts[words]
+        band = Band.with_room(words, most_cells(counts, self.window.size, self.vocabulary).sum())
+        row, weights = np.zeros(self.vocabulary, np.int64), self.window.in_units()
+        count_rows(tuple(chunk), weights, words, self.groups, self.triangle, row, band[1:])
+        return band.trimmed()

@@ -1,0 +1,83 @@
+"""GloVe's cells in tiles, and an order in which threads can take them without meeting.
+
+A tile holds the cells between two groups of words, so it touches only those groups' rows, and they
+fit in cache. In a stratum no two tiles share a group: whichever thread takes which, the result is
+the same to the last bit.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Array, Ints
+from nearword_trainer.cooccurrence.bands import UNIT, Band
+from nearword_trainer.cooccurrence.spool import Kept, Spool
+from nearword_trainer.kernels.counting import count_words
+from nearword_trainer.kernels.glove import CELL, deal_cells
+
+# A stratum has half as many tiles as there are groups, and that many threads can share it.
+GROUPS = 64
+LEAST_WORDS_A_GROUP = 16
+MOST_WORDS_A_GROUP = 4096
+
+
+def choose_groups(vocabulary: int) -> int:
+    """A power of two. It shapes the result, so it must not depend on the machine."""
+    groups = max(1, min(GROUPS, vocabulary // LEAST_WORDS_A_GROUP))
+    groups = max(groups, 2 * vocabulary // MOST_WORDS_A_GROUP)
+    return 1 << (groups.bit_length() - 1)
+
+
+class Piles(NamedTuple):
+    """A band's cells. Those for column group `g` are `cells[firsts[g]:firsts[g + 1]]`."""
+
+    group: int
+    firsts: Ints
+    cells: Kept
+
+
+@dataclass(frozen=True)
+class Tile:
+    groups: tuple[int, int]
+    bands: Sequence[Piles]
+    size: int
+
+    def read(self) -> Iterator[Array]:
+        column_group = self.groups[1]
+        for _, firsts, cells in self.bands:
+            yield cells[firsts[column_group] : firsts[column_group + 1]]
+
+
+def deal(band: Band, *, groups: int, x_max: float, seed: int, spool: Spool) -> Piles:
+    sizes = np.zeros(groups, np.int32)
+    count_words(band.columns & (groups - 1), 0, len(band.columns), sizes)
+    firsts = np.cumsum(np.r_[0, sizes], dtype=np.int64)
+    cells = np.empty(len(band.columns), CELL)
+    shuffle = int(np.random.default_rng([seed, band.words[0]]).integers(1 << 63))
+    deal_cells(tuple(band), UNIT, float(x_max), shuffle, firsts[:-1].copy(), firsts, cells)
+    return Piles(int(band.words[0]) % groups, firsts, spool.keep(cells))
+
+
+def stratify(bands: Sequence[Piles], groups: int) -> list[list[Tile]]:
+    """Stratum s pairs each group g with group s - g. Empty tiles and strata are left out."""
+    strata: list[list[Tile]] = [[] for _ in range(groups)]
+    for group in range(groups):
+        own = [band for band in bands if band.group == group]
+        sizes = np.sum([np.diff(band.firsts) for band in own], axis=0)
+        for other in np.flatnonzero(sizes).tolist():
+            strata[(group + other) % groups].append(Tile((group, other), own, int(sizes[other])))
+    return [stratum for stratum in strata if stratum]
+
+
+def share_out(stratum: Sequence[Tile], count: int) -> list[list[Tile]]:
+    """Up to `count` shares of about equal size: the next largest tile goes to the smallest."""
+    shares: list[list[Tile]] = [[] for _ in stratum[:count]]
+    loads = [(0, number) for number in range(len(shares))]
+    for tile in sorted(stratum, key=lambda tile: -tile.size):
+        load, number = loads[0]
+        shares[number].append(tile)
+        heapq.heapreplace(loads, (load + tile.size, number))
+    return shares
