@@ -1,0 +1,37 @@
+"""Matching the column names that users type with the ones that files hold."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from nearword.errors import InvalidFile
+from nearword.files.finding import some
+
+MOST_LISTED = 40
+
+
+def column_key(name: str) -> str:
+    """Equal for `Review Text`, `review_text` and ` REVIEW-TEXT `."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_\-\"\ufeff]+", "", folded)
+
+
+def has_columns(columns: Sequence[str], wanted: Sequence[str]) -> bool:
+    return set(map(column_key, wanted)) <= set(map(column_key, columns))
+
+
+def list_columns(columns: Sequence[str]) -> str:
+    return some([column for column in columns if column], MOST_LISTED)
+
+
+def find_column(file: str, columns: Sequence[str], name: str) -> int:
+    exact = [at for at, column in enumerate(columns) if column == name]
+    key = column_key(name)
+    found = exact or [at for at, column in enumerate(columns) if column_key(column) == key]
+    if not found:
+        raise InvalidFile(
+            f"{file} has no column {name!r}. Its columns are: {list_columns(columns)}."
+        )
+    if len(found) > 1:
+        raise InvalidFile(f"{file} has {len(found)} columns named {name!r}. Rename all but one.")
+    return found[0]

@@ -1,0 +1,140 @@
+"""CSV and TSV.
+
+pyarrow lets an unclosed quote swallow the rows after it and cannot name a line, so a strict
+survey of the file comes first. It also tells pyarrow where it may cut, however long a cell is.
+"""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+from nearword.errors import InvalidFile
+from nearword.files.columns import find_column
+from nearword.files.header import NO_SEPARATOR, find_header
+from nearword.files.source import Source
+
+HEAD_LINES = 200
+HEAD_CHARACTERS = 1 << 20
+SPAN_CHARACTERS = 1 << 20
+LONGEST_CELL = (1 << 31) - 1
+
+
+@dataclass
+class Span:
+    """Lines that hold whole rows of one width. Empty rows have width 0."""
+
+    width: int
+    lines: int = 0
+    characters: int = 0
+
+
+class StrayQuote(InvalidFile):
+    """A quote that does not enclose a cell."""
+
+
+class DelimitedTable:
+    def __init__(self, source: Source, needs: Sequence[str], encoding: str, errors: str) -> None:
+        csv.field_size_limit(LONGEST_CELL)
+        self._name = source.name
+        self._open = partial(source.open_text, encoding=encoding, errors=errors)
+        with self._open() as text:
+            header = find_header(text.readlines(HEAD_CHARACTERS)[:HEAD_LINES], needs)
+        if header is None:
+            raise InvalidFile(f"{source.name} is empty. A table needs a header and rows.")
+        self._header = header
+        self.columns = header.columns
+
+    def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        places = [find_column(self._name, self.columns, name) for name in columns]
+        try:
+            return self._read(self._survey(quoted=True), places, quoted=True)
+        except StrayQuote as stray:
+            # Many programs write no quoting at all, so that a quote is just a character.
+            try:
+                return self._read(self._survey(quoted=False), places, quoted=False)
+            except InvalidFile:
+                raise stray from None
+
+    def _survey(self, *, quoted: bool) -> list[Span]:
+        spans = [Span(0, self._header.lines)]
+        for cells, lines in self._records(quoted=quoted):
+            joined = "".join(cells)
+            width = len(cells) if joined.strip() else 0
+            if (cells and width != spans[-1].width) or spans[-1].characters > SPAN_CHARACTERS:
+                spans.append(Span(width))
+            spans[-1].lines += lines
+            spans[-1].characters += len(joined) + width
+        return spans
+
+    def _records(self, *, quoted: bool) -> Iterator[tuple[list[str], int]]:
+        """Each row's cells and how many lines it takes."""
+        header, done = self._header, 0
+        least, most = header.width, len(header.columns)
+        with self._open() as text:
+            reader = csv.reader(
+                islice(text, header.lines, None),
+                delimiter=header.separator,
+                quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+                strict=True,
+            )
+            try:
+                for cells in reader:
+                    lines = reader.line_num - done
+                    if lines > 1 and self._swallows_rows(cells):
+                        raise csv.Error
+                    ragged = len(cells) < least or "".join(cells[most:]).strip()
+                    if ragged and "".join(cells).strip():
+                        raise self._ragged(header.lines + done + 1, len(cells))
+                    yield cells, lines
+                    done += lines
+            except csv.Error:
+                raise StrayQuote(
+                    f"{self._name}, line {header.lines + done + 1:,}: a quote opens a cell but "
+                    'does not end it. Close the quote, and write a quote inside a cell as "".'
+                ) from None
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether two stray quotes have made one cell of several whole tab-separated rows."""
+        lines = "\t".join(cells).split("\n")
+        tabs = len(self.columns) - 1
+        return self._header.separator == "\t" and all(line.count("\t") == tabs for line in lines)
+
+    def _ragged(self, line: int, width: int) -> InvalidFile:
+        separator = self._header.separator.replace(NO_SEPARATOR, ",")
+        return InvalidFile(
+            f"{self._name}, line {line:,}: the header has {len(self.columns)} cells and this row "
+            f"{width}. Mend or remove it; a cell that holds {separator!r} or a line break needs "
+            "quotes."
+        )
+
+    def _read(
+        self, spans: list[Span], places: list[int], *, quoted: bool
+    ) -> Iterator[tuple[str, ...]]:
+        import pyarrow
+        from pyarrow import csv as arrow_csv
+
+        names = [str(place) for place in places]
+        parsing = arrow_csv.ParseOptions(
+            delimiter=self._header.separator,
+            quote_char='"' if quoted else False,
+            newlines_in_values=quoted,
+        )
+        as_strings = dict.fromkeys(names, pyarrow.string())
+        converting = arrow_csv.ConvertOptions(
+            column_types=as_strings, include_columns=[*as_strings], include_missing_columns=True
+        )
+        with self._open() as text:
+            for span in spans:
+                block = "".join(islice(text, span.lines)).encode()
+                if not span.width:
+                    continue
+                reading = arrow_csv.ReadOptions(
+                    use_threads=False,
+                    block_size=len(block) + 1,
+                    column_names=[str(place) for place in range(span.width)],
+                )
+                table = arrow_csv.read_csv(pyarrow.py_buffer(block), reading, parsing, converting)
+                cells = ([(c or "").strip() for c in table[name].to_pylist()] for name in names)
+                yield from zip(*cells, strict=True)

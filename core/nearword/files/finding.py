@@ -1,0 +1,178 @@
+"""From what a user types (files, folders, globs, archives, `-`, URLs) to sources."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache, partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from nearword.errors import InvalidFile, MissingExtra, NearwordError
+from nearword.files.source import Source, naming
+
+StrPath = str | os.PathLike[str]
+LITTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
+
+
+def find_sources(paths: Iterable[StrPath]) -> list[Source]:
+    """In the order given; what a folder, glob or archive holds is sorted by name."""
+    sources = []
+    for path in map(os.fspath, paths):
+        found = [member for source in _expand(path) for member in _unpack(source)]
+        if not found:
+            raise InvalidFile(f"{path} holds no files to read. Check the path.")
+        sources += found
+    return sources
+
+
+def find_source(path: StrPath, *, member: str | None = None) -> Source:
+    """The one file at `path`, or the one in that archive or folder whose name is `member`."""
+    sources = find_sources([path])
+    chosen = [s for s in sources if member is None or f"/{s.name}".endswith(f"/{member}")]
+    exact = [source for source in chosen if source.name == f"{Path(path)}/{member}"]
+    if len(exact or chosen) == 1:
+        return (exact or chosen)[0]
+    names = some([source.name.removeprefix(f"{Path(path)}/") for source in chosen or sources])
+    if not chosen:
+        raise InvalidFile(f"{path} has no member {member!r}. It holds {names}.", "member")
+    remedy = "Choose one with --member" if str(path).lower().endswith(".zip") else "Name one"
+    raise InvalidFile(f"{path} holds several files: {names}. {remedy}.", "member")
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    """A list short enough for a message."""
+    shown = ", ".join(" ".join(name.split())[:80] for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _expand(path: str) -> list[Source]:
+    if path == "-":
+        return [_spooled("standard input", lambda: nullcontext(sys.stdin.buffer))]
+    if "://" in path:
+        return _remote(path)
+    local = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for "~$lock.txt")
+    with naming(path):
+        if not path:
+            raise FileNotFoundError
+        if local.is_dir():
+            return [_local(file, listed=True) for file in _walk(local)]
+        if local.exists() or not glob.has_magic(path):
+            return [_local(local, listed=False)]
+        matches = map(Path, glob.glob(str(local), recursive=True))  # noqa: PTH207
+        files = {file for match in matches if not _is_litter(match.name) for file in _walk(match)}
+    if not files:
+        raise InvalidFile(f"No file matches {path}. Check the pattern.")
+    return [_local(file, listed=True) for file in sorted(files)]
+
+
+def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if not path.is_dir():
+        if path.is_file() or not path.exists():  # A broken link is reported; a socket is no file.
+            yield path
+    elif (real := path.resolve()) not in above:
+        with naming(str(path)):
+            names = sorted(child.name for child in path.iterdir())
+        for name in names:
+            if not _is_litter(name):
+                yield from _walk(path / name, (*above, real))
+
+
+def _is_litter(relative: str) -> bool:
+    return any(
+        part.startswith((".", "~$")) or part.endswith("~") or part.lower() in LITTER
+        for part in PurePosixPath(relative).parts
+    )
+
+
+def _local(path: Path, *, listed: bool) -> Source:
+    with naming(str(path)):
+        size = path.stat().st_size
+    opener = partial(path.open, "rb")
+    if not path.is_file():
+        return _spooled(str(path), opener)
+    return Source(path.as_posix(), opener, size, listed)
+
+
+def _spooled(name: str, opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> Source:
+    """Copy a stream that can be read only once to a file that vanishes with the process."""
+    spool = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def reopen() -> IO[bytes]:
+        os.lseek(spool.fileno(), 0, os.SEEK_SET)
+        return os.fdopen(os.dup(spool.fileno()), "rb")
+
+    weakref.finalize(reopen, spool.close)
+    with naming(name), opener() as stream:
+        shutil.copyfileobj(stream, spool)
+        spool.flush()
+    return Source(name, reopen, spool.tell())
+
+
+def _remote(url: str) -> list[Source]:
+    import fsspec
+
+    web = url.startswith(("http://", "https://"))
+    name = url.partition("?")[0] if web else url  # A query may hold a signature.
+    try:
+        store, path = fsspec.url_to_fs(url)
+        if web:
+            return [_spooled(name, partial(store.open, path, block_size=0))]
+        listed = glob.has_magic(path) or store.isdir(path)
+        if glob.has_magic(path):
+            found = store.glob(path, detail=True)
+        else:
+            found = store.find(path, detail=True) if listed else {path: store.info(path)}
+    except NearwordError:
+        raise
+    except ImportError as error:
+        raise MissingExtra(f"Reading {name} needs another package. {error}") from error
+    except FileNotFoundError as error:
+        raise InvalidFile(f"{name} does not exist. Check the address.") from error
+    except Exception as error:  # Each store has exceptions of its own.
+        raise InvalidFile(f"{name} cannot be read ({error}). Check the address.") from error
+    root = path.partition("*")[0].rpartition("/")[0] if glob.has_magic(path) else path
+    return [
+        Source(store.unstrip_protocol(file), partial(store.open, file), found[file]["size"], listed)
+        for file in sorted(found, key=PurePosixPath)
+        if found[file]["type"] == "file" and not _is_litter(file.removeprefix(root))
+    ]
+
+
+def _unpack(source: Source) -> list[Source]:
+    if not source.name.lower().endswith(".zip"):
+        return [source]
+    with naming(source.name):
+        members = _archive(source).infolist()
+    files = [item for item in members if not item.is_dir() and not _is_litter(item.filename)]
+    return [
+        Source(
+            f"{source.name}/{item.filename}",
+            partial(_open_member, source, item),
+            item.file_size,
+            listed=True,
+        )
+        for item in sorted(files, key=lambda item: PurePosixPath(item.filename))
+    ]
+
+
+def _open_member(archive: Source, member: zipfile.ZipInfo) -> IO[bytes]:
+    return _archive(archive).open(member)
+
+
+@lru_cache(maxsize=1)
+def _archive(source: Source) -> zipfile.ZipFile:
+    """Kept open, because reading an archive's listing again for each member is quadratic."""
+    stream = source.open_stored()
+    try:
+        archive = zipfile.ZipFile(stream)
+    except BaseException:
+        stream.close()
+        raise
+    weakref.finalize(archive, stream.close)
+    return archive

@@ -1,0 +1,171 @@
+"""One named stream of bytes, whose failures name it."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from nearword.errors import InvalidFile, InvalidRequest
+
+DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+# zipfile raises RuntimeError for a password or a method that it lacks.
+READ_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+BUFFER = 1 << 16
+HEAD = 1 << 13
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+MOST_CONTROLS = 0.02
+# These can begin with kilobytes of readable markup.
+DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`name` is for messages; `listed` says that a folder, glob or archive led to it.
+
+    A source can be opened any number of times, one after another.
+    """
+
+    name: str
+    open_stored: Callable[[], IO[bytes]]
+    stored_size: int | None = None
+    listed: bool = False
+
+    @property
+    def compression(self) -> str | None:
+        last = PurePosixPath(self.name).suffix.lower()
+        return last if last in DECOMPRESSORS else None
+
+    @property
+    def suffix(self) -> str:
+        """In lower case and without the compression's: `.csv` for `A.CSV.gz`."""
+        return PurePosixPath(self.name.lower().removesuffix(self.compression or "")).suffix
+
+    @property
+    def size(self) -> int | None:
+        """The bytes that `open` gives, where that is known without reading them."""
+        return None if self.compression else self.stored_size
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        with ExitStack() as stack:
+            with naming(self.name):
+                stream = stack.enter_context(self.open_stored())
+                if self.compression:
+                    stream = stack.enter_context(DECOMPRESSORS[self.compression](stream))
+            yield stack.enter_context(io.BufferedReader(_Named(stream, self.name), BUFFER))
+
+    @contextmanager
+    def open_text(
+        self, *, encoding: str = "utf-8", errors: str = "strict"
+    ) -> Iterator[io.TextIOWrapper]:
+        """Without a byte-order mark, and with every line ending as `\\n`."""
+        codec = find_codec(encoding)
+        with self.open() as stream:
+            if self._is_binary(stream.peek(HEAD)[:HEAD], codec):
+                raise self.not_text()
+            try:
+                with io.TextIOWrapper(stream, codec, errors) as text:
+                    yield text
+            except UnicodeError as error:
+                raise InvalidFile(
+                    f"{self.name} is not valid {encoding}{_near(error)}. Name its encoding with "
+                    "--encoding (often cp1252), or go on with --encoding-errors replace.",
+                    "encoding",
+                ) from error
+
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(HEAD)
+
+    def is_binary(self, *, encoding: str = "utf-8") -> bool:
+        return self._is_binary(self.head(), find_codec(encoding))
+
+    def not_text(self) -> InvalidFile:
+        return InvalidFile(
+            f"{self.name} is a binary file, not text. Unpack it or save it as plain text or CSV; "
+            "if it is UTF-16, say so with --encoding."
+        )
+
+    def _is_binary(self, head: bytes, codec: str) -> bool:
+        wide = codec.startswith(("utf-16", "utf-32"))
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not wide:
+            raise InvalidFile(
+                f"{self.name} is UTF-16. Give --encoding utf-16, or save it as UTF-8.", "encoding"
+            )
+        text = head.decode(codec, "replace")
+        controls = len(CONTROL.findall(text))
+        return controls > MOST_CONTROLS * len(text) or text.startswith(DOCUMENT_STARTS)
+
+
+def find_codec(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InvalidRequest(
+            f"--encoding {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16.",
+            "encoding",
+        ) from error
+    name = codecs.lookup(encoding).name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Turn a failure to read into an error that names the file."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InvalidFile(f"{name} does not exist. Check the path.") from error
+    except PermissionError as error:
+        raise InvalidFile(f"{name} may not be read. Check its permissions.") from error
+    except EOFError as error:
+        raise InvalidFile(f"{name} is truncated. Copy or download it again.") from error
+    except READ_ERRORS as error:
+        raise InvalidFile(
+            f"{name} cannot be read ({error}). Check that it is whole and is what its name says."
+        ) from error
+
+
+def _near(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    around = bytes(error.object[max(0, error.start - 20) : error.end + 10])
+    return f" near {repr(around)[1:]}"
+
+
+class _Named(io.RawIOBase):
+    """Guards the reads alone, so that a caller's failure to write is not blamed on this file."""
+
+    def __init__(self, stream: Any, name: str) -> None:
+        self._stream = stream
+        self._name = name
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with naming(self._name):
+            return self._stream.readinto(buffer)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with naming(self._name):
+            return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()

@@ -1,0 +1,55 @@
+"""CSV, TSV, JSON Lines and Parquet, streamed as rows of strings."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from nearword.files.columns import find_column
+from nearword.files.delimited import DelimitedTable
+from nearword.files.json_lines import JsonTable
+from nearword.files.parquet import ParquetTable
+from nearword.files.source import Source
+
+DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+
+
+class Table(Protocol):
+    columns: list[str]
+
+    def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        """The named cells of each row that is not empty, stripped; a missing value is `""`."""
+
+
+def is_table(source: Source) -> bool:
+    """Whether its name or its first bytes say so. CSV under another name cannot be told."""
+    named = source.suffix in DELIMITED_SUFFIXES + JSON_SUFFIXES + PARQUET_SUFFIXES
+    return named or _is_parquet(head := source.head()) or _is_json(head)
+
+
+def open_table(
+    source: Source, *, needs: Sequence[str] = (), encoding: str = "utf-8", errors: str = "strict"
+) -> Table:
+    """Read the header. `needs` are columns that it must have, which also help to find it."""
+    head = source.head()
+    table: Table
+    if source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
+        table = ParquetTable(source)
+    elif source.suffix in JSON_SUFFIXES or _is_json(head):
+        table = JsonTable(source, needs, encoding, errors)
+    else:
+        table = DelimitedTable(source, needs, encoding, errors)
+    for name in needs:
+        find_column(source.name, table.columns, name)
+    return table
+
+
+def _is_parquet(head: bytes) -> bool:
+    return head.startswith(b"PAR1\x15")
+
+
+def _is_json(head: bytes) -> bool:
+    return bool(JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))

@@ -1,0 +1,56 @@
+"""How files become documents, and which of their words are kept."""
+
+from dataclasses import dataclass
+
+from nearword.errors import InvalidRequest, check_at_least, check_choice
+from nearword.files.source import find_codec
+
+DOCUMENTS = ("paragraph", "line", "file")
+ENCODING_ERRORS = ("strict", "replace")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """`metadata` names columns; `where` holds conditions of the form COLUMN=VALUE."""
+
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+    text_column: str | None = None
+    document: str | None = None
+    metadata: tuple[str, ...] = ()
+    metadata_table: str | None = None
+    where: tuple[str, ...] = ()
+    dedupe: bool = False
+    dehyphenate: bool = False
+    min_count: int = 5
+    max_vocab: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("metadata", "where"):
+            given = getattr(self, name)  # A list from JSON, or one string from a caller.
+            values = (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
+            object.__setattr__(self, name, values)
+        if self.metadata_table is not None:
+            object.__setattr__(self, "metadata_table", str(self.metadata_table))
+        find_codec(self.encoding)
+        check_choice("--encoding-errors", self.encoding_errors, ENCODING_ERRORS)
+        check_at_least("--min-count", self.min_count, 1)
+        if self.document is not None:
+            check_choice("--document", self.document, DOCUMENTS)
+        if self.max_vocab is not None:
+            check_at_least("--max-vocab", self.max_vocab, 2)
+        self.conditions()
+
+    def conditions(self) -> dict[str, list[str]]:
+        """The values that `where` allows in each column."""
+        allowed: dict[str, list[str]] = {}
+        for condition in self.where:
+            column, equals, value = (part.strip() for part in condition.partition("="))
+            if not column or not equals or column[-1] in "!<>":
+                raise InvalidRequest(
+                    f"--where is {condition!r}; write it as COLUMN=VALUE, such as year=1990. "
+                    "Repeat it to allow several values.",
+                    "where",
+                )
+            allowed.setdefault(column, []).append(value)
+        return allowed
