@@ -1,0 +1,81 @@
+"""A model's stored index, as queries use it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.index.scan import scan, without_self
+from nearword.space import Space
+from nearword.store.snapshot import Snapshot
+
+# Past this many neighbours a scan is both exact and about as quick.
+LARGEST_INDEXED_K = 1000
+
+
+def faiss_search(index: Any, queries: Floats, k: int, effort: int | None) -> tuple[Ints, Floats]:
+    import faiss
+
+    # Given for each call: setting efSearch on the shared index would race.
+    params = None if effort is None else faiss.SearchParametersHNSW(efSearch=effort + k)
+    scores, rows = index.search(np.ascontiguousarray(queries, np.float32), k, params=params)
+    return rows, scores
+
+
+class Index:
+    def __init__(self, snapshot: Snapshot, space: Space) -> None:
+        self._snapshot = snapshot
+        self._space = space
+        self._table_rows: Ints = np.empty((0, 0), np.int32)
+        self._table_scores: Floats = np.empty((0, 0), np.float32)
+        if snapshot.has("index", "rows"):
+            self._table_rows = snapshot.array("index", "rows")
+            self._table_scores = snapshot.array("index", "scores")
+
+    def is_precomputed(self, row: int, k: int) -> bool:
+        words, width = self._table_rows.shape
+        return row < words and k <= width
+
+    def neighbors(self, row: int, k: int) -> tuple[Ints, Floats]:
+        if self.is_precomputed(row, k):
+            return self._table_rows[row, :k], self._table_scores[row, :k]
+        rows, scores = self.neighbors_of_each(np.array([row]), k)
+        return rows[0], scores[0]
+
+    def neighbors_of_each(self, own_rows: Ints, k: int) -> tuple[Ints, Floats]:
+        """One line for each row: its `k` nearest other rows, or all there are, and the cosines."""
+        if len(own_rows) and self.is_precomputed(own_rows.max(), k):
+            return self._table_rows[own_rows, :k], self._table_scores[own_rows, :k]
+        found = self.search(self._space.unit(own_rows), min(k + 1, len(self._space)))
+        return without_self(*found, own_rows)
+
+    def search(self, queries: Floats, k: int) -> tuple[Ints, Floats]:
+        if k > LARGEST_INDEXED_K or self.faiss_index is None:
+            return scan(self._space, queries, k)
+        effort = self._snapshot.meta("index").get("effort")
+        rows, scores = faiss_search(self.faiss_index, queries, k, effort)
+        # FAISS pads a short result with -1, which would read as the last word.
+        short = np.flatnonzero((rows < 0).any(axis=1))
+        if len(short):
+            rows[short], scores[short] = scan(self._space, queries[short], k)
+        return rows, scores
+
+    @cached_property
+    def faiss_index(self) -> Any:
+        """Read in place from the mapped file, so that processes share one copy."""
+        if not self._snapshot.has("index", "faiss"):
+            return None
+        import faiss
+
+        data = np.frombuffer(self._snapshot.buffer("index", "faiss"), np.uint8)
+        try:
+            # The flag keeps FAISS from opening other files, which an IVF index can name.
+            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(data), data.size)
+            index = faiss.read_index(reader, faiss.IO_FLAG_SKIP_IVF_DATA)
+        except (RuntimeError, MemoryError) as error:
+            raise self._snapshot.damaged("FAISS cannot read its index") from error
+        expected = isinstance(index, faiss.IndexFlat | faiss.IndexHNSWFlat)
+        if not expected or (index.ntotal, index.d) != self._space.vectors.shape:
+            raise self._snapshot.damaged("its index does not match its vectors")
+        return index

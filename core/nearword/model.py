@@ -1,0 +1,66 @@
+"""An open model, and the list of what it can be asked."""
+
+import os
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nearword.arrays import Floats
+from nearword.index.search import Index
+from nearword.queries import analogy, info, neighbors, similarity
+from nearword.space import Space
+from nearword.store.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+class Model:
+    """One version of a model directory. It is read-only, and safe to share between threads.
+
+    `snapshot`, `space`, `index` and `opened` are for nearword's own modules and may change.
+    """
+
+    def __init__(self, snapshot: Snapshot, name: str | None = None) -> None:
+        self.name = name or snapshot.directory.resolve().name
+        self.version = snapshot.manifest.version
+        self.snapshot = snapshot
+        self.space = Space.open(snapshot)
+        self.index = Index(snapshot, self.space)
+        self._opened: dict[Hashable, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {len(self):,} words of {self.space.dim} dimensions>"
+
+    def __len__(self) -> int:
+        return len(self.space)
+
+    def __contains__(self, word: str) -> bool:
+        return self.space.find(word) is not None
+
+    def words(self, count: int | None = None) -> list[str]:
+        """The `count` commonest words, or all of them, the commonest first."""
+        return self.space.vocabulary.first(count)
+
+    def vector(self, word: str) -> Floats:
+        """A copy of the word's vector, at its raw length."""
+        return np.array(self.space.vectors[self.space.row(word)])
+
+    def opened(self, opener: Callable[..., T], *arguments: Hashable) -> T:
+        """`opener(self, *arguments)`, made once and kept for as long as this model."""
+        key = (opener, arguments)
+        if key not in self._opened:
+            self._opened[key] = opener(self, *arguments)
+        return self._opened[key]
+
+    info = info.info
+    neighbors_of_each = neighbors.neighbors_of_each
+    neighbors = neighbors.neighbors
+    analogy = analogy.analogy
+    similarity = similarity.similarity
+
+
+def load(directory: str | os.PathLike[str]) -> Model:
+    """Open a model directory. Its files are mapped, not read, so this is quick at any size."""
+    return Model(Snapshot.open(Path(directory)))

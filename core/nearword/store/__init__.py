@@ -1,0 +1,1 @@
+"""The model directory: its manifest, and reading and writing it safely."""

@@ -1,0 +1,45 @@
+"""One writer at a time. The lock is the operating system's, so it dies with its process."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nearword.errors import WriteRefused
+
+LOCK = ".lock"
+WORK = ".work"
+
+
+@contextmanager
+def writer_lock(directory: Path, purpose: str) -> Iterator[None]:
+    holder = directory / WORK / "holder"
+    lock = FileLock(directory / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = "another process"
+        with suppress(OSError):
+            who = holder.read_text(encoding="utf-8") or who
+        raise WriteRefused(
+            f"{directory} is being written by {who}. Wait for it to end, or stop it."
+        ) from None
+    try:
+        # On a full disk this note may fail, and the writer must still get to clear up.
+        with suppress(OSError):
+            holder.parent.mkdir(exist_ok=True)
+            holder.write_text(
+                f"process {os.getpid()} on {socket.gethostname()} "
+                f"({purpose}, since {datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC)",
+                encoding="utf-8",
+            )
+        yield
+    finally:
+        with suppress(OSError):
+            holder.unlink(missing_ok=True)
+            holder.parent.rmdir()
+        lock.release()

@@ -1,0 +1,137 @@
+"""`manifest.json`: what a model is, and which files make it up."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nearword.errors import DamagedModel, UnknownModel
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+LARGEST_MANIFEST = 16 << 20
+# A stored file is named after its content, so a name never comes to mean other bytes.
+STORED_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.[0-9a-f]{16}\.[a-z]+", re.ASCII)
+RESTORE = "Restore it from a copy, or build it again with --overwrite."
+
+
+class NewerFormat(DamagedModel):
+    """Whole, but written by a later nearword."""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """Files that belong together. `belongs_to` is the checksum of the vectors they go with."""
+
+    files: dict[str, StoredFile]
+    meta: dict[str, Any]
+    belongs_to: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How the vectors came to be. Every value is plain JSON."""
+
+    algorithm: str
+    tokenizer: dict[str, Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    corpus: dict[str, Any] | None = None
+    training: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`previous` is the version that this one replaced, whose files are kept for a rollback."""
+
+    version: str
+    created: str
+    nearword: str
+    origin: Origin
+    parts: dict[str, Part]
+    previous: "Manifest | None" = None
+
+    @property
+    def vectors_checksum(self) -> str:
+        return self.parts["vectors"].files["values"].sha256
+
+    def files(self) -> list[StoredFile]:
+        return [file for part in self.parts.values() for file in part.files.values()]
+
+    def to_bytes(self) -> bytes:
+        content = {"format_version": FORMAT_VERSION, **asdict(self)}
+        return (json.dumps(content | {"sha256": _checksum(content)}, indent=2) + "\n").encode()
+
+
+def read_manifest(directory: Path) -> Manifest:
+    path = directory / MANIFEST
+    if not path.is_file():
+        raise UnknownModel(
+            f"{directory} is not a model: it has no {MANIFEST}. "
+            "Make one with `nearword train` or `nearword import`."
+        )
+    try:
+        if path.is_symlink() or path.stat().st_size > LARGEST_MANIFEST:
+            raise ValueError("it is a link, or far too large")
+        content = json.loads(path.read_bytes())
+        _check_format(content["format_version"], directory)
+        if content.pop("sha256") != _checksum(content):
+            raise ValueError("its checksum does not match")
+        return _parse(content)
+    except OSError as error:
+        raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DamagedModel(f"{path} is damaged or not nearword's ({cause}). {RESTORE}") from error
+
+
+def _check_format(version: int, directory: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise NewerFormat(
+            f"{directory} is in model format {version}, and this nearword reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade nearword to open it."
+        )
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    # Through JSON once first, so that it is the checksum of what a reader will parse.
+    canonical = json.dumps(json.loads(json.dumps(content)), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _parse(content: dict[str, Any]) -> Manifest:
+    parts = {
+        name: Part(
+            {role: StoredFile(**file) for role, file in part["files"].items()},
+            dict(part["meta"]),
+            part["belongs_to"],
+        )
+        for name, part in content["parts"].items()
+    }
+    previous = _parse(content["previous"]) if content["previous"] else None
+    manifest = Manifest(
+        content["version"],
+        content["created"],
+        content["nearword"],
+        Origin(**content["origin"]),
+        parts,
+        previous,
+    )
+    # The version travels in an HTTP header.
+    if not re.fullmatch(r"[\w-]{1,64}", manifest.version, re.ASCII):
+        raise ValueError(f"{manifest.version!r} is not a version")
+    for file in manifest.files():
+        if not STORED_NAME.fullmatch(file.name):
+            raise ValueError(f"{file.name!r} is not a file of the model's own directory")
+    for name, part in parts.items():
+        if part.belongs_to != manifest.vectors_checksum:
+            raise ValueError(f"the part {name!r} belongs to other vectors")
+    return manifest

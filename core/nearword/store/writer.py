@@ -1,0 +1,161 @@
+"""Changes to a model directory, which appear whole or not at all.
+
+Take the lock, stage and sync new files, move them in under new names, then replace the manifest.
+That replacement is the commit: up to it, readers and a crash see the old model.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from nearword.errors import DamagedModel, UnknownModel, WriteRefused
+from nearword.store.draft import Draft
+from nearword.store.lock import LOCK, WORK, writer_lock
+from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
+
+
+@contextmanager
+def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Draft]:
+    """An empty draft, published when the block ends without an error."""
+    with _explaining_failure(directory):
+        _check_target(directory, overwrite)
+        made = [folder for folder in (directory, *directory.parents) if not folder.exists()]
+        directory.mkdir(parents=True, exist_ok=True)
+        with writer_lock(directory, purpose):
+            try:
+                _check_target(directory, overwrite)
+                with _drafting(directory) as draft:
+                    yield draft
+                    _publish(draft, draft.manifest(_retired(current_manifest(directory))))
+                shutil.rmtree(checkpoints(directory), ignore_errors=True)
+            except BaseException:
+                _leave_no_trace(directory, made)
+                raise
+
+
+@contextmanager
+def amended_model(directory: Path, purpose: str, *, undoable: bool = True) -> Iterator[Draft]:
+    """A draft that starts as the present model. Unless `undoable`, a rollback skips this change."""
+    read_manifest(directory)
+    with _explaining_failure(directory), writer_lock(directory, purpose):
+        current = read_manifest(directory)
+        with _drafting(directory) as draft:
+            draft.origin, draft.parts = current.origin, dict(current.parts)
+            yield draft
+            _publish(draft, draft.manifest(_retired(current) if undoable else current.previous))
+
+
+def checkpoints(directory: Path) -> Path:
+    """The one part of `.work/` that outlives a stopped run."""
+    return directory / WORK / "resume"
+
+
+def current_manifest(directory: Path) -> Manifest | None:
+    """None where there is no model, or one too damaged to describe itself."""
+    try:
+        return read_manifest(directory)
+    except NewerFormat:
+        raise
+    except (UnknownModel, DamagedModel):
+        return None
+
+
+def _retired(manifest: Manifest | None) -> Manifest | None:
+    return manifest and replace(manifest, previous=None)
+
+
+def _check_target(directory: Path, overwrite: bool) -> None:
+    if not directory.exists():
+        return
+    if not directory.is_dir():
+        raise WriteRefused(f"{directory} is a file. Give --out a new folder.", "out")
+    names = {path.name for path in directory.iterdir()} - {LOCK, WORK, "lost+found", ".DS_Store"}
+    stored = set(filter(STORED_NAME.fullmatch, names))
+    has_vectors = any(name.startswith("vectors.") for name in stored)
+    if MANIFEST in names and (current_manifest(directory) or has_vectors):
+        if not overwrite:
+            raise WriteRefused(
+                f"{directory} already holds a model. Add --overwrite to replace it, "
+                "or choose another folder.",
+                "out",
+            )
+    # Stored files with no manifest are the leavings of a killed writer only beside its `.work/`.
+    elif names - (stored if (directory / WORK).is_dir() else set()):
+        raise WriteRefused(
+            f"{directory} exists and is not a model, so nothing in it will be replaced, even with "
+            "--overwrite. Choose a new or empty folder.",
+            "out",
+        )
+
+
+@contextmanager
+def _drafting(directory: Path) -> Iterator[Draft]:
+    draft = Draft(directory, directory / WORK / "stage", directory / WORK / "scratch")
+    _sweep(draft)
+    try:
+        draft.stage.mkdir(parents=True)
+        draft.scratch.mkdir()
+        yield draft
+    finally:
+        _sweep(draft)
+
+
+def _publish(draft: Draft, manifest: Manifest) -> None:
+    for name in {file.name for file in manifest.files()}:
+        if (draft.stage / name).exists():
+            (draft.stage / name).replace(draft.directory / name)
+    with (draft.stage / MANIFEST).open("wb") as file:
+        file.write(manifest.to_bytes())
+        file.flush()
+        os.fsync(file.fileno())
+    _sync_folder(draft.directory)
+    (draft.stage / MANIFEST).replace(draft.directory / MANIFEST)
+    _sync_folder(draft.directory)
+
+
+def _sweep(draft: Draft) -> None:
+    """Remove unfinished work, and stored files that the manifest on disk does not name."""
+    for folder in (draft.stage, draft.scratch):
+        shutil.rmtree(folder, ignore_errors=True)
+    manifest = current_manifest(draft.directory)
+    if manifest is None and (draft.directory / MANIFEST).exists():
+        return  # The files under a damaged manifest may be someone's only copy.
+    versions = (manifest, manifest and manifest.previous)
+    kept = {file.name for version in versions if version for file in version.files()}
+    for path in draft.directory.iterdir():
+        if STORED_NAME.fullmatch(path.name) and path.name not in kept:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _leave_no_trace(directory: Path, made: list[Path]) -> None:
+    if (directory / MANIFEST).exists() or checkpoints(directory).exists():
+        return
+    shutil.rmtree(directory / WORK, ignore_errors=True)
+    with suppress(OSError):
+        (directory / LOCK).unlink(missing_ok=True)
+        for folder in made:
+            folder.rmdir()
+
+
+def _sync_folder(directory: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(directory, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _explaining_failure(directory: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WriteRefused(
+            f"Could not write to {directory}: {error.strerror or error}. Any model there is "
+            "whole. Check the folder's free space and permissions, and run again."
+        ) from error

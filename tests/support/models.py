@@ -1,0 +1,34 @@
+"""Models made straight from arrays."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+import nearword
+from nearword.assembly import put_vectors
+from nearword.index.build import build_index
+from nearword.store.manifest import Origin
+from nearword.store.writer import new_model
+from nearword.tokenizer import Tokenizer
+
+
+def build_model(folder, words, vectors, counts=None, *, index="auto", overwrite=False):
+    origin = Origin("imported", asdict(Tokenizer()))
+    with new_model(folder, "test", overwrite=overwrite) as draft:
+        counts = None if counts is None else np.asarray(counts)
+        put_vectors(draft, origin, list(words), np.asarray(vectors, np.float32), counts)
+        build_index(draft, index)
+    return nearword.load(folder)
+
+
+def random_model(folder, size=200, dim=16, seed=0, **options):
+    """Words `w0`, `w1`... with random vectors and falling counts."""
+    vectors = np.random.default_rng(seed).normal(size=(size, dim))
+    words = [f"w{row}" for row in range(size)]
+    return build_model(folder, words, vectors, np.arange(size, 0, -1), **options)
+
+
+def read_word2vec(path):
+    from gensim.models import KeyedVectors
+
+    return KeyedVectors.load_word2vec_format(path, binary=path.suffix == ".bin")
