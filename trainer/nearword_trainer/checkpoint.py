@@ -14,6 +14,7 @@ from nearword.arrays import Array
 # Saving may take at most this share of the training time.
 TIME_SHARE = 0.02
 BYTES_A_SECOND = 300e6
+CHECKPOINT = "checkpoint.npz"
 
 
 @dataclass(frozen=True)

@@ -39,4 +39,6 @@ def check_setting(name: str, value: float) -> None:
     whole = next(field.type is int for field in fields(Settings) if field.name == name)
     if not low <= value <= high or (whole and value != int(value)):
         kind = "a whole number" if whole else "a number"
-        raise InvalidRequest(f"{flag(name)} is {value}; give {kind} from {low:,} to {high:,}.", name)
+        raise InvalidRequest(
+            f"{flag(name)} is {value}; give {kind} from {low:,} to {high:,}.", name
+        )

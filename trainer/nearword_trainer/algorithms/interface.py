@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nearword.arrays import Floats
 from nearword.progress import Progress, silent
-from nearword_trainer.checkpoint import Checkpoint
+from nearword_trainer.checkpoint import CHECKPOINT, Checkpoint
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.settings import Settings
 
@@ -22,7 +22,7 @@ class Run:
     progress: Progress = silent
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.folder / "checkpoint.npz")
+        return Checkpoint(self.folder / CHECKPOINT)
 
 
 @dataclass(frozen=True)

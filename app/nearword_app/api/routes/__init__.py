@@ -1,0 +1,1 @@
+"""Every module here has a `router`, and is found by `api.app`."""
