@@ -1,0 +1,113 @@
+"""Chunks: runs of bytes that no word can cross.
+
+A kernel numbers them, and the tokenizer sees only each distinct one. So its rules are written
+once, in Python, and cost time in proportion to the vocabulary.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Array, Ints
+from nearword.tokenizer import Tokenizer
+from nearword_trainer.corpus.encoded import TOKEN
+from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.kernels import chunks as kernels
+
+# A pattern's tokens may hold spaces, so they are handed to the kernel with this between them.
+TOKEN_GAP = "\x1f"
+ENDS = re.compile(f"([\n{DOCUMENT_END}])")
+FIRST_SLOTS = 1 << 17
+
+
+class Numbered(NamedTuple):
+    """A batch of text as `numbers` that index its `distinct` chunks, each followed by a newline."""
+
+    numbers: Ints
+    distinct: Array
+    counts: Ints
+
+
+class ChunkTable:
+    """Numbers chunks in the order in which it first meets them."""
+
+    def __init__(self, roles: Ints) -> None:
+        self._roles = roles
+        self._store = np.empty(0, np.uint8)
+        self._clear(FIRST_SLOTS)
+
+    @property
+    def distinct(self) -> Array:
+        return self._store[: self._starts[self.size]]
+
+    def number(self, text: Array) -> Ints:
+        if len(self.distinct) + len(text) > len(self._store):
+            kept = self.distinct
+            self._store = np.empty(2 * len(kept) + len(text), np.uint8)
+            self._store[: len(kept)] = kept
+        out = np.empty(len(text), TOKEN)
+        done = 0
+        # One compiled signature: bytes arrive read-only and a table's own store does not.
+        text = text.view()
+        text.flags.writeable = False
+        while True:
+            read, written, self.size = kernels.number_chunks(
+                text, self._roles, self._slots, self._store, self._starts, self.size, out[done:]
+            )
+            text, done = text[read:], done + written
+            if not len(text):
+                return out[:done]
+            known = self.distinct.copy()
+            self._clear(4 * len(self._slots))
+            self.number(known)
+
+    def chunks(self, step: int) -> Iterator[list[str]]:
+        for first in range(0, self.size, step):
+            start, stop = self._starts[first], self._starts[min(first + step, self.size)]
+            yield self._store[start : stop - 1].tobytes().decode().split("\n")
+
+    def _clear(self, slots: int) -> None:
+        self.size = 0
+        self._slots = np.zeros(slots, kernels.SLOT)
+        self._starts = np.zeros(slots // 2, np.int64)
+
+
+class Chunker:
+    """How one tokenizer's text divides into chunks, and a chunk into words."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self.roles = np.full(256, kernels.INSIDE, np.int8)
+        self.roles[[ord(gap) for gap in self._gaps()]] = kernels.BETWEEN
+        self.roles[ord("\n")] = kernels.ENDS_LINE
+        self.roles[ord(DOCUMENT_END)] = kernels.ENDS_DOCUMENT
+
+    def number(self, text: bytes) -> Numbered:
+        if self._tokenizer.pattern is not None:
+            text = self._match_pattern(text.decode()).encode()
+        table = ChunkTable(self.roles)
+        numbers = table.number(np.frombuffer(text + TOKEN_GAP.encode(), np.uint8))
+        counts = np.zeros(table.size, np.int64)
+        kernels.count_chunks(numbers, counts)
+        return Numbered(numbers, table.distinct.copy(), counts)
+
+    def words(self, chunks: list[str]) -> list[list[str]]:
+        if self._tokenizer.pattern is not None:
+            return [[chunk] for chunk in chunks]
+        return list(map(self._tokenizer.tokenize, chunks))
+
+    def _gaps(self) -> list[str]:
+        plain = [chr(code) for code in range(128)]
+        if self._tokenizer.pattern is not None:
+            return [TOKEN_GAP]
+        if self._tokenizer.kind == "words":
+            return [character for character in plain if not character.isalnum()]
+        return [character for character in plain if character.isspace()]
+
+    def _match_pattern(self, text: str) -> str:
+        """Nothing is known about what a pattern can match, so it sees every line whole."""
+        parts = ENDS.split(text.replace(TOKEN_GAP, " "))
+        parts[::2] = [TOKEN_GAP.join(self._tokenizer.tokenize(line)) for line in parts[::2]]
+        return "".join(parts)

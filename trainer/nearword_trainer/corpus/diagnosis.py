@@ -1,0 +1,46 @@
+"""Signs that a corpus will not give vectors worth trusting."""
+
+import logging
+
+import regex
+
+from nearword.tokenizer import Tokenizer
+
+log = logging.getLogger("nearword")
+
+FEW_TOKENS = 1_000_000
+SAMPLE_BYTES = 1 << 11
+SAMPLES = 64
+UNSEGMENTED_SHARE = 0.3
+# Runs that are longer than nearly every word of their script.
+CLAUSE = regex.compile(
+    r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}|[\p{L}\p{M}]{50}"
+)
+SEGMENT_FIRST = (
+    "The text looks unsegmented: its tokens are whole clauses. Put spaces between the words "
+    "with a segmenter for its language, and use --tokenizer whitespace."
+)
+
+
+class Sample:
+    """The start of each of the first batches."""
+
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+
+    def add(self, batch: bytes) -> None:
+        if len(self._texts) < SAMPLES:
+            self._texts.append(batch[:SAMPLE_BYTES].decode(errors="ignore"))
+
+    def looks_unsegmented(self, tokenizer: Tokenizer) -> bool:
+        tokens = tokenizer.tokenize("\n".join(self._texts))
+        in_clauses = sum(len(token) for token in tokens if CLAUSE.search(token))
+        return in_clauses > UNSEGMENTED_SHARE * sum(map(len, tokens))
+
+
+def warn_if_small(tokens: int) -> None:
+    if tokens < FEW_TOKENS:
+        log.warning(
+            f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} are "
+            "needed for steady neighbours. Add text, or measure the noise with --replicates."
+        )

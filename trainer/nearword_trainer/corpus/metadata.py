@@ -1,0 +1,132 @@
+"""What is known about each document, and the conditions that choose documents by it."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from nearword.errors import InvalidFile
+from nearword.files import Source, find_source, open_table
+from nearword.files.columns import column_key, list_columns
+from nearword.files.finding import some
+from nearword_trainer.corpus.options import Reading
+
+log = logging.getLogger("nearword")
+
+WHOLE_NUMBER = re.compile(r"(\A-?\d+)\.0+\Z")
+MOST_VALUES = 50
+
+
+def clean_value(value: str) -> str:
+    """A column of years with a gap in it is often saved as 1990.0."""
+    value = value if value.isascii() else unicodedata.normalize("NFC", value)
+    return WHOLE_NUMBER.sub(r"\1", value) if value.endswith("0") and "." in value else value
+
+
+class Conditions:
+    """A document must match in every column, and any of a column's values will do."""
+
+    def __init__(self, reading: Reading) -> None:
+        allowed: dict[str, tuple[str, set[str]]] = {}
+        for column, values in reading.conditions().items():
+            _, known = allowed.setdefault(column_key(column), (column, set()))
+            known.update(clean_value(value).casefold() for value in values)
+        self._allowed = dict(allowed.values())
+        self._seen: dict[str, set[str]] = {column: set() for column in self._allowed}
+        self.columns = list(self._allowed)
+
+    def accept(self, values: Sequence[str]) -> bool:
+        accepted = True
+        for column, value in zip(self.columns, values, strict=True):
+            matches = value.casefold() in self._allowed[column]
+            accepted &= matches
+            if matches or len(self._seen[column]) < MOST_VALUES:
+                self._seen[column].add(value)
+        return accepted
+
+    def values_seen(self) -> str:
+        return "; ".join(f"{name} has {some(sorted(seen))}" for name, seen in self._seen.items())
+
+    def unmatched(self) -> list[str]:
+        return [
+            f"{column}={value}"
+            for column, allowed in self._allowed.items()
+            for value in sorted(allowed - {seen.casefold() for seen in self._seen[column]})
+        ]
+
+
+class FileMetadata:
+    """A table with a row for each file. Its key is whichever column names the most files."""
+
+    def __init__(self, path: str, needs: Sequence[str], reading: Reading) -> None:
+        self.source = find_source(path)
+        encoding, errors = reading.encoding, reading.encoding_errors
+        table = open_table(self.source, needs=needs, encoding=encoding, errors=errors)
+        self.columns = [column for column in table.columns if column]
+        self._rows = [tuple(map(clean_value, row)) for row in table.rows(self.columns)]
+
+    def match(self, sources: Sequence[Source]) -> dict[Source, tuple[str, ...]]:
+        """Each file's row, or empty values for a file that has none."""
+        names = {source: list(_names(source)) for source in sources}
+        keyed = [self._by_column(at) for at in range(len(self.columns))]
+        rows = max(keyed, key=lambda rows: _fit(names, rows))
+        keys = _keys(names, rows)
+        if not keys:
+            raise InvalidFile(
+                f"No column of {self.source.name} holds the corpus's file names, such as "
+                f"{PurePosixPath(sources[0].name).name}. Its columns are: "
+                f"{list_columns(self.columns)}."
+            )
+        self._check_one_to_one(keys, rows)
+        if absent := [source.name for source in sources if source not in keys]:
+            log.warning(f"{self.source.name} has no row for {some(absent, 3)}.")
+        empty = ("",) * len(self.columns)
+        return {source: rows[keys[source]][0] if source in keys else empty for source in sources}
+
+    def _by_column(self, at: int) -> dict[str, list[tuple[str, ...]]]:
+        rows: dict[str, list[tuple[str, ...]]] = {}
+        for row in dict.fromkeys(self._rows):
+            rows.setdefault(_path_key(row[at]), []).append(row)
+        return rows
+
+    def _check_one_to_one(
+        self, keys: dict[Source, str], rows: dict[str, list[tuple[str, ...]]]
+    ) -> None:
+        owners: dict[str, str] = {}
+        for source, key in keys.items():
+            if len(rows[key]) > 1:
+                raise InvalidFile(
+                    f"{self.source.name} has {len(rows[key])} different rows for {source.name}. "
+                    "Keep one."
+                )
+            if owners.setdefault(key, source.name) != source.name:
+                raise InvalidFile(
+                    f"{key!r} in {self.source.name} could be {owners[key]} or {source.name}. "
+                    "Write each file's folder and extension in the table."
+                )
+
+
+def _path_key(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./")
+
+
+def _names(source: Source) -> Iterator[str]:
+    """The ways to name a file, the most exact first."""
+    whole = _path_key(source.name)
+    plain = whole.removesuffix(source.compression or "")
+    for depth in range(whole.count("/") + 1):
+        for name in (whole, plain, plain.removesuffix(source.suffix)):
+            yield name.split("/", depth)[-1]
+
+
+def _keys(
+    names: dict[Source, list[str]], rows: dict[str, list[tuple[str, ...]]]
+) -> dict[Source, str]:
+    found = ((source, next(filter(rows.get, ways), "")) for source, ways in names.items())
+    return {source: key for source, key in found if key}
+
+
+def _fit(names: dict[Source, list[str]], rows: dict[str, list[tuple[str, ...]]]) -> tuple[int, int]:
+    keys = _keys(names, rows).values()
+    return len(keys), sum(map(len, keys))

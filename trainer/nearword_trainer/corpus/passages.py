@@ -1,0 +1,85 @@
+"""Text in one layout, whatever file it came from, in pieces of bounded size.
+
+In that layout no line is blank, and the last line of a document ends in DOCUMENT_END in place
+of a newline. A piece never ends inside a word.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TextIO
+
+import regex
+
+DOCUMENT_END = "\x1e"
+PIECE = 1 << 20
+
+BLANK_LINES = re.compile(r"\n\s*\n")
+LINE_BREAKS = re.compile(r"\n(?:\s*\n)?")
+LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
+
+# With the soft hyphen, and the signs that OCR and black-letter type have for a hyphen.
+HYPHENS = r"\-\xad\u2010\xac\u2e17"
+SPLIT_WORD = regex.compile(
+    rf"[{HYPHENS}](?<=\p{{L}}\p{{M}}*.)[^\S\r\n]*(?:\r\n?|\n)[^\S\r\n]*+"
+    rf"(?:(?=\p{{L}})(?!\p{{Lu}})|(?=\p{{Lu}}\p{{M}}*\p{{Lu}})(?<=\p{{Lu}}\p{{M}}*[{HYPHENS}]\s+))"
+)
+LAST_WORD_END = regex.compile(rf"(?r)[^\s\x1c-\x1f{HYPHENS}](?=\s)")
+LAST_PUNCTUATION = regex.compile(r"(?r)[^\s\x1c-\x1f](?=\p{P})")
+
+
+class Passage(NamedTuple):
+    """`values` is the metadata of every document that ends in `text`."""
+
+    text: str
+    values: tuple[str, ...] = ()
+
+
+def prose_pieces(file: TextIO, document: str, *, dehyphenate: bool) -> Iterator[str]:
+    started = False
+    for piece in _whole_gaps(iter(lambda: file.read(PIECE), "")):
+        piece = piece.replace(DOCUMENT_END, " ")
+        if not started:
+            piece, started = LEADING_BLANK_LINES.sub("", piece, 1), True
+        if dehyphenate:
+            piece = SPLIT_WORD.sub("", piece)
+        if document == "line":
+            yield LINE_BREAKS.sub(DOCUMENT_END, piece)
+        else:
+            yield BLANK_LINES.sub(DOCUMENT_END if document == "paragraph" else "\n", piece)
+    if started:
+        yield DOCUMENT_END
+
+
+def cell_pieces(cell: str, *, dehyphenate: bool) -> Iterable[str]:
+    """A cell is one line: a line break in it is a space."""
+    if "\n" in cell or "\r" in cell or DOCUMENT_END in cell:
+        cell = SPLIT_WORD.sub("", cell) if dehyphenate else cell
+        cell = " ".join(filter(None, map(str.strip, cell.splitlines())))
+    if len(cell) < PIECE:
+        return (cell + DOCUMENT_END,)
+    blocks = (cell[start : start + PIECE] for start in range(0, len(cell), PIECE))
+    return (*_whole_gaps(blocks), DOCUMENT_END)
+
+
+def _whole_gaps(blocks: Iterable[str]) -> Iterator[str]:
+    """Cut again so that each piece ends with a word, and no run of white space is divided."""
+    held = ""
+    for block in blocks:
+        if len(held) >= PIECE:
+            cut = _last_cut(held)
+            if cut:
+                yield held[:cut]
+            held = held[cut:] if cut else "\n" * min(2, held.count("\n")) or " "
+        held += block
+    if held := held.rstrip():
+        yield held
+
+
+def _last_cut(text: str) -> int:
+    """At the last line's end if possible, since a token pattern may match across a space."""
+    found = (
+        LAST_WORD_END.search(text, 0, text.rfind("\n") + 1)
+        or LAST_WORD_END.search(text)
+        or LAST_PUNCTUATION.search(text)
+    )
+    return found.end() if found else len(text.rstrip())

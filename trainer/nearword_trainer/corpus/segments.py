@@ -1,0 +1,103 @@
+"""The corpus as chunk numbers on disk, while the vocabulary is still unknown.
+
+A segment is a stretch of the corpus with a numbering of its own. A new one starts when the
+chunk table is full, which bounds the table's memory.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
+
+import numpy as np
+
+from nearword.arrays import Ints
+from nearword_trainer.corpus.chunks import Chunker, ChunkTable, Numbered
+from nearword_trainer.corpus.encoded import TOKEN
+from nearword_trainer.kernels import chunks as kernels
+
+MOST_CHUNKS = 1 << 20
+MOST_BYTES = 1 << 25
+CHUNKS_AT_ONCE = 1 << 15
+NUMBERS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Chunk `c` is the vocabulary rows from `starts[c]` to `starts[c + 1]`."""
+
+    starts: Ints
+    rows: Ints
+
+    def spell(self, numbers: Ints) -> Ints:
+        out = np.empty(kernels.spelt_length(numbers, self.starts), TOKEN)
+        kernels.spell_chunks(numbers, self.starts, self.rows, out)
+        return out
+
+
+@dataclass(frozen=True)
+class Segment:
+    path: Path
+
+    def word_counts(self) -> Iterator[tuple[list[str], Ints]]:
+        """A word appears once for each chunk that holds it."""
+        for words, lengths, counts in self._slices():
+            yield words, np.repeat(counts, lengths)
+
+    def spelling(self, row_of: Mapping[str, int]) -> Spelling:
+        lengths, rows = [np.zeros(1, np.int64)], [np.zeros(0, TOKEN)]
+        for words, sizes, _ in self._slices():
+            lengths.append(sizes)
+            rows.append(np.fromiter(map(row_of.get, words, repeat(-1)), TOKEN, len(words)))
+        every = np.concatenate(rows)
+        kept_before = np.concatenate([[0], np.cumsum(every >= 0)]).astype(np.int32)
+        return Spelling(kept_before[np.cumsum(np.concatenate(lengths))], every[every >= 0])
+
+    def numbers(self) -> Iterator[Ints]:
+        with self.path.open("rb") as file:
+            while len(numbers := np.fromfile(file, TOKEN, NUMBERS_AT_ONCE)):
+                yield numbers
+
+    def save_words(self, table: ChunkTable, counts: Ints, chunker: Chunker) -> None:
+        with self._words.open("wb") as file:
+            for index, chunks in enumerate(table.chunks(CHUNKS_AT_ONCE)):
+                words = chunker.words(chunks)
+                text = "\n".join([*chain.from_iterable(words), ""]).encode()
+                np.save(file, np.frombuffer(text, np.uint8))
+                np.save(file, np.fromiter(map(len, words), np.int64, len(words)))
+                np.save(file, counts[index * CHUNKS_AT_ONCE :][: len(chunks)])
+
+    def remove(self) -> None:
+        self.path.unlink()
+        self._words.unlink()
+
+    @property
+    def _words(self) -> Path:
+        return self.path.with_suffix(".words")
+
+    def _slices(self) -> Iterator[tuple[list[str], Ints, Ints]]:
+        with self._words.open("rb") as file:
+            while file.peek(1):
+                words = np.load(file).tobytes().decode().split("\n")[:-1]
+                yield words, np.load(file), np.load(file)
+
+
+def write_segments(batches: Iterable[Numbered], folder: Path, chunker: Chunker) -> list[Segment]:
+    """Batches join the table in order, so that the numbers do not depend on the threads."""
+    segments: list[Segment] = []
+    remaining = iter(batches)
+    for first in remaining:
+        segments.append(Segment(folder / f"{len(segments)}.chunks"))
+        table, counts = ChunkTable(chunker.roles), np.zeros(0, np.int64)
+        with segments[-1].path.open("wb") as file:
+            for batch in chain([first], remaining):
+                shared = table.number(batch.distinct)[::2]
+                counts = np.pad(counts, (0, table.size - len(counts)))
+                counts[shared] += batch.counts
+                # The two ends are negative, so they index the last two entries.
+                ends = np.array([kernels.ENDS_DOCUMENT, kernels.ENDS_LINE], TOKEN)
+                file.write(np.concatenate([shared, ends]).take(batch.numbers).data)
+                if table.size > MOST_CHUNKS or len(table.distinct) > MOST_BYTES:
+                    break
+        segments[-1].save_words(table, counts, chunker)
+    return segments

@@ -1,0 +1,56 @@
+"""Counting words, and choosing and ordering the ones to keep."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearword.arrays import Ints
+from nearword_trainer.corpus.segments import Segment
+
+# Under --max-vocab, this many words are counted at once: so many that the rare ones forgotten
+# on the way are not among the commonest.
+LEAST_COUNTED = 1 << 20
+COUNTED_PER_WORD = 4
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    """`tokens` is exact even where rare words have been forgotten."""
+
+    counts: dict[str, int]
+    tokens: int
+
+
+def count_words(segments: Sequence[Segment], max_vocab: int | None) -> WordCounts:
+    limit = None if max_vocab is None else max(LEAST_COUNTED, COUNTED_PER_WORD * max_vocab)
+    counts: dict[str, int] = {}
+    tokens, forgot = 0, False
+    for words, weights in _word_counts(segments):
+        tokens += int(weights.sum())
+        known = counts.get
+        for word, weight in zip(words, weights.tolist(), strict=True):
+            counts[word] = known(word, 0) + weight
+        if limit is not None and len(counts) > limit:
+            counts, forgot = _commonest(counts, limit // 2), True
+    return WordCounts(_recount(counts, segments) if forgot else counts, tokens)
+
+
+def _word_counts(segments: Sequence[Segment]) -> Iterator[tuple[list[str], Ints]]:
+    for segment in segments:
+        yield from segment.word_counts()
+
+
+def _commonest(counts: dict[str, int], size: int) -> dict[str, int]:
+    values = np.fromiter(counts.values(), np.int64, len(counts))
+    words = list(counts)
+    return {words[at]: int(values[at]) for at in np.argsort(-values, kind="stable")[:size].tolist()}
+
+
+def _recount(words: Iterable[str], segments: Sequence[Segment]) -> dict[str, int]:
+    counts = dict.fromkeys(words, 0)
+    for chunk_words, weights in _word_counts(segments):
+        for word, weight in zip(chunk_words, weights.tolist(), strict=True):
+            if word in counts:
+                counts[word] += weight
+    return counts
