@@ -7,6 +7,7 @@ from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, to
 
 NONE = -1
 AHEAD = 6
+OVERSHOOT = 1.0
 # Rows are shared out in runs, so that no two threads write to one cache line of an index.
 RUN_BITS = 4
 
@@ -103,7 +104,8 @@ def _combine(
         copy = earlier[copy]
     for column in columns:
         together = fma(load(summed, column, LANES), load(summed, column, LANES), together)
-    share = total(apart) / total(together) if total(together) > total(apart) else 1
+    allowed = OVERSHOOT * total(apart)
+    share = allowed / total(together) if total(together) > allowed else 1
     for column in columns:
         moved = fma(load(summed, column, LANES), share, load(matrix, (row, column), LANES))
         store(matrix, (row, column), moved)

@@ -11,7 +11,7 @@ import numpy as np
 from nearword.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import inlined
 from nearword_trainer.kernels.matrices import LINE, aligned_zeros
-from nearword_trainer.kernels.scores import cross_entropy, load_rows, totals
+from nearword_trainer.kernels.scores import add_products, cross_entropy, totals
 from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, prefetch, store, total
 
 # More inputs than this, all pushing on one output row at once, would overshoot.
@@ -24,6 +24,7 @@ GROUP_LANES = GROUP * LANES
 class Scratch(NamedTuple):
     """One thread's working space. `errors` has a row for each source, a column for each target."""
 
+    width: int
     sources: Ints
     labels: Floats
     counted: Floats
@@ -37,6 +38,7 @@ def make_scratch(width: int, negatives: int) -> Scratch:
     labels, counted = aligned_zeros(2, columns)
     labels[0] = counted[0] = 1
     return Scratch(
+        width=width,
         sources=np.zeros(MOST_SOURCES, np.int32),
         labels=labels,
         counted=counted,
@@ -66,7 +68,8 @@ def logistic_step(
     errors = scratch.errors
     for j in range(1, len(targets)):
         scratch.counted[j] = targets[j] != targets[0]
-    _score(inputs, sources, outputs, targets, errors, width)
+    # Given a constant width, LLVM unrolls the scoring in full and runs out of registers.
+    _score(inputs, sources, outputs, targets, errors, scratch.width)
     loss = _scores_to_errors(len(sources), len(targets), rate, scratch)
     for column in range(0, width, tile):
         for i in range(len(sources)):
@@ -110,9 +113,8 @@ def _score(
             one, other = sources[i], sources[min(i + 1, len(sources) - 1)]
             ones = others = broadcast(0, GROUP_LANES)
             for column in range(0, width, LANES):
-                block = load_rows(outputs, group, column)
-                ones = fma(block, load(inputs, (one, column), LANES), ones)
-                others = fma(block, load(inputs, (other, column), LANES), others)
+                pair = load(inputs, (one, column), LANES), load(inputs, (other, column), LANES)
+                ones, others = add_products(outputs, group, column, pair, (ones, others))
             store(scores, (i, j), totals(ones))
             store(scores, (i + 1, j), totals(others))
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
@@ -32,20 +31,24 @@ LOG_OF_ONE_PLUS = _fitted(np.log1p)
 
 
 @intrinsic
-def load_rows(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
-    """One register from each of a tuple of rows."""
+def add_products(_: Any, matrix: Any, rows: Any, column: Any, factors: Any, sums: Any) -> Any:
+    """Add `factors[i] * matrix[rows[j], column:]` to register `j` of `sums[i]`, for all i and j.
+
+    Each row is used up before the next is loaded, so one spare register is enough.
+    """
 
     def write(emit: Emitter) -> Any:
-        context, builder = emit.context, emit.builder
-        array = context.make_array(matrix)(context, builder, emit[0])
-        registers = []
-        for row in cgutils.unpack_tuple(builder, emit[1]):
-            index = [context.cast(builder, row, rows.dtype, types.intp), emit[2]]
-            element = cgutils.get_item_pointer(context, builder, matrix, array, index)
-            registers.append(builder.load(builder.bitcast(element, REGISTER.as_pointer()), align=4))
-        return emit.pack(registers)
+        builder = emit.builder
+        scales = [builder.extract_value(emit[3], [i, 0]) for i in range(factors.count)]
+        added = emit[4]
+        for j, row in enumerate(cgutils.unpack_tuple(builder, emit[1])):
+            numbers = builder.load(emit.element([(row, rows.dtype), (emit[2], column)]), align=4)
+            for i, scale in enumerate(scales):
+                term = emit.fma(numbers, scale, builder.extract_value(added, [i, j]))
+                added = builder.insert_value(added, term, [i, j])
+        return added
 
-    return Vector(rows.count)(matrix, rows, types.intp), emitted(write)
+    return sums(matrix, rows, column, factors, sums), emitted(write)
 
 
 @intrinsic

@@ -62,10 +62,15 @@ class Emitter:
 
     def address(self, pointee: Any = REGISTER) -> Any:
         """Of the element that the first two arguments, an array and an index, name."""
-        kind, index = self.kinds[:2]
+        index = self.kinds[1]
         parts = [(self[1], index)]
         if isinstance(index, types.BaseTuple):
             parts = list(zip(cgutils.unpack_tuple(self.builder, self[1]), index, strict=True))
+        return self.element(parts, pointee)
+
+    def element(self, parts: list[tuple[Any, Any]], pointee: Any = REGISTER) -> Any:
+        """The address in the first argument of an index given as (value, type) pairs."""
+        kind = self.kinds[0]
         indices = [self.context.cast(self.builder, *part, types.intp) for part in parts]
         array = self.context.make_array(kind)(self.context, self.builder, self[0])
         element = cgutils.get_item_pointer(self.context, self.builder, kind, array, indices)
@@ -78,6 +83,9 @@ class Emitter:
         kind = ir.FunctionType(result, [value.type for value in values])
         function = cgutils.get_or_insert_function(self.builder.module, kind, name)
         return self.builder.call(function, values)
+
+    def fma(self, left: Any, right: Any, addend: Any) -> Any:
+        return self.call(f"llvm.fmuladd.v{LANES}f32", REGISTER, left, right, addend)
 
     def pack(self, registers: list[Any]) -> Any:
         return cgutils.pack_array(self.builder, registers)
@@ -138,8 +146,7 @@ def broadcast(_: Any, number: Any, size: Any) -> Any:
 
 @intrinsic
 def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    name = f"llvm.fmuladd.v{LANES}f32"
-    return lanewise(lambda emit, *terms: emit.call(name, REGISTER, *terms), left, right, addend)
+    return lanewise(Emitter.fma, left, right, addend)
 
 
 @intrinsic

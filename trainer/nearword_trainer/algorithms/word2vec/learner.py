@@ -15,6 +15,9 @@ from nearword_trainer.settings import Settings
 
 KernelFor = Callable[[int, int], Train]
 
+# Spare output rows for each thread. They take no memory until they are used.
+HOT_ROWS = 2048
+
 
 class Learner:
     def __init__(
@@ -23,7 +26,9 @@ class Learner:
         width, tile = tiling(settings.dim)
         self._train = kernel_for(width, tile)
         self._scratch = [make_scratch(width, settings.negatives) for _ in range(threads)]
-        self.inputs, self.outputs = aligned_zeros(words, width), aligned_zeros(words, width)
+        self.inputs = aligned_zeros(words, width)
+        self.outputs_and_spares = aligned_zeros(words + threads * min(words, HOT_ROWS), width)
+        self.outputs = self.outputs_and_spares[:words]
         _randomise(self.inputs, settings.dim, seed)
 
     def train(

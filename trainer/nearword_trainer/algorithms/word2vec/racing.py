@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.learner import Learner
+from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Learner
 from nearword_trainer.epochs import Work
+from nearword_trainer.kernels.hot_rows import borrow_rows, return_rows
+from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.workers import Workers
+
+# A small block borrows fewer rows, or copying them would cost more than it saves.
+ENTRIES_A_HOT_ROW = 8
 
 
 class Racing:
@@ -13,11 +18,19 @@ class Racing:
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
+        words, stride = learner.inputs.shape
+        hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
+        self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
 
     def epoch(self, number: int) -> Iterator[Work]:
         return self.workers.map(self._train, self.blocks.shuffled(number))
 
     def _train(self, worker: int, block: Block) -> Work:
-        learner = self.learner
+        inputs, outputs = self.learner.inputs, self.learner.outputs_and_spares
+        originals = self.originals[worker]
+        first_spare = len(inputs) + worker * len(originals)
         windows = self.blocks.windows(block)
-        return learner.train(worker, block, windows, learner.inputs, learner.outputs)
+        borrow_rows(outputs, first_spare, originals, windows.targets.reshape(-1))
+        work = self.learner.train(worker, block, windows, inputs, outputs)
+        return_rows(outputs, first_spare, originals)
+        return work
