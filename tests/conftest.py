@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from support.models import build_model, read_word2vec
+from support.needs import lacking
 from support.topics import write_topic_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
@@ -23,8 +24,7 @@ def data():
     """The public data sets. Read only."""
     folder = Path(os.environ.get("NEARWORD_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("NEARWORD_REQUIRE_TEST_DATA") else pytest.skip
-        stop(f"no test data at {folder}; set NEARWORD_TEST_DATA")
+        lacking(f"no test data at {folder}; set NEARWORD_TEST_DATA")
     return folder.resolve()
 
 
