@@ -1,0 +1,6 @@
+"""Scoring a model on analogy and word-pair files, by gensim's rules."""
+
+from nearword.evaluation.reading import read_test
+from nearword.evaluation.scoring import Evaluation, evaluate
+
+__all__ = ["Evaluation", "evaluate", "read_test"]

@@ -1,0 +1,100 @@
+"""Which analogy questions a model gets right, without ranking the vocabulary for each.
+
+A word's score is a sum of its cosines with a, b and c, so the cosines of the few distinct
+question words are computed once. A question is right unless some rival scores as much as the
+expected word, and a bound shared by all questions with the same a and b rules out nearly every
+word as a rival.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints, Mask
+from nearword.space import Space
+
+# The weights of a and of b, beside c's weight of 1: 3CosAdd, then the baselines of Linzen 2016.
+METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1, -1)}
+# gensim gives up after this many answers that are other spellings of the question's words.
+TRIES = 5
+MOST_WORDS = 512
+MOST_QUESTIONS = 8192
+BLOCK = 1 << 15
+
+
+def answered_right(space: Space, first: Ints, questions: Ints) -> Mask:
+    """A row for each of `METHODS`, and a column for each question: the rows of a, b, c and d."""
+    return np.hstack([_answer(space, first, batch) for batch in _batches(questions)])
+
+
+def _batches(questions: Ints) -> Iterator[Ints]:
+    if len(questions) <= MOST_QUESTIONS and len(np.unique(questions)) <= MOST_WORDS:
+        yield questions
+    else:
+        for half in np.array_split(questions, 2):
+            yield from _batches(half)
+
+
+def _answer(space: Space, first: Ints, questions: Ints) -> Mask:
+    words, places = np.unique(questions[:, :3], return_inverse=True)
+    unit = space.unit(words)
+    expected = np.flatnonzero(np.isin(first, questions[:, 3]))
+    cosines = space.cosines(unit, expected)
+    contests = [
+        _Contest(questions, places.reshape(-1, 3), weights, cosines, first[expected])
+        for weights in METHODS.values()
+    ]
+    for start in range(0, len(first), BLOCK):
+        block = slice(start, min(start + BLOCK, len(first)))
+        cosines = space.cosines(unit, block)
+        for contest in contests:
+            contest.meet(cosines, start, first[block])
+    return np.array([contest.strikes < TRIES for contest in contests])
+
+
+class _Contest:
+    """One method's questions. `places` locates a, b and c in a matrix of cosines.
+
+    It starts from the cosines with all the expected words, which are each other's likeliest rivals.
+    """
+
+    def __init__(
+        self, questions: Ints, places: Ints, weights: tuple[int, int], cosines: Floats, words: Ints
+    ) -> None:
+        self._questions, self._places, self._weights = questions, places, weights
+        a, b, c = places.T
+        scores = self._offset(cosines, a, b) + cosines[c]
+        given, wanted = _roles(questions, words)
+        self._bar = np.where(wanted & ~given, scores, -np.inf).max(axis=1)
+        beaten = ((scores >= self._bar[:, None]) & ~given & ~wanted).any(axis=1)
+        self.strikes = TRIES * (beaten | np.isinf(self._bar))
+
+    def meet(self, cosines: Floats, start: int, words: Ints) -> None:
+        """Try the questions that still stand against the rows from `start` on."""
+        standing = np.flatnonzero(self.strikes < TRIES)
+        if not len(standing):
+            return
+        a, b, c = self._places[standing].T
+        ceiling = cosines[np.unique(c)].max(axis=0)
+        offsets = abs(self._weights[0]) * a * MOST_WORDS + abs(self._weights[1]) * b
+        for shared in (offsets == offset for offset in np.unique(offsets)):
+            group = standing[shared]
+            offset = self._offset(cosines, a[shared][0], b[shared][0])
+            near = np.flatnonzero(offset + ceiling >= self._bar[group].min())
+            scores = offset[near] + cosines[np.ix_(c[shared], near)]
+            asked, rival = np.nonzero(scores >= self._bar[group, None])
+            self._strike(group[asked], start + near[rival], words[near[rival]])
+
+    def _strike(self, asked: Ints, rows: Ints, words: Ints) -> None:
+        same = self._questions[asked] == words[:, None]
+        respelt = same[:, :3].any(axis=1) & (rows != words)
+        np.add.at(self.strikes, asked, np.where(same.any(axis=1), respelt, TRIES))
+
+    def _offset(self, cosines: Floats, a: Ints, b: Ints) -> Floats:
+        return self._weights[0] * cosines[a] + self._weights[1] * cosines[b]
+
+
+def _roles(questions: Ints, words: Ints) -> tuple[Mask, Mask]:
+    """For each question and word: whether the question gives that word, and whether it wants it."""
+    a, b, c, d = (column[:, None] == words for column in questions.T)
+    return a | b | c, d
