@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from nearword.arrays import Floats, Ints
 from nearword.errors import MissingPart, check_at_least
 from nearword.index.scan import scan
+from nearword.queries.stability import votes
+from nearword.replicates import required_replicates
 from nearword.space import Space
 
 if TYPE_CHECKING:
@@ -19,11 +21,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Neighbor:
-    """`score` is the cosine. `count` is the word's count in the corpus, null for imported files."""
+    """`score` is the cosine. `count` is the word's count in the corpus, null for imported files.
+
+    `stability`, where it was asked for, is the share of replicates that also have this word in
+    their top k, out of the `n` that saw both words.
+    """
 
     word: str
     score: float
     count: int | None
+    stability: float | None = None
+    n: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,7 @@ def neighbors(
     max_rank: int | None = None,
     min_count: int | None = None,
     among: Sequence[str] | None = None,
+    stability: bool = False,
 ) -> Neighbors:
     """The `k` closest words, optionally only from the commonest words or from a list."""
     check_at_least("k", k, 1)
@@ -61,7 +70,8 @@ def neighbors(
         rows, scores = model.index.neighbors(row, k)
     else:
         (rows,), (scores,) = scan(model.space, model.space.unit([row]), k + 1, candidates)
-    return _describe(model.space, row, rows, scores, k, missing)
+    result = _describe(model.space, row, rows, scores, k, missing)
+    return _with_stability(model, result, candidates) if stability else result
 
 
 def neighbors_of_each(
@@ -73,6 +83,7 @@ def neighbors_of_each(
     max_rank: int | None = None,
     min_count: int | None = None,
     among: Sequence[str] | None = None,
+    stability: bool = False,
 ) -> ManyNeighbors:
     """`neighbors` for a list of words, in one search."""
     check_at_least("k", k, 1)
@@ -86,6 +97,8 @@ def neighbors_of_each(
         _describe(model.space, row, rows, scores, k, [])
         for row, rows, scores in zip(known.rows, *found, strict=True)
     ]
+    if stability:
+        results = [_with_stability(model, result, candidates) for result in results]
     return ManyNeighbors(results, list(dict.fromkeys(known.missing + missing)))
 
 
@@ -133,3 +146,17 @@ def _describe(
         if row != own_row
     ]
     return Neighbors(space.vocabulary[own_row], found[:k], missing)
+
+
+def _with_stability(model: Model, result: Neighbors, candidates: slice | Ints | None) -> Neighbors:
+    replicates = required_replicates(model, "stability")
+    row, *found = model.space.known([result.word, *(n.word for n in result.neighbors)]).rows
+    among = slice(None) if candidates is None else candidates
+    agreeing, voting = votes(replicates, row, np.array(found, np.int64), among)
+    rated = [
+        replace(neighbor, stability=agreed / n if n else None, n=n)
+        for neighbor, agreed, n in zip(
+            result.neighbors, agreeing.tolist(), voting.tolist(), strict=True
+        )
+    ]
+    return replace(result, neighbors=rated)

@@ -1,0 +1,1 @@
+"""Axes defined by word pairs, and measuring, reporting and removing bias along them."""

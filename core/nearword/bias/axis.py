@@ -1,0 +1,111 @@
+"""The direction that a set of word pairs share (Bolukbasi et al. 2016)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints, Mask
+from nearword.bias.presets import Pair, presets
+from nearword.errors import InvalidRequest, check_choice
+from nearword.replicates import saw
+from nearword.space import Space, lengths
+
+DEFAULT_PRESET = "gender"
+# Below this, a length or a cosine is float32's rounding error.
+NEGLIGIBLE = 1e-6
+
+Pairs = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`rows` has a line for each of `pairs`. `missing` holds only words that the user gave."""
+
+    preset: str | None
+    pairs: list[Pair]
+    rows: Ints
+    skipped: list[Pair]
+    missing: list[str]
+    direction: Floats
+    spectrum: Floats
+
+    def direction_in(self, replicate: Space) -> Floats:
+        """Found afresh from the pairs that the replicate saw. NaN where it saw none."""
+        rows = self.rows[_usable(replicate, self.rows)]
+        if not len(rows):
+            return np.full(replicate.dim, np.nan, np.float32)
+        return _components(offsets(replicate, rows))[0]
+
+
+def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = None) -> Axis:
+    if pairs is None:
+        preset = DEFAULT_PRESET if preset is None else preset
+        check_choice("preset", preset, list(presets().axes))
+        pairs = presets().axes[preset]
+    elif preset is not None:
+        raise InvalidRequest("Both pairs and a preset were given. Give one of them.", "preset")
+    asked = checked_pairs(pairs, "pairs")
+    usable = usable_pairs(space, asked)
+    missing = space.known(word for pair in asked for word in pair).missing
+    if not usable:
+        raise _no_axis(preset, missing)
+    rows = np.array(list(usable.values()))
+    direction, spectrum = _components(offsets(space, rows))
+    skipped = [pair for pair in asked if pair not in usable]
+    return Axis(preset, list(usable), rows, skipped, [] if preset else missing, direction, spectrum)
+
+
+def checked_pairs(pairs: Pairs, param: str) -> list[Pair]:
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InvalidRequest(
+                f'{param} holds {pair!r}, which is not two words. Give [["she", "he"], ...].', param
+            )
+    return list(dict.fromkeys((first, second) for first, second in pairs))
+
+
+def usable_pairs(space: Space, pairs: Iterable[Pair]) -> dict[Pair, list[int]]:
+    """The rows of each pair of known, different words. She/He after she/he does not count again."""
+    first_spelling: dict[tuple[int, ...], Pair] = {}
+    for pair in pairs:
+        rows = space.known(pair).rows
+        if len(rows) == 2 and _usable(space, np.array([rows]))[0]:
+            first_spelling.setdefault(tuple(rows), pair)
+    return {pair: list(rows) for rows, pair in first_spelling.items()}
+
+
+def offsets(space: Space, rows: Ints) -> Floats:
+    return space.unit(rows[:, 0]) - space.unit(rows[:, 1])
+
+
+def without(vectors: Floats, direction: Floats) -> Floats:
+    return vectors - (vectors @ direction)[..., None] * direction
+
+
+def _usable(space: Space, rows: Ints) -> Mask:
+    return saw(space, rows).all(axis=1) & (lengths(offsets(space, rows)) > NEGLIGIBLE)
+
+
+def _components(differences: Floats) -> tuple[Floats, Floats]:
+    """The first principal component, and every component's share of the variance.
+
+    A pair centred on its midpoint is plus and minus half its offset, so the offsets' singular
+    vectors are the principal components of the centred words.
+    """
+    _, singular, vectors = np.linalg.svd(differences.astype(np.float64), full_matrices=False)
+    along = differences @ vectors[0]
+    # Where the pairs cancel out, the one that reaches furthest decides the positive end.
+    lean = along.sum() if abs(along.sum()) > NEGLIGIBLE else along[np.abs(along).argmax()]
+    return (np.sign(lean) * vectors[0]).astype(np.float32), singular**2 / (singular**2).sum()
+
+
+def _no_axis(preset: str | None, missing: list[str]) -> InvalidRequest:
+    source = f"of the English {preset} preset" if preset else "given"
+    unknown = f" (it lacks {', '.join(map(repr, missing[:6]))})" if missing else ""
+    return InvalidRequest(
+        f"No pair {source} has two different words that the model knows{unknown}. "
+        "Give pairs of common words from its corpus.",
+        "pairs",
+        missing=missing,
+    )

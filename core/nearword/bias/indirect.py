@@ -1,0 +1,56 @@
+"""How much of two words' similarity they owe to an axis (Bolukbasi et al. 2016)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nearword.arrays import Floats
+from nearword.bias.axis import NEGLIGIBLE, Pairs, find_axis, without
+from nearword.bias.presets import Pair
+from nearword.replicates import Interval, interval_of, seen_unit
+from nearword.space import lengths, normalised
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+
+@dataclass(frozen=True)
+class IndirectBias:
+    """`score` is the share of `similarity` that is lost when both words lose the axis.
+
+    Being a ratio it is unsteady where the similarity is small. It is null where the similarity is
+    zero, or where a word lies on the axis.
+    """
+
+    score: float | None
+    interval: Interval | None
+    similarity: float
+    pairs_used: list[Pair]
+    pairs_skipped: list[Pair]
+    missing: list[str]
+
+
+def indirect_bias(
+    model: Model, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
+) -> IndirectBias:
+    rows = [model.space.row(a, "a"), model.space.row(b, "b")]
+    axis = find_axis(model.space, pairs, preset)
+    units = model.space.unit(rows)
+    score = _share(units, axis.direction)
+    return IndirectBias(
+        score,
+        interval_of(model, score, lambda s: _share(seen_unit(s, rows), axis.direction_in(s))),
+        float((units[0] @ units[1]).clip(-1, 1)),
+        axis.pairs,
+        axis.skipped,
+        axis.missing,
+    )
+
+
+def _share(units: Floats, direction: Floats) -> float | None:
+    similarity, rest = units[0] @ units[1], without(units, direction)
+    if not (abs(similarity) > NEGLIGIBLE and lengths(rest).min() > NEGLIGIBLE):
+        return None
+    first, second = normalised(rest)
+    return float((similarity - first @ second) / similarity)

@@ -1,0 +1,115 @@
+"""Where words fall on an axis, and how far that can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.bias.axis import NEGLIGIBLE, Axis, Pairs, find_axis, offsets
+from nearword.bias.presets import Pair
+from nearword.replicates import Interval, interval, replicates_of, seen_unit
+from nearword.space import Space, normalised
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+
+@dataclass(frozen=True)
+class Projected:
+    """`score` is the cosine with the axis: positive towards the pairs' first words."""
+
+    word: str
+    score: float
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`direct_bias` is the mean absolute score, and `interval` is its interval.
+
+    `explained_variance` is the axis's share of the pairs' variance, and `pair_agreement` the mean
+    cosine between two pairs' offsets. `pair_scores` holds each used pair's cosine with the axis: a
+    negative one points the other way. `frequency_correlation` is Pearson's r of the scores with
+    log count, or with minus log rank where `frequency_from` is `rank`. A figure is null where
+    there is too little to compute it from.
+    """
+
+    scores: list[Projected]
+    direct_bias: float | None
+    interval: Interval | None
+    explained_variance: float
+    pair_agreement: float | None
+    frequency_correlation: float | None
+    frequency_from: Literal["count", "rank"]
+    pairs_used: list[Pair]
+    pair_scores: list[float]
+    pairs_skipped: list[Pair]
+    missing: list[str]
+
+
+def projection(
+    model: Model, words: Sequence[str], *, pairs: Pairs | None = None, preset: str | None = None
+) -> Projection:
+    """Score `words` on the axis of `pairs` or of a named preset. The default is gender."""
+    return project(model, words, find_axis(model.space, pairs, preset))
+
+
+def project(model: Model, words: Sequence[str], axis: Axis) -> Projection:
+    space = model.space
+    known = space.known(words)
+    rows = np.array(known.rows, np.int64)
+    # A word given twice is scored twice, but counts once in the summaries.
+    _, distinct = np.unique(rows, return_index=True)
+    scores = (space.unit(rows) @ axis.direction).clip(-1, 1)
+    replicated = replicated_scores(model, rows, axis)
+    bias = direct_bias(scores[distinct])
+    unit_offsets = normalised(offsets(space, axis.rows))
+    return Projection(
+        scores=[
+            Projected(word, score, interval(score, others))
+            for word, score, others in zip(known.words, scores.tolist(), replicated.T, strict=True)
+        ],
+        direct_bias=bias,
+        interval=interval(bias, [direct_bias(others[distinct]) for others in replicated]),
+        explained_variance=float(axis.spectrum[0]),
+        pair_agreement=_mean_cosine(unit_offsets),
+        frequency_correlation=_pearson(scores[distinct], log_frequency(space, rows[distinct])),
+        frequency_from="rank" if space.counts is None else "count",
+        pairs_used=axis.pairs,
+        pair_scores=(unit_offsets @ axis.direction).clip(-1, 1).tolist(),
+        pairs_skipped=axis.skipped,
+        missing=list(dict.fromkeys(known.missing + axis.missing)),
+    )
+
+
+def replicated_scores(model: Model, rows: Ints, axis: Axis) -> Floats:
+    """A line for each replicate, with NaN for a word that it never saw."""
+    scores = [seen_unit(space, rows) @ axis.direction_in(space) for space in replicates_of(model)]
+    return np.array(scores).reshape(len(scores), len(rows))
+
+
+def direct_bias(scores: Floats) -> float | None:
+    present = scores[np.isfinite(scores)]
+    return float(np.abs(present).mean(dtype=np.float64)) if len(present) else None
+
+
+def log_frequency(space: Space, rows: Ints) -> Floats:
+    """Without counts, Zipf's law makes minus log rank a stand-in, up to a scale and a shift."""
+    return -np.log(rows + 1) if space.counts is None else np.log(np.maximum(space.counts[rows], 1))
+
+
+def _mean_cosine(units: Floats) -> float | None:
+    count, total = len(units), units.sum(axis=0, dtype=np.float64)
+    if count < 2:
+        return None
+    return float(np.clip((total @ total - count) / (count * (count - 1)), -1, 1))
+
+
+def _pearson(first: Floats, second: Floats) -> float | None:
+    if len(first) < 3 or min(np.ptp(first), np.ptp(second)) < NEGLIGIBLE:
+        return None
+    return float(np.corrcoef(first, second)[0, 1])
