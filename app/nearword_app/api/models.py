@@ -1,0 +1,117 @@
+"""The models being served, and switching to a new version of one."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from nearword import InvalidRequest, Model, NearwordError, UnknownModel
+from nearword.integrity import checked
+from nearword.store.manifest import read_manifest
+from nearword.store.snapshot import Snapshot
+from nearword_app.api.metrics import Metrics
+
+log = logging.getLogger("nearword.service")
+
+
+def named_directories(specs: Sequence[str]) -> dict[str, Path]:
+    """From `DIR` and `NAME=DIR`. A link stays a link, so that pointing it elsewhere switches."""
+    if not specs:
+        raise InvalidRequest("Name a model directory to serve, or set NEARWORD_MODELS.", "models")
+    directories: dict[str, Path] = {}
+    for spec in specs:
+        name, path = spec.split("=", 1) if "=" in spec and not Path(spec).is_dir() else ("", spec)
+        directory = Path(path).expanduser()
+        name = name or Path(os.path.abspath(directory)).name  # noqa: PTH100
+        if name in directories:
+            raise InvalidRequest(
+                f"Two models would be called {name!r}. Name them apart, as in other={path}.",
+                "models",
+            )
+        directories[name] = directory
+    return directories
+
+
+class Slot:
+    """One directory's model. A request that holds the old version goes on with it."""
+
+    def __init__(self, name: str, directory: Path, metrics: Metrics) -> None:
+        self._name, self._directory, self._metrics = name, directory, metrics
+        self._seen = self._listing()
+        self.model = self._load()
+        self._stale = metrics.stale.labels(name)
+        self._reloads = metrics.reloads.labels(name)
+        self._failures = metrics.reload_failures.labels(name)
+        metrics.model_version.labels(name, self.model.version).set(1)
+
+    def refresh(self) -> None:
+        # Any file's change counts, so a model refused while being copied in is tried again.
+        listing = self._listing()
+        if listing == self._seen:
+            return
+        self._seen = listing
+        try:
+            if read_manifest(self._directory) != self.model.snapshot.manifest:
+                self._switch(self._load())
+            self._stale.set(0)
+        except Exception as error:  # Whatever is wrong with it, the old version must go on.
+            self._stale.set(1)
+            self._failures.inc()
+            cause = error.message if isinstance(error, NearwordError) else repr(error)
+            log.error("Still serving %s version %s. %s", self._name, self.model.version, cause)
+
+    def _load(self) -> Model:
+        return checked(Snapshot.open(self._directory), self._name)
+
+    def _switch(self, model: Model) -> None:
+        old, self.model = self.model, model
+        self._metrics.model_version.labels(self._name, old.version).set(0)
+        self._metrics.model_version.labels(self._name, model.version).set(1)
+        self._reloads.inc()
+        log.info("Switched %s from version %s to %s.", self._name, old.version, model.version)
+
+    def _listing(self) -> set[tuple[str, int, int]]:
+        try:
+            files = {path.name: path.lstat() for path in self._directory.glob("[!.]*")}
+        except OSError:
+            return set()
+        return {(name, file.st_ino, file.st_ctime_ns) for name, file in files.items()}
+
+
+class ServedModels:
+    def __init__(self, specs: Sequence[str], metrics: Metrics) -> None:
+        directories = named_directories(specs)
+        self._slots = {name: Slot(name, path, metrics) for name, path in directories.items()}
+        self._default = next(iter(self._slots))
+
+    def get(self, name: str | None) -> Model:
+        slot = self._slots.get(name or self._default)
+        if slot is None:
+            names = list(self._slots)
+            raise UnknownModel(
+                f"No model of that name is served. Choose one of: {', '.join(names)}.",
+                "model",
+                models=names,
+            )
+        return slot.model
+
+    def all(self) -> list[Model]:
+        return [slot.model for slot in self._slots.values()]
+
+    @contextmanager
+    def watching(self, seconds: float) -> Iterator[None]:
+        """Polling also works on network and container mounts, where file events get lost."""
+        stop = threading.Event()
+
+        def watch() -> None:
+            while seconds and not stop.wait(seconds):
+                for slot in self._slots.values():
+                    slot.refresh()
+
+        threading.Thread(target=watch, name="watcher", daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()

@@ -1,0 +1,95 @@
+"""The outermost middleware: request ids, the version header, metrics and the access log."""
+
+import logging
+import random
+import re
+import time
+import traceback
+from collections.abc import Collection
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from nearword_app.api.errors import InternalError, error_response
+from nearword_app.api.exchange import KEY, Exchange
+from nearword_app.api.metrics import Metrics
+
+REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
+# nginx's status for a client that left before its answer.
+CLIENT_LEFT = 499
+
+log = logging.getLogger("nearword.service")
+
+
+class Observing:
+    def __init__(
+        self, app: ASGIApp, metrics: Metrics, routes: Collection[str], access_log: bool
+    ) -> None:
+        self.app, self.metrics, self.routes, self.access_log = app, metrics, routes, access_log
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started = time.perf_counter()
+        exchange = scope[KEY] = Exchange(_request_id(scope), _own_path(scope))
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                exchange.status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", exchange.id.encode())]
+                if exchange.models:
+                    message["headers"].append(
+                        (b"nearword-model-version", exchange.versions.encode())
+                    )
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            _log_failure(error, exchange)
+            if exchange.status is None:
+                failure = InternalError(f"nearword failed. Its log has request {exchange.id}.")
+                await error_response(failure)(scope, receive, send_with_headers)
+        finally:
+            self._record(scope["method"], exchange, time.perf_counter() - started)
+
+    def _record(self, method: str, exchange: Exchange, seconds: float) -> None:
+        route = exchange.path if exchange.path in self.routes else "other"
+        status = exchange.status or CLIENT_LEFT
+        self.metrics.requests(route, status).inc()
+        self.metrics.seconds(route).observe(seconds)
+        if exchange.had_unknown_word:
+            self.metrics.unknown_words.labels(route).inc()
+        if self.access_log:
+            fields = {
+                "request_id": exchange.id,
+                "method": method,
+                "route": route,
+                "status": status,
+                "milliseconds": round(seconds * 1000, 2),
+                "model_version": exchange.versions or None,
+            }
+            log.info("request", extra={"fields": fields})
+
+
+def _request_id(scope: Scope) -> str:
+    for name, value in scope["headers"]:
+        if name == b"x-request-id" and REQUEST_ID.fullmatch(value):
+            return value.decode()
+    return f"{random.getrandbits(64):016x}"
+
+
+def _own_path(scope: Scope) -> str:
+    """A proxy may pass its prefix on or strip it."""
+    path, prefix = scope["path"], scope.get("root_path", "")
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
+
+
+def _log_failure(error: Exception, exchange: Exchange) -> None:
+    # Without the error's own message, which may quote the user's text.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    fields = {"request_id": exchange.id}
+    log.error("Unexpected %s at:\n%s", type(error).__name__, frames, extra={"fields": fields})

@@ -1,0 +1,65 @@
+"""Listening on a port and serving, in this process or in several."""
+
+import ipaddress
+import logging
+import os
+import socket
+from collections.abc import Callable
+from functools import partial
+
+from nearword import InvalidRequest
+from nearword_app.api.app import create_app
+from nearword_app.api.logs import start_logging
+from nearword_app.api.metrics import Metrics
+from nearword_app.api.models import ServedModels
+from nearword_app.api.settings import Settings
+from nearword_app.api.workers import run_worker, supervise
+
+log = logging.getLogger("nearword.service")
+
+
+def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -> None:
+    """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once requests are answered."""
+    with listen(settings) as listener:
+        start_logging(settings.log_format)
+        ready = partial(_announce, settings, listener, on_ready)
+        if settings.workers == 1:
+            run_worker(create_app(settings), listener, ready)
+        else:
+            ServedModels(settings.models, Metrics())  # A bad model is one error, not one a worker.
+            supervise(settings, listener, ready)
+
+
+def listen(settings: Settings) -> socket.socket:
+    host, port = settings.host.strip("[]"), settings.port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # With the protocol named, asyncio turns off Nagle's 40 ms delay on each connection.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.bind((host, port))
+        listener.listen()
+    except (OSError, TypeError) as error:
+        listener.close()
+        cause = getattr(error, "strerror", error)
+        raise InvalidRequest(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host.",
+            "port",
+        ) from None
+    return listener
+
+
+def _announce(
+    settings: Settings, listener: socket.socket, on_ready: Callable[[str], object] | None
+) -> None:
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if not settings.api_keys and not ipaddress.ip_address(host).is_loopback:
+        log.warning(
+            "Listening on %s with no key: anyone who can reach it can query the models and read "
+            "their stored text. Set NEARWORD_API_KEYS.",
+            host,
+        )
+    log.info("Serving on %s with its documentation at %s/docs", url, url)
+    if on_ready:
+        on_ready(url)

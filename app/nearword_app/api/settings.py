@@ -1,0 +1,68 @@
+"""The service's settings. Each also comes from the environment, as `NEARWORD_<NAME>`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from nearword import InvalidRequest
+
+
+def _split(value: Any) -> Any:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return [str(item) for item in value]
+
+
+CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="NEARWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    models: CommaSeparated = Field(default_factory=list)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8000, ge=0, le=65535)
+    workers: int = Field(default=1, ge=1, le=256)
+    api_keys: CommaSeparated = Field(default_factory=list, repr=False)
+    cors_origins: CommaSeparated = Field(default_factory=list)
+    root_path: str = Field(default="", pattern=r"^[\w./~-]*$")
+    max_body_bytes: int = Field(default=16 << 20, ge=1)
+    heavy_threads: int = Field(default=2, ge=1)
+    heavy_queue: int = Field(default=64, ge=0)
+    reload_seconds: float = Field(default=0.5, ge=0)
+    shutdown_seconds: int = Field(default=60, ge=1)
+    log_format: Literal["text", "json"] = "text"
+    access_log: bool = True
+
+    @field_validator("root_path")
+    @classmethod
+    def _with_one_slash(cls, path: str) -> str:
+        return f"/{path.strip('/')}".rstrip("/")
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _not_blank(cls, keys: Any) -> Any:
+        """`"$A,$B"` with neither variable set must not leave the service open."""
+        if keys and not _split(keys):
+            raise ValueError("it is set but holds no key")
+        return keys
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+        return [origin.rstrip("/").lower() for origin in origins]
+
+
+def read_settings(**given: Any) -> Settings:
+    """What is given, unless it is None, wins over the environment."""
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        raise InvalidRequest(
+            f"The setting {name} (NEARWORD_{name.upper()}) cannot be used. {fault['msg']}.", name
+        ) from None

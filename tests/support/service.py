@@ -1,0 +1,72 @@
+"""The service under test: in this process, or as a real `nearword serve` on a loopback port."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
+
+from nearword_app.api.app import create_app
+from nearword_app.api.settings import read_settings
+
+
+def client(*models, **settings):
+    """Use in a `with` block. A model is a directory, `NAME=DIR`, or an open Model."""
+    specs = [m.snapshot.directory if hasattr(m, "snapshot") else m for m in models]
+    return TestClient(create_app(read_settings(models=specs, **settings)))
+
+
+def eventually(condition, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return value
+
+
+def metric(http, name, **labels):
+    """The sum of the samples that have these labels."""
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    samples = [sample for family in families for sample in family.samples]
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+class Server:
+    def __init__(self, process, log_path):
+        self.process, self._log_path = process, log_path
+        self.url = eventually(self._address, 120)[1]
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+
+    def log(self):
+        return self._log_path.read_text()
+
+    def _address(self):
+        assert self.process.poll() is None, self.log()
+        return re.search(r"Serving on (http://\S+) ", self.log())
+
+
+@contextmanager
+def real_server(*arguments, program=("-m", "nearword_app"), **settings):
+    """`nearword serve ARGUMENTS`, with each setting as its variable. Yields a `Server`."""
+    variables = {f"NEARWORD_{name.upper()}": str(value) for name, value in settings.items()}
+    command = [sys.executable, *map(str, program), "serve", "--port", "0", *map(str, arguments)]
+    with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | variables)
+        try:
+            server = Server(process, Path(log.name))
+            with server.http:
+                yield server
+        finally:
+            process.terminate()
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
