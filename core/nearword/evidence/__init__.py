@@ -1,0 +1,1 @@
+"""The text behind an answer, for models trained with --keep-text."""
