@@ -8,8 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nearword.arrays import Floats
+from nearword.bias.indirect import indirect_bias
+from nearword.bias.projection import projection
+from nearword.bias.weat import weat
+from nearword.evaluation import evaluate
 from nearword.index.search import Index
-from nearword.queries import analogy, info, neighbors, similarity
+from nearword.queries.analogy import analogy
+from nearword.queries.info import info
+from nearword.queries.neighbors import neighbors, neighbors_of_each
+from nearword.queries.similarity import similarity
 from nearword.space import Space
 from nearword.store.snapshot import Snapshot
 
@@ -54,11 +61,16 @@ class Model:
             self._opened[key] = opener(self, *arguments)
         return self._opened[key]
 
-    info = info.info
-    neighbors_of_each = neighbors.neighbors_of_each
-    neighbors = neighbors.neighbors
-    analogy = analogy.analogy
-    similarity = similarity.similarity
+    # Each capability is a function of the model, kept in a module of its own.
+    info = info
+    neighbors = neighbors
+    neighbors_of_each = neighbors_of_each
+    analogy = analogy
+    similarity = similarity
+    evaluate = evaluate
+    projection = projection
+    weat = weat
+    indirect_bias = indirect_bias
 
 
 def load(directory: str | os.PathLike[str]) -> Model:

@@ -1,1 +1,27 @@
-"""Learning word vectors and classifiers from text."""
+"""Learning word vectors and classifiers from text.
+
+The names exported here are the trainer's public surface. Submodules may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nearword.extras import require
+
+if TYPE_CHECKING:
+    from nearword_trainer.classifier import train_classifier
+    from nearword_trainer.splitting import train_split
+    from nearword_trainer.training import train
+
+__all__ = ["train", "train_classifier", "train_split"]
+
+_MODULES = {"train": "training", "train_classifier": "classifier", "train_split": "splitting"}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that importing the package neither needs nor loads numba.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name != "train_classifier":
+        require("numba", "Training")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -3,7 +3,6 @@
 from importlib import import_module
 
 from nearword.errors import check_choice
-from nearword.extras import require
 from nearword_trainer.algorithms.interface import Algorithm
 
 NAMES = ("sgns", "cbow", "glove")
@@ -11,5 +10,4 @@ NAMES = ("sgns", "cbow", "glove")
 
 def find_algorithm(name: str) -> Algorithm:
     check_choice("algorithm", name, NAMES)
-    require("numba", "Training")
     return import_module(f"{__name__}.{name}").ALGORITHM
