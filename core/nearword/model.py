@@ -12,6 +12,7 @@ from nearword.bias.indirect import indirect_bias
 from nearword.bias.projection import projection
 from nearword.bias.weat import weat
 from nearword.evaluation import evaluate
+from nearword.evidence.query import evidence
 from nearword.index.search import Index
 from nearword.queries.analogy import analogy
 from nearword.queries.info import info
@@ -71,6 +72,7 @@ class Model:
     projection = projection
     weat = weat
     indirect_bias = indirect_bias
+    evidence = evidence
 
 
 def load(directory: str | os.PathLike[str]) -> Model:

@@ -19,6 +19,7 @@ from nearword.store.writer import checkpoints, new_model
 from nearword_trainer.corpus.encode import Ingested, encode_corpus
 from nearword_trainer.fitting import fit
 from nearword_trainer.gate import check_requirements
+from nearword_trainer.passages import put_passages
 from nearword_trainer.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.replicates import put_replicates
 from nearword_trainer.resuming import resumable
@@ -76,6 +77,8 @@ def learn(
         fitted = fit(corpus, plan, saved / "main", progress)
         put_vectors(draft, origin, corpus.words, fitted.vectors, corpus.counts)
         scores = check_requirements(Model(draft.preview()), plan.requirements)
+        if plan.keep_text:
+            put_passages(draft, ingested, progress)
         if plan.replicates:
             put_replicates(draft, corpus, plan, saved, progress)
         build_index(draft, plan.index, progress)
