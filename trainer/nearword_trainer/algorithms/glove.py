@@ -14,13 +14,16 @@ from nearword_trainer.cooccurrence.tiles import Tile, choose_groups, deal, share
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.epochs import Work, run_epochs
 from nearword_trainer.kernels import glove as kernels
-from nearword_trainer.kernels.matrices import aligned_zeros, tiling
+from nearword_trainer.kernels.matrices import aligned_zeros
+from nearword_trainer.kernels.simd import LANES
 from nearword_trainer.settings import Settings
 from nearword_trainer.workers import Workers
 
 # Cells times dimensions in one task: short enough for Ctrl-C, long enough to hide its hand-over.
 MOST_WORK = 1 << 27
-LEAST_WORK = 1 << 17
+LEAST_WORK = 1 << 19
+# Worse than predicting 0 for the largest count there can be.
+WORST_LOSS = 1000
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
@@ -59,20 +62,22 @@ class Parameters:
         self.dim, self.group_size = settings.dim, math.ceil(vocabulary / groups)
         places, of_group = np.divmod(np.arange(vocabulary), groups)
         self.slots = of_group * self.group_size + places
-        width, tile = tiling(self.dim)
+        width = math.ceil(self.dim / LANES) * LANES
         self.rows = aligned_zeros(2 * groups * self.group_size, width + kernels.EXTRAS)
         self.vectors, self.extras = self.rows[:, : self.dim], self.rows[:, width:]
         self.extras[:, [kernels.BIAS_SUM, kernels.VECTOR_SUM]] = 1
         # As in the authors' program, a sum grows by the square of the gradient times the rate.
         rate = settings.learning_rate
         self._rates = np.float32(rate), np.float32(rate**2 / self.dim)
-        self._train_cells = kernels.cell_trainer(width, tile)
+        self._train_cells = kernels.cell_trainer(width)
 
     def randomize(self, seed: int) -> None:
-        random = np.random.default_rng(seed)
-        for start in range(0, len(self.rows), self.group_size):
-            vectors = self.vectors[start : start + self.group_size]
-            vectors[:] = (random.random(vectors.shape, np.float32) - 0.5) / self.dim
+        """A word's two vectors start close together, so that less of them cancels in W + C."""
+        random, shape = np.random.default_rng(seed), (2, self.group_size, self.dim)
+        for start in range(0, len(self.rows), 2 * self.group_size):
+            shared, apart = (random.random(shape, np.float32) - 0.5) / (2 * math.sqrt(self.dim))
+            vectors = self.vectors[start : start + 2 * self.group_size]
+            vectors[0::2], vectors[1::2] = shared, shared + apart / 20
         self.extras[:, kernels.SQUARED_LENGTH] = np.einsum("ij,ij->i", self.vectors, self.vectors)
 
     def train(self, tiles: Sequence[Tile]) -> Work:
@@ -103,8 +108,11 @@ def _train(
         for stratum in np.random.default_rng([run.seed, number, 1]).permutation(len(strata)):
             yield from workers.map(lambda _, tiles: model.train(tiles), shares[stratum])
 
+    arrays = {"rows": model.rows}
     with Workers(run.threads) as workers:
-        return run_epochs(epoch, {"rows": model.rows}, settings, run, size=sum(sizes), unit="pairs")
+        return run_epochs(
+            epoch, arrays, settings, run, size=sum(sizes), unit="pairs", worst_loss=WORST_LOSS
+        )
 
 
 def _count_tasks(work: int, threads: int) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from nearword.arrays import Array, Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.matrices import LINE, prefetch_row
-from nearword_trainer.kernels.simd import LANES, fma, load, store, total
+from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, total
 
 # `row` and `column` are places within their groups; the target is log N and the weight f(N).
 CELL = np.dtype(
@@ -60,11 +60,18 @@ def deal_cells(
 
 
 @inlined
-def _dot(rows: Floats, word: int, context: int, width: int, tile: int) -> float:
-    dot: Any = np.float32(0)
-    for at in range(0, width, tile):
-        dot += total(load(rows, (word, at), tile) * load(rows, (context, at), tile))
-    return dot
+def _dot(rows: Floats, word: int, context: int, width: int) -> float:
+    # Two sums take turns, which halves the chain of additions that wait for each other.
+    one = other = broadcast(0, LANES)
+    for at in range(0, width, LANES):
+        w, c = load(rows, (word, at), LANES), load(rows, (context, at), LANES)
+        one, other = other, fma(w, c, one)
+    return total(one + other)
+
+
+@inlined
+def _biases(rows: Floats, word: int, context: int, width: int) -> float:
+    return rows[word, width + BIAS] + rows[context, width + BIAS]
 
 
 @inlined
@@ -86,11 +93,9 @@ def _adapt(
 
 @inlined
 def _step(
-    rows: Floats, word: int, context: int, width: int, cell: Any, dot: float, rates: Rates
-) -> float:
-    """Move both rows against the gradient of the cell's loss, and return that loss."""
-    error = dot + rows[word, width + BIAS] + rows[context, width + BIAS] - cell["target"]
-    slope = cell["weight"] * error
+    rows: Floats, word: int, context: int, width: int, slope: float, dot: float, rates: Rates
+) -> None:
+    """Move both rows against the gradient. `slope` is the cell's weight times its error."""
     word_length = rows[word, width + SQUARED_LENGTH]
     context_length = rows[context, width + SQUARED_LENGTH]
     of_context = _adapt(rows, word, width, slope, dot, context_length, rates)
@@ -99,7 +104,6 @@ def _step(
         w, c = load(rows, (word, at), LANES), load(rows, (context, at), LANES)
         store(rows, (word, at), fma(-of_context, c, w))
         store(rows, (context, at), fma(-of_word, w, c))
-    return slope * error
 
 
 @inlined
@@ -108,7 +112,8 @@ def _rows_of(cell: Any, firsts: tuple[int, int]) -> tuple[Any, Any]:
 
 
 @cache
-def cell_trainer(width: int, tile: int) -> Any:
+def cell_trainer(width: int) -> Any:
+    """The kernel for vectors padded to `width`, a multiple of LANES."""
     both_rows = 2 * LINE * math.ceil((width + EXTRAS) / LINE)
 
     @kernel
@@ -118,15 +123,22 @@ def cell_trainer(width: int, tile: int) -> Any:
         """Return the summed loss and the steps taken. `firsts` are the two groups' first slots."""
         loss, steps = 0.0, 0
         for number in range(len(cells)):
-            i, j = _rows_of(cells[min(number + CELLS_AHEAD, len(cells) - 1)], firsts)
-            prefetch_row(rows, i, both_rows)
-            prefetch_row(rows, j, both_rows)
             cell = cells[number]
             i, j = _rows_of(cell, firsts)
-            dot, mirrored = _dot(rows, i, j + 1, width, tile), _dot(rows, j, i + 1, width, tile)
-            loss += _step(rows, i, j + 1, width, cell, dot, rates)
-            if i != j:
-                loss += _step(rows, j, i + 1, width, cell, mirrored, rates)
+            dot, mirror_dot = _dot(rows, i, j + 1, width), _dot(rows, j, i + 1, width)
+            error = dot + _biases(rows, i, j + 1, width) - cell["target"]
+            mirror_error = mirror_dot + _biases(rows, j, i + 1, width) - cell["target"]
+            slope = cell["weight"] * error
+            # A word beside itself has no mirror. A branch here would keep the steps apart.
+            mirror_slope = cell["weight"] * np.float32(i != j) * mirror_error
+
+            coming = _rows_of(cells[min(number + CELLS_AHEAD, len(cells) - 1)], firsts)
+            prefetch_row(rows, coming[0], both_rows)
+            prefetch_row(rows, coming[1], both_rows)
+
+            _step(rows, i, j + 1, width, slope, dot, rates)
+            _step(rows, j, i + 1, width, mirror_slope, mirror_dot, rates)
+            loss += slope * error + mirror_slope * mirror_error
             steps += 1 + (i != j)
         return loss, steps
 
