@@ -1,13 +1,12 @@
 """Private copies of the rows that a block trains, and how they are merged back."""
 
 from nearword.arrays import Floats, Ints
-from nearword_trainer.kernels.compiling import inlined, kernel
+from nearword_trainer.kernels.compiling import kernel
 from nearword_trainer.kernels.matrices import prefetch_row
-from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, total
+from nearword_trainer.kernels.merging import copy_row, merge_row
 
 NONE = -1
 AHEAD = 6
-OVERSHOOT = 1.0
 # Rows are shared out in runs, so that no two threads write to one cache line of an index.
 RUN_BITS = 4
 
@@ -34,7 +33,7 @@ def copy_rows(matrix: Floats, rows: Ints, copies: Floats) -> None:
     width = matrix.shape[1]
     for slot in range(len(rows)):
         prefetch_row(matrix, rows[min(slot + AHEAD, len(rows) - 1)], width)
-        _copy(matrix, rows[slot], copies, slot)
+        copy_row(matrix, rows[slot], copies, slot)
 
 
 @kernel
@@ -43,6 +42,7 @@ def chain_copies(
 ) -> int:
     """For the rows in one part of the vocabulary, link each row's copies in order of shard.
 
+    `parts` is a power of two.
     Copy `shard * capacity + slot` is of `rows[shard, slot]`. A chain starts at `latest[row]` and
     goes on through `earlier`. The distinct rows are put in `found`, and counted.
     """
@@ -50,7 +50,7 @@ def chain_copies(
     for shard in range(len(counts)):
         for slot in range(counts[shard]):
             row = rows[shard, slot]
-            if ((row >> RUN_BITS) * 40503 & 0xFFFF) * parts >> 16 == part:
+            if (row >> RUN_BITS) & (parts - 1) == part:
                 found[count] = row
                 count += latest[row] == NONE
                 earlier[shard * capacity + slot] = latest[row]
@@ -60,7 +60,14 @@ def chain_copies(
 
 @kernel
 def merge_copies(
-    matrix: Floats, rows: Ints, copies: Floats, latest: Ints, earlier: Ints, summed: Floats
+    matrix: Floats,
+    rows: Ints,
+    copies: Floats,
+    latest: Ints,
+    earlier: Ints,
+    original: Floats,
+    pulls: Floats,
+    rate: float,
 ) -> None:
     """Move each row by what its chain of copies learned, and clear the chain."""
     width = matrix.shape[1]
@@ -72,41 +79,10 @@ def merge_copies(
             prefetch_row(copies, copy, width)
             copy = earlier[copy]
         row = rows[n]
-        if earlier[latest[row]] == NONE:
-            _copy(copies, latest[row], matrix, row)
-        else:
-            _combine(matrix, row, copies, latest[row], earlier, summed)
-        latest[row] = NONE
-
-
-@inlined
-def _copy(source: Floats, row: int, destination: Floats, place: int) -> None:
-    for column in range(0, source.shape[1], LANES):
-        store(destination, (place, column), load(source, (row, column), LANES))
-
-
-@inlined
-def _combine(
-    matrix: Floats, row: int, copies: Floats, copy: int, earlier: Ints, summed: Floats
-) -> None:
-    """Add changes that are unrelated, and average changes that agree.
-
-    A common word's copies all correct the same error, so their plain sum would overshoot. The
-    sum is cut by how much its squared length exceeds the changes' own squared lengths together.
-    """
-    columns = range(0, matrix.shape[1], LANES)
-    apart = together = broadcast(0, LANES)
-    while copy != NONE:
-        for column in columns:
-            change = load(copies, (copy, column), LANES) - load(matrix, (row, column), LANES)
-            apart = fma(change, change, apart)
-            store(summed, column, load(summed, column, LANES) + change)
-        copy = earlier[copy]
-    for column in columns:
-        together = fma(load(summed, column, LANES), load(summed, column, LANES), together)
-    allowed = OVERSHOOT * total(apart)
-    share = allowed / total(together) if total(together) > allowed else 1
-    for column in columns:
-        moved = fma(load(summed, column, LANES), share, load(matrix, (row, column), LANES))
-        store(matrix, (row, column), moved)
-        store(summed, column, broadcast(0, LANES))
+        copy, latest[row] = latest[row], NONE
+        if earlier[copy] != NONE:
+            copy_row(matrix, row, original, 0)
+        copy_row(copies, copy, matrix, row)
+        while earlier[copy] != NONE:
+            copy = earlier[copy]
+            merge_row(matrix, row, copies, copy, original, 0, rate * pulls[row])

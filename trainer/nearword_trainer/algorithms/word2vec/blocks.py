@@ -5,20 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.arrays import Floats, Ints
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.kernels.sampling import draw_negatives, keep_chances, noise_table
+from nearword_trainer.kernels.sampling import (
+    CERTAIN,
+    NOISE_POWER,
+    draw_negatives,
+    keep_chances,
+    noise_table,
+)
 from nearword_trainer.kernels.windows import Windows, place_windows, subsample
 from nearword_trainer.settings import Settings
 
-# Enough blocks to mix a corpus that is sorted by topic, none so small that Python's share shows.
-BLOCKS_WANTED = 1024
-SMALLEST_BLOCK = 256
 # Multiply-adds in a block's scores: a few hundredths of a second, so that Ctrl-C is prompt.
 MOST_WORK = 200_000_000
 # Entries read beyond each end of a block for each word of reach, as subsampling drops many.
 MARGIN = 32
 LAST_RATE = 1e-4
+# With many negatives from very few words, one step holds the same word many times. Past this many
+# repeats the rate is lowered in proportion, or the step would overshoot.
+MOST_REPEATS = 5
+# Turns visits to a row into its pull. Found by trial: at a sixth of this, the loss swings.
+CURVATURE = 0.02
 
 
 class Block(NamedTuple):
@@ -33,14 +41,17 @@ class Block(NamedTuple):
 
 
 class Blocks:
-    def __init__(self, corpus: EncodedCorpus, settings: Settings, seed: int, largest: int) -> None:
+    def __init__(self, corpus: EncodedCorpus, settings: Settings, seed: int, size: int) -> None:
         self.corpus, self.settings, self.seed = corpus, settings, seed
         self.chances = keep_chances(corpus.counts, settings.subsample)
         self.noise = noise_table(corpus.counts)
         self.margin = MARGIN * settings.window
         work = settings.dim * (settings.window + 1) * (settings.negatives + 1)
-        wanted = max(SMALLEST_BLOCK, corpus.length // BLOCKS_WANTED)
-        self.size = max(1, min(wanted, largest, MOST_WORK // work))
+        self.size = max(1, min(size, MOST_WORK // work))
+        weights = corpus.counts**NOISE_POWER
+        repeats = settings.negatives * weights / weights.sum()
+        self.first_rate = settings.learning_rate * min(1, MOST_REPEATS / float(repeats.max()))
+        self.pulls = self._pulls(repeats)
 
     def shuffled(self, epoch: int) -> Iterator[Block]:
         """The learning rate falls in a straight line over all the epochs' blocks."""
@@ -50,7 +61,7 @@ class Blocks:
         keys = random.integers(1 << 62, size=(len(starts), 2))
         for n, start in enumerate(map(int, starts)):
             done = (epoch + n / len(starts)) / self.settings.epochs
-            rate = self.settings.learning_rate * max(1 - done, LAST_RATE)
+            rate = self.first_rate * max(1 - done, LAST_RATE)
             stop = min(start + self.size, self.corpus.length)
             yield Block(start, stop, rate, epoch_key, *keys[n].tolist())
 
@@ -63,6 +74,12 @@ class Blocks:
         count = place_windows(room, first, last, self.settings.window, block.window_key)
         draw_negatives(targets[:count], self.noise, block.noise_key, most_draws)
         return Windows(words, spans[:count], targets[:count])
+
+    def _pulls(self, repeats: Floats) -> Floats:
+        """Roughly how hard one block pulls each row toward its best place, at a rate of 1."""
+        kept = self.corpus.counts * (self.chances / CERTAIN) * (self.size / self.corpus.length)
+        visits = kept + repeats * kept.sum()
+        return (visits * (self.settings.window + 1) * CURVATURE).astype(np.float32)
 
     def _kept_words(self, block: Block) -> tuple[Ints, int, int]:
         """What subsampling leaves of the block and its margins, and where the block lies in it."""

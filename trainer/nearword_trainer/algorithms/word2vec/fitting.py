@@ -30,7 +30,7 @@ def fit(kernel_for: KernelFor, corpus: EncodedCorpus, settings: Settings, run: R
 
 def _train(learner: Learner, corpus: EncodedCorpus, settings: Settings, run: Run) -> list[float]:
     schedule = Rounds if run.deterministic else Racing
-    blocks = Blocks(corpus, settings, run.seed, schedule.LARGEST_BLOCK)
+    blocks = Blocks(corpus, settings, run.seed, schedule.block_size(corpus.length, run.threads))
     arrays = {"inputs": learner.inputs, "outputs": learner.outputs}
     untrained_loss = (1 + settings.negatives) * math.log(2)
     with Workers(run.threads) as workers:

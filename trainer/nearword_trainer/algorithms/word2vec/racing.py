@@ -14,12 +14,16 @@ ENTRIES_A_HOT_ROW = 8
 
 
 class Racing:
-    LARGEST_BLOCK = 1 << 16
+    @staticmethod
+    def block_size(length: int, threads: int) -> int:
+        """Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end."""
+        return min(max(256, length // max(512, 32 * threads)), 1 << 16)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.inputs.shape
         hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
+        self.pulls = blocks.pulls * workers.threads
         self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
 
     def epoch(self, number: int) -> Iterator[Work]:
@@ -32,5 +36,5 @@ class Racing:
         windows = self.blocks.windows(block)
         borrow_rows(outputs, first_spare, originals, windows.targets.reshape(-1))
         work = self.learner.train(worker, block, windows, inputs, outputs)
-        return_rows(outputs, first_spare, originals)
+        return_rows(outputs, first_spare, originals, self.pulls, block.rate)
         return work

@@ -5,6 +5,7 @@ stand still. Then each row's copies are merged into it, always in the same order
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -34,7 +35,7 @@ class Copies:
         self.latest = np.full(len(matrix), NONE, np.int32)
         self.earlier = np.zeros((parts, SHARDS * capacity), np.int32)
         self.found = np.zeros((parts, SHARDS * capacity), np.int32)
-        self.sums = aligned_zeros(parts, matrix.shape[1])
+        self.originals = [aligned_zeros(1, matrix.shape[1]) for _ in range(parts)]
 
     def take(self, shard: int, rows: Ints) -> Floats:
         self.rows[shard, : len(rows)], self.counts[shard] = rows, len(rows)
@@ -42,28 +43,33 @@ class Copies:
         copy_rows(self.matrix, rows, copies)
         return copies
 
-    def merge(self, part: int, shards: int) -> None:
+    def merge(self, part: int, shards: int, pulls: Floats, rate: float) -> None:
         earlier, found, counts = self.earlier[part], self.found[part], self.counts[:shards]
         count = chain_copies(self.rows, counts, part, self.parts, self.latest, earlier, found)
-        merge_copies(self.matrix, found[:count], self.copies, self.latest, earlier, self.sums[part])
+        rows, original = found[:count], self.originals[part]
+        merge_copies(self.matrix, rows, self.copies, self.latest, earlier, original, pulls, rate)
 
 
 class Rounds:
-    LARGEST_BLOCK = 1 << 14
+    @staticmethod
+    def block_size(length: int, threads: int) -> int:
+        """Enough rounds that the shards never drift far apart, whatever the threads."""
+        return min(max(256, length // (128 * SHARDS)), 1 << 14)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
-        self.parts = min(workers.threads, SHARDS)
+        self.parts = min(1 << (workers.threads - 1).bit_length(), SHARDS)
         words, read = len(learner.inputs), blocks.size + 2 * blocks.settings.window
         self.inputs = Copies(learner.inputs, min(words, read), self.parts)
         self.outputs = Copies(learner.outputs, min(words, read + MOST_DRAWS), self.parts)
+        self.pulls = blocks.pulls * SHARDS
         self.slots = np.full((SHARDS, words), NONE, np.int32)
 
     def epoch(self, number: int) -> Iterator[Work]:
         blocks = self.blocks.shuffled(number)
         while batch := list(islice(blocks, SHARDS)):
             done = list(self.workers.map(self._train, enumerate(batch)))
-            list(self.workers.map(self._merge, [(part, len(batch)) for part in range(self.parts)]))
+            list(self.workers.map(partial(self._merge, batch), range(self.parts)))
             yield from done
 
     def _train(self, worker: int, task: tuple[int, Block]) -> Work:
@@ -77,6 +83,6 @@ class Rounds:
         outputs = self.outputs.take(shard, rows[:touched])
         return self.learner.train(worker, block, windows, inputs, outputs)
 
-    def _merge(self, _worker: int, task: tuple[int, int]) -> None:
-        self.outputs.merge(*task)
-        self.inputs.merge(*task)
+    def _merge(self, batch: list[Block], _worker: int, part: int) -> None:
+        for copies in self.outputs, self.inputs:
+            copies.merge(part, len(batch), self.pulls, batch[0].rate)

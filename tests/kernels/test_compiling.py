@@ -1,0 +1,73 @@
+"""The disk cache, and the kernels on other kinds of CPU."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nearword_trainer.kernels import compiling
+
+
+@pytest.fixture
+def cache_root(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(compiling, "cache_folder", compiling.cache_folder.__wrapped__)
+    return tmp_path / "cache"
+
+
+def multiplier(factor):
+    @compiling.kernel
+    def multiply(number):
+        return number * factor
+
+    return multiply
+
+
+def test_each_specialisation_is_cached_apart(cache_root):
+    assert [multiplier(2)(5), multiplier(3)(5)] == [10, 15]
+    again = multiplier(3)
+    assert again(5) == 15 and again.stats.cache_hits
+    assert len(list(cache_root.rglob("*.nbi"))) == 2
+
+
+def test_a_change_to_any_kernel_starts_a_new_cache(cache_root, tmp_path, monkeypatch):
+    monkeypatch.setattr(compiling, "__file__", str(tmp_path / "compiling.py"))
+    (tmp_path / "callee.py").write_text("A = 1")
+    before = compiling.cache_folder()
+    assert compiling.cache_folder() == before
+    (tmp_path / "callee.py").write_text("A = 2")
+    assert compiling.cache_folder() != before
+
+
+def test_kernels_work_without_a_writable_cache(cache_root):
+    cache_root.write_text("a file, so that no folder can be made here")
+    uncached = multiplier(4)
+    assert uncached(5) == 20 and uncached.stats.cache_path is None
+
+
+# LLVM splits AVX-512's registers of 16 into whatever this CPU has.
+SIXTEEN_LANES = """
+import numba
+features, numba.config.CPU_FEATURES = numba.config.CPU_FEATURES, "+avx512f"
+from nearword_trainer.kernels.simd import LANES
+numba.config.CPU_FEATURES = features
+assert LANES == 16
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("environment", "prelude"),
+    [({"NUMBA_CPU_NAME": "generic"}, ""), ({}, SIXTEEN_LANES)],
+    ids=["generic", "sixteen lanes"],
+)
+def test_gradients_are_right_on_another_cpu(environment, prelude, tmp_path):
+    tests = Path(__file__).with_name("test_gradients.py")
+    script = f"{prelude}\nimport pytest\nraise SystemExit(pytest.main(['-q', {str(tests)!r}]))"
+    environment = {**os.environ, **environment, "NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
