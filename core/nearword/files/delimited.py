@@ -5,10 +5,12 @@ survey of the file comes first. It also tells pyarrow where it may cut, however 
 """
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import TextIO
 
 from nearword.errors import InvalidFile
 from nearword.files.columns import find_column
@@ -40,10 +42,12 @@ class DelimitedTable:
         self._name = source.name
         self._open = partial(source.open_text, encoding=encoding, errors=errors)
         with self._open() as text:
-            header = find_header(text.readlines(HEAD_CHARACTERS)[:HEAD_LINES], needs)
+            head = text.readlines(HEAD_CHARACTERS)[:HEAD_LINES]
+        header = find_header(head, needs)
         if header is None:
             raise InvalidFile(f"{source.name} is empty. A table needs a header and rows.")
         self._header = header
+        self._spaced = f"{header.separator} " in head[header.lines - 1]
         self.columns = header.columns
 
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
@@ -58,10 +62,12 @@ class DelimitedTable:
                 raise stray from None
 
     def _survey(self, *, quoted: bool) -> list[Span]:
-        spans = [Span(0, self._header.lines)]
+        spans = [Span(0)]
         for cells, lines in self._records(quoted=quoted):
             joined = "".join(cells)
-            width = len(cells) if joined.strip() else 0
+            # Files that were joined end to end repeat the header.
+            repeated = len(cells) > 1 and cells == self.columns
+            width = len(cells) if joined.strip() and not repeated else 0
             if (cells and width != spans[-1].width) or spans[-1].characters > SPAN_CHARACTERS:
                 spans.append(Span(width))
             spans[-1].lines += lines
@@ -74,7 +80,7 @@ class DelimitedTable:
         least, most = header.width, len(header.columns)
         with self._open() as text:
             reader = csv.reader(
-                islice(text, header.lines, None),
+                self._lines(text, header.lines, quoted=quoted),
                 delimiter=header.separator,
                 quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
                 strict=True,
@@ -94,6 +100,15 @@ class DelimitedTable:
                     f"{self._name}, line {header.lines + done + 1:,}: a quote opens a cell but "
                     'does not end it. Close the quote, and write a quote inside a cell as "".'
                 ) from None
+
+    def _lines(self, text: TextIO, skip: int, *, quoted: bool) -> Iterator[str]:
+        """A file typed as `a, "b"` loses that space, which would make the quote plain text."""
+        lines = islice(text, skip, None)
+        if not (quoted and self._spaced):
+            return lines
+        separator = self._header.separator
+        opening = re.compile(rf'(?<={re.escape(separator)}) +"(?!")')
+        return (opening.sub('"', line) for line in lines)
 
     def _swallows_rows(self, cells: list[str]) -> bool:
         """Whether two stray quotes have made one cell of several whole tab-separated rows."""
@@ -126,8 +141,10 @@ class DelimitedTable:
             column_types=as_strings, include_columns=[*as_strings], include_missing_columns=True
         )
         with self._open() as text:
+            lines = self._lines(text, self._header.lines, quoted=quoted)
             for span in spans:
-                block = "".join(islice(text, span.lines)).encode()
+                # After a newline, or pyarrow would look for a byte-order mark in every block.
+                block = "".join(["\n", *islice(lines, span.lines)]).encode()
                 if not span.width:
                     continue
                 reading = arrow_csv.ReadOptions(

@@ -96,7 +96,7 @@ def _local(path: Path, *, listed: bool) -> Source:
     opener = partial(path.open, "rb")
     if not path.is_file():
         return _spooled(str(path), opener)
-    return Source(path.as_posix(), opener, size, listed)
+    return Source(path.as_posix().encode(errors="replace").decode(), opener, size, listed)
 
 
 def _spooled(name: str, opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> Source:

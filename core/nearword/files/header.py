@@ -11,6 +11,9 @@ SEPARATORS = ",\t;|"
 # A table of one column has no separator, so a comma in it is text.
 NO_SEPARATOR = "\x1f"
 
+# The cells, and the line on which they end.
+Row = tuple[list[str], int]
+
 
 @dataclass(frozen=True)
 class Header:
@@ -33,7 +36,12 @@ class Header:
 
 def find_header(lines: Sequence[str], needs: Sequence[str]) -> Header | None:
     """The likeliest header among those with the columns needed, or else among all."""
-    candidates = [header for mark in SEPARATORS for header in _candidates(lines, mark)]
+    candidates = [
+        header
+        for separator in SEPARATORS
+        for rows in (_rows(lines, separator), _rows_by_line(lines, separator))
+        for header in _candidates(list(rows), separator)
+    ]
     matching = [header for header in candidates if has_columns(header.columns, needs)]
     best = max(matching or candidates, key=_likelihood, default=None)
     if best is None or len(best.columns) > 1:
@@ -47,10 +55,19 @@ def _likelihood(header: Header) -> tuple[bool, int, int]:
     return mostly_named and header.fit > 0.5, -header.lines, header.named
 
 
-def _candidates(lines: Sequence[str], separator: str) -> Iterator[Header]:
+def _rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return (([cell.strip() for cell in row], reader.line_num) for row in reader)
+
+
+def _rows_by_line(lines: Sequence[str], separator: str) -> Iterator[Row]:
+    """As they would be if a stray quote could not reach past its line."""
+    for number, line in enumerate(lines, 1):
+        yield next(_rows([line], separator))[0], number
+
+
+def _candidates(rows: list[Row], separator: str) -> Iterator[Header]:
     """Rows that only a title or notes can precede: a row of data is never taken for a header."""
-    reader = csv.reader(lines, delimiter=separator)
-    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
     below = Counter(len(cells) for cells, _ in rows if any(cells))
     fullest, after_gap = 0, False
     for cells, line in rows:

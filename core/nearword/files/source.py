@@ -74,7 +74,11 @@ class Source:
         """Without a byte-order mark, and with every line ending as `\\n`."""
         codec = find_codec(encoding)
         with self.open() as stream:
-            if self._is_binary(stream.peek(HEAD)[:HEAD], codec):
+            head = stream.peek(HEAD)[:HEAD]
+            if head.startswith(codecs.BOM_UTF8):
+                # One --encoding covers a run, whose table may come from a newer program.
+                codec = "utf-8-sig"
+            if self._is_binary(head, codec):
                 raise self.not_text()
             try:
                 with io.TextIOWrapper(stream, codec, errors) as text:

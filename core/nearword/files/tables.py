@@ -1,20 +1,24 @@
 """CSV, TSV, JSON Lines and Parquet, streamed as rows of strings."""
 
 import codecs
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from nearword.files.columns import find_column
 from nearword.files.delimited import DelimitedTable
+from nearword.files.header import SEPARATORS
 from nearword.files.json_lines import JsonTable
 from nearword.files.parquet import ParquetTable
-from nearword.files.source import Source
+from nearword.files.source import Source, find_codec
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}")
+LEAST_ROWS = 3
 
 
 class Table(Protocol):
@@ -25,9 +29,22 @@ class Table(Protocol):
 
 
 def is_table(source: Source) -> bool:
-    """Whether its name or its first bytes say so. CSV under another name cannot be told."""
+    """Whether its name or its first bytes say so."""
     named = source.suffix in DELIMITED_SUFFIXES + JSON_SUFFIXES + PARQUET_SUFFIXES
     return named or _is_parquet(head := source.head()) or _is_json(head)
+
+
+def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
+    """Whether it starts with a row of names, and its next rows have as many cells."""
+    lines = source.head().decode(find_codec(encoding), "replace").splitlines()
+    for separator in SEPARATORS:
+        # The last row may have been cut short.
+        rows = [row for row in csv.reader(lines, delimiter=separator) if row][:-1]
+        if len(rows) < LEAST_ROWS or {len(row) for row in rows} != {max(2, len(rows[0]))}:
+            continue
+        if all(map(COLUMN_NAME.fullmatch, filter(None, rows[0]))):
+            return True
+    return False
 
 
 def open_table(

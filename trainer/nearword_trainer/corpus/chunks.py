@@ -93,10 +93,16 @@ class Chunker:
         kernels.count_chunks(numbers, counts)
         return Numbered(numbers, table.distinct.copy(), counts)
 
-    def words(self, chunks: list[str]) -> list[list[str]]:
+    def words(self, chunks: list[str]) -> tuple[list[str], Ints]:
+        """The chunks' words in one list, and how many each chunk has."""
         if self._tokenizer.pattern is not None:
-            return [[chunk] for chunk in chunks]
-        return list(map(self._tokenizer.tokenize, chunks))
+            return chunks, np.ones(len(chunks), np.int64)
+        words: list[str] = []
+        ends = [0]
+        for found in map(self._tokenizer.tokenize, chunks):
+            words += found
+            ends.append(len(words))
+        return words, np.diff(ends)
 
     def _gaps(self) -> list[str]:
         plain = [chr(code) for code in range(128)]

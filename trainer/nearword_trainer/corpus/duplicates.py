@@ -29,7 +29,7 @@ def without_duplicates(
                     skipped[REPEATED] += 1
                 else:
                     seen.add(key)
-                    yield from (Passage(piece) for piece in _replay(spool, held))
+                    yield from (Passage(piece, values) for piece in _replay(spool, held))
                     yield Passage(ending + DOCUMENT_END, values)
                 if held:
                     held.clear()

@@ -56,6 +56,21 @@ def encode_corpus(
 ) -> Ingested:
     """Writes `tokens.bin`, and `text.txt` if asked, in `folder`: the same at any thread count."""
     reader = CorpusReader(paths, tokenizer, reading)
+    return encode_passages(
+        reader, folder, tokenizer, reading, threads=threads, keep_text=keep_text, progress=progress
+    )
+
+
+def encode_passages(
+    reader: CorpusReader,
+    folder: Path,
+    tokenizer: Tokenizer,
+    reading: Reading,
+    *,
+    threads: int = 1,
+    keep_text: bool = False,
+    progress: Progress = silent,
+) -> Ingested:
     folder.mkdir(parents=True, exist_ok=True)
     keeper = TextKeeper(folder / "text.txt") if keep_text else None
     with TemporaryDirectory(dir=folder) as scratch, Workers(threads) as workers:
@@ -63,7 +78,7 @@ def encode_corpus(
         numbered = workers.map(lambda _, batch: chunker.number(batch), batches)
         segments = write_segments(_reported(numbered, progress), Path(scratch), chunker)
         unsegmented = batches.sample.looks_unsegmented(tokenizer)
-        words, counts, tokens = _vocabulary(segments, reading, paths, unsegmented)
+        words, counts, tokens = _vocabulary(segments, reading, reader.paths, unsegmented)
         rows = _rows(segments, words, workers)
         starts, digest = _write_stream(rows, folder / "tokens.bin", int(counts.sum()), progress)
     corpus = EncodedCorpus(folder / "tokens.bin", words, counts, starts)
@@ -89,7 +104,7 @@ def _vocabulary(
     counted = count_words(segments, reading.max_vocab)
     if not counted.tokens:
         raise InvalidFile(
-            f"The corpus is empty: no words were found in {some(list(map(str, paths)), 3)}. "
+            f"The corpus is empty: no words were found in {some(paths, 3)}. "
             "Check the path, and see what is read with `nearword tokenize`."
         )
     words = list(counted.counts)
@@ -125,8 +140,7 @@ def _write_stream(
 
 
 def _summarize(corpus: EncodedCorpus, reader: CorpusReader, tokens: int, stream: bytes) -> Summary:
-    skipped = {"tokens of rare words": tokens - corpus.tokens, **reader.skipped}
-    binary = skipped.pop("binary files")  # Last, so that their names follow.
+    rare = {"tokens of rare words": tokens - corpus.tokens} if tokens > corpus.tokens else {}
     return Summary(
         files=reader.files,
         documents=corpus.documents,
@@ -135,6 +149,6 @@ def _summarize(corpus: EncodedCorpus, reader: CorpusReader, tokens: int, stream:
         tokens_kept=corpus.tokens,
         words=len(corpus.words),
         fingerprint=hashlib.sha256(stream + "\n".join(corpus.words).encode()).hexdigest(),
-        skipped={reason: n for reason, n in {**skipped, "binary files": binary}.items() if n},
-        skipped_files=reader.skipped_files[:NAMED_FILES],
+        skipped=rare | reader.skipped.reasons(),
+        skipped_files=reader.skipped.binary_files[:NAMED_FILES],
     )

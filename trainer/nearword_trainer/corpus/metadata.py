@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from nearword.errors import InvalidFile
@@ -36,9 +36,10 @@ class Conditions:
         self._seen: dict[str, set[str]] = {column: set() for column in self._allowed}
         self.columns = list(self._allowed)
 
-    def accept(self, values: Sequence[str]) -> bool:
+    def accept(self, known: Mapping[str, str]) -> bool:
         accepted = True
-        for column, value in zip(self.columns, values, strict=True):
+        for column in self.columns:
+            value = known[column]
             matches = value.casefold() in self._allowed[column]
             accepted &= matches
             if matches or len(self._seen[column]) < MOST_VALUES:

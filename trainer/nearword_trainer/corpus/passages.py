@@ -1,7 +1,7 @@
 """Text in one layout, whatever file it came from, in pieces of bounded size.
 
 In that layout no line is blank, and the last line of a document ends in DOCUMENT_END in place
-of a newline. A piece never ends inside a word.
+of a newline. A piece never ends inside a word shorter than a piece.
 """
 
 import re
@@ -28,7 +28,7 @@ LAST_PUNCTUATION = regex.compile(r"(?r)[^\s\x1c-\x1f](?=\p{P})")
 
 
 class Passage(NamedTuple):
-    """`values` is the metadata of every document that ends in `text`."""
+    """`values` is the metadata of every document in `text`."""
 
     text: str
     values: tuple[str, ...] = ()
@@ -66,10 +66,12 @@ def _whole_gaps(blocks: Iterable[str]) -> Iterator[str]:
     held = ""
     for block in blocks:
         if len(held) >= PIECE:
-            cut = _last_cut(held)
-            if cut:
+            if cut := _last_cut(held):
                 yield held[:cut]
-            held = held[cut:] if cut else "\n" * min(2, held.count("\n")) or " "
+                held = held[cut:]
+            elif gap := held[: len(held) - len(held.lstrip())]:
+                # Only the kind of gap matters, so a long one need not be held.
+                held = ("\n" * min(2, gap.count("\n")) or " ") + held[len(gap) :]
         held += block
     if held := held.rstrip():
         yield held
@@ -82,4 +84,6 @@ def _last_cut(text: str) -> int:
         or LAST_WORD_END.search(text)
         or LAST_PUNCTUATION.search(text)
     )
-    return found.end() if found else len(text.rstrip())
+    if found:
+        return found.end()
+    return len(text.rstrip()) if len(text.strip()) >= PIECE else 0

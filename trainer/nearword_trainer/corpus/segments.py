@@ -61,10 +61,10 @@ class Segment:
     def save_words(self, table: ChunkTable, counts: Ints, chunker: Chunker) -> None:
         with self._words.open("wb") as file:
             for index, chunks in enumerate(table.chunks(CHUNKS_AT_ONCE)):
-                words = chunker.words(chunks)
-                text = "\n".join([*chain.from_iterable(words), ""]).encode()
+                words, lengths = chunker.words(chunks)
+                text = "\n".join([*words, ""]).encode()
                 np.save(file, np.frombuffer(text, np.uint8))
-                np.save(file, np.fromiter(map(len, words), np.int64, len(words)))
+                np.save(file, lengths)
                 np.save(file, counts[index * CHUNKS_AT_ONCE :][: len(chunks)])
 
     def remove(self) -> None:

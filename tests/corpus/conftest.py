@@ -1,0 +1,79 @@
+from itertools import count, pairwise
+
+import pytest
+
+from nearword.tokenizer import Tokenizer
+from nearword_trainer.corpus import batches, chunks, passages, segments
+from nearword_trainer.corpus.encode import encode_corpus
+from nearword_trainer.corpus.encoded import LINE_END
+from nearword_trainer.corpus.options import Reading
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def encode(tmp_path_factory):
+    root, numbers = tmp_path_factory.mktemp("encoded"), count()
+
+    def encode(*paths, tokenizer=None, threads=1, keep_text=False, **options):
+        return encode_corpus(
+            [str(path) for path in paths],
+            root / str(next(numbers)),
+            tokenizer or Tokenizer(),
+            Reading(**{"min_count": 1, **options}),
+            threads=threads,
+            keep_text=keep_text,
+        )
+
+    return encode
+
+
+@pytest.fixture(scope="session")
+def spell():
+    """A corpus as documents of lines of words."""
+
+    def spell(corpus):
+        documents = []
+        for start, stop in pairwise(corpus.document_starts):
+            lines = [[]]
+            for row in corpus.read(start, stop):
+                if row == LINE_END:
+                    lines.append([])
+                else:
+                    lines[-1].append(corpus.words[row])
+            assert lines.pop() == []
+            documents.append(lines)
+        return documents
+
+    return spell
+
+
+@pytest.fixture(scope="session")
+def read(encode, spell):
+    """A corpus's documents, each as one string with `|` between its lines."""
+
+    def read(*paths, **options):
+        documents = spell(encode(*paths, **options).corpus)
+        return ["|".join(map(" ".join, lines)) for lines in documents]
+
+    return read
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Sizes at which a small text crosses every boundary that a large one does."""
+    monkeypatch.setattr(passages, "PIECE", 64)
+    monkeypatch.setattr(batches, "BATCH", 100)
+    monkeypatch.setattr(chunks, "FIRST_SLOTS", 4)
+    monkeypatch.setattr(segments, "MOST_CHUNKS", 30)
+    monkeypatch.setattr(segments, "CHUNKS_AT_ONCE", 16)
+    monkeypatch.setattr(segments, "NUMBERS_AT_ONCE", 50)

@@ -1,0 +1,129 @@
+"""How each of a corpus's files will be read. All that is quick to check is checked here."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nearword.errors import InvalidFile, InvalidRequest
+from nearword.files import Source, Table, find_sources, is_table, open_table
+from nearword.files.columns import find_column, has_columns, list_columns
+from nearword.files.finding import some
+from nearword.files.tables import looks_delimited
+from nearword_trainer.corpus.metadata import FileMetadata
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.summary import Skipped
+
+log = logging.getLogger("nearword")
+
+MARKUP_SUFFIXES = (".html", ".htm", ".xml")
+
+
+@dataclass(frozen=True)
+class Input:
+    """Prose has no `table`. `known` is the file's row of the metadata table."""
+
+    source: Source
+    table: Table | None
+    known: dict[str, str]
+
+
+def find_inputs(
+    paths: Sequence[str], reading: Reading, filters: list[str], skipped: Skipped
+) -> tuple[list[Input], list[str]]:
+    """The files, and the metadata columns to keep. `filters` are the other columns needed."""
+    if not paths:
+        raise InvalidRequest("No corpus was given. Name at least one file or folder.", "corpus")
+    sources = [source for source in find_sources(paths) if not _is_metadata_table(source, reading)]
+    are_tables = _classify(sources, reading, skipped)
+    columns = list(reading.metadata)
+    known: dict[Source, dict[str, str]] = {source: {} for source in are_tables}
+    if reading.metadata_table is not None and are_tables:
+        needs = [] if any(are_tables.values()) else columns + filters
+        metadata = FileMetadata(reading.metadata_table, needs, reading)
+        columns = columns or metadata.columns
+        known = _look_up(metadata, list(are_tables), columns + filters)
+    inputs = []
+    for source, table in are_tables.items():
+        needs = [name for name in columns + filters if name not in known[source]]
+        inputs.append(Input(source, _open(source, table, needs, reading), known[source]))
+    if markup := [source.name for source in are_tables if source.suffix in MARKUP_SUFFIXES]:
+        log.warning(f"The tags in {some(markup, 3)} will be read as words. Strip them first.")
+    if reading.document and inputs and all(are_tables.values()):
+        log.warning("--document is for plain text. In a table, each row is a document.")
+    return inputs, columns
+
+
+def _is_metadata_table(source: Source, reading: Reading) -> bool:
+    path = reading.metadata_table
+    if path is None or Path(path).name != Path(source.name).name:
+        return False
+    return Path(path).resolve() == Path(source.name).resolve()
+
+
+def _classify(sources: list[Source], reading: Reading, skipped: Skipped) -> dict[Source, bool]:
+    """Whether each is a table. A folder's images and the like are left out."""
+    tables = {}
+    for source in sources:
+        if source.size == 0:
+            skipped.counts["empty files"] += 1
+        elif is_table(source):
+            tables[source] = True
+        elif not source.is_binary(encoding=reading.encoding):
+            tables[source] = not source.listed and _is_unnamed_table(source, reading)
+        elif source.listed:
+            skipped.binary_files.append(source.name)
+        else:
+            raise source.not_text()
+    if skipped.binary_files and not tables:
+        raise InvalidFile(
+            f"The corpus has only binary files ({some(skipped.binary_files, 3)}). "
+            "Save them as plain text or CSV."
+        )
+    if reading.text_column is not None and not any(tables.values()):
+        return dict.fromkeys(tables, True)
+    return tables
+
+
+def _is_unnamed_table(source: Source, reading: Reading) -> bool:
+    if not looks_delimited(source, encoding=reading.encoding):
+        return False
+    if source.suffix and reading.text_column is None:
+        log.warning(f"{source.name} looks like a table. If it is one, give --text-column.")
+        return False
+    return True
+
+
+def _look_up(
+    metadata: FileMetadata, sources: list[Source], names: list[str]
+) -> dict[Source, dict[str, str]]:
+    places = {
+        name: find_column(metadata.source.name, metadata.columns, name)
+        for name in names
+        if has_columns(metadata.columns, [name])
+    }
+    return {
+        source: {name: row[at] for name, at in places.items()}
+        for source, row in metadata.match(sources).items()
+    }
+
+
+def _open(source: Source, tabular: bool, needs: list[str], reading: Reading) -> Table | None:
+    if not tabular:
+        if needs:
+            raise InvalidFile(
+                f"{source.name} is plain text, so it has no column {needs[0]!r}. "
+                "Give --metadata-table, a table with a row for each file."
+            )
+        return None
+    needs = [] if reading.text_column is None else [reading.text_column, *needs]
+    encoding, errors = reading.encoding, reading.encoding_errors
+    table = open_table(source, needs=needs, encoding=encoding, errors=errors)
+    if reading.text_column is None:
+        other = " If it describes the other files, give it as --metadata-table."
+        raise InvalidFile(
+            f"{source.name} is a table: choose its text with --text-column. Its columns are: "
+            f"{list_columns(table.columns)}.{other if source.listed else ''}",
+            "text_column",
+        )
+    return table

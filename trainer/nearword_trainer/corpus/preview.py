@@ -1,0 +1,86 @@
+"""The tokens that training would see."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nearword.cores import usable_cores
+from nearword.errors import check_at_least
+from nearword.extras import require
+from nearword.tokenizer import Tokenizer
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.corpus.reader import CorpusReader
+from nearword_trainer.corpus.summary import describe_skipped
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class Line:
+    """Documents and lines count from 1. A very long line comes in parts with one number."""
+
+    document: int
+    line: int
+    tokens: list[str]
+    metadata: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Preview:
+    lines: list[Line]
+
+
+def preview(
+    paths: Sequence[str], tokenizer: Tokenizer, reading: Reading, *, limit: int = 0
+) -> Iterator[Line]:
+    """The lines that have tokens, up to `limit` tokens; 0 gives all.
+
+    Only the start of the corpus is read, unless words have to be counted to leave out the rare.
+    """
+    check_at_least("--limit", limit, 0)
+    reader = CorpusReader(paths, tokenizer, reading)
+    counting = reading.min_count > 1 or reading.max_vocab is not None
+    vocabulary = _vocabulary(reader, tokenizer, reading) if counting else None
+    shown = 0
+    with closing(_lines(reader, tokenizer, vocabulary)) as lines:
+        for line in lines:
+            if limit and shown + len(line.tokens) > limit:
+                if shown < limit:
+                    yield replace(line, tokens=line.tokens[: limit - shown])
+                log.info(f"These are the first {limit:,} tokens; --limit 0 prints all.")
+                return
+            shown += len(line.tokens)
+            yield line
+    if not shown:
+        log.warning("No words were found.")
+    if not counting and (skipped := reader.skipped.reasons()):
+        log.info(describe_skipped(skipped, reader.skipped.binary_files))
+
+
+def _vocabulary(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading) -> set[str]:
+    require("numba", "Counting words")
+    from nearword_trainer.corpus.encode import encode_passages
+
+    with TemporaryDirectory() as folder:
+        ingested = encode_passages(reader, Path(folder), tokenizer, reading, threads=usable_cores())
+    log.info(ingested.summary.describe())
+    return set(ingested.corpus.words)
+
+
+def _lines(
+    reader: CorpusReader, tokenizer: Tokenizer, vocabulary: set[str] | None
+) -> Generator[Line, None, None]:
+    document = line = 1
+    for text, values in reader.passages():
+        metadata = dict(zip(reader.columns, values, strict=True))
+        for later_document, part in enumerate(text.split(DOCUMENT_END)):
+            document += bool(later_document)
+            for later_line, words in enumerate(part.split("\n")):
+                line += bool(later_document or later_line)
+                tokens = tokenizer.tokenize(words)
+                if tokens := [t for t in tokens if vocabulary is None or t in vocabulary]:
+                    yield Line(document, line, tokens, metadata)
