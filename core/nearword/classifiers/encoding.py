@@ -1,0 +1,84 @@
+"""Terms to arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.classifiers.terms import is_word
+from nearword.space import Space
+
+UNKNOWN = 0
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Texts laid end to end. Each of `ids` is a row of `own` and of `vectors`.
+
+    `own` holds a term's number in the classifier's vocabulary, or UNKNOWN. `vectors` is zero for a
+    term that the model lacks.
+    """
+
+    ids: Ints
+    lengths: Ints
+    own: Ints
+    vectors: Floats
+    coverage: Floats
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def text_of(self) -> Ints:
+        """The text that each of `ids` belongs to."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """`terms` numbers the classifier's vocabulary from 1. Vectors are centred, then scaled."""
+
+    space: Space
+    terms: Mapping[str, int]
+    centre: Floats
+    scale: Floats
+
+    def encode(self, texts: Iterable[Sequence[str]]) -> Encoded:
+        lexicon = _Lexicon(self)
+        ids: list[int] = []
+        lengths = []
+        for terms in texts:
+            ids += map(lexicon.__getitem__, terms)
+            lengths.append(len(terms))
+        own, rows, words = np.array(lexicon.entries, np.int64).T
+        vectors = (self.space.unit(rows) - self.centre) * self.scale
+        vectors[rows < 0] = 0
+        known = words * ((own != UNKNOWN) | (rows >= 0))
+        text_of, flat = np.repeat(np.arange(len(lengths)), lengths), np.array(ids, np.int32)
+        hits, total = (np.bincount(text_of, flag[flat], len(lengths)) for flag in (known, words))
+        return Encoded(flat, np.array(lengths, np.int64), own, vectors, hits / np.maximum(total, 1))
+
+    def row(self, term: str) -> int:
+        """Terms are in lower case, and a cased model may hold only `Paris` or `DVD`."""
+        spellings = dict.fromkeys((term, term.title(), term.upper()))
+        rows = map(self.space.vocabulary.find, spellings)
+        return next((row for row in rows if row is not None), -1)
+
+
+class _Lexicon(dict[str, int]):
+    """Numbers terms as they come. Unknown words share an entry, so gibberish takes no room."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._numbers = {(UNKNOWN, -1, True): 0}
+
+    def __missing__(self, term: str) -> int:
+        entry = (self._encoder.terms.get(term, UNKNOWN), self._encoder.row(term), is_word(term))
+        self[term] = self._numbers.setdefault(entry, len(self._numbers))
+        return self[term]
+
+    @property
+    def entries(self) -> list[tuple[int, int, bool]]:
+        return list(self._numbers)

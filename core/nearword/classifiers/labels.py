@@ -1,0 +1,45 @@
+"""What a classifier's labels mean, and reading a verdict from their probabilities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+
+FIVE_GRADES = ("very negative", "negative", "neutral", "positive", "very positive")
+# Labels that run from negative to positive. The middle one of an odd number is neutral.
+SCALES = (
+    FIVE_GRADES,
+    ("negative", "positive"),
+    ("negative", "neutral", "positive"),
+    ("neg", "pos"),
+    ("neg", "neu", "pos"),
+    ("0", "1"),
+    ("-1", "1"),
+    ("-1", "0", "1"),
+    ("0", "1", "2", "3", "4"),
+    ("1", "2", "3", "4", "5"),
+)
+
+
+def find_scale(labels: Sequence[str]) -> Sequence[str] | None:
+    folded = {label.casefold() for label in labels}
+    return next((scale for scale in SCALES if folded == set(scale)), None)
+
+
+def polarity(labels: Sequence[str]) -> Ints | None:
+    """-1, 0 or 1 for each label, or None where they are not grades of sentiment."""
+    scale = find_scale(labels)
+    if scale is None:
+        return None
+    return np.sign([2 * scale.index(label.casefold()) + 1 - len(scale) for label in labels])
+
+
+def log_odds(logs: Floats, sides: Ints) -> Floats:
+    """Of the labels whose side is 1 against those whose side is -1."""
+    ours, theirs = (np.logaddexp.reduce(logs[:, sides == side], axis=1) for side in (1, -1))
+    return ours - theirs
+
+
+def likeliest(logs: Floats, coverage: Floats, default: int) -> Ints:
+    return np.where(coverage > 0, logs.argmax(axis=1), default)

@@ -1,0 +1,31 @@
+"""A classifier belongs to its vectors, so replacing them loses it. Say so, and how to mend it."""
+
+import logging
+import shlex
+from pathlib import Path
+from typing import Any
+
+from nearword.classifiers.classifier import classifiers_in
+from nearword.store.manifest import Manifest
+
+DATA_FLAGS = ("text_column", "label_column", "encoding")
+
+
+def report_lost(previous: Manifest | None, directory: Path | str = "DIR") -> None:
+    """Warn of each classifier in `previous`, the model that `directory` held until now."""
+    for name, meta in classifiers_in(previous).items():
+        warn_lost(directory, name, meta, "it was trained over the old vectors")
+
+
+def warn_lost(directory: Path | str, name: str, meta: dict[str, Any], cause: str) -> None:
+    data = meta.get("data", {})
+    command = ["nearword", "train-classifier", directory, "--data", data.get("path", "PATH")]
+    for field in DATA_FLAGS:
+        if data.get(field):
+            command += ["--" + field.replace("_", "-"), data[field]]
+    logging.getLogger("nearword").warning(
+        "The new model lacks the classifier %r: %s. To restore it, run:\n%s",
+        name,
+        cause.rstrip("."),
+        shlex.join(map(str, [*command, "--name", name])),
+    )

@@ -1,0 +1,51 @@
+"""Labelled texts, and the record of where they came from."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+ROTTEN_TOMATOES = "rotten-tomatoes"
+URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
+
+
+class Example(NamedTuple):
+    terms: tuple[str, ...]
+    label: int
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`default_label` is the answer for a text with no known word."""
+
+    trained_on: str
+    labels: list[str]
+    default_label: int
+    train: list[Example]
+    dev: list[Example]
+    test: list[Example]
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """Where labelled texts are and how to read them. The fields are stored with a classifier."""
+
+    path: str
+    text_column: str | None = None
+    label_column: str | None = None
+    encoding: str | None = None
+
+    @property
+    def built_in(self) -> bool:
+        return self.path == ROTTEN_TOMATOES and not Path(self.path).exists()
+
+    @property
+    def local(self) -> bool:
+        """Whether it can be read again unasked, as a URL or a pipe cannot."""
+        return not (self.path == "-" or "://" in self.path or self.path.startswith("/dev/"))
+
+    def recorded(self) -> "DataSource":
+        """Valid from any folder, and without a URL's password or signature."""
+        if self.local and not self.built_in:
+            return replace(self, path=str(Path(self.path).expanduser().absolute()))
+        return replace(self, path=URL_SECRETS.sub("", self.path))

@@ -1,0 +1,79 @@
+"""The two convex fits: the linear half of a classifier, and the calibration of both halves."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+
+from nearword.arrays import Floats, Ints
+from nearword.classifiers.classifier import Calibration, log_softmax
+from nearword.classifiers.encoding import Encoded
+from nearword.classifiers.linear import Linear, averaging, grams_in, tf_idf
+from nearword_trainer.classifier.lesson import Lesson
+
+MOST_GRAMS, MOST_WEIGHTS = 300_000, 2_000_000
+# The variance of the weights' prior: C, in scikit-learn's terms.
+LOOSENESS = 10.0
+VECTOR_SCALE = 0.05
+ITERATIONS = 60
+# What calibration falls back on when there is little dev data, and how firmly.
+EVEN_MIX, MIX_FIRMNESS, OFFSET_FIRMNESS = 0.5, 2.0, 4.0
+
+
+def fit_linear(lesson: Lesson, each_iteration: Callable[[], None]) -> Linear:
+    texts = lesson.texts
+    grams, idf = _common_grams(texts, min(MOST_GRAMS, MOST_WEIGHTS // lesson.labels))
+    counted, summed = tf_idf(texts, grams, idf), averaging(texts)
+    vectors = texts.vectors * np.float32(VECTOR_SCALE)
+    cuts = [len(grams), len(grams) + vectors.shape[1]]
+
+    def unpacked(flat: Floats) -> list[Floats]:
+        return np.split(flat.reshape(-1, lesson.labels).astype(np.float32), cuts)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        each_iteration()
+        by_gram, by_vector, bias = unpacked(flat)
+        logits = counted @ by_gram + summed @ (vectors @ by_vector) + bias
+        loss, errors = _cross_entropy(logits, lesson.answers)
+        slopes = [counted.T @ errors, vectors.T @ (summed.T @ errors), errors.sum(axis=0)]
+        return loss + flat @ flat / (2 * LOOSENESS), np.vstack(slopes).ravel() + flat / LOOSENESS
+
+    start = np.zeros((cuts[1] + 1) * lesson.labels)
+    options = {"maxiter": ITERATIONS, "maxcor": 5}
+    by_gram, by_vector, bias = unpacked(
+        minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    )
+    return Linear(grams, idf, by_gram, by_vector * np.float32(VECTOR_SCALE), bias[0])
+
+
+def calibrate(halves: Floats, answers: Ints) -> Calibration:
+    """The likeliest weights of the halves, which are also their temperatures, and offsets."""
+    labels = halves.shape[-1]
+    prior = np.array([EVEN_MIX] * 2 + [0.0] * labels)
+    firmness = np.array([MIX_FIRMNESS] * 2 + [OFFSET_FIRMNESS] * labels)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        loss, errors = _cross_entropy(np.tensordot(flat[:2], halves, 1) + flat[2:], answers)
+        slopes = np.append(np.tensordot(halves, errors, 2), errors.sum(axis=0))
+        return loss + firmness @ (flat - prior) ** 2 / 2, slopes + firmness * (flat - prior)
+
+    bounds = [(0, None)] * 2 + [(None, None)] * labels
+    best = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibration(best[:2], best[2:])
+
+
+def _cross_entropy(logits: Floats, answers: Ints) -> tuple[float, Floats]:
+    """Summed over the texts, and its gradient in the logits."""
+    logs, right = log_softmax(logits), (np.arange(len(answers)), answers)
+    errors = np.exp(logs)
+    errors[right] -= 1
+    return -float(logs[right].sum(dtype=np.float64)), errors
+
+
+def _common_grams(texts: Encoded, most: int) -> tuple[Ints, Floats]:
+    """The grams found in the most texts, sorted by key, with their inverse document frequency."""
+    rows, keys = grams_in(texts)
+    grams, columns = np.unique(keys, return_inverse=True)
+    spread = np.bincount(np.unique(columns * len(texts) + rows) // len(texts))
+    kept = np.sort(np.argsort(-spread, kind="stable")[:most])
+    return grams[kept], (1 + np.log((1 + len(texts)) / (1 + spread[kept]))).astype(np.float32)

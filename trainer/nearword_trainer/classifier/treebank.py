@@ -1,0 +1,102 @@
+"""The Stanford Sentiment Treebank (Socher et al. 2013): a tree a line, a grade on every phrase."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from nearword.classifiers.labels import FIVE_GRADES
+from nearword.classifiers.terms import Reader
+from nearword.errors import InvalidFile
+from nearword.files import Source
+from nearword_trainer.classifier.dataset import Dataset, Example
+
+SPLITS = ("train", "dev", "test")
+GRADES = ("0", "1", "2", "3", "4")
+# Not \s: some words hold a no-break space.
+NODE_OR_WORD = re.compile(r"\([ \t]*[^ \t()]*|\)|[^ \t()]+")
+# Every phrase is an example, so a tree's examples grow with the square of its length.
+MOST_WORDS = 1_000
+
+Phrase = tuple[str, int]
+
+
+def find_splits(sources: Sequence[Source]) -> dict[str, Source]:
+    """The files that bear the treebank's names, by split."""
+    found: dict[str, Source] = {}
+    for source in sources:
+        split = PurePosixPath(source.name).name.lower().partition(".")[0]
+        if split in SPLITS and source.suffix == ".txt":
+            if split in found:
+                raise InvalidFile(
+                    f"There are two {split} files, {found[split].name} and {source.name}. "
+                    "Give --data the folder of one.",
+                    "data",
+                )
+            found[split] = source
+    return found
+
+
+def read_treebank(splits: dict[str, Source], reader: Reader, encoding: str) -> Dataset:
+    """Training takes each distinct phrase once. Dev and test take whole sentences."""
+    if not {"train", "dev"} <= splits.keys():
+        raise InvalidFile(
+            f"Only found {' and '.join(source.name for source in splits.values())}. "
+            "Give --data the folder or zip that holds both train.txt and dev.txt.",
+            "data",
+        )
+
+    def examples(split: str) -> list[Example]:
+        trees = _trees(splits[split], encoding) if split in splits else []
+        if split == "train":
+            phrases = list(dict.fromkeys(phrase for tree in trees for phrase in tree))
+        else:
+            phrases = [tree[-1] for tree in trees]
+        return [Example(tuple(reader.read(text)), grade) for text, grade in phrases]
+
+    train, dev, test = map(examples, SPLITS)
+    name = "Stanford Sentiment Treebank (SST)"
+    return Dataset(name, list(FIVE_GRADES), FIVE_GRADES.index("neutral"), train, dev, test)
+
+
+def parse_tree(line: str) -> list[Phrase]:
+    """Every phrase with its grade. The whole sentence comes last."""
+    words: list[str] = []
+    unclosed: list[tuple[int, int]] = []
+    phrases: list[Phrase] = []
+    for token in NODE_OR_WORD.findall(line):
+        if not unclosed and (phrases or token[0] != "("):
+            raise ValueError("there is text outside the brackets")
+        if token == ")":
+            start, grade = unclosed.pop()
+            phrases.append((" ".join(words[start:]), grade))
+        elif token[0] != "(":
+            words.append(token)
+        elif token[1:].strip() in GRADES:
+            unclosed.append((len(words), int(token[1:])))
+        else:
+            raise ValueError(f"{token[1:21]!r} is not a grade from 0 to 4")
+        if len(words) > MOST_WORDS:
+            raise ValueError(f"it has more than {MOST_WORDS:,} words")
+    if unclosed or not phrases:
+        raise ValueError("a bracket is never closed")
+    return phrases
+
+
+def _trees(source: Source, encoding: str) -> Iterator[list[Phrase]]:
+    empty = True
+    with source.open_text(encoding=encoding) as lines:
+        for number, line in enumerate(lines, 1):
+            if line.isspace():
+                continue
+            try:
+                tree = parse_tree(line.strip())
+            except ValueError as error:
+                raise InvalidFile(
+                    f"{source.name}, line {number}, is not a tree such as (3 (2 A) (3 gem)): "
+                    f"{error}. Fetch the treebank again, or give a table and its columns.",
+                    "data",
+                ) from error
+            empty = False
+            yield tree
+    if empty:
+        raise InvalidFile(f"{source.name} holds no trees. Fetch the treebank again.", "data")
