@@ -15,6 +15,7 @@ from nearword.evaluation import evaluate
 from nearword.evidence.query import evidence
 from nearword.index.search import Index
 from nearword.queries.analogy import analogy
+from nearword.queries.explain import explain
 from nearword.queries.info import info
 from nearword.queries.neighbors import neighbors, neighbors_of_each
 from nearword.queries.similarity import similarity
@@ -73,6 +74,7 @@ class Model:
     weat = weat
     indirect_bias = indirect_bias
     evidence = evidence
+    explain = explain
 
 
 def load(directory: str | os.PathLike[str]) -> Model:

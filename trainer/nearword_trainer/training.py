@@ -76,6 +76,8 @@ def learn(
     with resumable(saved, plan, ingested.summary.fingerprint), threadpool_limits(plan.threads):
         fitted = fit(corpus, plan, saved / "main", progress)
         put_vectors(draft, origin, corpus.words, fitted.vectors, corpus.counts)
+        for name, files in fitted.parts.items():
+            draft.put(name, files)
         scores = check_requirements(Model(draft.preview()), plan.requirements)
         if plan.keep_text:
             put_passages(draft, ingested, progress)

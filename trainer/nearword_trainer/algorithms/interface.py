@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nearword.arrays import Floats
 from nearword.progress import Progress, silent
+from nearword.store.draft import Content
 from nearword_trainer.checkpoint import CHECKPOINT, Checkpoint
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.settings import Settings
@@ -27,11 +28,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Fitted:
-    """One float32 row for each word of the corpus."""
+    """One float32 row for each word of the corpus. `parts` are stored in the model as they are."""
 
     vectors: Floats
     context: Floats | None = None
     losses: list[float] = field(default_factory=list)
+    parts: Mapping[str, Mapping[str, Content]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typer import Option, Typer
 from nearword_app.cli import corpus_options as reading
 from nearword_app.cli.options import MAKE, IndexKind, Out, Overwrite
 from nearword_app.cli.terminal import shown_progress
+from nearword_trainer.algorithms import NAMES
 
 commands = Typer()
 
@@ -17,7 +18,7 @@ def _setting(help: str, metavar: str = "N") -> Any:
 def train(
     corpus: reading.Corpus,
     out: Out,
-    algorithm: Annotated[str, Option(metavar="NAME", help="sgns, cbow or glove.")] = "sgns",
+    algorithm: Annotated[str, Option(metavar="NAME", help=", ".join(NAMES))] = "sgns",
     dim: Annotated[int | None, _setting("Dimensions. Default 100.")] = None,
     window: Annotated[int | None, _setting("Words on each side. Default 5; glove 10.")] = None,
     negatives: Annotated[int | None, _setting("Negatives for each pair. Default 5.")] = None,

@@ -1,0 +1,36 @@
+"""Positive pointwise mutual information, made dense by SVD (Levy, Goldberg and Dagan 2015)."""
+
+import numpy as np
+from scipy import sparse
+
+from nearword.errors import InvalidFile
+from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.cooccurrence import Window
+from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.decomposition import reduced_rows
+from nearword_trainer.settings import Settings
+
+CONTEXT_SMOOTHING = 0.75
+SINGULAR_VALUE_POWER = 0.5
+
+
+def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    weights = [1] * settings.window
+    matrix = positive_pmi(cooccurrence_matrix(corpus, Window(weights, weights), run))
+    if not matrix.nnz:
+        raise InvalidFile("No two words meet more often than by chance. Give more text.", "corpus")
+    return Fitted(reduced_rows(matrix, settings.dim, SINGULAR_VALUE_POWER, run))
+
+
+def positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:
+    """Turns `counts` into max(0, log P(context | word) / P(context)), in place."""
+    words, contexts = counts.sum(axis=1), counts.sum(axis=0) ** CONTEXT_SMOOTHING
+    counts.data /= np.repeat(words, np.diff(counts.indptr))
+    counts.data /= (contexts / contexts.sum())[counts.indices]
+    np.log(np.maximum(counts.data, 1, out=counts.data), out=counts.data)
+    counts.eliminate_zeros()
+    return counts
+
+
+ALGORITHM = Algorithm({"dim": 100, "window": 5}, fit)
