@@ -1,0 +1,1 @@
+"""Comparisons across corpora, languages and people."""

@@ -1,0 +1,62 @@
+"""Reading a dictionary for two models, whichever of its columns hold their languages."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from nearword.bias.presets import Pair
+from nearword.files.finding import StrPath
+from nearword.files.rows import column_kinds, find_selection, read_text, split_rows, without_title
+from nearword.files.tables import JSON_SUFFIXES
+from nearword.wordlists import read_pairs
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+SAMPLE = 1000
+# A column is a model's language only if it fits this much better than any other.
+CLEAR_LEAD = 1.5
+
+log = logging.getLogger("nearword")
+
+
+def read_dictionary(
+    path: StrPath, a: Model, b: Model, *, columns: Sequence[str] = (), encoding: str = "utf-8"
+) -> list[Pair]:
+    """Pairs of a word for `a` and a word for `b`. Unless named, columns are chosen by fit."""
+    source, names = find_selection(path)
+    if columns or names:
+        return read_pairs(path, columns=columns, encoding=encoding)
+    if source.suffix not in JSON_SUFFIXES:
+        rows = without_title(split_rows(read_text(source, encoding), source.name, spaces=True))
+        if len(places := column_kinds(rows)[0]) > 2:
+            table = [[row.cell(at) for row in rows[1:]] for at in places]
+            if chosen := _languages(a, b, table):
+                columns = [rows[0].cell(places[at]) for at in chosen]
+                log.info(
+                    f"Took the column {columns[0]} for {a.name} and {columns[1]} for {b.name}."
+                )
+    pairs = read_pairs(path, columns=columns, encoding=encoding)
+    if _languages(a, b, zip(*pairs, strict=True)) == (1, 0):
+        log.info(f"Took the second column for {a.name} and the first for {b.name}.")
+        return [(second, first) for first, second in pairs]
+    return pairs
+
+
+def _languages(a: Model, b: Model, table: Iterable[Sequence[str]]) -> tuple[int, int] | None:
+    samples = [column[:: 1 + len(column) // SAMPLE] for column in table]
+    chosen = []
+    for model in (a, b):
+        fits = sorted((_fit(model, sample), at) for at, sample in enumerate(samples))
+        if fits[-1][0] <= CLEAR_LEAD * fits[-2][0]:
+            return None
+        chosen.append(fits[-1][1])
+    return None if chosen[0] == chosen[1] else (chosen[0], chosen[1])
+
+
+def _fit(model: Model, words: Sequence[str]) -> float:
+    """A corpus holds many foreign words, but they are rare in it."""
+    return sum(math.log((len(model) + 1) / (row + 1)) for row in model.space.known(words).rows)

@@ -1,0 +1,104 @@
+"""How well cosines agree with people's ratings of word pairs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.bias.projection import log_frequency
+from nearword.errors import InvalidRequest, TooLarge
+from nearword.replicates import LEVEL, Interval
+from nearword.space import Space
+from nearword.studies.correlation import spearman, word_bootstrap
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+MOST_GROUPS = 2000
+FEWEST_PAIRS = 3
+
+
+class Rating(NamedTuple):
+    a: str
+    b: str
+    rating: float
+    group: str = "all"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """`pairs` counts the ratings used, and `skipped` those with an unknown word.
+
+    `interval` comes from resampling the group's `n` words, not from replicates. A figure is null
+    where there are too few pairs, or they do not vary.
+    """
+
+    group: str
+    spearman: float | None
+    interval: Interval | None
+    pairs: int
+    skipped: int
+
+
+@dataclass(frozen=True)
+class Judgements:
+    """With `partial_frequency`, each correlation has the two words' frequencies partialled out."""
+
+    groups: list[Agreement]
+    partial_frequency: bool
+    missing: list[str]
+
+
+def judgements(
+    model: Model,
+    ratings: Iterable[Rating | tuple[str, str, float] | tuple[str, str, float, str]],
+    *,
+    partial_frequency: bool = False,
+) -> Judgements:
+    """Spearman's correlation of cosine with rating, for each group in the order first met."""
+    groups: dict[str, list[Rating]] = {}
+    for rating in (Rating(*given) for given in ratings):
+        if not math.isfinite(rating.rating):
+            raise InvalidRequest(f"{rating.a} and {rating.b} have no finite rating.", "ratings")
+        groups.setdefault(rating.group, []).append(rating)
+    if len(groups) > MOST_GROUPS:
+        message = f"There are {len(groups):,} groups; the limit is {MOST_GROUPS:,}. Use fewer."
+        raise TooLarge(message, "ratings", limit=MOST_GROUPS, value=len(groups))
+    words = dict.fromkeys(word for group in groups.values() for r in group for word in (r.a, r.b))
+    known = model.space.known(words)
+    row_of = dict(zip(known.words, known.rows, strict=True))
+    agreements = [
+        _agreement(model.space, row_of, name, group, partial_frequency)
+        for name, group in groups.items()
+    ]
+    return Judgements(agreements, partial_frequency, known.missing)
+
+
+def _agreement(
+    space: Space, row_of: dict[str, int], name: str, ratings: list[Rating], partial: bool
+) -> Agreement:
+    used = [rating for rating in ratings if rating.a in row_of and rating.b in row_of]
+    counts = len(used), len(ratings) - len(used)
+    if len(used) < FEWEST_PAIRS + 2 * partial:
+        return Agreement(name, None, None, *counts)
+    pairs = np.array([(row_of[rating.a], row_of[rating.b]) for rating in used])
+    columns = np.column_stack([_cosines(space, pairs), [rating.rating for rating in used]])
+    if partial:
+        columns = np.column_stack([columns, np.sort(log_frequency(space, pairs), axis=1)])
+    (rho,) = spearman(columns, np.ones((1, len(used))))
+    if np.isnan(rho):
+        return Agreement(name, None, None, *counts)
+    limits = word_bootstrap(columns, pairs)
+    interval = limits and Interval(*limits, LEVEL, len(np.unique(pairs)))
+    return Agreement(name, float(rho), interval, *counts)
+
+
+def _cosines(space: Space, pairs: Ints) -> Floats:
+    """Once for each distinct pair, so that a pair's ratings tie exactly."""
+    distinct, places = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)
+    return np.einsum("ij,ij->i", *map(space.unit, distinct.T))[places.reshape(-1)]

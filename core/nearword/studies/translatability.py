@@ -1,0 +1,182 @@
+"""Whether a word and its translation keep the same company (Thompson, Roberts and Lupyan 2020)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.bias.axis import Pairs, checked_pairs
+from nearword.bias.presets import Pair
+from nearword.errors import InvalidRequest, check_at_least, check_limit
+from nearword.progress import Progress, Step, silent
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+FEWEST_PAIRS, MOST_PAIRS = 4, 200_000
+MOST_EXPLAINED = 20
+NUMBERS_AT_ONCE = 1 << 22
+# Below this, cosines differ only by rounding.
+FLAT = 1e-10
+
+
+@dataclass(frozen=True)
+class ScoredPair:
+    """`score` is the mean of the two correlations, or null where either cannot be taken."""
+
+    a: str
+    b: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class NeighborPair:
+    """Another pair of the dictionary, and its cosine with the scored pair in each language."""
+
+    a: str
+    b: str
+    cosine_a: float
+    cosine_b: float
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The nearest pairs in one language, and Pearson's r of their two cosines."""
+
+    neighbors: list[NeighborPair]
+    correlation: float | None
+
+
+@dataclass(frozen=True)
+class ExplainedPair(ScoredPair):
+    from_a: Direction
+    from_b: Direction
+
+
+@dataclass(frozen=True)
+class Translatability:
+    """`pairs` are those that both models know; `skipped` counts the others.
+
+    `steps` shows the working for each pair that holds the word asked about.
+    """
+
+    mean: float | None
+    pairs: list[ScoredPair]
+    steps: list[ExplainedPair]
+    skipped: int
+    missing: list[str]
+
+
+class Nearest(NamedTuple):
+    """A line for each pair. Where there are too few others, cosines are NaN."""
+
+    places: Ints
+    own: Floats
+    translated: Floats
+
+
+def translatability(
+    a: Model,
+    b: Model,
+    pairs: Pairs,
+    *,
+    k: int = 100,
+    word: str | None = None,
+    progress: Progress = silent,
+) -> Translatability:
+    """Score each pair, of a word of `a` and its translation in `b`, by its `k` nearest pairs."""
+    check_at_least("k", k, 3)
+    given = checked_pairs(pairs, "pairs")
+    known, skipped, missing = _known(a, b, given)
+    words, rows = list(known.values()), np.array(list(known))
+    explained = [] if word is None else _holding(a, b, rows, word)
+    units = a.space.unit(rows[:, 0]), b.space.unit(rows[:, 1])
+    step = max(
+        1, NUMBERS_AT_ONCE // max(len(rows), min(k, len(rows)) * max(a.space.dim, b.space.dim))
+    )
+    scores = np.empty(len(rows))
+    for start in range(0, len(rows), step):
+        places = np.arange(start, min(start + step, len(rows)))
+        from_a, from_b = _both_ways(units, rows, places, k)
+        scores[places] = (_correlations(from_a) + _correlations(from_b)) / 2
+        progress(Step("Scoring", start + len(places), len(rows), "pairs"))
+    scored = [ScoredPair(*pair, _plain(score)) for pair, score in zip(words, scores, strict=True)]
+    steps = []
+    for at in explained:
+        from_a, from_b = _both_ways(units, rows, np.array([at]), k)
+        directions = _direction(words, from_a, False), _direction(words, from_b, True)
+        steps.append(ExplainedPair(*words[at], scored[at].score, *directions))
+    mean = float(np.nanmean(scores)) if np.isfinite(scores).any() else None
+    return Translatability(mean, scored, steps, skipped, missing)
+
+
+def _known(
+    a: Model, b: Model, given: list[Pair]
+) -> tuple[dict[tuple[int, int], Pair], int, list[str]]:
+    known: dict[tuple[int, int], Pair] = {}
+    skipped, missing = 0, []
+    for pair in given:
+        rows = row_a, row_b = a.space.find(pair[0]), b.space.find(pair[1])
+        if row_a is None or row_b is None:
+            skipped += 1
+            missing += [word for word, row in zip(pair, rows, strict=True) if row is None]
+        else:
+            known.setdefault((row_a, row_b), pair)
+    check_limit("pairs", len(known), MOST_PAIRS, "known pairs")
+    if len(known) < FEWEST_PAIRS:
+        raise InvalidRequest(
+            f"Both models know {len(known)} of the {len(given):,} pairs, and {FEWEST_PAIRS} are "
+            f"needed. Each pair is a word of {a.name}, then its translation in {b.name}.",
+            "pairs",
+        )
+    return known, skipped, list(dict.fromkeys(missing))
+
+
+def _holding(a: Model, b: Model, rows: Ints, word: str) -> list[int]:
+    for model, side in zip((a, b), rows.T, strict=True):
+        if places := np.flatnonzero(side == model.space.find(word)).tolist():
+            return places[:MOST_EXPLAINED]
+    raise InvalidRequest(
+        f"{word!r} is in no pair that both models know. Choose a word of the dictionary.", "word"
+    )
+
+
+def _both_ways(
+    units: tuple[Floats, Floats], rows: Ints, places: Ints, k: int
+) -> tuple[Nearest, Nearest]:
+    related = (rows[places, :1] == rows[:, 0]) | (rows[places, 1:] == rows[:, 1])
+    found = []
+    for own, other in (units, units[::-1]):
+        cosines = own[places] @ own.T
+        cosines[related] = -np.inf
+        nearest = np.argpartition(cosines, -min(k, len(rows)), axis=1)[:, -k:]
+        near = np.take_along_axis(cosines, nearest, axis=1)
+        translated = np.einsum("ikd,id->ik", other[nearest], other[places])
+        found.append(Nearest(nearest, *np.where(np.isinf(near), np.nan, [near, translated])))
+    return found[0], found[1]
+
+
+def _correlations(nearest: Nearest) -> Floats:
+    sizes = np.isfinite(nearest.own).sum(axis=1)
+    sides = np.array([nearest.own, nearest.translated], np.float64)
+    x, y = np.nan_to_num(sides - (np.nansum(sides, axis=2) / sizes.clip(min=1))[..., None])
+    xx, yy = (x * x).sum(axis=1), (y * y).sum(axis=1)
+    usable = (sizes >= 3) & (np.minimum(xx, yy) > FLAT)
+    return ((x * y).sum(axis=1) / np.sqrt(np.where(usable, xx * yy, np.nan))).clip(-1, 1)
+
+
+def _direction(words: list[Pair], nearest: Nearest, from_b: bool) -> Direction:
+    (places,), (own,), (translated,) = nearest
+    in_a, in_b = (translated, own) if from_b else (own, translated)
+    neighbors = [
+        NeighborPair(*words[places[at]], float(in_a[at]), float(in_b[at]))
+        for at in np.argsort(-own)[: np.isfinite(own).sum()]
+    ]
+    return Direction(neighbors, _plain(_correlations(nearest)[0]))
+
+
+def _plain(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

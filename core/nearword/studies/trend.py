@@ -1,0 +1,129 @@
+"""One measure followed across several models, such as one for each decade."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from nearword.bias.axis import Pairs, find_axis, usable_pairs
+from nearword.bias.presets import Pair
+from nearword.bias.projection import projection
+from nearword.errors import InvalidRequest
+from nearword.figures import Figure
+from nearword.replicates import Interval
+from nearword.studies.drawing import draw_trend
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+
+@dataclass(frozen=True)
+class TrendPoint:
+    """`score` is null where the model lacks a word. `count` is that of the word followed."""
+
+    model: str
+    score: float | None
+    interval: Interval | None
+    count: int | None
+
+
+@dataclass(frozen=True)
+class Series:
+    word: str
+    points: list[TrendPoint]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Cosines with the word `to`, or with the axis of `pairs_used`, which every model shares.
+
+    `missing` lists the words that no model knows.
+    """
+
+    measure: Literal["similarity", "projection"]
+    to: str | None
+    pairs_used: list[Pair]
+    models: list[str]
+    series: list[Series]
+    missing: list[str]
+
+    def figure(self) -> Figure:
+        return Figure(partial(draw_trend, self))
+
+
+def trend(
+    models: Sequence[Model] | Mapping[str, Model],
+    words: Sequence[str],
+    *,
+    to: str | None = None,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
+) -> Trend:
+    """Each word's similarity `to` another, or else its projection, in each model in turn."""
+    named = list(models.items()) if isinstance(models, Mapping) else [(m.name, m) for m in models]
+    if not named:
+        raise InvalidRequest("No models were given. Give them in the order to show.", "models")
+    every = [model for _, model in named]
+    known = {word for model in every for word in model.space.known(words).words}
+    followed = [word for word in dict.fromkeys(words) if word in known]
+    missing = [word for word in dict.fromkeys(words) if word not in known]
+    if to is None:
+        used = _common_pairs(every, pairs, preset)
+        scored = [_projections(model, followed, used) for model in every]
+    elif pairs is not None or preset is not None:
+        raise InvalidRequest("Follow a similarity (to) or an axis (pairs, preset), not both.", "to")
+    else:
+        if not any(to in model for model in every):
+            every[0].space.row(to, "to")
+        used, scored = [], [_similarities(model, followed, to) for model in every]
+    series = [
+        Series(
+            word,
+            [
+                TrendPoint(name, *scores.get(word, (None, None)), _count(model, word))
+                for (name, model), scores in zip(named, scored, strict=True)
+            ],
+        )
+        for word in followed
+    ]
+    names = [name for name, _ in named]
+    return Trend("projection" if to is None else "similarity", to, used, names, series, missing)
+
+
+Scores = dict[str, tuple[float, Interval | None]]
+
+
+def _similarities(model: Model, words: list[str], to: str) -> Scores:
+    found = {word: model.similarity(word, to) for word in words if word in model and to in model}
+    return {word: (result.score, result.interval) for word, result in found.items()}
+
+
+def _projections(model: Model, words: list[str], pairs: list[Pair]) -> Scores:
+    if len(usable_pairs(model.space, pairs)) < len(pairs):
+        return {}
+    found = projection(model, words, pairs=pairs).scores
+    return {result.word: (result.score, result.interval) for result in found}
+
+
+def _common_pairs(models: list[Model], pairs: Pairs | None, preset: str | None) -> list[Pair]:
+    """An axis built from other pairs in each model would move by itself."""
+    usable, refusals = [], []
+    for model in models:
+        try:
+            usable.append(find_axis(model.space, pairs, preset).pairs)
+        except InvalidRequest as refusal:
+            refusals.append(refusal)
+    if not usable:
+        raise refusals[0]
+    if common := [pair for pair in usable[0] if all(pair in others for others in usable)]:
+        return common
+    raise InvalidRequest(
+        "The models know no pair in common. Give pairs of commoner words.", "pairs"
+    )
+
+
+def _count(model: Model, word: str) -> int | None:
+    row = model.space.find(word)
+    return None if row is None or model.space.counts is None else int(model.space.counts[row])

@@ -1,0 +1,53 @@
+import json
+from dataclasses import asdict
+
+import pytest
+
+import nearword
+from nearword.studies.trend import trend
+from support.models import random_model
+from support.service import client
+
+
+def test_a_similarity_is_followed_with_intervals_and_gaps(halves, tmp_path):
+    models = [halves["1900"], random_model(tmp_path / "other"), halves["2000"]]
+    result = trend(models, ["cat", "nowhere"], to="dog")
+    before, gap, after = result.series[0].points
+    assert before.score == halves["1900"].similarity("cat", "dog").score
+    assert after.interval.high < before.interval.low
+    assert (gap.score, gap.interval, gap.count, result.missing) == (None, None, None, ["nowhere"])
+    assert "Bands are 95% intervals" in result.figure().svg()
+
+
+def test_every_model_uses_the_same_axis(tmp_path):
+    small, large = (
+        random_model(tmp_path / "small", 50),
+        random_model(tmp_path / "large", 99, seed=1),
+    )
+    result = trend({"s": small, "l": large}, ["w0", "w70"], pairs=[("w1", "w2"), ("w3", "w80")])
+    assert (result.pairs_used, result.models) == ([("w1", "w2")], ["s", "l"])
+    expected = large.projection(["w70"], pairs=[("w1", "w2")]).scores[0].score
+    assert [point.score for point in result.series[1].points] == [None, pytest.approx(expected)]
+
+
+def test_mistakes_are_named(halves):
+    with pytest.raises(nearword.UnknownWord, match="dog"):
+        trend(halves, ["cat"], to="dogg")
+    with pytest.raises(nearword.InvalidRequest, match="not both"):
+        trend(halves, ["cat"], to="dog", preset="gender")
+    with pytest.raises(nearword.InvalidRequest, match="gender preset"):
+        trend(halves, ["cat"])
+
+
+def test_the_library_the_command_and_the_route_agree(halves, cli, tmp_path):
+    asked = {"words": ["cat", "piano"], "pairs": [["dog", "flute"]]}
+    expected = json.loads(json.dumps(asdict(trend(halves, **asked))))
+    folders = [model.snapshot.directory for model in halves.values()]
+    command = ["trend", *folders, "--words", "cat,piano", "--pairs", "dog:flute"]
+    assert cli(*command, "--out", tmp_path / "t.svg", "--json").json() == expected
+    assert ">piano<" in (tmp_path / "t.svg").read_text()
+    refused = cli(*command, "--out", tmp_path / "t.svg")
+    assert (refused.status, refused.out) == (1, "")
+    with client(*folders) as http:
+        assert http.post("/v1/trend", json=asked).json() == expected
+        assert http.post("/v1/trend", json=asked | {"models": ["1800"]}).status_code == 404
