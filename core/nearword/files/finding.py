@@ -23,7 +23,7 @@ LITTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "ic
 def find_sources(paths: Iterable[StrPath]) -> list[Source]:
     """In the order given; what a folder, glob or archive holds is sorted by name."""
     sources = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(given) for given in paths):
         found = [member for source in _expand(path) for member in _unpack(source)]
         if not found:
             raise InvalidFile(f"{path} holds no files to read. Check the path.")
@@ -93,10 +93,14 @@ def _is_litter(relative: str) -> bool:
 def _local(path: Path, *, listed: bool) -> Source:
     with naming(str(path)):
         size = path.stat().st_size
-    opener = partial(path.open, "rb")
+    opener = partial(_open_file, path)
     if not path.is_file():
         return _spooled(str(path), opener)
     return Source(path.as_posix().encode(errors="replace").decode(), opener, size, listed)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _spooled(name: str, opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> Source:

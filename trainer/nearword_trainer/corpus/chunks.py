@@ -33,6 +33,10 @@ class Numbered(NamedTuple):
 class ChunkTable:
     """Numbers chunks in the order in which it first meets them."""
 
+    size: int
+    _slots: Array
+    _starts: Ints
+
     def __init__(self, roles: Ints) -> None:
         self._roles = roles
         self._store = np.empty(0, np.uint8)

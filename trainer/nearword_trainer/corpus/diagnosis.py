@@ -16,6 +16,9 @@ UNSEGMENTED_SHARE = 0.3
 CLAUSE = regex.compile(
     r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}|[\p{L}\p{M}]{50}"
 )
+TAGS_A_WORD = 0.05
+# Closing tags only, since tokenized corpora have words such as <unk> and </s>.
+TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>")
 SEGMENT_FIRST = (
     "The text looks unsegmented: its tokens are whole clauses. Put spaces between the words "
     "with a segmenter for its language, and use --tokenizer whitespace."
@@ -36,6 +39,11 @@ class Sample:
         tokens = tokenizer.tokenize("\n".join(self._texts))
         in_clauses = sum(len(token) for token in tokens if CLAUSE.search(token))
         return in_clauses > UNSEGMENTED_SHARE * sum(map(len, tokens))
+
+    def warn_of_markup(self) -> None:
+        text = "\n".join(self._texts)
+        if len(tags := TAG.findall(text)) > TAGS_A_WORD * len(text.split()):
+            log.warning(f"Tags such as {tags[0]} are being read as words. Strip the markup first.")
 
 
 def warn_if_small(tokens: int) -> None:

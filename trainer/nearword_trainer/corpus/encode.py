@@ -84,6 +84,7 @@ def encode_passages(
     corpus = EncodedCorpus(folder / "tokens.bin", words, counts, starts)
     if unsegmented:
         log.warning(SEGMENT_FIRST)
+    batches.sample.warn_of_markup()
     warn_if_small(corpus.tokens)
     summary = _summarize(corpus, reader, tokens, digest)
     return Ingested(corpus, summary, batches.metadata, keeper.finish() if keeper else None)

@@ -16,8 +16,6 @@ from nearword_trainer.corpus.summary import Skipped
 
 log = logging.getLogger("nearword")
 
-MARKUP_SUFFIXES = (".html", ".htm", ".xml")
-
 
 @dataclass(frozen=True)
 class Input:
@@ -47,8 +45,6 @@ def find_inputs(
     for source, table in are_tables.items():
         needs = [name for name in columns + filters if name not in known[source]]
         inputs.append(Input(source, _open(source, table, needs, reading), known[source]))
-    if markup := [source.name for source in are_tables if source.suffix in MARKUP_SUFFIXES]:
-        log.warning(f"The tags in {some(markup, 3)} will be read as words. Strip them first.")
     if reading.document and inputs and all(are_tables.values()):
         log.warning("--document is for plain text. In a table, each row is a document.")
     return inputs, columns

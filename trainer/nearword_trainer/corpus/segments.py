@@ -45,7 +45,8 @@ class Segment:
             yield words, np.repeat(counts, lengths)
 
     def spelling(self, row_of: Mapping[str, int]) -> Spelling:
-        lengths, rows = [np.zeros(1, np.int64)], [np.zeros(0, TOKEN)]
+        lengths: list[Ints] = [np.zeros(1, np.int64)]
+        rows: list[Ints] = [np.zeros(0, TOKEN)]
         for words, sizes, _ in self._slices():
             lengths.append(sizes)
             rows.append(np.fromiter(map(row_of.get, words, repeat(-1)), TOKEN, len(words)))

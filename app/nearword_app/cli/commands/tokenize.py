@@ -5,7 +5,7 @@ from typer import Option, Typer
 
 from nearword_app.cli import corpus_options as reading
 from nearword_app.cli.options import MAKE, AsCsv
-from nearword_app.cli.output import show
+from nearword_app.cli.output import Cell, show
 from nearword_app.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -49,8 +49,12 @@ def tokenize(
         return
     result = Preview(list(lines))
     columns = list(result.lines[0].metadata) if result.lines else []
-    rows = ([n.document, n.line, *n.metadata.values(), " ".join(n.tokens)] for n in result.lines)
+    rows = map(_row, result.lines)
     show(result, ["document", "line", *columns, "tokens"], rows, as_json=as_json, as_csv=as_csv)
+
+
+def _row(line: "Line") -> list[Cell]:
+    return [line.document, line.line, *line.metadata.values(), " ".join(line.tokens)]
 
 
 def _print_lines(lines: Iterable["Line"]) -> None:
