@@ -27,10 +27,10 @@ from nearword.files.rows import (
 from nearword.files.source import Source
 from nearword.files.tables import DELIMITED_SUFFIXES
 
-WORD_HEADING = re.compile(r"((key)?word|term|token|lemma|wordlist)s?[12ab]?|w[12]")
+WORD_HEADING = re.compile(r"((key)?word|term|token|lemma|wordlist)s?[12ab]?")
 PAIR_HEADING = re.compile(
-    r"source|target|src|tgt|translation|[ab]|en|es|de|fr|it|pt|nl|ru|zh|ja|english|spanish|german"
-    r"|french|italian|portuguese|dutch|russian|chinese|japanese|" + WORD_HEADING.pattern
+    r"source|target|src|tgt|translation|[ab]|w[12]|en|es|de|fr|it|pt|nl|ru|zh|ja|english|spanish"
+    r"|german|french|italian|portuguese|dutch|russian|chinese|japanese|" + WORD_HEADING.pattern
 )
 JSON_START = re.compile(r'\s*(\[\s*["\[{]|\{\s*")')
 

@@ -1,0 +1,74 @@
+"""Gathering a file's rows into distinct words and finite vectors."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from nearword.arrays import Floats
+from nearword.errors import InvalidFile
+from nearword.formats.batch import Batch
+
+REPEATED = "duplicate words keep their first vector"
+BLANK = "rows with no word were left out"
+UNDECODED = "words that are not valid {} keep their stray bytes as \\xNN (see --encoding)"
+SPACED = "words have a space in them"
+ZERO = "vectors are zero, and score 0 with every word"
+
+
+class Collector:
+    """`seen` counts the file's rows, those left out too, and `last` is the latest one's place."""
+
+    def __init__(self, name: str, unit: str, encoding: str) -> None:
+        self.seen = self.last = 0
+        self._name, self._unit, self._encoding = name, unit, encoding
+        self._words: dict[str, None] = {}
+        # A bytearray grows in place, where joining arrays would hold everything twice.
+        self._values = bytearray()
+        self._quirks: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, batch: Batch) -> None:
+        for at in np.flatnonzero(~np.isfinite(batch.vectors).all(axis=1))[:1]:
+            raise InvalidFile(
+                f"{self._name}, {self._unit} {batch.places[at]:,}: the vector of "
+                f"{self._spelt(batch.words[at])[:80]!r} holds a NaN or a value too large for "
+                "float32. Mend or remove it."
+            )
+        kept = list(map(self._admit, batch.words, batch.places))
+        for at in np.flatnonzero(~batch.vectors.any(axis=1)):
+            self._note(ZERO, self._spelt(batch.words[at]), batch.places[at])
+        self._values += batch.vectors[kept].astype(np.float32, copy=False).tobytes()
+        self.seen, self.last = self.seen + len(kept), batch.places[-1]
+
+    def finish(self) -> tuple[list[str], Floats]:
+        if not self._words:
+            raise InvalidFile(f"{self._name} holds no vectors. If it is truncated, copy it again.")
+        for quirk, count in self._quirks.items():
+            logging.getLogger("nearword").warning(
+                "%s: %s: %s, first %s.", self._name, quirk, f"{count:,}", self._examples[quirk]
+            )
+        vectors = np.frombuffer(self._values, np.float32).reshape(len(self._words), -1)
+        return list(self._words), vectors
+
+    def _admit(self, spelling: bytes, place: int) -> bool:
+        try:
+            word = spelling.decode(self._encoding)
+        except UnicodeError:
+            word = self._spelt(spelling)
+            self._note(UNDECODED.format(self._encoding), word, place)
+        if not word or word in self._words:
+            self._note(REPEATED if word else BLANK, word, place)
+            return False
+        if " " in word:
+            self._note(SPACED, word, place)
+        self._words[word] = None
+        return True
+
+    def _spelt(self, spelling: bytes) -> str:
+        # Unlike a replacement character, an escape keeps two broken words distinct.
+        return spelling.decode(self._encoding, "backslashreplace")
+
+    def _note(self, quirk: str, word: str, place: int) -> None:
+        self._quirks[quirk] += 1
+        self._examples.setdefault(quirk, f"'{word[:80]}' in {self._unit} {place:,}")

@@ -1,0 +1,115 @@
+"""Writing a model in other tools' formats, whole or not at all."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Unpack
+
+from nearword.errors import InvalidRequest, WriteRefused, check_choice
+from nearword.files.finding import StrPath
+from nearword.files.source import DECOMPRESSORS
+from nearword.formats import writers
+from nearword.formats.solr import solr_rules
+from nearword.model import Model
+from nearword.progress import Progress, silent
+from nearword.queries.neighbors import rank_limit
+from nearword.queries.synonyms import SynonymOptions, synonyms
+from nearword.store.manifest import MANIFEST, STORED_NAME
+
+WRITERS = {
+    "word2vec": writers.word2vec,
+    "word2vec-binary": writers.word2vec_binary,
+    "glove": writers.glove,
+    "npy": writers.npy,
+    "projector": writers.projector,
+}
+FORMATS = (*WRITERS, "solr")
+
+
+def export(
+    model: Model,
+    out: StrPath,
+    *,
+    format: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Unpack[SynonymOptions],
+) -> list[Path]:
+    """The files written. `max_rank` and `min_count` suit any format; other options are `solr`'s."""
+    check_choice("format", format, FORMATS)
+    out = Path(out)
+    if not out.name and format != "projector":
+        raise WriteRefused(f"{out} is a folder. Give --out a file name.", "out")
+    files: writers.Files
+    if format == "solr":
+        files = {out: _synonym_file(model, progress, options)}
+    else:
+        files = WRITERS[format](_content(model, progress, options), out)
+    try:
+        for path in files:
+            _check_target(path, overwrite)
+        _write(files)
+    except OSError as error:
+        raise WriteRefused(
+            f"Could not write {out}: {error.strerror or error}. Check the path, its permissions "
+            "and the free space.",
+            "out",
+        ) from error
+    return list(files)
+
+
+def _content(model: Model, progress: Progress, options: SynonymOptions) -> writers.Content:
+    for name in sorted(options.keys() - {"max_rank", "min_count"}):
+        raise InvalidRequest(f"--{name} goes with --format solr only. Leave it out.", name)
+    space = model.space
+    count = rank_limit(space, options.get("max_rank"), options.get("min_count"))
+    if not count:
+        raise InvalidRequest("No word is seen that often. Lower --min-count.", "min_count")
+    counts = None if space.counts is None else space.counts[:count]
+    return writers.Content(model.words(count), space.vectors[:count], counts, progress)
+
+
+def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> Iterable[bytes]:
+    found = synonyms(model, progress=progress, **options)
+    log = logging.getLogger("nearword")
+    if found.missing:
+        log.warning("Not in the vocabulary: %s", ", ".join(found.missing))
+    if not (rules := list(solr_rules(found))):
+        log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
+    yield writers.lines(rules)
+
+
+def _check_target(path: Path, overwrite: bool) -> None:
+    in_a_model = (path.parent / MANIFEST).exists()
+    if in_a_model and (path.name == MANIFEST or STORED_NAME.fullmatch(path.name)):
+        raise WriteRefused(f"{path} is part of a model. Give --out another name.", "out")
+    if path.exists() and not path.is_file():
+        raise WriteRefused(f"{path} exists and is not a file. Give --out a file name.", "out")
+    if path.exists() and not overwrite:
+        raise WriteRefused(f"{path} exists. Add --overwrite, or choose another name.", "out")
+
+
+def _write(files: writers.Files) -> None:
+    *others, main = files
+    nearest = next(folder for folder in main.absolute().parents if folder.exists())
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=nearest) as stage:
+        for path, chunks in files.items():
+            _fill(Path(stage, path.name), chunks)
+        main.parent.mkdir(parents=True, exist_ok=True)
+        if others:
+            # A crash between two renames must not leave new words beside old vectors.
+            main.unlink(missing_ok=True)
+        for path in files:
+            Path(stage, path.name).replace(path)
+
+
+def _fill(path: Path, chunks: Iterable[bytes]) -> None:
+    compress: Callable[..., Any] | None = DECOMPRESSORS.get(path.suffix.lower())
+    with path.open("wb") as file:
+        with ExitStack() as stack:
+            (stack.enter_context(compress(file, "wb")) if compress else file).writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,133 @@
+"""Telling a vector file's format from its first bytes, and what its header promises."""
+
+import codecs
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from nearword.errors import InvalidFile
+from nearword.files import Source
+from nearword.formats.text import NUMBER
+
+HEAD = 1 << 21
+SAMPLED_LINES = 50
+MOST_DIMENSIONS = 65_536
+MOST_WORDS = 100_000_000
+HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?(?:\n|\Z)")
+NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
+PICKLE = (
+    "is a pickle, which can run code and is never opened. If you trust it, export it with gensim: "
+    'KeyedVectors.load(path).save_word2vec_format("vectors.bin", binary=True); for a whole model, '
+    "Word2Vec.load(path).wv.save_word2vec_format(...)."
+)
+REFUSED = {
+    rb"\x80[\x02-\x05]|ccopy_reg\n|cgensim\.|\(dp0\n": PICKLE,
+    rb"\xba\x16\x4f\x2f": (
+        "is a fastText model, with subwords. Import its .vec file, or export it with gensim: "
+        'fasttext.load_facebook_vectors(path).save_word2vec_format("vectors.bin", binary=True).'
+    ),
+    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|PK\x03\x04": (
+        "is compressed. Unpack it, or end its name with .gz, .bz2, .xz or .zip, whichever it is."
+    ),
+    rb"\xff\xfe|\xfe\xff": "is UTF-16. Save it as UTF-8.",
+    rb"\s*\Z": "is empty. Check the path, or copy it again.",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`count` is what a header claims. The rows begin at byte `start`, on line `line`."""
+
+    format: str
+    dim: int = 0
+    count: int | None = None
+    start: int = 0
+    line: int = 1
+
+    @property
+    def unit(self) -> str:
+        return {"word2vec-binary": "record", "npy": "row"}.get(self.format, "line")
+
+
+def find_layout(source: Source) -> Layout:
+    with source.open() as stream:
+        head = stream.read(HEAD)
+    if head.startswith(np.lib.format.MAGIC_PREFIX):
+        return Layout("npy")
+    for start_bytes, cause in REFUSED.items():
+        if re.match(start_bytes, head):
+            raise InvalidFile(f"{source.name} {cause}")
+    start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    header = HEADER.match(head, start)
+    lines = _sample(head[header.end() if header else start :], whole=len(head) < HEAD)
+    widths = Counter(filter(None, map(_numbers_ending, lines)))
+    is_text = 2 * widths.total() > len(lines) or bool(widths and _readable(lines))
+    width = widths.most_common(1)[0][0] if is_text else 0
+    # In a GloVe file of one dimension, `1990 5` is a word and its vector.
+    if header and (width != 1 or int(header[2]) == 1 or int(header[1]) == len(lines)):
+        kind = "word2vec" if is_text else "word2vec-binary"
+        line = head.count(b"\n", 0, header.end()) + 1
+        return Layout(kind, int(header[2]), int(header[1]), header.end(), line)
+    if not is_text:
+        raise InvalidFile(
+            f"{source.name} is not a vector file. nearword reads word2vec text and binary, GloVe, "
+            "fastText's .vec and .npy. To learn vectors from text, use `nearword train`."
+        )
+    return Layout("glove", width, None, start)
+
+
+def check_header(source: Source, layout: Layout, limit: int | None) -> None:
+    """Refuse a claim that the file cannot make good, before any of it is read."""
+    if layout.count is None:
+        return
+    claim = f"{source.name}, line 1: the header claims {layout.count:,} words of {layout.dim:,}"
+    if not (0 < layout.dim <= MOST_DIMENSIONS and 0 < layout.count <= MOST_WORDS):
+        raise InvalidFile(
+            f"{claim} dimensions, and nearword reads 1 to {MOST_WORDS:,} words of 1 to "
+            f"{MOST_DIMENSIONS:,}. Check that it is a word2vec file."
+        )
+    if source.size is not None:
+        least = layout.dim * (4 if layout.format == "word2vec-binary" else 2) + 2
+        room = (source.size - layout.start + 1) // least
+        if min(layout.count - 1, limit or layout.count) > room:
+            raise InvalidFile(
+                f"{claim} dimensions, but the file has room for {room:,} at most. It is truncated "
+                "or its header is wrong: copy it again, or mend the header."
+            )
+
+
+def check_count(name: str, layout: Layout, found: int, last: int) -> None:
+    """Published files are often off by one. `last` is the place of the last row found."""
+    if layout.count is None or found == layout.count:
+        return
+    facts = f"its header claims {layout.count:,} words and it holds {found:,}"
+    if found < layout.count - 1:
+        raise InvalidFile(
+            f"{name} is truncated after {layout.unit} {last:,}: {facts}. "
+            "Copy it again, or mend the header."
+        )
+    if found > layout.count + 1:
+        raise InvalidFile(f"{name}, line 1: {facts}. Mend the header.")
+    logging.getLogger("nearword").warning("%s: %s, which were all read.", name, facts)
+
+
+def _sample(body: bytes, *, whole: bool) -> list[bytes]:
+    *lines, rest = body.split(b"\n", SAMPLED_LINES)
+    if whole and len(lines) < SAMPLED_LINES:
+        lines.append(rest)
+    return [line for line in lines if line.strip()]
+
+
+def _numbers_ending(line: bytes) -> int:
+    """0 for binary records whose last bytes only happen to spell numbers."""
+    fields = line.split()[1:]
+    count = sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(fields)))
+    return count if _readable(fields) else 0
+
+
+def _readable(lines: list[bytes]) -> bool:
+    return not NOT_TEXT.search(b"".join(lines).decode(errors="replace"))

@@ -1,0 +1,92 @@
+"""word2vec text, fastText's `.vec` and GloVe: on each line a word and its numbers."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import BinaryIO
+
+import numpy as np
+
+from nearword.arrays import Floats
+from nearword.errors import InvalidFile
+from nearword.formats.batch import BATCH_BYTES, Batch
+
+NUMBER = re.compile(rb"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+# The end of `route 66`. A bare 0 or 1 is likelier to be a value.
+WHOLE_NUMBER = re.compile(rb"[2-9]|\d\d+")
+
+
+def read_text(stream: BinaryIO, name: str, dim: int, line: int, most: int) -> Iterator[Batch]:
+    """At most `most` rows, from line number `line` on."""
+    while most and (lines := stream.readlines(BATCH_BYTES)):
+        places = [at for at, text in enumerate(lines, line) if not text.isspace()][:most]
+        rows = [lines[at - line] for at in places]
+        if rows:
+            yield Batch(*(_plain(rows, dim) or _awkward(rows, dim, name, places)), places)
+            if not rows[-1].endswith(b"\n"):
+                logging.getLogger("nearword").warning(
+                    "%s, line %s: there is no line end. If the file is truncated, so is its last "
+                    "number.",
+                    *(name, places[-1]),
+                )
+        line, most = line + len(lines), most - len(rows)
+
+
+def ends_like_a_value(word: bytes) -> bool:
+    """Whether `web 2.0` and a vector could not be told from `web` and too long a vector."""
+    *before, last = word.split() or [b""]
+    return bool(before and NUMBER.fullmatch(last) and not WHOLE_NUMBER.fullmatch(last))
+
+
+def _plain(rows: list[bytes], dim: int) -> tuple[list[bytes], Floats] | None:
+    """The quick way, when every word is one field."""
+    fields = [row.split(None, 1) for row in rows]
+    with suppress(ValueError):
+        vectors = _parse([numbers for _, numbers in fields])
+        if vectors.shape == (len(rows), dim):
+            return [word for word, _ in fields], vectors
+    return None
+
+
+def _awkward(
+    rows: list[bytes], dim: int, name: str, places: Sequence[int]
+) -> tuple[list[bytes], Floats]:
+    words, vectors = [], np.empty((len(rows), dim), np.float32)
+    for at, row in enumerate(rows):
+        fields = row.rsplit(None, dim)
+        if len(fields) == dim and row[:1].isspace():
+            fields.insert(0, b"")
+        word, *numbers = fields
+        try:
+            if len(numbers) < dim or _takes_a_value(word, numbers):
+                raise ValueError
+            vectors[at] = _parse([b" ".join(numbers)])
+        except ValueError:
+            raise InvalidFile(f"{name}, line {places[at]:,}: {_fault(row, dim)}") from None
+        words.append(word.strip())
+    return words, vectors
+
+
+def _takes_a_value(word: bytes, numbers: list[bytes]) -> bool:
+    *before, last = word.split() or [b""]
+    among_whole = before and last.isdigit() and any(n.lstrip(b"-").isdigit() for n in numbers)
+    return bool(among_whole) or ends_like_a_value(word)
+
+
+def _parse(rows: list[bytes]) -> Floats:
+    return np.loadtxt(rows, np.float32, comments=None, ndmin=2, encoding="ascii")
+
+
+def _fault(row: bytes, dim: int) -> str:
+    fields = row.split()[1:]
+    numbers = list(takewhile(NUMBER.fullmatch, reversed(fields)))
+    if not row.endswith(b"\n") and len(fields) <= dim:
+        return f"the file ends before this row's {dim} numbers do. It is truncated; copy it again."
+    if any(b"," in number for number in numbers):
+        return "the numbers have commas. Write them with decimal points, parted by spaces."
+    if len(numbers) < dim <= len(fields):
+        bad = fields[-len(numbers) - 1][:40].decode(errors="replace")
+        return f"{bad!r} is not a number. Mend or remove the line."
+    return f"expected a word and {dim} numbers, but found {len(numbers)}. Mend or remove the line."

@@ -1,0 +1,133 @@
+"""Candidate synonyms for a search engine: close neighbours that pass the user's filters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypedDict
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.errors import InvalidRequest, check_at_least
+from nearword.index.scan import scan
+from nearword.progress import Progress, Step, silent
+from nearword.queries.analogy import ScoredWord
+from nearword.queries.neighbors import rank_limit
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+THRESHOLD = 0.7
+MOST_SYNONYMS = 5
+BATCH = 2000
+# With more words than this ruled out, scanning the rest beats asking the index for extra.
+MOST_PASSED_OVER = 100
+
+
+class SynonymOptions(TypedDict, total=False):
+    """The arguments of `synonyms`, for those who pass them on."""
+
+    words: Sequence[str] | None
+    k: int
+    threshold: float
+    mutual: bool
+    allow: Sequence[str] | None
+    deny: Sequence[str] | None
+    max_rank: int | None
+    min_count: int | None
+
+
+@dataclass(frozen=True)
+class WordSynonyms:
+    word: str
+    synonyms: list[ScoredWord]
+
+
+@dataclass(frozen=True)
+class Synonyms:
+    """`missing` lists the unknown words of `words` and `allow`."""
+
+    results: list[WordSynonyms]
+    missing: list[str]
+
+
+def synonyms(
+    model: Model,
+    words: Sequence[str] | None = None,
+    k: int = MOST_SYNONYMS,
+    *,
+    threshold: float = THRESHOLD,
+    mutual: bool = False,
+    allow: Sequence[str] | None = None,
+    deny: Sequence[str] | None = None,
+    max_rank: int | None = None,
+    min_count: int | None = None,
+    progress: Progress = silent,
+) -> Synonyms:
+    """For each word, those of its `k` nearest whose cosine reaches `threshold`.
+
+    Only words in `allow` are offered, and a word in `deny` appears nowhere. With `mutual`, each
+    must be among the other's `k` nearest. Without `words`, the result has every word that passes
+    the filters and has a synonym. Antonyms are neighbours too, so read the result before using it.
+    """
+    check_at_least("k", k, 1)
+    if not -1 <= threshold <= 1:
+        raise InvalidRequest(f"threshold is {threshold}; give a cosine, up to 1.", "threshold")
+    space = model.space
+    asked, allowed = space.known(words or []), space.known(allow or [], "allow")
+    denied = set(space.known(deny or [], "deny").rows)
+    pool = np.arange(rank_limit(space, max_rank, min_count))
+    pool = np.setdiff1d(pool if allow is None else np.intersect1d(pool, allowed.rows), [*denied])
+    heads = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
+    heads = list(dict.fromkeys(heads))
+    search = _Search(model, pool.astype(np.int64), k, progress)
+    close = {
+        head: [(row, score) for row, score in found if score >= threshold]
+        for head, found in search.nearest(heads).items()
+    }
+    if mutual:
+        back = search.nearest([row for found in close.values() for row, _ in found])
+        close = {
+            head: [(row, score) for row, score in found if _has_place(head, score, back[row], k)]
+            for head, found in close.items()
+        }
+    spelt = space.vocabulary
+    results = [
+        WordSynonyms(spelt[head], [ScoredWord(spelt[row], score) for row, score in found])
+        for head, found in close.items()
+        if found or words is not None
+    ]
+    return Synonyms(results, list(dict.fromkeys(asked.missing + allowed.missing)))
+
+
+def _has_place(head: int, score: float, nearest: list[tuple[int, float]], k: int) -> bool:
+    """By score too, because the head itself need not pass the filters."""
+    return len(nearest) < k or score > nearest[-1][1] or any(row == head for row, _ in nearest)
+
+
+class _Search:
+    """The `k` nearest rows of a pool, worked out once for each row asked about."""
+
+    def __init__(self, model: Model, pool: Ints, k: int, progress: Progress) -> None:
+        self._model, self._pool, self._k, self._progress = model, pool, k, progress
+        self._found: dict[int, list[tuple[int, float]]] = {}
+
+    def nearest(self, rows: list[int]) -> dict[int, list[tuple[int, float]]]:
+        new = np.array(sorted({*rows} - self._found.keys()), np.int64)
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
+            others, scores = self._search(batch)
+            usable = np.isin(others, self._pool) & (others != batch[:, None])
+            for row, *found, keep in zip(batch.tolist(), others, scores, usable, strict=True):
+                kept = (values[keep][: self._k].tolist() for values in found)
+                self._found[row] = list(zip(*kept, strict=True))
+            self._progress(Step("Finding synonyms", start + len(batch), len(new)))
+        return {row: self._found[row] for row in rows}
+
+    def _search(self, rows: Ints) -> tuple[Ints, Floats]:
+        space = self._model.space
+        ruled_out = len(space) - len(self._pool)
+        if ruled_out <= MOST_PASSED_OVER:
+            return self._model.index.neighbors_of_each(rows, self._k + ruled_out)
+        return scan(space, space.unit(rows), self._k + 1, self._pool)
