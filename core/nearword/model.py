@@ -11,6 +11,7 @@ from nearword.arrays import Floats
 from nearword.bias.indirect import indirect_bias
 from nearword.bias.projection import projection
 from nearword.bias.weat import weat
+from nearword.classifiers import classify, sentiment
 from nearword.evaluation import evaluate
 from nearword.evidence.query import evidence
 from nearword.index.search import Index
@@ -21,6 +22,10 @@ from nearword.queries.neighbors import neighbors, neighbors_of_each
 from nearword.queries.similarity import similarity
 from nearword.space import Space
 from nearword.store.snapshot import Snapshot
+from nearword.studies.compare import compare
+from nearword.studies.judgements import judgements
+from nearword.studies.layout import layout
+from nearword.studies.translatability import translatability
 
 T = TypeVar("T")
 
@@ -75,6 +80,12 @@ class Model:
     indirect_bias = indirect_bias
     evidence = evidence
     explain = explain
+    compare = compare
+    translatability = translatability
+    judgements = judgements
+    layout = layout
+    sentiment = sentiment
+    classify = classify
 
 
 def load(directory: str | os.PathLike[str]) -> Model:

@@ -16,6 +16,7 @@ from nearword.progress import Progress, silent
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.writer import checkpoints, new_model
+from nearword_trainer.classifier import carry_over
 from nearword_trainer.corpus.encode import Ingested, encode_corpus
 from nearword_trainer.fitting import fit
 from nearword_trainer.gate import check_requirements
@@ -84,6 +85,7 @@ def learn(
         if plan.replicates:
             put_replicates(draft, corpus, plan, saved, progress)
         build_index(draft, plan.index, progress)
+        carry_over(draft, progress)
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
     draft.origin = replace(origin, training=record | stopwatch.read())
 

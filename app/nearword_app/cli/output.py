@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nearword import InvalidRequest
+from nearword.files.finding import some
 from nearword_app.cli.terminal import printable
 
 Cell = str | int | float | bool | None
@@ -37,7 +38,7 @@ def show(
         for remark in remarks:
             print(printable(remark))
     if missing := getattr(result, "missing", None):
-        logging.getLogger("nearword").warning("Not in the vocabulary: %s", ", ".join(missing))
+        logging.getLogger("nearword").warning("Not in the vocabulary: %s", some(missing, 20))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
