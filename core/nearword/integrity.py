@@ -1,10 +1,137 @@
-"""Checking a stored model more deeply than loading does."""
+"""Finding damage in a model directory, repairing it, and returning to the previous version."""
 
-from nearword.model import Model
-from nearword.store.snapshot import Snapshot
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nearword.errors import DamagedModel
+from nearword.index.build import build_index
+from nearword.model import Model, load
+from nearword.progress import Progress, silent
+from nearword.soundness import check_contents, check_index
+from nearword.store.draft import Draft
+from nearword.store.manifest import MANIFEST, Manifest, read_manifest
+from nearword.store.snapshot import Snapshot, fault_of
+from nearword.store.writer import amended_model, restored_model
 
 
-def checked(snapshot: Snapshot, name: str | None = None) -> Model:
-    model = Model(snapshot, name)
-    model.index.faiss_index  # noqa: B018
-    return model
+@dataclass(frozen=True)
+class Fault:
+    """`in_previous` is true where only the version that is kept for a rollback suffers."""
+
+    cause: str
+    in_previous: bool
+    repairable: bool
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`faults` are those that remain. `files` counts the manifest and the previous version's."""
+
+    ok: bool
+    version: str
+    previous_version: str | None
+    files: int
+    faults: list[Fault]
+    repaired: list[Fault]
+
+
+def verify(
+    directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = silent
+) -> Verification:
+    """Check every byte. A manifest that cannot be read raises `DamagedModel`.
+
+    `repair` rebuilds a damaged index, and drops a previous version that is damaged beyond that.
+    It changes nothing unless it can mend every fault.
+    """
+    found = _inspect(Path(directory))
+    if not repair or found.ok or not all(fault.repairable for fault in found.faults):
+        return found
+    with amended_model(Path(directory), "verify --repair", undoable=False) as draft:
+        _repair(draft, progress)
+    return replace(_inspect(Path(directory)), repaired=found.faults)
+
+
+def rollback(directory: str | os.PathLike[str]) -> Model:
+    """Make the previous version the present one. A second rollback undoes the first."""
+    with restored_model(Path(directory)) as restored:
+        if faults := _Examination(Path(directory)).faults(restored):
+            remedy = "Run `nearword verify --repair`" if faults[0].repairable else "Train it again"
+            raise DamagedModel(
+                f"The previous version in {directory} is damaged ({faults[0].cause}), "
+                f"so nothing was changed. {remedy}."
+            )
+    return load(directory)
+
+
+class _Examination:
+    """Reads a file once, though two versions share it."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._causes: dict[object, str | None] = {}
+
+    def faults(self, manifest: Manifest) -> list[Fault]:
+        """Those beyond repair first."""
+        lasting = {name: part for name, part in manifest.parts.items() if name != "index"}
+        without_index = replace(manifest, parts=lasting)
+        grave = self._altered(without_index) or self._unsound(without_index)
+        mild = [cause for cause in self._altered(manifest) if cause not in grave]
+        if not grave and not mild:
+            mild = self._unsound(manifest, only_index=True)
+        return [Fault(cause, False, cause in mild) for cause in grave + mild]
+
+    def _altered(self, manifest: Manifest) -> list[str]:
+        for file in manifest.files():
+            if file not in self._causes:
+                self._causes[file] = fault_of(self._directory, file)
+        return list(filter(None, (self._causes[file] for file in manifest.files())))
+
+    def _unsound(self, manifest: Manifest, only_index: bool = False) -> list[str]:
+        check = check_index if only_index else check_contents
+        try:
+            check(Model(Snapshot(manifest, [self._directory])))
+        except DamagedModel as error:
+            return [error.details.get("cause", error.message)]
+        return []
+
+
+def _inspect(directory: Path) -> Verification:
+    while True:
+        manifest, examination = read_manifest(directory), _Examination(directory)
+        faults = examination.faults(manifest)
+        if manifest.previous:
+            known = {fault.cause for fault in faults}
+            older = [f for f in examination.faults(manifest.previous) if f.cause not in known]
+            faults += [Fault(fault.cause, in_previous=True, repairable=True) for fault in older]
+        # The checksum covers what the manifest says. This covers its spacing and spelling too.
+        if (directory / MANIFEST).read_bytes() != manifest.to_bytes():
+            faults.append(Fault(f"{MANIFEST} is not byte for byte as it was written", False, True))
+        # Files that a writer retired meanwhile are no damage.
+        if read_manifest(directory) == manifest:
+            previous = manifest.previous.version if manifest.previous else None
+            files = len(manifest.kept_files()) + 1
+            return Verification(not faults, manifest.version, previous, files, faults, [])
+
+
+def _repair(draft: Draft, progress: Progress) -> None:
+    examination, present, previous = _Examination(draft.directory), draft.manifest(), draft.previous
+    older = examination.faults(previous) if previous else []
+    if examination.faults(present):
+        _rebuild_index(draft, present, progress)
+    if previous is None or not older:
+        return
+    if not older[0].repairable:
+        draft.previous = None
+    elif previous.vectors_checksum == present.vectors_checksum:
+        draft.previous = replace(previous, parts=previous.parts | {"index": draft.parts["index"]})
+    else:
+        other = Draft(draft.directory, draft.stage, draft.scratch)
+        _rebuild_index(other, previous, progress)
+        draft.previous = replace(previous, parts=other.parts)
+
+
+def _rebuild_index(draft: Draft, manifest: Manifest, progress: Progress) -> None:
+    draft.origin, draft.parts = manifest.origin, dict(manifest.parts)
+    meta = manifest.parts["index"].meta if "index" in manifest.parts else {}
+    build_index(draft, meta.get("requested", "auto"), progress)

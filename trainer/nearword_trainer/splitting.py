@@ -16,7 +16,7 @@ from nearword.files.finding import some
 from nearword.progress import Progress, silent
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
-from nearword.store.writer import _check_target, _explaining_failure, current_manifest, new_model
+from nearword.store.writer import check_target, current_manifest, explaining_failure, new_model
 from nearword_trainer.corpus.diagnosis import FEW_TOKENS
 from nearword_trainer.corpus.encode import Ingested
 from nearword_trainer.corpus.metadata import FileMetadata
@@ -45,7 +45,7 @@ def train_split(
         plans = [_plan_for(plan, column, part.value) for part in parts]
         for part, own in zip(parts, plans, strict=True):
             if not _is_finished(root, part, own):
-                _check_target(root / part.folder, plan.overwrite)
+                check_target(root / part.folder, plan.overwrite)
         log.info(f"Read {whole.summary.tokens_read:,} tokens; {column} has {len(parts)} values.")
         models = {}
         for part, own in zip(parts, plans, strict=True):
@@ -126,7 +126,7 @@ def _scratch(root: Path) -> Iterator[Path]:
             "out",
         )
     made = [folder for folder in (root, *root.parents) if not folder.exists()]
-    with _explaining_failure(root):
+    with explaining_failure(root):
         root.mkdir(parents=True, exist_ok=True)
         with writer_lock(root, "train --split-by"):
             try:

@@ -19,10 +19,14 @@ from nearword.version import __version__
 
 # An array becomes `.npy`, bytes `.txt`, and a list or dict `.json`. A path is moved in as it is.
 Content = Array | bytes | list[Any] | dict[str, Any] | Path
+LONGEST_LABEL = 100
 
 
 class Draft:
-    """`scratch` is for files that need not outlive the write, on the model's own disk."""
+    """`scratch` is for files that need not outlive the write, on the model's own disk.
+
+    `previous` is the version that a rollback will return to.
+    """
 
     def __init__(self, directory: Path, stage: Path, scratch: Path) -> None:
         self.directory = directory
@@ -30,6 +34,7 @@ class Draft:
         self.scratch = scratch
         self.origin: Origin | None = None
         self.parts: dict[str, Part] = {}
+        self.previous: Manifest | None = None
 
     def put(
         self, name: str, files: Mapping[str, Content], meta: Mapping[str, Any] | None = None
@@ -39,12 +44,12 @@ class Draft:
         vectors = stored if name == "vectors" else self.parts["vectors"].files
         self.parts[name] = Part(stored, dict(meta or {}), vectors["values"].sha256)
 
-    def manifest(self, previous: Manifest | None = None) -> Manifest:
+    def manifest(self) -> Manifest:
         assert self.origin is not None, "a draft needs its vectors first"
         now = datetime.now(UTC)
         version = f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
         created = now.isoformat(timespec="seconds")
-        return Manifest(version, created, __version__, self.origin, dict(self.parts), previous)
+        return Manifest(version, created, __version__, self.origin, dict(self.parts), self.previous)
 
     def preview(self) -> Snapshot:
         """The model as it would be published now."""
@@ -56,8 +61,8 @@ class Draft:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             size = file.tell()
             os.fsync(file.fileno())
-        stem = re.sub(r"[^\w.-]", "-", label, flags=re.ASCII)
-        name = f"{stem}.{sha256[:16]}{path.suffix}"
+        stem = ".".join(re.findall(r"[\w-]+", label[-LONGEST_LABEL:], re.ASCII))
+        name = f"{stem}.{sha256[:16]}{path.suffix or '.bin'}"
         path.replace(self.stage / name)
         return StoredFile(name, size, sha256)
 

@@ -29,6 +29,7 @@ def writer_lock(directory: Path, purpose: str) -> Iterator[None]:
             f"{directory} is being written by {who}. Wait for it to end, or stop it."
         ) from None
     try:
+        _remove_links(directory / WORK)
         # On a full disk this note may fail, and the writer must still get to clear up.
         with suppress(OSError):
             holder.parent.mkdir(exist_ok=True)
@@ -43,3 +44,10 @@ def writer_lock(directory: Path, purpose: str) -> Iterator[None]:
             holder.unlink(missing_ok=True)
             holder.parent.rmdir()
         lock.release()
+
+
+def _remove_links(work: Path) -> None:
+    """In a model from elsewhere, a link would lead this writer to files outside the directory."""
+    for path in [work] if work.is_symlink() else list(work.rglob("*")):
+        if path.is_symlink():
+            path.unlink()

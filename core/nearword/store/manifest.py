@@ -66,6 +66,10 @@ class Manifest:
     def files(self) -> list[StoredFile]:
         return [file for part in self.parts.values() for file in part.files.values()]
 
+    def kept_files(self) -> list[StoredFile]:
+        """Its own and the previous version's, each once."""
+        return list(dict.fromkeys(self.files() + (self.previous.files() if self.previous else [])))
+
     def to_bytes(self) -> bytes:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         return (json.dumps(content | {"sha256": _checksum(content)}, indent=2) + "\n").encode()
@@ -73,22 +77,23 @@ class Manifest:
 
 def read_manifest(directory: Path) -> Manifest:
     path = directory / MANIFEST
-    if not path.is_file():
-        raise UnknownModel(
-            f"{directory} is not a model: it has no {MANIFEST}. "
-            "Make one with `nearword train` or `nearword import`."
-        )
     try:
+        if not path.is_file():
+            cause = f"it has no {MANIFEST}" if directory.is_dir() else "there is no such folder"
+            raise UnknownModel(
+                f"{directory} is not a model: {cause}. "
+                "Make one with `nearword train` or `nearword import`."
+            )
         if path.is_symlink() or path.stat().st_size > LARGEST_MANIFEST:
             raise ValueError("it is a link, or far too large")
         content = json.loads(path.read_bytes())
         _check_format(content["format_version"], directory)
         if content.pop("sha256") != _checksum(content):
             raise ValueError("its checksum does not match")
-        return _parse(content)
+        return _checked(_parse(content))
     except OSError as error:
         raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise DamagedModel(f"{path} is damaged or not nearword's ({cause}). {RESTORE}") from error
 
@@ -116,8 +121,8 @@ def _parse(content: dict[str, Any]) -> Manifest:
         )
         for name, part in content["parts"].items()
     }
-    previous = _parse(content["previous"]) if content["previous"] else None
-    manifest = Manifest(
+    previous = _checked(_parse(content["previous"])) if content["previous"] else None
+    return Manifest(
         content["version"],
         content["created"],
         content["nearword"],
@@ -125,13 +130,25 @@ def _parse(content: dict[str, Any]) -> Manifest:
         parts,
         previous,
     )
+
+
+def _checked(manifest: Manifest) -> Manifest:
+    """A right checksum shows only that nothing changed by accident."""
+    origin = manifest.origin
+    texts = [manifest.created, manifest.nearword, origin.algorithm]
+    tables = [origin.tokenizer, origin.settings, origin.corpus or {}, origin.training or {}]
+    sizes = [file.size for file in manifest.files()]
+    for values, kind in [(texts, str), (tables, dict), (sizes, int)]:
+        if not all(isinstance(value, kind) for value in values):
+            raise ValueError("a field has the wrong type")
     # The version travels in an HTTP header.
     if not re.fullmatch(r"[\w-]{1,64}", manifest.version, re.ASCII):
         raise ValueError(f"{manifest.version!r} is not a version")
     for file in manifest.files():
         if not STORED_NAME.fullmatch(file.name):
             raise ValueError(f"{file.name!r} is not a file of the model's own directory")
-    for name, part in parts.items():
-        if part.belongs_to != manifest.vectors_checksum:
+    vectors = manifest.vectors_checksum
+    for name, part in manifest.parts.items():
+        if part.belongs_to != vectors:
             raise ValueError(f"the part {name!r} belongs to other vectors")
     return manifest

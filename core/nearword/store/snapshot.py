@@ -1,9 +1,11 @@
 """One version of a model, with every file mapped, so that later changes cannot disturb it."""
 
+import hashlib
 import io
 import json
 import math
 import mmap
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -56,7 +58,14 @@ class Snapshot:
         header = io.BytesIO(buffer[:NPY_HEADER_ROOM])
         try:
             np.lib.format.read_magic(header)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+            shape, by_column, dtype = np.lib.format.read_array_header_1_0(header)
+            if (
+                by_column
+                or dtype.kind not in "biufS"
+                or not dtype.isnative
+                or min(shape or [0]) < 0
+            ):
+                raise ValueError(dtype)
             return np.frombuffer(buffer, dtype, math.prod(shape), header.tell()).reshape(shape)
         except Exception as error:  # numpy's header parser lets the tokenizer's errors through
             raise self.damaged(f"{part}'s {role} is not a plain array") from error
@@ -64,24 +73,54 @@ class Snapshot:
     def json(self, part: str, role: str) -> Any:
         try:
             return json.loads(self.buffer(part, role)[:])
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise self.damaged(f"{part}'s {role} is not JSON") from error
+
+    def check_checksums(self) -> None:
+        """Of the bytes that are mapped, whatever has happened to the directory since."""
+        for file in self.manifest.files():
+            if cause := _altered(file, self._buffers[file.name]):
+                raise self.damaged(cause)
 
     def damaged(self, cause: str) -> DamagedModel:
         return DamagedModel(
             f"The model in {self.directory} is damaged: {cause}. "
-            f"`nearword verify --repair` rebuilds an index; for anything else: {RESTORE}"
+            f"`nearword verify --repair` rebuilds an index; for anything else: {RESTORE}",
+            cause=cause,
         )
 
     def _map(self, file: StoredFile, folders: Sequence[Path]) -> Buffer:
-        path = next((f / file.name for f in folders if (f / file.name).is_file()), None)
-        if path is None or path.is_symlink():
-            raise self.damaged(f"{file.name} is {'a link' if path else 'missing'}")
+        folder = next((f for f in folders[:-1] if (f / file.name).exists()), self.directory)
         try:
-            with path.open("rb") as opened:
-                size = opened.seek(0, io.SEEK_END)
-                if size != file.size:
-                    raise self.damaged(f"{file.name} has {size:,} bytes instead of {file.size:,}")
-                return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
-        except OSError as error:
-            raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error
+            return _mapped(folder, file)
+        except ValueError as error:
+            raise self.damaged(str(error)) from error
+
+
+def fault_of(directory: Path, file: StoredFile) -> str | None:
+    """Why a stored file is not what the manifest says, if it is not."""
+    try:
+        return _altered(file, _mapped(directory, file))
+    except ValueError as error:
+        return str(error)
+
+
+def _altered(file: StoredFile, content: Buffer) -> str | None:
+    same = hashlib.sha256(content).hexdigest() == file.sha256
+    return None if same else f"{file.name} does not match its checksum"
+
+
+def _mapped(folder: Path, file: StoredFile) -> Buffer:
+    path = folder / file.name
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            raise ValueError(f"{file.name} is a link, or otherwise not a plain file")
+        with path.open("rb") as opened:
+            size = opened.seek(0, io.SEEK_END)
+            if size != file.size:
+                raise ValueError(f"{file.name} has {size:,} bytes instead of {file.size:,}")
+            return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+    except FileNotFoundError:
+        raise ValueError(f"{file.name} is missing") from None
+    except OSError as error:  # Such as permissions, which no repair of the model would mend.
+        raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error

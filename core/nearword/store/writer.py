@@ -16,20 +16,25 @@ from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
 
+LEFT_BY_OTHERS = ("lost+found", ".DS_Store", ".gitkeep")
+
 
 @contextmanager
 def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Draft]:
     """An empty draft, published when the block ends without an error."""
-    with _explaining_failure(directory):
-        _check_target(directory, overwrite)
+    with explaining_failure(directory):
+        check_target(directory, overwrite)
         made = [folder for folder in (directory, *directory.parents) if not folder.exists()]
         directory.mkdir(parents=True, exist_ok=True)
         with writer_lock(directory, purpose):
             try:
-                _check_target(directory, overwrite)
+                check_target(directory, overwrite)
                 with _drafting(directory) as draft:
                     yield draft
-                    _publish(draft, draft.manifest(_retired(current_manifest(directory))))
+                    draft.previous = _retired(current_manifest(directory))
+                    _publish(draft, draft.manifest())
+                for folder in made:
+                    _sync_folder(folder.parent)
                 shutil.rmtree(checkpoints(directory), ignore_errors=True)
             except BaseException:
                 _leave_no_trace(directory, made)
@@ -39,13 +44,24 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
 @contextmanager
 def amended_model(directory: Path, purpose: str, *, undoable: bool = True) -> Iterator[Draft]:
     """A draft that starts as the present model. Unless `undoable`, a rollback skips this change."""
-    read_manifest(directory)
-    with _explaining_failure(directory), writer_lock(directory, purpose):
-        current = read_manifest(directory)
-        with _drafting(directory) as draft:
-            draft.origin, draft.parts = current.origin, dict(current.parts)
-            yield draft
-            _publish(draft, draft.manifest(_retired(current) if undoable else current.previous))
+    with _held(directory, purpose) as (draft, current):
+        draft.origin, draft.parts = current.origin, dict(current.parts)
+        draft.previous = _retired(current) if undoable else current.previous
+        yield draft
+        _publish(draft, draft.manifest())
+
+
+@contextmanager
+def restored_model(directory: Path) -> Iterator[Manifest]:
+    """The previous version, which changes places with the present one if the block ends well."""
+    with _held(directory, "rollback") as (draft, current):
+        if current.previous is None:
+            raise WriteRefused(
+                f"{directory} has no previous version. One is kept from the next --overwrite on."
+            )
+        restored = replace(current.previous, previous=_retired(current))
+        yield restored
+        _publish(draft, restored)
 
 
 def checkpoints(directory: Path) -> Path:
@@ -63,16 +79,25 @@ def current_manifest(directory: Path) -> Manifest | None:
         return None
 
 
+@contextmanager
+def _held(directory: Path, purpose: str) -> Iterator[tuple[Draft, Manifest]]:
+    read_manifest(directory)  # Leave no lock in a folder that is not a model.
+    with explaining_failure(directory), writer_lock(directory, purpose):
+        current = read_manifest(directory)
+        with _drafting(directory) as draft:
+            yield draft, current
+
+
 def _retired(manifest: Manifest | None) -> Manifest | None:
     return manifest and replace(manifest, previous=None)
 
 
-def _check_target(directory: Path, overwrite: bool) -> None:
+def check_target(directory: Path, overwrite: bool) -> None:
     if not directory.exists():
         return
     if not directory.is_dir():
         raise WriteRefused(f"{directory} is a file. Give --out a new folder.", "out")
-    names = {path.name for path in directory.iterdir()} - {LOCK, WORK, "lost+found", ".DS_Store"}
+    names = {path.name for path in directory.iterdir()} - {LOCK, WORK, *LEFT_BY_OTHERS}
     stored = set(filter(STORED_NAME.fullmatch, names))
     has_vectors = any(name.startswith("vectors.") for name in stored)
     if MANIFEST in names and (current_manifest(directory) or has_vectors):
@@ -104,13 +129,14 @@ def _drafting(directory: Path) -> Iterator[Draft]:
 
 
 def _publish(draft: Draft, manifest: Manifest) -> None:
-    for name in {file.name for file in manifest.files()}:
-        if (draft.stage / name).exists():
-            (draft.stage / name).replace(draft.directory / name)
     with (draft.stage / MANIFEST).open("wb") as file:
         file.write(manifest.to_bytes())
         file.flush()
         os.fsync(file.fileno())
+    read_manifest(draft.stage)  # Never replace a model with one that readers would refuse.
+    for stored in manifest.kept_files():
+        if (draft.stage / stored.name).exists():
+            (draft.stage / stored.name).replace(draft.directory / stored.name)
     _sync_folder(draft.directory)
     (draft.stage / MANIFEST).replace(draft.directory / MANIFEST)
     _sync_folder(draft.directory)
@@ -123,8 +149,7 @@ def _sweep(draft: Draft) -> None:
     manifest = current_manifest(draft.directory)
     if manifest is None and (draft.directory / MANIFEST).exists():
         return  # The files under a damaged manifest may be someone's only copy.
-    versions = (manifest, manifest and manifest.previous)
-    kept = {file.name for version in versions if version for file in version.files()}
+    kept = {file.name for file in manifest.kept_files()} if manifest else set()
     for path in draft.directory.iterdir():
         if STORED_NAME.fullmatch(path.name) and path.name not in kept:
             with suppress(OSError):
@@ -151,7 +176,7 @@ def _sync_folder(directory: Path) -> None:
 
 
 @contextmanager
-def _explaining_failure(directory: Path) -> Iterator[None]:
+def explaining_failure(directory: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
