@@ -29,7 +29,6 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
         title="nearword",
         summary="Ask questions of word vectors.",
         version=__version__,
-        root_path=settings.root_path,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -53,7 +52,7 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
 def _middleware(app: FastAPI, settings: Settings) -> list[Middleware]:
     """The outermost first."""
     paths = {getattr(route, "path", "") for route in app.routes}
-    layers = [Middleware(Observing, app.state.metrics, paths, settings.access_log)]
+    layers = [Middleware(Observing, app.state.metrics, paths, settings)]
     if settings.cors_origins:
         cors = Middleware(
             CORSMiddleware,

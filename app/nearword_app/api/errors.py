@@ -1,12 +1,13 @@
 """The one map from errors to statuses, and the one shape that every error has."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from nearword import InvalidRequest, NearwordError, TooLarge, UnknownWord
 from nearword_app.api.exchange import exchange_of
@@ -80,12 +81,24 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def from_framework(request: Request, error: HTTPException) -> Response:
-        known = {
-            404: NotFound("There is no such route. /docs lists the routes."),
-            405: MethodNotAllowed("This route takes another method: see the Allow header."),
-        }
-        unreadable = InvalidRequest("The body cannot be read. Send JSON in UTF-8.", "body")
-        return error_response(known.get(error.status_code, unreadable), error.headers)
+        if error.status_code == 404:
+            return error_response(NotFound("There is no such route. /docs lists the routes."))
+        if error.status_code == 405:
+            allowed = (
+                _methods(app, request.scope["route"].path) if "route" in request.scope else "GET"
+            )
+            return error_response(
+                MethodNotAllowed(f"This route takes {allowed}."), {"Allow": allowed}
+            )
+        return error_response(
+            InvalidRequest("The body cannot be read. Send JSON in UTF-8.", "body")
+        )
+
+
+def _methods(app: FastAPI, path: str) -> str:
+    """The framework would name only those of the first route on this path."""
+    routes = [route for route in app.routes if isinstance(route, Route) and route.path == path]
+    return ", ".join(sorted({method for route in routes for method in route.methods or ()}))
 
 
 def _past_limit(fault: Mapping[str, Any]) -> TooLarge | None:
@@ -111,7 +124,7 @@ def _whole(number: Any) -> int:
         return 2**53
 
 
-def _invalid(faults: list[Mapping[str, Any]] | Any) -> InvalidRequest:
+def _invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidRequest:
     """Says what is wrong and where, but never repeats the value."""
     # A misspelt field is also a missing one, and the misspelling is the cause.
     fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])

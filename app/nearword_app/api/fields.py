@@ -9,6 +9,8 @@ MOST_WORDS = 10_000
 LONGEST_TEXT = 100_000
 MOST_TEXTS = 2_048
 LARGEST_K = 100_000
+# Up to this `k`, a search is a matter of milliseconds.
+LARGEST_LIGHT_K = 1_000
 
 Word = Annotated[str, Field(min_length=1, max_length=LONGEST_WORD)]
 Words = Annotated[list[Word], Field(min_length=1, max_length=MOST_WORDS)]

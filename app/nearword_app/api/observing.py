@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nearword_app.api.errors import InternalError, error_response
 from nearword_app.api.exchange import KEY, Exchange
 from nearword_app.api.metrics import Metrics
+from nearword_app.api.settings import Settings
 
 REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 # nginx's status for a client that left before its answer.
@@ -23,15 +24,17 @@ log = logging.getLogger("nearword.service")
 
 class Observing:
     def __init__(
-        self, app: ASGIApp, metrics: Metrics, routes: Collection[str], access_log: bool
+        self, app: ASGIApp, metrics: Metrics, routes: Collection[str], settings: Settings
     ) -> None:
-        self.app, self.metrics, self.routes, self.access_log = app, metrics, routes, access_log
+        self.app, self.metrics, self.routes = app, metrics, routes
+        self.prefix, self.access_log = settings.root_path, settings.access_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
+        scope["root_path"] = self.prefix
         exchange = scope[KEY] = Exchange(_request_id(scope), _own_path(scope))
 
         async def send_with_headers(message: Message) -> None:
@@ -84,7 +87,7 @@ def _request_id(scope: Scope) -> str:
 
 def _own_path(scope: Scope) -> str:
     """A proxy may pass its prefix on or strip it."""
-    path, prefix = scope["path"], scope.get("root_path", "")
+    path, prefix = scope["path"], scope["root_path"]
     return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
 
 

@@ -21,12 +21,14 @@ log = logging.getLogger("nearword.service")
 def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -> None:
     """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once requests are answered."""
     with listen(settings) as listener:
-        start_logging(settings.log_format)
-        ready = partial(_announce, settings, listener, on_ready)
+        ready = partial(announce, settings, listener.getsockname()[:2], on_ready)
         if settings.workers == 1:
-            run_worker(create_app(settings), listener, ready)
+            app = create_app(settings)
+            start_logging(settings.log_format)
+            run_worker(app, listener, ready)
         else:
             ServedModels(settings.models, Metrics())  # A bad model is one error, not one a worker.
+            start_logging(settings.log_format)
             supervise(settings, listener, ready)
 
 
@@ -49,10 +51,10 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def _announce(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[str], object] | None
+def announce(
+    settings: Settings, address: tuple[str, int], on_ready: Callable[[str], object] | None
 ) -> None:
-    host, port = listener.getsockname()[:2]
+    host, port = address
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if not settings.api_keys and not ipaddress.ip_address(host).is_loopback:
         log.warning(

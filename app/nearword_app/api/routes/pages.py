@@ -18,7 +18,7 @@ async def home() -> RedirectResponse:
 
 @router.get("/docs")
 async def docs(request: Request) -> HTMLResponse:
-    root = request.app.root_path
+    root = request.scope["root_path"]
     return get_swagger_ui_html(
         title="nearword",
         openapi_url=f"{root}/openapi.json",

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nearword
+from nearword_app.api import bodies, fields
+from nearword_app.api.errors import STATUSES
+from support.service import client
+
+
+def error_of(response, status, code, param):
+    error = response.json()["error"]
+    assert (response.status_code, error["code"], error["param"]) == (status, code, param)
+    assert error["type"]
+    assert 0 < len(error["message"]) < 300
+    return error
+
+
+@pytest.mark.parametrize(
+    "url, status, code, param",
+    [
+        ("/nowhere", 404, "not_found", None),
+        ("/v1/neighbors", 422, "invalid_request", "word"),
+        ("/v1/neighbors?word=", 422, "invalid_request", "word"),
+        ("/v1/neighbors?word=w1&k=nan", 422, "invalid_request", "k"),
+        ("/v1/neighbors?word=w1&k=-1", 422, "invalid_request", "k"),
+        ("/v1/neighbors?word=w1&k=" + "9" * 400, 413, "too_large", "k"),
+        ("/v1/neighbors?word=%00%ed%a0%80", 404, "unknown_word", "word"),
+        ("/v1/neighbors?word=w1&model=x", 404, "unknown_model", "model"),
+        ("/v1/neighbors?word=w1&stability=true", 409, "missing_part", "stability"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_every_error_has_one_shape(http, url, status, code, param):
+    error_of(http.get(url), status, code, param)
+
+
+def test_a_wrong_method_is_told_the_right_ones(http):
+    response = http.delete("/v1/neighbors")
+    error_of(response, 405, "method_not_allowed", None)
+    assert set(response.headers["allow"].split(", ")) == {"GET", "POST"}
+
+
+def test_an_unknown_word_comes_with_suggestions(http):
+    error = error_of(http.get("/v1/neighbors?word=ww17"), 404, "unknown_word", "word")
+    assert error["suggestions"][0] == "w17"
+
+
+@pytest.mark.parametrize(
+    "body, param",
+    [
+        (b"", "body"),
+        (b'{"words": ["secret"', "body"),
+        (b'["secret"]', "body"),
+        (b'{"words": ["secret\xff"]}', "body"),
+        (b'{"words": "secret"}', "words"),
+        (b'{"words": ["secret\\ud800"]}', "words"),
+        (b'{"wrods": ["secret"]}', "wrods"),
+        (b'{"words": ["secret"], "k": NaN}', "k"),
+        (b'{"words": ["secret"], "k": 1e999}', "k"),
+        (b'{"words": ["secret"], "k": ' + b"9" * 5000 + b"}", "body"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_body_is_explained_and_not_repeated(http, body, param):
+    response = http.post("/v1/neighbors", content=body)
+    error_of(response, 422, "invalid_request", param)
+    assert "secret" not in response.text
+
+
+def test_a_body_is_json_however_it_is_labelled(http):
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    assert http.post("/v1/neighbors", content='\ufeff{"words": ["w1"]}', headers=headers).is_success
+
+
+@pytest.mark.parametrize(
+    "param, limit, body",
+    [
+        ("words", fields.MOST_WORDS, lambda n: {"words": ["w1"] * n, "k": 1}),
+        ("words", fields.LONGEST_WORD, lambda n: {"words": ["é" * n]}),
+        ("among", fields.MOST_WORDS, lambda n: {"words": ["w1"], "among": ["w2"] * n}),
+        ("k", fields.LARGEST_K, lambda n: {"words": ["w1"], "k": n}),
+    ],
+)
+def test_a_limit_is_reached_and_not_passed(http, param, limit, body):
+    assert http.post("/v1/neighbors", json=body(limit)).status_code == 200
+    error = error_of(http.post("/v1/neighbors", json=body(limit + 1)), 413, "too_large", param)
+    assert (error["limit"], error["value"]) == (limit, limit + 1)
+
+
+def test_the_size_of_an_answer_is_limited(http):
+    response = http.post("/v1/neighbors", json={"words": ["w1"] * 10_000, "k": 100})
+    assert error_of(response, 413, "too_large", "words")["value"] == 1_000_000
+
+
+@pytest.mark.parametrize(
+    "body, limit",
+    [("[" * 100_000, bodies.DEEPEST_JSON), ("[" + "0," * 600_000, bodies.MOST_JSON_VALUES)],
+    ids=["deep", "wide"],
+)
+def test_json_that_is_costly_to_parse_is_refused_first(http, body, limit):
+    response = http.post("/v1/neighbors", content=body)
+    assert error_of(response, 413, "too_large", "body")["limit"] == limit
+
+
+@given(st.text('[]{},"\\a', max_size=60), st.integers(28, 36))
+def test_brackets_inside_strings_are_not_nesting(text, depth):
+    value = text
+    for level in range(depth):
+        value = [text, value] if level % 2 else {text: value}
+    if depth <= bodies.DEEPEST_JSON:
+        bodies.check_structure(json.dumps(value).encode())
+    else:
+        with pytest.raises(nearword.TooLarge) as refused:
+            bodies.check_structure(json.dumps(value).encode())
+        assert refused.value.details["value"] == depth
+
+
+def test_every_library_error_that_a_query_can_raise_has_a_status():
+    codes = {error.code for error in nearword.NearwordError.__subclasses__()}
+    assert codes - STATUSES.keys() == {"write_refused", "training_failed"}
+
+
+def test_a_bug_is_logged_without_the_users_text(model, monkeypatch, caplog):
+    monkeypatch.setattr(nearword.Model, "neighbors", lambda self, word, *_: {}[word])
+    with client(model) as http:
+        response = http.get("/v1/neighbors?word=w123")
+    error = error_of(response, 500, "internal_error", None)
+    assert response.headers["x-request-id"] in error["message"]
+    assert "KeyError" in caplog.text
+    assert "w123" not in caplog.text
