@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from nearword.classifiers.classifier import Classifier, halves
 from nearword.classifiers.encoding import Encoder
-from nearword.classifiers.labels import polarity
 from nearword.errors import InvalidFile, TrainingFailed
 from nearword.progress import Progress
 from nearword.space import Space
@@ -32,7 +31,6 @@ def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Classi
         answers=np.array([example.label for example in train]),
         terms=len(encoder.terms),
         labels=len(dataset.labels),
-        graded=len(dataset.labels) > 2 and polarity(dataset.labels) is not None,
     )
     with threadpool_limits(1):
         recurrent, linear = train_ensemble(lesson, seed, progress, partial(fit_linear, lesson))

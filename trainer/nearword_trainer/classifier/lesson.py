@@ -23,7 +23,6 @@ class Lesson:
     answers: Ints
     terms: int
     labels: int
-    graded: bool = True
 
     @property
     def budget(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nearword.arrays import Floats, Ints
+from nearword.arrays import Floats
 from nearword.classifiers.encoding import UNKNOWN
 from nearword.classifiers.recurrent import Pieces, Recurrent
 from nearword_trainer.classifier.lesson import Lesson
@@ -17,7 +17,6 @@ WARM_UP = 0.03
 INPUT_DROPOUT, OUTPUT_DROPOUT = 0.2, 0.2
 # Without its residual a word must be understood from its vector, as unseen words will have to be.
 RESIDUAL_DROPOUT = 0.3
-ORDER_WEIGHT = 0.0
 
 
 class Network(nn.Module):
@@ -73,7 +72,8 @@ def learn(lesson: Lesson, seed: int, report: Callable[[int, float], None]) -> Ne
         pace = min(done / lesson.budget / WARM_UP, max(0, 1 - done / lesson.budget))
         ids = torch.from_numpy(texts.ids[positions])
         logits = network(vectors[ids], own[ids])
-        loss = _loss(logits, lesson.answers[pieces.texts[batch]], lesson.graded)
+        answers = torch.from_numpy(lesson.answers[pieces.texts[batch]])
+        loss = nn.functional.cross_entropy(logits, answers)
         network.zero_grad()
         # A batch that its length left small must not count as much as a full one.
         (loss * min(1, positions.size / lesson.batch_terms)).backward()
@@ -82,17 +82,6 @@ def learn(lesson: Lesson, seed: int, report: Callable[[int, float], None]) -> Ne
         _adagrad(network.residual.weight, squares, RESIDUAL_RATE * pace)
         report(positions.size, loss.item())
     return network.eval()
-
-
-def _loss(logits: Tensor, answers: Ints, graded: bool) -> Tensor:
-    """Graded labels add the loss of each question "is it above this grade?"."""
-    right = torch.from_numpy(answers)
-    loss = nn.functional.cross_entropy(logits, right)
-    if not graded:
-        return loss
-    at_most = logits.softmax(dim=1).cumsum(dim=1)[:, :-1].clamp(1e-6, 1 - 1e-6)
-    truth = (right[:, None] <= torch.arange(at_most.shape[1])).float()
-    return loss + ORDER_WEIGHT * nn.functional.binary_cross_entropy(at_most, truth)
 
 
 @torch.no_grad()

@@ -12,6 +12,7 @@ from nearword.classifiers.linear import Linear, averaging, grams_in, tf_idf
 from nearword_trainer.classifier.lesson import Lesson
 
 MOST_GRAMS, MOST_WEIGHTS = 300_000, 2_000_000
+LOGITS_AT_ONCE = 8_000_000
 # The variance of the weights' prior: C, in scikit-learn's terms.
 LOOSENESS = 10.0
 VECTOR_SCALE = 0.05
@@ -20,10 +21,16 @@ ITERATIONS = 60
 EVEN_MIX, MIX_FIRMNESS, OFFSET_FIRMNESS = 0.5, 2.0, 4.0
 
 
-def fit_linear(lesson: Lesson, each_iteration: Callable[[], None]) -> Linear:
+def fit_linear(lesson: Lesson, heartbeat: Callable[[], None]) -> Linear:
+    """Logistic regression. `heartbeat` is called often, so that the caller can show progress."""
     texts = lesson.texts
     grams, idf = _common_grams(texts, min(MOST_GRAMS, MOST_WEIGHTS // lesson.labels))
     counted, summed = tf_idf(texts, grams, idf), averaging(texts)
+    step = LOGITS_AT_ONCE // lesson.labels
+    blocks = [
+        (counted[at : at + step], summed[at : at + step], lesson.answers[at : at + step])
+        for at in range(0, len(texts), step)
+    ]
     vectors = texts.vectors * np.float32(VECTOR_SCALE)
     cuts = [len(grams), len(grams) + vectors.shape[1]]
 
@@ -31,12 +38,15 @@ def fit_linear(lesson: Lesson, each_iteration: Callable[[], None]) -> Linear:
         return np.split(flat.reshape(-1, lesson.labels).astype(np.float32), cuts)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        each_iteration()
         by_gram, by_vector, bias = unpacked(flat)
-        logits = counted @ by_gram + summed @ (vectors @ by_vector) + bias
-        loss, errors = _cross_entropy(logits, lesson.answers)
-        slopes = [counted.T @ errors, vectors.T @ (summed.T @ errors), errors.sum(axis=0)]
-        return loss + flat @ flat / (2 * LOOSENESS), np.vstack(slopes).ravel() + flat / LOOSENESS
+        by_term = vectors @ by_vector
+        total, gradient = float(flat @ flat) / (2 * LOOSENESS), flat / LOOSENESS
+        for counts, sums, answers in blocks:
+            heartbeat()
+            loss, errors = _cross_entropy(counts @ by_gram + sums @ by_term + bias, answers)
+            slopes = [counts.T @ errors, vectors.T @ (sums.T @ errors), errors.sum(axis=0)]
+            total, gradient = total + loss, gradient + np.vstack(slopes).ravel()
+        return total, gradient
 
     start = np.zeros((cuts[1] + 1) * lesson.labels)
     options = {"maxiter": ITERATIONS, "maxcor": 5}
