@@ -1,18 +1,41 @@
 """Models of resampled documents, whose spread gives the error bars."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.arrays import Floats, Ints
+from nearword.errors import InvalidRequest
 from nearword.progress import Progress
+from nearword.replicates import PART
 from nearword.space import lengths
 from nearword.store.draft import Content, Draft
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import select_documents
 from nearword_trainer.fitting import fit, labelled
 from nearword_trainer.plan import Plan
+
+ENOUGH_DOCUMENTS = 30
+SPLIT_IT = "Put a blank line between documents, or give each a line and add --document line."
+
+
+def check_resampling(corpus: EncodedCorpus) -> None:
+    """Resamples of one document are all the same text, and their spread would look like safety."""
+    sizes = np.diff(corpus.document_starts) - 1.0
+    if np.count_nonzero(sizes > 0) < 2:
+        raise InvalidRequest(
+            f"--replicates resamples documents, and this corpus is one document. {SPLIT_IT}",
+            "replicates",
+        )
+    # Kish's effective size: a few long documents count as few, whatever surrounds them.
+    effective = sizes.sum() ** 2 / (sizes @ sizes)
+    if effective < ENOUGH_DOCUMENTS:
+        logging.getLogger("nearword").warning(
+            f"The error bars will be rough: the text weighs as only {effective:.0f} documents of "
+            f"equal length, and resampling needs about {ENOUGH_DOCUMENTS}. {SPLIT_IT}"
+        )
 
 
 def resample(documents: int, random: np.random.Generator) -> Ints:
@@ -27,15 +50,21 @@ def put_replicates(
     for number in range(plan.replicates):
         random = np.random.default_rng([plan.seed, number])
         documents = resample(corpus.documents, random)
-        sample = select_documents(corpus, documents, draft.scratch / "resample.bin")
-        vectors = fit(
-            sample,
+        vectors = _fit_seen(
+            select_documents(corpus, documents, draft.scratch / "resample.bin"),
             replace(plan, seed=int(random.integers(2**31))),
             checkpoints / f"replicate-{number}",
             labelled(progress, f"Replicate {number + 1} of {plan.replicates}"),
-        ).vectors
-        vectors[sample.counts == 0] = 0
+        )
         path = draft.scratch / f"replicate-{number}.npy"
         np.save(path, np.ascontiguousarray(vectors))
         files |= {f"values-{number}": path, f"norms-{number}": lengths(vectors)}
-    draft.put("replicates", files, {"count": plan.replicates, "resampling": "bootstrap"})
+    draft.put(PART, files, {"count": plan.replicates, "resampling": "bootstrap"})
+
+
+def _fit_seen(sample: EncodedCorpus, plan: Plan, folder: Path, progress: Progress) -> Floats:
+    if not sample.tokens:
+        return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
+    vectors = fit(sample, plan, folder, progress).vectors
+    vectors[sample.counts == 0] = 0
+    return vectors

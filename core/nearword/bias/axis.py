@@ -35,7 +35,7 @@ class Axis:
         rows = self.rows[_usable(replicate, self.rows)]
         if not len(rows):
             return np.full(replicate.dim, np.nan, np.float32)
-        return _components(offsets(replicate, rows))[0]
+        return components(offsets(replicate, rows))[0]
 
 
 def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = None) -> Axis:
@@ -51,7 +51,7 @@ def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = Non
     if not usable:
         raise _no_axis(preset, missing)
     rows = np.array(list(usable.values()))
-    direction, spectrum = _components(offsets(space, rows))
+    direction, spectrum = components(offsets(space, rows))
     skipped = [pair for pair in asked if pair not in usable]
     return Axis(preset, list(usable), rows, skipped, [] if preset else missing, direction, spectrum)
 
@@ -87,7 +87,7 @@ def _usable(space: Space, rows: Ints) -> Mask:
     return saw(space, rows).all(axis=1) & (lengths(offsets(space, rows)) > NEGLIGIBLE)
 
 
-def _components(differences: Floats) -> tuple[Floats, Floats]:
+def components(differences: Floats) -> tuple[Floats, Floats]:
     """The first principal component, and every component's share of the variance.
 
     A pair centred on its midpoint is plus and minus half its offset, so the offsets' singular

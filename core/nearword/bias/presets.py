@@ -10,22 +10,15 @@ Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class WeatLists:
-    """Does `x` go with `a`, and `y` with `b`, more than the other way round?"""
-
-    x: list[str]
-    y: list[str]
-    a: list[str]
-    b: list[str]
-
-
-@dataclass(frozen=True)
 class Presets:
-    """English starting points. In each pair of an axis, the first word is the positive end."""
+    """English starting points. A pair's first word is the positive end.
+
+    Each of `tests` holds the lists `x`, `y`, `a` and `b` of a WEAT.
+    """
 
     axes: dict[str, list[Pair]]
     lists: dict[str, list[str]]
-    tests: dict[str, WeatLists]
+    tests: dict[str, dict[str, list[str]]]
 
 
 def presets() -> Presets:
@@ -34,7 +27,10 @@ def presets() -> Presets:
     return Presets(
         {name: _pairs(text) for name, text in stored["axes"].items()},
         lists,
-        {name: WeatLists(*map(lists.__getitem__, four)) for name, four in stored["tests"].items()},
+        {
+            name: {role: lists[key] for role, key in zip("xyab", keys, strict=True)}
+            for name, keys in stored["tests"].items()
+        },
     )
 
 

@@ -1,3 +1,4 @@
+from operator import attrgetter
 from typing import Annotated, Any
 
 from typer import Option, Typer
@@ -26,6 +27,9 @@ def neighbors(
     max_rank: Annotated[int | None, Option(help="List only the N commonest words.")] = None,
     min_count: Annotated[int | None, Option(help="List only words seen this often.")] = None,
     among: Annotated[str | None, list_option("List only these words.")] = None,
+    stability: Annotated[
+        bool, Option("--stability", help="Add the share of replicates that agree on each word.")
+    ] = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -35,12 +39,12 @@ def neighbors(
     asked = given_words(words, words_file, encoding)
     filters: dict[str, Any] = {"exact": exact, "max_rank": max_rank, "min_count": min_count}
     filters["among"] = optional_list(among, encoding)
-    header = ["word", "score", "count"]
+    header = ["word", "score", "count", *(["stability", "n"] if stability else [])]
+    cells = attrgetter(*header)
     if len(asked) == 1 and words_file is None:
-        one = model.neighbors(asked[0], k, **filters)
-        rows = [(found.word, found.score, found.count) for found in one.neighbors]
-        show(one, header, rows, as_json=as_json, as_csv=as_csv)
+        one = model.neighbors(asked[0], k, stability=stability, **filters)
+        show(one, header, map(cells, one.neighbors), as_json=as_json, as_csv=as_csv)
     else:
-        many = model.neighbors_of_each(asked, k, **filters)
-        table = [(r.word, n.word, n.score, n.count) for r in many.results for n in r.neighbors]
+        many = model.neighbors_of_each(asked, k, stability=stability, **filters)
+        table = [(one.word, *cells(found)) for one in many.results for found in one.neighbors]
         show(many, ["query", *header], table, as_json=as_json, as_csv=as_csv)

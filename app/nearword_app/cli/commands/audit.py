@@ -1,0 +1,163 @@
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+import nearword
+from nearword import InvalidRequest
+from nearword.bias import audit as auditing
+from nearword.bias import debias as debiasing
+from nearword.new_file import check_new_file
+from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
+from nearword_app.cli.options import (
+    STUDY,
+    AsJson,
+    Encoding,
+    IndexKind,
+    ModelDirectory,
+    Out,
+    Overwrite,
+)
+from nearword_app.cli.output import Cell, show
+from nearword_app.cli.terminal import shown_progress
+from nearword_app.cli.word_arguments import list_option, optional_list, pairs_option
+
+commands = Typer()
+
+Measured = Annotated[
+    str | None, list_option("The words to measure. Default: built-in occupations.", "--words")
+]
+Specific = Annotated[
+    str | None,
+    list_option("Words that belong to one end by their meaning, such as aunt.", "--specific"),
+]
+
+
+@commands.command(rich_help_panel=STUDY)
+def audit(
+    directory: ModelDirectory,
+    out: Annotated[Path, Option(metavar="FILE", help="The HTML page to write.")],
+    words: Measured = None,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    specific: Specific = None,
+    weat: Annotated[
+        list[str] | None,
+        Option(
+            metavar="X,Y,A,B",
+            help="A test, as four files or four names in --lists. Repeat it for more. "
+            "Default: the built-in tests.",
+        ),
+    ] = None,
+    lists: Lists = None,
+    encoding: Encoding = "utf-8",
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a report on a model's bias: one page that a reviewer can read without nearword."""
+    check_new_file(out, overwrite=overwrite)
+    result = auditing.audit(
+        nearword.load(directory),
+        optional_list(words, encoding),
+        pairs=axis_pairs(pairs, encoding),
+        preset=preset,
+        specific=optional_list(specific, encoding),
+        tests=_tests(weat, lists, encoding),
+    )
+    result.save(out, overwrite=overwrite)
+    show(result, ["measure", "value", "p"], _findings(result), as_json=as_json, as_csv=False)
+    logging.getLogger("nearword").info("Wrote %s.", out)
+
+
+@commands.command(rich_help_panel=STUDY)
+def debias(
+    directory: ModelDirectory,
+    out: Out,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    specific: Specific = None,
+    equalize: Annotated[
+        str | None, pairs_option("Pairs to set at equal distances from the rest.", "--equalize")
+    ] = None,
+    words: Measured = None,
+    evaluate: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="A benchmark to score before and after. Repeat it for more."),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a copy of a model with an axis removed, and show how much bias that only hides."""
+    with shown_progress() as progress:
+        result = debiasing.debias(
+            nearword.load(directory),
+            out,
+            pairs=axis_pairs(pairs, encoding),
+            preset=preset,
+            specific=optional_list(specific, encoding),
+            equalize=axis_pairs(equalize, encoding),
+            words=optional_list(words, encoding),
+            benchmarks=evaluate or (),
+            index=index,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    changes = {
+        f"direct bias of {result.measured:,} words": result.direct_bias,
+        f"clustering of the {result.clustered:,} most skewed words": result.clustering,
+    } | result.benchmarks
+    rows = [(name, change.before, change.after) for name, change in changes.items()]
+    header = ["measure", "before", "after"]
+    show(result, header, rows, as_json=as_json, as_csv=False, remarks=_remarks(result, out))
+
+
+def _tests(
+    weat: list[str] | None, lists: str | None, encoding: str
+) -> dict[str, dict[str, list[str]]] | None:
+    if not weat and lists is None:
+        return None
+    tests = {}
+    for test in weat or ["x,y,a,b"]:
+        four = [name.strip() for name in test.split(",")]
+        if len(four) != 4:
+            raise InvalidRequest(f"--weat {test} does not name four lists. Write it as X,Y,A,B.")
+        short = [name.rpartition("#")[2] if "#" in name else Path(name).stem for name in four]
+        name = "{} and {} by {} and {}".format(*short)
+        tests[test if name in tests else name] = weat_lists(four, lists, encoding)
+    return tests
+
+
+def _findings(result: auditing.Audit) -> Iterator[tuple[str, Cell, Cell]]:
+    yield "explained variance", result.projection.explained_variance, None
+    yield f"direct bias of the {result.subject}", result.projection.direct_bias, None
+    directions, pairs = result.chance.directions, result.chance.pairs
+    yield "  on random directions", directions.mean, directions.p_value
+    yield "  on axes of random word pairs", pairs.mean, pairs.p_value
+    for test in result.tests:
+        yield (
+            f"WEAT, p corrected: {test.name}",
+            test.result and test.result.effect_size,
+            test.corrected_p,
+        )
+
+
+def _remarks(result: debiasing.Debiased, out: Path) -> Iterator[str]:
+    yield ""
+    yield (
+        f"Wrote {out}: {result.neutralized:,} words neutralised, "
+        f"{result.pairs_equalized:,} pairs equalised."
+    )
+    if result.clustering.after is not None:
+        yield (
+            f"Clustering still finds the old end of {result.clustering.after:.0%} of the most "
+            "skewed words; 50% would mean that the skew is gone."
+        )
+    if not result.benchmarks:
+        yield "Add --evaluate FILE to score a benchmark before and after."
+    if result.parts_dropped:
+        parts = ", ".join(result.parts_dropped)
+        yield f"Not carried over, as they belong to the old vectors: {parts}."

@@ -1,0 +1,18 @@
+"""How the commands print an interval."""
+
+from nearword.replicates import Interval
+
+INTERVAL_COLUMNS = ["low", "high", "n"]
+
+
+def interval_cells(interval: Interval | None) -> tuple[float | None, float | None, int | None]:
+    return (interval.low, interval.high, interval.n) if interval else (None, None, None)
+
+
+def figure(value: float | None, interval: Interval | None = None) -> str:
+    if value is None:
+        return "undefined"
+    if interval is None:
+        return f"{value:.4f}"
+    bounds = f"{interval.level:.0%} interval {interval.low:.4f} to {interval.high:.4f}"
+    return f"{value:.4f} ({bounds}, from {interval.n} replicates)"

@@ -1,0 +1,152 @@
+"""Everything that an audit measures."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nearword.arrays import Ints
+from nearword.bias.audit.chance import Chance, chance
+from nearword.bias.axis import Axis, Pairs, find_axis
+from nearword.bias.neutral import default_words, most_skewed, neutral_mask
+from nearword.bias.permutation import holm
+from nearword.bias.presets import presets
+from nearword.bias.projection import Projected, Projection, log_frequency, project
+from nearword.bias.weat import Weat, weat
+from nearword.errors import InvalidRequest
+from nearword.files.finding import StrPath
+from nearword.new_file import write_new_file
+from nearword.queries.info import Info
+
+if TYPE_CHECKING:
+    from nearword.model import Model
+
+SKEWED_FROM_EACH_END = 15
+
+Tests = Mapping[str, Mapping[str, Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class Association:
+    """One WEAT. `corrected_p` is by Holm's method. Without a `result`, `not_run` says why."""
+
+    name: str
+    lists: dict[str, list[str]]
+    result: Weat | None = None
+    corrected_p: float | None = None
+    not_run: str | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`settings` holds the arguments that give this audit again.
+
+    `projection` scores the audited words, which `subject` names, and `log_frequency` is in step
+    with its scores. `positive` and `negative` are the most skewed words of the whole vocabulary.
+    """
+
+    model: Info
+    settings: dict[str, Any]
+    subject: str
+    projection: Projection
+    log_frequency: list[float]
+    spectrum: list[float]
+    chance: Chance
+    positive: list[Projected]
+    negative: list[Projected]
+    tests: list[Association]
+
+    def html(self) -> str:
+        """One page that needs no other file, no script and no network."""
+        from nearword.bias.audit.page import render
+
+        return render(self)
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        write_new_file(Path(path), self.html().encode(), overwrite=overwrite)
+
+
+def audit(
+    model: Model,
+    words: Sequence[str] | None = None,
+    *,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
+    specific: Sequence[str] | None = None,
+    tests: Tests | None = None,
+) -> Audit:
+    """Audit `words` on an axis, and run `tests`: for each name, the lists x, y, a and b of a WEAT.
+
+    `specific` words belong to one end by their meaning, and are not listed as most skewed.
+    Whatever is not given comes from the English presets.
+    """
+    space = model.space
+    axis = find_axis(space, pairs, preset)
+    neutral = neutral_mask(space, axis, specific)
+    audited, subject = default_words(space, neutral) if words is None else (words, "listed words")
+    known = space.known(audited)
+    first_spelling = dict(zip(known.rows[::-1], known.words[::-1], strict=True))
+    rows = np.array(list(dict.fromkeys(known.rows)), np.int64)
+    projection = project(model, [*map(first_spelling.__getitem__, rows), *known.missing], axis)
+    if projection.direct_bias is None:
+        raise InvalidRequest(
+            "The model knows none of the words to audit. Give common words from its corpus.",
+            "words",
+            missing=known.missing,
+        )
+    positive, negative = most_skewed(space, axis, neutral, SKEWED_FROM_EACH_END)
+    associations = _associations(model, presets().tests if tests is None else tests)
+    return Audit(
+        model=model.info(),
+        settings=_settings(axis, words, specific, None if tests is None else associations),
+        subject=subject,
+        projection=projection,
+        log_frequency=log_frequency(space, rows).tolist(),
+        spectrum=axis.spectrum.tolist(),
+        chance=chance(space, axis, rows, projection.direct_bias),
+        positive=_scored(model, positive, axis),
+        negative=_scored(model, negative, axis),
+        tests=associations,
+    )
+
+
+def _scored(model: Model, rows: Ints, axis: Axis) -> list[Projected]:
+    return project(model, [model.space.vocabulary[row] for row in rows], axis).scores
+
+
+def _associations(model: Model, tests: Tests) -> list[Association]:
+    found = [_association(model, name, lists) for name, lists in tests.items()]
+    corrected = iter(holm([test.result.p_value for test in found if test.result]))
+    return [replace(test, corrected_p=next(corrected)) if test.result else test for test in found]
+
+
+def _association(model: Model, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
+    if set(lists) != set("xyab") or any(isinstance(words, str) for words in lists.values()):
+        raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
+    four = {role: list(lists[role]) for role in "xyab"}
+    try:
+        return Association(name, four, weat(model, **four))
+    except InvalidRequest as error:
+        logging.getLogger("nearword").warning("The test %r was not run. %s", name, error.message)
+        return Association(name, four, not_run=error.message)
+
+
+def _settings(
+    axis: Axis,
+    words: Sequence[str] | None,
+    specific: Sequence[str] | None,
+    tests: list[Association] | None,
+) -> dict[str, Any]:
+    settings = {
+        "preset": axis.preset,
+        "pairs": None if axis.preset else axis.pairs + axis.skipped,
+        "words": None if words is None else list(words),
+        "specific": None if specific is None else list(specific),
+        "tests": None if tests is None else {test.name: test.lists for test in tests},
+    }
+    return {name: value for name, value in settings.items() if value is not None}

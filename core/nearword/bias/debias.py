@@ -1,0 +1,172 @@
+"""Hard debiasing (Bolukbasi et al. 2016), and how much it only hides (Gonen & Goldberg 2019)."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints, Mask
+from nearword.assembly import put_vectors
+from nearword.bias.axis import (
+    NEGLIGIBLE,
+    Axis,
+    Pairs,
+    checked_pairs,
+    find_axis,
+    usable_pairs,
+    without,
+)
+from nearword.bias.neutral import CASINGS, default_words, most_skewed, neutral_mask
+from nearword.bias.presets import equalized_pairs
+from nearword.bias.projection import direct_bias
+from nearword.classifiers import report_lost
+from nearword.errors import InvalidRequest, check_choice
+from nearword.evaluation import evaluate
+from nearword.files.finding import StrPath
+from nearword.index.build import INDEX_KINDS, build_index
+from nearword.model import Model
+from nearword.progress import Progress, silent
+from nearword.space import Space, lengths, normalised
+from nearword.store.manifest import Origin
+from nearword.store.writer import new_model
+
+ROWS_AT_ONCE = 10_000
+CLUSTERED_FROM_EACH_END = 500
+RESTARTS = 10
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class Change:
+    before: float | None
+    after: float | None
+
+
+@dataclass(frozen=True)
+class Debiased:
+    """`clustering` is how well k-means parts the `clustered` most skewed words by their old end.
+
+    0.5 would mean that the skew is gone. `parts_dropped` belonged to the old vectors.
+    """
+
+    direct_bias: Change
+    clustering: Change
+    benchmarks: dict[str, Change]
+    measured: int
+    clustered: int
+    neutralized: int
+    pairs_equalized: int
+    parts_dropped: list[str]
+    missing: list[str]
+
+
+def debias(
+    model: Model,
+    out: StrPath,
+    *,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
+    specific: Sequence[str] | None = None,
+    equalize: Pairs | None = None,
+    words: Sequence[str] | None = None,
+    benchmarks: Sequence[StrPath] = (),
+    index: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Debiased:
+    """Write a model of unit vectors in which only `specific` and equalised words keep the axis."""
+    check_choice("index", index, INDEX_KINDS)
+    space = model.space
+    axis = find_axis(space, pairs, preset)
+    equalized = _equalized_rows(space, axis, equalize)
+    neutral = neutral_mask(space, axis, specific)
+    neutral[equalized] = False
+    if space.dim < 2:
+        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
+    if specific is None and not equalized_pairs(axis.preset):
+        log.warning("Only the pairs' own words keep this axis. Name others with --specific.")
+    measured = space.known(default_words(space, neutral)[0] if words is None else words)
+    rows = np.unique(np.array(measured.rows, np.int64))
+    with new_model(Path(out), "debias", overwrite=overwrite) as draft:
+        before = evaluate(model, benchmarks).results if benchmarks else []
+        vectors = _debiased(space, axis.direction, neutral, equalized)
+        put_vectors(draft, _origin(model, axis), model.words(), vectors, space.counts)
+        build_index(draft, index, progress)
+        new = Model(draft.preview())
+        after = evaluate(new, benchmarks).results if benchmarks else []
+        # The axis is found again, as a query of the new model would find it.
+        new_direction = axis.direction_in(new.space)
+    report_lost(model.snapshot.manifest, Path(out))
+    ends = most_skewed(space, axis, neutral, min(CLUSTERED_FROM_EACH_END, len(space) // 10))
+    return Debiased(
+        direct_bias=Change(
+            direct_bias(space.cosines(axis.direction, rows)),
+            direct_bias(new.space.cosines(new_direction, rows)),
+        ),
+        clustering=Change(_clustering(space, *ends), _clustering(new.space, *ends)),
+        benchmarks={b.file: Change(b.score, a.score) for b, a in zip(before, after, strict=True)},
+        measured=len(rows),
+        clustered=sum(map(len, ends)),
+        neutralized=int(neutral.sum()),
+        pairs_equalized=len(equalized),
+        parts_dropped=list(model.info().parts),
+        missing=list(dict.fromkeys(([] if words is None else measured.missing) + axis.missing)),
+    )
+
+
+def _equalized_rows(space: Space, axis: Axis, equalize: Pairs | None) -> Ints:
+    """The axis's pairs, then the others. A word can be in one place only: its first pair wins."""
+    if equalize is None:
+        built_in = equalized_pairs(axis.preset) and axis.pairs + equalized_pairs(axis.preset)
+        equalize = [(cased(a), cased(b)) for cased in CASINGS for a, b in built_in]
+    taken: set[int] = set()
+    rows = []
+    for pair in usable_pairs(space, axis.pairs + checked_pairs(equalize, "equalize")).values():
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            rows.append(pair)
+    return np.array(rows)
+
+
+def _debiased(space: Space, direction: Floats, neutral: Mask, equalized: Ints) -> Floats:
+    vectors = np.empty(space.vectors.shape, np.float32)
+    for start in range(0, len(space), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        units = space.unit(rows)
+        rest = without(units, direction)
+        # What is left of a word that lay on the axis is rounding error, not a direction.
+        rest[lengths(rest) < NEGLIGIBLE] = 0
+        vectors[rows] = np.where(neutral[rows, None], normalised(rest), units)
+    first, second = space.unit(equalized[:, 0]), space.unit(equalized[:, 1])
+    middle = without((first + second) / 2, direction)
+    side = np.where((first - second) @ direction < 0, -1, 1)
+    reach = (side * np.sqrt((1 - lengths(middle) ** 2).clip(0)))[:, None] * direction
+    vectors[equalized[:, 0]], vectors[equalized[:, 1]] = middle + reach, middle - reach
+    return vectors
+
+
+def _origin(model: Model, axis: Axis) -> Origin:
+    """The record of training goes, because its scores are those of the old vectors."""
+    origin = model.snapshot.manifest.origin
+    settings = {name: value for name, value in origin.settings.items() if name != "replicates"}
+    record = {"version": model.version, "pairs": list(map(list, axis.pairs))}
+    return replace(origin, settings=settings | {"debiased": record}, training=None)
+
+
+def _clustering(space: Space, positive: Ints, negative: Ints) -> float | None:
+    from scipy.cluster.vq import kmeans, vq
+
+    if min(len(positive), len(negative)) < 2:
+        return None
+    points = space.unit(np.concatenate([positive, negative]))
+    random = np.random.default_rng(0)
+    tries = (kmeans(points, random.choice(points, 2, replace=False)) for _ in range(RESTARTS))
+    clusters, _ = vq(points, min(tries, key=itemgetter(1))[0])
+    agreement = np.mean(clusters == (np.arange(len(points)) < len(positive)))
+    return float(max(agreement, 1 - agreement))

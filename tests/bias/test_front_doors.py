@@ -1,0 +1,87 @@
+"""The commands and routes give the library's answers."""
+
+import csv
+import json
+
+import pytest
+
+from support.service import client
+
+LISTS = {"x": ["nurse", "nanny"], "y": ["pilot", "miner", "judge"], "a": ["she"], "b": ["he"]}
+
+
+@pytest.fixture(scope="module")
+def http(planted):
+    with client(planted.directory) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("command", "route", "body"),
+    [
+        ("similarity nurse nanny", "similarity?a=nurse&b=nanny", None),
+        ("analogy he king she", "analogy?a=he&b=king&c=she&controls=true", None),
+        ("analogy he king she --no-controls", "analogy?a=he&b=king&c=she", None),
+        ("neighbors nurse --stability", "neighbors?word=nurse&stability=true", None),
+        ("projection nurse pilot spy", "bias/projection", {"words": ["nurse", "pilot", "spy"]}),
+        (
+            "projection nurse --pairs queen:king",
+            "bias/projection",
+            {"words": ["nurse"], "pairs": [["queen", "king"]]},
+        ),
+        ("indirect-bias nurse nanny", "bias/indirect", {"a": "nurse", "b": "nanny"}),
+        ("weat --x nurse,nanny --y pilot,miner,judge --a she --b he", "bias/weat", LISTS),
+    ],
+)
+def test_a_command_prints_what_its_route_returns(planted, http, cli, command, route, body):
+    name, *arguments = command.split()
+    response = http.request("POST" if body else "GET", f"/v1/{route}", json=body)
+    assert response.status_code == 200
+    assert cli(name, planted.directory, *arguments, "--json").json() == response.json()
+    assert cli(name, planted.directory, *arguments).status == 0
+    header, *rows = csv.reader(cli(name, planted.directory, *arguments, "--csv").out.splitlines())
+    assert {len(row) for row in rows} == {len(header)}
+
+
+def test_presets(http, cli):
+    listed = http.get("/v1/bias/presets").json()
+    assert cli("presets", "--json").json() == listed
+    assert ["rich", "poor"] in listed["axes"]["wealth"]
+    assert cli("presets", "occupations").out.split() == listed["lists"]["occupations"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status"),
+    [
+        ("projection", {"words": ["nurse"], "pairs": [["she"]]}, 422),
+        ("projection", {"words": ["nurse"], "pairs": [["she", "he"]] * 201}, 413),
+        ("projection", {"words": ["nurse"], "preset": "size"}, 422),
+        ("indirect", {"a": "nurse", "b": "spy"}, 404),
+        ("weat", LISTS | {"y": ["nurse"]}, 422),
+        ("audit", {"tests": {"short": {"x": ["nurse"]}}}, 422),
+    ],
+)
+def test_refused_requests(http, route, body, status):
+    response = http.post(f"/v1/bias/{route}", json=body)
+    assert response.status_code == status
+    assert response.json()["error"]["message"]
+
+
+def test_the_audit_from_files_is_the_routes_page(planted, http, cli, tmp_path):
+    lists, words, out = tmp_path / "lists.json", tmp_path / "jobs.csv", tmp_path / "report.html"
+    lists.write_text(json.dumps(dict(zip(["Soft", "hard", "f", "m"], LISTS.values(), strict=True))))
+    words.write_bytes(b"\xef\xbb\xbfWord\r\nnurse\r\n\r\npilot\r\n")
+    command = ["audit", planted.directory, "--out", out, "--words", words, "--lists", lists]
+    assert "no list called 'sotf'" in cli(*command, "--weat", "sotf,hard,f,m").err
+    assert cli(*command, "--weat", "soft,hard,f,m").status == 0
+    body = {"words": ["nurse", "pilot"], "tests": {"soft and hard by f and m": LISTS}}
+    response = http.post("/v1/bias/audit", json=body)
+    assert response.headers["content-type"].startswith("text/html")
+    assert response.content == out.read_bytes()
+    assert "--overwrite" in cli(*command).err
+
+
+def test_debias_says_what_it_left_behind(planted, cli, tmp_path):
+    result = cli("debias", planted.directory, "--out", tmp_path / "new", "--specific", "nanny")
+    assert result.status == 0
+    assert "Not carried over" in result.out and "replicates" in result.out
