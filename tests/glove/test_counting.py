@@ -108,3 +108,9 @@ def test_a_window_that_looks_back_gives_lund_and_burgess_matrix(encode, tmp_path
         [0, 0, 5, 0, 0, 4],
         [0, 0, 3, 5, 4, 2],
     ]
+
+
+@pytest.mark.parametrize("weights", [[], [1, 0], [-1]])
+def test_a_window_needs_positive_weights(weights):
+    with pytest.raises(ValueError, match="needs weights"):
+        Window(weights)

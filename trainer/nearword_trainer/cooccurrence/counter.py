@@ -26,10 +26,15 @@ BYTES_A_CELL = 8
 
 @dataclass(frozen=True)
 class Window:
-    """The positive weights of the columns at distance 1, 2, ... from the row's word."""
+    """The weights of the columns at distance 1, 2, ... from the row's word."""
 
     before: Sequence[float]
     after: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        # The kernels take a sum of 0 to mean that they have not met the column yet.
+        if min([*self.before, *self.after], default=0) < 1 / UNIT:
+            raise ValueError(f"A window needs weights, each at least 1 / {UNIT:,}.")
 
     @property
     def size(self) -> int:

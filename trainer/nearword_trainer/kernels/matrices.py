@@ -30,6 +30,14 @@ def aligned_zeros(rows: int, columns: int) -> Floats:
     return memory[skip : skip + rows * stride].reshape(rows, stride)
 
 
+def drop_padding(matrix: Floats, columns: int) -> Floats:
+    """The first columns as a contiguous matrix. It takes over the memory, to need no more."""
+    packed = matrix.reshape(-1)[: len(matrix) * columns].reshape(len(matrix), columns)
+    for start in range(0, len(matrix), 4096):
+        packed[start : start + 4096] = matrix[start : start + 4096, :columns]
+    return packed
+
+
 @inlined
 def prefetch_row(matrix: Floats, row: int, width: int) -> None:
     for column in range(0, width, LINE):

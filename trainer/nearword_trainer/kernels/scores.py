@@ -13,7 +13,6 @@ from nearword_trainer.kernels.simd import (
     REGISTER,
     Emitter,
     Vector,
-    broadcast,
     emitted,
     fma,
     lanewise,
@@ -21,9 +20,9 @@ from nearword_trainer.kernels.simd import (
 
 
 def _fitted(function: Any) -> tuple[float, ...]:
-    """A polynomial for the function on [0, 1], highest power first, good to 2e-6 or better."""
-    series = Chebyshev.interpolate(function, 6, domain=[0, 1])
-    return tuple(series.convert(kind=Polynomial).coef[::-1].astype(np.float32))
+    """A polynomial for the function on [0, 1], lowest power first, good to about 1e-5."""
+    series = Chebyshev.interpolate(function, 5, domain=[0, 1])
+    return tuple(series.convert(kind=Polynomial).coef.astype(np.float32))
 
 
 EXP_OF_MINUS = _fitted(lambda x: np.exp(-x))
@@ -90,10 +89,10 @@ def _minimum(_: Any, left: Any, right: Any) -> Any:
 
 @inlined
 def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
-    value = broadcast(coefficients[0], LANES)
-    for power in range(1, len(coefficients)):
-        value = fma(value, x, coefficients[power])
-    return value
+    """Estrin's scheme: its chain of dependent steps is half as long as Horner's."""
+    c0, c1, c2, c3, c4, c5 = coefficients
+    square = x * x
+    return fma(fma(fma(x, c5, c4), square, fma(x, c3, c2)), square, fma(x, c1, c0))
 
 
 @inlined

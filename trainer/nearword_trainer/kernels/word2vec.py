@@ -69,8 +69,11 @@ def cbow_kernel(width: int, tile: int) -> Train:
             loss += logistic_step(
                 scratch.mean, only_row, outputs, targets[n], upcoming, rate, scratch, width, tile
             )
-            for at in range(start, stop - 1):
-                add_row(inputs, words[at + (at >= centre)], scratch.gradients, 0, width)
+            for column in range(0, width, tile):
+                gradient = load(scratch.gradients, (0, column), tile)
+                for at in range(start, stop - 1):
+                    place = words[at + (at >= centre)], column
+                    store(inputs, place, load(inputs, place, tile) + gradient)
         return loss, len(spans)
 
     return cbow

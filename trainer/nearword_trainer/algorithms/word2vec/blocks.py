@@ -17,16 +17,17 @@ from nearword_trainer.kernels.sampling import (
 from nearword_trainer.kernels.windows import Windows, place_windows, subsample
 from nearword_trainer.settings import Settings
 
-# Multiply-adds in a block's scores: a few hundredths of a second, so that Ctrl-C is prompt.
-MOST_WORK = 200_000_000
+# Multiply-adds in a block's scores: about a tenth of a second, so that Ctrl-C is prompt.
+MOST_WORK = 400_000_000
+PAIR_OVERHEAD = 32
 # Entries read beyond each end of a block for each word of reach, as subsampling drops many.
 MARGIN = 32
 LAST_RATE = 1e-4
 # With many negatives from very few words, one step holds the same word many times. Past this many
 # repeats the rate is lowered in proportion, or the step would overshoot.
 MOST_REPEATS = 5
-# Turns visits to a row into its pull. Found by trial: at a sixth of this, the loss swings.
-CURVATURE = 0.02
+# Turns visits to a row into its pull. Found by trial: much less and the loss swings.
+CURVATURE = 0.04
 
 
 class Block(NamedTuple):
@@ -46,7 +47,7 @@ class Blocks:
         self.chances = keep_chances(corpus.counts, settings.subsample)
         self.noise = noise_table(corpus.counts)
         self.margin = MARGIN * settings.window
-        work = settings.dim * (settings.window + 1) * (settings.negatives + 1)
+        work = (settings.dim + PAIR_OVERHEAD) * (settings.window + 1) * (settings.negatives + 1)
         self.size = max(1, min(size, MOST_WORK // work))
         weights = corpus.counts**NOISE_POWER
         repeats = settings.negatives * weights / weights.sum()

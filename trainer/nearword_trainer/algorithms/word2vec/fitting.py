@@ -10,6 +10,7 @@ from nearword_trainer.algorithms.word2vec.racing import Racing
 from nearword_trainer.algorithms.word2vec.rounds import Rounds
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.epochs import run_epochs
+from nearword_trainer.kernels.matrices import drop_padding
 from nearword_trainer.settings import Settings
 from nearword_trainer.workers import Workers
 
@@ -25,7 +26,7 @@ def fit(kernel_for: KernelFor, corpus: EncodedCorpus, settings: Settings, run: R
             "Give more text or longer lines, or --subsample 0."
         )
     dim = settings.dim
-    return Fitted(learner.inputs[:, :dim].copy(), learner.outputs[:, :dim].copy(), losses)
+    return Fitted(drop_padding(learner.inputs, dim), drop_padding(learner.outputs, dim), losses)
 
 
 def _train(learner: Learner, corpus: EncodedCorpus, settings: Settings, run: Run) -> list[float]:

@@ -21,7 +21,7 @@ from nearword_trainer.workers import Workers
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
 # and then takes them in turn again. A prime, so that they fall into new sets each time.
-MOST_DRAWS = 4093
+MOST_DRAWS = 2039
 
 
 class Copies:
@@ -54,7 +54,7 @@ class Rounds:
     @staticmethod
     def block_size(length: int, threads: int) -> int:
         """Enough rounds that the shards never drift far apart, whatever the threads."""
-        return min(max(256, length // (128 * SHARDS)), 1 << 14)
+        return min(max(256, length // (256 * SHARDS)), 1 << 13)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
