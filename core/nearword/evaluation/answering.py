@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nearword.arrays import Floats, Ints, Mask
+from nearword.index.scan import best
 from nearword.space import Space
 
 # The weights of a and of b, beside c's weight of 1: 3CosAdd, then the baselines of Linzen 2016.
@@ -20,6 +21,7 @@ TRIES = 5
 MOST_WORDS = 512
 MOST_QUESTIONS = 8192
 BLOCK = 1 << 15
+CLOSEST_ONE_IN = 64
 
 
 def answered_right(space: Space, first: Ints, questions: Ints) -> Mask:
@@ -45,11 +47,19 @@ def _answer(space: Space, first: Ints, questions: Ints) -> Mask:
         for weights in METHODS.values()
     ]
     for start in range(0, len(first), BLOCK):
-        block = slice(start, min(start + BLOCK, len(first)))
-        cosines = space.cosines(unit, block)
-        for contest in contests:
-            contest.meet(cosines, start, first[block])
+        cosines = space.cosines(unit, slice(start, min(start + BLOCK, len(first))))
+        for columns, part in _closest_first(cosines):
+            for contest in contests:
+                contest.meet(part, start + columns, first[start + columns])
     return np.array([contest.strikes < TRIES for contest in contests])
+
+
+def _closest_first(cosines: Floats) -> Iterator[tuple[Ints, Floats]]:
+    """The few words near some question word decide most questions, which tightens the bound."""
+    closest = best(cosines.max(axis=0), cosines.shape[1] // CLOSEST_ONE_IN + 1)
+    yield closest, np.take(cosines, closest, axis=1)
+    cosines[:, closest] = np.nan  # Which reaches no bar, so that no word is met twice.
+    yield np.arange(cosines.shape[1]), cosines
 
 
 class _Contest:
@@ -69,8 +79,8 @@ class _Contest:
         beaten = ((scores >= self._bar[:, None]) & ~given & ~wanted).any(axis=1)
         self.strikes = TRIES * (beaten | np.isinf(self._bar))
 
-    def meet(self, cosines: Floats, start: int, words: Ints) -> None:
-        """Try the questions that still stand against the rows from `start` on."""
+    def meet(self, cosines: Floats, rows: Ints, words: Ints) -> None:
+        """Try the questions that still stand against these rows, which spell `words`."""
         standing = np.flatnonzero(self.strikes < TRIES)
         if not len(standing):
             return
@@ -81,9 +91,9 @@ class _Contest:
             group = standing[shared]
             offset = self._offset(cosines, a[shared][0], b[shared][0])
             near = np.flatnonzero(offset + ceiling >= self._bar[group].min())
-            scores = offset[near] + cosines[np.ix_(c[shared], near)]
-            asked, rival = np.nonzero(scores >= self._bar[group, None])
-            self._strike(group[asked], start + near[rival], words[near[rival]])
+            scores = offset[near] + np.take(cosines, near, axis=1)[c[shared]]
+            asked, rival = np.divmod(np.flatnonzero(scores >= self._bar[group, None]), len(near))
+            self._strike(group[asked], rows[near[rival]], words[near[rival]])
 
     def _strike(self, asked: Ints, rows: Ints, words: Ints) -> None:
         same = self._questions[asked] == words[:, None]

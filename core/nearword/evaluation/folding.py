@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -14,13 +15,14 @@ class FoldedWords:
     def __init__(self, space: Space, max_rank: int) -> None:
         self._rows: dict[str, int] = {}
         words = map(str.upper, space.vocabulary.first(max_rank))
+        self._find = cache(self._row)
         self.first = np.array([self._rows.setdefault(word, row) for row, word in enumerate(words)])
 
     def rows(self, words: Sequence[str]) -> list[int] | None:
         """None unless every word is known."""
-        found = [row for word in words if (row := self._find(word.upper())) is not None]
-        return found if len(found) == len(words) else None
+        found = list(map(self._find, words))
+        return None if min(found) < 0 else found
 
-    def _find(self, word: str) -> int | None:
-        row = self._rows.get(word)
-        return self._rows.get(unicodedata.normalize("NFC", word)) if row is None else row
+    def _row(self, word: str) -> int:
+        composed = unicodedata.normalize("NFC", word.upper())
+        return self._rows.get(word.upper(), self._rows.get(composed, -1))

@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nearword.errors import InvalidRequest, WriteRefused
+from nearword.errors import InvalidRequest
 from nearword.figures.style import STYLE
+from nearword.new_file import check_new_file, write_new_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Page
 
 # Without dates, the same figure is the same bytes.
 METADATA: dict[str, dict[str, None]] = {
@@ -46,19 +48,13 @@ class Figure:
         """The suffix chooses the format: .svg, .png or .pdf."""
         path = Path(path)
         content = self._render(check_figure_path(path, overwrite=overwrite))
-        unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            unfinished.write_bytes(content)
-            unfinished.replace(path)
-        except OSError as error:
-            unfinished.unlink(missing_ok=True)
-            raise WriteRefused(f"Could not write {path}: {error.strerror}.") from error
+        write_new_file(path, content, overwrite=overwrite)
 
     def _repr_svg_(self) -> str:
         return self.svg()
 
     def _render(self, kind: str) -> bytes:
-        from matplotlib import figure, style, text
+        from matplotlib import figure, style
 
         content = io.BytesIO()
         with (
@@ -69,14 +65,7 @@ class Figure:
             warnings.simplefilter("always")
             page = figure.Figure(self.size)
             self.draw(page.add_subplot())
-            # Tick labels are made late, so their formatters need cleaning as well.
-            for axes in page.axes:
-                for axis in (axes.xaxis, axes.yaxis):
-                    if any(NOT_XML.search(label.get_text()) for label in axis.get_ticklabels()):
-                        labels = [_legible(label.get_text()) for label in axis.get_ticklabels()]
-                        axis.set_ticks(axis.get_ticklocs(), labels)
-            for label in page.findobj(text.Text):
-                label.set_text(_legible(label.get_text()))
+            _make_legible(page)
             page.savefig(content, format=kind, metadata=METADATA[kind])
         if kind != "svg" and any("missing from" in str(note.message) for note in raised):
             logging.getLogger("nearword").warning(
@@ -90,12 +79,18 @@ def check_figure_path(path: Path, *, overwrite: bool) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in METADATA:
         raise InvalidRequest(f"{path} names no figure format. End it in .svg, .png or .pdf.")
-    if not path.parent.is_dir():
-        raise WriteRefused(f"The folder {path.parent} does not exist. Make it first.")
-    if path.exists() and not overwrite:
-        raise WriteRefused(f"{path} exists. Add --overwrite to replace it, or choose another name.")
+    check_new_file(path, overwrite=overwrite)
     return kind
 
 
-def _legible(label: str) -> str:
-    return NOT_XML.sub("\ufffd", label)
+def _make_legible(page: Page) -> None:
+    """A control character in a word would make the SVG invalid."""
+    from matplotlib.text import Text
+
+    # Tick labels are written afresh on each drawing, so they are replaced at their source.
+    for axis in (axis for axes in page.axes for axis in (axes.xaxis, axes.yaxis)):
+        labels = [label.get_text() for label in axis.get_ticklabels()]
+        if any(map(NOT_XML.search, labels)):
+            axis.set_ticks(axis.get_ticklocs(), [NOT_XML.sub("\ufffd", text) for text in labels])
+    for label in page.findobj(Text):
+        label.set_text(NOT_XML.sub("\ufffd", label.get_text()))

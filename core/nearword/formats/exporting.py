@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from nearword.errors import InvalidRequest, WriteRefused, check_choice
-from nearword.files.finding import StrPath
+from nearword.files.finding import StrPath, some
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.formats.solr import solr_rules
 from nearword.model import Model
+from nearword.new_file import check_new_file
 from nearword.progress import Progress, silent
 from nearword.queries.neighbors import rank_limit
 from nearword.queries.synonyms import SynonymOptions, synonyms
-from nearword.store.manifest import MANIFEST, STORED_NAME
 
 WRITERS = {
     "word2vec": writers.word2vec,
@@ -50,7 +50,8 @@ def export(
         files = WRITERS[format](_content(model, progress, options), out)
     try:
         for path in files:
-            _check_target(path, overwrite)
+            if path.parent.exists():
+                check_new_file(path, overwrite=overwrite)
         _write(files)
     except OSError as error:
         raise WriteRefused(
@@ -76,20 +77,10 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
     found = synonyms(model, progress=progress, **options)
     log = logging.getLogger("nearword")
     if found.missing:
-        log.warning("Not in the vocabulary: %s", ", ".join(found.missing))
+        log.warning("Not in the vocabulary: %s", some(found.missing))
     if not (rules := list(solr_rules(found))):
         log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
     yield writers.lines(rules)
-
-
-def _check_target(path: Path, overwrite: bool) -> None:
-    in_a_model = (path.parent / MANIFEST).exists()
-    if in_a_model and (path.name == MANIFEST or STORED_NAME.fullmatch(path.name)):
-        raise WriteRefused(f"{path} is part of a model. Give --out another name.", "out")
-    if path.exists() and not path.is_file():
-        raise WriteRefused(f"{path} exists and is not a file. Give --out a file name.", "out")
-    if path.exists() and not overwrite:
-        raise WriteRefused(f"{path} exists. Add --overwrite, or choose another name.", "out")
 
 
 def _write(files: writers.Files) -> None:
