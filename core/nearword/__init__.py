@@ -3,6 +3,9 @@
 The names exported here are the library's public surface. Submodules may change.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from nearword.errors import (
     DamagedModel,
     InvalidFile,
@@ -19,6 +22,16 @@ from nearword.errors import (
 from nearword.model import Model, load
 from nearword.version import __version__
 
+if TYPE_CHECKING:
+    from nearword.bias.debias import debias
+    from nearword.bias.presets import presets
+    from nearword.downloads import fetch
+    from nearword.formats import export, import_vectors
+    from nearword.integrity import rollback, verify
+    from nearword.studies.dictionaries import read_dictionary
+    from nearword.studies.ratings import read_ratings
+    from nearword.studies.trend import trend
+
 __all__ = [
     "DamagedModel",
     "InvalidFile",
@@ -33,5 +46,39 @@ __all__ = [
     "UnknownWord",
     "WriteRefused",
     "__version__",
+    "debias",
+    "export",
+    "fetch",
+    "import_vectors",
     "load",
+    "presets",
+    "read_dictionary",
+    "read_ratings",
+    "rollback",
+    "trend",
+    "verify",
 ]
+
+_MODULES = {
+    "debias": "bias.debias",
+    "export": "formats",
+    "fetch": "downloads",
+    "import_vectors": "formats",
+    "presets": "bias.presets",
+    "read_dictionary": "studies.dictionaries",
+    "read_ratings": "studies.ratings",
+    "rollback": "integrity",
+    "trend": "studies.trend",
+    "verify": "integrity",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that opening a model and asking one question stays quick.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

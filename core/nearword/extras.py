@@ -4,7 +4,13 @@ from importlib.util import find_spec
 
 from nearword.errors import MissingExtra
 
-EXTRA_OF = {"numba": "train", "torch": "neural", "movie_reviews": "demo"}
+EXTRA_OF = {
+    "numba": "train",
+    "torch": "neural",
+    "transformers": "neural",
+    "distributed": "cluster",
+    "movie_reviews": "demo",
+}
 
 
 def require(module: str, purpose: str) -> None:

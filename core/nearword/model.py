@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nearword.arrays import Floats
+from nearword.bias.audit import audit
 from nearword.bias.indirect import indirect_bias
 from nearword.bias.projection import projection
 from nearword.bias.weat import weat
@@ -16,10 +17,12 @@ from nearword.evaluation import evaluate
 from nearword.evidence.query import evidence
 from nearword.index.search import Index
 from nearword.queries.analogy import analogy
+from nearword.queries.embeddings import embed
 from nearword.queries.explain import explain
 from nearword.queries.info import info
 from nearword.queries.neighbors import neighbors, neighbors_of_each
 from nearword.queries.similarity import similarity
+from nearword.queries.synonyms import synonyms
 from nearword.space import Space
 from nearword.store.snapshot import Snapshot
 from nearword.studies.compare import compare
@@ -74,10 +77,13 @@ class Model:
     neighbors_of_each = neighbors_of_each
     analogy = analogy
     similarity = similarity
+    synonyms = synonyms
+    embed = embed
     evaluate = evaluate
     projection = projection
     weat = weat
     indirect_bias = indirect_bias
+    audit = audit
     evidence = evidence
     explain = explain
     compare = compare
