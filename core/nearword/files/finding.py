@@ -47,8 +47,13 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
 
 def some(names: Sequence[str], most: int = 10) -> str:
     """A list short enough for a message."""
-    shown = ", ".join(" ".join(name.split())[:80] for name in names[:most])
+    shown = ", ".join(_shortened(" ".join(name.split())) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _shortened(name: str) -> str:
+    """From the middle, because the end of a path is the file's name."""
+    return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
 
 
 def _expand(path: str) -> list[Source]:
