@@ -80,6 +80,12 @@ class TrainingFailed(NearwordError):
     code = "training_failed"
 
 
+class ModelFailed(NearwordError):
+    """A neural model's process crashed or could not answer. The next request starts it again."""
+
+    code = "model_failed"
+
+
 def check_limit(param: str, value: int, limit: int, unit: str) -> None:
     if value > limit:
         raise TooLarge(
