@@ -23,13 +23,14 @@ TRAINING = {
     "sgns-100": ("sgns", 100, WORD2VEC),
     "sgns-300": ("sgns", 300, WORD2VEC),
     "cbow": ("cbow", 100, WORD2VEC),
+    "subword": ("subword", 100, ("nearword", "fastText")),
     "glove": ("glove", 100, ("nearword", "Stanford GloVe")),
 }
 JOBS = (*TRAINING, "tokenize", "evaluate")
 ENCODE = """
 import sys, pathlib
 from nearword_trainer.plan import make_plan
-from nearword_trainer.training import ingest
+from nearword_trainer.local import ingest
 ingest(make_plan(sys.argv[1], {"threads": int(sys.argv[3])}), pathlib.Path(sys.argv[2]), id)
 """
 

@@ -47,9 +47,10 @@ def with_fasttext(job: Job) -> Recipe:
     if shutil.which("fasttext") is None:
         return None
     arguments = [
-        *["fasttext", "skipgram" if job.algorithm == "sgns" else "cbow", "-verbose", 0],
+        *["fasttext", "cbow" if job.algorithm == "cbow" else "skipgram", "-verbose", 0],
         *["-input", job.corpus, "-output", job.folder / "vectors", "-dim", job.dim],
-        *["-ws", 5, "-neg", 5, "-t", 1e-4, "-minCount", 5, "-epoch", 5, "-maxn", 0, "-bucket", 0],
+        *["-ws", 5, "-neg", 5, "-t", 1e-4, "-minCount", 5, "-epoch", 5],
+        *([] if job.algorithm == "subword" else ["-maxn", 0, "-bucket", 0]),
         *["-thread", job.threads, "-seed", job.seed],
     ]
     return [Command(arguments)], job.folder / "vectors.vec"

@@ -27,13 +27,17 @@ if TYPE_CHECKING:
     from nearword.bias.debias import debias
     from nearword.bias.presets import presets
     from nearword.downloads import fetch
+    from nearword.evaluation import evaluate_models
     from nearword.formats import export, import_vectors
     from nearword.integrity import rollback, verify
+    from nearword.language import CausalModel
+    from nearword.neural.transformer import Transformer
     from nearword.studies.dictionaries import read_dictionary
     from nearword.studies.ratings import read_ratings
     from nearword.studies.trend import trend
 
 __all__ = [
+    "CausalModel",
     "DamagedModel",
     "InvalidFile",
     "InvalidRequest",
@@ -44,11 +48,13 @@ __all__ = [
     "NearwordError",
     "TooLarge",
     "TrainingFailed",
+    "Transformer",
     "UnknownModel",
     "UnknownWord",
     "WriteRefused",
     "__version__",
     "debias",
+    "evaluate_models",
     "export",
     "fetch",
     "import_vectors",
@@ -62,6 +68,9 @@ __all__ = [
 ]
 
 _MODULES = {
+    "evaluate_models": "evaluation",
+    "CausalModel": "language",
+    "Transformer": "neural.transformer",
     "debias": "bias.debias",
     "export": "formats",
     "fetch": "downloads",

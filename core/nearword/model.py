@@ -16,7 +16,9 @@ from nearword.classifiers import classify, sentiment
 from nearword.evaluation import evaluate
 from nearword.evidence.query import evidence
 from nearword.index.search import Index
+from nearword.language import lm_generate, lm_next, lm_score
 from nearword.queries.analogy import analogy
+from nearword.queries.contexts import contexts
 from nearword.queries.embeddings import embed
 from nearword.queries.explain import explain
 from nearword.queries.info import info
@@ -61,8 +63,8 @@ class Model:
         return self.space.vocabulary.first(count)
 
     def vector(self, word: str) -> Floats:
-        """A copy of the word's vector, at its raw length."""
-        return np.array(self.space.vectors[self.space.row(word)])
+        """A copy of the word's vector, at its raw length. Subword models compose unseen words'."""
+        return np.array(self.space.term(word).vector)
 
     def opened(self, opener: Callable[..., T], *arguments: Hashable) -> T:
         """`opener(self, *arguments)`, made once and kept for as long as this model."""
@@ -86,12 +88,16 @@ class Model:
     audit = audit
     evidence = evidence
     explain = explain
+    contexts = contexts
     compare = compare
     translatability = translatability
     judgements = judgements
     layout = layout
     sentiment = sentiment
     classify = classify
+    lm_score = lm_score
+    lm_next = lm_next
+    lm_generate = lm_generate
 
 
 def load(directory: str | os.PathLike[str]) -> Model:

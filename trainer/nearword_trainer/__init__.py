@@ -10,18 +10,24 @@ from nearword.extras import require
 
 if TYPE_CHECKING:
     from nearword_trainer.classifier import train_classifier
+    from nearword_trainer.language import train_lm
     from nearword_trainer.splitting import train_split
     from nearword_trainer.training import train
 
-__all__ = ["train", "train_classifier", "train_split"]
+__all__ = ["train", "train_classifier", "train_lm", "train_split"]
 
-_MODULES = {"train": "training", "train_classifier": "classifier", "train_split": "splitting"}
+_MODULES = {
+    "train": "training",
+    "train_classifier": "classifier",
+    "train_lm": "language",
+    "train_split": "splitting",
+}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that importing the package neither needs nor loads numba.
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name != "train_classifier":
+    if name in ("train", "train_split"):
         require("numba", "Training")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

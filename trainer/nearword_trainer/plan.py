@@ -12,6 +12,7 @@ from nearword.index.build import INDEX_KINDS
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.corpus.options import Reading
+from nearword_trainer.devices import KERNELS, check_device
 from nearword_trainer.gate import Requirement, parse_requirement
 from nearword_trainer.settings import Settings, check_setting, flag
 
@@ -33,6 +34,8 @@ class Options(TypedDict, total=False):
     epochs: int
     learning_rate: float
     x_max: float
+    min_ngram: int
+    max_ngram: int
     memory: int | str
     tokenizer: str
     token_pattern: str
@@ -46,9 +49,13 @@ class Options(TypedDict, total=False):
     where: Sequence[str]
     dedupe: bool
     dehyphenate: bool
+    phrases: bool
     min_count: int
     max_vocab: int
     threads: int
+    device: str
+    scheduler: str
+    work_dir: str
     seed: int
     deterministic: bool
     replicates: int
@@ -68,6 +75,9 @@ class Plan:
     reading: Reading
     requirements: list[Requirement]
     threads: int
+    device: str = KERNELS
+    scheduler: str | None = None
+    work_dir: str | None = None
     seed: int = 1
     deterministic: bool = False
     replicates: int = 0
@@ -82,10 +92,15 @@ class Plan:
         _check_range("seed", self.seed, 0, 2**63 - 1)
         if self.replicates:
             _check_range("replicates", self.replicates, 2, MOST_REPLICATES)
+        if self.work_dir is not None and self.scheduler is None:
+            raise InvalidRequest(
+                "--work-dir is for a cluster's working files. Add --scheduler, or leave it out.",
+                "work_dir",
+            )
 
     def recipe(self) -> dict[str, Any]:
         """Every setting that decides the vectors, for the manifest."""
-        run = {"seed": self.seed, "deterministic": self.deterministic}
+        run = {"seed": self.seed, "deterministic": self.deterministic, "device": self.device}
         return self.settings | asdict(self.reading) | run | {"replicates": self.replicates}
 
 
@@ -96,7 +111,7 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
     for name in given.keys() & {"metadata", "where", "require"}:
         given[name] = tuple(_listed(given[name]))
     algorithm = given.pop("algorithm", "sgns")
-    return Plan(
+    plan = Plan(
         paths=_listed(corpus),
         algorithm=algorithm,
         settings=_settings(algorithm, _take(given, Settings)),
@@ -110,6 +125,8 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
         threads=given.pop("threads", usable_cores()),
         **given,
     )
+    check_device(plan.device, plan.algorithm, deterministic=plan.deterministic)
+    return plan
 
 
 def _listed(values: CorpusPaths) -> list[str]:

@@ -12,6 +12,8 @@ RANGES: dict[str, tuple[float, float]] = {
     "epochs": (1, 10_000),
     "learning_rate": (1e-9, 1e6),
     "x_max": (1e-3, 1e9),
+    "min_ngram": (1, 20),
+    "max_ngram": (1, 20),
     "memory": (1 << 20, 1 << 50),
 }
 
@@ -27,6 +29,8 @@ class Settings:
     epochs: int = 0
     learning_rate: float = 0.0
     x_max: float = 0.0
+    min_ngram: int = 0
+    max_ngram: int = 0
     memory: int = 0
 
 

@@ -12,7 +12,8 @@ ModelDirectory = Annotated[Path, Argument(metavar="DIR", help="A model directory
 Out = Annotated[Path, Option(metavar="DIR", help="The model directory to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already at --out.")]
 IndexKind = Annotated[
-    str, Option(metavar="KIND", help="auto, exact or approximate. auto chooses by size.")
+    str,
+    Option(metavar="KIND", help="auto, exact, approximate or compressed. auto chooses by size."),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the files.")]
 Count = Annotated[int, Option("-k", "--k", help="How many words to list.")]

@@ -14,6 +14,10 @@ from nearword_app.cli.terminal import printable
 
 Cell = str | int | float | bool | None
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+UNKNOWN_WORDS = {
+    "missing": "Not in the vocabulary",
+    "composed": "Not in the vocabulary, so composed from spelling",
+}
 
 
 def show(
@@ -37,8 +41,9 @@ def show(
         print_table(header, rows)
         for remark in remarks:
             print(printable(remark))
-    if missing := getattr(result, "missing", None):
-        logging.getLogger("nearword").warning("Not in the vocabulary: %s", some(missing, 20))
+    for field, warning in UNKNOWN_WORDS.items():
+        if words := getattr(result, field, None):
+            logging.getLogger("nearword").warning("%s: %s", warning, some(words, 20))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

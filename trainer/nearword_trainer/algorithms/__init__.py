@@ -5,7 +5,7 @@ from importlib import import_module
 from nearword.errors import check_choice
 from nearword_trainer.algorithms.interface import Algorithm
 
-NAMES = ("sgns", "cbow", "glove", "hal", "ppmi", "lsa")
+NAMES = ("sgns", "cbow", "glove", "softmax", "subword", "hal", "ppmi", "lsa")
 
 
 def find_algorithm(name: str) -> Algorithm:

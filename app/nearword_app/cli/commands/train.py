@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
+from nearword import InvalidRequest
 from nearword_app.cli import corpus_options as reading
 from nearword_app.cli.options import MAKE, IndexKind, Out, Overwrite
 from nearword_app.cli.terminal import shown_progress
@@ -30,6 +31,12 @@ def train(
     x_max: Annotated[
         float | None, _setting("The count of full weight in glove. Default 10.")
     ] = None,
+    min_ngram: Annotated[
+        int | None, _setting("Characters in subword's shortest n-gram. Default 3.")
+    ] = None,
+    max_ngram: Annotated[
+        int | None, _setting("Characters in subword's longest n-gram. Default 6.")
+    ] = None,
     memory: Annotated[
         str | None, _setting("Counts past this, such as 512MB, spill to disk.", "SIZE")
     ] = None,
@@ -45,9 +52,21 @@ def train(
     where: reading.Where = None,
     dedupe: reading.Dedupe = False,
     dehyphenate: reading.Dehyphenate = False,
+    phrases: reading.Phrases = False,
     min_count: reading.MinCount = 5,
     max_vocab: reading.MaxVocab = None,
     threads: Annotated[int | None, Option(metavar="N", help="Default: every usable core.")] = None,
+    device: Annotated[
+        str,
+        Option(metavar="NAME", help="cpu, cuda or cuda:N. torch-cpu runs the GPU's code on a CPU."),
+    ] = "cpu",
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, or on a `local` one.")
+    ] = None,
+    work_dir: Annotated[
+        str | None,
+        Option(metavar="URL", help="A folder that every worker reaches. Default: inside --out."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds every random choice.")] = 1,
     deterministic: Annotated[
         bool, Option("--deterministic", help="Give the same bytes on every run.")
@@ -60,6 +79,10 @@ def train(
     ] = False,
     split_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Train a model for each value, in DIR/VALUE.")
+    ] = None,
+    period: Annotated[
+        int | None,
+        Option(metavar="YEARS", help="With --split-by, group years or dates into such periods."),
     ] = None,
     index: IndexKind = "auto",
     overwrite: Overwrite = False,
@@ -76,6 +99,8 @@ def train(
     options: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
     import nearword_trainer
 
+    if period is not None and split_by is None:
+        raise InvalidRequest("--period groups the dates of a column: name it with --split-by.")
     learn = nearword_trainer.train if split_by is None else nearword_trainer.train_split
     with shown_progress() as progress:
         learn(**options, progress=progress)

@@ -21,7 +21,7 @@ class Racing:
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
-        words, stride = learner.inputs.shape
+        words, stride = learner.outputs.shape
         hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
         self.pulls = blocks.pulls * workers.threads
         self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
@@ -32,7 +32,7 @@ class Racing:
     def _train(self, worker: int, block: Block) -> Work:
         inputs, outputs = self.learner.inputs, self.learner.outputs_and_spares
         originals = self.originals[worker]
-        first_spare = len(inputs) + worker * len(originals)
+        first_spare = len(self.learner.outputs) + worker * len(originals)
         windows = self.blocks.windows(block)
         borrow_rows(outputs, first_spare, originals, windows.targets.reshape(-1))
         work = self.learner.train(worker, block, windows, inputs, outputs)
