@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -89,6 +89,27 @@ def test_the_command_keeps_the_files_order_and_invents_no_score(cli, made, tmp_p
     assert analogies["kind"] == "analogy"
     ran = cli(*command)
     assert "only_c" in ran.out and "down" in ran.out and "has no score" in ran.err
+
+
+def test_several_models_side_by_side(cli, made, tmp_path):
+    whole, theirs, folder = made
+    words = [word for word in theirs.index_to_key if word != "low3"]
+    fewer = build_model(tmp_path / "model", words, theirs[words])
+    files = [str(folder / "analogies.txt"), str(folder / "pairs.tsv")]
+    directories = [str(folder / "model"), str(tmp_path / "model")]
+
+    ran = cli("evaluate", *directories, *files, "--json")
+    alone = [score for model in (whole, fewer) for score in evaluate(model, files).results]
+    found = ran.json()["results"]
+    assert [(r["model"], r["file"]) for r in found] == list(product(directories, files))
+    assert [(r["score"], r["asked"]) for r in found] == [(r.score, r.asked) for r in alone]
+    assert "--shared" in ran.err
+
+    ran = cli("evaluate", *directories, *files, "--shared", "--json")
+    shared = [(r["asked"], r["skipped"]) for r in ran.json()["results"]]
+    assert shared == [(r.asked, r.skipped) for r in alone[2:]] * 2 and not ran.err
+    assert len(cli("evaluate", *directories, *files).out.splitlines()) == 5
+    assert "Give a file" in cli("evaluate", *directories).err
 
 
 @pytest.mark.parametrize(

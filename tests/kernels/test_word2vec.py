@@ -1,4 +1,4 @@
-"""Whole runs of SGNS and CBOW."""
+"""Whole runs of SGNS, CBOW and subword."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from nearword.errors import TrainingFailed
 from nearword_trainer import checkpoint
 from support.streams import fit_stream, topic_gap, topic_lines, write_stream
 
-pytestmark = pytest.mark.parametrize("name", ["sgns", "cbow"])
+pytestmark = pytest.mark.parametrize("name", ["sgns", "cbow", "subword"])
 both_modes = pytest.mark.parametrize("deterministic", [False, True], ids=["racing", "rounds"])
 
 

@@ -3,7 +3,7 @@
 Every line starts at one. A long line has more, so that quoting it never means reading all of it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import BinaryIO
 
@@ -12,7 +12,6 @@ import regex
 
 from nearword.arrays import Ints
 from nearword.evidence.stored import LONGEST_STRETCH
-from nearword.tokenizer import Tokenizer
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
 from nearword_trainer.corpus.kept_text import KeptText
 from nearword_trainer.postings import stream_blocks
@@ -21,8 +20,11 @@ GAPS = regex.compile(r"(?r)[^\p{L}\p{N}\p{M}]")
 CUTS_TRIED = 50
 CHARACTERS_AROUND_CUT = 60
 
+# From text to its words, as they are in the token stream before the rare ones go.
+Words = Callable[[str], list[str]]
 
-def anchors(corpus: EncodedCorpus, text: KeptText, tokenizer: Tokenizer) -> Iterator[Ints]:
+
+def anchors(corpus: EncodedCorpus, text: KeptText, words: Words) -> Iterator[Ints]:
     """Rows of (position, byte), in order. The last is the end of both."""
     vocabulary = frozenset(corpus.words)
     line, position = 0, 0
@@ -35,8 +37,8 @@ def anchors(corpus: EncodedCorpus, text: KeptText, tokenizer: Tokenizer) -> Iter
             done = 0
             for long in np.flatnonzero(np.diff(offsets) > LONGEST_STRETCH).tolist():
                 yield found[done : long + 1]
-                stretches = _stretches(file, offsets[long], offsets[long + 1], tokenizer)
-                inner = found[long] + _running_sizes(stretches, tokenizer, vocabulary)
+                stretches = _stretches(file, offsets[long], offsets[long + 1], words)
+                inner = found[long] + _running_sizes(stretches, words, vocabulary)
                 # A token pattern may count differently in pieces than in the whole line.
                 inner[:, 0] = inner[:, 0].clip(max=ends[long])
                 yield inner
@@ -46,33 +48,31 @@ def anchors(corpus: EncodedCorpus, text: KeptText, tokenizer: Tokenizer) -> Iter
     yield np.array([[corpus.length, text.line_starts[-1]]])
 
 
-def _running_sizes(
-    stretches: Iterable[str], tokenizer: Tokenizer, vocabulary: frozenset[str]
-) -> Ints:
+def _running_sizes(stretches: Iterable[str], words: Words, vocabulary: frozenset[str]) -> Ints:
     sizes = (
-        (sum(map(vocabulary.__contains__, tokenizer.tokenize(stretch))), len(stretch.encode()))
+        (sum(map(vocabulary.__contains__, words(stretch))), len(stretch.encode()))
         for stretch in stretches
     )
     return np.fromiter(sizes, np.dtype((np.int64, 2))).cumsum(axis=0)
 
 
-def _stretches(file: BinaryIO, start: int, stop: int, tokenizer: Tokenizer) -> Iterator[str]:
+def _stretches(file: BinaryIO, start: int, stop: int, words: Words) -> Iterator[str]:
     """A line in pieces, all but the last."""
     while stop - start > LONGEST_STRETCH:
         file.seek(start)
         text = file.read(LONGEST_STRETCH).decode(errors="ignore")  # It may end inside a character.
-        stretch = text[: _cut(text, tokenizer)]
+        stretch = text[: _cut(text, words)]
         start += len(stretch.encode())
         yield stretch
 
 
-def _cut(text: str, tokenizer: Tokenizer) -> int:
+def _cut(text: str, words: Words) -> int:
     """The last place where cutting changes no token, if there is one."""
     last = len(text) - CHARACTERS_AROUND_CUT
     for gap in islice(GAPS.finditer(text, CHARACTERS_AROUND_CUT, last), CUTS_TRIED):
         cut = gap.end()
         left = text[cut - CHARACTERS_AROUND_CUT : cut]
         right = text[cut : cut + CHARACTERS_AROUND_CUT]
-        if tokenizer.tokenize(left) + tokenizer.tokenize(right) == tokenizer.tokenize(left + right):
+        if words(left) + words(right) == words(left + right):
             return cut
     return last

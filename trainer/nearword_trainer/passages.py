@@ -8,8 +8,8 @@ import numpy as np
 
 from nearword.arrays import Ints
 from nearword.progress import Progress, Step
+from nearword.space import Space
 from nearword.store.draft import Content, Draft
-from nearword.tokenizer import Tokenizer
 from nearword_trainer.anchors import anchors
 from nearword_trainer.corpus.encode import Ingested
 from nearword_trainer.corpus.encoded import TOKEN
@@ -19,14 +19,17 @@ STAGE = "Indexing the text"
 
 
 def put_passages(draft: Draft, ingested: Ingested, progress: Progress) -> None:
-    """The kept text's file moves into the draft, which must already have its vectors."""
+    """The kept text's file moves into the draft, which already has its vectors and phrases."""
     corpus, text, folder = ingested.corpus, ingested.text, draft.scratch
-    assert text is not None and draft.origin is not None
+    assert text is not None
     progress(Step(STAGE, 0, corpus.tokens))
     position = np.dtype("<u4" if corpus.length < 2**32 else "<i8")
     index = _reported(postings(corpus, folder / "postings.bin"), corpus.tokens, progress)
     tokens = (block for _, block in stream_blocks(corpus))
-    places = anchors(corpus, text, Tokenizer(**draft.origin.tokenizer))
+    space = Space.open(draft.preview())
+    places = anchors(
+        corpus, text, lambda line: space.phrases.joined(space.tokenizer.tokenize(line))
+    )
     files: dict[str, Content] = {
         "anchors": _save(folder / "anchors.npy", places, np.dtype("<i8"), 2),
         "tokens": _save(folder / "tokens.npy", tokens, TOKEN),

@@ -37,5 +37,6 @@ Where = Annotated[
 ]
 Dedupe = Annotated[bool, _flag("Drop repeated documents.", "--dedupe")]
 Dehyphenate = Annotated[bool, _flag("Rejoin words split across lines.", "--dehyphenate")]
+Phrases = Annotated[bool, _flag("Join collocations, such as new_york.", "--phrases")]
 MinCount = Annotated[int, _flag("Leave out rarer words.", metavar="N")]
 MaxVocab = Annotated[int | None, _flag("Keep at most this many words.", metavar="N")]

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from nearword.phrases import JOINER
 from nearword.space import Space
 
 
@@ -25,4 +26,5 @@ class FoldedWords:
 
     def _row(self, word: str) -> int:
         composed = unicodedata.normalize("NFC", word.upper())
-        return self._rows.get(word.upper(), self._rows.get(composed, -1))
+        spellings = word.upper(), composed, JOINER.join(composed.split())
+        return next((self._rows[s] for s in spellings if s in self._rows), -1)

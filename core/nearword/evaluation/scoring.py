@@ -1,10 +1,12 @@
-"""A model's scores on a list of evaluation files."""
+"""Models' scores on a list of evaluation files."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
     from nearword.model import Model
 
 MAX_RANK = 300_000
+
+# The rows of a question's words, or None if it is not to be asked.
+Lookup = Callable[[Sequence[str]], list[int] | None]
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class CategoryScore(Score):
 class FileScore(Score):
     """`kind` is `analogy`, scored by accuracy, or `pairs`, scored by Spearman's correlation."""
 
+    model: str
     file: str
     kind: str
     pearson: float | None = None
@@ -75,30 +81,56 @@ def evaluate(
     encoding: str = "utf-8",
 ) -> Evaluation:
     """Case is ignored, and a question with a word outside the `max_rank` commonest is skipped."""
+    return evaluate_models([model], files, max_rank=max_rank, encoding=encoding)
+
+
+def evaluate_models(
+    models: Sequence[Model],
+    files: StrPath | Sequence[StrPath],
+    *,
+    shared: bool = False,
+    max_rank: int = MAX_RANK,
+    encoding: str = "utf-8",
+) -> Evaluation:
+    """Each model's scores in turn. With `shared`, each is asked only what all can be asked."""
     check_at_least("max_rank", max_rank, 1)
     paths = [files] if isinstance(files, str | os.PathLike) else files
     tests = [(os.fspath(path), read_test(path, encoding=encoding)) for path in paths]
-    words = FoldedWords(model.space, max_rank)
-    return Evaluation(
-        [
-            _score_analogies(file, test, model.space, words)
-            if isinstance(test, Analogies)
-            else _score_pairs(file, test, model.space, words)
-            for file, test in tests
-        ]
-    )
+    vocabularies = [FoldedWords(model.space, max_rank) for model in models]
+    results = []
+    for name, model, words in zip(_names(models), models, vocabularies, strict=True):
+        rows = partial(_rows, words, vocabularies if shared else [])
+        for file, test in tests:
+            if isinstance(test, Analogies):
+                scores = _score_analogies(test, model.space, words.first, rows)
+            else:
+                scores = _score_pairs(test, model.space, rows)
+            results.append(FileScore(model=name, file=file, **scores))
+    return Evaluation(results)
 
 
-def _score_analogies(file: str, test: Analogies, space: Space, words: FoldedWords) -> FileScore:
+def _names(models: Sequence[Model]) -> list[str]:
+    """Models of one name are told apart by their paths."""
+    uses = Counter(model.name for model in models)
+    return [m.name if uses[m.name] == 1 else os.fspath(m.snapshot.directory) for m in models]
+
+
+def _rows(
+    words: FoldedWords, others: Sequence[FoldedWords], question: Sequence[str]
+) -> list[int] | None:
+    return words.rows(question) if all(other.rows(question) for other in others) else None
+
+
+def _score_analogies(test: Analogies, space: Space, first: Ints, rows: Lookup) -> dict[str, Any]:
     categories, asked, right = [], [], []
     for name, questions in test.categories.items():
-        known = np.array([*filter(None, map(words.rows, questions))], np.int64).reshape(-1, 4)
+        known = np.array([*filter(None, map(rows, questions))], np.int64).reshape(-1, 4)
         asked.append(known)
         nothing = np.empty((len(METHODS), 0), bool)
-        right.append(answered_right(space, words.first, known) if len(known) else nothing)
+        right.append(answered_right(space, first, known) if len(known) else nothing)
         categories.append(CategoryScore(name=name, **_accuracy(right[-1], known, len(questions))))
     total = _accuracy(np.hstack(right), np.vstack(asked), sum(map(len, test.categories.values())))
-    return FileScore(file=file, kind="analogy", categories=categories, **total)
+    return {"kind": "analogy", "categories": categories, **total}
 
 
 def _accuracy(right: Mask, asked: Ints, questions: int) -> dict[str, Any]:
@@ -113,18 +145,17 @@ def _accuracy(right: Mask, asked: Ints, questions: int) -> dict[str, Any]:
     return counts | {"score": main.score, "interval": main.interval, "baselines": methods}
 
 
-def _score_pairs(file: str, test: RatedPairs, space: Space, words: FoldedWords) -> FileScore:
-    known = [(rows, rating) for *pair, rating in test.pairs if (rows := words.rows(pair))]
+def _score_pairs(test: RatedPairs, space: Space, lookup: Lookup) -> dict[str, Any]:
+    known = [(rows, rating) for *pair, rating in test.pairs if (rows := lookup(pair))]
     firsts, seconds = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2).T
     cosines = np.einsum("ij,ij->i", space.unit(firsts), space.unit(seconds))
     ratings = np.array([rating for _, rating in known])
     rho = pearson(ranks(ratings), ranks(cosines))
-    return FileScore(
-        file=file,
-        kind="pairs",
-        score=rho,
-        asked=len(known),
-        skipped=len(test.pairs) - len(known),
-        interval=None if rho is None else spearman_interval(rho, len(known)),
-        pearson=pearson(ratings, cosines),
-    )
+    return {
+        "kind": "pairs",
+        "score": rho,
+        "asked": len(known),
+        "skipped": len(test.pairs) - len(known),
+        "interval": None if rho is None else spearman_interval(rho, len(known)),
+        "pearson": pearson(ratings, cosines),
+    }

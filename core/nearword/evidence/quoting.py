@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from nearword.evidence.stored import StoredText
+from nearword.phrases import NO_PHRASES, Phrases
 from nearword.space import Space
 from nearword.tokenizer import Tokenizer
 
@@ -50,7 +51,8 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
     for position in sorted(positions):
         row = int(stored.tokens[position])
         earlier = int(np.count_nonzero(rows[: position - origin] == row))
-        matches += occurrences(space.vocabulary[row], core, space.tokenizer)[earlier : earlier + 1]
+        found = occurrences(space.vocabulary[row], core, space.tokenizer, space.phrases)
+        matches += found[earlier : earlier + 1]
     if len(matches) < len(positions):
         return None
     if matches[-1].end - matches[0].start > LONGEST_PASSAGE - 2 * MARGIN:
@@ -71,21 +73,24 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
     )
 
 
-def occurrences(word: str, text: str, tokenizer: Tokenizer) -> list[Match]:
+def occurrences(
+    word: str, text: str, tokenizer: Tokenizer, phrases: Phrases = NO_PHRASES
+) -> list[Match]:
     """Where the tokenizer finds `word`. It works on folded text, whose length may differ."""
-    folded, starts, end = tokenizer.fold(text), [], 0
-    for token in tokenizer.tokenize(text):
+    folded, tokens, places, end = tokenizer.fold(text), tokenizer.tokenize(text), [], 0
+    for token in tokens:
         start = folded.find(token, end)
         end = start + len(token)
-        if token == word:
-            starts.append(start)
+        places.append((start, end))
+    spans = [(first, last) for found, first, last in phrases.spans(tokens) if found == word]
+    starts, ends = [places[at][0] for at, _ in spans], [places[at][1] for _, at in spans]
     if len(folded) == len(text) and folded in (text, text.lower()):
-        return [Match(word, start, start + len(word)) for start in starts]
+        return [Match(word, start, end) for start, end in zip(starts, ends, strict=True)]
     clusters = CLUSTER.findall(text)
     edges = [0, *accumulate(map(len, clusters))]
     folded_edges = np.array([0, *accumulate(len(tokenizer.fold(part)) for part in clusters)])
     firsts = folded_edges.searchsorted(starts, side="right") - 1
-    lasts = folded_edges.searchsorted(np.add(starts, len(word))).clip(max=len(clusters))
+    lasts = folded_edges.searchsorted(ends).clip(max=len(clusters))
     return [Match(word, edges[i], edges[j]) for i, j in zip(firsts, lasts, strict=True)]
 
 

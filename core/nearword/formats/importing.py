@@ -15,6 +15,7 @@ from nearword.files.source import find_codec
 from nearword.formats.batch import Batch
 from nearword.formats.binary import read_binary
 from nearword.formats.collecting import Collector
+from nearword.formats.fasttext import Imported, read_fasttext
 from nearword.formats.layout import Layout, check_count, check_header, find_layout
 from nearword.formats.npy import find_words, read_npy
 from nearword.formats.text import read_text
@@ -23,6 +24,7 @@ from nearword.model import Model, load
 from nearword.progress import Progress, Step, silent
 from nearword.store.manifest import Origin
 from nearword.store.writer import current_manifest, new_model
+from nearword.subwords import PART as SUBWORDS
 from nearword.tokenizer import Tokenizer
 
 
@@ -58,7 +60,14 @@ def import_vectors(
     directory = Path(out)
     with new_model(directory, "import", overwrite=overwrite) as draft:
         previous = current_manifest(directory)
-        put_vectors(draft, origin, *_read(source, layout, listed, limit, encoding, progress))
+        if layout.format == "fasttext":
+            read = read_fasttext(source, limit, encoding, draft.scratch, progress)
+        else:
+            read = Imported(*_read(source, layout, listed, limit, encoding, progress))
+        put_vectors(draft, origin, read.words, read.vectors, read.counts)
+        if read.subwords:
+            draft.put(SUBWORDS, read.subwords)
+        del read  # The index is built from the stored copy, and needs the room.
         build_index(draft, index, progress)
     report_lost(previous, directory)
     return load(directory)

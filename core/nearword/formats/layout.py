@@ -11,6 +11,7 @@ import numpy as np
 
 from nearword.errors import InvalidFile
 from nearword.files import Source
+from nearword.formats.fasttext import is_fasttext
 from nearword.formats.text import NUMBER
 
 HEAD = 1 << 21
@@ -26,10 +27,6 @@ PICKLE = (
 )
 REFUSED = {
     rb"\x80[\x02-\x05]|ccopy_reg\n|cgensim\.|\(dp0\n": PICKLE,
-    rb"\xba\x16\x4f\x2f": (
-        "is a fastText model, with subwords. Import its .vec file, or export it with gensim: "
-        'fasttext.load_facebook_vectors(path).save_word2vec_format("vectors.bin", binary=True).'
-    ),
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|PK\x03\x04": (
         "is compressed. Unpack it, or end its name with .gz, .bz2, .xz or .zip, whichever it is."
     ),
@@ -58,6 +55,8 @@ def find_layout(source: Source) -> Layout:
         head = stream.read(HEAD)
     if head.startswith(np.lib.format.MAGIC_PREFIX):
         return Layout("npy")
+    if is_fasttext(head):
+        return Layout("fasttext")
     for start_bytes, cause in REFUSED.items():
         if re.match(start_bytes, head):
             raise InvalidFile(f"{source.name} {cause}")
@@ -75,7 +74,7 @@ def find_layout(source: Source) -> Layout:
     if not is_text:
         raise InvalidFile(
             f"{source.name} is not a vector file. nearword reads word2vec text and binary, GloVe, "
-            "fastText's .vec and .npy. To learn vectors from text, use `nearword train`."
+            "fastText's .vec and .bin, and .npy. To learn vectors from text, use `nearword train`."
         )
     return Layout("glove", width, None, start)
 

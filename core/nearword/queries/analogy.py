@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from nearword.arrays import Floats
 from nearword.errors import check_at_least, check_choice
 from nearword.index.scan import best
-from nearword.space import Space, normalised
+from nearword.space import Space, Term, composed_words, normalised, unit_vectors
 
 if TYPE_CHECKING:
     from nearword.model import Model
@@ -46,12 +46,14 @@ class Analogy:
     """The best answers first. The question's own three words are never among them.
 
     `offset_mattered` says whether the best answer differs from both `only_c` and `ignore_a`. It
-    and `controls` are null unless they were asked for.
+    and `controls` are null unless they were asked for. `composed` lists the question's words that
+    are outside the vocabulary, whose vectors were made from their n-grams.
     """
 
     answers: list[ScoredWord]
     controls: Controls | None = None
     offset_mattered: bool | None = None
+    composed: list[str] = field(default_factory=list)
 
 
 def analogy(
@@ -68,37 +70,42 @@ def analogy(
     check_at_least("k", k, 1)
     check_choice("method", method, METHODS)
     space = model.space
-    question = [space.row(a, "a"), space.row(b, "b"), space.row(c, "c")]
+    question = [space.term(a, "a"), space.term(b, "b"), space.term(c, "c")]
     scores = _scores(space, question, method)
-    rows = best(scores, k, exclude=question)
+    rows = best(scores, k, exclude=_rows(question))
     answers = [ScoredWord(space.vocabulary[row], float(scores[row])) for row in rows]
     if not (controls and answers):
-        return Analogy(answers)
+        return Analogy(answers, composed=composed_words(question))
     found = _controls(space, question, int(rows[0]))
-    return Analogy(answers, found, answers[0].word not in (found.only_c.word, found.ignore_a.word))
+    mattered = answers[0].word not in (found.only_c.word, found.ignore_a.word)
+    return Analogy(answers, found, mattered, composed_words(question))
 
 
-def _scores(space: Space, question: list[int], method: str) -> Floats:
+def _rows(terms: Sequence[Term]) -> list[int]:
+    return [term.row for term in terms if term.row is not None]
+
+
+def _scores(space: Space, question: list[Term], method: str) -> Floats:
     if method == "add":
-        a, b, c = space.unit(question)
+        a, b, c = unit_vectors(question)
         return space.cosines(normalised(b - a + c))
-    a, b, c = (1 + space.cosines(space.unit(question)).clip(-1, 1)) / 2
+    a, b, c = (1 + space.cosines(unit_vectors(question)).clip(-1, 1)) / 2
     return b * c / (a + 1e-6)
 
 
-def _controls(space: Space, question: list[int], answer: int) -> Controls:
-    a, b, c, x = space.unit([*question, answer])
+def _controls(space: Space, question: list[Term], answer: int) -> Controls:
+    (a, b, c), x, asked = unit_vectors(question), space.unit(answer), _rows(question)
     targets = normalised(np.array([b - a + c, c, b + c, c - (b - a), a - b + x]))
     unrestricted, only_c, ignore_a, opposite, backwards = space.cosines(targets)
     # A tiny vocabulary may hold no other word, and then c, which repeats a or b, stays in.
-    asked_backwards = {*question[:2], answer}
+    asked_backwards = {*_rows(question[:2]), answer}
     if len(asked_backwards) == len(space):
-        asked_backwards.remove(question[2])
+        asked_backwards.remove(answer if question[2].row is None else question[2].row)
     return Controls(
         unrestricted=_winner(space, unrestricted, ()),
-        only_c=_winner(space, only_c, question),
-        ignore_a=_winner(space, ignore_a, question),
-        opposite=_winner(space, opposite, question),
+        only_c=_winner(space, only_c, asked),
+        ignore_a=_winner(space, ignore_a, asked),
+        opposite=_winner(space, opposite, asked),
         reversed=_winner(space, backwards, asked_backwards),
     )
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ import numpy as np
 
 from nearword.arrays import Floats, Ints
 from nearword.errors import InvalidRequest
-from nearword.space import normalised
+from nearword.space import composed_words, normalised
 from nearword.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -24,11 +25,15 @@ SMOOTHING = 1e-3
 
 @dataclass(frozen=True)
 class Embeddings:
-    """A row of `vectors` for each text. `coverage` is the share of its `tokens` that are known."""
+    """A row of `vectors` for each text. `coverage` is the share of its `tokens` that are known.
+
+    `composed` lists each text's unknown words whose vectors were made from their n-grams.
+    """
 
     vectors: Floats
     coverage: list[float]
     tokens: list[int]
+    composed: list[list[str]]
 
 
 def embed(model: Model, texts: Sequence[str]) -> Embeddings:
@@ -38,25 +43,44 @@ def embed(model: Model, texts: Sequence[str]) -> Embeddings:
     """
     if isinstance(texts, str):
         raise InvalidRequest("texts is one string; give a list of texts.", "texts")
-    space, tokenizer = model.space, model.opened(_tokenizer)
+    space = model.space
     find = cache(space.find)
     means = np.zeros((len(texts), space.dim), np.float32)
-    coverage, lengths = [], []
+    coverage, lengths, composed = [], [], []
     for at, text in enumerate(texts):
-        tokens = tokenizer.tokenize(text)
+        tokens = _words(model, text, find)
         known = [row for row in map(find, tokens) if row is not None]
         rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)
         weights = repeats * SMOOTHING / (SMOOTHING + _frequencies(model, rows))
-        means[at] = weights / weights.sum() @ space.vectors[rows]
+        unseen = Counter(token for token in tokens if find(token) is None)
+        guessed = space.composed(list(unseen))
+        # A word that was never seen has frequency 0, and so the full weight.
+        weights = np.append(weights, [unseen[word] for word in guessed])
+        vectors = np.vstack([space.vectors[rows], *(term.vector for term in guessed.values())])
+        means[at] = weights / weights.sum() @ vectors
+        composed.append(composed_words(guessed.values()))
         coverage.append(len(known) / len(tokens) if tokens else 0.0)
         lengths.append(len(tokens))
-    return Embeddings(normalised(means), coverage, lengths)
+    return Embeddings(normalised(means), coverage, lengths, composed)
+
+
+def _words(model: Model, text: str, find: Callable[[str], int | None]) -> list[str]:
+    """As in training, no phrase crosses a line. One too rare to have a vector stays two words."""
+    tokenizer, phrases = model.opened(_tokenizer), model.space.phrases
+    if not phrases.pairs:
+        return tokenizer.tokenize(text)
+    return [
+        word
+        for tokens in filter(None, map(tokenizer.tokenize, text.split("\n")))
+        for joined, first, last in phrases.spans(tokens)
+        for word in (tokens[first : last + 1] if find(joined) is None else [joined])
+    ]
 
 
 def _tokenizer(model: Model) -> Tokenizer:
     """An imported vocabulary may be cased, so its words are tried as typed before being folded."""
-    imported = model.snapshot.manifest.origin.algorithm == "imported"
-    return replace(model.space.tokenizer, keep_case=True) if imported else model.space.tokenizer
+    space = model.space
+    return replace(space.tokenizer, keep_case=True) if space.imported else space.tokenizer
 
 
 def _frequencies(model: Model, rows: Ints) -> Floats:

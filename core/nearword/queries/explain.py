@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from nearword.arrays import Array
 from nearword.errors import MissingPart, check_at_least
 from nearword.index.scan import best
 
 if TYPE_CHECKING:
     from nearword.model import Model
+
+PART = "dimensions"
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,7 @@ class Explanation:
 
 def explain(model: Model, word: str, k: int = 10) -> Explanation:
     check_at_least("k", k, 1)
-    if not model.snapshot.has("dimensions"):
-        raise MissingPart(
-            f"The dimensions of {model.name} are not words. "
-            "`nearword train --algorithm hal` makes a model whose dimensions are."
-        )
-    contexts, after = (model.snapshot.array("dimensions", role) for role in ("contexts", "after"))
+    contexts, after = model.opened(named_dimensions)
     vocabulary, row = model.space.vocabulary, model.space.row(word)
     weights = model.space.vectors[row]
     dimensions = [
@@ -45,3 +43,17 @@ def explain(model: Model, word: str, k: int = 10) -> Explanation:
         if weights[at] > 0
     ]
     return Explanation(vocabulary[row], dimensions)
+
+
+def named_dimensions(model: Model) -> tuple[Array, Array]:
+    """For each dimension, the row of its context word and whether that stands after the word."""
+    if not model.snapshot.has(PART):
+        raise MissingPart(
+            f"The dimensions of {model.name} are not words. "
+            "`nearword train --algorithm hal` makes a model whose dimensions are."
+        )
+    contexts, after = (model.snapshot.array(PART, role) for role in ("contexts", "after"))
+    fits = contexts.shape == after.shape == (model.space.dim,) and contexts.dtype.kind == "i"
+    if not (fits and ((contexts >= 0) & (contexts < len(model))).all()):
+        raise model.snapshot.damaged("its dimensions' names do not match its vectors")
+    return contexts, after

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from nearword.errors import MissingPart, check_at_least
 from nearword.index.scan import scan
 from nearword.queries.stability import votes
 from nearword.replicates import required_replicates
-from nearword.space import Space
+from nearword.space import Space, Term, check_word_list, composed_words, unit_vectors
 
 if TYPE_CHECKING:
     from nearword.model import Model
@@ -36,19 +36,25 @@ class Neighbor:
 
 @dataclass(frozen=True)
 class Neighbors:
-    """`word` is spelt as the model spells it. `missing` lists the unknown words of `among`."""
+    """`word` is spelt as the model spells it. `missing` lists the unknown words of `among`.
+
+    `composed` holds the word if it is outside the vocabulary, and its vector was made from its
+    n-grams.
+    """
 
     word: str
     neighbors: list[Neighbor]
     missing: list[str]
+    composed: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ManyNeighbors:
-    """One result for each known word, in the order asked."""
+    """One result for each known or `composed` word, in the order asked."""
 
     results: list[Neighbors]
     missing: list[str]
+    composed: list[str] = field(default_factory=list)
 
 
 def neighbors(
@@ -64,13 +70,13 @@ def neighbors(
 ) -> Neighbors:
     """The `k` closest words, optionally only from the commonest words or from a list."""
     check_at_least("k", k, 1)
-    row = model.space.row(word)
+    term = model.space.term(word)
     candidates, missing = _candidates(model.space, exact, max_rank, min_count, among)
-    if candidates is None:
-        rows, scores = model.index.neighbors(row, k)
+    if candidates is None and term.row is not None:
+        rows, scores = model.index.neighbors(term.row, k)
     else:
-        (rows,), (scores,) = scan(model.space, model.space.unit([row]), k + 1, candidates)
-    result = _describe(model.space, row, rows, scores, k, missing)
+        ((rows, scores),) = _scanned(model.space, [term], k, candidates)
+    result = _describe(model.space, term, rows, scores, k, missing)
     return _with_stability(model, result, candidates) if stability else result
 
 
@@ -87,19 +93,21 @@ def neighbors_of_each(
 ) -> ManyNeighbors:
     """`neighbors` for a list of words, in one search."""
     check_at_least("k", k, 1)
-    known = model.space.known(words)
+    check_word_list(words, "words")
+    words = list(words)
+    terms = model.space.terms(words)
     candidates, missing = _candidates(model.space, exact, max_rank, min_count, among)
-    if candidates is None:
-        found = model.index.neighbors_of_each(np.array(known.rows, np.int64), k)
-    else:
-        found = scan(model.space, model.space.unit(known.rows), k + 1, candidates)
-    results = [
-        _describe(model.space, row, rows, scores, k, [])
-        for row, rows, scores in zip(known.rows, *found, strict=True)
-    ]
+    indexed = [word for word, term in terms.items() if candidates is None and term.row is not None]
+    rows = np.array([terms[word].row for word in indexed], np.int64)
+    searched = zip(*model.index.neighbors_of_each(rows, k), strict=True) if indexed else ()
+    found = dict(zip(indexed, searched, strict=True))
+    if others := {word: term for word, term in terms.items() if word not in found}:
+        found |= zip(others, _scanned(model.space, others.values(), k, candidates), strict=True)
+    results = [_describe(model.space, terms[w], *found[w], k, []) for w in words if w in terms]
     if stability:
         results = [_with_stability(model, result, candidates) for result in results]
-    return ManyNeighbors(results, list(dict.fromkeys(known.missing + missing)))
+    missing = list(dict.fromkeys([word for word in words if word not in terms] + missing))
+    return ManyNeighbors(results, missing, composed_words(terms.values()))
 
 
 def rank_limit(space: Space, max_rank: int | None, min_count: int | None) -> int:
@@ -136,20 +144,30 @@ def _candidates(
     return rows[rows < limit], known.missing
 
 
+def _scanned(
+    space: Space, terms: Iterable[Term], k: int, candidates: slice | Ints | None
+) -> Iterator[tuple[Ints, Floats]]:
+    """A composed word is always scanned for: the index's recall is measured on known words."""
+    among = slice(None) if candidates is None else candidates
+    return zip(*scan(space, unit_vectors(terms), k + 1, among), strict=True)
+
+
 def _describe(
-    space: Space, own_row: int, rows: Ints, scores: Floats, k: int, missing: list[str]
+    space: Space, term: Term, rows: Ints, scores: Floats, k: int, missing: list[str]
 ) -> Neighbors:
     counts = [None] * len(rows) if space.counts is None else space.counts[rows].tolist()
     found = [
         Neighbor(space.vocabulary[row], score, count)
         for row, score, count in zip(rows.tolist(), scores.tolist(), counts, strict=True)
-        if row != own_row
+        if row != term.row
     ]
-    return Neighbors(space.vocabulary[own_row], found[:k], missing)
+    return Neighbors(term.word, found[:k], missing, composed_words([term]))
 
 
 def _with_stability(model: Model, result: Neighbors, candidates: slice | Ints | None) -> Neighbors:
     replicates = required_replicates(model, "stability")
+    if result.composed:  # No replicate saw it.
+        return replace(result, neighbors=[replace(found, n=0) for found in result.neighbors])
     row, *found = model.space.known([result.word, *(n.word for n in result.neighbors)]).rows
     among = slice(None) if candidates is None else candidates
     agreeing, voting = votes(replicates, row, np.array(found, np.int64), among)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from nearword.arrays import Floats
 from nearword.replicates import Interval, interval_of, seen_unit
+from nearword.space import composed_words, unit_vectors
 
 if TYPE_CHECKING:
     from nearword.model import Model
@@ -14,15 +15,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Similarity:
-    """`score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both."""
+    """`score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
+
+    `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
+    """
 
     score: float
     interval: Interval | None
+    composed: list[str] = field(default_factory=list)
 
 
 def similarity(model: Model, a: str, b: str) -> Similarity:
-    rows = [model.space.row(a, "a"), model.space.row(b, "b")]
-    score = _cosine(model.space.unit(rows))
+    terms = [model.space.term(a, "a"), model.space.term(b, "b")]
+    score = _cosine(unit_vectors(terms))
+    if composed := composed_words(terms):
+        return Similarity(score, None, composed)
+    rows = [term.row for term in terms if term.row is not None]
     return Similarity(score, interval_of(model, score, lambda s: _cosine(seen_unit(s, rows))))
 
 

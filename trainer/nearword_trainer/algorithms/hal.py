@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from nearword.queries.explain import PART
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
@@ -10,15 +11,19 @@ from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.settings import Settings
 
 
+def window(settings: Settings) -> Window:
+    return Window(range(settings.window, 0, -1))
+
+
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    before = cooccurrence_matrix(corpus, Window(range(settings.window, 0, -1)), run)
+    before = cooccurrence_matrix(corpus, window(settings), run)
     halves = before, before.T
     variances = np.concatenate([_column_variances(half) for half in halves])
     kept = np.sort(np.argsort(-variances, kind="stable")[: settings.dim])
     sides, contexts = np.divmod(kept, len(corpus.words))
     columns = [half[:, contexts[sides == side]].toarray() for side, half in enumerate(halves)]
     dimensions = {"contexts": contexts.astype(np.int32), "after": sides.astype(bool)}
-    return Fitted(np.hstack(columns), parts={"dimensions": dimensions})
+    return Fitted(np.hstack(columns), parts={PART: dimensions})
 
 
 def _column_variances(matrix: sparse.sparray) -> np.ndarray:

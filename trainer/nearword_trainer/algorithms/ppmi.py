@@ -15,9 +15,12 @@ CONTEXT_SMOOTHING = 0.75
 SINGULAR_VALUE_POWER = 0.5
 
 
+def window(settings: Settings) -> Window:
+    return Window([1] * settings.window, [1] * settings.window)
+
+
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    weights = [1] * settings.window
-    matrix = positive_pmi(cooccurrence_matrix(corpus, Window(weights, weights), run))
+    matrix = positive_pmi(cooccurrence_matrix(corpus, window(settings), run))
     if not matrix.nnz:
         raise InvalidFile("No two words meet more often than by chance. Give more text.", "corpus")
     return Fitted(reduced_rows(matrix, settings.dim, SINGULAR_VALUE_POWER, run))

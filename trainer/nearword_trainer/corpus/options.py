@@ -1,6 +1,6 @@
 """How files become documents, and which of their words are kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nearword.errors import InvalidRequest, check_at_least, check_choice
 from nearword.files.source import find_codec
@@ -22,6 +22,7 @@ class Reading:
     where: tuple[str, ...] = ()
     dedupe: bool = False
     dehyphenate: bool = False
+    phrases: bool = False
     min_count: int = 5
     max_vocab: int | None = None
 
@@ -40,6 +41,10 @@ class Reading:
         if self.max_vocab is not None:
             check_at_least("--max-vocab", self.max_vocab, 2)
         self.conditions()
+
+    def before_phrases(self) -> "Reading":
+        """Phrases are found with the rare words still in place, or they would reach across one."""
+        return replace(self, min_count=1, max_vocab=None) if self.phrases else self
 
     def conditions(self) -> dict[str, list[str]]:
         """The values that `where` allows in each column."""

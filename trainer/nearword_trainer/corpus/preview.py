@@ -1,7 +1,7 @@
 """The tokens that training would see."""
 
 import logging
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from nearword.cores import usable_cores
 from nearword.errors import check_at_least
 from nearword.extras import require
+from nearword.progress import silent
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.passages import DOCUMENT_END
@@ -17,6 +18,8 @@ from nearword_trainer.corpus.reader import CorpusReader
 from nearword_trainer.corpus.summary import describe_skipped
 
 log = logging.getLogger("nearword")
+
+Words = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,15 @@ def preview(
 ) -> Iterator[Line]:
     """The lines that have tokens, up to `limit` tokens; 0 gives all.
 
-    Only the start of the corpus is read, unless words have to be counted to leave out the rare.
+    Only the start of the corpus is read, unless words have to be counted: to leave out the rare,
+    or to find phrases.
     """
     check_at_least("--limit", limit, 0)
     reader = CorpusReader(paths, tokenizer, reading)
-    counting = reading.min_count > 1 or reading.max_vocab is not None
-    vocabulary = _vocabulary(reader, tokenizer, reading) if counting else None
+    counting = reading.min_count > 1 or reading.max_vocab is not None or reading.phrases
+    words = _counted_words(reader, tokenizer, reading) if counting else tokenizer.tokenize
     shown = 0
-    with closing(_lines(reader, tokenizer, vocabulary)) as lines:
+    with closing(_lines(reader, words)) as lines:
         for line in lines:
             if limit and shown + len(line.tokens) > limit:
                 if shown < limit:
@@ -61,26 +65,27 @@ def preview(
         log.info(describe_skipped(skipped, reader.skipped.binary_files))
 
 
-def _vocabulary(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading) -> set[str]:
+def _counted_words(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading) -> Words:
     require("numba", "Counting words")
     from nearword_trainer.corpus.encode import encode_passages
+    from nearword_trainer.phrases import with_phrases
 
     with TemporaryDirectory() as folder:
-        ingested = encode_passages(reader, Path(folder), tokenizer, reading, threads=usable_cores())
+        whole = reading.before_phrases()
+        ingested = encode_passages(reader, Path(folder), tokenizer, whole, threads=usable_cores())
+        ingested = with_phrases(ingested, reading, silent)
     log.info(ingested.summary.describe())
-    return set(ingested.corpus.words)
+    kept, joined = set(ingested.corpus.words), ingested.phrases.joined
+    return lambda line: [word for word in joined(tokenizer.tokenize(line)) if word in kept]
 
 
-def _lines(
-    reader: CorpusReader, tokenizer: Tokenizer, vocabulary: set[str] | None
-) -> Generator[Line, None, None]:
+def _lines(reader: CorpusReader, words: Words) -> Generator[Line, None, None]:
     document = line = 1
     for text, values in reader.passages():
         metadata = dict(zip(reader.columns, values, strict=True))
         for later_document, part in enumerate(text.split(DOCUMENT_END)):
             document += bool(later_document)
-            for later_line, words in enumerate(part.split("\n")):
+            for later_line, written in enumerate(part.split("\n")):
                 line += bool(later_document or later_line)
-                tokens = tokenizer.tokenize(words)
-                if tokens := [t for t in tokens if vocabulary is None or t in vocabulary]:
+                if tokens := words(written):
                     yield Line(document, line, tokens, metadata)

@@ -12,11 +12,12 @@ RUN_BITS = 4
 
 
 @kernel
-def renumber(words: Ints, slots: Ints, rows: Ints, count: int) -> int:
-    """Replace each word by its place in `rows[:count]`, adding new words; return the new count.
+def renumber(words: Ints, slots: Ints, rows: Ints) -> int:
+    """Put the distinct words in `rows`, replace each word by its place there, and count them.
 
     `slots` maps a word to its place, or to NONE. Line ends stay as they are.
     """
+    count = 0
     for at in range(len(words)):
         word = words[at]
         if word >= 0:

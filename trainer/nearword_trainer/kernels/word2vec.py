@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from nearword.arrays import Floats
-from nearword_trainer.kernels.compiling import kernel
+from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.logistic import MOST_SOURCES, Scratch, add_row, logistic_step
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.simd import broadcast, load, store
@@ -17,30 +17,43 @@ Train = Callable[[Floats, Floats, Windows, float, Scratch], tuple[float, int]]
 AHEAD = 2
 
 
+@inlined
+def skipgram_steps(
+    inputs: Floats,
+    outputs: Floats,
+    windows: Windows,
+    rate: float,
+    scratch: Scratch,
+    width: int,
+    tile: int,
+) -> tuple[float, int]:
+    """Each word of the context predicts the centre; they share the window's negatives."""
+    words, spans, targets = windows
+    loss, pairs = 0.0, 0
+    for n in range(len(spans)):
+        start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
+        prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
+        upcoming = targets[min(n + AHEAD, len(spans) - 1)]
+        for first in range(start, stop - 1, MOST_SOURCES):
+            sources = scratch.sources[: min(MOST_SOURCES, stop - 1 - first)]
+            for i in range(len(sources)):
+                sources[i] = words[first + i + (first + i >= centre)]
+            loss += logistic_step(
+                inputs, sources, outputs, targets[n], upcoming, rate, scratch, width, tile
+            )
+            for i in range(len(sources)):
+                add_row(inputs, sources[i], scratch.gradients, i, width)
+            pairs += len(sources)
+    return loss, pairs
+
+
 @cache
 def skipgram_kernel(width: int, tile: int) -> Train:
     @kernel
     def skipgram(
         inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
     ) -> tuple[float, int]:
-        """Each word of the context predicts the centre; they share the window's negatives."""
-        words, spans, targets = windows
-        loss, pairs = 0.0, 0
-        for n in range(len(spans)):
-            start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
-            prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
-            upcoming = targets[min(n + AHEAD, len(spans) - 1)]
-            for first in range(start, stop - 1, MOST_SOURCES):
-                sources = scratch.sources[: min(MOST_SOURCES, stop - 1 - first)]
-                for i in range(len(sources)):
-                    sources[i] = words[first + i + (first + i >= centre)]
-                loss += logistic_step(
-                    inputs, sources, outputs, targets[n], upcoming, rate, scratch, width, tile
-                )
-                for i in range(len(sources)):
-                    add_row(inputs, sources[i], scratch.gradients, i, width)
-                pairs += len(sources)
-        return loss, pairs
+        return skipgram_steps(inputs, outputs, windows, rate, scratch, width, tile)
 
     return skipgram
 

@@ -44,11 +44,15 @@ class EmbeddingsRequest(Body):
 
 @dataclass(frozen=True)
 class Embedding:
-    """`coverage` is the share of the text's words that the model knows."""
+    """`coverage` is the share of the text's words that the model knows.
+
+    `composed` lists the other words whose vectors a subword model made from their n-grams.
+    """
 
     index: int
     embedding: list[float] | str
     coverage: float
+    composed: list[str]
     object: Literal["embedding"] = "embedding"
 
 
@@ -116,7 +120,7 @@ def _embedded(model: Model, texts: list[str], as_base64: bool) -> EmbeddingList:
     found = embed(model, texts)
     rows = found.vectors.astype("<f4")
     encoded = [base64.b64encode(r.tobytes()).decode() for r in rows] if as_base64 else rows.tolist()
-    data = list(map(Embedding, range(len(texts)), encoded, found.coverage))
+    data = list(map(Embedding, range(len(texts)), encoded, found.coverage, found.composed))
     return EmbeddingList(data, model.name, Usage(sum(found.tokens), sum(found.tokens)))
 
 

@@ -1,13 +1,17 @@
 import logging
+import os
 from collections.abc import Iterator
+from itertools import filterfalse, islice
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 import nearword
-from nearword import evaluation
-from nearword.evaluation.scoring import MAX_RANK, Evaluation, Score
-from nearword_app.cli.options import STUDY, AsCsv, AsJson, Encoding, ModelDirectory
+from nearword import InvalidRequest, evaluation
+from nearword.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
+from nearword.store.manifest import MANIFEST
+from nearword_app.cli.options import STUDY, AsCsv, AsJson, Encoding
 from nearword_app.cli.output import Cell, show
 
 BASELINES = ["only_c", "ignore_a", "opposite"]
@@ -17,10 +21,16 @@ commands = Typer()
 
 @commands.command(rich_help_panel=STUDY)
 def evaluate(
-    directory: ModelDirectory,
-    files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Files of analogies or of rated word pairs.")
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="DIR... FILE...",
+            help="One model or several, then files of analogies or of rated word pairs.",
+        ),
     ],
+    shared: Annotated[
+        bool, Option("--shared", help="Ask only the questions whose words every model knows.")
+    ] = False,
     max_rank: Annotated[
         int, Option(metavar="N", help="Use only the N commonest words.")
     ] = MAX_RANK,
@@ -28,24 +38,53 @@ def evaluate(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Score a model on analogies (accuracy) and rated pairs (Spearman), with 95% intervals."""
-    model = nearword.load(directory)
-    result = evaluation.evaluate(model, files, max_rank=max_rank, encoding=encoding)
+    """Score models on analogies (accuracy) and rated pairs (Spearman), with 95% intervals."""
+    directories = [paths[0], *filter(_is_model, paths[1:])]
+    if not (files := list(filterfalse(_is_model, paths[1:]))):
+        raise InvalidRequest("Give a file of analogies or of rated pairs after the models.")
+    models = list(map(nearword.load, directories))
+    result = evaluation.evaluate_models(
+        models, files, shared=shared, max_rank=max_rank, encoding=encoding
+    )
     header = ["file", "category", "score", "low", "high", "asked", "skipped", *BASELINES]
-    show(result, header, _rows(result, repeat_file=as_csv), as_json=as_json, as_csv=as_csv)
+    if len(models) == 1:
+        rows = [row for scored in result.results for row in _rows(scored, in_full=as_csv)]
+    else:
+        header.insert(1, "model")
+        rows = list(_side_by_side(result, len(files), in_full=as_csv))
+    show(result, header, rows, as_json=as_json, as_csv=as_csv)
+    _warn(result)
+
+
+def _is_model(path: str) -> bool:
+    return os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (it never raises)
+
+
+def _rows(scored: FileScore, *, in_full: bool) -> Iterator[list[Cell]]:
+    yield [scored.file, None, *_cells(scored)]
+    for category in scored.categories or []:
+        yield [scored.file if in_full else "", category.name, *_cells(category)]
+
+
+def _side_by_side(result: Evaluation, files: int, *, in_full: bool) -> Iterator[list[Cell]]:
+    """File by file. Only a spreadsheet has room for every model's categories."""
+    for at in range(files):
+        for scored in result.results[at::files]:
+            for file, *cells in islice(_rows(scored, in_full=True), None if in_full else 1):
+                yield [file, scored.model, *cells]
+
+
+def _warn(result: Evaluation) -> None:
+    log = logging.getLogger("nearword")
     for scored in result.results:
         if scored.score is None:
-            logging.getLogger("nearword").warning(
-                "%s has no score: the model knows the words of %s of its questions.",
-                *(scored.file, scored.asked),
+            log.warning(
+                "%s has no score: %s knows the words of %s of its questions.",
+                *(scored.file, scored.model, scored.asked),
             )
-
-
-def _rows(result: Evaluation, *, repeat_file: bool) -> Iterator[list[Cell]]:
-    for scored in result.results:
-        yield [scored.file, None, *_cells(scored)]
-        for category in scored.categories or []:
-            yield [scored.file if repeat_file else "", category.name, *_cells(category)]
+    files = {scored.file for scored in result.results}
+    if len({(scored.file, scored.asked) for scored in result.results}) > len(files):
+        log.warning("The models were asked different questions. --shared asks them the same.")
 
 
 def _cells(scored: Score) -> list[Cell]:

@@ -8,6 +8,7 @@ from nearword.evidence import query
 from nearword.evidence.quoting import Passage
 from nearword_app.cli.options import STUDY, AsCsv, AsJson, ModelDirectory
 from nearword_app.cli.output import Cell, show
+from nearword_app.cli.passages import cited, marked
 from nearword_app.cli.terminal import printable
 
 commands = Typer()
@@ -29,7 +30,7 @@ def evidence(
         rows = list(_rows(found))
         columns = list(next((passage.metadata for _, _, passage in rows), {}))
         table: list[list[Cell]] = [
-            [context, share, _marked(passage), passage.document, *passage.metadata.values()]
+            [context, share, marked(passage), passage.document, *passage.metadata.values()]
             for context, share, passage in rows
         ]
         header = ["context", "contribution", "passage", "document", *columns]
@@ -53,23 +54,11 @@ def _report(found: query.Evidence) -> Iterator[str]:
     yield f"{counts}."
     if found.sampled:
         yield f"A word commoner than {query.SAMPLE:,} is judged by a sample of that many."
-    yield from map(_cited, found.passages)
+    yield from map(cited, found.passages)
     for context in found.contexts:
         yield ""
         yield (
             f"Both are seen near {context.word} ({context.contribution:.1%} of what they share): "
             f"{found.a} {context.count_a:,}, {found.b} {context.count_b:,}."
         )
-        yield from map(_cited, context.passages_a[:1] + context.passages_b[:1])
-
-
-def _cited(passage: Passage) -> str:
-    source = [f"{name}: {value}" for name, value in passage.metadata.items() if value]
-    return f"  {_marked(passage)}  ({'; '.join([f'document {passage.document}', *source])})"
-
-
-def _marked(passage: Passage) -> str:
-    text = passage.text
-    for match in reversed(passage.matches):
-        text = f"{text[: match.start]}[{text[match.start : match.end]}]{text[match.end :]}"
-    return text
+        yield from map(cited, context.passages_a[:1] + context.passages_b[:1])

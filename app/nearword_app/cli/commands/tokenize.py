@@ -29,6 +29,7 @@ def tokenize(
     where: reading.Where = None,
     dedupe: reading.Dedupe = False,
     dehyphenate: reading.Dehyphenate = False,
+    phrases: reading.Phrases = False,
     min_count: reading.MinCount = 1,
     max_vocab: reading.MaxVocab = None,
     limit: Annotated[int, Option(metavar="N", help="Stop after N tokens; 0 prints all.")] = 1000,

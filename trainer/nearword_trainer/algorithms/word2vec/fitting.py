@@ -5,7 +5,7 @@ import math
 
 from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
-from nearword_trainer.algorithms.word2vec.learner import KernelFor, Learner
+from nearword_trainer.algorithms.word2vec.learner import KernelFor, Learner, Weights
 from nearword_trainer.algorithms.word2vec.racing import Racing
 from nearword_trainer.algorithms.word2vec.rounds import Rounds
 from nearword_trainer.corpus.encoded import EncodedCorpus
@@ -19,23 +19,26 @@ DEFAULTS = {"dim": 100, "window": 5, "negatives": 5, "subsample": 1e-4, "epochs"
 
 def fit(kernel_for: KernelFor, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     learner = Learner(kernel_for, len(corpus.words), settings, run.seed, run.threads)
-    losses = _train(learner, corpus, settings, run)
-    if not any(losses):
-        logging.getLogger("nearword").warning(
-            "No two words were left on one line, so the vectors are random. "
-            "Give more text or longer lines, or --subsample 0."
-        )
+    losses = run_learner(learner, corpus, settings, run)
     dim = settings.dim
     return Fitted(drop_padding(learner.inputs, dim), drop_padding(learner.outputs, dim), losses)
 
 
-def _train(learner: Learner, corpus: EncodedCorpus, settings: Settings, run: Run) -> list[float]:
+def run_learner(
+    learner: Weights, corpus: EncodedCorpus, settings: Settings, run: Run
+) -> list[float]:
     schedule = Rounds if run.deterministic else Racing
     blocks = Blocks(corpus, settings, run.seed, schedule.block_size(corpus.length, run.threads))
     arrays = {"inputs": learner.inputs, "outputs": learner.outputs}
     untrained_loss = (1 + settings.negatives) * math.log(2)
     with Workers(run.threads) as workers:
         epoch = schedule(learner, blocks, workers).epoch
-        return run_epochs(
+        losses = run_epochs(
             epoch, arrays, settings, run, size=corpus.length, worst_loss=2 * untrained_loss
         )
+    if not any(losses):
+        logging.getLogger("nearword").warning(
+            "No two words were left on one line, so the vectors are random. "
+            "Give more text or longer lines, or --subsample 0."
+        )
+    return losses

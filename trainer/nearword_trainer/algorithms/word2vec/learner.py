@@ -1,10 +1,11 @@
 """The weights, and a kernel that trains them one block at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
 
-from nearword.arrays import Floats
+from nearword.arrays import Floats, Ints
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.logistic import make_scratch
@@ -14,27 +15,56 @@ from nearword_trainer.kernels.word2vec import Train
 from nearword_trainer.settings import Settings
 
 KernelFor = Callable[[int, int], Train]
+# Copies the input rows that an array names, and rewrites the array to name the copies.
+Take = Callable[[Ints], Floats]
 
 # Spare output rows for each thread. They take no memory until they are used.
 HOT_ROWS = 2048
 
 
-class Learner:
-    def __init__(
-        self, kernel_for: KernelFor, words: int, settings: Settings, seed: int, threads: int
-    ) -> None:
-        width, tile = tiling(settings.dim)
-        self._train = kernel_for(width, tile)
+class Weights(ABC):
+    """An output row for each word, and `rows` input rows."""
+
+    def __init__(self, words: int, rows: int, settings: Settings, seed: int, threads: int) -> None:
+        width, _ = tiling(settings.dim)
         self._scratch = [make_scratch(width, settings.negatives) for _ in range(threads)]
-        self.inputs = aligned_zeros(words, width)
+        self.inputs = aligned_zeros(rows, width)
         self.outputs_and_spares = aligned_zeros(words + threads * min(words, HOT_ROWS), width)
         self.outputs = self.outputs_and_spares[:words]
         _randomise(self.inputs, settings.dim, seed)
 
+    @abstractmethod
     def train(
         self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
     ) -> Work:
-        """`inputs` and `outputs` are the weights, or copies of the rows that the windows name."""
+        """`outputs` are the weights, or copies of the rows that the windows' targets name."""
+
+    def train_on_copies(
+        self, worker: int, block: Block, windows: Windows, take: Take, outputs: Floats
+    ) -> Work:
+        return self.train(worker, block, windows, take(windows.words), outputs)
+
+    def most_inputs(self, words: int) -> int:
+        """How many input rows this many words can need."""
+        return min(words, len(self.inputs))
+
+    def input_pulls(self, pulls: Floats) -> Floats:
+        """Each input row's pull, given each word's."""
+        return pulls
+
+
+class Learner(Weights):
+    """One input row for each word."""
+
+    def __init__(
+        self, kernel_for: KernelFor, words: int, settings: Settings, seed: int, threads: int
+    ) -> None:
+        super().__init__(words, words, settings, seed, threads)
+        self._train = kernel_for(*tiling(settings.dim))
+
+    def train(
+        self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
+    ) -> Work:
         loss, examples = self._train(inputs, outputs, windows, block.rate, self._scratch[worker])
         return Work(block.stop - block.start, loss, examples)
 

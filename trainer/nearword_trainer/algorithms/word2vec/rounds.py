@@ -12,7 +12,7 @@ import numpy as np
 
 from nearword.arrays import Floats, Ints
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.learner import Learner
+from nearword_trainer.algorithms.word2vec.learner import Weights
 from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.copies import NONE, chain_copies, copy_rows, merge_copies, renumber
 from nearword_trainer.kernels.matrices import aligned_zeros
@@ -27,8 +27,9 @@ MOST_DRAWS = 2039
 class Copies:
     """Every shard's copies of rows of one matrix."""
 
-    def __init__(self, matrix: Floats, capacity: int, parts: int) -> None:
-        self.matrix, self.capacity, self.parts = matrix, capacity, parts
+    def __init__(self, matrix: Floats, capacity: int, parts: int, pulls: Floats) -> None:
+        self.matrix, self.capacity, self.parts, self.pulls = matrix, capacity, parts, pulls
+        self.slots = np.full((SHARDS, len(matrix)), NONE, np.int32)
         self.copies = aligned_zeros(SHARDS * capacity, matrix.shape[1])
         self.rows = np.zeros((SHARDS, capacity), np.int32)
         self.counts = np.zeros(SHARDS, np.int64)
@@ -37,16 +38,20 @@ class Copies:
         self.found = np.zeros((parts, SHARDS * capacity), np.int32)
         self.originals = [aligned_zeros(1, matrix.shape[1]) for _ in range(parts)]
 
-    def take(self, shard: int, rows: Ints) -> Floats:
+    def take(self, shard: int, names: Ints) -> Floats:
+        """Copy the rows in `names`, which is rewritten to name the copies."""
+        rows = np.empty(self.capacity + 1, np.int32)
+        rows = rows[: renumber(names, self.slots[shard], rows)]
+        self.slots[shard, rows] = NONE
         self.rows[shard, : len(rows)], self.counts[shard] = rows, len(rows)
         copies = self.copies[shard * self.capacity :]
         copy_rows(self.matrix, rows, copies)
         return copies
 
-    def merge(self, part: int, shards: int, pulls: Floats, rate: float) -> None:
+    def merge(self, part: int, shards: int, rate: float) -> None:
         earlier, found, counts = self.earlier[part], self.found[part], self.counts[:shards]
         count = chain_copies(self.rows, counts, part, self.parts, self.latest, earlier, found)
-        rows, original = found[:count], self.originals[part]
+        rows, original, pulls = found[:count], self.originals[part], self.pulls
         merge_copies(self.matrix, rows, self.copies, self.latest, earlier, original, pulls, rate)
 
 
@@ -56,14 +61,13 @@ class Rounds:
         """Enough rounds that the shards never drift far apart, whatever the threads."""
         return min(max(256, length // (256 * SHARDS)), 1 << 13)
 
-    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Weights, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         self.parts = min(1 << (workers.threads - 1).bit_length(), SHARDS)
-        words, read = len(learner.inputs), blocks.size + 2 * blocks.settings.window
-        self.inputs = Copies(learner.inputs, min(words, read), self.parts)
-        self.outputs = Copies(learner.outputs, min(words, read + MOST_DRAWS), self.parts)
-        self.pulls = blocks.pulls * SHARDS
-        self.slots = np.full((SHARDS, words), NONE, np.int32)
+        inputs = learner.most_inputs(blocks.size + 2 * blocks.settings.window)
+        outputs, pulls = min(len(learner.outputs), blocks.size + MOST_DRAWS), blocks.pulls * SHARDS
+        self.inputs = Copies(learner.inputs, inputs, self.parts, learner.input_pulls(pulls))
+        self.outputs = Copies(learner.outputs, outputs, self.parts, pulls)
 
     def epoch(self, number: int) -> Iterator[Work]:
         blocks = self.blocks.shuffled(number)
@@ -75,14 +79,10 @@ class Rounds:
     def _train(self, worker: int, task: tuple[int, Block]) -> Work:
         shard, block = task
         windows = self.blocks.windows(block, MOST_DRAWS)
-        slots, rows = self.slots[shard], np.empty(self.outputs.capacity + 1, np.int32)
-        read = renumber(windows.words, slots, rows, 0)
-        touched = renumber(windows.targets.reshape(-1), slots, rows, read)
-        slots[rows[:touched]] = NONE
-        inputs = self.inputs.take(shard, rows[:read])
-        outputs = self.outputs.take(shard, rows[:touched])
-        return self.learner.train(worker, block, windows, inputs, outputs)
+        outputs = self.outputs.take(shard, windows.targets.reshape(-1))
+        take = partial(self.inputs.take, shard)
+        return self.learner.train_on_copies(worker, block, windows, take, outputs)
 
     def _merge(self, batch: list[Block], _worker: int, part: int) -> None:
         for copies in self.outputs, self.inputs:
-            copies.merge(part, len(batch), self.pulls, batch[0].rate)
+            copies.merge(part, len(batch), batch[0].rate)

@@ -1,0 +1,193 @@
+"""fastText's `.bin`: settings, a dictionary, then a row for each word and each n-gram bucket.
+
+A word's vector is the mean of its own row and its n-grams'. The output matrix is never read.
+"""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BufferedReader
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.errors import InvalidFile
+from nearword.files import Source
+from nearword.formats.batch import BATCH_BYTES, Batch
+from nearword.formats.binary import LONGEST_WORD
+from nearword.formats.collecting import Collector
+from nearword.ngrams import LONGEST_NGRAM, Scheme
+from nearword.progress import Progress, Step
+from nearword.store.draft import Content
+from nearword.subwords import subword_files
+
+MAGIC = struct.pack("<i", 793712314)
+NEWEST_VERSION = 12
+SUPERVISED = 3
+END_OF_LINE = b"</s>"
+# dim, window, epochs, min count, negatives, word n-grams, loss, model, buckets, shortest and
+# longest n-gram, update rate, subsample; then entries, words, labels and tokens.
+HEADER = struct.Struct("<12id3iq")
+
+
+class Header(NamedTuple):
+    dim: int
+    loss: int
+    model: int
+    buckets: int
+    shortest: int
+    longest: int
+    entries: int
+    words: int
+    labels: int
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Header":
+        values = HEADER.unpack(data)
+        return cls(values[0], *values[6:11], *values[13:16])
+
+    @property
+    def makes_sense(self) -> bool:
+        kinds = 1 <= self.loss <= 4 and 1 <= self.model <= SUPERVISED
+        sizes = 0 < self.dim < 1 << 16 and min(self.buckets, self.labels, self.words - 1) >= 0
+        return kinds and sizes and self.entries == self.words + self.labels
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`subwords` are the files of that part, if the model has n-grams."""
+
+    words: list[str]
+    vectors: Floats
+    counts: Ints | None = None
+    subwords: dict[str, Content] | None = None
+
+
+def is_fasttext(head: bytes) -> bool:
+    """Files from before 2017 have no magic number, and begin with the header."""
+    old = len(head) >= HEADER.size and Header.parse(head[: HEADER.size]).makes_sense
+    return old or head.startswith(MAGIC)
+
+
+def read_fasttext(
+    source: Source, limit: int | None, encoding: str, scratch: Path, progress: Progress
+) -> Imported:
+    """The buckets go to a file in `scratch` as they come, since they can take gigabytes."""
+    with source.open() as stream:
+        reader = _Reader(stream, source.name)
+        header, entries = reader.preamble()
+        entries, scheme = entries[:limit], _scheme(source.name, header, encoding)
+        size = 4 * header.dim
+        own = bytearray()
+        for piece in reader.pieces(len(entries) * size):
+            own += piece
+        buckets = None
+        if scheme:
+            for _ in reader.pieces((header.words - len(entries)) * size):
+                pass
+            buckets = reader.save_buckets(header, scratch / "buckets.npy", progress)
+    spellings = [spelling for spelling, _ in entries]
+    rows = np.frombuffer(own, "<f4").reshape(-1, header.dim)
+    collector, step = Collector(source.name, "word", encoding), BATCH_BYTES // size
+    for start in range(0, len(rows), step):
+        batch, vectors = spellings[start : start + step], rows[start : start + step]
+        if scheme and buckets:
+            vectors = _with_ngrams(batch, vectors, scheme, np.load(buckets, "r"))
+        collector.add(Batch(batch, vectors, range(start + 1, start + len(batch) + 1)))
+        progress(Step("Composing", start + len(batch), len(rows)))
+    words, vectors = collector.finish()
+    count_of = {word.decode(encoding, "backslashreplace"): n for word, n in reversed(entries)}
+    counts = np.array([count_of[word] for word in words], np.int64)
+    # A dictionary that took in pretrained words may have lost its order, and its counts' meaning.
+    falling = (np.diff(counts) <= 0).all() and counts[-1] >= 0
+    files = subword_files(scheme, buckets) if scheme and buckets else None
+    return Imported(words, vectors, counts if falling else None, files)
+
+
+def _scheme(name: str, header: Header, encoding: str) -> Scheme | None:
+    shortest = max(1, header.shortest)
+    if header.longest < shortest or not header.buckets:
+        return None
+    if header.longest > LONGEST_NGRAM:
+        raise InvalidFile(
+            f"{name} has n-grams of {header.longest:,} characters, and nearword reads up to "
+            f"{LONGEST_NGRAM}. Import its .vec file."
+        )
+    return Scheme(shortest, header.longest, header.buckets, encoding)
+
+
+def _with_ngrams(spellings: list[bytes], own: Floats, scheme: Scheme, buckets: Floats) -> Floats:
+    bags = scheme.hashed(spellings)
+    bags = bags.keeping(np.repeat([word != END_OF_LINE for word in spellings], bags.sizes))
+    return (own + bags.sums(buckets)) / (1 + bags.sizes[:, None]).astype(np.float32)
+
+
+class _Reader:
+    """Takes no size on trust: memory grows only with the bytes that are really there."""
+
+    def __init__(self, stream: BufferedReader, name: str) -> None:
+        self._stream, self._name = stream, name
+
+    def preamble(self) -> tuple[Header, list[tuple[bytes, int]]]:
+        """Everything before the rows. The entries are the words and their counts, not labels."""
+        new = self._stream.peek(len(MAGIC)).startswith(MAGIC)
+        version = self._numbers("<2i")[1] if new else 0
+        if version > NEWEST_VERSION:
+            raise InvalidFile(
+                f"{self._name} is in fastText's format {version}, and nearword reads up to "
+                f"{NEWEST_VERSION}. Import its .vec file."
+            )
+        header = Header.parse(self._bytes(HEADER.size))
+        if not header.makes_sense:
+            raise self._damaged("its settings make no sense")
+        if header.model == SUPERVISED and version < NEWEST_VERSION:
+            header = header._replace(longest=0)  # Older classifiers ignored the setting.
+        pruned = self._numbers("<q")[0] if new else -1
+        entries = [(self._word(), self._numbers("<qb")[0]) for _ in range(header.entries)]
+        if pruned >= 0 or (new and self._numbers("<?")[0]):
+            raise InvalidFile(
+                f"{self._name} is a quantized fastText model. Import the .bin or .vec that it "
+                "was made from."
+            )
+        if self._numbers("<2q") != (header.words + header.buckets, header.dim):
+            raise self._damaged("its matrix does not match its dictionary")
+        return header, entries[: header.words]
+
+    def save_buckets(self, header: Header, path: Path, progress: Progress) -> Path:
+        shape, size, done = (header.buckets, header.dim), 4 * header.dim, 0
+        with path.open("wb") as file:
+            description = {"descr": "<f4", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, description)
+            for piece in self.pieces(header.buckets * size):
+                if not np.isfinite(np.frombuffer(piece, "<f4")).all():
+                    raise self._damaged("an n-gram's vector holds a NaN or an infinity")
+                done += file.write(piece)
+                progress(Step("Reading", done // size, header.buckets, "n-grams"))
+        return path
+
+    def pieces(self, size: int) -> Iterator[bytes]:
+        for start in range(0, size, BATCH_BYTES):
+            yield self._bytes(min(BATCH_BYTES, size - start))
+
+    def _word(self) -> bytes:
+        word = bytearray()
+        while (byte := self._bytes(1)) != b"\0":
+            word += byte
+            if len(word) > LONGEST_WORD:
+                raise self._damaged(f"a word is longer than {LONGEST_WORD:,} bytes")
+        return bytes(word)
+
+    def _numbers(self, layout: str) -> tuple[int, ...]:
+        return struct.unpack(layout, self._bytes(struct.calcsize(layout)))
+
+    def _bytes(self, size: int) -> bytes:
+        if len(data := self._stream.read(size)) < size:
+            raise InvalidFile(f"{self._name} is truncated. Copy or download it again.")
+        return data
+
+    def _damaged(self, cause: str) -> InvalidFile:
+        return InvalidFile(
+            f"{self._name} is a damaged fastText model: {cause}. Copy or download it again."
+        )

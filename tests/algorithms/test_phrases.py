@@ -1,0 +1,130 @@
+import csv
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models.phrases import Phrases as TheirPhrases
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nearword
+from nearword.phrases import Phrases
+from nearword.progress import silent
+from nearword.tokenizer import Tokenizer
+from nearword_trainer import phrases, train, train_split
+from nearword_trainer.corpus.encode import encode_corpus
+from nearword_trainer.corpus.options import Reading
+from support.models import build_model
+from support.topics import QUICK, topic_documents
+
+PLANTED = {"cat": "New York", "rain": "São  Paulo", "piano": "Hong-Kong"}
+OPTIONS = {**QUICK, "phrases": True, "min_count": 3, "epochs": 1}
+
+
+def documents():
+    for number, (_, text) in enumerate(topic_documents()):
+        words = [PLANTED.get(word, word) for word in text.split(" ")]
+        yield " ".join(words) + (f" new rare{number} york" if number % 40 == 0 else "")
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """The last line is long enough to be quoted in pieces."""
+    path, texts = tmp_path_factory.mktemp("phrases") / "corpus.txt", list(documents())
+    path.write_text("\n\n".join([*texts, " ".join(texts[:80]).replace("\n", " ")]), "utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def model(corpus):
+    return train(corpus, corpus.parent / "m", keep_text=True, replicates=2, **OPTIONS)
+
+
+def ingested(path, folder, **options):
+    reading = Reading(phrases=True, **options)
+    whole = encode_corpus([str(path)], folder, Tokenizer(), reading.before_phrases())
+    return phrases.with_phrases(whole, reading, silent)
+
+
+def test_a_query_finds_a_phrase_however_it_is_written(model):
+    assert sorted(w for w in model.words() if "_" in w) == ["hong_kong", "new_york", "são_paulo"]
+    for typed in ["New York", " new\tYORK ", "new_york", "New-York"]:
+        assert model.neighbors(typed).word == "new_york"
+    assert model.similarity("São Paulo", "snow").interval.n == 2
+    assert model.info().parts["phrases"] == {"count": 3}
+    with pytest.raises(nearword.UnknownWord) as unknown:
+        model.neighbors("New Yorc")
+    assert "new_york" in unknown.value.suggestions
+
+
+def test_an_imported_phrase_is_found_too(tmp_path):
+    model = build_model(tmp_path / "m", ["new_york", "New_York", "x"], np.eye(3))
+    assert [model.neighbors(w).word for w in ("New York", "NEW YORK")] == ["New_York", "new_york"]
+
+
+def test_no_phrase_reaches_across_a_rare_word(model, corpus):
+    text = corpus.read_text("utf-8")
+    assert model.evidence("New York").count_a == text.count("New York")
+    assert model.evidence("york").count_a == text.count(" york") == 12
+
+
+@pytest.mark.parametrize(("word", "written"), [*((w, w) for w in PLANTED.values()), ("york",) * 2])
+def test_evidence_marks_every_occurrence_as_it_is_written(model, word, written):
+    found = model.evidence(word, k=10_000)
+    marked = [p.text[m.start : m.end] for p in found.passages for m in p.matches]
+    assert marked == [written] * found.count_a
+
+
+def test_a_text_is_embedded_with_its_phrases(model):
+    joined, apart, reordered = model.embed(["NEW York", "new\nyork", "york new"]).vectors
+    vector = model.vector("new_york")
+    np.testing.assert_allclose(joined, vector / np.linalg.norm(vector), atol=1e-6)
+    np.testing.assert_allclose(apart, reordered, atol=1e-6)
+
+
+def test_split_models_share_their_phrases(tmp_path):
+    rows = [("many", text) for text in documents()] + [("few", "a b New York a b. " * 3)]
+    with (tmp_path / "t.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("group", "text"), *rows])
+    options = {"split_by": "group", "text_column": "text", "keep_text": True, **OPTIONS}
+    few = train_split(tmp_path / "t.csv", tmp_path / "out", **options)["few"]
+    assert "new_york" in few.words()
+    assert len(few.evidence("New York").passages) == 3
+
+
+def test_the_preview_and_an_export_show_the_phrases(model, corpus, cli, tmp_path):
+    previewed = cli("tokenize", corpus, "--phrases", "--min-count", 3, "--limit", 0).out
+    assert Counter(previewed.split()) == dict(zip(model.words(), model.space.counts, strict=True))
+    nearword.export(model, tmp_path / "v.txt", format="word2vec")
+    assert "New York" in nearword.import_vectors(tmp_path / "v.txt", tmp_path / "again")
+
+
+def test_the_phrases_are_among_those_that_gensim_scores_as_high(data, tmp_path):
+    path = data / "formats" / "lee_background.cor"
+    lines = list(map(Tokenizer().tokenize, path.read_text().splitlines()))
+    theirs = set(TheirPhrases(lines, 5, 0.5 - 1e-9, scoring="npmi").export_phrases())
+    ours = set(map("_".join, ingested(path, tmp_path).phrases.pairs))
+    # gensim also lists the pairs that always lose a word to another.
+    assert "bin_laden" in ours and ours <= theirs and len(ours) > 0.7 * len(theirs)
+
+
+def test_the_commoner_of_two_overlapping_phrases_wins():
+    known = Phrases([("new", "york"), ("brand", "new"), ("ha", "ha")])
+    assert known.joined("brand new york ha ha ha".split()) == ["brand", "new_york", "ha_ha", "ha"]
+    assert known.covering("a brand new".split()) == ["a", "brand_new", "brand_new"]
+
+
+@given(st.lists(st.sampled_from(["a b", "a b c", "c d", "e", "f f", "g", "\n"]), max_size=60))
+def test_the_stream_is_joined_as_its_text_is_at_any_block_size(pieces):
+    text = " ".join(["x", *pieces])
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(phrases, "BLOCK", 1 + len(pieces) % 7)
+        Path(folder, "c.txt").write_text(text)
+        found = ingested(Path(folder, "c.txt"), Path(folder), min_count=1)
+        rows = found.corpus.read(0, found.corpus.length)
+    words = [found.corpus.words[row] for row in rows[rows >= 0]]
+    assert words == [w for line in text.split("\n") for w in found.phrases.joined(line.split())]
+    assert Counter(words) == dict(zip(found.corpus.words, found.corpus.counts, strict=True))
+    assert all(words.count("_".join(pair)) >= 5 for pair in found.phrases.pairs)

@@ -1,0 +1,47 @@
+"""Skip-gram with the whole softmax: P(o | c) = exp(u_o . v_c) / sum over w of exp(u_w . v_c)."""
+
+from dataclasses import replace
+
+from nearword.errors import TooLarge
+from nearword.extras import require
+from nearword.progress import silent
+from nearword.queries.contexts import PART
+from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.cooccurrence import Window
+from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
+from nearword_trainer.settings import Settings
+from nearword_trainer.torch_process import TorchProcess
+
+MOST_WORDS = 20_000
+
+
+def window(settings: Settings) -> Window:
+    """The chance that a window of random reach, as sgns draws it, holds each distance."""
+    chances = [reach / settings.window for reach in range(settings.window, 0, -1)]
+    return Window(chances, chances)
+
+
+def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    if len(corpus.words) > MOST_WORDS:
+        raise TooLarge(
+            f"softmax scores every word against every other, so it takes up to {MOST_WORDS:,} "
+            f"words, and this corpus has {len(corpus.words):,}. Use --algorithm sgns, which "
+            "approximates it, or give --max-vocab.",
+            "algorithm",
+        )
+    require("torch", "--algorithm softmax")
+    counts = cooccurrence_matrix(corpus, window(settings), run)
+    # Subsampling weighs centre words only, since thinning contexts would change P(o | c).
+    weights = keep_chances(corpus.counts, settings.subsample) / CERTAIN
+    # The order of a product's sums depends on the number of threads.
+    with TorchProcess("trains softmax", 1 if run.deterministic else run.threads) as process:
+        lesson = counts, weights, settings, replace(run, progress=silent)
+        fitted = process.call(f"{__name__}.descent:descend", *lesson, report=run.progress)
+    return replace(fitted, parts={PART: {"values": fitted.context}})
+
+
+ALGORITHM = Algorithm(
+    {"dim": 100, "window": 5, "subsample": 1e-4, "epochs": 10, "learning_rate": 0.03}, fit
+)
