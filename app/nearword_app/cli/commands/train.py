@@ -20,13 +20,17 @@ def train(
     corpus: reading.Corpus,
     out: Out,
     algorithm: Annotated[str, Option(metavar="NAME", help=", ".join(NAMES))] = "sgns",
-    dim: Annotated[int | None, _setting("Dimensions. Default 100.")] = None,
-    window: Annotated[int | None, _setting("Words on each side. Default 5; glove 10.")] = None,
+    dim: Annotated[int | None, _setting("Dimensions. Default 100; hal 200.")] = None,
+    window: Annotated[
+        int | None, _setting("Words on each side. Default 5; glove and hal 10.")
+    ] = None,
     negatives: Annotated[int | None, _setting("Negatives for each pair. Default 5.")] = None,
     subsample: Annotated[
         float | None, _setting("Thin out commoner words; 0 keeps all. Default 1e-4.", "T")
     ] = None,
-    epochs: Annotated[int | None, _setting("Passes over the data. Default 5; glove 15.")] = None,
+    epochs: Annotated[
+        int | None, _setting("Passes over the data. Default 5; glove 15, softmax 10.")
+    ] = None,
     learning_rate: Annotated[float | None, _setting("The first step size.", "RATE")] = None,
     x_max: Annotated[
         float | None, _setting("The count of full weight in glove. Default 10.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Learner
+from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Weights
 from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.hot_rows import borrow_rows, return_rows
 from nearword_trainer.kernels.matrices import aligned_zeros
@@ -19,7 +19,7 @@ class Racing:
         """Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end."""
         return min(max(256, length // max(512, 32 * threads)), 1 << 16)
 
-    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Weights, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.outputs.shape
         hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
