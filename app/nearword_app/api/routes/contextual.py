@@ -1,0 +1,136 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import ConfigDict, Field
+
+from nearword import MissingExtra
+from nearword.errors import check_limit
+from nearword.neural.masks import FilledMasks
+from nearword.neural.senses import Senses
+from nearword.neural.similarity import ContextualSimilarity
+from nearword.neural.sources import locate, public_name
+from nearword.neural.transformer import Transformer
+from nearword_app.api.calls import neural, served
+from nearword_app.api.fields import LONGEST_WORD, Body, ModelName, Text, Word
+
+MOST_SENTENCES = 64
+MOST_CHARACTERS = 100_000
+LARGEST_LAYER = 1_000
+MOST_CANDIDATES = 1_000
+MOST_SENSES = 20
+MOST_SAMPLED_USES = 1_000
+MOST_EXAMPLES = 50
+
+router = APIRouter(tags=["Contextual"])
+
+
+@dataclass(frozen=True)
+class NeuralModels:
+    """Unless `installed`, `install` says how to add the `neural` extra, which both models need."""
+
+    installed: bool
+    install: str | None
+    transformer: str
+    causal_model: str | None
+
+
+class TransformerBody(Body):
+    model: Annotated[str | None, Field(max_length=LONGEST_WORD)] = None
+    """A served model's name, as on other routes. It does not choose the transformer."""
+
+    def transformer(self, request: Request) -> Transformer:
+        if self.model:
+            # So that a transformer's name here is an error, and not an answer from another one.
+            request.app.state.models.get(self.model)
+        return request.app.state.transformer
+
+
+class SentencesBody(TransformerBody):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "word": "bank",
+                    "sentences": [
+                        "open a bank account",
+                        "the bank raised its rates",
+                        "on the river bank",
+                    ],
+                }
+            ]
+        }
+    )
+
+    word: Word
+    """A word or phrase that every sentence has, in any letter case."""
+    sentences: Annotated[list[Text], Field(min_length=1, max_length=MOST_SENTENCES)]
+    """Up to 100,000 characters and 256 uses of the word in all."""
+    layer: Annotated[int, Field(ge=0, le=LARGEST_LAYER)] | None = None
+    """0 is the input's, which knows no context. Default: the last."""
+
+
+class MaskBody(TransformerBody):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "Paris is the [MASK] of France."}]}
+    )
+
+    text: Text
+    """With 1 to 16 of `[MASK]`, whatever the transformer's own spelling."""
+    k: Annotated[int, Field(ge=1, le=MOST_CANDIDATES)] | None = None
+    """How many words for each mask. Default: 5, or all the targets."""
+    targets: Annotated[list[Word], Field(min_length=1, max_length=MOST_CANDIDATES)] | None = None
+    """Score only these words. Each must be one piece to the transformer."""
+
+
+@router.get("/v1/neural")
+async def neural_models(request: Request) -> NeuralModels:
+    """The pretrained models that the server was started with. Asking loads none of them."""
+    transformer, causal = request.app.state.transformer, request.app.state.settings.causal_model
+    names = transformer.name, public_name(locate(causal)) if causal else None
+    try:
+        transformer.remote.check_installed()
+    except MissingExtra as error:
+        return NeuralModels(False, error.message, *names)
+    return NeuralModels(True, None, *names)
+
+
+@router.post("/v1/contextual/similarity")
+async def contextual_similarity(request: Request, body: SentencesBody) -> ContextualSimilarity:
+    """The cosines between one word's uses in several sentences, by the server's transformer.
+
+    The first request to a transformer loads it, and may download it.
+    """
+    check_limit("sentences", sum(map(len, body.sentences)), MOST_CHARACTERS, "characters in all")
+    ask = body.transformer(request).similarity
+    return await neural(request, ask, body.word, body.sentences, layer=body.layer)
+
+
+@router.post("/v1/fill-mask")
+async def fill_mask(request: Request, body: MaskBody) -> FilledMasks:
+    """The words that the server's transformer expects at each `[MASK]`, with probabilities."""
+    ask = body.transformer(request).fill_mask
+    return await neural(request, ask, body.text, k=body.k, targets=body.targets)
+
+
+@router.get("/v1/senses")
+async def word_senses(
+    request: Request,
+    word: Annotated[Word, Query(examples=["plot"])],
+    senses: Annotated[
+        int | None, Query(ge=1, le=MOST_SENSES, description="Default: as many as part best.")
+    ] = None,
+    uses: Annotated[
+        int, Query(ge=1, le=MOST_SAMPLED_USES, description="How many occurrences to read.")
+    ] = 200,
+    examples: Annotated[
+        int, Query(ge=0, le=MOST_EXAMPLES, description="How many passages for each sense.")
+    ] = 3,
+    model: ModelName = None,
+) -> Senses:
+    """A word's uses in the model's corpus, clustered by the server's transformer.
+
+    The model must have been trained with `--keep-text`. This takes several seconds.
+    """
+    ask, corpus = request.app.state.transformer.senses, served(request, model)
+    return await neural(request, ask, corpus, word, senses=senses, uses=uses, examples=examples)

@@ -1,0 +1,1 @@
+"""Models that need torch to answer. Each runs in a process of its own; see `remote`."""
