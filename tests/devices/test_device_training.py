@@ -1,0 +1,100 @@
+import pytest
+import torch
+
+import nearword
+from nearword.progress import silent
+from nearword_trainer import train
+from nearword_trainer.devices import engine
+from nearword_trainer.torch_process import TorchProcess
+from support.topics import QUICK, topic_purity
+
+ALGORITHMS = pytest.mark.parametrize("algorithm", ["sgns", "glove"])
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    def fit(*arguments):
+        return engine.fit(*arguments, arguments[-1].progress)
+
+    monkeypatch.setattr("nearword_trainer.fitting.fit_on_device", fit)
+
+
+def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
+    flags = "--device", "torch-cpu", "--dim", 16, "--subsample", 0
+    result = cli("train", topic_corpus, "--out", tmp_path / "m", *flags)
+    assert (result.status, "Training  100%" in result.err) == (0, True), result.err
+    model = nearword.load(tmp_path / "m")
+    assert (model.info().settings["device"], topic_purity(model)) == ("torch-cpu", 1)
+
+
+@ALGORITHMS
+@pytest.mark.usefixtures("in_this_process")
+def test_it_reaches_the_kernels_loss(topic_corpus, tmp_path, algorithm):
+    options = QUICK | {"algorithm": algorithm} | ({"subsample": 0} if algorithm == "sgns" else {})
+    kernels, ours = (
+        train(topic_corpus, tmp_path / device, device=device, **options)
+        for device in ("cpu", "torch-cpu")
+    )
+    losses = [model.info().training["losses"][-1] for model in (ours, kernels)]
+    assert losses[0] == pytest.approx(losses[1], abs=0.1)
+    assert topic_purity(ours) >= topic_purity(kernels) - 0.02
+
+
+@ALGORITHMS
+@pytest.mark.usefixtures("in_this_process")
+def test_a_resumed_run_ends_with_the_same_bytes(topic_corpus, tmp_path, monkeypatch, algorithm):
+    monkeypatch.setattr("nearword_trainer.checkpoint.TIME_SHARE", 1e9)
+    options = QUICK | {"algorithm": algorithm, "device": "torch-cpu", "deterministic": True}
+
+    def interrupt(step):
+        if any(tmp_path.glob("m/.work/resume/*/checkpoint.npz")):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(topic_corpus, tmp_path / "m", progress=interrupt, **options)
+    resumed = train(topic_corpus, tmp_path / "m", resume=True, **options)
+    unbroken = train(topic_corpus, tmp_path / "unbroken", **options)
+    assert resumed.snapshot.manifest.parts["vectors"] == unbroken.snapshot.manifest.parts["vectors"]
+
+
+def test_an_absent_gpu_is_an_error_before_any_work(cli, tmp_path):
+    absent = f"cuda:{torch.cuda.device_count()}"
+    result = cli("train", tmp_path / "unread.txt", "--out", tmp_path / "m", "--device", absent)
+    assert result.status == 1
+    assert result.err.startswith(f"Error: --device {absent} is not available")
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"device": "gpu"}, "choose one of cpu, cuda"),
+        ({"device": "cuda", "algorithm": "cbow"}, "trains sgns and glove"),
+        ({"device": "cuda", "deterministic": True}, "--deterministic"),
+    ],
+)
+def test_what_a_device_cannot_do_is_refused(tmp_path, options, said):
+    with pytest.raises(nearword.InvalidRequest, match=said):
+        train(tmp_path / "unread.txt", tmp_path / "m", **options)
+
+
+def test_a_child_that_fails_is_reported_by_its_last_words():
+    with TorchProcess("tests") as process, pytest.raises(nearword.TrainingFailed) as failure:
+        process.call("math:sqrt", report=silent)
+    assert "that tests stopped: TypeError" in failure.value.message
+
+
+@pytest.mark.slow
+@ALGORITHMS
+def test_it_learns_english_as_the_kernels_do(data, tmp_path, algorithm):
+    parts = sorted((data / "corpus" / "enwiki").iterdir())[:1]
+    options = {"algorithm": algorithm, "dim": 50, "max_vocab": 4000, "epochs": 8}
+    kernels, ours = (
+        train(parts, tmp_path / device, device=device, **options)
+        .evaluate([data / "eval" / "wordsim353.tsv"])
+        .results[0]
+        .score
+        for device in ("cpu", "torch-cpu")
+    )
+    print(kernels, ours)
+    assert ours >= kernels - 0.05

@@ -1,0 +1,93 @@
+"""Training with torch in a process of its own, since on macOS its OpenMP clashes with faiss's.
+
+Both ends of the pipes are this program, so they may pickle. Nothing pickled is ever stored.
+"""
+
+import os
+import pickle
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from nearword.errors import NearwordError, TrainingFailed
+
+PROGRAM = (sys.executable, "-P", "-m", "nearword_trainer.torch_process")
+REPORT, RESULT, ERROR = range(3)
+
+
+class TorchProcess:
+    """A context manager for one call. Leaving it, from any thread, kills the process."""
+
+    def __init__(self, purpose: str, threads: int = 1) -> None:
+        self._purpose, self._threads = purpose, threads
+
+    def __enter__(self) -> Self:
+        self._errors = tempfile.TemporaryFile()
+        self._process = subprocess.Popen(
+            PROGRAM, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._errors.close()
+
+    def call(self, function: str, *arguments: object, report: Callable[..., None]) -> Any:
+        """Return `function(*arguments, report)`, where `function` is written `module:name`.
+
+        `report` runs in this process. A NearwordError is raised here as it was there.
+        """
+        to_child, from_child = self._process.stdin, self._process.stdout
+        assert to_child is not None and from_child is not None
+        with suppress(OSError), to_child:
+            pickle.dump((function, arguments, self._threads), to_child, pickle.HIGHEST_PROTOCOL)
+        with from_child:
+            while True:
+                try:
+                    kind, content = pickle.load(from_child)
+                except (EOFError, pickle.UnpicklingError):
+                    raise self._stopped() from None
+                if kind == RESULT:
+                    return content
+                if kind == ERROR:
+                    raise content
+                report(*content)
+
+    def _stopped(self) -> TrainingFailed:
+        status = self._process.wait()
+        self._errors.seek(0)
+        said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return TrainingFailed(
+            f"The process that {self._purpose} stopped: {said or f'status {status}'}. "
+            "Check that `import torch` works and that there is enough memory."
+        )
+
+
+def _answer() -> None:
+    # Whatever a library prints must stay out of the messages.
+    to_parent = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+
+    def send(kind: int, content: object) -> None:
+        """This fails once the parent has gone, so a child that reports never outlives it."""
+        pickle.dump((kind, content), to_parent, pickle.HIGHEST_PROTOCOL)
+        to_parent.flush()
+
+    import torch
+
+    function, arguments, threads = pickle.load(sys.stdin.buffer)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    try:
+        send(RESULT, pkgutil.resolve_name(function)(*arguments, lambda *news: send(REPORT, news)))
+    except NearwordError as error:
+        send(ERROR, error)
+
+
+if __name__ == "__main__":
+    _answer()
