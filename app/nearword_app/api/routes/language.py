@@ -1,0 +1,79 @@
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Request
+from pydantic import ConfigDict, Field
+
+from nearword.errors import check_limit
+from nearword.language import CausalModel, Generated, LanguageModel, NextTokens, Surprisals, choose
+from nearword.language.interface import HOTTEST
+from nearword_app.api.calls import heavy, neural, served
+from nearword_app.api.fields import LONGEST_WORD, Body
+
+MOST_CHARACTERS = 20_000
+MOST_TEXTS = 256
+LARGEST_K = 1_000
+MOST_TOKENS = 500
+LARGEST_SEED = 2**53 - 1
+
+Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+T = TypeVar("T")
+
+router = APIRouter(tags=["Language models"])
+
+
+class LmBody(Body):
+    lm: Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)] = None
+    """`word`, `char`, a `--name` of `train-lm`, or `pretrained` for the server's
+    `--causal-model`. Default: `word`, or else the model's oldest, or else `pretrained`."""
+
+    async def ask(self, request: Request, question: Callable[[LanguageModel], T]) -> T:
+        chosen = choose(served(request, self.model), self.lm, request.app.state.causal_model)
+        lane = neural if isinstance(chosen, CausalModel) else heavy
+        return await lane(request, question, chosen)
+
+
+class LmScoreBody(LmBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["It is a good film."]}]})
+
+    texts: Annotated[list[Text], Field(min_length=1, max_length=MOST_TEXTS)]
+    """Up to 20,000 characters in all."""
+
+
+class LmNextBody(LmBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "One of the", "k": 5}]})
+
+    text: Text = ""
+    k: Annotated[int, Field(ge=1, le=LARGEST_K)] = 10
+    """How many tokens to return."""
+
+
+class LmGenerateBody(LmBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The film", "seed": 1}]})
+
+    text: Text = ""
+    max_tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS)] = 50
+    temperature: Annotated[float, Field(ge=0, le=HOTTEST)] = 1.0
+    """1 samples the model as it is. Lower is more cautious, and 0 takes the likeliest token."""
+    seed: Annotated[int | None, Field(ge=0, le=LARGEST_SEED)] = None
+    """The same seed gives the same text. Default: a fresh one, which the answer names."""
+
+
+@router.post("/v1/lm/score")
+async def lm_score(request: Request, body: LmScoreBody) -> Surprisals:
+    """Each token's surprisal in bits, and the perplexity of each text and of them all."""
+    check_limit("texts", sum(map(len, body.texts)), MOST_CHARACTERS, "characters in all")
+    return await body.ask(request, lambda lm: lm.lm_score(body.texts))
+
+
+@router.post("/v1/lm/next")
+async def lm_next(request: Request, body: LmNextBody) -> NextTokens:
+    """The tokens that are likeliest to follow a text, with their probabilities."""
+    return await body.ask(request, lambda lm: lm.lm_next(body.text, body.k))
+
+
+@router.post("/v1/lm/generate")
+async def lm_generate(request: Request, body: LmGenerateBody) -> Generated:
+    """Continue a text by sampling, until the model stops or `max_tokens` is reached."""
+    settings = body.model_dump(include={"max_tokens", "temperature", "seed"})
+    return await body.ask(request, lambda lm: lm.lm_generate(body.text, **settings))

@@ -1,0 +1,128 @@
+"""The three questions that any language model answers, and their answers."""
+
+import math
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nearword.errors import InvalidRequest, check_at_least
+
+HOTTEST = 10
+# Small enough to survive JavaScript and to be typed again.
+FRESH_SEEDS = 1 << 31
+# Two to any higher power is no float, and so no JSON.
+MOST_BITS = 1000
+
+
+@dataclass(frozen=True)
+class Source:
+    """The language model that answered. `unit` is word, char, or piece for a pretrained one."""
+
+    lm: str
+    unit: str
+    trained_on: str
+
+
+@dataclass(frozen=True)
+class TokenSurprisal:
+    """`surprisal` is -log2 P(token | those before). A token not `known` is scored as `<unk>`."""
+
+    token: str
+    surprisal: float
+    known: bool
+
+
+@dataclass(frozen=True)
+class TextSurprisals:
+    """`perplexity` is 2 to the power of the mean surprisal, and null where there is no token."""
+
+    perplexity: float | None
+    tokens: list[TokenSurprisal]
+
+
+@dataclass(frozen=True)
+class Surprisals(Source):
+    """One result for each text. `perplexity` is over all their tokens together."""
+
+    perplexity: float | None
+    results: list[TextSurprisals]
+
+
+@dataclass(frozen=True)
+class NextToken:
+    token: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class NextTokens(Source):
+    """The likeliest first. `unknown` is the probability of a token outside the vocabulary."""
+
+    tokens: list[NextToken]
+    unknown: float
+
+
+@dataclass(frozen=True)
+class Generated(Source):
+    """`text` is what follows the prompt. It is `finished` if the model itself chose to stop."""
+
+    text: str
+    tokens: list[str]
+    finished: bool
+    seed: int
+
+
+class LanguageModel(ABC):
+    def __init__(self, name: str, unit: str, trained_on: str) -> None:
+        self._source = name, unit, trained_on
+
+    def lm_score(self, texts: Sequence[str]) -> Surprisals:
+        """Each token's surprisal in bits, and the perplexity."""
+        if isinstance(texts, str):
+            raise InvalidRequest("texts is one string; give a list of texts.", "texts")
+        results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in self._score(texts)]
+        overall = _perplexity([token for result in results for token in result.tokens])
+        return Surprisals(*self._source, overall, results)
+
+    def lm_next(self, text: str = "", k: int = 10) -> NextTokens:
+        """The `k` tokens that are likeliest to follow `text`."""
+        check_at_least("k", k, 1)
+        return NextTokens(*self._source, *self._next(text, k))
+
+    def lm_generate(
+        self,
+        text: str = "",
+        *,
+        max_tokens: int = 50,
+        temperature: float = 1.0,
+        seed: int | None = None,
+    ) -> Generated:
+        """Continue `text`. A temperature of 0 always takes the likeliest token."""
+        check_at_least("max_tokens", max_tokens, 1)
+        if not 0 <= temperature <= HOTTEST:
+            raise InvalidRequest(
+                f"temperature is {temperature}; give a number from 0 to {HOTTEST}.", "temperature"
+            )
+        seed = secrets.randbelow(FRESH_SEEDS) if seed is None else seed
+        check_at_least("seed", seed, 0)
+        continuation, tokens = self._generate(text, max_tokens, temperature, seed)
+        return Generated(*self._source, continuation, tokens, len(tokens) < max_tokens, seed)
+
+    @abstractmethod
+    def _score(self, texts: Sequence[str]) -> list[list[TokenSurprisal]]: ...
+
+    @abstractmethod
+    def _next(self, text: str, k: int) -> tuple[list[NextToken], float]: ...
+
+    @abstractmethod
+    def _generate(
+        self, text: str, most: int, temperature: float, seed: int
+    ) -> tuple[str, list[str]]:
+        """The continuation and its tokens, without the one that ended it."""
+
+
+def _perplexity(tokens: Sequence[TokenSurprisal]) -> float | None:
+    if not tokens:
+        return None
+    return 2 ** min(math.fsum(token.surprisal for token in tokens) / len(tokens), MOST_BITS)

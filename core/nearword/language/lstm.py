@@ -1,0 +1,72 @@
+"""An LSTM whose output layer is its embedding (Press and Wolf 2017), as plain arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.classifiers.classifier import log_softmax
+from nearword.classifiers.recurrent import sigmoid
+from nearword.language.units import END
+
+LINES_AT_ONCE = 256
+LOGITS_AT_ONCE = 1 << 21
+
+
+class State(NamedTuple):
+    """One row for each line being read."""
+
+    output: Floats
+    cell: Floats
+
+
+class Lstm(NamedTuple):
+    embedding: Floats
+    output_bias: Floats
+    input_gates: Floats
+    state_gates: Floats
+    gate_bias: Floats
+    projection: Floats
+    projection_bias: Floats
+
+    def start(self, lines: int = 1) -> State:
+        """The state before a line's first token, which is to have read the end of a line."""
+        blank = np.zeros((lines, len(self.state_gates)), np.float32)
+        return self.read(State(blank, blank), np.full(lines, END))
+
+    def read(self, state: State, tokens: Ints) -> State:
+        gates = self.embedding[tokens] @ self.input_gates + state.output @ self.state_gates
+        enter, keep, new, show = np.split(gates + self.gate_bias, 4, axis=-1)
+        cell = sigmoid(keep) * state.cell + sigmoid(enter) * np.tanh(new)
+        return State(sigmoid(show) * np.tanh(cell), cell)
+
+    def predict(self, outputs: Floats) -> Floats:
+        """Log-probabilities, as [line, token]."""
+        features = outputs @ self.projection + self.projection_bias
+        return log_softmax(features @ self.embedding.T + self.output_bias)
+
+    def losses(self, stream: Ints) -> Floats:
+        """-ln P of each token. Each line of `stream` ends in END, and is read by itself."""
+        outputs = self._outputs_before(stream)
+        losses, step = np.empty(len(stream)), max(1, LOGITS_AT_ONCE // len(self.embedding))
+        for start in range(0, len(stream), step):
+            some = slice(start, start + step)
+            logs = self.predict(outputs[some])
+            losses[some] = -logs[np.arange(len(logs)), stream[some]]
+        return losses
+
+    def _outputs_before(self, stream: Ints) -> Floats:
+        stops = np.flatnonzero(stream == END) + 1
+        lengths = np.diff(stops, prepend=0)
+        outputs = np.empty((len(stream), len(self.state_gates)), np.float32)
+        # The longest first, so that the lines still being read are always the leading rows.
+        order = np.argsort(-lengths, kind="stable")
+        for first in range(0, len(order), LINES_AT_ONCE):
+            lines = order[first : first + LINES_AT_ONCE]
+            places, state = (stops - lengths)[lines], self.start(len(lines))
+            while len(places):
+                outputs[places] = state.output
+                going = np.count_nonzero(stream[places] != END)
+                state = State(state.output[:going], state.cell[:going])
+                state, places = self.read(state, stream[places[:going]]), places[:going] + 1
+        return outputs

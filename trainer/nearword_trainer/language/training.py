@@ -1,0 +1,171 @@
+"""Adding a language model to a model."""
+
+import logging
+import math
+import os
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+
+from nearword.cores import usable_cores
+from nearword.errors import InvalidRequest, TrainingFailed, WriteRefused, check_choice
+from nearword.extras import require
+from nearword.language.causal import PRETRAINED
+from nearword.language.lstm import Lstm
+from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
+from nearword.language.units import UNITS, UNKNOWN, Units
+from nearword.progress import Progress, Step, silent
+from nearword.space import Space
+from nearword.store.standalone import STANDALONE
+from nearword.store.writer import amended_model
+from nearword.tokenizer import Tokenizer
+from nearword_trainer.classifier.dataset import DataSource
+from nearword_trainer.classifier.training import NAME
+from nearword_trainer.language.bigram import Bigram
+from nearword_trainer.language.dataset import Dataset, line_bounds, make_dataset
+from nearword_trainer.language.lesson import Lesson, default_epochs, first_embedding
+from nearword_trainer.language.reading import read_splits
+from nearword_trainer.settings import check_setting
+from nearword_trainer.stopwatch import Stopwatch
+from nearword_trainer.torch_process import TorchProcess
+
+# A network this small gains nothing from more.
+MOST_THREADS = 4
+LINES_SCORED_AT_ONCE = 2048
+LARGEST_SEED = 2**63 - 1
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """Over the same `tokens`, line ends included. `unknown` is the share scored as `<unk>`."""
+
+    tokens: int
+    unknown: float
+    perplexity: float
+    bigram_perplexity: float
+
+
+@dataclass(frozen=True)
+class TrainedLanguageModel:
+    """`from_vectors` counts the words whose embeddings started from the model's vectors.
+
+    `scores` has `dev`, and `test` where the data came with one.
+    """
+
+    name: str
+    unit: str
+    trained_on: str
+    tokens: int
+    vocabulary: int
+    from_vectors: int
+    epochs: int
+    scores: dict[str, Perplexity]
+    seconds: float
+    core_seconds: float
+
+
+def train_lm(
+    directory: str | os.PathLike[str],
+    data: str | os.PathLike[str],
+    *,
+    unit: str = "word",
+    name: str | None = None,
+    text_column: str | None = None,
+    encoding: str | None = None,
+    epochs: int | None = None,
+    random_start: bool = False,
+    seed: int = 1,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> TrainedLanguageModel:
+    """Teach the model in `directory` to predict the next word or character of `data`'s lines."""
+    stopwatch, name = Stopwatch(), unit if name is None else name
+    _check(unit, name, epochs, seed)
+    require("torch", "Training a language model")
+    source = DataSource(os.fspath(data), text_column=text_column, encoding=encoding)
+    trained_on = PurePosixPath(source.recorded().path).name
+    with amended_model(Path(directory), "train-lm") as draft:
+        if PREFIX + name in draft.parts and not overwrite:
+            raise WriteRefused(
+                f"{directory} already has a language model called {name!r}. "
+                "Add --overwrite to replace it, or choose another --name.",
+                "name",
+            )
+        space = Space.open(draft.preview())
+        rule = space.tokenizer
+        units = Units(unit, Tokenizer(rule.kind, rule.keep_case, rule.pattern))
+        progress(Step("Reading the text"))
+        dataset = make_dataset(read_splits(source), units, source.recorded().path)
+        start = space if unit == "word" and not random_start else None
+        embedding, from_vectors = first_embedding(dataset.tokens, start, seed)
+        epochs = int(epochs or default_epochs(len(dataset.train)))
+        lesson = Lesson(dataset.train, dataset.held_out["dev"], embedding, epochs, seed)
+        lstm, losses = _fit(lesson, progress)
+        sizes = len(dataset.train), len(dataset.tokens), from_vectors
+        trained = TrainedLanguageModel(
+            name, unit, trained_on, *sizes, epochs, _scores(lstm, dataset), **stopwatch.read()
+        )
+        made = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
+        meta = {"architecture": ARCHITECTURE, STANDALONE: True, **units.described(), **made}
+        draft.put(
+            PREFIX + name, {"tokens": dataset.tokens, **lstm._asdict()}, asdict(trained) | meta
+        )
+    _announce(trained, directory)
+    return trained
+
+
+def _check(unit: str, name: str, epochs: int | None, seed: int) -> None:
+    check_choice("--unit", unit, UNITS)
+    if not NAME.fullmatch(name) or name == PRETRAINED:
+        raise InvalidRequest(
+            f"--name is {name!r}; use up to 64 letters, digits, _ and -, and not {PRETRAINED!r}.",
+            "name",
+        )
+    if epochs is not None:
+        check_setting("epochs", epochs)
+    if not 0 <= seed <= LARGEST_SEED:
+        raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {LARGEST_SEED:,}.", "seed")
+
+
+def _fit(lesson: Lesson, progress: Progress) -> tuple[Lstm, list[float]]:
+    total = lesson.epochs * len(lesson.train)
+
+    def show(share: float, loss: float | None) -> None:
+        progress(Step("Training the language model", int(share * total), total, "tokens", loss))
+
+    with TorchProcess("trains the language model", min(usable_cores(), MOST_THREADS)) as process:
+        lstm, losses = process.call(f"{__package__}.network:learn", lesson, report=show)
+    if not is_bounded(lstm) or not all(map(math.isfinite, losses)):
+        raise TrainingFailed("The language model's training diverged. Try another --seed.")
+    show(1, None)
+    return lstm, [round(loss, 4) for loss in losses]
+
+
+def _scores(lstm: Lstm, dataset: Dataset) -> dict[str, Perplexity]:
+    """By the arrays that will answer, not by the network that they came from."""
+    bigram = Bigram(dataset.train, dataset.held_out["dev"], len(dataset.tokens))
+    scores = {}
+    for split, stream in dataset.held_out.items():
+        cuts = [*line_bounds(stream)[0][::LINES_SCORED_AT_ONCE], len(stream)]
+        loss = sum(lstm.losses(stream[a:b]).sum() for a, b in pairwise(cuts))
+        scores[split] = Perplexity(
+            tokens=len(stream),
+            unknown=round(float((stream == UNKNOWN).mean()), 4),
+            perplexity=round(math.exp(loss / len(stream)), 4),
+            bigram_perplexity=round(math.exp(bigram.losses(stream).mean()), 4),
+        )
+    return scores
+
+
+def _announce(trained: TrainedLanguageModel, directory: str | os.PathLike[str]) -> None:
+    started = f" ({trained.from_vectors:,} started from vectors)" if trained.from_vectors else ""
+    log.info(
+        f"Added the language model {trained.name!r} to {directory}: a vocabulary of "
+        f"{trained.vocabulary:,}{started}, {trained.epochs} × {trained.tokens:,} tokens, "
+        f"in {trained.seconds:.1f} s ({trained.core_seconds:.1f} core-seconds)."
+    )
+    dev = trained.scores["dev"]
+    if dev.perplexity >= dev.bigram_perplexity:
+        log.warning("A bigram model predicts this text as well. Give more text or more --epochs.")
