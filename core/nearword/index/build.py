@@ -1,34 +1,44 @@
 """Choosing, building and tuning the index of a draft's vectors."""
 
 import logging
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nearword.arrays import Floats, Ints
+from nearword.index import compressed
 from nearword.index.scan import scan, without_self
-from nearword.index.search import faiss_search
+from nearword.index.search import Tuning, faiss_search
 from nearword.progress import Progress, Step, silent
 from nearword.space import Space
 from nearword.store.draft import Content, Draft
 
-INDEX_KINDS = ("auto", "exact", "approximate")
+INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
 # Up to this many numbers (64 MB) an exact search takes a few milliseconds.
 LARGEST_FLAT = 1 << 24
 LINKS = 24
 BUILD_EFFORT = 80
 EFFORTS = (16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024, 2048)
+CANDIDATES = (24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048)
+# Each number of probes that is tried is this many times the last.
+PROBES_GROWTH, PROBES_RUNGS = 1.25, 24
 RECALL_AT = 10
 SAMPLED_QUERIES = 2000
 LEAST_RECALL = 0.99
+# The codes may lose only this little, which leaves most of the slack to the costlier probes.
+LEAST_RECALL_OF_CODES = 0.997
 TABLE_WIDTH = 20
 # Bounds words x effort x dimensions, so that the table takes a few minutes at most.
 TABLE_WORK = 8e9
+# A word's row of the table is larger than its code, so a compressed index keeps few.
+COMPRESSED_TABLE = 10_000
 # FAISS cannot be interrupted, so each call is kept short.
 BATCH = 1000
+TRUTH_BATCH, TRIAL_BATCH = 1 << 15, 250
 
 Built = tuple[dict[str, Content], dict[str, Any]]
 log = logging.getLogger("nearword")
@@ -39,9 +49,12 @@ def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
     draft.parts.pop("index", None)
     space = Space.open(draft.preview())
     path = draft.scratch / "index.faiss"
-    wants_graph = kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT)
-    graph = _graph(space, path, progress) if wants_graph and len(space) > TABLE_WIDTH else None
-    files, meta = graph or _flat(space, path, progress)
+    built = None
+    if kind == "compressed":
+        built = _compressed(space, path, progress)
+    elif kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT):
+        built = _graph(space, path, progress)
+    files, meta = built or _flat(space, path, progress)
     seconds = round(time.perf_counter() - started, 2)
     draft.put("index", files, meta | {"requested": kind, "seconds": seconds})
 
@@ -58,63 +71,110 @@ def _flat(space: Space, path: Path, progress: Progress) -> Built:
 def _graph(space: Space, path: Path, progress: Progress) -> Built | None:
     import faiss
 
+    if len(space) <= TABLE_WIDTH:
+        return None
     index = faiss.IndexHNSWFlat(space.dim, LINKS, faiss.METRIC_INNER_PRODUCT)
     index.hnsw.efConstruction = BUILD_EFFORT
-    tuned = _tune(_filled(index, space, progress), space, progress)
+    trial = _Trial(_filled(index, space, progress), space, progress)
+    tuned = trial.first_to_reach(LEAST_RECALL, ({"effort": effort} for effort in EFFORTS))
     if tuned is None:
-        log.warning(
-            "An approximate index of these vectors cannot reach a recall of %s, "
-            "so searches will be exact, and slower.",
-            LEAST_RECALL,
-        )
+        return _give_up("An approximate")
+    words = int(TABLE_WORK / (tuned["effort"] * space.dim))
+    return _with_table(index, space, {"kind": "hnsw", **tuned}, words, path, progress)
+
+
+def _compressed(space: Space, path: Path, progress: Progress) -> Built | None:
+    if len(space) < compressed.FEWEST_WORDS:
+        log.info(f"{len(space):,} words are too few to compress, so the index is exact.")
         return None
-    effort, recall = tuned
-    rows, scores = _table(index, space, effort, progress)
-    meta = {"kind": "hnsw", "recall": recall, "effort": effort, "precomputed": len(rows)}
-    return {"faiss": _save(index, path), "rows": rows, "scores": scores}, meta
+    progress(Step("Clustering the vectors"))
+    index = _filled(compressed.trained(space), space, progress)
+    trial, lists = _Trial(index, space, progress), index.nlist
+    everywhere = ({"probes": lists, "candidates": candidates} for candidates in CANDIDATES)
+    tuned = trial.first_to_reach(LEAST_RECALL_OF_CODES, everywhere)
+    if tuned is None:
+        return _give_up("A compressed")
+    ladder = sorted({math.ceil(lists / PROBES_GROWTH**rung) for rung in range(PROBES_RUNGS)})
+    tuned = trial.first_to_reach(LEAST_RECALL, ({**tuned, "probes": n} for n in ladder)) or tuned
+    meta = {"kind": "compressed", **tuned}
+    return _with_table(index, space, meta, COMPRESSED_TABLE, path, progress)
+
+
+def _give_up(kind: str) -> Built | None:
+    log.warning(
+        f"{kind} index of these vectors cannot reach a recall of {LEAST_RECALL}, "
+        "so searches will be exact, and slower."
+    )
+    return None
 
 
 def _filled(index: Any, space: Space, progress: Progress) -> Any:
     for rows in _batches(np.arange(len(space)), "Indexing", progress):
-        index.add(space.unit(rows))
+        index.add(compressed.padded(space.unit(rows), index.d))
     return index
 
 
-def _tune(index: Any, space: Space, progress: Progress) -> tuple[int, float] | None:
-    """The least effort whose recall clears the bar by three standard errors, and that recall."""
-    sample = np.random.default_rng(0).permutation(len(space))[:SAMPLED_QUERIES]
-    _, true_scores = without_self(*scan(space, space.unit(sample), RECALL_AT + 1), sample)
-    for effort in EFFORTS:
-        batches = _batches(sample, "Tuning the index", progress)
-        found = np.vstack([_neighbors(index, space, b, RECALL_AT, effort)[1] for b in batches])
+class _Trial:
+    """Measures an index's recall on a sample of the words."""
+
+    def __init__(self, index: Any, space: Space, progress: Progress) -> None:
+        import faiss
+
+        self._index, self._space, self._progress = index, space, progress
+        self._sample = np.random.default_rng(0).permutation(len(space))[:SAMPLED_QUERIES]
+        queries = space.unit(self._sample)
+        nearest = faiss.ResultHeap(len(queries), RECALL_AT + 1, keep_max=True)
+        for rows in _batches(np.arange(len(space)), "Searching exactly", progress, TRUTH_BATCH):
+            found = faiss.knn(queries, space.unit(rows), RECALL_AT + 1, faiss.METRIC_INNER_PRODUCT)
+            nearest.add_result(*found)
+        nearest.finalize()
         # By score rather than by row, so that ties count as hits.
-        recalls = (found >= true_scores[:, -1:] - 1e-6).mean(axis=1)
-        if recalls.mean() - 3 * recalls.std() / np.sqrt(len(sample)) >= LEAST_RECALL:
-            return effort, round(float(recalls.mean()), 4)
-    return None
+        self._bars = nearest.D[:, -1:] - 1e-6
+
+    def first_to_reach(self, least: float, tunings: Iterable[Tuning]) -> dict[str, Any] | None:
+        """The first whose recall clears `least` by three standard errors, with that recall."""
+        for tuning in tunings:
+            recalls = self._recalls(tuning, least)
+            if recalls.mean() - 3 * recalls.std() / np.sqrt(len(recalls)) >= least:
+                return {**tuning, "recall": round(float(recalls.mean()), 4)}
+        return None
+
+    def _recalls(self, tuning: Tuning, least: float) -> Floats:
+        """Of each word, or of only the first few if those have already missed too much."""
+        recalls = np.empty(0)
+        for batch in _batches(self._sample, "Tuning the index", self._progress, TRIAL_BATCH):
+            scores = _neighbors(self._index, self._space, batch, RECALL_AT, tuning)[1]
+            bars = self._bars[len(recalls) : len(recalls) + len(batch)]
+            recalls = np.append(recalls, (scores >= bars).mean(axis=1))
+            if (1 - recalls).sum() > (1 - least) * len(self._sample):
+                break
+        return recalls
 
 
-def _table(index: Any, space: Space, effort: int, progress: Progress) -> tuple[Ints, Floats]:
-    """The neighbours of the commonest words: of all of them, where the work allows."""
-    words = min(len(space), int(TABLE_WORK / (effort * space.dim)))
+def _with_table(
+    index: Any, space: Space, meta: dict[str, Any], most: int, path: Path, progress: Progress
+) -> Built:
+    """The index's files, with the neighbours of up to `most` of the commonest words."""
+    words = min(len(space), most)
     rows = np.empty((words, TABLE_WIDTH), np.int32)
     scores = np.empty((words, TABLE_WIDTH), np.float32)
     for batch in _batches(np.arange(words), "Precomputing neighbours", progress):
-        rows[batch], scores[batch] = _neighbors(index, space, batch, TABLE_WIDTH, effort)
+        rows[batch], scores[batch] = _neighbors(index, space, batch, TABLE_WIDTH, meta)
     short = np.flatnonzero((rows < 0).any(axis=1))
     exact = scan(space, space.unit(short), TABLE_WIDTH + 1)
     rows[short], scores[short] = without_self(*exact, short)
-    return rows, scores
+    files: dict[str, Content] = {"faiss": _save(index, path), "rows": rows, "scores": scores}
+    return files, meta | {"precomputed": words}
 
 
-def _neighbors(index: Any, space: Space, rows: Ints, k: int, effort: int) -> tuple[Ints, Floats]:
-    return without_self(*faiss_search(index, space.unit(rows), k + 1, effort), rows)
+def _neighbors(index: Any, space: Space, rows: Ints, k: int, tuning: Tuning) -> tuple[Ints, Floats]:
+    return without_self(*faiss_search(index, space, space.unit(rows), k + 1, tuning), rows)
 
 
-def _batches(rows: Ints, stage: str, progress: Progress) -> Iterator[Ints]:
-    for start in range(0, len(rows), BATCH):
-        yield rows[start : start + BATCH]
-        progress(Step(stage, min(start + BATCH, len(rows)), len(rows)))
+def _batches(rows: Ints, stage: str, progress: Progress, size: int = BATCH) -> Iterator[Ints]:
+    for start in range(0, len(rows), size):
+        yield rows[start : start + size]
+        progress(Step(stage, min(start + size, len(rows)), len(rows)))
 
 
 def _save(index: Any, path: Path) -> Path:

@@ -1,11 +1,13 @@
 """A model's stored index, as queries use it."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearword.arrays import Floats, Ints
+from nearword.index import compressed
 from nearword.index.scan import scan, without_self
 from nearword.space import Space
 from nearword.store.snapshot import Snapshot
@@ -13,11 +15,19 @@ from nearword.store.snapshot import Snapshot
 # Past this many neighbours a scan is both exact and about as quick.
 LARGEST_INDEXED_K = 1000
 
+# How hard to search: a graph's `effort`, or a compressed index's `probes` and `candidates`.
+Tuning = Mapping[str, Any]
 
-def faiss_search(index: Any, queries: Floats, k: int, effort: int | None) -> tuple[Ints, Floats]:
+
+def faiss_search(
+    index: Any, space: Space, queries: Floats, k: int, tuning: Tuning
+) -> tuple[Ints, Floats]:
+    """The tuning is given for each call: setting it on the shared index would race."""
     import faiss
 
-    # Given for each call: setting efSearch on the shared index would race.
+    if isinstance(index, faiss.IndexIVF):
+        return compressed.search(index, space, queries, k, tuning["probes"], tuning["candidates"])
+    effort = tuning.get("effort")
     params = None if effort is None else faiss.SearchParametersHNSW(efSearch=effort + k)
     scores, rows = index.search(np.ascontiguousarray(queries, np.float32), k, params=params)
     return rows, scores
@@ -53,8 +63,11 @@ class Index:
     def search(self, queries: Floats, k: int) -> tuple[Ints, Floats]:
         if k > LARGEST_INDEXED_K or self.faiss_index is None:
             return scan(self._space, queries, k)
-        effort = self._snapshot.meta("index").get("effort")
-        rows, scores = faiss_search(self.faiss_index, queries, k, effort)
+        tuning = self._snapshot.meta("index")
+        try:
+            rows, scores = faiss_search(self.faiss_index, self._space, queries, k, tuning)
+        except (RuntimeError, LookupError, TypeError, ValueError, OverflowError) as error:
+            raise self._snapshot.damaged("its index cannot be searched") from error
         # FAISS pads a short result with -1, which would read as the last word.
         short = np.flatnonzero((rows < 0).any(axis=1))
         if len(short):
@@ -63,7 +76,7 @@ class Index:
 
     @cached_property
     def faiss_index(self) -> Any:
-        """Read in place from the mapped file, so that processes share one copy."""
+        """Read in place from the mapped file, which processes share. Only codes are copied."""
         if not self._snapshot.has("index", "faiss"):
             return None
         import faiss
@@ -75,7 +88,17 @@ class Index:
             index = faiss.read_index(reader, faiss.IO_FLAG_SKIP_IVF_DATA)
         except (RuntimeError, MemoryError) as error:
             raise self._snapshot.damaged("FAISS cannot read its index") from error
-        expected = isinstance(index, faiss.IndexFlat | faiss.IndexHNSWFlat)
-        if not expected or (index.ntotal, index.d) != self._space.vectors.shape:
+        if not _suits(index, self._space):
             raise self._snapshot.damaged("its index does not match its vectors")
         return index
+
+
+def _suits(index: Any, space: Space) -> bool:
+    import faiss
+
+    if isinstance(index, faiss.IndexIVFPQFastScan):
+        whole = index.invlists is not None and index.invlists.compute_ntotal() == index.ntotal
+        return whole and (index.ntotal, index.d) == (len(space), compressed.code_width(space.dim))
+    is_graph = isinstance(index, faiss.IndexHNSWFlat) and index.storage is not None
+    known = is_graph or isinstance(index, faiss.IndexFlat)
+    return known and (index.ntotal, index.d) == space.vectors.shape

@@ -1,0 +1,69 @@
+"""An index of two bits a dimension, whose candidates are ranked again by the vectors themselves.
+
+The words are clustered into lists, and a search reads the `probes` lists nearest to the query.
+Within a list, each pair of dimensions is four bits of a product quantizer, which FAISS scans with
+SIMD table look-ups. The best `candidates` then get their true cosines from the mapped vectors.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nearword.arrays import Floats, Ints
+from nearword.space import Space
+
+DIMENSIONS_A_CODE, BITS_A_CODE = 2, 4
+# FAISS wants 39 points for each cluster, and the quantizer has 16 clusters.
+FEWEST_WORDS = 1024
+POINTS_A_LIST = 48
+# The `k` of ten neighbours and the word itself, for which `probes` and `candidates` are tuned.
+TUNED_K = 11
+
+
+def trained(space: Space) -> Any:
+    """An empty index that suits these vectors."""
+    import faiss
+
+    lists = min(round(2 * math.sqrt(len(space))), len(space) // POINTS_A_LIST)
+    sample = np.random.default_rng(0).permutation(len(space))[: lists * POINTS_A_LIST]
+    width = code_width(space.dim)
+    recipe = f"IVF{lists},PQ{width // DIMENSIONS_A_CODE}x{BITS_A_CODE}fsr"
+    index = faiss.index_factory(width, recipe, faiss.METRIC_INNER_PRODUCT)
+    index.train(padded(space.unit(np.sort(sample)), width))
+    return index
+
+
+def code_width(dim: int) -> int:
+    return dim + -dim % DIMENSIONS_A_CODE
+
+
+def padded(vectors: Floats, width: int) -> Floats:
+    """As FAISS takes them. Zeros fill the last code of an odd dimension, and change no cosine."""
+    result = np.zeros((len(vectors), width), np.float32)
+    result[:, : vectors.shape[1]] = vectors
+    return result
+
+
+def search(
+    index: Any, space: Space, queries: Floats, k: int, probes: int, candidates: int
+) -> tuple[Ints, Floats]:
+    """Exact cosines, the best first. A short result is padded with row -1, as FAISS's are."""
+    import faiss
+
+    # More neighbours lie farther away, and so in more lists.
+    growth = max(1, k / TUNED_K)
+    params = faiss.SearchParametersIVF(nprobe=min(math.ceil(probes * growth**0.5), index.nlist))
+    wanted = max(k, min(math.ceil(candidates * growth), len(space)))
+    rows = np.full((len(queries), k), -1, np.int64)
+    scores = np.full((len(queries), k), -np.inf, np.float32)
+    first = np.arange(min(k, len(space)))
+    for at, query in enumerate(padded(queries, index.d)):
+        # A zero vector is as near to one word as to another, and FAISS finds it none.
+        found = index.search(query[None], wanted, params=params)[1][0] if query.any() else first
+        # In the order of the file, which also gives a tie to the commoner word.
+        found = np.sort(found[found >= 0])
+        cosines = space.cosines(query[: space.dim], found)
+        order = np.argsort(-cosines, kind="stable")[:k]
+        rows[at, : len(order)], scores[at, : len(order)] = found[order], cosines[order]
+    return rows, scores
