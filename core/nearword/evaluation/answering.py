@@ -6,11 +6,12 @@ expected word, and a bound shared by all questions with the same a and b rules o
 word as a rival.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from nearword.arrays import Floats, Ints, Mask
+from nearword.cores import usable_cores
 from nearword.index.scan import best
 from nearword.space import Space
 
@@ -20,13 +21,28 @@ METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1,
 TRIES = 5
 MOST_WORDS = 512
 MOST_QUESTIONS = 8192
+MOST_THREADS = 8
 BLOCK = 1 << 15
 CLOSEST_ONE_IN = 64
 
 
-def answered_right(space: Space, first: Ints, questions: Ints) -> Mask:
-    """A row for each of `METHODS`, and a column for each question: the rows of a, b, c and d."""
-    return np.hstack([_answer(space, first, batch) for batch in _batches(questions)])
+def answered_right(space: Space, first: Ints, categories: Sequence[Ints]) -> list[Mask]:
+    """For each category, a row for each of `METHODS` and a column for each question.
+
+    A question is the rows of a, b, c and d.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    from threadpoolctl import threadpool_limits
+
+    def answer(questions: Ints) -> Mask:
+        if not len(questions):
+            return np.empty((len(METHODS), 0), bool)
+        return np.hstack([_answer(space, first, batch) for batch in _batches(questions)])
+
+    # The matrix products are a small part of the work, so the cores take a category each.
+    with threadpool_limits(1), ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
+        return list(pool.map(answer, categories))
 
 
 def _batches(questions: Ints) -> Iterator[Ints]:

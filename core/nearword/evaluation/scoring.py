@@ -122,13 +122,17 @@ def _rows(
 
 
 def _score_analogies(test: Analogies, space: Space, first: Ints, rows: Lookup) -> dict[str, Any]:
-    categories, asked, right = [], [], []
-    for name, questions in test.categories.items():
-        known = np.array([*filter(None, map(rows, questions))], np.int64).reshape(-1, 4)
-        asked.append(known)
-        nothing = np.empty((len(METHODS), 0), bool)
-        right.append(answered_right(space, first, known) if len(known) else nothing)
-        categories.append(CategoryScore(name=name, **_accuracy(right[-1], known, len(questions))))
+    asked = [
+        np.array([*filter(None, map(rows, questions))], np.int64).reshape(-1, 4)
+        for questions in test.categories.values()
+    ]
+    right = answered_right(space, first, asked)
+    categories = [
+        CategoryScore(name=name, **_accuracy(hits, known, len(questions)))
+        for (name, questions), known, hits in zip(
+            test.categories.items(), asked, right, strict=True
+        )
+    ]
     total = _accuracy(np.hstack(right), np.vstack(asked), sum(map(len, test.categories.values())))
     return {"kind": "analogy", "categories": categories, **total}
 
