@@ -11,6 +11,7 @@ import nearword
 import nearword_trainer
 from nearword.classifiers import classify, report_lost, sentiment
 from nearword.store.writer import amended_model
+from nearword_trainer import torch_process
 from nearword_trainer.classifier import ensemble, train_classifier
 from nearword_trainer.classifier.dataset import DataSource
 from support.classifiers import topic_rows, with_classifier, write_table
@@ -42,7 +43,8 @@ def test_arrays_that_disagree_are_a_damaged_model(directory):
 
 
 def test_a_failing_worker_is_reported(directory, table, monkeypatch):
-    monkeypatch.setattr(ensemble, "WORKER", (sys.executable, "-c", "raise SystemExit('no room')"))
+    failing = (sys.executable, "-c", "raise SystemExit('no room')")
+    monkeypatch.setattr(torch_process, "PROGRAM", failing)
     with pytest.raises(nearword.TrainingFailed, match="no room"):
         train_classifier(directory, table)
     assert not nearword.load(directory).info().parts
@@ -82,7 +84,8 @@ def test_the_command_in_the_warning_restores_a_lost_classifier(directory, tmp_pa
         del draft.parts["classifier.t"]
     report_lost(old.snapshot.manifest, directory)
     assert cli(*shlex.split(caplog.messages[-1].splitlines()[-1])[1:]).status == 0
-    assert nearword.load(directory).info().parts == old.info().parts
+    restored, before = (m.snapshot.manifest.parts for m in (nearword.load(directory), old))
+    assert restored["classifier.t"].files == before["classifier.t"].files
 
 
 def test_a_urls_secrets_are_not_recorded():

@@ -9,7 +9,7 @@ from nearword.classifiers.terms import Reader
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.reading import read_dataset
-from nearword_trainer.classifier.treebank import parse_tree
+from nearword_trainer.classifier.treebank import as_typed, parse_tree
 from support.classifiers import write_treebank
 
 WORDS = st.text("ab'\\/\xa0é", min_size=1)
@@ -46,7 +46,7 @@ def test_a_zip_and_windows_files_read_as_the_folder_does(tmp_path):
         path.write_bytes(b"\xef\xbb\xbf\r\n" + path.read_bytes().replace(b"\n", b" \r\n"))
     assert read(shutil.make_archive(tmp_path / "sst", "zip", tmp_path / "all")) == clean
     assert (len(clean.dev), len(clean.test)) == (60, 60)
-    assert not {example for example in clean.dev} & set(clean.train)
+    assert not set(clean.dev) & set(clean.train)
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,28 @@ def test_missing_and_empty_splits_are_named(tmp_path):
     (tmp_path / "dev.txt").write_text("\n")
     with pytest.raises(InvalidFile, match="holds no trees"):
         read(tmp_path)
+
+
+def test_a_held_out_sentence_is_no_training_phrase(tmp_path):
+    (write_treebank(tmp_path) / "test.txt").write_text("(1 (1 Dull) (2 .))\n")
+    terms = {example.terms for example in read(tmp_path).train}
+    assert ("bad",) in terms and ("dull",) not in terms
+
+
+@pytest.mark.parametrize(
+    ("spelt", "typed"),
+    [
+        ("It ca n't be , ca n't it ?", "It can't be, can't it?"),
+        ("-LRB- Lee 's -RRB- `` big '' hit .", '(Lee\'s) "big" hit.'),
+        ("a ` gem ' of the '70s ... and\\/or .45", "a 'gem' of the '70s ... and/or .45"),
+    ],
+)
+def test_a_transformer_is_given_sentences_as_people_type_them(spelt, typed):
+    assert as_typed(spelt) == typed
+
+
+def test_a_transformer_trains_on_whole_sentences(tmp_path):
+    source = DataSource(str(write_treebank(tmp_path)))
+    train = read_dataset(source, Reader(Tokenizer()), verbatim=True).train
+    assert len(train) == 200 and all(text.endswith(".") for e in train for text in e.texts)
+    assert any(" isn't " in example.texts[0] for example in train)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import nearword
 import nearword_trainer
+from nearword.classifiers.choosing import SENTIMENT
 from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.queries import SENTIMENT
 from nearword.downloads import DownloadFailed, fetch
 from nearword.errors import WriteRefused
 from nearword.extras import require

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from nearword.arrays import Floats
 from nearword.classifiers.encoding import Encoded, Encoder
 from nearword.classifiers.linear import Linear
 from nearword.classifiers.recurrent import Recurrent
+from nearword.classifiers.terms import Reader
 from nearword.space import Space
 from nearword.store.draft import Content
 from nearword.store.manifest import Manifest
@@ -18,19 +19,34 @@ from nearword.store.snapshot import Snapshot
 PREFIX = "classifier."
 ARCHITECTURE = "bilstm+tfidf"
 
+# One text, or a pair.
+Item = tuple[str, ...]
+
+
+class Verdicts(NamedTuple):
+    """Each text's log-probabilities, and the share of its words that are known."""
+
+    logs: Floats
+    coverage: Floats
+
 
 class Calibration(NamedTuple):
-    """`mix` weighs the recurrent and the linear logits; `offset` corrects the labels' prior."""
+    """`mix` weighs each source of logits, and `offset` corrects the labels' prior."""
 
     mix: Floats
     offset: Floats
 
-    def log_probabilities(self, halves: Floats) -> Floats:
-        return log_softmax(np.tensordot(self.mix, halves, 1) + self.offset)
+    def verdicts(self, logits: Floats, coverage: Floats) -> Verdicts:
+        """From [source, text, label]. With no known word, all labels tie."""
+        logs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
+        logs[coverage == 0] = -np.log(logs.shape[1])
+        return Verdicts(logs, coverage)
 
 
 @dataclass(frozen=True)
 class Classifier:
+    most_explained: ClassVar[int] = 1_000
+
     encoder: Encoder
     recurrent: Recurrent
     linear: Linear
@@ -72,12 +88,27 @@ class Classifier:
             **self.calibration._asdict(),
         }
 
-    def judge(self, texts: Iterable[Sequence[str]]) -> tuple[Floats, Floats]:
-        """Each text's log-probabilities and coverage. With no known word, all labels tie."""
+    def judge(self, texts: Iterable[Sequence[str]]) -> Verdicts:
+        """Of texts that have been read as terms."""
         encoded = self.encoder.encode(texts)
-        logs = self.calibration.log_probabilities(halves(self.recurrent, self.linear, encoded))
-        logs[encoded.coverage == 0] = -np.log(logs.shape[1])
-        return logs, encoded.coverage
+        logits = halves(self.recurrent, self.linear, encoded)
+        return self.calibration.verdicts(logits, encoded.coverage)
+
+    def verdicts(self, items: Sequence[Item]) -> Verdicts:
+        reader = self._reader()
+        return self.judge(reader.read(text) for (text,) in items)
+
+    def words(self, item: Item) -> list[str]:
+        return self._reader().tokens(item[0])
+
+    def without_each(self, item: Item) -> Floats:
+        reader, words = self._reader(), self.words(item)
+        variants = (words[:at] + words[at + 1 :] for at in range(len(words) + 1))
+        return self.judge(map(reader.terms, variants)).logs
+
+    def _reader(self) -> Reader:
+        """A new one each time, because a reader remembers every token that it meets."""
+        return Reader(self.encoder.space.tokenizer)
 
 
 def halves(recurrent: Recurrent, linear: Linear, texts: Encoded) -> Floats:

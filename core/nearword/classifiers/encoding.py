@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    @cached_property
+    @property
     def text_of(self) -> Ints:
         """The text that each of `ids` belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)
@@ -46,11 +45,11 @@ class Encoder:
     scale: Floats
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Encoded:
-        lexicon = _Lexicon(self)
+        lexicon, covering = _Lexicon(self), self.space.phrases.covering
         ids: list[int] = []
         lengths = []
         for terms in texts:
-            ids += map(lexicon.__getitem__, terms)
+            ids += map(lexicon.__getitem__, zip(terms, covering(terms), strict=True))
             lengths.append(len(terms))
         own, rows, words = np.array(lexicon.entries, np.int64).T
         vectors = (self.space.unit(rows) - self.centre) * self.scale
@@ -60,24 +59,29 @@ class Encoder:
         hits, total = (np.bincount(text_of, flag[flat], len(lengths)) for flag in (known, words))
         return Encoded(flat, np.array(lengths, np.int64), own, vectors, hits / np.maximum(total, 1))
 
-    def row(self, term: str) -> int:
-        """Terms are in lower case, and a cased model may hold only `Paris` or `DVD`."""
-        spellings = dict.fromkeys((term, term.title(), term.upper()))
+    def row(self, *terms: str) -> int:
+        """Of the first that is known. A cased model may hold only `Paris` or `DVD`."""
+        spellings = dict.fromkeys(s for term in terms for s in (term, term.title(), term.upper()))
         rows = map(self.space.vocabulary.find, spellings)
         return next((row for row in rows if row is not None), -1)
 
 
-class _Lexicon(dict[str, int]):
-    """Numbers terms as they come. Unknown words share an entry, so gibberish takes no room."""
+class _Lexicon(dict[tuple[str, str], int]):
+    """Numbers terms as they come, each with the model's phrase that it is part of, or itself.
+
+    Unknown words share an entry, so gibberish takes no room.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._numbers = {(UNKNOWN, -1, True): 0}
 
-    def __missing__(self, term: str) -> int:
-        entry = (self._encoder.terms.get(term, UNKNOWN), self._encoder.row(term), is_word(term))
-        self[term] = self._numbers.setdefault(entry, len(self._numbers))
-        return self[term]
+    def __missing__(self, key: tuple[str, str]) -> int:
+        term, phrase = key
+        row = self._encoder.row(phrase, term)
+        entry = (self._encoder.terms.get(term, UNKNOWN), row, is_word(term))
+        self[key] = self._numbers.setdefault(entry, len(self._numbers))
+        return self[key]
 
     @property
     def entries(self) -> list[tuple[int, int, bool]]:

@@ -7,13 +7,19 @@ from typing import Any
 
 from nearword.classifiers.classifier import classifiers_in
 from nearword.store.manifest import Manifest
+from nearword.store.standalone import STANDALONE
 
 DATA_FLAGS = ("text_column", "label_column", "encoding")
 
 
+def over_vectors(manifest: Manifest | None) -> dict[str, dict[str, Any]]:
+    """The classifiers that read the vectors. A transformer does not, and is kept as it is."""
+    return {n: meta for n, meta in classifiers_in(manifest).items() if not meta.get(STANDALONE)}
+
+
 def report_lost(previous: Manifest | None, directory: Path | str = "DIR") -> None:
     """Warn of each classifier in `previous`, the model that `directory` held until now."""
-    for name, meta in classifiers_in(previous).items():
+    for name, meta in over_vectors(previous).items():
         warn_lost(directory, name, meta, "it was trained over the old vectors")
 
 

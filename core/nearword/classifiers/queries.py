@@ -9,19 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nearword.arrays import Ints
-from nearword.classifiers.classifier import Classifier, classifiers_in
+from nearword.classifiers.choosing import SENTIMENT, Judge, choose, open_classifier
+from nearword.classifiers.classifier import Item, classifiers_in
 from nearword.classifiers.labels import likeliest, log_odds, polarity
 from nearword.classifiers.recurrent import sigmoid
-from nearword.classifiers.terms import Reader
-from nearword.errors import InvalidRequest, MissingPart, check_limit
+from nearword.errors import InvalidRequest, check_limit
 
 if TYPE_CHECKING:
     from nearword.model import Model
 
-SENTIMENT = "sentiment"
 TEXTS_AT_ONCE = 512
-# A text is read again for each of its words, so the work grows with the square of this.
-MOST_EXPLAINED = 1_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,8 @@ class Prediction:
     """`label` is an index into `labels`, and `coverage` the share of the text's words known.
 
     `positive` is P(positive) / P(not neutral); it is null unless the labels are grades of
-    sentiment. With no known word every label is equally likely. `words` comes with `explain`.
+    sentiment. With no known word every label is equally likely. `words` comes with `explain`,
+    in the order of the text and then of its pair.
     """
 
     label: int
@@ -62,30 +60,43 @@ class Classification:
 
 
 def sentiment(
-    model: Model, texts: Sequence[str], *, classifier: str | None = None, explain: bool = False
+    model: Model,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
 ) -> Classification:
     """Ask the classifier called `sentiment`, unless another is named."""
-    return classify(model, texts, classifier=classifier or SENTIMENT, explain=explain)
+    name = classifier or SENTIMENT
+    return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
 
 
 def classify(
-    model: Model, texts: Sequence[str], *, classifier: str | None = None, explain: bool = False
+    model: Model,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
 ) -> Classification:
-    """Label texts. `classifier` is needed only if the model has several besides `sentiment`."""
-    if isinstance(texts, str):
-        raise InvalidRequest("texts is one string; give a list of texts.", "texts")
-    name = _choose(model, classifier)
-    judge, meta = model.opened(_open, name), classifiers_in(model.snapshot.manifest)[name]
-    reader, labels = Reader(model.space.tokenizer), list(meta["labels"])
+    """Label texts. `classifier` is needed only if the model has several besides `sentiment`.
+
+    For a classifier of pairs, `text_pairs` holds the second text of each pair.
+    """
+    name = choose(model, classifier)
+    judge, meta = model.opened(open_classifier, name), classifiers_in(model.snapshot.manifest)[name]
+    items = _items(texts, text_pairs, name, meta.get("pairs", False))
+    labels = list(meta["labels"])
     sides = polarity(labels)
     if explain:
-        count = sum(len(reader.tokens(text)) for text in texts)
-        check_limit("texts", count, MOST_EXPLAINED, "words and marks to explain")
+        count = sum(len(judge.words(item)) for item in items)
+        check_limit("texts", count, judge.most_explained, "words and marks to explain")
 
     predictions = []
-    for start in range(0, len(texts), TEXTS_AT_ONCE):
-        some = texts[start : start + TEXTS_AT_ONCE]
-        logs, coverage = judge.judge(map(reader.read, some))
+    for start in range(0, len(items), TEXTS_AT_ONCE):
+        some = items[start : start + TEXTS_AT_ONCE]
+        logs, coverage = judge.verdicts(some)
         positive = [None] * len(some) if sides is None else sigmoid(log_odds(logs, sides)).tolist()
         for at, label in enumerate(likeliest(logs, coverage, meta["default_label"]).tolist()):
             towards = np.where(np.arange(len(labels)) == label, 1, -1) if sides is None else sides
@@ -96,39 +107,45 @@ def classify(
                     probabilities=dict(zip(labels, np.exp(logs[at]).tolist(), strict=True)),
                     positive=positive[at],
                     coverage=float(coverage[at]),
-                    words=_effects(judge, reader, some[at], towards) if explain else None,
+                    words=_effects(judge, some[at], towards) if explain else None,
                 )
             )
     return Classification(name, meta["trained_on"], labels, predictions)
 
 
-def _effects(judge: Classifier, reader: Reader, text: str, sides: Ints) -> list[WordEffect]:
-    tokens = reader.tokens(text)
-    # The last one leaves nothing out.
-    variants = (reader.terms(tokens[:at] + tokens[at + 1 :]) for at in range(len(tokens) + 1))
-    *without, whole = log_odds(judge.judge(variants)[0], sides).tolist()
-    return [WordEffect(token, whole - odds) for token, odds in zip(tokens, without, strict=True)]
-
-
-def _open(model: Model, name: str) -> Classifier:
-    return Classifier.open(model.snapshot, model.space, name)
-
-
-def _choose(model: Model, name: str | None) -> str:
-    names = sorted(classifiers_in(model.snapshot.manifest))
-    if name is None and names:
-        name, *others = [other for other in names if other != SENTIMENT] or names
-        if others:
+def _items(
+    texts: Sequence[str], seconds: Sequence[str] | None, name: str, pairs: bool | None
+) -> list[Item]:
+    """`pairs` is None for an attached transformer, which does not say what it was trained on."""
+    for param, given in {"texts": texts, "text_pairs": seconds}.items():
+        if isinstance(given, str):
+            raise InvalidRequest(f"{param} is one string; give a list of texts.", param)
+    if seconds is None:
+        if pairs:
             raise InvalidRequest(
-                f"The model has several classifiers: {', '.join(names)}. Name one as classifier.",
-                "classifier",
+                f"The classifier {name!r} labels pairs of texts. Give the second of each as "
+                "text_pairs (--pair or --pair-column).",
+                "text_pairs",
             )
-    if name is not None and name in names:
-        return name
-    lack = f"no classifier called {name!r}, only {', '.join(names)}" if names else "no classifier"
-    remedy = (
-        "`nearword fetch sst`, then `nearword train-classifier DIR --data PATH` with its path"
-        if name == SENTIMENT
-        else "`nearword train-classifier DIR --data FILE --text-column C --label-column L --name N`"
-    )
-    raise MissingPart(f"The model has {lack}. Add one with {remedy}.", "classifier")
+        return [(text,) for text in texts]
+    if pairs is False:
+        raise InvalidRequest(
+            f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
+            "--encoder and --pair-column.",
+            "text_pairs",
+        )
+    if len(seconds) != len(texts):
+        raise InvalidRequest(
+            f"There are {len(texts):,} texts and {len(seconds):,} second texts. "
+            "Give one for each text.",
+            "text_pairs",
+        )
+    return list(zip(texts, seconds, strict=True))
+
+
+def _effects(judge: Judge, item: Item, sides: Ints) -> list[WordEffect]:
+    words = judge.words(item)
+    if not words:
+        return []
+    *without, whole = log_odds(judge.without_each(item), sides).tolist()
+    return [WordEffect(word, whole - odds) for word, odds in zip(words, without, strict=True)]

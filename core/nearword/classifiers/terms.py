@@ -39,6 +39,10 @@ class Reader:
         """Words and marks, as typed."""
         return [match[0] for match in self._rule.finditer(INVISIBLE.sub("", text))]
 
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the words and marks are."""
+        return [match.span() for match in self._rule.finditer(text)]
+
     def terms(self, tokens: Iterable[str]) -> list[str]:
         terms: list[str] = []
         for token in tokens:

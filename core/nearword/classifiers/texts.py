@@ -23,3 +23,14 @@ def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8")
     if not texts:
         raise InvalidFile(f"{source.name} holds no texts. Check the file.", "texts")
     return texts
+
+
+def read_pairs(
+    path: str, *, column: str | None, pair_column: str, encoding: str = "utf-8"
+) -> tuple[list[str], list[str]]:
+    """A table's first texts and its second ones."""
+    source, columns = find_source(path), [column or "text", pair_column]
+    rows = list(open_table(source, needs=columns, encoding=encoding).rows(columns))
+    if not rows:
+        raise InvalidFile(f"{source.name} holds no texts. Check the file.", "texts")
+    return [first for first, _ in rows], [second for _, second in rows]

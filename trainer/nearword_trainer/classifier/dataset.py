@@ -10,8 +10,11 @@ URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
 class Example(NamedTuple):
+    """`texts` is the text, or pair of texts, as typed. Only a transformer needs it."""
+
     terms: tuple[str, ...]
     label: int
+    texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Dataset:
     dev: list[Example]
     test: list[Example]
 
+    @property
+    def held_out(self) -> dict[str, list[Example]]:
+        return {"dev": self.dev, "test": self.test} if self.test else {"dev": self.dev}
+
 
 @dataclass(frozen=True)
 class DataSource:
@@ -34,6 +41,7 @@ class DataSource:
     text_column: str | None = None
     label_column: str | None = None
     encoding: str | None = None
+    pair_column: str | None = None
 
     @property
     def built_in(self) -> bool:

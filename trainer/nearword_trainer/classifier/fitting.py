@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nearword.classifiers.classifier import Classifier, halves
+from nearword.classifiers.classifier import ARCHITECTURE, Classifier, halves
 from nearword.classifiers.encoding import Encoder
 from nearword.errors import InvalidFile, TrainingFailed
 from nearword.progress import Progress
@@ -16,12 +16,13 @@ from nearword_trainer.classifier.dataset import Dataset, Example
 from nearword_trainer.classifier.ensemble import train_ensemble
 from nearword_trainer.classifier.lesson import Lesson
 from nearword_trainer.classifier.regression import calibrate, fit_linear
+from nearword_trainer.classifier.scores import Learnt, score
 
 MOST_TERMS = 50_000
 SCALED_BY = 20_000
 
 
-def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Classifier:
+def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Learnt:
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
@@ -38,7 +39,12 @@ def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Classi
     if not np.isfinite(logits).all():
         raise TrainingFailed("The classifier's training diverged. Try another --seed.")
     calibration = calibrate(logits, np.array([example.label for example in dataset.dev]))
-    return Classifier(encoder, recurrent, linear, calibration)
+    classifier = Classifier(encoder, recurrent, linear, calibration)
+    scores = {
+        split: score(classifier.judge(example.terms for example in held), held, dataset)
+        for split, held in dataset.held_out.items()
+    }
+    return Learnt(classifier.files(), {"architecture": ARCHITECTURE}, scores)
 
 
 def make_encoder(space: Space, examples: Sequence[Example]) -> Encoder:

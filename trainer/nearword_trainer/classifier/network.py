@@ -57,7 +57,7 @@ class Network(nn.Module):
         )
 
 
-def learn(lesson: Lesson, seed: int, report: Callable[[int, float], None]) -> Network:
+def learn(lesson: Lesson, seed: int, report: Callable[[int, float], None]) -> Recurrent:
     """`report` hears of each batch's number of terms and its loss."""
     torch.manual_seed(seed)
     texts = lesson.texts
@@ -81,7 +81,7 @@ def learn(lesson: Lesson, seed: int, report: Callable[[int, float], None]) -> Ne
         adam.step()
         _adagrad(network.residual.weight, squares, RESIDUAL_RATE * pace)
         report(positions.size, loss.item())
-    return network.eval()
+    return network.arrays()
 
 
 @torch.no_grad()

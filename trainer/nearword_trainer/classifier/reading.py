@@ -1,6 +1,7 @@
 """From `--data` to a dataset."""
 
 from nearword.classifiers.terms import Reader
+from nearword.errors import InvalidRequest
 from nearword.files import find_sources
 from nearword_trainer.classifier.dataset import Dataset, DataSource
 from nearword_trainer.classifier.table import labelled, read_table
@@ -8,11 +9,15 @@ from nearword_trainer.classifier.treebank import find_splits, read_treebank
 from nearword_trainer.movie_reviews import reviews
 
 
-def read_dataset(data: DataSource, reader: Reader) -> Dataset:
+def read_dataset(data: DataSource, reader: Reader, *, verbatim: bool = False) -> Dataset:
+    """A transformer reads `verbatim`: whole texts, as they were typed."""
+    if data.built_in and data.pair_column:
+        raise InvalidRequest(f"{data.path} has no pairs. Leave out --pair-column.", "pair_column")
     if data.built_in:
         name = "Rotten Tomatoes sentences, two classes (Pang and Lee 2005)"
-        return labelled(reviews("rotten_tomatoes"), reader, name)
+        return labelled(reviews("rotten_tomatoes"), reader, name, verbatim)
     sources = find_sources([data.path])
-    if not (data.text_column or data.label_column) and (splits := find_splits(sources)):
-        return read_treebank(splits, reader, data.encoding or "utf-8")
-    return read_table(sources, data, reader)
+    columns = data.text_column or data.label_column or data.pair_column
+    if not columns and (splits := find_splits(sources)):
+        return read_treebank(splits, reader, data.encoding or "utf-8", verbatim)
+    return read_table(sources, data, reader, verbatim)

@@ -1,4 +1,4 @@
-"""The two convex fits: the linear half of a classifier, and the calibration of both halves."""
+"""The two convex fits: the linear half of a classifier, and the calibration of any classifier."""
 
 from collections.abc import Callable
 
@@ -17,8 +17,8 @@ LOGITS_AT_ONCE = 8_000_000
 LOOSENESS = 10.0
 VECTOR_SCALE = 0.05
 ITERATIONS = 60
-# What calibration falls back on when there is little dev data, and how firmly.
-EVEN_MIX, MIX_FIRMNESS, OFFSET_FIRMNESS = 0.5, 2.0, 4.0
+# How firmly calibration holds to an even mix and no offsets, which tells with little dev data.
+MIX_FIRMNESS, OFFSET_FIRMNESS = 2.0, 4.0
 
 
 def fit_linear(lesson: Lesson, heartbeat: Callable[[], None]) -> Linear:
@@ -56,20 +56,21 @@ def fit_linear(lesson: Lesson, heartbeat: Callable[[], None]) -> Linear:
     return Linear(grams, idf, by_gram, by_vector * np.float32(VECTOR_SCALE), bias[0])
 
 
-def calibrate(halves: Floats, answers: Ints) -> Calibration:
-    """The likeliest weights of the halves, which are also their temperatures, and offsets."""
-    labels = halves.shape[-1]
-    prior = np.array([EVEN_MIX] * 2 + [0.0] * labels)
-    firmness = np.array([MIX_FIRMNESS] * 2 + [OFFSET_FIRMNESS] * labels)
+def calibrate(logits: Floats, answers: Ints) -> Calibration:
+    """The likeliest offsets, and weights of the sources, which are also their temperatures."""
+    sources, _, labels = logits.shape
+    prior = np.array([1 / sources] * sources + [0.0] * labels)
+    firmness = np.array([MIX_FIRMNESS] * sources + [OFFSET_FIRMNESS] * labels)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        loss, errors = _cross_entropy(np.tensordot(flat[:2], halves, 1) + flat[2:], answers)
-        slopes = np.append(np.tensordot(halves, errors, 2), errors.sum(axis=0))
+        mix, offset = np.split(flat, [sources])
+        loss, errors = _cross_entropy(np.tensordot(mix, logits, 1) + offset, answers)
+        slopes = np.append(np.tensordot(logits, errors, 2), errors.sum(axis=0))
         return loss + firmness @ (flat - prior) ** 2 / 2, slopes + firmness * (flat - prior)
 
-    bounds = [(0, None)] * 2 + [(None, None)] * labels
+    bounds = [(0, None)] * sources + [(None, None)] * labels
     best = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Calibration(best[:2], best[2:])
+    return Calibration(*np.split(best, [sources]))
 
 
 def _cross_entropy(logits: Floats, answers: Ints) -> tuple[float, Floats]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.classifier import Classifier
+from nearword.classifiers.classifier import Verdicts
 from nearword.classifiers.labels import likeliest, log_odds, polarity
+from nearword.store.draft import Content
 from nearword_trainer.classifier.dataset import Dataset, Example
 
 
@@ -32,8 +33,16 @@ class Scores:
         return {name: value for name, value in fields if name != "confusion" and value is not None}
 
 
-def score(classifier: Classifier, examples: Sequence[Example], dataset: Dataset) -> Scores:
-    logs, coverage = classifier.judge(example.terms for example in examples)
+class Learnt(NamedTuple):
+    """A classifier of either kind: what to store, what to say of it, and its scores by split."""
+
+    files: dict[str, Content]
+    meta: dict[str, Any]
+    scores: dict[str, Scores]
+
+
+def score(verdicts: Verdicts, examples: Sequence[Example], dataset: Dataset) -> Scores:
+    logs, coverage = verdicts
     answers = np.array([example.label for example in examples])
     confusion = np.zeros((len(dataset.labels),) * 2, np.int64)
     np.add.at(confusion, (answers, likeliest(logs, coverage, dataset.default_label)), 1)

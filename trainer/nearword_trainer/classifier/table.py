@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -20,14 +21,17 @@ from nearword_trainer.classifier.dataset import Dataset, DataSource, Example
 MOST_LABELS = 1_000
 MOST_TERMS_READ = 30_000_000
 DEV_SHARE, LARGEST_DEV = 0.2, 5_000
+BETWEEN_TEXTS = "\t"
 NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0*)?", re.ASCII)
 
 log = logging.getLogger("nearword")
 
-Row = tuple[tuple[str, ...], str]
+Row = tuple[tuple[str, ...], str, tuple[str, ...]]
 
 
-def read_table(sources: Sequence[Source], data: DataSource, reader: Reader) -> Dataset:
+def read_table(
+    sources: Sequence[Source], data: DataSource, reader: Reader, verbatim: bool
+) -> Dataset:
     tables = [source for source in sources if not source.listed or is_table(source)]
     if not tables:
         raise InvalidFile(
@@ -37,14 +41,16 @@ def read_table(sources: Sequence[Source], data: DataSource, reader: Reader) -> D
         )
     name = PurePosixPath(data.recorded().path).name
     cells = (row for source in tables for row in _cells(source, data))
-    return labelled(cells, reader, name)
+    return labelled(cells, reader, name, verbatim)
 
 
-def labelled(cells: Iterator[tuple[str, ...]], reader: Reader, name: str) -> Dataset:
-    """`cells` are pairs of a text and its label."""
-    rows = _usable(cells, reader, name)
-    labels, numbers = _name_labels(Counter(label for _, label in rows))
-    examples = [Example(terms, numbers[label]) for terms, label in rows]
+def labelled(
+    cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool = False
+) -> Dataset:
+    """Each row of `cells` is a text or two, then the label."""
+    rows = _usable(cells, reader, name, verbatim)
+    labels, numbers = _name_labels(Counter(label for _, label, _ in rows))
+    examples = [Example(terms, numbers[label], texts) for terms, label, texts in rows]
     counts = Counter(example.label for example in examples)
     _check_labels(labels, counts, name)
     train, dev = split(examples)
@@ -60,7 +66,7 @@ def labelled(cells: Iterator[tuple[str, ...]], reader: Reader, name: str) -> Dat
 def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Each label gives dev the same share of its texts. Copies of a text stay on one side."""
     texts_of = defaultdict(list)
-    for terms, label in dict(examples).items():
+    for terms, label in {e.terms: e.label for e in examples}.items():
         texts_of[label].append(terms)
     share, random = min(DEV_SHARE, LARGEST_DEV / len(examples)), np.random.default_rng(0)
     held = set()
@@ -71,14 +77,20 @@ def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
 
 
 def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
-    columns = [data.text_column or "text", data.label_column or "label"]
-    if column_key(columns[0]) == column_key(columns[1]):
-        raise InvalidRequest(
-            f"--text-column and --label-column are both {columns[0]!r}. Name two columns.",
-            "label_column",
-        )
+    flags = {
+        "--text-column": data.text_column or "text",
+        **({"--pair-column": data.pair_column} if data.pair_column else {}),
+        "--label-column": data.label_column or "label",
+    }
+    for (flag, column), (other_flag, other) in combinations(flags.items(), 2):
+        if column_key(column) == column_key(other):
+            raise InvalidRequest(
+                f"{flag} and {other_flag} are both {column!r}. Name two columns.",
+                other_flag[2:].replace("-", "_"),
+            )
+    columns = list(flags.values())
     encoding = data.encoding or "utf-8"
-    given = [column for column in (data.text_column, data.label_column) if column]
+    given = list(filter(None, (data.text_column, data.pair_column, data.label_column)))
     table = open_table(source, needs=given, encoding=encoding)
     if not has_columns(table.columns, columns):
         raise InvalidFile(
@@ -89,14 +101,18 @@ def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
     return table.rows(columns)
 
 
-def _usable(cells: Iterator[tuple[str, ...]], reader: Reader, name: str) -> list[Row]:
+def _usable(
+    cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool
+) -> list[Row]:
     rows, read = [], 0
     skipped: Counter[str] = Counter()
-    for text, label in cells:
-        if not (terms := tuple(reader.read(text))) or not label:
+    for *texts, label in cells:
+        first, *others = each = [reader.read(text) for text in texts]
+        if not (label and all(each)):
             skipped["no words in the text" if label else "an empty label"] += 1
             continue
-        rows.append((terms, label))
+        terms = (*first, *(term for other in others for term in (BETWEEN_TEXTS, *other)))
+        rows.append((terms, label, tuple(texts) if verbatim else ()))
         if (read := read + len(terms)) > MOST_TERMS_READ:
             raise TooLarge(
                 f"{name} has over {MOST_TERMS_READ:,} words, the limit for a classifier. "

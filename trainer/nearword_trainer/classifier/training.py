@@ -3,55 +3,85 @@
 import logging
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from nearword.classifiers.classifier import ARCHITECTURE, PREFIX, classifiers_in
-from nearword.classifiers.lost import warn_lost
-from nearword.classifiers.queries import SENTIMENT
-from nearword.classifiers.terms import Reader
-from nearword.errors import InvalidRequest, NearwordError, WriteRefused, check_at_least
-from nearword.extras import require
-from nearword.progress import Progress, Step, silent
-from nearword.space import Space
+from nearword.classifiers.choosing import SENTIMENT
+from nearword.classifiers.classifier import PREFIX
+from nearword.classifiers.lost import over_vectors, warn_lost
+from nearword.errors import InvalidRequest, NearwordError, WriteRefused
+from nearword.neural.sources import locate
+from nearword.progress import Progress, silent
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model, current_manifest
 from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.classifier.scores import Scores, score
+from nearword_trainer.classifier.recipe import Recipe
+from nearword_trainer.classifier.scores import Scores
+from nearword_trainer.classifier.tuning import Tuning
+from nearword_trainer.stopwatch import Stopwatch
 
 NAME = re.compile(r"\w[\w-]{0,63}")
+LARGEST_SEED = 2**63 - 1
 
 log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
 class TrainedClassifier:
-    """`scores` has `dev`, and `test` where the data came with one."""
+    """`scores` has `dev`, and `test` where the data came with one. An attached model has none."""
 
     name: str
     trained_on: str
     labels: list[str]
     examples: int
     scores: dict[str, Scores]
+    seconds: float
+    core_seconds: float
 
 
 def train_classifier(
     directory: str | os.PathLike[str],
-    data: str | os.PathLike[str],
+    data: str | os.PathLike[str] | None = None,
     *,
     name: str = SENTIMENT,
     text_column: str | None = None,
     label_column: str | None = None,
+    pair_column: str | None = None,
     encoding: str | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
     seed: int = 1,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> TrainedClassifier:
-    """Teach the model in `directory` the labels of a table, or of the treebank's folder or zip."""
+    """Teach the model in `directory` the labels of a table, or of the treebank's folder or zip.
+
+    With `encoder`, a hub name or folder, that transformer is fine-tuned instead of a network over
+    the vectors. With `encoder` and no `data`, a transformer that is fine-tuned already is attached.
+    """
     if not NAME.fullmatch(name):
         raise InvalidRequest(f"--name is {name!r}; use up to 64 letters, digits, _ and -.", "name")
-    check_at_least("--seed", seed, 0)
-    source = DataSource(os.fspath(data), text_column, label_column, encoding)
+    if not 0 <= seed <= LARGEST_SEED:
+        raise InvalidRequest(f"--seed is {seed}; give one from 0 to {LARGEST_SEED:,}.", "seed")
+    reading = _given(
+        text_column=text_column,
+        label_column=label_column,
+        pair_column=pair_column,
+        encoding=encoding,
+    )
+    schedule = _given(epochs=epochs, learning_rate=learning_rate)
+    if data is None and encoder is None:
+        raise InvalidRequest(
+            "Give --data to train a classifier, or --encoder to attach a fine-tuned one.", "data"
+        )
+    if data is None:
+        _refuse(reading | schedule, "needs --data")
+    if encoder is None:
+        _refuse(_given(pair_column=pair_column) | schedule, "needs --encoder")
+    source = None if data is None else DataSource(os.fspath(data), **reading)
+    tuning = None if encoder is None else Tuning(locate(encoder), **schedule)
     with amended_model(Path(directory), "train-classifier") as draft:
         if PREFIX + name in draft.parts and not overwrite:
             raise WriteRefused(
@@ -59,17 +89,22 @@ def train_classifier(
                 "Add --overwrite to replace it, or choose another --name.",
                 "name",
             )
-        return _put_classifier(draft, name, source, seed, progress)
+        trained = _put_classifier(draft, name, Recipe(source, seed, tuning), progress)
+    log.info(
+        f"Added the classifier {name!r} in {trained.seconds:.1f} s "
+        f"({trained.core_seconds:.1f} core-seconds)."
+    )
+    return trained
 
 
 def carry_over(draft: Draft, progress: Progress) -> None:
     """Retrain, over the draft's vectors, each classifier of the model that it will replace."""
-    for name, meta in classifiers_in(current_manifest(draft.directory)).items():
+    for name, meta in over_vectors(current_manifest(draft.directory)).items():
         try:
             source = DataSource(**meta.get("data", {"path": "-"}))
             if not source.local:
                 raise InvalidRequest("its data did not come from a file on this machine")
-            trained = _put_classifier(draft, name, source, meta.get("seed", 1), progress)
+            trained = _put_classifier(draft, name, Recipe(source, meta.get("seed", 1)), progress)
         except NearwordError as error:
             warn_lost(draft.directory, name, meta, error.message)
         else:
@@ -80,29 +115,22 @@ def carry_over(draft: Draft, progress: Progress) -> None:
             )
 
 
-def _put_classifier(
-    draft: Draft, name: str, source: DataSource, seed: int, progress: Progress
-) -> TrainedClassifier:
-    # These load scipy and pyarrow, which a run with no classifier to carry over should not pay for.
-    from nearword_trainer.classifier.fitting import fit
-    from nearword_trainer.classifier.reading import read_dataset
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
-    require("torch", "Training a classifier")
-    space = Space.open(draft.preview())
-    progress(Step("Reading the labelled texts"))
-    dataset = read_dataset(source, Reader(space.tokenizer))
-    classifier = fit(space, dataset, seed, progress)
-    splits = {"dev": dataset.dev, "test": dataset.test}
-    scores = {split: score(classifier, held, dataset) for split, held in splits.items() if held}
-    meta = {
-        "architecture": ARCHITECTURE,
-        "labels": dataset.labels,
-        "default_label": dataset.default_label,
-        "trained_on": dataset.trained_on,
-        "examples": len(dataset.train),
-        "scores": {split: result.summary() for split, result in scores.items()},
-        "data": asdict(source.recorded()),
-        "seed": seed,
-    }
-    draft.put(PREFIX + name, classifier.files(), meta)
-    return TrainedClassifier(name, dataset.trained_on, dataset.labels, len(dataset.train), scores)
+
+def _refuse(options: dict[str, Any], why: str) -> None:
+    for name in options:
+        raise InvalidRequest(f"--{name.replace('_', '-')} {why}.", name)
+
+
+def _put_classifier(
+    draft: Draft, name: str, recipe: Recipe, progress: Progress
+) -> TrainedClassifier:
+    stopwatch = Stopwatch()
+    files, meta, scores = recipe.follow(draft, progress)
+    cost = stopwatch.read()
+    summaries = {split: result.summary() for split, result in scores.items()}
+    draft.put(PREFIX + name, files, {**meta, "scores": summaries, **cost})
+    examples = meta.get("examples", 0)
+    return TrainedClassifier(name, meta["trained_on"], meta["labels"], examples, scores, **cost)

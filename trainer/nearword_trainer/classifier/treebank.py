@@ -16,6 +16,14 @@ GRADES = ("0", "1", "2", "3", "4")
 NODE_OR_WORD = re.compile(r"\([ \t]*[^ \t()]*|\)|[^ \t()]+")
 # Every phrase is an example, so a tree's examples grow with the square of its length.
 MOST_WORDS = 1_000
+RESPELLINGS = {
+    r"-LRB- ?": "(",
+    r" ?-RRB-": ")",
+    r"`` ?| ?''": '"',
+    r"` ?": "'",
+    r"\\([/*])": r"\1",
+    r"(?i) ((?:n't|'(?:s|re|ve|ll|d|m)?)(?![\w'])|[,;:?!%]|\.(?![\w.]))": r"\1",
+}
 
 Phrase = tuple[str, int]
 
@@ -36,8 +44,10 @@ def find_splits(sources: Sequence[Source]) -> dict[str, Source]:
     return found
 
 
-def read_treebank(splits: dict[str, Source], reader: Reader, encoding: str) -> Dataset:
-    """Training takes each distinct phrase once. Dev and test take whole sentences."""
+def read_treebank(
+    splits: dict[str, Source], reader: Reader, encoding: str, verbatim: bool
+) -> Dataset:
+    """Dev and test take whole sentences. Unless `verbatim`, training takes each phrase once."""
     if not {"train", "dev"} <= splits.keys():
         raise InvalidFile(
             f"Only found {' and '.join(source.name for source in splits.values())}. "
@@ -46,16 +56,34 @@ def read_treebank(splits: dict[str, Source], reader: Reader, encoding: str) -> D
         )
 
     def examples(split: str) -> list[Example]:
-        trees = _trees(splits[split], encoding) if split in splits else []
-        if split == "train":
-            phrases = list(dict.fromkeys(phrase for tree in trees for phrase in tree))
+        parsed = trees(splits[split], encoding) if split in splits else []
+        if split == "train" and not verbatim:
+            phrases = list(dict.fromkeys(phrase for tree in parsed for phrase in tree))
         else:
-            phrases = [tree[-1] for tree in trees]
-        return [Example(tuple(reader.read(text)), grade) for text, grade in phrases]
+            phrases = [tree[-1] for tree in parsed]
+        return [
+            Example(tuple(reader.read(text)), grade, (as_typed(text),) if verbatim else ())
+            for text, grade in phrases
+        ]
 
     train, dev, test = map(examples, SPLITS)
+    # A few short held-out sentences, such as "Very bad.", are also phrases of training trees.
+    held = {example.terms for example in dev + test}
+    train = [example for example in train if example.terms not in held]
+    if not train:
+        raise InvalidFile(
+            f"Every sentence of {splits['train'].name} is also in dev or test. Split them anew.",
+            "data",
+        )
     name = "Stanford Sentiment Treebank (SST)"
     return Dataset(name, list(FIVE_GRADES), FIVE_GRADES.index("neutral"), train, dev, test)
+
+
+def as_typed(sentence: str) -> str:
+    """Undo the treebank's spelling, so that a transformer learns from what it will be sent."""
+    for pattern, typed in RESPELLINGS.items():
+        sentence = re.sub(pattern, typed, sentence)
+    return sentence
 
 
 def parse_tree(line: str) -> list[Phrase]:
@@ -82,7 +110,7 @@ def parse_tree(line: str) -> list[Phrase]:
     return phrases
 
 
-def _trees(source: Source, encoding: str) -> Iterator[list[Phrase]]:
+def trees(source: Source, encoding: str) -> Iterator[list[Phrase]]:
     empty = True
     with source.open_text(encoding=encoding) as lines:
         for number, line in enumerate(lines, 1):

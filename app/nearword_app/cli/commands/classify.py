@@ -1,15 +1,15 @@
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 import nearword
 from nearword import classifiers
 from nearword.classifiers import Classification, Prediction
-from nearword.classifiers.texts import read_texts
+from nearword.classifiers.texts import read_pairs
 from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory
 from nearword_app.cli.output import Cell, show
+from nearword_app.cli.text_arguments import TextColumn, Texts, TextsFile, gather_texts
 
 WIDEST_TEXT = 60
 MOVERS_SHOWN = 5
@@ -20,13 +20,15 @@ commands = Typer()
 def _command(ask: Callable[..., Classification]) -> Callable[..., None]:
     def command(
         directory: ModelDirectory,
-        texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...")] = None,
-        texts_file: Annotated[
-            str | None,
-            Option("--texts", metavar="FILE", help="A text a line, or a table; - for stdin."),
+        texts: Texts = None,
+        texts_file: TextsFile = None,
+        text_column: TextColumn = None,
+        pairs: Annotated[
+            list[str] | None,
+            Option("--pair", metavar="TEXT", help="A pair's second text. Give one for each TEXT."),
         ] = None,
-        text_column: Annotated[
-            str | None, Option(metavar="COLUMN", help="The table's column of text.")
+        pair_column: Annotated[
+            str | None, Option(metavar="COLUMN", help="The table's column of second texts.")
         ] = None,
         encoding: Encoding = "utf-8",
         classifier: Annotated[
@@ -36,12 +38,22 @@ def _command(ask: Callable[..., Classification]) -> Callable[..., None]:
         as_json: AsJson = False,
         as_csv: AsCsv = False,
     ) -> None:
-        model, given = nearword.load(directory), _typed(texts, texts_file)
-        if texts_file is not None:
-            given += read_texts(texts_file, column=text_column, encoding=encoding)
-        result = ask(model, given, classifier=classifier, explain=explain)
-        header = ["text", "label", "probability", "positive", "coverage", "moved by"]
-        rows = _rows(given if as_csv else list(map(_shortened, given)), result)
+        model = nearword.load(directory)
+        if pair_column is None:
+            texts = gather_texts(texts, texts_file, text_column, encoding)
+        elif texts_file is None or texts or pairs:
+            raise nearword.InvalidRequest("--pair-column takes all the pairs from --texts FILE.")
+        else:
+            texts, pairs = read_pairs(
+                texts_file, column=text_column, pair_column=pair_column, encoding=encoding
+            )
+        result = ask(model, texts, text_pairs=pairs or None, classifier=classifier, explain=explain)
+        asked = {"text": texts, "pair": pairs} if pairs else {"text": texts}
+        header = [*asked, "label", "probability", "positive", "coverage", "moved by"]
+        rows = (
+            [*(item if as_csv else map(_shortened, item)), *_cells(found)]
+            for *item, found in zip(*asked.values(), result.predictions, strict=True)
+        )
         show(result, header, rows, as_json=as_json, as_csv=as_csv)
 
     return command
@@ -55,19 +67,9 @@ commands.command("classify", help="Label texts with a trained classifier.", rich
 )
 
 
-def _typed(texts: list[str] | None, file: str | None) -> list[str]:
-    if not texts and file is None:
-        raise nearword.InvalidRequest("Give some texts in quotes, or a file with --texts.", "texts")
-    for text in texts or []:
-        if Path(text).suffix.lower() in (".txt", ".csv", ".tsv", ".jsonl") and " " not in text:
-            raise nearword.InvalidRequest(f"{text} looks like a file. Give it as --texts {text}.")
-    return list(texts or [])
-
-
-def _rows(texts: list[str], result: Classification) -> Iterator[list[Cell]]:
-    for text, found in zip(texts, result.predictions, strict=True):
-        probability = found.probabilities[found.name]
-        yield [text, found.name, probability, found.positive, found.coverage, _movers(found)]
+def _cells(found: Prediction) -> list[Cell]:
+    probability = found.probabilities[found.name]
+    return [found.name, probability, found.positive, found.coverage, _movers(found)]
 
 
 def _movers(prediction: Prediction) -> str | None:

@@ -21,8 +21,9 @@ commands = Typer()
 def train_classifier(
     directory: ModelDirectory,
     data: Annotated[
-        str, Option(metavar="PATH", help="A table of texts and labels, or SST's folder or zip.")
-    ],
+        str | None,
+        Option(metavar="PATH", help="A table of texts and labels, or SST's folder or zip."),
+    ] = None,
     name: Annotated[str, Option("--name", help="What to call the classifier.")] = "sentiment",
     text_column: Annotated[
         str | None, Option(metavar="COLUMN", help="The table's texts. Default: text.")
@@ -31,6 +32,21 @@ def train_classifier(
         str | None, Option(metavar="COLUMN", help="The table's labels. Default: label.")
     ] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Default: utf-8.")] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A transformer's hub name or folder, to fine-tune. Without --data, it is "
+            "attached as it is.",
+        ),
+    ] = None,
+    pair_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="With --encoder: each pair's second text.")
+    ] = None,
+    epochs: Annotated[int | None, Option(metavar="N", help="With --encoder. Default 3.")] = None,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="With --encoder. Default 5e-5.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a classifier of the same name.")
@@ -48,10 +64,17 @@ def train_classifier(
             text_column=text_column,
             label_column=label_column,
             encoding=encoding,
+            encoder=encoder,
+            pair_column=pair_column,
+            epochs=epochs,
+            learning_rate=learning_rate,
             seed=seed,
             overwrite=overwrite,
             progress=progress,
         )
+    if not trained.scores:
+        show(trained, ["label", "name"], enumerate(trained.labels), as_json=as_json, as_csv=False)
+        return
     header = ["split", "texts", "accuracy", "majority baseline", "two-class accuracy", "log loss"]
     rows = [
         (split, s.texts, s.accuracy, s.majority_baseline, s.two_class_accuracy, s.log_loss)

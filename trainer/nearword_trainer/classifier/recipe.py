@@ -1,0 +1,53 @@
+"""The ways to make a classifier: over the vectors, by fine-tuning, or by attaching."""
+
+from dataclasses import asdict, dataclass
+
+from nearword.classifiers.terms import Reader
+from nearword.extras import require
+from nearword.progress import Progress, Step
+from nearword.space import Space
+from nearword.store.draft import Draft
+from nearword_trainer.classifier.dataset import DataSource
+from nearword_trainer.classifier.scores import Learnt
+from nearword_trainer.classifier.tuning import Tuning, attach, fine_tune
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """It has `data`, `tuning` or both."""
+
+    data: DataSource | None
+    seed: int
+    tuning: Tuning | None = None
+
+    def follow(self, draft: Draft, progress: Progress) -> Learnt:
+        # These load scipy and pyarrow, which a run with no classifier should not pay for.
+        from nearword_trainer.classifier.fitting import fit
+        from nearword_trainer.classifier.reading import read_dataset
+
+        require("torch", "Training a classifier")
+        if self.tuning:
+            require("transformers", "--encoder")
+        folder = draft.scratch.absolute() / "transformer"
+        if self.data is None:
+            assert self.tuning is not None
+            return attach(self.tuning.encoder, folder, progress)
+
+        space = Space.open(draft.preview())
+        progress(Step("Reading the labelled texts"))
+        reader = Reader(space.tokenizer)
+        dataset = read_dataset(self.data, reader, verbatim=self.tuning is not None)
+        if self.tuning:
+            learnt = fine_tune(self.tuning, dataset, self.seed, folder, progress)
+        else:
+            learnt = fit(space, dataset, self.seed, progress)
+        described = {
+            "labels": dataset.labels,
+            "default_label": dataset.default_label,
+            "trained_on": dataset.trained_on,
+            "pairs": bool(self.data.pair_column),
+            "examples": len(dataset.train),
+            "data": asdict(self.data.recorded()),
+            "seed": self.seed,
+        }
+        return learnt._replace(meta=learnt.meta | described)
