@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from nearword import InvalidFile, TooLarge
 from nearword.arrays import Ints
+from nearword.files.columns import column_key
 from nearword.files.finding import some
+from nearword.files.periods import period_of
 from nearword_trainer.corpus.encode import Ingested
 from nearword_trainer.corpus.kept_text import KeptText
 from nearword_trainer.corpus.options import Reading
@@ -32,32 +35,47 @@ log = logging.getLogger("nearword")
 
 @dataclass(frozen=True)
 class Portion:
+    """`cells` are the values of `column` that it stands for: several, if it is a period."""
+
+    column: str
     value: str
+    cells: tuple[str, ...]
     folder: str
     documents: Ints
     fingerprint: str
 
 
-def portions(whole: Ingested, column: str, reading: Reading) -> list[Portion]:
+def portions(whole: Ingested, column: str, period: int | None, reading: Reading) -> list[Portion]:
     """In natural order. Values that differ only in letter case are one, as they are to --where."""
-    spellings: dict[str, str] = {}
+    column = next(name for name in whole.metadata if column_key(name) == column_key(column))
+    cells, spellings = whole.metadata[column], dict[str, str]()
+
+    @cache
+    def value_of(cell: str) -> str:
+        value = period_of(cell, period, column) if period else cell
+        return spellings.setdefault(value.casefold(), value)
+
     members: dict[str, list[int]] = {}
-    for document, value in enumerate(whole.metadata[column]):
-        members.setdefault(spellings.setdefault(value.casefold(), value), []).append(document)
+    for document, cell in enumerate(cells):
+        members.setdefault(value_of(cell), []).append(document)
     if empty := members.pop("", None):
         log.warning(f"{len(empty):,} documents have no {column}, and are in no model.")
     if len(members) > MOST_VALUES:
         raise TooLarge(
             f"{column} has {len(members):,} values ({some(list(members), 3)}); --split-by takes "
-            f"up to {MOST_VALUES:,}. Use a coarser column, such as the decade for a date.",
+            f"up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
             "split_by",
         )
     values = sorted(members, key=_natural_order)
     folders = folder_names(values)
-    return [
-        Portion(value, folders[value], documents, _fingerprint(whole, documents, reading))
-        for value, documents in ((value, np.array(members[value])) for value in values)
-    ]
+
+    def portion(value: str) -> Portion:
+        documents = np.array(members[value])
+        own = tuple(dict.fromkeys(cells[at] for at in members[value])) if period else (value,)
+        fingerprint = _fingerprint(whole, documents, reading)
+        return Portion(column, value, own, folders[value], documents, fingerprint)
+
+    return list(map(portion, values))
 
 
 def folder_names(values: list[str]) -> dict[str, str]:
@@ -98,7 +116,7 @@ def extract(whole: Ingested, portion: Portion, reading: Reading, folder: Path) -
     documents = portion.documents.tolist()
     metadata = {name: [values[at] for at in documents] for name, values in whole.metadata.items()}
     text = whole.text and _copy_text(whole.text, portion.documents, folder / "text.txt")
-    return Ingested(corpus, summary, metadata, text)
+    return Ingested(corpus, summary, metadata, text, whole.phrases)
 
 
 def _copy_text(text: KeptText, documents: Ints, path: Path) -> KeptText:

@@ -1,6 +1,7 @@
 """Models of resampled documents, whose spread gives the error bars."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from nearword.space import lengths
 from nearword.store.draft import Content, Draft
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import select_documents
-from nearword_trainer.fitting import fit, labelled
+from nearword_trainer.fitting import fit
 from nearword_trainer.plan import Plan
 
 ENOUGH_DOCUMENTS = 30
@@ -42,29 +43,26 @@ def resample(documents: int, random: np.random.Generator) -> Ints:
     return np.sort(random.integers(documents, size=documents))
 
 
-def put_replicates(
-    draft: Draft, corpus: EncodedCorpus, plan: Plan, checkpoints: Path, progress: Progress
-) -> None:
-    """Each has the main model's rows. A word that a replicate never saw has a zero vector."""
+def fit_replicate(
+    corpus: EncodedCorpus, plan: Plan, number: int, scratch: Path, folder: Path, progress: Progress
+) -> Floats:
+    """It has the main model's rows. A word that it never saw has a zero vector.
+
+    The resample is written to the file `scratch`, and checkpoints to `folder`.
+    """
+    random = np.random.default_rng([plan.seed, number])
+    sample = select_documents(corpus, resample(corpus.documents, random), scratch)
+    if not sample.tokens:
+        return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
+    vectors = fit(sample, replace(plan, seed=int(random.integers(2**31))), folder, progress).vectors
+    vectors[sample.counts == 0] = 0
+    return vectors
+
+
+def put_replicates(draft: Draft, replicates: Iterable[Floats]) -> None:
     files: dict[str, Content] = {}
-    for number in range(plan.replicates):
-        random = np.random.default_rng([plan.seed, number])
-        documents = resample(corpus.documents, random)
-        vectors = _fit_seen(
-            select_documents(corpus, documents, draft.scratch / "resample.bin"),
-            replace(plan, seed=int(random.integers(2**31))),
-            checkpoints / f"replicate-{number}",
-            labelled(progress, f"Replicate {number + 1} of {plan.replicates}"),
-        )
+    for number, vectors in enumerate(replicates):
         path = draft.scratch / f"replicate-{number}.npy"
         np.save(path, np.ascontiguousarray(vectors))
         files |= {f"values-{number}": path, f"norms-{number}": lengths(vectors)}
-    draft.put(PART, files, {"count": plan.replicates, "resampling": "bootstrap"})
-
-
-def _fit_seen(sample: EncodedCorpus, plan: Plan, folder: Path, progress: Progress) -> Floats:
-    if not sample.tokens:
-        return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
-    vectors = fit(sample, plan, folder, progress).vectors
-    vectors[sample.counts == 0] = 0
-    return vectors
+    draft.put(PART, files, {"count": len(files) // 2, "resampling": "bootstrap"})

@@ -8,11 +8,15 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from nearword import InvalidRequest, NearwordError, __version__
+from nearword import InvalidRequest, NearwordError, TrainingFailed, __version__
 from nearword_trainer.checkpoint import CHECKPOINT
 from nearword_trainer.plan import Plan
 
 log = logging.getLogger("nearword")
+
+
+class Stopped(TrainingFailed):
+    """A failure of the machines and not of the run, which may be resumed."""
 
 
 @contextmanager
@@ -34,9 +38,10 @@ def resumable(folder: Path, plan: Plan, fingerprint: str) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if isinstance(error, NearwordError) or not _has_checkpoint(folder):
+        hopeless = isinstance(error, NearwordError) and not isinstance(error, Stopped)
+        if hopeless or not _has_checkpoint(folder):
             shutil.rmtree(folder, ignore_errors=True)
-        elif isinstance(error, KeyboardInterrupt):
+        elif isinstance(error, KeyboardInterrupt | Stopped):
             log.info("Stopped. Run the same command with --resume to go on.")
         raise
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Unpack
 
 from nearword import InvalidFile, Model, WriteRefused, load
+from nearword.errors import check_at_least
 from nearword.files.columns import column_key
 from nearword.files.finding import some
 from nearword.progress import Progress, silent
@@ -18,12 +19,12 @@ from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
 from nearword.store.writer import check_target, current_manifest, explaining_failure, new_model
 from nearword_trainer.corpus.diagnosis import FEW_TOKENS
-from nearword_trainer.corpus.encode import Ingested
-from nearword_trainer.corpus.metadata import FileMetadata
 from nearword_trainer.fitting import labelled
 from nearword_trainer.plan import CorpusPaths, Options, Plan, make_plan
-from nearword_trainer.portions import Portion, extract, portions
-from nearword_trainer.training import Stopwatch, announced, ingest, learn
+from nearword_trainer.portions import Portion
+from nearword_trainer.sites import Dataset, Site, open_site
+from nearword_trainer.stopwatch import Stopwatch
+from nearword_trainer.training import announced, learn
 
 log = logging.getLogger("nearword")
 
@@ -33,28 +34,34 @@ def train_split(
     out: str | os.PathLike[str],
     *,
     split_by: str,
+    period: int | None = None,
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> dict[str, Model]:
-    """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them."""
+    """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them.
+
+    With `period`, the column holds years or dates, and a value is a period of that many years.
+    """
+    if period is not None:
+        check_at_least("period", period, 1)
     plan, root = make_plan(corpus, options), Path(out)
-    with _scratch(root) as scratch:
-        whole = ingest(_keeping_everything(plan, split_by), scratch, progress)
-        column = next(name for name in whole.metadata if column_key(name) == column_key(split_by))
-        parts = portions(whole, column, plan.reading)
-        plans = [_plan_for(plan, column, part.value) for part in parts]
-        for part, own in zip(parts, plans, strict=True):
-            if not _is_finished(root, part, own):
-                check_target(root / part.folder, plan.overwrite)
-        log.info(f"Read {whole.summary.tokens_read:,} tokens; {column} has {len(parts)} values.")
+    with _scratch(root) as scratch, open_site(plan, scratch) as site:
+        whole = site.read(_keeping_everything(site, plan, split_by), scratch, progress)
+        parts = [(part, _plan_for(plan, part)) for part in whole.portions(split_by, period, plan)]
+        unfinished = [(part, own) for part, own in parts if not _is_finished(root, part, own)]
+        for part, _ in unfinished:
+            check_target(root / part.folder, plan.overwrite)
+        log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(parts)} values.")
+        whole.foresee(unfinished, progress)
         models = {}
-        for part, own in zip(parts, plans, strict=True):
+        for part, own in parts:
             try:
-                models[part.value] = _train(root, whole, part, own, labelled(progress, part.value))
+                shown = labelled(progress, part.value)
+                models[part.value] = _train(root, site, whole, part, own, shown)
             except InvalidFile as error:
-                log.warning(f"No model for {column}={part.value}: {error.message}")
+                log.warning(f"No model for {part.column}={part.value}: {error.message}")
         if not models:
-            raise InvalidFile(f"No value of {column} has enough text. Split by a coarser column.")
+            raise InvalidFile(f"No value of {split_by} has enough text. Split by a coarser column.")
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
             f"{some(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences between "
@@ -63,40 +70,38 @@ def train_split(
     return models
 
 
-def _train(root: Path, whole: Ingested, part: Portion, plan: Plan, progress: Progress) -> Model:
+def _train(
+    root: Path, site: Site, whole: Dataset, part: Portion, plan: Plan, progress: Progress
+) -> Model:
     directory, stopwatch = root / part.folder, Stopwatch()
     if _is_finished(root, part, plan):
         log.info(f"{directory} is already finished.")
         return load(directory)
     with new_model(directory, "train", overwrite=plan.overwrite) as draft:
-        learn(draft, extract(whole, part, plan.reading, draft.scratch), plan, stopwatch, progress)
+        learn(draft, site, whole.extract(part, plan, draft.scratch), plan, stopwatch, progress)
     return announced(load(directory))
 
 
-def _keeping_everything(plan: Plan, column: str) -> Plan:
+def _keeping_everything(site: Site, plan: Plan, column: str) -> Plan:
     """Which words are too rare is decided for each value, by its own counts."""
     reading, metadata = plan.reading, plan.reading.metadata
     keeps_all_columns = reading.metadata_table is not None and not metadata
     if keeps_all_columns:
-        metadata = _table_columns(plan)
+        metadata = tuple(site.metadata_columns(plan))
     if column_key(column) not in map(column_key, metadata):
         metadata = (*metadata, column)
     return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))
 
 
-def _table_columns(plan: Plan) -> tuple[str, ...]:
-    assert plan.reading.metadata_table is not None
-    return tuple(FileMetadata(plan.reading.metadata_table, [], plan.reading).columns)
-
-
-def _plan_for(plan: Plan, column: str, value: str) -> Plan:
+def _plan_for(plan: Plan, part: Portion) -> Plan:
     """Recorded as the --where that would train this one model alone."""
     others = [
         condition
         for condition in plan.reading.where
-        if column_key(condition.partition("=")[0]) != column_key(column)
+        if column_key(condition.partition("=")[0]) != column_key(part.column)
     ]
-    return replace(plan, reading=replace(plan.reading, where=(*others, f"{column}={value}")))
+    own = (f"{part.column}={cell}" for cell in part.cells)
+    return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
 
 
 def _is_finished(root: Path, part: Portion, plan: Plan) -> bool:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
@@ -17,26 +16,15 @@ from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.writer import checkpoints, new_model
 from nearword_trainer.classifier import carry_over
-from nearword_trainer.corpus.encode import Ingested, encode_corpus
-from nearword_trainer.fitting import fit
 from nearword_trainer.gate import check_requirements
-from nearword_trainer.passages import put_passages
+from nearword_trainer.local import ingest as ingest
 from nearword_trainer.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.replicates import put_replicates
 from nearword_trainer.resuming import resumable
+from nearword_trainer.sites import Dataset, Site, open_site
+from nearword_trainer.stopwatch import Stopwatch
 
 log = logging.getLogger("nearword")
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self._wall, self._cpu = time.perf_counter(), time.process_time()
-
-    def read(self) -> dict[str, float]:
-        return {
-            "seconds": round(time.perf_counter() - self._wall, 2),
-            "core_seconds": round(time.process_time() - self._cpu, 2),
-        }
 
 
 def train(
@@ -49,45 +37,38 @@ def train(
     """Learn vectors from `corpus` and publish them at `out`. Options are the command's flags."""
     stopwatch = Stopwatch()
     plan = make_plan(corpus, options)
-    with new_model(Path(out), "train", overwrite=plan.overwrite) as draft:
-        ingested = ingest(plan, draft.scratch, progress)
-        learn(draft, ingested, plan, stopwatch, progress)
-    log.info(ingested.summary.describe())
+    with (
+        new_model(Path(out), "train", overwrite=plan.overwrite) as draft,
+        open_site(plan, draft.scratch) as site,
+    ):
+        dataset = site.read(plan, draft.scratch, progress)
+        learn(draft, site, dataset, plan, stopwatch, progress)
+    log.info(dataset.summary.describe())
     return announced(load(out))
 
 
-def ingest(plan: Plan, folder: Path, progress: Progress) -> Ingested:
-    return encode_corpus(
-        plan.paths,
-        folder,
-        plan.tokenizer,
-        plan.reading,
-        threads=plan.threads,
-        keep_text=plan.keep_text,
-        progress=progress,
-    )
-
-
 def learn(
-    draft: Draft, ingested: Ingested, plan: Plan, stopwatch: Stopwatch, progress: Progress
+    draft: Draft, site: Site, dataset: Dataset, plan: Plan, stopwatch: Stopwatch, progress: Progress
 ) -> None:
     """Fill an empty draft with the vectors and every part that the plan asks for."""
-    corpus, saved = ingested.corpus, checkpoints(draft.directory)
-    origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(ingested.summary))
-    with resumable(saved, plan, ingested.summary.fingerprint), threadpool_limits(plan.threads):
-        fitted = fit(corpus, plan, saved / "main", progress)
-        put_vectors(draft, origin, corpus.words, fitted.vectors, corpus.counts)
+    saved = checkpoints(draft.directory)
+    origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
+    with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):
+        words, counts = dataset.vocabulary()
+        fitted = dataset.fit(plan, saved, progress)
+        put_vectors(draft, origin, words, fitted.vectors, counts)
+        dataset.put_phrases(draft)
         for name, files in fitted.parts.items():
             draft.put(name, files)
         scores = check_requirements(Model(draft.preview()), plan.requirements)
         if plan.keep_text:
-            put_passages(draft, ingested, progress)
+            dataset.put_text(draft, progress)
         if plan.replicates:
-            put_replicates(draft, corpus, plan, saved, progress)
+            put_replicates(draft, dataset.replicates(plan, saved, progress))
         build_index(draft, plan.index, progress)
         carry_over(draft, progress)
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
-    draft.origin = replace(origin, training=record | stopwatch.read())
+    draft.origin = replace(origin, training=record | site.account(stopwatch.read()))
 
 
 def announced(model: Model) -> Model:

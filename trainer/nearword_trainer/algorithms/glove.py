@@ -10,7 +10,14 @@ from nearword.errors import InvalidFile
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
-from nearword_trainer.cooccurrence.tiles import Tile, choose_groups, deal, share_out, stratify
+from nearword_trainer.cooccurrence.tiles import (
+    Tile,
+    choose_groups,
+    deal,
+    share_out,
+    stratify,
+    visiting_order,
+)
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.epochs import Work, run_epochs
 from nearword_trainer.kernels import glove as kernels
@@ -37,18 +44,26 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     return model.fitted(losses)
 
 
+def window(settings: Settings) -> Window:
+    weights = [1 / distance for distance in range(1, settings.window + 1)]
+    return Window(weights, weights)
+
+
 def count_cells(
     corpus: EncodedCorpus, settings: Settings, run: Run, groups: int, spool: Spool
 ) -> list[list[Tile]]:
-    weights = [1 / distance for distance in range(1, settings.window + 1)]
     use = partial(deal, groups=groups, x_max=settings.x_max, seed=run.seed, spool=spool)
-    window, memory = Window(weights, weights), settings.memory // 2
+    memory = settings.memory // 2
     bands = count_cooccurrences(
-        corpus, window, use, run, memory=memory, groups=groups, triangle=True
+        corpus, window(settings), use, run, memory=memory, groups=groups, triangle=True
     )
     if strata := stratify(bands, groups):
         return strata
-    raise InvalidFile(
+    raise nothing_to_count()
+
+
+def nothing_to_count() -> InvalidFile:
+    return InvalidFile(
         "No line of the corpus has two known words, so GloVe has nothing to count. "
         "Give text with a sentence or more on each line, or lower --min-count.",
         "corpus",
@@ -105,7 +120,7 @@ def _train(
     ]
 
     def epoch(number: int) -> Iterator[Work]:
-        for stratum in np.random.default_rng([run.seed, number, 1]).permutation(len(strata)):
+        for stratum in visiting_order(strata, run.seed, number):
             yield from workers.map(lambda _, tiles: model.train(tiles), shares[stratum])
 
     arrays = {"rows": model.rows}

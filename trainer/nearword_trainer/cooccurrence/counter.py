@@ -1,6 +1,6 @@
 """Count the corpus chunk by chunk, and add the chunks up band by band."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -45,6 +45,14 @@ class Window:
         return before.astype(np.int64), after.astype(np.int64)
 
 
+@dataclass(frozen=True)
+class CountedCorpus(EncodedCorpus):
+    """A corpus whose `bands` have been counted elsewhere, as one whole matrix in this `window`."""
+
+    window: Window
+    bands: Callable[[], Iterator[Band]]
+
+
 def count_cooccurrences(
     corpus: EncodedCorpus,
     window: Window,
@@ -62,7 +70,10 @@ def count_cooccurrences(
     the row, or in the same group and no smaller. The bands and the order of their cells depend on
     neither the threads nor `memory`.
     """
-    counter = _Counter(corpus, window, groups, triangle)
+    if isinstance(corpus, CountedCorpus):
+        assert (window, groups, triangle) == (corpus.window, 1, False)
+        return list(map(use, corpus.bands()))
+    counter = BandCounter(corpus, window, groups, triangle)
     *early, last = plan_chunks(corpus, window.size, memory // 2)
     threads = max(1, min(run.threads, memory // 2 // counter.thread_memory))
     with open_spool(run.folder / "counts.bin", 0) as spool, Workers(threads) as workers:
@@ -71,7 +82,7 @@ def count_cooccurrences(
         return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
 
 
-class _Counter:
+class BandCounter:
     def __init__(self, corpus: EncodedCorpus, window: Window, groups: int, triangle: bool) -> None:
         self.corpus, self.window, self.groups, self.triangle = corpus, window, groups, triangle
         self.vocabulary = len(corpus.words)
@@ -80,17 +91,22 @@ class _Counter:
         self.thread_memory = BYTES_A_CELL * max(1, *(int(cells[band].sum()) for band in self.bands))
         self.earlier: list[list[list[Kept]]] = [[] for _ in self.bands]
 
-    def sweep(
-        self, span: range, take: Callable[[int, Band], Result], workers: Workers, progress: Progress
-    ) -> list[Result]:
+    def count(
+        self, span: range, take: Callable[[int, Band], Result], workers: Workers
+    ) -> Iterator[Result]:
         """Count one chunk, and give `take` the number and the counts of each band."""
         chunk = load_chunk(self.corpus, span, self.window.size, workers)
 
         def task(_: int, number: int) -> Result:
             return take(number, self._count(chunk, self.bands[number]))
 
+        return workers.map(task, range(len(self.bands)))
+
+    def sweep(
+        self, span: range, take: Callable[[int, Band], Result], workers: Workers, progress: Progress
+    ) -> list[Result]:
         results = []
-        for result in workers.map(task, range(len(self.bands))):
+        for result in self.count(span, take, workers):
             results.append(result)
             done = span.start + len(span) * len(results) // len(self.bands)
             progress(Step("Counting", done, self.corpus.length))

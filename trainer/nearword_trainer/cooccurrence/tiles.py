@@ -6,7 +6,7 @@ the same to the last bit.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Tile:
     groups: tuple[int, int]
     bands: Sequence[Piles]
     size: int
+    stratum: int
 
     def read(self) -> Iterator[Array]:
         column_group = self.groups[1]
@@ -52,13 +53,18 @@ class Tile:
 
 
 def deal(band: Band, *, groups: int, x_max: float, seed: int, spool: Spool) -> Piles:
+    group, firsts, cells = shuffled_piles(band, groups, x_max, seed)
+    return Piles(group, firsts, spool.keep(cells))
+
+
+def shuffled_piles(band: Band, groups: int, x_max: float, seed: int) -> tuple[int, Ints, Array]:
     sizes = np.zeros(groups, np.int32)
     count_words(band.columns & (groups - 1), 0, len(band.columns), sizes)
     firsts = np.cumsum(np.r_[0, sizes], dtype=np.int64)
     cells = np.empty(len(band.columns), CELL)
     shuffle = int(np.random.default_rng([seed, band.words[0]]).integers(1 << 63))
     deal_cells(tuple(band), UNIT, float(x_max), shuffle, firsts[:-1].copy(), firsts, cells)
-    return Piles(int(band.words[0]) % groups, firsts, spool.keep(cells))
+    return int(band.words[0]) % groups, firsts, cells
 
 
 def stratify(bands: Sequence[Piles], groups: int) -> list[list[Tile]]:
@@ -68,8 +74,24 @@ def stratify(bands: Sequence[Piles], groups: int) -> list[list[Tile]]:
         own = [band for band in bands if band.group == group]
         sizes = np.sum([np.diff(band.firsts) for band in own], axis=0)
         for other in np.flatnonzero(sizes).tolist():
-            strata[(group + other) % groups].append(Tile((group, other), own, int(sizes[other])))
+            stratum = (group + other) % groups
+            strata[stratum].append(Tile((group, other), own, int(sizes[other]), stratum))
     return [stratum for stratum in strata if stratum]
+
+
+def visiting_order(strata: Sequence[Sequence[Tile]], seed: int, epoch: int) -> list[int]:
+    """The places of the strata, in the order in which this epoch takes them."""
+    turn = turns(seed, epoch)
+    return sorted(range(len(strata)), key=lambda place: turn(strata[place][0].stratum))
+
+
+def turns(seed: int, epoch: int) -> Callable[[int], str]:
+    """A sort key that shuffles strata, but keeps together those equal modulo any power of two.
+
+    A cluster trains each such run of strata in one round, and so takes the very same steps.
+    """
+    mask = int(np.random.default_rng([seed, epoch, 1]).integers(1 << 32))
+    return lambda stratum: f"{stratum ^ mask:032b}"[::-1]
 
 
 def share_out(stratum: Sequence[Tile], count: int) -> list[list[Tile]]:

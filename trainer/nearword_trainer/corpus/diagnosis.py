@@ -29,26 +29,26 @@ class Sample:
     """The start of each of the first batches."""
 
     def __init__(self) -> None:
-        self._texts: list[str] = []
+        self.texts: list[str] = []
 
     def add(self, batch: bytes) -> None:
-        if len(self._texts) < SAMPLES:
-            self._texts.append(batch[:SAMPLE_BYTES].decode(errors="ignore"))
+        if len(self.texts) < SAMPLES:
+            self.texts.append(batch[:SAMPLE_BYTES].decode(errors="ignore"))
 
     def looks_unsegmented(self, tokenizer: Tokenizer) -> bool:
-        tokens = tokenizer.tokenize("\n".join(self._texts))
+        tokens = tokenizer.tokenize("\n".join(self.texts))
         in_clauses = sum(len(token) for token in tokens if CLAUSE.search(token))
         return in_clauses > UNSEGMENTED_SHARE * sum(map(len, tokens))
 
-    def warn_of_markup(self) -> None:
-        text = "\n".join(self._texts)
+    def warn(self, tokenizer: Tokenizer, tokens: int) -> None:
+        if self.looks_unsegmented(tokenizer):
+            log.warning(SEGMENT_FIRST)
+        text = "\n".join(self.texts)
         if len(tags := TAG.findall(text)) > TAGS_A_WORD * len(text.split()):
             log.warning(f"Tags such as {tags[0]} are being read as words. Strip the markup first.")
-
-
-def warn_if_small(tokens: int) -> None:
-    if tokens < FEW_TOKENS:
-        log.warning(
-            f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} are "
-            "needed for steady neighbours. Add text, or measure the noise with --replicates."
-        )
+        if tokens < FEW_TOKENS:
+            log.warning(
+                f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
+                "are needed for steady neighbours. Add text, or measure the noise with "
+                "--replicates."
+            )

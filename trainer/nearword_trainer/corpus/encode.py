@@ -1,7 +1,5 @@
 """Tokenize a corpus once: number its chunks, choose the vocabulary, then write token ids."""
 
-import hashlib
-import logging
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,23 +11,23 @@ import numpy as np
 from nearword.arrays import Ints
 from nearword.errors import InvalidFile
 from nearword.files.finding import some
+from nearword.phrases import NO_PHRASES, Phrases
 from nearword.progress import Progress, Step, silent
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.corpus.batches import Batches
 from nearword_trainer.corpus.chunks import Chunker, Numbered
-from nearword_trainer.corpus.diagnosis import SEGMENT_FIRST, warn_if_small
+from nearword_trainer.corpus.diagnosis import SEGMENT_FIRST, Sample
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
+from nearword_trainer.corpus.fingerprint import Leaves, fingerprint
 from nearword_trainer.corpus.kept_text import KeptText, TextKeeper
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.ranking import rank_words
-from nearword_trainer.corpus.reader import CorpusReader
+from nearword_trainer.corpus.reader import CorpusReader, Tally
 from nearword_trainer.corpus.segments import Segment, write_segments
 from nearword_trainer.corpus.summary import Summary
-from nearword_trainer.corpus.vocabulary import count_words
+from nearword_trainer.corpus.vocabulary import WordCounts, count_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.workers import Workers
-
-log = logging.getLogger("nearword")
 
 NAMED_FILES = 20
 
@@ -42,6 +40,7 @@ class Ingested:
     summary: Summary
     metadata: dict[str, list[str]]
     text: KeptText | None
+    phrases: Phrases = NO_PHRASES
 
 
 def encode_corpus(
@@ -74,20 +73,32 @@ def encode_passages(
     folder.mkdir(parents=True, exist_ok=True)
     keeper = TextKeeper(folder / "text.txt") if keep_text else None
     with TemporaryDirectory(dir=folder) as scratch, Workers(threads) as workers:
-        batches, chunker = Batches(reader, keeper, workers), Chunker(tokenizer)
-        numbered = workers.map(lambda _, batch: chunker.number(batch), batches)
-        segments = write_segments(_reported(numbered, progress), Path(scratch), chunker)
-        unsegmented = batches.sample.looks_unsegmented(tokenizer)
-        words, counts, tokens = _vocabulary(segments, reading, reader.paths, unsegmented)
-        rows = _rows(segments, words, workers)
-        starts, digest = _write_stream(rows, folder / "tokens.bin", int(counts.sum()), progress)
+        batches = Batches(reader, keeper, workers)
+        segments = number_chunks(batches, tokenizer, Path(scratch), workers, progress)
+        counted = count_words(segments, reading.max_vocab)
+        words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
+        tokens, kept = counted.tokens, int(counts.sum())
+        del counted
+        rows = spell_rows(segments, words, workers)
+        starts, leaves = write_stream(rows, folder / "tokens.bin", kept, progress)
     corpus = EncodedCorpus(folder / "tokens.bin", words, counts, starts)
-    if unsegmented:
-        log.warning(SEGMENT_FIRST)
-    batches.sample.warn_of_markup()
-    warn_if_small(corpus.tokens)
-    summary = _summarize(corpus, reader, tokens, digest)
+    summary = summarize(
+        reader.tally,
+        documents=corpus.documents,
+        length=corpus.length,
+        tokens_read=tokens,
+        counts=counts,
+        fingerprint=fingerprint(leaves, words),
+    )
     return Ingested(corpus, summary, batches.metadata, keeper.finish() if keeper else None)
+
+
+def number_chunks(
+    batches: Batches, tokenizer: Tokenizer, folder: Path, workers: Workers, progress: Progress
+) -> list[Segment]:
+    chunker = Chunker(tokenizer)
+    numbered = workers.map(lambda _, batch: chunker.number(batch), batches)
+    return write_segments(_reported(numbered, progress), folder, chunker)
 
 
 def _reported(batches: Iterable[Numbered], progress: Progress) -> Iterator[Numbered]:
@@ -99,10 +110,14 @@ def _reported(batches: Iterable[Numbered], progress: Progress) -> Iterator[Numbe
         yield batch
 
 
-def _vocabulary(
-    segments: Sequence[Segment], reading: Reading, paths: Sequence[str], unsegmented: bool
-) -> tuple[list[str], Ints, int]:
-    counted = count_words(segments, reading.max_vocab)
+def choose_words(
+    counted: WordCounts,
+    sample: Sample,
+    tokenizer: Tokenizer,
+    reading: Reading,
+    paths: Sequence[str],
+) -> tuple[list[str], Ints]:
+    """The vocabulary and its counts. It warns of text that will not give good vectors."""
     if not counted.tokens:
         raise InvalidFile(
             f"The corpus is empty: no words were found in {some(paths, 3)}. "
@@ -110,12 +125,13 @@ def _vocabulary(
         )
     words = list(counted.counts)
     counts = np.fromiter(counted.counts.values(), np.int64, len(words))
-    advice = SEGMENT_FIRST if unsegmented else ""
+    advice = SEGMENT_FIRST if sample.looks_unsegmented(tokenizer) else ""
     kept = rank_words(words, counts, reading.min_count, advice)[: reading.max_vocab]
-    return [words[at] for at in kept.tolist()], counts[kept], counted.tokens
+    sample.warn(tokenizer, int(counts[kept].sum()))
+    return [words[at] for at in kept.tolist()], counts[kept]
 
 
-def _rows(segments: Sequence[Segment], words: list[str], workers: Workers) -> Iterator[Ints]:
+def spell_rows(segments: Sequence[Segment], words: list[str], workers: Workers) -> Iterator[Ints]:
     row_of = {word: row for row, word in enumerate(words)}
     for segment in segments:
         spelling = segment.spelling(row_of)
@@ -123,33 +139,36 @@ def _rows(segments: Sequence[Segment], words: list[str], workers: Workers) -> It
         segment.remove()
 
 
-def _write_stream(
+def write_stream(
     blocks: Iterable[Ints], path: Path, tokens: int, progress: Progress
 ) -> tuple[Ints, bytes]:
-    """Returns the documents' starts, and a hash of the stream with its documents' ends."""
-    starts, digest, length = array("q", [0]), hashlib.sha256(), 0
+    """Returns the documents' starts, and the hashes of the stream with its documents' ends."""
+    starts, leaves, length = array("q", [0]), Leaves(), 0
     with path.open("wb") as file:
         for block in blocks:
-            digest.update(block.data)
+            leaves.add(block)
             ends = np.flatnonzero(block == ENDS_DOCUMENT)
             block[ends] = LINE_END
             file.write(block.data)
             starts.frombytes((length + ends + 1).tobytes())
             length += len(block)
             progress(Step("Encoding", min(length, tokens), tokens))
-    return np.asarray(starts), digest.digest()
+    return np.asarray(starts), leaves.hashes()
 
 
-def _summarize(corpus: EncodedCorpus, reader: CorpusReader, tokens: int, stream: bytes) -> Summary:
-    rare = {"tokens of rare words": tokens - corpus.tokens} if tokens > corpus.tokens else {}
+def summarize(
+    tally: Tally, *, documents: int, length: int, tokens_read: int, counts: Ints, fingerprint: str
+) -> Summary:
+    kept = int(counts.sum())
+    rare = {"tokens of rare words": tokens_read - kept} if tokens_read > kept else {}
     return Summary(
-        files=reader.files,
-        documents=corpus.documents,
-        lines=corpus.length - corpus.tokens,
-        tokens_read=tokens,
-        tokens_kept=corpus.tokens,
-        words=len(corpus.words),
-        fingerprint=hashlib.sha256(stream + "\n".join(corpus.words).encode()).hexdigest(),
-        skipped=rare | reader.skipped.reasons(),
-        skipped_files=reader.skipped.binary_files[:NAMED_FILES],
+        files=tally.files,
+        documents=documents,
+        lines=length - kept,
+        tokens_read=tokens_read,
+        tokens_kept=kept,
+        words=len(counts),
+        fingerprint=fingerprint,
+        skipped=rare | tally.skipped.reasons(),
+        skipped_files=tally.skipped.binary_files[:NAMED_FILES],
     )

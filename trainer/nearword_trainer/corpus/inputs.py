@@ -19,11 +19,17 @@ log = logging.getLogger("nearword")
 
 @dataclass(frozen=True)
 class Input:
-    """Prose has no `table`. `known` is the file's row of the metadata table."""
+    """Prose has no `table`. `known` is the file's row of the metadata table.
+
+    Where `source` is only a block of a file, its text may be `continued` from the block before,
+    and may go on in the next unless it is the `last`.
+    """
 
     source: Source
     table: Table | None
     known: dict[str, str]
+    continued: bool = False
+    last: bool = True
 
 
 def find_inputs(
@@ -41,10 +47,10 @@ def find_inputs(
         metadata = FileMetadata(reading.metadata_table, needs, reading)
         columns = columns or metadata.columns
         known = _look_up(metadata, list(are_tables), columns + filters)
-    inputs = []
-    for source, table in are_tables.items():
-        needs = [name for name in columns + filters if name not in known[source]]
-        inputs.append(Input(source, _open(source, table, needs, reading), known[source]))
+    inputs = [
+        open_input(source, table, known[source], columns + filters, reading)
+        for source, table in are_tables.items()
+    ]
     if reading.document and inputs and all(are_tables.values()):
         log.warning("--document is for plain text. In a table, each row is a document.")
     return inputs, columns
@@ -102,6 +108,13 @@ def _look_up(
         source: {name: row[at] for name, at in places.items()}
         for source, row in metadata.match(sources).items()
     }
+
+
+def open_input(
+    source: Source, tabular: bool, known: dict[str, str], columns: list[str], reading: Reading
+) -> Input:
+    needs = [name for name in columns if name not in known]
+    return Input(source, _open(source, tabular, needs, reading), known)
 
 
 def _open(source: Source, tabular: bool, needs: list[str], reading: Reading) -> Table | None:

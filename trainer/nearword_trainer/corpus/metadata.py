@@ -46,6 +46,10 @@ class Conditions:
                 self._seen[column].add(value)
         return accepted
 
+    def absorb(self, other: "Conditions") -> None:
+        for column, seen in other._seen.items():
+            self._seen[column] |= seen
+
     def values_seen(self) -> str:
         return "; ".join(f"{name} has {some(sorted(seen))}" for name, seen in self._seen.items())
 
@@ -106,6 +110,11 @@ class FileMetadata:
                     f"{key!r} in {self.source.name} could be {owners[key]} or {source.name}. "
                     "Write each file's folder and extension in the table."
                 )
+
+
+def metadata_columns(reading: Reading) -> list[str]:
+    assert reading.metadata_table is not None
+    return FileMetadata(reading.metadata_table, [], reading).columns
 
 
 def _path_key(path: str) -> str:

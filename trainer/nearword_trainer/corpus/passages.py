@@ -34,8 +34,10 @@ class Passage(NamedTuple):
     values: tuple[str, ...] = ()
 
 
-def prose_pieces(file: TextIO, document: str, *, dehyphenate: bool) -> Iterator[str]:
-    started = False
+def prose_pieces(
+    file: TextIO, document: str, *, dehyphenate: bool, started: bool = False, last: bool = True
+) -> Iterator[str]:
+    """`started` and `last` are for a block of a file, which must end with a word."""
     for piece in _whole_gaps(iter(lambda: file.read(PIECE), "")):
         piece = piece.replace(DOCUMENT_END, " ")
         if not started:
@@ -46,7 +48,7 @@ def prose_pieces(file: TextIO, document: str, *, dehyphenate: bool) -> Iterator[
             yield LINE_BREAKS.sub(DOCUMENT_END, piece)
         else:
             yield BLANK_LINES.sub(DOCUMENT_END if document == "paragraph" else "\n", piece)
-    if started:
+    if started and last:
         yield DOCUMENT_END
 
 

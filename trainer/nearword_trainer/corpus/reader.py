@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from nearword.errors import InvalidRequest
@@ -21,16 +23,51 @@ log = logging.getLogger("nearword")
 PIECES_AHEAD = 8
 
 
+@dataclass
+class Tally:
+    """What reading has met so far. The tallies of a corpus's shares add up to the whole's."""
+
+    conditions: Conditions
+    skipped: Skipped = field(default_factory=Skipped)
+    files: int = 0
+    found_text: bool = False
+
+    def absorb(self, share: "Tally") -> None:
+        self.conditions.absorb(share.conditions)
+        self.skipped.counts.update(share.skipped.counts)
+        self.found_text |= share.found_text
+
+    def check_conditions(self, reading: Reading) -> None:
+        if reading.where and not self.found_text:
+            raise InvalidRequest(
+                f"No text matches --where {' --where '.join(reading.where)}. "
+                f"In the corpus, {self.conditions.values_seen()}.",
+                "where",
+            )
+        if unmatched := self.conditions.unmatched():
+            log.warning(f"No document has {some(unmatched)}. Check --where.")
+
+
 class CorpusReader:
-    """`columns` names each passage's values. `skipped` fills as the passages pass."""
+    """`columns` names each passage's values. `tally` fills as the passages pass."""
 
     def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: Reading) -> None:
-        self._tokenizer, self._reading = tokenizer, reading
-        self._conditions = Conditions(reading)
-        self.paths, self.skipped = list(map(str, paths)), Skipped()
-        inputs, self.columns = find_inputs(paths, reading, self._conditions.columns, self.skipped)
-        self._inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
-        self.files = len(self._inputs)
+        self._tokenizer, self._reading, self._whole = tokenizer, reading, True
+        self.paths, self.tally = list(map(str, paths)), Tally(Conditions(reading))
+        self._filters = self.tally.conditions.columns
+        inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
+        self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
+        self.tally.files = len(self.inputs)
+
+    @property
+    def skipped(self) -> Skipped:
+        return self.tally.skipped
+
+    def share(self, inputs: list[Input]) -> "CorpusReader":
+        """A reader of these inputs alone. Whoever adds up the tallies checks the conditions."""
+        share = copy(self)
+        share.inputs, share.tally, share._whole = inputs, Tally(Conditions(self._reading)), False
+        return share
 
     def passages(self, workers: Workers | None = None) -> Iterator[Passage]:
         """`workers` decompress the next files while this one is read."""
@@ -40,31 +77,25 @@ class CorpusReader:
         return passages
 
     def _by_file(self, workers: Workers | None) -> Iterator[Iterator[Passage]]:
-        packed = (self._prose(f) for f in self._inputs if f.source.compression and not f.table)
+        packed = (self._prose(f) for f in self.inputs if f.source.compression and not f.table)
         started = workers.map(_start_reading, packed) if workers else packed
-        for file in self._inputs:
+        for file in self.inputs:
             if file.table:
                 yield self._rows(file, file.table)
             else:
                 yield next(started) if file.source.compression else self._prose(file)
 
     def _checked(self, passages: Iterator[Passage]) -> Iterator[Passage]:
-        passage = None
         for passage in passages:
+            self.tally.found_text = True
             if self._reading.encoding_errors == "replace":
                 self.skipped.counts["undecodable characters"] += passage.text.count("\ufffd")
             yield passage
-        if self._reading.where and passage is None:
-            raise InvalidRequest(
-                f"No text matches --where {' --where '.join(self._reading.where)}. "
-                f"In the corpus, {self._conditions.values_seen()}.",
-                "where",
-            )
-        if unmatched := self._conditions.unmatched():
-            log.warning(f"No document has {some(unmatched)}. Check --where.")
+        if self._whole:
+            self.tally.check_conditions(self._reading)
 
     def _accept(self, known: dict[str, str], things: str) -> bool:
-        if self._conditions.accept(known):
+        if self.tally.conditions.accept(known):
             return True
         self.skipped.counts[f"{things} outside --where"] += 1
         return False
@@ -72,13 +103,16 @@ class CorpusReader:
     def _prose(self, file: Input) -> Iterator[Passage]:
         reading, values = self._reading, tuple(file.known[name] for name in self.columns)
         document, errors = reading.document or "paragraph", reading.encoding_errors
+        joined = reading.dehyphenate
         with file.source.open_text(encoding=reading.encoding, errors=errors) as text:
-            for piece in prose_pieces(text, document, dehyphenate=reading.dehyphenate):
+            for piece in prose_pieces(
+                text, document, dehyphenate=joined, started=file.continued, last=file.last
+            ):
                 yield Passage(piece, values)
 
     def _rows(self, file: Input, table: Table) -> Iterator[Passage]:
         known = dict(file.known)
-        names = [name for name in self.columns + self._conditions.columns if name not in known]
+        names = [name for name in self.columns + self._filters if name not in known]
         values = tuple(known.get(name, "") for name in self.columns)
         for text, *cells in table.rows([self._reading.text_column or "", *names]):
             if names:

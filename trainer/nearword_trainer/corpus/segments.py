@@ -68,9 +68,12 @@ class Segment:
                 np.save(file, lengths)
                 np.save(file, counts[index * CHUNKS_AT_ONCE :][: len(chunks)])
 
+    def files(self) -> tuple[Path, Path]:
+        return self.path, self._words
+
     def remove(self) -> None:
-        self.path.unlink()
-        self._words.unlink()
+        for file in self.files():
+            file.unlink()
 
     @property
     def _words(self) -> Path:

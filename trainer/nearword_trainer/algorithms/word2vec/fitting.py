@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable, Iterable
 
 from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
@@ -9,7 +10,7 @@ from nearword_trainer.algorithms.word2vec.learner import KernelFor, Learner, Wei
 from nearword_trainer.algorithms.word2vec.racing import Racing
 from nearword_trainer.algorithms.word2vec.rounds import Rounds
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.epochs import run_epochs
+from nearword_trainer.epochs import Work, run_epochs
 from nearword_trainer.kernels.matrices import drop_padding
 from nearword_trainer.settings import Settings
 from nearword_trainer.workers import Workers
@@ -29,13 +30,21 @@ def run_learner(
 ) -> list[float]:
     schedule = Rounds if run.deterministic else Racing
     blocks = Blocks(corpus, settings, run.seed, schedule.block_size(corpus.length, run.threads))
-    arrays = {"inputs": learner.inputs, "outputs": learner.outputs}
-    untrained_loss = (1 + settings.negatives) * math.log(2)
     with Workers(run.threads) as workers:
         epoch = schedule(learner, blocks, workers).epoch
-        losses = run_epochs(
-            epoch, arrays, settings, run, size=corpus.length, worst_loss=2 * untrained_loss
-        )
+        return run_schedule(epoch, learner, settings, run, corpus.length)
+
+
+def run_schedule(
+    epoch: Callable[[int], Iterable[Work]],
+    learner: Weights,
+    settings: Settings,
+    run: Run,
+    size: int,
+) -> list[float]:
+    arrays = {"inputs": learner.inputs, "outputs": learner.outputs}
+    untrained_loss = (1 + settings.negatives) * math.log(2)
+    losses = run_epochs(epoch, arrays, settings, run, size=size, worst_loss=2 * untrained_loss)
     if not any(losses):
         logging.getLogger("nearword").warning(
             "No two words were left on one line, so the vectors are random. "
