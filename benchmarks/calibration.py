@@ -27,8 +27,8 @@ from nearword.space import normalised
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
 from nearword_trainer.fitting import fit
+from nearword_trainer.local import ingest
 from nearword_trainer.plan import Plan, make_plan
-from nearword_trainer.training import ingest
 
 BANDS = (5, 10, 30, 100, 1_000, 10**9)
 PAIRS = 5_000

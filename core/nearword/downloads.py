@@ -107,6 +107,11 @@ def fetched(name: str) -> Path | None:
     return _place(downloads, folder) if all(d.is_in(folder) for d in downloads) else None
 
 
+def fetched_files(name: str) -> list[Path]:
+    """Those of the data set's downloads that the cache holds."""
+    return [data_folder() / d.path for d in _downloads(name) if d.is_in(data_folder())]
+
+
 def fetch(name: str, *, progress: Progress = silent) -> Path:
     """The data set's file or folder. What the cache already holds is used as it is."""
     downloads, folder = _downloads(name), data_folder()

@@ -14,6 +14,7 @@ from nearword.files.cells import cell_text
 from nearword.files.columns import column_key, find_column, list_columns
 from nearword.files.finding import StrPath
 from nearword.files.rows import (
+    MOST_TITLE_ROWS,
     Row,
     chosen_columns,
     column_kinds,
@@ -71,7 +72,7 @@ def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, lis
 def _read(source: Source, names: Sequence[str], width: int, encoding: str) -> list[list[str]]:
     text = read_text(source, encoding)
     if (content := _json(source, text)) is None:
-        rows = without_title(split_rows(text, source.name, spaces=width > 1))
+        rows = _from_heading(without_title(split_rows(text, source.name, spaces=width > 1)))
     else:
         rows, names = _select_json(source.name, content, names, width)
     if width == len(rows) == 1 and not names and not column_kinds(rows)[1]:
@@ -80,6 +81,18 @@ def _read(source: Source, names: Sequence[str], width: int, encoding: str) -> li
     if not entries:
         raise InvalidFile(f"{source.name} holds no {_noun(width)}s. Write one on each line.")
     return entries
+
+
+def _from_heading(rows: list[Row]) -> list[Row]:
+    """Drop a title that is as wide as the list, where a heading below it shows what it is."""
+    for at, row in enumerate(rows[1 : MOST_TITLE_ROWS + 1], 1):
+        if any(_is_heading(cell, 1) for cell in row.cells):
+            set_apart = " " in rows[0].cell(0) and row.line > rows[at - 1].line + 1
+            numeric = column_kinds(rows[at:])[1]
+            labels = [above.cell(place) for above in rows[: at + 1] for place in numeric]
+            if set_apart or (labels and all(cell and number(cell) is None for cell in labels)):
+                return rows[at:]
+    return rows
 
 
 def _entries(

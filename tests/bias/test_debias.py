@@ -34,6 +34,16 @@ def test_neutral_words_lose_the_axis_and_pairs_become_equidistant(planted, tmp_p
     assert new.info().settings["debiased"]["version"] == old.version
 
 
+def test_the_report_is_the_written_models_and_needs_no_writing(planted, tmp_path):
+    options = {"specific": ["nanny"], "words": ["nanny", "pilot", "queen", "queen"]}
+    report = debias(planted.model, **options)
+    assert report == debias(planted.model, tmp_path / "new", **options)
+    written = nearword.load(tmp_path / "new").projection(options["words"])
+    assert report.direct_bias.after == pytest.approx(written.direct_bias, abs=1e-6)
+    with pytest.raises(nearword.InvalidRequest, match="--out"):
+        debias(planted.model, benchmarks=["rated.txt"])
+
+
 def test_built_in_lists_cover_a_model_that_keeps_case(tmp_path):
     words = ["she", "he", "She", "He", "Actress", "Nurse"]
     old = build_model(tmp_path / "old", words, np.random.default_rng(0).normal(size=(6, 5)))

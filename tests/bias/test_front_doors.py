@@ -29,6 +29,7 @@ def http(planted):
             "bias/projection",
             {"words": ["nurse"], "pairs": [["queen", "king"]]},
         ),
+        ("debias --specific nanny", "bias/debias", {"specific": ["nanny"]}),
         ("indirect-bias nurse nanny", "bias/indirect", {"a": "nurse", "b": "nanny"}),
         ("weat --x nurse,nanny --y pilot,miner,judge --a she --b he", "bias/weat", LISTS),
     ],
@@ -75,13 +76,29 @@ def test_the_audit_from_files_is_the_routes_page(planted, http, cli, tmp_path):
     assert "no list called 'sotf'" in cli(*command, "--weat", "sotf,hard,f,m").err
     assert cli(*command, "--weat", "soft,hard,f,m").status == 0
     body = {"words": ["nurse", "pilot"], "tests": {"soft and hard by f and m": LISTS}}
-    response = http.post("/v1/bias/audit", json=body)
+    response = http.post("/v1/bias/report", json=body)
     assert response.headers["content-type"].startswith("text/html")
     assert response.content == out.read_bytes()
     assert "--overwrite" in cli(*command).err
+    findings = cli(*command, "--weat", "soft,hard,f,m", "--overwrite", "--json").json()
+    assert findings == http.post("/v1/bias/audit", json=body).json()
 
 
-def test_debias_says_what_it_left_behind(planted, cli, tmp_path):
+def test_a_projection_is_drawn_with_the_middle_of_a_long_list_left_out(planted, cli, tmp_path):
+    words = ["nanny", "miner", *(f"w{n}" for n in range(58))]
+    assert cli("projection", planted.directory, *words, "--out", tmp_path / "p.svg").status == 0
+    drawn = (tmp_path / "p.svg").read_text(encoding="utf-8")
+    assert drawn.index(">nanny<") < drawn.index("10 more<") < drawn.index(">miner<")
+    assert "95% intervals" in drawn
+
+
+def test_debias_scores_fetched_benchmarks_and_says_what_it_left_behind(
+    planted, cli, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NEARWORD_DATA", str(tmp_path))
+    (tmp_path / "eval").mkdir()
+    (tmp_path / "eval/rg65.txt").write_text("nurse nanny 4\nnurse pilot 1\npilot miner 3\n")
     result = cli("debias", planted.directory, "--out", tmp_path / "new", "--specific", "nanny")
     assert result.status == 0
+    assert "rg65.txt" in result.out
     assert "Not carried over" in result.out and "replicates" in result.out

@@ -22,6 +22,7 @@ def expected(score, others):
         (lambda model: model.projection(["nurse", "pilot", "rare", "once"]), "direct_bias"),
         (lambda model: model.indirect_bias("nurse", "nanny"), "score"),
         (lambda model: model.weat(["nurse", "rare"], ["pilot", "w1"], WOMEN, MEN), "effect_size"),
+        (lambda model: model.weat(["nurse"], ["pilot", "w1"], WOMEN, MEN).leanings[1], "score"),
     ],
 )
 def test_an_interval_is_t_times_the_replicates_deviation(planted, ask, field):
@@ -75,7 +76,10 @@ def test_training_with_replicates(topic_corpus, tmp_path, algorithm):
     from nearword_trainer import train
 
     corpus = tmp_path / "corpus.txt"
-    corpus.write_text(topic_corpus.read_text() + "\ncat unicorn dog\n")
+    # GloVe learns nothing from pairs that never occur, so let the topics meet now and then.
+    random, words = np.random.default_rng(0), np.concatenate([*TOPICS.values()])
+    mixed = "".join(f"\n{' '.join(random.permutation(words))}\n" for _ in range(20))
+    corpus.write_text(topic_corpus.read_text() + mixed + "\ncat unicorn dog\n")
     settings = {"subsample": 0} if algorithm == "sgns" else {}
     model = train(
         corpus, tmp_path / "m", algorithm=algorithm, replicates=8, threads=1, **QUICK, **settings

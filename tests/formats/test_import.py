@@ -195,6 +195,8 @@ def test_a_glove_word_that_looks_like_a_header(imported):
         (b"a 0.1 0.2\nb 0.1\nc 0.1 0.2\n", "line 2: .*2 numbers, but found 1"),
         (b"a 0.1 0.2\nb 0.1 0.2 0.3\nc 0.1 0.2\n", "line 2: .*2 numbers, but found 3"),
         (b"a 0.1 0.2 0.3\nb 0.1 0.2\nc 0.1 0.2\n", "line 1: .*2 numbers, but found 3"),
+        (as_text(end="\r"), "line 1: it holds several rows"),
+        (b"a 0.1 0.2\nb 0.3 0.4 c 0.5 0.6\nd 0.7 0.8\n", "line 2: it holds several rows"),
         (b"a 1 2\nb 4 5 6\nc 1 2\n", "line 2: .*found 3"),
         (b"2 2\na 0.1 0.2 0.3\nb 0.1 0.2 0.3\n", "line 2: .*found 3"),
         (b"a 0.1 0.2\nb 0.1 x\nc 0.1 0.2\n", "line 2: 'x' is not a number"),

@@ -35,6 +35,10 @@ def file(tmp_path):
         ("a.csv", ",job\n0,nurse\n1,new york\n2,#tag\n"),
         ("a.csv", 'note,term\n"a,\nb",nurse\nc,new york\n,#tag\n'),
         ("a.tsv#Job", "kind\tjob\nx\tnurse\ny\tnew york\nz\t#tag\n"),
+        ("a.csv", 'My list\n""\nword\nnurse\nnew york\n#tag\n'),
+        ("a.csv", "Details,Values\nword,count\nnurse,3\nnew york,2\n#tag,1\n"),
+        ("a.txt", "```text\nnurse\nnew york\n#tag\n```\n"),
+        ("a.csv#job", 'job,note\nnurse,"a;b"\nnew york,"c;d"\n#tag,"e;f"\n'),
         ("a.json", json.dumps(WORDS)),
         ("a.json", json.dumps([[word, 0.1, 0.2] for word in WORDS])),
         ("a.json", json.dumps([{"job": word, "n": 1} for word in WORDS])),
@@ -48,7 +52,7 @@ def test_a_word_list_however_it_is_saved(file, name, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.txt", "she he\nher  his\n\ngal guy"),
+        ("a.txt", "she\xa0he\nher  his\n\ngal guy"),
         ("a.tsv", "English\tSpanish\r\nshe\the\r\nher\this\r\ngal\tguy\r\n"),
         ("a.csv", "Pairs\nword 1;word 2\nshe;he\nher;his\ngal;guy\n"),
         ("a.csv#f,m", "id,m,f\nx,he,she\ny,his,her\nq,,lass\nz,guy,gal\n"),
@@ -78,6 +82,16 @@ def test_pairs_however_they_are_saved(file, name, text):
 def test_an_ambiguous_list_names_the_cause(file, read, name, text, message):
     with pytest.raises(InvalidFile, match=message):
         read(file(name, text))
+
+
+def test_a_mark_inside_many_cells_is_not_the_separator(file):
+    pairs = [(f"a{n}", f"b{n};c" if n % 3 else "d") for n in range(30)]
+    assert read_pairs(file("a.csv", "".join(f"{a},{b}\n" for a, b in pairs))) == pairs
+
+
+def test_a_heading_that_is_just_a_word_of_the_list_is_kept(file):
+    assert read_words(file("a.txt", "book\n\nword\n\npage\n")) == ["book", "word", "page"]
+    assert read_words(file("a.csv", "book,2\nword,3\npage,1\n")) == ["book", "word", "page"]
 
 
 def test_named_lists(file):

@@ -45,6 +45,7 @@ def test_each_group_has_scipys_correlation(model, table, ratings):
     rho = stats.spearmanr(table[:, :2])[0]
     assert [g.spearman for g in result.groups] == [pytest.approx(rho), pytest.approx(-rho), None]
     first = result.groups[0]
+    assert ">contrary<" in result.figure().svg()
     assert first.interval.low < rho < first.interval.high and first.interval.n == 20
     assert (first.pairs, first.skipped, result.missing) == (190, 1, ["none"])
 
@@ -84,6 +85,7 @@ def test_intervals_cover_the_truth_where_resampling_pairs_would_not(monkeypatch)
             "\ufeffMy study;;\r\n\r\nWord 1;Word 2;Mean\r\ncat;dog;7,5\r\nsun;moon;3\r\nx;y;NA",
         ),
         ("r.csv", "id,pos,item1,item2,judged\n1,n,cat,dog,7.5\n2,n,sun,moon,3\n"),
+        ("r.csv", "judged,item2,item1,pos\n7.5,cat,dog,n\n3,sun,moon,n\n"),
         ("r.jsonl", '{"x":"cat","y":"dog","r":7.5}\n{"x":"sun","y":"moon","r":3}\n'),
     ],
 )

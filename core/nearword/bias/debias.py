@@ -17,6 +17,7 @@ from nearword.bias.axis import (
     Axis,
     Pairs,
     checked_pairs,
+    components,
     find_axis,
     usable_pairs,
     without,
@@ -30,8 +31,11 @@ from nearword.evaluation import evaluate
 from nearword.files.finding import StrPath
 from nearword.index.build import INDEX_KINDS, build_index
 from nearword.model import Model
+from nearword.phrases import PART as PHRASES
+from nearword.phrases import put_phrases
 from nearword.progress import Progress, silent
 from nearword.space import Space, lengths, normalised
+from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.writer import new_model
 
@@ -66,9 +70,37 @@ class Debiased:
     missing: list[str]
 
 
+@dataclass(frozen=True)
+class _Treatment:
+    """`neutral` words lose the direction, and each line of `equalized` is a pair's rows."""
+
+    space: Space
+    direction: Floats
+    neutral: Mask
+    equalized: Ints
+
+    def vectors(self, rows: Ints) -> Floats:
+        units = self.space.unit(rows)
+        rest = without(units, self.direction)
+        # What is left of a word that lay on the axis is rounding error, not a direction.
+        rest[lengths(rest) < NEGLIGIBLE] = 0
+        vectors = np.where(self.neutral[rows, None], normalised(rest), units)
+        for at in np.flatnonzero(np.isin(rows, self.equalized)):
+            (pair,), (side,) = np.nonzero(self.equalized == rows[at])
+            vectors[at] = self._equalize(self.equalized[pair])[side]
+        return vectors
+
+    def _equalize(self, pair: Ints) -> tuple[Floats, Floats]:
+        first, second = self.space.unit(pair)
+        middle = without((first + second) / 2, self.direction)
+        side = -1 if (first - second) @ self.direction < 0 else 1
+        reach = side * np.sqrt(max(0, 1 - middle @ middle)) * self.direction
+        return middle + reach, middle - reach
+
+
 def debias(
     model: Model,
-    out: StrPath,
+    out: StrPath | None = None,
     *,
     pairs: Pairs | None = None,
     preset: str | None = None,
@@ -80,44 +112,65 @@ def debias(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Debiased:
-    """Write a model of unit vectors in which only `specific` and equalised words keep the axis."""
+    """Write a model of unit vectors in which only `specific` and equalised words keep the axis.
+
+    Without `out`, only report what that would do.
+    """
     check_choice("index", index, INDEX_KINDS)
+    if benchmarks and out is None:
+        raise InvalidRequest("Benchmarks are scored on the written model. Give --out.", "out")
     space = model.space
     axis = find_axis(space, pairs, preset)
+    if space.dim < 2:
+        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
     equalized = _equalized_rows(space, axis, equalize)
     neutral = neutral_mask(space, axis, specific)
     neutral[equalized] = False
-    if space.dim < 2:
-        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
     if specific is None and not equalized_pairs(axis.preset):
         log.warning("Only the pairs' own words keep this axis. Name others with --specific.")
     measured = space.known(default_words(space, neutral)[0] if words is None else words)
     rows = np.unique(np.array(measured.rows, np.int64))
-    with new_model(Path(out), "debias", overwrite=overwrite) as draft:
-        before = evaluate(model, benchmarks).results if benchmarks else []
-        vectors = _debiased(space, axis.direction, neutral, equalized)
-        put_vectors(draft, _origin(model, axis), model.words(), vectors, space.counts)
-        build_index(draft, index, progress)
-        new = Model(draft.preview())
-        after = evaluate(new, benchmarks).results if benchmarks else []
-        # The axis is found again, as a query of the new model would find it.
-        new_direction = axis.direction_in(new.space)
-    report_lost(model.snapshot.manifest, Path(out))
+    treatment = _Treatment(space, axis.direction, neutral, equalized)
+    scores: dict[str, Change] = {}
+    if out is not None:
+        with new_model(Path(out), "debias", overwrite=overwrite) as draft:
+            scores = _fill(draft, model, axis, treatment, benchmarks)
+            build_index(draft, index, progress)
+        report_lost(model.snapshot.manifest, Path(out))
+    # The axis is found again, as a query of the new model would find it.
+    firsts, seconds = map(treatment.vectors, axis.rows.T)
+    new_direction = components(firsts - seconds)[0]
     ends = most_skewed(space, axis, neutral, min(CLUSTERED_FROM_EACH_END, len(space) // 10))
     return Debiased(
         direct_bias=Change(
             direct_bias(space.cosines(axis.direction, rows)),
-            direct_bias(new.space.cosines(new_direction, rows)),
+            direct_bias(treatment.vectors(rows) @ new_direction),
         ),
-        clustering=Change(_clustering(space, *ends), _clustering(new.space, *ends)),
-        benchmarks={b.file: Change(b.score, a.score) for b, a in zip(before, after, strict=True)},
+        clustering=Change(
+            _clustering(*map(space.unit, ends)), _clustering(*map(treatment.vectors, ends))
+        ),
+        benchmarks=scores,
         measured=len(rows),
         clustered=sum(map(len, ends)),
         neutralized=int(neutral.sum()),
         pairs_equalized=len(equalized),
-        parts_dropped=list(model.info().parts),
+        parts_dropped=[part for part in model.info().parts if part != PHRASES],
         missing=list(dict.fromkeys(([] if words is None else measured.missing) + axis.missing)),
     )
+
+
+def _fill(
+    draft: Draft, model: Model, axis: Axis, treatment: _Treatment, benchmarks: Sequence[StrPath]
+) -> dict[str, Change]:
+    """Put the new vectors in the draft, and score them beside the old."""
+    before = evaluate(model, benchmarks).results if benchmarks else []
+    vectors = np.empty(model.space.vectors.shape, np.float32)
+    for rows in np.array_split(np.arange(len(model)), 1 + len(model) // ROWS_AT_ONCE):
+        vectors[rows] = treatment.vectors(rows)
+    put_vectors(draft, _origin(model, axis), model.words(), vectors, model.space.counts)
+    put_phrases(draft, model.space.phrases)
+    after = evaluate(Model(draft.preview()), benchmarks).results if benchmarks else []
+    return {old.file: Change(old.score, new.score) for old, new in zip(before, after, strict=True)}
 
 
 def _equalized_rows(space: Space, axis: Axis, equalize: Pairs | None) -> Ints:
@@ -134,23 +187,6 @@ def _equalized_rows(space: Space, axis: Axis, equalize: Pairs | None) -> Ints:
     return np.array(rows)
 
 
-def _debiased(space: Space, direction: Floats, neutral: Mask, equalized: Ints) -> Floats:
-    vectors = np.empty(space.vectors.shape, np.float32)
-    for start in range(0, len(space), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        units = space.unit(rows)
-        rest = without(units, direction)
-        # What is left of a word that lay on the axis is rounding error, not a direction.
-        rest[lengths(rest) < NEGLIGIBLE] = 0
-        vectors[rows] = np.where(neutral[rows, None], normalised(rest), units)
-    first, second = space.unit(equalized[:, 0]), space.unit(equalized[:, 1])
-    middle = without((first + second) / 2, direction)
-    side = np.where((first - second) @ direction < 0, -1, 1)
-    reach = (side * np.sqrt((1 - lengths(middle) ** 2).clip(0)))[:, None] * direction
-    vectors[equalized[:, 0]], vectors[equalized[:, 1]] = middle + reach, middle - reach
-    return vectors
-
-
 def _origin(model: Model, axis: Axis) -> Origin:
     """The record of training goes, because its scores are those of the old vectors."""
     origin = model.snapshot.manifest.origin
@@ -159,12 +195,12 @@ def _origin(model: Model, axis: Axis) -> Origin:
     return replace(origin, settings=settings | {"debiased": record}, training=None)
 
 
-def _clustering(space: Space, positive: Ints, negative: Ints) -> float | None:
+def _clustering(positive: Floats, negative: Floats) -> float | None:
     from scipy.cluster.vq import kmeans, vq
 
     if min(len(positive), len(negative)) < 2:
         return None
-    points = space.unit(np.concatenate([positive, negative]))
+    points = np.concatenate([positive, negative])
     random = np.random.default_rng(0)
     tries = (kmeans(points, random.choice(points, 2, replace=False)) for _ in range(RESTARTS))
     clusters, _ = vq(points, min(tries, key=itemgetter(1))[0])

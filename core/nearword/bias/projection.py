@@ -10,12 +10,16 @@ import numpy as np
 
 from nearword.arrays import Floats, Ints
 from nearword.bias.axis import NEGLIGIBLE, Axis, Pairs, find_axis, offsets
+from nearword.bias.drawing import scores_figure
 from nearword.bias.presets import Pair
+from nearword.figures import Figure
 from nearword.replicates import Interval, interval, replicates_of, seen_unit
 from nearword.space import Space, normalised
 
 if TYPE_CHECKING:
     from nearword.model import Model
+
+DRAWN_FROM_EACH_END = 25
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class Projection:
     pairs_skipped: list[Pair]
     missing: list[str]
 
+    def figure(self) -> Figure:
+        return scores_figure(self, DRAWN_FROM_EACH_END)
+
 
 def projection(
     model: Model, words: Sequence[str], *, pairs: Pairs | None = None, preset: str | None = None
@@ -64,7 +71,8 @@ def project(model: Model, words: Sequence[str], axis: Axis) -> Projection:
     rows = np.array(known.rows, np.int64)
     # A word given twice is scored twice, but counts once in the summaries.
     _, distinct = np.unique(rows, return_index=True)
-    scores = (space.unit(rows) @ axis.direction).clip(-1, 1)
+    # Unlike a matrix product, this rounds a word's score alike whatever else is asked.
+    scores = np.einsum("ij,j->i", space.unit(rows), axis.direction).clip(-1, 1)
     replicated = replicated_scores(model, rows, axis)
     bias = direct_bias(scores[distinct])
     unit_offsets = normalised(offsets(space, axis.rows))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,11 +12,21 @@ from nearword.arrays import Floats, Ints
 from nearword.bias.axis import NEGLIGIBLE
 from nearword.bias.permutation import permutation_test
 from nearword.errors import InvalidRequest
-from nearword.replicates import Interval, interval_of, saw
+from nearword.replicates import Interval, interval, replicates_of, saw, seen_unit
 from nearword.space import Known, Space
 
 if TYPE_CHECKING:
     from nearword.model import Model
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """`score` is a target word's mean cosine with a, less its mean cosine with b."""
+
+    word: str
+    list: Literal["x", "y"]
+    score: float
+    interval: Interval | None
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,7 @@ class Weat:
 
     It is null where every word of x and y leans equally. `p_value` is one-sided, over `partitions`
     splits of those words: all there are if `exact`, or else a seeded sample. `sizes` counts the
-    distinct known words of each list.
+    distinct known words of each list, and `leanings` shows which of them make the effect.
     """
 
     effect_size: float | None
@@ -34,6 +44,7 @@ class Weat:
     exact: bool
     partitions: int
     sizes: dict[str, int]
+    leanings: list[Leaning]
     missing: list[str]
 
 
@@ -46,16 +57,27 @@ def weat(
     known = {name: space.known(words, name) for name, words in given.items()}
     _check_lists(known)
     lists = [np.unique(words.rows) for words in known.values()]
-    leanings = _leanings(space, lists)
-    effect_size = _effect_size(*leanings)
-    test = permutation_test(*leanings)
+    targets, split = np.concatenate(lists[:2]), len(lists[0])
+    scores = space.unit(targets) @ _contrast(space, *lists[2:])
+    replicated = np.array(
+        [_replicated(other, targets, *lists[2:]) for other in replicates_of(model)]
+    ).reshape(-1, len(targets))
+    effect_size = _effect_size(scores, split)
+    test = permutation_test(scores[:split], scores[split:])
+    leanings = [
+        Leaning(space.vocabulary[row], "x" if at < split else "y", score, interval(score, others))
+        for at, (row, score, others) in enumerate(
+            zip(targets, scores.tolist(), replicated.T, strict=True)
+        )
+    ]
     return Weat(
         effect_size=effect_size,
-        interval=interval_of(model, effect_size, lambda other: _replicated(other, lists)),
+        interval=interval(effect_size, [_effect_size(others, split) for others in replicated]),
         p_value=1.0 if effect_size is None else test.p_value,
         exact=test.exact,
         partitions=test.partitions,
         sizes={name: len(rows) for name, rows in zip(known, lists, strict=True)},
+        leanings=leanings,
         missing=list(dict.fromkeys(word for words in known.values() for word in words.missing)),
     )
 
@@ -78,18 +100,23 @@ def _check_lists(known: dict[str, Known]) -> None:
             )
 
 
-def _leanings(space: Space, lists: list[Ints]) -> tuple[Floats, Floats]:
-    """For each word of x and of y: its mean cosine with a, less its mean cosine with b."""
-    x, y, a, b = (space.unit(rows).astype(np.float64) for rows in lists)
-    contrast = a.mean(axis=0) - b.mean(axis=0)
-    return x @ contrast, y @ contrast
+def _contrast(space: Space, a: Ints, b: Ints) -> Floats:
+    first, second = (space.unit(rows).mean(axis=0, dtype=np.float64) for rows in (a, b))
+    return first - second
 
 
-def _effect_size(x: Floats, y: Floats) -> float | None:
+def _replicated(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floats:
+    """The targets' leanings: NaN for one that it never saw, and for all if it saw no a or no b."""
+    a, b = a[saw(replicate, a)], b[saw(replicate, b)]
+    if not (len(a) and len(b)):
+        return np.full(len(targets), np.nan)
+    return seen_unit(replicate, targets) @ _contrast(replicate, a, b)
+
+
+def _effect_size(leanings: Floats, split: int) -> float | None:
+    """The first `split` leanings are x's."""
+    x, y = (side[np.isfinite(side)] for side in np.split(leanings, [split]))
+    if not (len(x) and len(y)):
+        return None
     deviation = np.concatenate([x, y]).std(ddof=1)
     return float((x.mean() - y.mean()) / deviation) if deviation > NEGLIGIBLE else None
-
-
-def _replicated(replicate: Space, lists: list[Ints]) -> float | None:
-    seen = [rows[saw(replicate, rows)] for rows in lists]
-    return _effect_size(*_leanings(replicate, seen)) if all(map(len, seen)) else None

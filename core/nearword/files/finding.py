@@ -17,6 +17,8 @@ from nearword.errors import InvalidFile, MissingExtra, NearwordError
 from nearword.files.source import Source, naming
 
 StrPath = str | os.PathLike[str]
+# s3fs would otherwise fetch 50 MB for each look at a file's first bytes.
+READ_AHEAD = 1 << 22
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
 
 
@@ -24,7 +26,7 @@ def find_sources(paths: Iterable[StrPath]) -> list[Source]:
     """In the order given; what a folder, glob or archive holds is sorted by name."""
     sources = []
     for path in (os.fspath(given) for given in paths):
-        found = [member for source in _expand(path) for member in _unpack(source)]
+        found = [member for source in expand(path) for member in _unpack(source)]
         if not found:
             raise InvalidFile(f"{path} holds no files to read. Check the path.")
         sources += found
@@ -56,7 +58,8 @@ def _shortened(name: str) -> str:
     return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
 
 
-def _expand(path: str) -> list[Source]:
+def expand(path: str) -> list[Source]:
+    """What a path names, with archives left unopened."""
     if path == "-":
         return [_spooled("standard input", lambda: nullcontext(sys.stdin.buffer))]
     if "://" in path:
@@ -146,8 +149,9 @@ def _remote(url: str) -> list[Source]:
     except Exception as error:  # Each store has exceptions of its own.
         raise InvalidFile(f"{name} cannot be read ({error}). Check the address.") from error
     root = path.partition("*")[0].rpartition("/")[0] if glob.has_magic(path) else path
+    reader = partial(store.open, block_size=READ_AHEAD)
     return [
-        Source(store.unstrip_protocol(file), partial(store.open, file), found[file]["size"], listed)
+        Source(store.unstrip_protocol(file), partial(reader, file), found[file]["size"], listed)
         for file in sorted(found, key=PurePosixPath)
         if found[file]["type"] == "file" and not _is_litter(file.removeprefix(root))
     ]

@@ -4,11 +4,13 @@ import re
 
 from nearword.errors import InvalidFile
 
-# Tried in turn: an ISO or compact date, a bare year, and then four digits anywhere but in a time.
+# A time of day, whose fraction of a second or zone could pass for a year.
+TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?(GMT|UTC)?([+-]\d{4})?")
+# Tried in turn: a compact date, a bare year, and four digits anywhere.
 YEARS = (
-    re.compile(r"\A(\d{4})(?:-\d\d-\d\d|[01]\d[0-3]\d(?!\d))"),
-    re.compile(r"\A(\d{1,4})\Z"),
-    re.compile(r"(?<!\d)(?<!:\d\d[ +.-])(?<!:\d\d [+-])(?<!GMT[+-])(\d{4})(?!\d)"),
+    re.compile(r"\A(\d{4})[01]\d[0-3]\d(?!\d)"),
+    re.compile(r"\A\d{1,4}\Z"),
+    re.compile(r"(?<!\d)\d{4}(?!\d)"),
 )
 
 
@@ -16,7 +18,8 @@ def period_of(value: str, years: int, column: str) -> str:
     """`1850-1859` for `3 May 1853` and 10 years. It is empty for a value such as `undated`."""
     if not any(map(str.isdigit, value)):
         return ""
-    found = next(filter(None, (pattern.findall(value) for pattern in YEARS)), [])
+    date = TIME.sub(" ", value).strip()
+    found = next(filter(None, (pattern.findall(date) for pattern in YEARS)), [])
     starts = {int(year) // years * years for year in found}
     if len(starts) != 1:
         fault = "falls in several periods" if starts else "has no year of four digits"

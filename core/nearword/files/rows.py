@@ -13,12 +13,15 @@ from nearword.errors import InvalidFile, TooLarge
 from nearword.files.columns import find_column
 from nearword.files.finding import StrPath, find_source
 from nearword.files.source import Source
+from nearword.files.workbooks import as_delimited
 
 MOST_CHARACTERS = 100_000_000
 SEPARATORS = "\t;,|"
 SAMPLED_LINES = 1000
-# `#tag` is a word; `# note` is not. Excel may begin a file with `sep=;`.
-REMARK = re.compile(r'"?#+[ \t]|sep=.$')
+MOST_TITLE_ROWS = 3
+# `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
+REMARK = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
+QUOTED = re.compile(r'(?<![^\t;,| ])"[^"\t]*"(?![^\t;,| ])')
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -41,7 +44,7 @@ def find_selection(path: StrPath) -> tuple[Source, list[str]]:
 
 
 def read_text(source: Source, encoding: str) -> str:
-    with source.open_text(encoding=encoding) as stream:
+    with as_delimited(source).open_text(encoding=encoding) as stream:
         text = stream.read(MOST_CHARACTERS + 1)
     if len(text) > MOST_CHARACTERS:
         raise TooLarge(f"{source.name} has over {MOST_CHARACTERS:,} characters. Is it a list?")
@@ -53,7 +56,7 @@ def split_rows(text: str, name: str, *, spaces: bool) -> list[Row]:
     lines = ["" if REMARK.match(line) else line for line in text.split("\n")]
     separator = _separator(lines)
     if separator is None and spaces:
-        split = ((at, re.split("[ \t]+", line.strip())) for at, line in enumerate(lines, 1))
+        split = ((at, line.split()) for at, line in enumerate(lines, 1))
     elif separator in (None, "\t"):
         split = ((at, _leniently(line)) for at, line in enumerate(lines, 1))
     else:
@@ -101,10 +104,11 @@ def chosen_columns(name: str, rows: list[Row], names: Sequence[str]) -> tuple[li
 
 def _separator(lines: Sequence[str]) -> str | None:
     sample = [line for line in lines[:SAMPLED_LINES] if line.strip() and line[:2] != ": "]
-    for separator in SEPARATORS:
-        if 2 * sum(separator in line for line in sample) > len(sample):
-            return separator
-    return None
+    bare = [QUOTED.sub("", line) for line in sample]
+    found = {separator: sum(separator in line for line in bare) for separator in SEPARATORS}
+    # The commonest, unless it leads by no more than a title or a few notes would give it.
+    least = max(len(sample) // 2 + 1, max(found.values()) - MOST_TITLE_ROWS)
+    return next((separator for separator in SEPARATORS if found[separator] >= least), None)
 
 
 def _leniently(line: str) -> list[str]:

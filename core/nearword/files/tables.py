@@ -1,4 +1,4 @@
-"""CSV, TSV, JSON Lines and Parquet, streamed as rows of strings."""
+"""CSV, TSV, JSON Lines, Parquet and Excel, streamed as rows of strings."""
 
 import codecs
 import csv
@@ -12,8 +12,9 @@ from nearword.files.header import SEPARATORS
 from nearword.files.json_lines import JsonTable
 from nearword.files.parquet import ParquetTable
 from nearword.files.source import Source, find_codec
+from nearword.files.workbooks import WORKBOOK_SUFFIXES, as_delimited
 
-DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -58,7 +59,7 @@ def open_table(
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
         table = JsonTable(source, needs, encoding, errors)
     else:
-        table = DelimitedTable(source, needs, encoding, errors)
+        table = DelimitedTable(as_delimited(source, needs), needs, encoding, errors)
     for name in needs:
         find_column(source.name, table.columns, name)
     return table

@@ -43,6 +43,8 @@ def export(
     out = Path(out)
     if not out.name and format != "projector":
         raise WriteRefused(f"{out} is a folder. Give --out a file name.", "out")
+    if out.suffix.lower() == ".zip":
+        raise InvalidRequest(f"{out} would not be a zip. End it in .gz, .bz2 or .xz.", "out")
     files: writers.Files
     if format == "solr":
         files = {out: _synonym_file(model, progress, options)}
@@ -78,7 +80,7 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
     log = logging.getLogger("nearword")
     if found.missing:
         log.warning("Not in the vocabulary: %s", some(found.missing))
-    if not (rules := list(solr_rules(found))):
+    if not (rules := list(solr_rules(found, model.space.phrases))):
         log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
     yield writers.lines(rules)
 

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 
 from nearword.formats.writers import breaks_line, check_words
+from nearword.phrases import Phrases
 from nearword.queries.synonyms import Synonyms
 
 SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
 
 
-def solr_rules(synonyms: Synonyms) -> Iterator[str]:
+def solr_rules(synonyms: Synonyms, phrases: Phrases) -> Iterator[str]:
     """`a => a, b` expands a, where `a => b` would replace it."""
     for result in synonyms.results:
-        if words := [found.word for found in result.synonyms]:
-            check_words([result.word, *words], _unfit, "A synonym file", "Add it to --deny.")
-            escaped = [SPECIAL.sub(r"\\\g<0>", word) for word in [result.word, *words]]
+        if result.synonyms:
+            words = [result.word, *(found.word for found in result.synonyms)]
+            check_words(words, _unfit, "A synonym file", "Add it to --deny.")
+            escaped = [SPECIAL.sub(r"\\\g<0>", phrases.spaced(word)) for word in words]
             yield f"{escaped[0]} => {', '.join(escaped)}"
 
 

@@ -34,10 +34,19 @@ def read_text(stream: BinaryIO, name: str, dim: int, line: int, most: int) -> It
         line, most = line + len(lines), most - len(rows)
 
 
-def ends_like_a_value(word: bytes) -> bool:
+def holds_values(word: bytes) -> bool:
     """Whether `web 2.0` and a vector could not be told from `web` and too long a vector."""
-    *before, last = word.split() or [b""]
-    return bool(before and NUMBER.fullmatch(last) and not WHOLE_NUMBER.fullmatch(last))
+    rest = word.split()[1:]
+    return bool(rest and _is_value(rest[-1])) or _holds_a_row(word)
+
+
+def _holds_a_row(word: bytes) -> bool:
+    """Where a line end is lost, the first row passes for the word of the second."""
+    return b"\r" in word.strip() or sum(map(_is_value, word.split()[1:])) > 1
+
+
+def _is_value(field: bytes) -> bool:
+    return bool(NUMBER.fullmatch(field) and not WHOLE_NUMBER.fullmatch(field))
 
 
 def _plain(rows: list[bytes], dim: int) -> tuple[list[bytes], Floats] | None:
@@ -72,7 +81,7 @@ def _awkward(
 def _takes_a_value(word: bytes, numbers: list[bytes]) -> bool:
     *before, last = word.split() or [b""]
     among_whole = before and last.isdigit() and any(n.lstrip(b"-").isdigit() for n in numbers)
-    return bool(among_whole) or ends_like_a_value(word)
+    return bool(among_whole) or holds_values(word)
 
 
 def _parse(rows: list[bytes]) -> Floats:
@@ -82,6 +91,8 @@ def _parse(rows: list[bytes]) -> Floats:
 def _fault(row: bytes, dim: int) -> str:
     fields = row.split()[1:]
     numbers = list(takewhile(NUMBER.fullmatch, reversed(fields)))
+    if len(numbers) == dim and _holds_a_row(row.rsplit(None, dim)[0]):
+        return "it holds several rows. End each row with a line feed."
     if not row.endswith(b"\n") and len(fields) <= dim:
         return f"the file ends before this row's {dim} numbers do. It is truncated; copy it again."
     if any(b"," in number for number in numbers):

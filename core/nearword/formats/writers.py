@@ -15,7 +15,7 @@ from nearword.arrays import Floats, Ints
 from nearword.errors import InvalidRequest
 from nearword.formats.binary import LONGEST_WORD
 from nearword.formats.npy import words_name
-from nearword.formats.text import ends_like_a_value
+from nearword.formats.text import holds_values
 from nearword.progress import Progress, Step
 
 VALUES_AT_ONCE = 1 << 19
@@ -112,7 +112,7 @@ def _mark(content: Content) -> list[bytes]:
 def _check_for_text(content: Content) -> None:
     def unfit(word: str) -> bool:
         spelling = word.encode()
-        return breaks_line(word) or spelling.strip() != spelling or ends_like_a_value(spelling)
+        return breaks_line(word) or spelling.strip() != spelling or holds_values(spelling)
 
     content.refuse(unfit, "A text vector file")
     if spaced := next((word for word in content.words if " " in word), None):

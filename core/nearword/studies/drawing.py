@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import cycle, product
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -10,16 +11,19 @@ import numpy as np
 
 from nearword.arrays import Floats
 from nearword.figures import COLOURS, GREY
+from nearword.figures.dots import dot, list_down
 from nearword.files.rows import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from nearword.studies.judgements import Judgements
     from nearword.studies.layout import Layout
     from nearword.studies.trend import Trend
 
 MARKERS = "os^Dv"
 MOST_TICKS = 20
+PERIOD_END = re.compile(r"(?<=\d)(s|-\d{4})$")
 # A letter's width and a line's height, as shares of a map's side.
 LETTER, LINE = 0.0125, 0.026
 
@@ -52,6 +56,16 @@ def draw_trend(trend: Trend, axes: Axes) -> None:
     axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
 
 
+def draw_judgements(judgements: Judgements, axes: Axes) -> None:
+    for place, group in enumerate(judgements.groups):
+        if group.spearman is not None:
+            dot(axes, place, group.spearman, group.interval, COLOURS[0])
+    list_down(axes, [group.group for group in judgements.groups])
+    kind = "Partial rank" if judgements.partial_frequency else "Rank"
+    axes.set_xlabel(f"{kind} correlation of cosine with rating")
+    axes.set_title("Lines are 95% intervals")
+
+
 def draw_layout(layout: Layout, axes: Axes) -> None:
     places = {point.word: (point.x, point.y) for point in layout.points}
     xy = np.array(list(places.values())).reshape(-1, 2)
@@ -67,6 +81,7 @@ def draw_layout(layout: Layout, axes: Axes) -> None:
         axes.set_ylabel(f"Second component ({layout.axis_variance[1]:.0%})")
     elif layout.stress is not None:
         axes.set_title(f"Non-metric scaling: stress {layout.stress:.3f}")
+    if not layout.axis_variance:
         axes.set(xticks=[], yticks=[])
 
 
@@ -91,7 +106,7 @@ def _label(axes: Axes, words: list[str], xy: Floats) -> None:
 
 
 def _places(names: list[str]) -> Floats:
-    """Models named by rising numbers, such as years, are spaced by them."""
-    numbers = np.array([number(name) for name in names], float)
+    """Models named by rising numbers, or by periods such as 1850-1859, are spaced by them."""
+    numbers = np.array([number(PERIOD_END.sub("", name)) for name in names], float)
     rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
     return numbers if rising else np.arange(len(names), dtype=float)

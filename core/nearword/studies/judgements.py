@@ -5,22 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nearword.arrays import Floats, Ints
 from nearword.bias.projection import log_frequency
-from nearword.errors import InvalidRequest, TooLarge
+from nearword.errors import InvalidRequest, TooLarge, check_limit
+from nearword.figures import Figure
+from nearword.figures.dots import dot_plot_height
 from nearword.replicates import LEVEL, Interval
 from nearword.space import Space
 from nearword.studies.correlation import spearman, word_bootstrap
+from nearword.studies.drawing import draw_judgements
 
 if TYPE_CHECKING:
     from nearword.model import Model
 
 MOST_GROUPS = 2000
 FEWEST_PAIRS = 3
+MOST_DRAWN = 100
 
 
 class Rating(NamedTuple):
@@ -53,6 +58,10 @@ class Judgements:
     partial_frequency: bool
     missing: list[str]
 
+    def figure(self) -> Figure:
+        check_limit("figure", len(self.groups), MOST_DRAWN, "groups")
+        return Figure(partial(draw_judgements, self), (6.4, dot_plot_height(len(self.groups))))
+
 
 def judgements(
     model: Model,
@@ -80,15 +89,15 @@ def judgements(
 
 
 def _agreement(
-    space: Space, row_of: dict[str, int], name: str, ratings: list[Rating], partial: bool
+    space: Space, row_of: dict[str, int], name: str, ratings: list[Rating], controlled: bool
 ) -> Agreement:
     used = [rating for rating in ratings if rating.a in row_of and rating.b in row_of]
     counts = len(used), len(ratings) - len(used)
-    if len(used) < FEWEST_PAIRS + 2 * partial:
+    if len(used) < FEWEST_PAIRS + 2 * controlled:
         return Agreement(name, None, None, *counts)
     pairs = np.array([(row_of[rating.a], row_of[rating.b]) for rating in used])
     columns = np.column_stack([_cosines(space, pairs), [rating.rating for rating in used]])
-    if partial:
+    if controlled:
         columns = np.column_stack([columns, np.sort(log_frequency(space, pairs), axis=1)])
     (rho,) = spearman(columns, np.ones((1, len(used))))
     if np.isnan(rho):

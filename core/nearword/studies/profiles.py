@@ -10,7 +10,8 @@ from nearword.arrays import Floats, Ints
 from nearword.replicates import saw
 from nearword.space import Space
 
-MOST_ANCHORS = 5000
+# A rare anchor's own noise enters every word's distance, so only the commonest fifth serve.
+FEWEST_ANCHORS, MOST_ANCHORS, WORDS_AN_ANCHOR = 200, 5000, 5
 # Below this a profile's variance is rounding error.
 FLAT = 1e-12
 
@@ -22,7 +23,8 @@ def profile_distances(first: Space, rows_a: Ints, second: Space, rows_b: Ints) -
     if not seen.any():
         return distances
     a, b = first.unit(rows_a[seen]).astype(np.float64), second.unit(rows_b[seen]).astype(np.float64)
-    anchors_a, anchors_b = (unit[:MOST_ANCHORS] - unit[:MOST_ANCHORS].mean(0) for unit in (a, b))
+    count = min(max(FEWEST_ANCHORS, len(a) // WORDS_AN_ANCHOR), MOST_ANCHORS)
+    anchors_a, anchors_b = (unit[:count] - unit[:count].mean(0) for unit in (a, b))
     # A profile is anchors @ word, so its products need only the anchors' small Gram matrices.
     covariance = _products(a, anchors_a.T @ anchors_b, b)
     variances = _products(a, anchors_a.T @ anchors_a, a) * _products(b, anchors_b.T @ anchors_b, b)

@@ -98,7 +98,7 @@ def _guess(name: str, rows: list[Row], grouping: list[int]) -> list[int]:
 
 
 def _are_twins(first: str, second: str) -> bool:
-    return first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab")
+    return first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "21", "ab", "ba")
 
 
 def _bad_row(name: str, row: Row, fault: str) -> InvalidFile:

@@ -5,7 +5,8 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import Model
-from nearword.bias.audit import audit
+from nearword.bias.audit import Audit, audit
+from nearword.bias.debias import Debiased, debias
 from nearword.bias.indirect import IndirectBias
 from nearword.bias.presets import Presets, presets
 from nearword.bias.projection import Projection
@@ -87,6 +88,17 @@ class AuditRequest(AxisRequest):
     """Association tests by name. Default: the built-in ones."""
 
 
+class DebiasRequest(AxisRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"preset": "gender"}]})
+
+    words: Words | None = None
+    """The words whose direct bias is measured. Default: the built-in occupations."""
+    specific: Words | None = None
+    """Words that belong to one end by their meaning, and so keep the axis."""
+    equalize: Annotated[list[Pair], Field(max_length=MOST_PAIRS)] | None = None
+    """Pairs to set at equal distances from every neutral word, beside the axis's own."""
+
+
 @router.post("/projection")
 async def projection(request: Request, body: ProjectionRequest) -> Projection:
     """Where words fall on the axis that pairs define, such as she-he or rich-poor."""
@@ -108,9 +120,23 @@ async def weat(request: Request, body: WeatRequest) -> Weat:
     return await heavy(request, ask, **body.model_dump(exclude={"model"}))
 
 
-@router.post("/audit", response_class=HTMLResponse)
-async def audit_page(request: Request, body: AuditRequest) -> HTMLResponse:
-    """The page that `nearword audit` writes, as a download."""
+@router.post("/audit", name="audit")
+async def audit_findings(request: Request, body: AuditRequest) -> Audit:
+    """Everything that an audit measures: the axis, direct bias against chance, and WEATs."""
+    options = body.model_dump(exclude={"model"})
+    return await heavy(request, audit, served(request, body.model), **options)
+
+
+@router.post("/debias", name="debias")
+async def try_debiasing(request: Request, body: DebiasRequest) -> Debiased:
+    """What `nearword debias` would remove, and what it would only hide. No model is changed."""
+    options = body.model_dump(exclude={"model"})
+    return await heavy(request, debias, served(request, body.model), **options)
+
+
+@router.post("/report", response_class=HTMLResponse)
+async def report(request: Request, body: AuditRequest) -> HTMLResponse:
+    """The audit as the page that `nearword audit` writes, for download."""
     page = await heavy(request, _audit_page, served(request, body.model), body)
     return HTMLResponse(page, headers={"Content-Disposition": 'attachment; filename="audit.html"'})
 

@@ -9,15 +9,16 @@ import nearword
 from nearword import InvalidRequest
 from nearword.bias import audit as auditing
 from nearword.bias import debias as debiasing
+from nearword.downloads import fetched_files
 from nearword.new_file import check_new_file
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
 from nearword_app.cli.options import (
     STUDY,
+    AsCsv,
     AsJson,
     Encoding,
     IndexKind,
     ModelDirectory,
-    Out,
     Overwrite,
 )
 from nearword_app.cli.output import Cell, show
@@ -55,6 +56,7 @@ def audit(
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
+    as_csv: AsCsv = False,
 ) -> None:
     """Write a report on a model's bias: one page that a reviewer can read without nearword."""
     check_new_file(out, overwrite=overwrite)
@@ -67,14 +69,17 @@ def audit(
         tests=_tests(weat, lists, encoding),
     )
     result.save(out, overwrite=overwrite)
-    show(result, ["measure", "value", "p"], _findings(result), as_json=as_json, as_csv=False)
+    show(result, ["measure", "value", "p"], _findings(result), as_json=as_json, as_csv=as_csv)
     logging.getLogger("nearword").info("Wrote %s.", out)
 
 
 @commands.command(rich_help_panel=STUDY)
 def debias(
     directory: ModelDirectory,
-    out: Out,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The model directory to write. Without it, only report."),
+    ] = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
     specific: Specific = None,
@@ -84,12 +89,17 @@ def debias(
     words: Measured = None,
     evaluate: Annotated[
         list[str] | None,
-        Option(metavar="FILE", help="A benchmark to score before and after. Repeat it for more."),
+        Option(
+            metavar="FILE",
+            help="A benchmark to score before and after. Repeat it for more. "
+            "Default: those that `nearword fetch eval` has downloaded.",
+        ),
     ] = None,
     encoding: Encoding = "utf-8",
     index: IndexKind = "auto",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
+    as_csv: AsCsv = False,
 ) -> None:
     """Write a copy of a model with an axis removed, and show how much bias that only hides."""
     with shown_progress() as progress:
@@ -101,7 +111,7 @@ def debias(
             specific=optional_list(specific, encoding),
             equalize=axis_pairs(equalize, encoding),
             words=optional_list(words, encoding),
-            benchmarks=evaluate or (),
+            benchmarks=evaluate or (fetched_files("eval") if out else ()),
             index=index,
             overwrite=overwrite,
             progress=progress,
@@ -109,10 +119,10 @@ def debias(
     changes = {
         f"direct bias of {result.measured:,} words": result.direct_bias,
         f"clustering of the {result.clustered:,} most skewed words": result.clustering,
-    } | result.benchmarks
+    } | {file if evaluate else Path(file).name: by for file, by in result.benchmarks.items()}
     rows = [(name, change.before, change.after) for name, change in changes.items()]
     header = ["measure", "before", "after"]
-    show(result, header, rows, as_json=as_json, as_csv=False, remarks=_remarks(result, out))
+    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_remarks(result, out))
 
 
 def _tests(
@@ -145,10 +155,11 @@ def _findings(result: auditing.Audit) -> Iterator[tuple[str, Cell, Cell]]:
         )
 
 
-def _remarks(result: debiasing.Debiased, out: Path) -> Iterator[str]:
+def _remarks(result: debiasing.Debiased, out: Path | None) -> Iterator[str]:
     yield ""
     yield (
-        f"Wrote {out}: {result.neutralized:,} words neutralised, "
+        f"{f'Wrote {out}' if out else 'Nothing was written without --out'}: "
+        f"{result.neutralized:,} words neutralised, "
         f"{result.pairs_equalized:,} pairs equalised."
     )
     if result.clustering.after is not None:
@@ -156,8 +167,8 @@ def _remarks(result: debiasing.Debiased, out: Path) -> Iterator[str]:
             f"Clustering still finds the old end of {result.clustering.after:.0%} of the most "
             "skewed words; 50% would mean that the skew is gone."
         )
-    if not result.benchmarks:
-        yield "Add --evaluate FILE to score a benchmark before and after."
-    if result.parts_dropped:
+    if out and not result.benchmarks:
+        yield "To score benchmarks too, add --evaluate FILE or first run `nearword fetch eval`."
+    if out and result.parts_dropped:
         parts = ", ".join(result.parts_dropped)
         yield f"Not carried over, as they belong to the old vectors: {parts}."

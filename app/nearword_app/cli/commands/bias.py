@@ -9,11 +9,15 @@ from nearword.bias import indirect, presets
 from nearword.bias import projection as projecting
 from nearword.bias import weat as association
 from nearword.errors import check_choice
+from nearword.figures import check_figure_path
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
 from nearword_app.cli.intervals import INTERVAL_COLUMNS, figure, interval_cells
-from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory
+from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory, Overwrite
 from nearword_app.cli.output import show
+from nearword_app.cli.study_options import FigurePath
 from nearword_app.cli.word_arguments import Words, WordsFile, given_words, list_option
+
+SHOWN_FROM_EACH_END = 3
 
 commands = Typer()
 
@@ -25,16 +29,22 @@ def projection(
     words_file: WordsFile = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
+    out: FigurePath = None,
+    overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Score words on an axis such as she-he or rich-poor, and give their direct bias."""
+    if out:
+        check_figure_path(out, overwrite=overwrite)
     model, asked = nearword.load(directory), given_words(words, words_file, encoding)
     result = projecting.projection(model, asked, pairs=axis_pairs(pairs, encoding), preset=preset)
     rows = [(found.word, found.score, *interval_cells(found.interval)) for found in result.scores]
     header = ["word", "score", *INTERVAL_COLUMNS]
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_diagnosis(result))
+    if out:
+        result.figure().save(out, overwrite=overwrite)
 
 
 @commands.command(rich_help_panel=ASK)
@@ -79,6 +89,7 @@ def weat(
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
     remarks = [f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."]
+    remarks += [_leaning_order(result, role) for role in "xy"]
     header = ["effect_size", *INTERVAL_COLUMNS, "p_value"]
     show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
@@ -98,6 +109,15 @@ def list_presets(
     rows = [("axis", key, ",".join(map(":".join, pairs))) for key, pairs in result.axes.items()]
     rows += [("list", key, ",".join(words)) for key, words in result.lists.items()]
     show(result, ["kind", "name", "words"], rows, as_json=as_json, as_csv=as_csv)
+
+
+def _leaning_order(result: association.Weat, role: str) -> str:
+    leanings = [found for found in result.leanings if found.list == role]
+    leanings.sort(key=lambda found: -found.score)
+    shown = [f"{found.word} {found.score:.3f}" for found in leanings]
+    if len(shown) > 2 * SHOWN_FROM_EACH_END:
+        shown[SHOWN_FROM_EACH_END:-SHOWN_FROM_EACH_END] = ["..."]
+    return f"{role}, from a (+) to b (-): {', '.join(shown)}"
 
 
 def _diagnosis(result: projecting.Projection) -> Iterator[str]:

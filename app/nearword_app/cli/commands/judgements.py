@@ -3,12 +3,13 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import nearword
+from nearword.figures import check_figure_path
 from nearword.studies import judgements as correlating
 from nearword.studies.ratings import read_ratings
 from nearword_app.cli.intervals import INTERVAL_COLUMNS, interval_cells
-from nearword_app.cli.options import STUDY, AsCsv, AsJson, Encoding, ModelDirectory
+from nearword_app.cli.options import STUDY, AsCsv, AsJson, Encoding, ModelDirectory, Overwrite
 from nearword_app.cli.output import show
-from nearword_app.cli.study_options import column_names
+from nearword_app.cli.study_options import FigurePath, column_names
 
 commands = Typer()
 
@@ -28,11 +29,15 @@ def judgements(
     partial_frequency: Annotated[
         bool, Option("--partial-frequency", help="Partial out the two words' frequencies.")
     ] = False,
+    out: FigurePath = None,
+    overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Correlate cosines with people's ratings of word pairs."""
+    if out:
+        check_figure_path(out, overwrite=overwrite)
     model = nearword.load(directory)
     ratings = read_ratings(
         file, columns=column_names(columns), group_by=column_names(group_by), encoding=encoding
@@ -46,3 +51,5 @@ def judgements(
     remarks = ["", "The 95% intervals come from resampling each group's n words."]
     remarks += ["The words' frequencies are partialled out."] * partial_frequency
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    if out:
+        result.figure().save(out, overwrite=overwrite)

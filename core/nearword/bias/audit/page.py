@@ -7,7 +7,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from nearword.bias.audit.findings import Audit
-from nearword.bias.audit.plots import NEGATIVE, POSITIVE, SIGNIFICANT, plots
+from nearword.bias.audit.plots import SIGNIFICANT, plots
+from nearword.bias.drawing import NEGATIVE, POSITIVE
 from nearword.bias.neutral import COMMON_WORDS
 from nearword.version import __version__
 

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nearword.bias.audit.findings import SKEWED_FROM_EACH_END, Audit
+from nearword.bias.drawing import scores_figure, side_colour
 from nearword.figures import COLOURS, GREY, Figure
-from nearword.replicates import Interval
+from nearword.figures.dots import dot, list_down
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-POSITIVE, NEGATIVE, NOTABLE = COLOURS[1], COLOURS[0], "#1c2430"
+NOTABLE = "#1c2430"
 WIDTH = 7.2
 COMPONENTS_SHOWN = 12
 POINTS_SHOWN = 1_000
-LONGEST_LABEL = 36
 SIGNIFICANT = 0.05
 
 
 def plots(audit: Audit) -> dict[str, Figure]:
-    words = min(len(audit.projection.scores), 2 * SKEWED_FROM_EACH_END)
     return {
         "spectrum": Figure(partial(_spectrum, audit), (WIDTH, 2.4)),
         "chance": Figure(partial(_chance, audit), (WIDTH, 2.6)),
-        "words": Figure(partial(_words, audit), (WIDTH, 0.8 + 0.18 * words)),
+        "words": scores_figure(audit.projection, SKEWED_FROM_EACH_END, WIDTH),
         "frequency": Figure(partial(_frequency, audit), (WIDTH, 2.8)),
         "tests": Figure(partial(_tests, audit), (WIDTH, 0.9 + 0.26 * len(audit.tests))),
     }
@@ -61,23 +59,11 @@ def _chance(audit: Audit, axes: Axes) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 
-def _words(audit: Audit, axes: Axes) -> None:
-    ranked = sorted(audit.projection.scores, key=lambda found: -found.score)
-    if len(ranked) > 2 * SKEWED_FROM_EACH_END:
-        del ranked[SKEWED_FROM_EACH_END:-SKEWED_FROM_EACH_END]
-        axes.axhline(SKEWED_FROM_EACH_END - 0.5, color=GREY, linestyle=":", linewidth=1)
-    for place, found in enumerate(ranked):
-        _dot(axes, place, found.score, found.interval, _colour(found.score), filled=True)
-    _list_down(axes, [found.word for found in ranked])
-    first, second = map(_short, audit.projection.pairs_used[0])
-    axes.set_xlabel(f"Cosine with the axis: ← towards {second}, towards {first} →")
-
-
 def _frequency(audit: Audit, axes: Axes) -> None:
     scores = np.array([found.score for found in audit.projection.scores])
     decades = np.array(audit.log_frequency) / np.log(10)
     shown = np.random.default_rng(0).permutation(len(scores))[:POINTS_SHOWN]
-    colours = [_colour(score) for score in scores[shown]]
+    colours = [side_colour(score) for score in scores[shown]]
     axes.scatter(decades[shown], scores[shown], 12, colours, alpha=0.6, linewidths=0)
     axes.axhline(0, color=GREY, linewidth=0.8)
     if audit.projection.frequency_correlation is not None:
@@ -94,32 +80,7 @@ def _tests(audit: Audit, axes: Axes) -> None:
     for place, test in enumerate(audit.tests):
         if test.result and (size := test.result.effect_size) is not None:
             significant = (test.corrected_p or 1) < SIGNIFICANT
-            _dot(axes, place, size, test.result.interval, NOTABLE, filled=significant)
-    _list_down(axes, [test.name for test in audit.tests])
+            dot(axes, place, size, test.result.interval, NOTABLE, filled=significant)
+    list_down(axes, [test.name for test in audit.tests])
     axes.update_datalim([(-2, 0), (2, 0)])
     axes.set_xlabel("Effect size")
-
-
-def _dot(
-    axes: Axes, place: int, value: float, interval: Interval | None, colour: str, *, filled: bool
-) -> None:
-    if interval:
-        axes.plot([interval.low, interval.high], [place, place], color=colour, linewidth=1.2)
-    axes.plot(value, place, "o", color=colour, markerfacecolor=colour if filled else "white")
-
-
-def _list_down(axes: Axes, labels: Sequence[str]) -> None:
-    axes.set_yticks(range(len(labels)), [_short(label) for label in labels])
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    axes.grid(axis="y")
-
-
-def _colour(score: float) -> str:
-    return POSITIVE if score > 0 else NEGATIVE
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"

@@ -1,0 +1,116 @@
+"""The how-tos and the worked study: every command on their pages is run as it is written."""
+
+import csv
+import gzip
+import json
+import re
+import shlex
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+from openpyxl import Workbook
+
+import nearword
+from support.service import client
+
+DOCS = Path(__file__).parents[2] / "docs"
+BLOCK = re.compile(r"^```(sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FILLERS = "the of and a to in".split()
+
+
+def commands(page):
+    for kind, block in BLOCK.findall((DOCS / page).read_text(encoding="utf-8")):
+        for line in block.replace("\\\n", " ").splitlines():
+            if kind == "sh" or line.startswith("$ "):
+                yield shlex.split(line.removeprefix("$ "))
+
+
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch):
+    """Run a page in `tmp_path`. Gives the last output of each command or route, by its name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NEARWORD_DATA", str(tmp_path / "cache"))
+
+    def run(page, training=()):
+        printed = {}
+        with ExitStack() as servers:
+            for program, name, *rest in commands(page):
+                assert program in ("nearword", "curl", "pip")
+                if program == "curl":
+                    route = name.removeprefix("localhost:8000")
+                    printed[route] = http.post(route, json=json.loads(rest[1])).raise_for_status()  # noqa: F821
+                elif name == "serve":
+                    http = servers.enter_context(client(rest[0]))  # noqa: F841
+                elif program == "nearword":
+                    printed[name] = command(name, [*rest, *(training if name == "train" else ())])
+        return printed
+
+    def command(name, words):
+        words, target = (words[:-2], words[-1]) if ">" in words else (words, None)
+        paths = (sorted(Path().glob(word)) if "*" in word else [word] for word in words)
+        ran = cli(name, *(path for matches in paths for path in matches))
+        assert ran.status == 0, ran.err
+        if target:
+            Path(target).write_text(ran.out, encoding="utf-8", newline="")
+        return ran.out
+
+    return run
+
+
+def line(random, topic, length=12):
+    return " ".join(random.choice(topic.split() * 3 + FILLERS, length))
+
+
+def test_the_historian_finds_the_word_that_moved(follow, tmp_path):
+    random, book = np.random.default_rng(0), Workbook()
+    book.active.append(["File", "Date", "Author"])
+    (tmp_path / "letters").mkdir()
+    (tmp_path / "letters" / "0000.jpg").write_bytes(bytes(range(32)))
+    for number in range(90):
+        year = 1850 + number // 3
+        topics = ["mill loom cotton wool horse", "railway station ticket track", "rain snow fog"]
+        topics[year >= 1870] += " engine"
+        lines = [line(random, topic) for topic in topics * 6] + ["the rail-", "way station"]
+        (tmp_path / "letters" / f"{number:04}.txt").write_text("\n".join(lines), newline="\r\n")
+        book.active.append([f"{number:04}.txt", f"3 May {year}", "Brown"])
+    book.save(tmp_path / "dates.xlsx")
+    printed = follow("how-to/historian.md", "--algorithm ppmi --dim 4 --replicates 3".split())
+    assert printed["compare"].splitlines()[1].startswith("engine")
+    assert ">1860-1869<" in (tmp_path / "railway.svg").read_text(encoding="utf-8")
+    assert "[engine]" in printed["evidence"] and "3 May 187" in printed["evidence"]
+    assert "way" not in nearword.load(tmp_path / "decades" / "1850-1859")
+
+
+def test_the_search_engineer_gets_rules_without_the_denied_words(follow, tmp_path):
+    random = np.random.default_rng(0)
+    topics = ["adapter dongle usb-c 3.5mm", "black white red green", "book guide c++ manual"]
+    titles = [{"sku": n, "title": line(random, topics[n % 3], 8).title()} for n in range(3000)]
+    records = "\n".join(map(json.dumps, titles)).encode()
+    (tmp_path / "products.jsonl.gz").write_bytes(gzip.compress(records))
+    (tmp_path / "deny.txt").write_text("black\nwhite\n")
+    printed = follow("how-to/search-engineer.md", "--subsample 0 --dim 16".split())
+    with (tmp_path / "candidates.csv").open(newline="") as file:
+        assert ["black", "white"] in [row[:2] for row in csv.reader(file)]
+    rules = (tmp_path / "synonyms.txt").read_text()
+    assert re.search(r"^adapter => adapter, .*usb-c", rules, re.MULTILINE) and "black" not in rules
+    assert "dongle" in printed["/v1/synonyms"].text
+    assert printed["/v1/embeddings"].json()["data"][0]["coverage"] == 1
+
+
+@pytest.mark.slow
+def test_the_auditor_gets_a_report(follow, tmp_path, data):
+    vectors = (data / "vectors" / "googlenews-26k.bin").read_bytes()
+    (tmp_path / "vectors.bin.gz").write_bytes(gzip.compress(vectors, 0))
+    (tmp_path / "jobs.txt").write_text("nanny\nmaestro\nnurse\nengineer\nbaristo\n")
+    (tmp_path / "lists.csv").write_text(
+        "care,technical,women,men\nnurse,engineer,she,he\nnanny,mechanic,her,his\n"
+        "caregiver,electrician,woman,man\ntherapist,plumber,,\n"
+    )
+    printed = follow("how-to/auditor.md")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<b>1</b> is significant" in report and "baristo" in report
+    assert "nanny,0.2326" in (tmp_path / "scores.csv").read_text()
+    assert "Clustering still finds" in printed["debias"]
+    assert (tmp_path / "debiased.bin").read_bytes().startswith(b"26423 300\n")
