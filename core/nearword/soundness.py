@@ -7,9 +7,12 @@ make no sense, which would otherwise surface as a failure at some later query.
 import numpy as np
 
 from nearword.arrays import Array
-from nearword.classifiers.classifier import Classifier, classifiers_in
+from nearword.classifiers.choosing import open_classifier
+from nearword.classifiers.classifier import classifiers_in
 from nearword.evidence.stored import StoredText
+from nearword.language.stored import StoredModel, language_models_in
 from nearword.model import Model
+from nearword.queries.parts import check_optional_parts
 from nearword.replicates import replicates_of
 from nearword.space import Space
 from nearword.store.snapshot import Snapshot
@@ -35,7 +38,10 @@ def check_contents(model: Model) -> None:
     if snapshot.has("text"):
         StoredText(model)
     for name in classifiers_in(snapshot.manifest):
-        Classifier.open(snapshot, model.space, name)
+        open_classifier(model, name)
+    for name in language_models_in(snapshot.manifest):
+        StoredModel.open(snapshot, name)
+    check_optional_parts(model)
 
 
 def check_index(model: Model) -> None:

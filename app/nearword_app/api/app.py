@@ -1,7 +1,7 @@
 """Putting the service together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing
 from functools import cache
 
 from fastapi import FastAPI
@@ -9,6 +9,8 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from nearword import __version__
+from nearword.language import CausalModel
+from nearword.neural.transformer import Transformer
 from nearword_app.api import routes, schema
 from nearword_app.api.bodies import LimitingBodies
 from nearword_app.api.errors import handle_errors
@@ -37,6 +39,8 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
     app.state.settings = settings
     app.state.metrics = Metrics(metrics_folder)
     app.state.models = ServedModels(settings.models, app.state.metrics)
+    app.state.transformer = Transformer(settings.transformer)
+    app.state.causal_model = CausalModel(settings.causal_model) if settings.causal_model else None
     # One flat list, which is matched more quickly than nested routers.
     for module in modules_of(routes):
         app.router.routes.extend(module.router.routes)
@@ -72,5 +76,10 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     state, settings = app.state, app.state.settings
     state.heavy = Lane("heavy", settings.heavy_threads, settings.heavy_queue, state.metrics)
     state.light = Lane("light", LIGHT_THREADS, LIGHT_QUEUE, state.metrics)
-    with closing(state.heavy), closing(state.light), state.models.watching(settings.reload_seconds):
+    state.neural = Lane("neural", settings.heavy_threads, settings.heavy_queue, state.metrics)
+    with ExitStack() as stack:
+        pretrained = filter(None, [state.transformer, state.causal_model])
+        for resource in (*pretrained, state.heavy, state.light, state.neural):
+            stack.enter_context(closing(resource))
+        stack.enter_context(state.models.watching(settings.reload_seconds))
         yield

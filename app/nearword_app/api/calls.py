@@ -41,3 +41,8 @@ async def heavy(request: Request, work: Callable[P, T], /, *args: P.args, **kwar
 async def light(request: Request, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """`heavy` for work of a few milliseconds, which then never waits behind long jobs."""
     return await request.app.state.light.run(request, partial(work, *args, **kwargs))
+
+
+async def neural(request: Request, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """`heavy` for a transformer's work, whose first call may spend a minute on a download."""
+    return await request.app.state.neural.run(request, partial(work, *args, **kwargs))

@@ -48,6 +48,7 @@ STATUSES = {
     "invalid_request": 422,
     "damaged_model": 500,
     "internal_error": 500,
+    "model_failed": 503,
     "overloaded": 503,
 }
 # OpenAI's names, which its clients read.

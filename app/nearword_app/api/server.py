@@ -1,5 +1,6 @@
 """Listening on a port and serving, in this process or in several."""
 
+import gc
 import ipaddress
 import logging
 import os
@@ -10,8 +11,6 @@ from functools import partial
 from nearword import InvalidRequest
 from nearword_app.api.app import create_app
 from nearword_app.api.logs import start_logging
-from nearword_app.api.metrics import Metrics
-from nearword_app.api.models import ServedModels
 from nearword_app.api.settings import Settings
 from nearword_app.api.workers import run_worker, supervise
 
@@ -27,7 +26,8 @@ def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -
             start_logging(settings.log_format)
             run_worker(app, listener, ready)
         else:
-            ServedModels(settings.models, Metrics())  # A bad model is one error, not one a worker.
+            create_app(settings)  # A bad model or setting is one error, not one a worker.
+            gc.collect()  # The app has cycles, and would keep this version's files mapped.
             start_logging(settings.log_format)
             supervise(settings, listener, ready)
 

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nearword import InvalidRequest
+from nearword.neural.sources import DEFAULT_TRANSFORMER
 
 
 def _split(value: Any) -> Any:
@@ -36,6 +37,8 @@ class Settings(BaseSettings):
     shutdown_seconds: int = Field(default=60, ge=1)
     log_format: Literal["text", "json"] = "text"
     access_log: bool = True
+    transformer: str = DEFAULT_TRANSFORMER
+    causal_model: str | None = None
 
     @field_validator("root_path")
     @classmethod

@@ -18,6 +18,7 @@ from prometheus_client.multiprocess import mark_process_dead
 
 from nearword import DamagedModel, NearwordError
 from nearword_app.api.app import create_app
+from nearword_app.api.heads import LimitingHeads
 from nearword_app.api.logs import start_logging
 from nearword_app.api.settings import Settings
 
@@ -36,6 +37,7 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
 
     config = uvicorn.Config(
         app,
+        http=LimitingHeads,
         ws="none",
         workers=1,
         log_config=None,

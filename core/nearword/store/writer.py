@@ -15,6 +15,7 @@ from nearword.errors import DamagedModel, UnknownModel, WriteRefused
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
+from nearword.store.standalone import keep_standalone_parts
 
 LEFT_BY_OTHERS = ("lost+found", ".DS_Store", ".gitkeep")
 
@@ -32,6 +33,7 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
                 with _drafting(directory) as draft:
                     yield draft
                     draft.previous = _retired(current_manifest(directory))
+                    keep_standalone_parts(draft)
                     _publish(draft, draft.manifest())
                 for folder in made:
                     _sync_folder(folder.parent)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from nearword.neural.sources import DEFAULT_TRANSFORMER
 from nearword_app.cli.options import RUN
 
 commands = Typer()
@@ -24,6 +25,16 @@ def serve(
         str | None, Option(metavar="PREFIX", help="The path under which a proxy serves this.")
     ] = None,
     log_format: Annotated[str | None, Option(metavar="FORMAT", help="text or json.")] = None,
+    transformer: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help=f"A hub name or folder, for contextual vectors. Default {DEFAULT_TRANSFORMER}.",
+        ),
+    ] = None,
+    causal_model: Annotated[
+        str | None, Option(metavar="NAME", help="A hub name or folder, for the /v1/lm routes.")
+    ] = None,
 ) -> None:
     """Answer questions over HTTP, switching to each new version of a model.
 
@@ -39,5 +50,7 @@ def serve(
         workers=workers,
         root_path=root_path,
         log_format=log_format,
+        transformer=transformer,
+        causal_model=causal_model,
     )
     server.serve(settings)
