@@ -2,7 +2,6 @@
 
 import re
 import socket
-from urllib.parse import urljoin
 
 import pytest
 
@@ -61,8 +60,8 @@ def test_it_works_behind_a_proxys_prefix(model, passed_on):
             assert url.startswith("/tools/nw/")
             return http.get(passed_on + url.removeprefix("/tools/nw"), **options)
 
-        home = through_proxy("/tools/nw/", follow_redirects=False)
-        page = through_proxy(urljoin("/tools/nw/", home.headers["location"])).text
+        assert through_proxy("/tools/nw/").status_code == 200
+        page = through_proxy("/tools/nw/docs").text
         links = re.findall(r"""(?:href=|src=|url: )["']([^"']+)""", page)
         assert [through_proxy(link).status_code for link in links] == [200] * 4
         assert through_proxy("/tools/nw/openapi.json").json()["servers"] == [{"url": "/tools/nw"}]

@@ -4,15 +4,15 @@ import json
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from http.client import HTTPResponse
 
 import httpx
 import psutil
 import pytest
 
-from support.service import eventually, metric, real_server
+from nearword_app.api.heads import LARGEST_HEAD
+from support.service import HELD, eventually, metric, real_server
 
-HELD = [Path(__file__).with_name("held_server.py")]
 BODY = {"words": ["w1"]}
 slow = pytest.mark.slow
 
@@ -128,6 +128,22 @@ def test_a_large_body_is_refused_before_it_has_all_arrived(keyed, framing):
         assert connection.recv(12) == b"HTTP/1.1 413"
     error = keyed.http.post("/v1/neighbors", content=iter([b" " * 1001])).json()["error"]
     assert (error["param"], error["limit"], error["value"]) == ("body", 1000, 1001)
+
+
+@pytest.mark.parametrize("start", [b"GET /v1/neighbors?word=", b"GET /health HTTP/1.1\r\nCookie: "])
+def test_an_endless_url_or_header_is_refused(keyed, start):
+    with connect(keyed) as connection:
+        connection.sendall(start + b"a" * (4 * LARGEST_HEAD))
+        answer = HTTPResponse(connection)
+        answer.begin()
+        error = json.load(answer)["error"]
+    assert (answer.status, error["code"], error["limit"]) == (413, "too_large", LARGEST_HEAD)
+
+
+def test_long_urls_within_the_limit_do_not_add_up_on_a_connection(keyed):
+    query = {"word": "w1", "among": ["w2"] * (LARGEST_HEAD // 10)}
+    for _ in range(3):
+        assert len(keyed.http.get("/v1/neighbors", params=query).json()["neighbors"]) == 1
 
 
 def test_the_log_and_the_metrics_hold_nothing_that_a_user_sent(keyed, model):

@@ -2,19 +2,37 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import httpx
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from nearword_app.api import routes, schema
 from nearword_app.api.app import create_app
 from nearword_app.api.settings import read_settings
+from nearword_app.discovery import modules_of
+from support.openapi import operations
+
+# -P keeps this folder's modules from hiding packages of the same name.
+HELD = ["-P", Path(__file__).with_name("held_server.py")]
+
+
+@cache
+def every_operation():
+    """For `parametrize`, before any model exists."""
+    app = FastAPI()
+    for module in modules_of(routes):
+        app.include_router(module.router)
+    return operations(schema.complete(app.openapi(), with_keys=False))
 
 
 def client(*models, **settings):
@@ -37,6 +55,11 @@ def metric(http, name, **labels):
     families = text_string_to_metric_families(http.get("/metrics").text)
     samples = [sample for family in families for sample in family.samples]
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Server:

@@ -1,0 +1,98 @@
+"""A setting, limit, metric, route or error code that the manual lacks fails here."""
+
+import ast
+import re
+from importlib import import_module
+from inspect import getsource
+from pathlib import Path
+
+import pytest
+
+from nearword_app.api import app, bodies, fields, heads, routes
+from nearword_app.api.errors import STATUSES
+from nearword_app.api.settings import Settings
+from nearword_app.discovery import modules_of
+from support.openapi import LIMITS
+from support.service import every_operation
+
+ROOT = Path(__file__).parents[2]
+OPERATIONS, API = (ROOT / "docs" / name for name in ("operations.md", "api.md"))
+# The library's modules with limits that a request can reach before any limit of its route.
+LIBRARY = ["classifiers.transformer", "neural.masks", "neural.similarity"]
+# A limit above this only keeps a number within its type.
+UNREACHED = 10**9
+
+
+def rows(page, first_cell=""):
+    """The rest of each table row whose first cell holds `first_cell`."""
+    found = re.findall(r"(?m)^\|([^|]*)(\|.*)", page.read_text())
+    return [rest for first, rest in found if first_cell in first]
+
+
+def numbers(texts):
+    return {int(n.replace(",", "")) for n in re.findall(r"\d+(?:,\d{3})*", " ".join(texts))}
+
+
+def named_limits(module):
+    lines = re.findall(r"(?m)^((?:MOST|LONGEST|LARGEST|DEEPEST|LIGHT)_.*?) =", getsource(module))
+    values = [getattr(module, name) for line in lines for name in line.split(", ")]
+    return {value for value in values if type(value) is int and value < UNREACHED}
+
+
+def checked_limits(module):
+    """The constants that the module gives to `check_limit`."""
+    nodes = ast.walk(ast.parse(getsource(module)))
+    calls = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "check_limit"]
+    names = [call.args[2].id for call in calls if isinstance(call.args[2], ast.Name)]
+    return {getattr(module, name) for name in names if name.isupper()}
+
+
+def test_every_setting_is_listed_with_its_default():
+    listed = set(re.findall(r"(?m)^\| `NEARWORD_(\w+)`", OPERATIONS.read_text()))
+    assert listed == {name.upper() for name in Settings.model_fields}
+    for name, field in Settings.model_fields.items():
+        (row,) = rows(OPERATIONS, f"`NEARWORD_{name.upper()}`")
+        default = field.get_default(call_default_factory=True)
+        expected = "" if default in (None, "", []) else str(default).lower()
+        assert row.split("|")[1].strip(" `") == expected
+
+
+def test_the_limits_that_routes_share_are_listed():
+    limits = set().union(*map(named_limits, (app, bodies, fields, heads)))
+    assert limits <= numbers(rows(OPERATIONS))
+
+
+@pytest.mark.parametrize("operation", every_operation(), ids=str)
+def test_a_route_is_listed_with_its_own_limits(operation):
+    assert rows(API, f"`{operation}`")
+    own = rows(OPERATIONS, f"`{operation.path}`")
+    for name, field in operation.fields():
+        shared = {
+            "string": {fields.LONGEST_WORD, fields.LONGEST_TEXT},
+            "array": {fields.MOST_WORDS, fields.MOST_TEXTS, field.get("minItems")},
+        }.get(field.get("type"), {fields.LARGEST_K} if name == "k" else set())
+        limits = {field[key] for key in LIMITS if key in field} - shared
+        limits = {limit for limit in limits if 1 < limit < UNREACHED}
+        assert limits <= numbers(row for row in own if f"`{name}`" in row), name
+
+
+def test_the_limits_that_the_schema_cannot_express_are_listed():
+    shared = named_limits(fields)
+    for module in modules_of(routes):
+        paths = [getattr(route, "path", "") for route in module.router.routes]
+        own = [row for path in paths for row in rows(OPERATIONS, f"`{path}`")]
+        assert checked_limits(module) | named_limits(module) - shared <= numbers(own), (
+            module.__name__
+        )
+    for name in LIBRARY:
+        assert checked_limits(import_module(f"nearword.{name}")) <= numbers(rows(OPERATIONS)), name
+
+
+def test_every_metric_is_listed(http):
+    names = re.findall(r"(?m)^# TYPE (\w+)(?<!_created) ", http.get("/metrics").text)
+    assert names and [name for name in names if not rows(OPERATIONS, f"`{name}`")] == []
+
+
+def test_every_error_code_is_listed_with_its_status():
+    for code, status in STATUSES.items():
+        assert status in numbers(rows(API, f"`{code}`")), code

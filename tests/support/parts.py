@@ -1,0 +1,26 @@
+"""A model that can answer every question, though few of its answers mean anything."""
+
+import numpy as np
+
+import nearword
+from nearword.space import lengths
+from nearword.store.writer import amended_model
+from support.classifiers import with_classifier
+from support.language import with_language_model
+
+
+def with_every_part(directory):
+    """Add made-up parts where a trained model has none."""
+    vectors, random = nearword.load(directory).space.vectors, np.random.default_rng(0)
+    columns = np.arange(vectors.shape[1], dtype=np.int32)
+    noisy = (vectors * random.uniform(0, 2, (3, *vectors.shape))).astype(np.float32)
+    replicates = {f"values-{number}": values for number, values in enumerate(noisy)}
+    replicates |= {f"norms-{number}": lengths(values) for number, values in enumerate(noisy)}
+    with amended_model(directory, "test") as draft:
+        draft.put("context", {"values": noisy[0]})
+        draft.put("dimensions", {"contexts": columns, "after": columns % 2 == 0})
+        if "replicates" not in draft.parts:
+            draft.put("replicates", replicates, {"count": len(noisy), "resampling": "given"})
+    if "classifier.sentiment" not in draft.parts:
+        with_classifier(directory)
+    return with_language_model(directory)
