@@ -6,7 +6,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=igno
 ENV PYTHONUNBUFFERED=1 USER=nearword
 WORKDIR /srv/nearword
 # A new volume takes its owner from the folder that it is mounted on.
-RUN install -d -o "$APP_UID" models data
+RUN install -d -o "$APP_UID" models data work
 
 FROM base AS wheel
 COPY pyproject.toml README.md ./
@@ -20,7 +20,7 @@ FROM base AS trainer
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install torch==2.13.0 ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
 COPY --from=wheel /srv/nearword/dist dist
-RUN pip install "$(ls dist/*.whl)[demo]"
+RUN pip install "$(ls dist/*.whl)[demo,cluster]"
 COPY docker/train.sh ./
 ENV HOME=/tmp NEARWORD_DATA=data NUMBA_CACHE_DIR=data/kernels
 USER $APP_UID

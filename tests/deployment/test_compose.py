@@ -5,23 +5,33 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+import nearword
+from nearword_app.api.settings import Settings
 from support.needs import lacking
+from support.service import free_port
+from support.topics import topic_purity
 
 ROOT = Path(__file__).parents[2]
 
 
-def services(tmp_path, settings):
+def every_service(tmp_path, settings=""):
     if not (compose := shutil.which("docker-compose")):
         lacking("docker-compose is not on PATH")
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
     (tmp_path / ".env").write_text(settings)
     bare = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
-    printed = subprocess.check_output([compose, "config", "--format=json"], cwd=tmp_path, env=bare)
-    found = json.loads(printed)["services"]
+    command = [compose, "--profile=*", "config", "--format=json"]
+    return json.loads(subprocess.check_output(command, cwd=tmp_path, env=bare))["services"]
+
+
+def services(tmp_path, settings):
+    found = every_service(tmp_path, settings)
     return found["trainer"], found["server"]
 
 
@@ -74,3 +84,52 @@ def test_a_users_folder_is_trained_once_and_again_on_request(tmp_path):
 def test_retraining_with_no_corpus_is_refused(tmp_path):
     with pytest.raises(subprocess.CalledProcessError):
         nearword_arguments(tmp_path, {}, "--overwrite")
+
+
+def test_the_services_settings_reach_it_from_the_env_file(tmp_path):
+    fixed = {"models", "host", "port", "transformer", "causal_model"}
+    given = {f"NEARWORD_{name.upper()}": "7" for name in Settings.model_fields.keys() - fixed}
+    found = every_service(tmp_path, "\n".join(map("=".join, given.items())))
+    for name in ("server", "replica"):
+        assert given.items() <= found[name]["environment"].items()
+
+
+def test_the_profiles_publish_only_the_proxy_and_keep_dask_apart(tmp_path):
+    found = every_service(tmp_path)
+    assert {name for name in found if "profiles" not in found[name]} == {"trainer", "server"}
+    published = {name: port["host_ip"] for name in found for port in found[name].get("ports", [])}
+    assert published == {"server": "127.0.0.1", "proxy": "127.0.0.1"}
+    (dask,) = found["scheduler"]["networks"]
+    members = {name for name in found if dask in found[name]["networks"]}
+    assert members == {"scheduler", "worker", "trainer"}
+
+    assert found["replica"]["deploy"]["replicas"] > 1
+    assert found["replica"]["volumes"] == found["server"]["volumes"]
+    assert mounts(found["proxy"])["/etc/nginx/nginx.conf"]["source"].endswith("docker/nginx.conf")
+    config = (ROOT / "docker" / "nginx.conf").read_text()
+    assert f"listen {found['proxy']['ports'][0]['target']};" in config
+    assert f"replica:{found['server']['ports'][0]['target']};" in config
+
+
+@pytest.mark.slow
+def test_the_cluster_profile_trains_with_the_documented_command(tmp_path, topic_corpus):
+    found, port = every_service(tmp_path, "NEARWORD_CORPUS=./texts"), str(free_port())
+    manual = (ROOT / "docs" / "deployment.md").read_text()
+    flags = re.search(r"run --rm trainer (.*--scheduler.*)", manual)[1].split()
+    assert {"/corpus", flags[-1]} <= mounts(found["worker"]).keys()
+    train = nearword_arguments(tmp_path, found["trainer"]["environment"], *flags)
+    here = {"0.0.0.0": "127.0.0.1", "8786": port, "tcp://scheduler:8786": f"tcp://127.0.0.1:{port}"}
+    here |= {"/corpus": topic_corpus, flags[-1]: tmp_path / "work"}
+    (tmp_path / "work").mkdir()
+
+    def start(*command):
+        local = [sys.executable, "-P", "-m", *(here.get(word, word) for word in command)]
+        return subprocess.Popen(local, cwd=tmp_path)
+
+    with ExitStack() as running:
+        for name in ("scheduler", "worker"):
+            running.callback(running.enter_context(start(*found[name]["entrypoint"])).terminate)
+        client = running.enter_context(start("nearword_app", *train, "--dim", "16"))
+        running.callback(client.kill)
+        assert client.wait(200) == 0
+    assert topic_purity(nearword.load(tmp_path / found["trainer"]["environment"]["MODEL"])) > 0.9

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path, PurePosixPath
@@ -15,7 +14,7 @@ import pytest
 
 from support.classifiers import write_treebank
 from support.needs import lacking
-from support.service import eventually
+from support.service import eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 TORCH_INDEX = os.environ.get("NEARWORD_TEST_TORCH_INDEX", "")
@@ -95,10 +94,8 @@ def test_neither_image_runs_as_root():
 def test_the_trainer_makes_a_model_that_the_server_answers_from(tmp_path, topic_corpus):
     if not TORCH_INDEX and not pip_finds_torch_for_the_cpu():
         lacking("pip has no CPU build of torch; set NEARWORD_TEST_TORCH_INDEX to an index that has")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
     arguments = {"APP_UID": str(os.getuid()), "TORCH_INDEX": TORCH_INDEX, "HOME": str(tmp_path)}
-    arguments |= {"NEARWORD_HOST": "127.0.0.1", "NEARWORD_PORT": port}
+    arguments |= {"NEARWORD_HOST": "127.0.0.1", "NEARWORD_PORT": str(free_port())}
     try:
         _, trainer, server = (Stage(tmp_path, n, arguments) for n in ("wheel", "trainer", "server"))
         train_and_serve(trainer, server, topic_corpus, write_treebank(tmp_path / "trees"))
