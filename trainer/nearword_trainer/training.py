@@ -17,7 +17,6 @@ from nearword.store.manifest import Origin
 from nearword.store.writer import checkpoints, new_model
 from nearword_trainer.classifier import carry_over
 from nearword_trainer.gate import check_requirements
-from nearword_trainer.local import ingest as ingest
 from nearword_trainer.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.replicates import put_replicates
 from nearword_trainer.resuming import resumable

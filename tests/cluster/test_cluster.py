@@ -1,0 +1,329 @@
+"""A real scheduler and worker processes. One file, so that one cluster serves every test."""
+
+import os
+import signal
+import socket
+import threading
+import time
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import WorkerPlugin
+
+import nearword
+from nearword.files import Source
+from nearword_trainer import train, train_split
+from nearword_trainer.cluster import connection, runner
+from support.clusters import contents, free_port, stages, start_cluster
+from support.topics import QUICK, topic_purity, write_topic_corpus
+
+SHARDED = QUICK | {"subsample": 0, "epochs": 2}
+SPLIT = {"text_column": "text", "split_by": "year", "period": 10, "epochs": 1, "replicates": 2}
+
+
+def test_glove_is_the_single_machines_to_the_byte(both, library, small_tasks):
+    alone, spread = both(library, algorithm="glove", epochs=2, memory="1MB", min_count=20)
+    assert contents(spread) == contents(alone)
+    assert spread.info().training["losses"] == pytest.approx(alone.info().training["losses"])
+    used = stages(spread)
+    assert used["reading"]["tasks"] > 8 and used["vocabulary"]["rounds"] == 1
+    assert used["counting"]["tasks"] > 2
+    assert (used["training"]["rounds"], used["training"]["tasks"]) == (8, 16)
+
+
+def test_counts_are_added_up_in_a_tree(both, library, monkeypatch):
+    monkeypatch.setattr("nearword_trainer.cluster.counting.LEAST_BLOCK", 1000)
+    monkeypatch.setattr(runner.Runner, "slots", lambda _: 10)
+    alone, spread = both(library, algorithm="hal", max_vocab=300, document="line")
+    assert contents(spread) == contents(alone)
+    assert stages(spread)["adding counts"]["rounds"] == 2
+
+
+def test_split_models_and_their_replicates_are_the_single_machines(both, speeches, caplog):
+    alone, spread = both(speeches, train_split, phrases=True, **SPLIT)
+    assert list(spread) == ["1990-1999", "2000-2009"]
+    assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
+    assert "new_york" in spread["1990-1999"].words()
+    assert caplog.text.count("No model for year=1700-1709") == 2
+    assert [stages(model)["models"]["tasks"] for model in spread.values()] == [3, 3]
+
+
+def test_conditions_and_repeats_are_judged_over_the_whole_corpus(
+    both, speeches, small_tasks, scheduler, tmp_path, caplog
+):
+    options = {"text_column": "text", "epochs": 1}
+    alone, spread = both(speeches, where=["year=1700", "year=1995", "year=2"], **options)
+    assert contents(spread) == contents(alone)
+    assert caplog.text.count("No document has year=2.") == 2
+    alone, spread = both(speeches, dedupe=True, **options)
+    assert contents(spread) == contents(alone)
+    assert spread.info().corpus["skipped"]["repeated documents"] == 50
+    with pytest.raises(nearword.InvalidRequest, match=r"No text matches.*year has 1700, 1990"):
+        train(speeches, tmp_path / "m", scheduler=scheduler, where="year=3", **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["ppmi", "lsa", "subword"])
+def test_the_other_algorithms_are_the_single_machines(both, library, algorithm):
+    alone, spread = both(library, algorithm=algorithm, min_count=20)
+    assert contents(spread) == contents(alone)
+
+
+@pytest.mark.parametrize("algorithm", ["sgns", "cbow"])
+def test_shards_learn_what_one_machine_learns(both, topic_corpus, algorithm):
+    alone, spread = both(topic_corpus, algorithm=algorithm, deterministic=False, **SHARDED)
+    assert topic_purity(spread) > 0.9
+    losses = [model.info().training["losses"][-1] for model in (alone, spread)]
+    assert losses[1] == pytest.approx(losses[0], rel=0.03)
+    assert stages(spread)["training"]["tasks"] == 2 * stages(spread)["merging"]["rounds"]
+
+
+def test_a_stopped_run_resumes_and_leaves_no_files(
+    dask, scheduler, topic_corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("nearword_trainer.checkpoint.TIME_SHARE", 1e9)
+    monkeypatch.chdir(topic_corpus.parent)
+    options = SHARDED | {"scheduler": scheduler, "work_dir": tmp_path / "work"}
+    out, steps = tmp_path / "m", []
+
+    def interrupt(step):
+        if any(out.glob(".work/resume/*/checkpoint.npz")):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(topic_corpus.name, out, progress=interrupt, **options)
+    resumed = train(topic_corpus.name, out, resume=True, progress=steps.append, **options)
+    assert contents(resumed) == contents(train(topic_corpus, tmp_path / "unbroken", **options))
+    done = [step.done / step.total for step in steps if step.loss is not None]
+    assert (done[0] >= 0.5, done[-1]) == (True, 1)
+    assert not list((tmp_path / "work").iterdir())
+
+
+@contextmanager
+def tapped(address):
+    """Another address for the scheduler, and every byte that passes through it."""
+    traffic = bytearray()
+
+    def relay(source, sink):
+        with source, suppress(OSError):
+            while data := source.recv(1 << 16):
+                traffic.extend(data)
+                sink.sendall(data)
+
+    def accept():
+        with suppress(OSError):
+            while near := listener.accept()[0]:
+                far = socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])))
+                for ends in (near, far), (far, near):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=relay, args=ends, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield f"tcp://127.0.0.1:{listener.getsockname()[1]}", traffic
+
+
+def test_the_corpus_never_passes_through_the_client(scheduler, tmp_path, monkeypatch):
+    text = write_topic_corpus(tmp_path / "topics.txt", 500).read_bytes() + b"\n"
+    (tmp_path / "topics.txt").write_bytes(text * 40)
+    monkeypatch.setattr(Source, "open", None)
+    monkeypatch.setattr("nearword_trainer.cluster.store.Store.read", None)
+    options = {"dim": 16, "epochs": 1, "subsample": 1e-6}
+    with tapped(scheduler) as (address, traffic):
+        model = train(tmp_path / "topics.txt", tmp_path / "m", scheduler=address, **options)
+    assert model.info().corpus["tokens_kept"] == 40 * 500 * 60
+    assert 0 < len(traffic) < 40 * len(text) / 10
+    assert text[:30] not in traffic
+
+
+@pytest.mark.slow
+def test_workers_fetch_a_corpus_from_the_web(both, library):
+    handler = partial(SimpleHTTPRequestHandler, directory=library)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        alone, spread = both(f"http://127.0.0.1:{server.server_port}/d.txt.gz?key=1", epochs=1)
+        server.shutdown()
+    assert contents(spread) == contents(alone)
+
+
+@pytest.fixture
+def refused(cli, topic_corpus, tmp_path):
+    """The message of a run that must fail before it reads anything, and leave nothing."""
+
+    def refused(address, *flags, corpus=topic_corpus):
+        result = cli("train", corpus, "--out", tmp_path / "m", "--scheduler", address, *flags)
+        assert result.status == 1 and "Running on" not in result.err
+        assert not (tmp_path / "m").exists()
+        return result.err
+
+    return refused
+
+
+def test_an_unreachable_scheduler_is_named(refused, monkeypatch):
+    monkeypatch.setattr(connection, "SECONDS_TO_CONNECT", 0.2)
+    for address in f"tcp://127.0.0.1:{free_port()}", "pigeon://127.0.0.1:1", "127.0.0.1:x", "":
+        assert f"The scheduler {address} cannot be reached" in refused(address)
+
+
+def test_a_scheduler_without_workers_is_named(refused, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "SECONDS_FOR_A_WORKER", 0)
+    with start_cluster(0, tmp_path) as cluster:
+        assert f"dask worker {cluster.scheduler_address}" in refused(cluster.scheduler_address)
+
+
+def test_a_worker_of_another_version_is_named(dask, scheduler, refused):
+    def pose_as(version):
+        nearword.__version__ = version
+
+    worker = max(dask.nthreads())
+    dask.run(pose_as, "0.0.1", workers=[worker])
+    try:
+        assert f"The worker {worker} has nearword 0.0.1" in refused(scheduler)
+    finally:
+        dask.run(pose_as, nearword.__version__)
+
+
+@pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs Linux's /proc")
+def test_paths_that_a_worker_cannot_see_are_named(dask, scheduler, refused, tmp_path):
+    """/proc/self/cwd is one path, and another folder to each process."""
+    first, second = sorted(dask.nthreads())
+    for worker, name in (first, "first"), (second, "second"):
+        (tmp_path / name / "texts").mkdir(parents=True)
+        (tmp_path / name / "texts" / "all.txt").write_text(name)
+        dask.run(os.chdir, tmp_path / name, workers=[worker])
+    (tmp_path / "first" / "own.txt").write_text("a b")
+    try:
+        said = refused(scheduler, corpus="/proc/self/cwd/own.txt")
+        assert f"worker {second} cannot see the corpus: /proc/self/cwd/own.txt" in said
+        assert "see different things" in refused(scheduler, corpus="/proc/self/cwd/texts")
+        said = refused(scheduler, "--work-dir", "/proc/self/cwd/work")
+        assert "cannot see the working folder /proc/self/cwd/work" in said
+        assert not list(tmp_path.glob("*/work/*"))
+    finally:
+        dask.run(os.chdir, Path.cwd())
+
+
+def test_what_a_cluster_cannot_do_is_refused_by_name(refused):
+    assert "--keep-text" in refused("local", "--keep-text")
+    assert "--device" in refused("local", "--device", "torch-cpu")
+    assert "cannot read -" in refused("local", corpus="-")
+
+
+def test_a_tasks_error_reads_as_it_does_on_one_machine(scheduler, topic_corpus, tmp_path):
+    (broken := tmp_path / "broken.txt").write_bytes("café ".encode("latin-1") * 50)
+    (single := tmp_path / "single.txt").write_text("one long document " * 50)
+    for corpus, options in [
+        (broken, {}),
+        (single, {"replicates": 2}),
+        (topic_corpus, {"min_count": 10**6}),
+        (topic_corpus, SHARDED | {"learning_rate": 1000}),
+    ]:
+        with pytest.raises(nearword.NearwordError) as alone:
+            train(corpus, tmp_path / "m", **options)
+        with pytest.raises(alone.type) as spread:
+            train(corpus, tmp_path / "m", scheduler=scheduler, **options)
+        assert spread.value.message == alone.value.message
+
+
+@pytest.fixture
+def kill(dask, tmp_path):
+    """In each stage, the first task to store a file dies by SIGKILL before it can report it."""
+    orders = tmp_path / "orders"
+    orders.mkdir()
+
+    class Killer(WorkerPlugin):
+        def setup(self, worker):
+            from nearword_trainer.cluster.store import Store
+
+            self.write = write = Store.write
+
+            def write_and_die(*arguments):
+                written = write(*arguments)
+                with suppress(FileNotFoundError):
+                    (orders / worker.get_current_task().rpartition("-")[0]).unlink()
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return written
+
+            Store.write = write_and_die
+
+        def teardown(self, worker):
+            from nearword_trainer.cluster.store import Store
+
+            Store.write = self.write
+
+    dask.register_plugin(Killer(), name="killer")
+    yield lambda *stages: [(orders / stage).touch() for stage in stages]
+    dask.unregister_worker_plugin("killer")
+    assert not list(orders.iterdir()), "no worker died in these stages"
+
+
+@pytest.mark.slow
+def test_killing_a_worker_in_each_stage_of_glove_changes_nothing(both, library, small_tasks, kill):
+    kill("reading", "vocabulary", "encoding", "counting", "adding counts", "weights", "training")
+    alone, spread = both(library, algorithm="glove", epochs=2, min_count=20)
+    assert contents(spread) == contents(alone)
+
+
+@pytest.mark.slow
+def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tmp_path, kill):
+    """Shards of one thread always take the same steps, so a step taken twice would show."""
+    unbroken = train(topic_corpus, tmp_path / "unbroken", scheduler=scheduler, **SHARDED)
+
+    def in_the_middle(step):
+        if step.loss is not None and step.done > step.total / 3 and not ordered:
+            ordered.append(kill("training", "merging"))
+
+    ordered = []
+    model = train(
+        topic_corpus, tmp_path / "m", scheduler=scheduler, progress=in_the_middle, **SHARDED
+    )
+    assert ordered and np.array_equal(model.space.vectors, unbroken.space.vectors)
+    assert model.info().training["losses"] == unbroken.info().training["losses"]
+
+
+@pytest.mark.slow
+def test_killing_a_worker_among_split_models_changes_nothing(both, dask, speeches, kill, tmp_path):
+    def die_in_an_epoch(order):
+        from nearword_trainer.checkpoint import Checkpoint
+
+        offer = Checkpoint.offer
+
+        def offer_and_die(*arguments):
+            with suppress(FileNotFoundError):
+                order.unlink()
+                os.kill(os.getpid(), signal.SIGKILL)
+            offer(*arguments)
+
+        Checkpoint.offer = offer_and_die
+
+    def once_the_models_start(step):
+        if step.stage == "Splitting" and step.done == step.total - 1:
+            dask.wait_for_workers(2, timeout=120)
+            dask.run(die_in_an_epoch, order)
+
+    (order := tmp_path / "order").touch()
+    kill("splitting")
+    alone, spread = both(
+        speeches, train_split, progress=once_the_models_start, **SPLIT | {"epochs": 2}
+    )
+    assert not order.exists()
+    assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
+
+
+@pytest.mark.slow
+def test_a_task_that_is_no_longer_wanted_stops(dask, scheduler, topic_corpus, tmp_path):
+    def interrupt(step):
+        if step.loss is not None:
+            raise KeyboardInterrupt
+
+    options = {"epochs": 10_000, "subsample": 0, "dim": 1000, "deterministic": True}
+    with pytest.raises(KeyboardInterrupt):
+        train(topic_corpus, tmp_path / "m", scheduler=scheduler, progress=interrupt, **options)
+    deadline = time.monotonic() + 30
+    while any(dask.run(lambda dask_worker: len(dask_worker.active_threads)).values()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
