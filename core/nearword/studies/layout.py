@@ -12,12 +12,13 @@ from nearword.bias.presets import Pair
 from nearword.errors import InvalidRequest, TooLarge, check_at_least, check_choice
 from nearword.figures import Figure
 from nearword.studies.drawing import draw_layout
+from nearword.studies.neighbourhoods import neighbourly_plane
 from nearword.studies.scaling import nonmetric_plane, principal_plane
 
 if TYPE_CHECKING:
     from nearword.model import Model
 
-MOST_POINTS = {"pca": 100_000, "mds": 500}
+MOST_POINTS = {"pca": 100_000, "mds": 500, "tsne": 5_000}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Layout:
     """With `pca`, `explained_variance` is the share that the plane keeps: `axis_variance`'s sum.
 
     With `mds`, `stress` is Kruskal's: 0 if the distances keep their order, and poor above 0.2.
+    With `tsne`, `neighbors_kept` is the share of each word's ten nearest that stay so on the map.
     `pairs` are those given whose words are both on the map.
     """
 
@@ -41,6 +43,7 @@ class Layout:
     explained_variance: float | None
     axis_variance: list[float] | None
     stress: float | None
+    neighbors_kept: float | None
     missing: list[str]
 
     def figure(self) -> Figure:
@@ -69,13 +72,15 @@ def layout(
     _check_size(len(rows), method)
     missing = list(dict.fromkeys(listed.missing + paired.missing))
     if not rows:
-        return Layout(method, [], [], None, None, None, missing)
-    variances, stress = None, None
+        return Layout(method, [], [], None, None, None, None, missing)
+    variances, stress, kept = None, None, None
     if method == "pca":
         plane, shares = principal_plane(space.unit(rows))
         variances = shares.tolist()
-    else:
+    elif method == "mds":
         plane, stress = nonmetric_plane(space.unit(rows))
+    else:
+        plane, kept = neighbourly_plane(space.unit(rows))
     points = [
         Point(names.get(row) or space.vocabulary[row], x, y)
         for row, (x, y) in zip(rows, plane.tolist(), strict=True)
@@ -83,11 +88,11 @@ def layout(
     ends = (space.known(pair).rows for pair in joined)
     lines = [(names[both[0]], names[both[1]]) for both in ends if len(both) == 2]
     explained = None if variances is None else sum(variances)
-    return Layout(method, points, lines, explained, variances, stress, missing)
+    return Layout(method, points, lines, explained, variances, stress, kept, missing)
 
 
 def _check_size(size: int, method: str) -> None:
     if size > (limit := MOST_POINTS[method]):
-        remedy = "Give fewer, or use pca." if method == "mds" else "Give fewer."
+        remedy = "Give fewer." if method == "pca" else "Give fewer, or use pca."
         message = f"{method} maps up to {limit:,} words, and there are {size:,}. {remedy}"
         raise TooLarge(message, "words", limit=limit, value=size)

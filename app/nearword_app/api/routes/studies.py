@@ -118,8 +118,8 @@ class LayoutRequest(Body):
     """More words to map, which a figure would join by lines."""
     commonest: int = Field(0, ge=0, le=MOST_WORDS)
     """Also map this many of the commonest words."""
-    method: Literal["pca", "mds"] = "pca"
-    """Principal components, or non-metric scaling, which takes up to 500 words."""
+    method: Literal["pca", "mds", "tsne"] = "pca"
+    """Principal components, non-metric scaling of up to 500 words, or t-SNE of up to 5,000."""
 
 
 @router.post("/v1/compare", name="compare")
@@ -159,6 +159,6 @@ async def correlate_ratings(request: Request, body: JudgementsRequest) -> Judgem
 
 @router.post("/v1/layout", name="layout")
 async def lay_out(request: Request, body: LayoutRequest) -> Layout:
-    """Coordinates in a plane for a list of words, with the variance explained or the stress."""
+    """Coordinates in a plane for a list of words, with a measure of what it keeps."""
     options = body.model_dump(exclude={"model"})
     return await heavy(request, layout, served(request, body.model), **options)

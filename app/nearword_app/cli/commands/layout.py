@@ -20,7 +20,7 @@ def layout(
     words_file: WordsFile = None,
     pairs: Annotated[str | None, pairs_option("Words to map and join by lines.")] = None,
     commonest: Annotated[int, Option(metavar="N", help="Also map the N commonest words.")] = 0,
-    method: Annotated[str, Option(help="pca, or mds for non-metric scaling.")] = "pca",
+    method: Annotated[str, Option(help="pca, mds (non-metric scaling) or tsne.")] = "pca",
     out: FigurePath = None,
     overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
@@ -42,6 +42,8 @@ def layout(
         remarks = ["", f"The plane keeps {result.explained_variance:.1%} of the variance."]
     elif result.stress is not None:
         remarks = ["", f"Stress: {result.stress:.3f}. Above 0.2, do not read much into the map."]
+    elif result.neighbors_kept is not None:
+        remarks = ["", f"{result.neighbors_kept:.0%} of each word's ten nearest stay its nearest."]
     rows = [(point.word, point.x, point.y) for point in result.points]
     show(result, ["word", "x", "y"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     if out:
