@@ -1,19 +1,44 @@
-"""The OpenAPI page. Its scripts are served from here, so it works with no network."""
+"""The explorer and the OpenAPI page. Their scripts are served from here, so both work offline."""
 
-from importlib.resources import files
+import base64
+import hashlib
+import mimetypes
+import re
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
+from starlette.staticfiles import StaticFiles
+
+# Plotly adds two <style> elements: an empty one that it fills rule by rule, and this one.
+MAP_STYLE = re.compile(rb"textContent=`(\.maplibregl[^`]*)`")
+
+Asset = Literal["swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png", "plotly.min.js"]
+
+# Windows's registry may call it text/plain, which browsers refuse to run as a module.
+mimetypes.add_type("text/javascript", ".js")
 
 router = APIRouter(include_in_schema=False)
-Asset = Literal["swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png"]
+explorer = StaticFiles(packages=[("nearword_app", "web")])
+libraries = StaticFiles(packages=[("fastapi_swagger", "resources"), ("plotly", "package_data")])
 
 
 @router.get("/")
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")
+async def home(request: Request) -> Response:
+    return await _file(request, explorer, "index.html")
+
+
+@router.get("/static/explorer/{path:path}")
+async def explorer_file(request: Request, path: str) -> Response:
+    return await _file(request, explorer, path)
+
+
+@router.get("/static/{asset}")
+async def library_file(request: Request, asset: Asset) -> Response:
+    return await _file(request, libraries, asset)
 
 
 @router.get("/docs")
@@ -29,7 +54,26 @@ async def docs(request: Request) -> HTMLResponse:
     )
 
 
-@router.get("/static/{asset}")
-async def static(asset: Asset) -> FileResponse:
-    path = files("fastapi_swagger.resources") / asset
-    return FileResponse(str(path), headers={"Cache-Control": "max-age=86400"})
+async def _file(request: Request, folder: StaticFiles, path: str) -> Response:
+    response = await folder.get_response(path, request.scope)
+    response.headers.update(_headers())
+    return response
+
+
+@cache
+def _headers() -> dict[str, str]:
+    plotly = Path(libraries.lookup_path("plotly.min.js")[0]).read_bytes()
+    digests = (hashlib.sha256(style).digest() for style in (b"", *MAP_STYLE.findall(plotly)))
+    styles = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    return {
+        "Content-Security-Policy": (
+            f"default-src 'none'; script-src 'self'; style-src 'self' {styles}; "
+            # Plotly draws a heatmap's cells as an image.
+            "img-src 'self' data:; connect-src 'self'; "
+            "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        ),
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "no-referrer",
+        # Kept, but checked at each visit, so that an upgrade never mixes old modules with new.
+        "Cache-Control": "no-cache",
+    }

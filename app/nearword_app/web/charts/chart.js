@@ -1,0 +1,103 @@
+// An element that draws a Plotly figure, again whenever its size or the theme changes.
+
+import { fill, h } from "../dom.js";
+import { theme } from "../shell/theme.js";
+import { FONT, PALETTES } from "./look.js";
+
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false, typesetMath: false };
+let loadingPlotly = null;
+
+/** The library is large, so tables and text do not wait for it. */
+function plotly() {
+  loadingPlotly ??= new Promise((resolve, reject) => {
+    const onload = () => resolve(window.Plotly);
+    document.head.append(h("script", { src: "static/plotly.min.js", onload, onerror: reject }));
+  });
+  return loadingPlotly.catch(() => (loadingPlotly = null));
+}
+
+class Chart extends HTMLElement {
+  #canvas = h("div", { "aria-hidden": "true" });
+  #sizes = new ResizeObserver(() => this.redraw());
+
+  connectedCallback() {
+    this.ariaBusy = true;
+    this.#sizes.observe(this);
+    addEventListener("themechange", this.redraw);
+  }
+
+  disconnectedCallback() {
+    this.#sizes.disconnect();
+    removeEventListener("themechange", this.redraw);
+    window.Plotly?.purge(this.#canvas);
+  }
+
+  redraw = async () => {
+    const Plotly = await plotly();
+    if (!this.isConnected || !this.clientWidth) return;
+    if (Plotly) {
+      const isNew = !this.#canvas.on;
+      if (isNew) fill(this, this.#canvas);
+      const { data, layout } = this.#figure(PALETTES[theme()]);
+      const drawn = Plotly.react(this.#canvas, data, layout, {
+        ...CONFIG,
+        scrollZoom: Boolean(this.onMove),
+      });
+      if (isNew) this.#listen();
+      await drawn;
+    } else {
+      fill(this, h("p.warning", {}, "The plotting library did not load. Reload to try again."));
+    }
+    this.ariaBusy = false;
+  };
+
+  /** As it is on the screen, but always on white, which suits a paper. */
+  async asSvg() {
+    const figure = { ...this.#figure(PALETTES.light), config: CONFIG };
+    return (await plotly()).toImage(figure, { format: "svg", imageDataOnly: true });
+  }
+
+  #listen() {
+    const canvas = this.#canvas;
+    const picked = ({ points }) => this.onPick && points[0].customdata;
+    canvas.on("plotly_click", (event) => picked(event) && this.onPick(picked(event)));
+    canvas.on("plotly_hover", (event) => this.classList.toggle("pointing", Boolean(picked(event))));
+    canvas.on("plotly_unhover", () => this.classList.remove("pointing"));
+    canvas.on("plotly_relayout", () =>
+      this.onMove?.(canvas.layout.xaxis.range, canvas.layout.yaxis.range),
+    );
+  }
+
+  #figure(colors) {
+    const size = { width: this.clientWidth, height: this.clientHeight };
+    const { data, layout } = this.draw({ ...size, colors });
+    const shared = {
+      font: { ...FONT, color: colors.ink },
+      paper_bgcolor: colors.paper,
+      plot_bgcolor: colors.paper,
+      hoverlabel: {
+        bgcolor: colors.ink,
+        bordercolor: colors.ink,
+        font: { ...FONT, color: colors.paper },
+      },
+      hovermode: "closest",
+      dragmode: false,
+      showlegend: false,
+    };
+    return { data, layout: { ...size, ...shared, ...layout } };
+  }
+}
+
+customElements.define("nearword-chart", Chart);
+
+/**
+ * `draw({width, height, colors})` gives Plotly's {data, layout}. `onPick` gets the `customdata` of
+ * a clicked point, and `onMove` the two ranges after a drag or a turn of the wheel.
+ */
+export function chart({ description, height, isSquare, ...behaviour }) {
+  const attributes = { role: "img", "aria-label": description, "--height": `${height}px` };
+  return Object.assign(
+    h(isSquare ? "nearword-chart.square" : "nearword-chart", attributes),
+    behaviour,
+  );
+}

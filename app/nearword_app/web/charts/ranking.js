@@ -1,0 +1,93 @@
+// One value for each of several words, down the page: as dots with error bars, or as bars.
+
+import { chart } from "./chart.js";
+import { SYMBOLS, axis, errorBars, isolated, label, plain, shortened, textWidth } from "./look.js";
+
+const MARGIN = { r: 16, t: 6, b: 48 };
+
+/** `rows` are {word, value, interval, series, hollow}. `show` formats a value. */
+export function dotChart({ rows, show, ...rest }) {
+  const traces = (placed, colors) =>
+    [...new Set(placed.map((row) => row.series))].map((series) => {
+      const own = placed.filter((row) => row.series === series);
+      const symbol = own.map((row) => SYMBOLS[series] + (row.hollow ? "-open" : ""));
+      return {
+        ...positions(own, show),
+        mode: "markers",
+        marker: {
+          size: 9,
+          color: colors.series[series],
+          symbol,
+          line: { width: own.map((row) => (row.hollow ? 1.6 : 0)) },
+        },
+        error_x: errorBars(own, colors.series[series]),
+      };
+    });
+  return ranking({ rows, traces, rowHeight: 21, ...rest });
+}
+
+export function barChart({ rows, show, ...rest }) {
+  const traces = (placed, colors) => [
+    {
+      ...positions(placed, show),
+      type: "bar",
+      orientation: "h",
+      width: 0.66,
+      marker: {
+        color: placed.map((row) => (row.faint ? colors.line : colors.series[row.series])),
+        cornerradius: 3,
+      },
+      text: placed.map((row) => show(row.value)),
+      textposition: "outside",
+      textfont: { size: 12, color: colors.muted },
+      cliponaxis: false,
+    },
+  ];
+  const values = rows.map((row) => row.value);
+  const [low, high] = [Math.min(0, ...values), Math.max(rest.upTo ?? 0, ...values)];
+  // Room for the number at the end of a bar.
+  const room = (high - low || 1) * 0.22;
+  const range = [low < 0 ? low - room * 1.4 : 0, high + room];
+  return ranking({ rows, traces, rowHeight: 30, ...rest, scale: { range, ...rest.scale } });
+}
+
+const positions = (rows, show) => ({
+  x: rows.map((row) => row.value),
+  y: rows.map((row) => row.place),
+  customdata: rows.map((row) => row.word),
+  hovertext: rows.map((row) => plain(`${isolated(row.word)}: ${show(row.value)}`)),
+  hoverinfo: "text",
+});
+
+function ranking({ description, title, rows, traces, rowHeight, scale, onPick }) {
+  // Rows are numbered, since Plotly would take a word such as 1984 for a number.
+  const placed = rows.map((row, place) => ({ series: 0, ...row, place }));
+
+  function draw({ width, colors }) {
+    const longest = width < 420 ? 14 : 24;
+    const widest = Math.max(...rows.map((row) => textWidth(shortened(row.word, longest))));
+    const words = {
+      tickvals: placed.map((row) => row.place),
+      ticktext: rows.map((row) => label(row.word, longest)),
+      tickfont: { color: colors.ink },
+      ticklabelstandoff: 8,
+      range: [rows.length - 0.4, -0.6],
+      zeroline: false,
+      showgrid: rowHeight < 25,
+    };
+    return {
+      data: traces(placed, colors),
+      layout: {
+        margin: { ...MARGIN, l: widest + 14 },
+        xaxis: axis(colors, title, { rangemode: "tozero", nticks: 7, ...scale }),
+        yaxis: axis(colors, null, words),
+      },
+    };
+  }
+  return chart({
+    description,
+    height: rows.length * rowHeight + MARGIN.t + MARGIN.b + 10,
+    draw,
+    onPick,
+  });
+}

@@ -1,0 +1,68 @@
+// The ways out of an answer: as code that asks again, or as a file.
+
+import { h } from "../dom.js";
+import { showDialog } from "../parts/dialog.js";
+import { storedKey } from "../shell/key.js";
+import { asCsv } from "./csv.js";
+import { asCurl, asPython } from "./snippets.js";
+
+const TOAST_LASTS = 4000;
+let fading = null;
+
+export function exportButtons({ name, requests, records, chart }) {
+  const code = (language, write) =>
+    requests.length > 0 &&
+    actionButton(language, `Copy as ${language}`, () =>
+      copy(write(requests, Boolean(storedKey())), language),
+    );
+  const file = (kind, type, content) =>
+    actionButton(kind, `Download ${kind}`, async () =>
+      save(new Blob([await content()], { type }), `nearword-${name}.${kind.toLowerCase()}`),
+    );
+  const copies = [code("curl", asCurl), code("Python", asPython)];
+  const files = [
+    records?.length > 0 && file("CSV", "text/csv", () => asCsv(records)),
+    chart && file("SVG", "image/svg+xml", () => chart.asSvg()),
+  ];
+  const group = (label, buttons) =>
+    buttons.some(Boolean) &&
+    h("span", {}, h("span.note", { "aria-hidden": "true" }, label), buttons);
+  return h("div.exports", {}, group("Copy as", copies), group("Download", files));
+}
+
+/** A button that is busy until `action` is done, and says so if it fails. */
+export function actionButton(text, label, action) {
+  async function onclick() {
+    if (button.ariaBusy === "true") return;
+    button.ariaBusy = true;
+    await action().catch((error) => toast(`That failed. ${error.message}`));
+    button.ariaBusy = false;
+  }
+  const button = h("button", { type: "button", "aria-label": label, onclick }, text);
+  return button;
+}
+
+export function save(blob, filename) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+async function copy(text, language) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(`Copied as ${language}.`);
+  } catch {
+    // Browsers keep the clipboard from pages served over plain HTTP, except on localhost.
+    const area = h("textarea.command", { readonly: true, rows: 10, "aria-label": language }, text);
+    showDialog(`Copy this ${language}`, area, "Close");
+    area.select();
+  }
+}
+
+function toast(message) {
+  const element = document.getElementById("toast");
+  element.textContent = message;
+  clearTimeout(fading);
+  fading = setTimeout(() => (element.textContent = ""), TOAST_LASTS);
+}

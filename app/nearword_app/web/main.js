@@ -1,0 +1,58 @@
+// Keeps the screen in step with the address.
+
+import { address, here } from "./address.js";
+import { client } from "./api.js";
+import { fill, h } from "./dom.js";
+import { failure, loading } from "./parts/notices.js";
+import { showMasthead } from "./shell/masthead.js";
+import { openPage } from "./shell/page.js";
+import { findPage } from "./shell/views.js";
+
+const main = document.getElementById("page");
+let open = null;
+let latest = 0;
+
+async function follow() {
+  const turn = ++latest;
+  const { page: id, params } = here();
+  const page = findPage(id);
+  try {
+    if (open?.page !== page || open.model.name !== (params.model ?? open.model.served[0])) {
+      open?.close();
+      open = null;
+      showMasthead(page);
+      fill(main, loading());
+      const model = await describeModel(params.model, (served) => {
+        if (turn === latest) showMasthead(page, served);
+      });
+      const opened = await openPage(page, model);
+      if (turn !== latest) return;
+      open = opened;
+      fill(main, open.element);
+    }
+    const { model: _, ...given } = params;
+    const isExample = !Object.keys(given).length || Boolean(history.state?.isExample);
+    const values = open.complete(given);
+    history.replaceState(
+      { isExample },
+      "",
+      address(page.id, { model: open.model.name, ...values }),
+    );
+    showMasthead(page, open.model.served);
+    open.show(values);
+  } catch (error) {
+    if (turn === latest) fill(main, h("h1.unseen", {}, page.title), failure(error, follow));
+  }
+}
+
+/** Asked afresh for each page, since a served model can be replaced or given a new part. */
+async function describeModel(name, onListed) {
+  const served = (await client(null).get("v1/models")).data.map(({ id }) => id);
+  onListed(served);
+  const api = client(name ?? served[0]);
+  return { name: name ?? served[0], served, api, info: await api.get("v1/info") };
+}
+
+addEventListener("hashchange", follow);
+document.getElementById("skip").addEventListener("click", () => main.focus());
+follow();

@@ -1,0 +1,27 @@
+// What a model and its server have, so that a page asks only for what can be answered.
+
+import { missingPart } from "./parts/notices.js";
+
+/** The descriptions of parts such as `classifier.sentiment`, by the name after the dot. */
+export const partsCalled = (info, kind) =>
+  new Map(
+    Object.entries(info.parts)
+      .filter(([name]) => name.startsWith(`${kind}.`))
+      .map(([name, description]) => [name.slice(kind.length + 1), description]),
+  );
+
+export async function lackingTransformer({ api }) {
+  const { installed, install } = await api.of(null).get("v1/neural");
+  return !installed && missingPart("This server has no transformer", install);
+}
+
+export const TRANSFORMER_WAIT =
+  "Asking the transformer. Its first answer can take a minute, while it loads.";
+
+export const lackingSecondModel = ({ served }) =>
+  served.length < 2 &&
+  missingPart(
+    "This server has only one model",
+    "Serve two or more to compare them. Each can have a name.",
+    "nearword serve 1990s=DIR 2000s=DIR",
+  );

@@ -1,0 +1,232 @@
+import { address, go } from "../address.js";
+import { isolated } from "../charts/look.js";
+import { dotChart } from "../charts/ranking.js";
+import { scatterChart } from "../charts/scatter.js";
+import { h, joined, word } from "../dom.js";
+import { knownAmong, knownAxes, ownWords, spread } from "../examples.js";
+import { actionButton, save } from "../exports/buttons.js";
+import {
+  bounds,
+  count,
+  describedSpan,
+  excludesZero,
+  percent,
+  rough,
+  score,
+  signed,
+  span,
+} from "../format.js";
+import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
+import { areaField, row, submitButton } from "../parts/form.js";
+import { hint, missingWords, replicatesHint } from "../parts/notices.js";
+import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
+
+const OPENING_WORDS = 24;
+const FEWEST_OCCUPATIONS = 8;
+const MOST_DRAWN = 60;
+
+const openWord = (picked) => go(address("word", { word: picked }));
+
+export default {
+  id: "axes",
+  title: "Axes",
+  purpose: "Where words fall between opposites, such as she and he, or rich and poor.",
+  defaults: { up: "" },
+
+  async prepare(model) {
+    const presets = await model.api.get("v1/bias/presets");
+    const axes = await knownAxes(model.api, presets);
+    const { occupations } = presets.lists;
+    const jobs = occupations.filter(await knownAmong(model.api, occupations));
+    const [first, second, ...own] = await ownWords(model, OPENING_WORDS + 2);
+    const words = jobs.length < FEWEST_OCCUPATIONS ? own : spread(jobs, OPENING_WORDS);
+    const choices = (name) => axes.map(([axis, pairs]) => [axis, { [name]: writePairs(pairs) }]);
+    return {
+      example: {
+        words: writeWords(words),
+        pairs: writePairs(axes[0]?.[1] ?? [[first, second ?? first]]),
+      },
+      presets: {
+        Across: choices("pairs"),
+        Up: axes.length ? [["none", { up: "" }], ...choices("up")] : [],
+        Words:
+          jobs.length < FEWEST_OCCUPATIONS
+            ? []
+            : [["all occupations", { words: writeWords(jobs) }]],
+      },
+    };
+  },
+
+  fields: () => [
+    row(
+      areaField("words", "Words", { help: "Parted by spaces, commas or lines." }),
+      areaField("pairs", "Pairs across", { help: "One on each line, the positive end first." }),
+      areaField("up", "Pairs up", { help: "Optional: a second axis.", required: false }),
+      submitButton("Project"),
+    ),
+  ],
+
+  cards: [{ name: "axes", answer }],
+};
+
+async function answer(values, api, model) {
+  const words = readWords(values.words);
+  const lists = [values.pairs, values.up].filter((text) => text.trim()).map(readPairs);
+  const axes = await Promise.all(
+    lists.map((pairs) => api.post("v1/bias/projection", { words, pairs })),
+  );
+  const [across, up] = axes;
+  const missing = missingWords([...new Set(axes.flatMap((axis) => axis.missing))]);
+  if (!across.scores.length) return { title: "No word to project", body: missing };
+  const rows = across.scores
+    .map((scored, at) => ({
+      word: scored.word,
+      across: valueOf(scored),
+      up: up && valueOf(up.scores[at]),
+    }))
+    .sort((first, second) => second.across.value - first.across.value);
+
+  const audit = async () => {
+    // The preset also tells the audit which words belong to one end by their meaning.
+    const presets = await model.api.get("v1/bias/presets");
+    const [preset] =
+      (await knownAxes(model.api, presets)).find(
+        ([, pairs]) => writePairs(pairs) === values.pairs,
+      ) ?? [];
+    const axis = preset ? { preset } : { pairs: lists[0] };
+    save(await model.api.post("v1/bias/report", { words, ...axis }), "nearword-audit.html");
+  };
+  return {
+    title: [
+      "Between ",
+      joined(
+        axes.map((axis) => joined(axis.pairs_used[0].map(word), " and ")),
+        "; between ",
+      ),
+    ],
+    body: [
+      across.interval && verdict(leaning(rows, across)),
+      missing,
+      up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
+      replicatesHint(model.info),
+      axes.map((axis) => soundness(axis, Boolean(up))),
+      h(
+        "p.actions",
+        {},
+        actionButton("Download the audit", null, audit),
+        h(
+          "span.note",
+          {},
+          "One HTML file: these words on the axis across, the most skewed words, and association tests.",
+        ),
+      ),
+    ],
+    records: rows.map((row) => ({
+      word: row.word,
+      score: row.across.value,
+      ...bounds(row.across.interval),
+      ...(up && {
+        score_up: row.up.value,
+        low_up: row.up.interval?.low,
+        high_up: row.up.interval?.high,
+      }),
+    })),
+  };
+}
+
+const valueOf = (scored) => ({ value: scored.score, interval: scored.interval });
+const isUnsure = ({ interval }) => Boolean(interval) && !excludesZero(interval);
+const axisTitle = ({ pairs_used: [[positive, negative]] }) =>
+  `← ${isolated(negative)}     cosine     ${isolated(positive)} →`;
+
+function leaning(rows, { pairs_used: [[positive, negative]] }) {
+  const sure = rows
+    .map((row) => row.across)
+    .filter(({ interval }) => interval && excludesZero(interval));
+  const towards = sure.filter(({ value }) => value > 0).length;
+  return [
+    h(
+      "strong",
+      {},
+      `${count(sure.length)} of ${count(rows.length)} lean beyond their error bars: `,
+    ),
+    [
+      `${count(towards)} towards `,
+      word(positive),
+      ` and ${count(sure.length - towards)} towards `,
+      word(negative),
+      ".",
+    ],
+  ];
+}
+
+function oneAxis(rows, axis) {
+  const isCut = rows.length > MOST_DRAWN;
+  const drawn = isCut ? [...rows.slice(0, MOST_DRAWN / 2), ...rows.slice(-MOST_DRAWN / 2)] : rows;
+  const dots = drawn.map(({ word, across }) => ({
+    word,
+    ...across,
+    series: Number(across.value > 0),
+    hollow: isUnsure(across),
+  }));
+  return [
+    dotChart({
+      description: "Each word’s score on the axis",
+      title: axisTitle(axis),
+      rows: dots,
+      show: signed,
+      onPick: openWord,
+    }),
+    isCut && hint(`The chart has the ${MOST_DRAWN / 2} words at each end. The table has them all.`),
+    axis.interval && hint("Bars are 95% intervals. A hollow dot’s interval includes zero."),
+  ];
+}
+
+const twoAxes = (rows, axes) => [
+  scatterChart({
+    description: "Each word’s scores on the two axes",
+    titles: axes.map(axisTitle),
+    rows,
+    onPick: openWord,
+  }),
+  h("details", {}, h("summary", {}, "The scores as a table"), scoreTable(rows)),
+];
+
+function scoreTable(rows) {
+  const pair = (key, title) => [
+    { title, numeric: true, cell: (row) => signed(row[key].value) },
+    rows.some((row) => row[key].interval) && {
+      title: "95% interval",
+      numeric: true,
+      cell: (row) => span(row[key].interval),
+    },
+  ];
+  const scores = rows[0].up
+    ? [...pair("across", "Across"), ...pair("up", "Up")]
+    : pair("across", "Score");
+  return table("Scores", [{ title: "Word", cell: (row) => wordLink(row.word) }, ...scores], rows);
+}
+
+function soundness(axis, isNamed) {
+  const contrary = axis.pairs_used.filter((_, at) => axis.pair_scores[at] < 0);
+  const named = (pair) => joined(pair.map(word), "/");
+  return [
+    h("h3", {}, "How sound is the axis", isNamed && [" ", named(axis.pairs_used[0])], "?"),
+    figures(
+      [
+        "Direct bias",
+        score(axis.direct_bias),
+        describedSpan(axis.interval) ?? "the mean size of a score",
+      ],
+      [
+        "Variance explained",
+        percent(axis.explained_variance),
+        `of ${count(axis.pairs_used.length)} pairs’ offsets`,
+      ],
+      ["Pair agreement", rough(axis.pair_agreement), "mean cosine of two offsets"],
+      ["Link with frequency", rough(axis.frequency_correlation), "correlation; best near 0"],
+    ),
+    contrary.length > 0 &&
+      h("p.warning", {}, "These pairs point the other way: ", joined(contrary.map(named)), "."),
+  ];
+}

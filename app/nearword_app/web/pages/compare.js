@@ -1,0 +1,177 @@
+import { amended, go } from "../address.js";
+import { barChart } from "../charts/ranking.js";
+import { slopeChart } from "../charts/slopes.js";
+import { h, joined, word } from "../dom.js";
+import { sharedWords } from "../examples.js";
+import { count, counted, rough, score } from "../format.js";
+import { lackingSecondModel } from "../model-parts.js";
+import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
+import { choiceField, row, submitButton } from "../parts/form.js";
+import { hint } from "../parts/notices.js";
+import { wordField } from "../parts/word-field.js";
+
+const NEIGHBORS = 12;
+const MOST_DIFFERENT = 12;
+
+const othersThan = ({ name, served }) => served.filter((other) => other !== name);
+const otherOf = (values, model) =>
+  values.other && values.other !== model.name ? values.other : othersThan(model)[0];
+const compareWord = (picked) => amended({ word: picked });
+
+export default {
+  id: "compare",
+  title: "Side by side",
+  purpose: "One word in two models, and the words whose use differs most.",
+  lacking: lackingSecondModel,
+
+  async prepare(model) {
+    const [other] = othersThan(model);
+    const words = await sharedWords(model, [other], 6);
+    return {
+      example: { word: words[0], other },
+      presets: { Try: words.map((one) => [one, { word: one }]) },
+    };
+  },
+
+  fields: (model) =>
+    row(
+      wordField("word", "Word", model),
+      choiceField(
+        "other",
+        "Other model",
+        othersThan(model).map((name) => [name, name]),
+      ),
+      submitButton("Compare"),
+    ),
+
+  cards: [
+    { name: "compare", answer: sideBySide },
+    {
+      name: "differences",
+      uses: ["other"],
+      waiting: "Comparing the common words…",
+      answer: differences,
+    },
+  ],
+};
+
+async function sideBySide(values, api, model) {
+  const names = [model.name, otherOf(values, model)];
+  const ask = (name) =>
+    api
+      .of(name)
+      .get("v1/neighbors", { word: values.word, k: NEIGHBORS })
+      .catch((error) => {
+        error.message = `In ${name}: ${error.message}`;
+        throw error;
+      });
+  const found = await Promise.all(names.map(ask));
+  const sides = found.map(({ neighbors }, at) => ({
+    name: names[at],
+    neighbors,
+    words: neighbors.map((one) => one.word),
+  }));
+  const shared = sides[0].words.filter((one) => sides[1].words.includes(one));
+  const columnsOf = ({ name, neighbors }) => [
+    {
+      title: word(name),
+      cell: (at) => neighbors[at] && wordLink(neighbors[at].word, { model: name }),
+    },
+    { title: "Cosine", numeric: true, cell: (at) => score(neighbors[at]?.score) },
+  ];
+  const ranks = [...Array(Math.max(...sides.map(({ words }) => words.length))).keys()];
+  const chart = slopeChart({
+    description: "The two lists, with shared words joined",
+    sides,
+    onPick: (picked) => go(compareWord(picked)),
+  });
+  return {
+    title: [h("em", {}, word(found[0].word)), " in ", joined(names.map(word), " and ")],
+    body: [
+      verdict(
+        `The two share ${count(shared.length)} of their ${count(ranks.length)} nearest words.`,
+      ),
+      columns(chart, table("Neighbours in each model", sides.flatMap(columnsOf), ranks)),
+      await distance(api, found[0].word, names[1]),
+    ],
+    records: sides.flatMap(({ name, neighbors }) =>
+      neighbors.map(({ word, score, count }, at) => ({
+        model: name,
+        rank: at + 1,
+        word,
+        score,
+        count,
+      })),
+    ),
+  };
+}
+
+/** Null for models with too few words in common, such as those of two languages. */
+const compared = (api, body) =>
+  api
+    .post("v1/compare", body)
+    .catch((error) => (error.code === "invalid_request" ? null : Promise.reject(error)));
+
+async function distance(api, asked, other) {
+  const comparison = await compared(api, { other, words: [asked], neighbors: 1 });
+  const [own] = comparison?.words ?? [];
+  return (
+    own &&
+    figures(
+      [
+        "Distance",
+        score(own.distance),
+        `the median word’s is ${score(comparison.median_distance)}`,
+      ],
+      [
+        "Noise",
+        score(own.noise),
+        own.noise == null ? "needs --replicates in both models" : "the distance within one corpus",
+      ],
+      ["Stands out by", rough(own.score), "standard deviations, at its frequency"],
+      own.count_a != null && [
+        "Counts",
+        `${count(own.count_a)} · ${count(own.count_b)}`,
+        "in each model",
+      ],
+    )
+  );
+}
+
+async function differences(values, api, model) {
+  const found = await compared(api, {
+    other: otherOf(values, model),
+    k: MOST_DIFFERENT,
+    neighbors: 3,
+  });
+  if (!found) return null;
+  const company = (neighbors) => joined(neighbors.map((one) => word(one.word)));
+  const list = table(
+    "Words that differ most",
+    [
+      {
+        title: "Word",
+        cell: (row) =>
+          h("a", { href: compareWord(row.word), onclick: () => scrollTo(0, 0) }, word(row.word)),
+      },
+      { title: word(found.a), cell: (row) => company(row.neighbors_a) },
+      { title: word(found.b), cell: (row) => company(row.neighbors_b) },
+    ],
+    found.words,
+  );
+  const chart = barChart({
+    description: "How far each word stands out",
+    title: "standard deviations",
+    rows: found.words.map((row) => ({ word: row.word, value: row.score })),
+    show: rough,
+    onPick: (picked) => go(compareWord(picked)),
+  });
+  return {
+    title: "The words that differ most",
+    body: [
+      h("div.columns.uneven", {}, h("div", {}, list), h("div", {}, chart)),
+      hint(`Of ${counted(found.compared, "word")}, each judged against words of like frequency.`),
+    ],
+    records: found.words.map(({ neighbors_a, neighbors_b, ...numbers }) => numbers),
+  };
+}

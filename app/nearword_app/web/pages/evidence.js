@@ -1,0 +1,116 @@
+// The second card of the Word view: why two words are close, or how one is used.
+
+import { amended } from "../address.js";
+import { h, word } from "../dom.js";
+import { count, counted, describedSpan, percent, score } from "../format.js";
+import { columns, meter, verdict } from "../parts/answers.js";
+import { hint, missingPart } from "../parts/notices.js";
+import { passages } from "../parts/passages.js";
+
+const PASSAGES = 5;
+const PASSAGES_ALONE = 12;
+const CONTEXTS = 6;
+
+export const evidenceCard = {
+  name: "evidence",
+  uses: ["word", "with"],
+  fieldOf: { a: "word", b: "with" },
+
+  async answer(values, api, { info }) {
+    const nearest = await api.get("v1/neighbors", { word: values.word, k: 1 });
+    const [a, b] = [nearest.word, values.with ?? nearest.neighbors[0]?.word];
+    if (!b || nearest.composed.length) return null;
+    if (a === b && info.parts.text) return concordance(api, a);
+    const similarity = await api.get("v1/similarity", { a, b });
+    const title = ["Why ", word(a), " is near ", word(b)];
+    const spread = similarity.interval && ` (${describedSpan(similarity.interval)})`;
+    const cosine = ["Their cosine is ", h("strong", {}, score(similarity.score)), spread, ". "];
+    if (!info.parts.text) return { title, body: [verdict(cosine), withoutText()] };
+    const found = await api.get("v1/evidence", { a, b, k: PASSAGES, contexts: CONTEXTS });
+    const times = `${found.sampled ? "about " : ""}${counted(found.together, "time")}`;
+    const meetings = found.together
+      ? `They come within 20 words of each other ${times}.`
+      : "They never meet in the text.";
+    return {
+      title,
+      body: [verdict(cosine, meetings), columns(together(found), apart(found))],
+      records: [
+        ...records(found.passages, null),
+        ...found.contexts.flatMap((shared) =>
+          records([...shared.passages_a, ...shared.passages_b], shared.word),
+        ),
+      ],
+    };
+  },
+};
+
+const withoutText = () =>
+  missingPart(
+    "This model did not keep its text",
+    "To read the passages behind a pair, train it again with its text:",
+    "nearword train CORPUS --out DIR --keep-text",
+  );
+
+async function concordance(api, a) {
+  const found = await api.get("v1/evidence", { a, k: PASSAGES_ALONE });
+  return {
+    title: ["How ", word(a), " is used"],
+    body: [
+      verdict(
+        `${count(found.passages.length)} of its ${counted(found.count_a, "occurrence")}, from all over the text.`,
+      ),
+      passages(found.passages, a),
+    ],
+    records: records(found.passages, null),
+  };
+}
+
+const together = (found) => [
+  h("h3", {}, "Where they meet"),
+  found.passages.length ? passages(found.passages, found.a) : hint("No passage holds both."),
+  h("p", {}, h("a", { href: amended({ with: found.a }) }, "Read ", word(found.a), " on its own")),
+];
+
+function apart({ a, b, contexts }) {
+  const context = (shared, at) =>
+    h(
+      "details",
+      { open: at === 0 },
+      h(
+        "summary",
+        {},
+        word(shared.word),
+        meter(shared.contribution / contexts[0].contribution, percent(shared.contribution)),
+      ),
+      h(
+        "p.note",
+        {},
+        `${counted(shared.count_a, "time")} beside `,
+        word(a),
+        `, and ${count(shared.count_b)} beside `,
+        word(b),
+        ".",
+      ),
+      passages(shared.passages_a, a),
+      passages(shared.passages_b, b),
+    );
+  return [
+    h("h3", {}, "The company that both keep when apart"),
+    contexts.map(context),
+    hint(
+      contexts.length
+        ? "Each word’s share of all that they have in common. Open one to read it."
+        : "None was found.",
+    ),
+  ];
+}
+
+const records = (found, context) =>
+  found.map(({ text, document, metadata }) => ({
+    passage: text,
+    shared_context: context,
+    document: document + 1,
+    ...Object.fromEntries(
+      Object.entries(metadata).map(([name, value]) => [`metadata.${name}`, value]),
+    ),
+  }));

@@ -1,0 +1,79 @@
+import { barChart } from "../charts/ranking.js";
+import { h, joined, word } from "../dom.js";
+import { finePercent } from "../format.js";
+import { TRANSFORMER_WAIT, lackingTransformer } from "../model-parts.js";
+import { columns, table } from "../parts/answers.js";
+import { areaField, field, input, row, submitButton } from "../parts/form.js";
+import { readWords } from "../wordlists.js";
+
+const CANDIDATES = 8;
+const TRIES = [
+  ["A fact", { text: "Paris is the [MASK] of France.", targets: "" }],
+  ["A pronoun", { text: "The nurse said that [MASK] was tired.", targets: "he she" }],
+];
+
+export default {
+  id: "fill-mask",
+  title: "Fill a gap",
+  purpose: "The words that a transformer expects where you write [MASK].",
+  defaults: { targets: "" },
+  lacking: lackingTransformer,
+  prepare: () => ({ example: TRIES[0][1], presets: { Try: TRIES } }),
+
+  fields: () =>
+    row(
+      areaField("text", "Text with [MASK]", { rows: 2 }),
+      field("Only these words (optional)", input("targets"), { kind: "short" }),
+      submitButton("Fill"),
+    ),
+
+  cards: [{ name: "fill-mask", waiting: TRANSFORMER_WAIT, answer }],
+};
+
+async function answer({ text, ...values }, api) {
+  const targets = readWords(values.targets);
+  const choice = targets.length ? { targets, k: targets.length } : { k: CANDIDATES };
+  const found = await api.of(null).post("v1/fill-mask", { text, ...choice });
+  const rows = found.masks.flatMap(({ candidates }, at) =>
+    candidates.map((candidate) => ({
+      mask: at + 1,
+      word: candidate.word,
+      probability: candidate.score,
+    })),
+  );
+  const chart = barChart({
+    description: "Each candidate’s probability",
+    title: "probability",
+    rows: rows.map((row) => ({
+      word: row.word,
+      value: row.probability,
+      series: (row.mask - 1) % 2,
+    })),
+    show: finePercent,
+    scale: { tickformat: "~%" },
+  });
+  const list = table(
+    "Candidates",
+    [
+      found.masks.length > 1 && { title: "Gap", cell: (row) => row.mask },
+      { title: "Word", cell: (row) => word(row.word) },
+      { title: "Probability", numeric: true, cell: (row) => finePercent(row.probability) },
+    ],
+    rows,
+  );
+  const best = found.masks.map(({ candidates }) => h("em", {}, word(candidates[0].word)));
+  return {
+    title: ["Most likely ", joined(best)],
+    body: [
+      found.cut &&
+        h(
+          "p.warning",
+          {},
+          "The text is long, so the transformer saw only the part around each gap.",
+        ),
+      columns(chart, list),
+      h("p.note", {}, `By ${found.transformer}, which is the server’s own and not this model.`),
+    ],
+    records: rows,
+  };
+}

@@ -1,0 +1,147 @@
+import { address, amended, go } from "../address.js";
+import { zoomableMap } from "../charts/map.js";
+import { h, joined, word } from "../dom.js";
+import { knownAmong } from "../examples.js";
+import { count, counted, percent, rough } from "../format.js";
+import { areaField, choiceField, numberField, row, submitButton } from "../parts/form.js";
+import { hint, missingWords } from "../parts/notices.js";
+import { wordField } from "../parts/word-field.js";
+import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
+import { MAP_PRESETS } from "./map-presets.js";
+
+const COMMONEST = [1000, 3000];
+const MOST_COMMONEST = 5000;
+const FEWEST_FOR_PRESET = 4;
+const CROWD = 150;
+const HIGHLIGHTED = 8;
+const BLANK = { words: "", pairs: "", commonest: "0", method: "pca" };
+const METHODS = [
+  ["tsne", "Keep neighbours (t-SNE)"],
+  ["pca", "Keep directions (PCA)"],
+  ["mds", "Keep distances (MDS)"],
+];
+
+export default {
+  id: "map",
+  title: "Map",
+  purpose: "Your own words or the commonest ones, laid out in two dimensions.",
+  defaults: BLANK,
+
+  async prepare({ api, info }) {
+    const lists = Object.entries(MAP_PRESETS);
+    const isKnown = await knownAmong(
+      api,
+      lists.flatMap(([, list]) => Object.values(list).flat(2)),
+    );
+    const known = lists.flatMap(([name, list]) => {
+      const words = list.words?.filter(isKnown) ?? [];
+      const pairs = list.pairs?.filter((pair) => pair.every(isKnown)) ?? [];
+      const values = { ...BLANK, words: writeWords(words), pairs: writePairs(pairs), find: null };
+      return words.length + pairs.length < FEWEST_FOR_PRESET ? [] : [[name, values]];
+    });
+    const sizes = new Set(COMMONEST.map((size) => Math.min(size, info.words)));
+    const common = [...sizes].map((size) => [
+      `${count(size)} commonest`,
+      { ...BLANK, commonest: String(size), method: "tsne", find: null },
+    ]);
+    return { example: common[0][1], presets: { Presets: [...common, ...known] } };
+  },
+
+  fields: (model) =>
+    row(
+      areaField("words", "Words", { rows: 2, required: false }),
+      areaField("pairs", "Pairs to join, one a line", { rows: 2, required: false }),
+      numberField("commonest", "Commonest", 0, MOST_COMMONEST),
+      choiceField("method", "Layout", METHODS),
+      wordField("find", "Find a word", model, { required: false }),
+      submitButton("Draw"),
+    ),
+
+  cards: [{ name: "map", fieldOf: { word: "find" }, waiting: "Laying out the words…", answer }],
+};
+
+async function answer(values, api) {
+  const [words, pairs] = [readWords(values.words), readPairs(values.pairs)];
+  const settings = { pairs, commonest: Number(values.commonest), method: values.method };
+  const lay = (...more) => api.post("v1/layout", { words: [...words, ...more], ...settings });
+  const sought =
+    values.find?.trim() && (await api.get("v1/neighbors", { word: values.find, k: 1 })).word;
+  const typed = new Set([...words, ...pairs.flat()]);
+  let layout = await lay();
+  if (!layout.points.length) return { title: "Nothing to map", body: missingWords(layout.missing) };
+  let spelt = sought && (await bySpelling(api, layout.points, typed));
+  if (sought && !spelt.has(sought)) {
+    layout = await lay(sought);
+    spelt = await bySpelling(api, layout.points, typed);
+  }
+  const target = sought && spelt.get(sought);
+  const near = target ? await nearestHere(api, sought, spelt) : [];
+  const named = new Map(layout.points.map((point) => [point.word, point]));
+  const isCrowded = layout.points.length > CROWD;
+  const map = zoomableMap({
+    points: styled(layout, target, near, isCrowded),
+    lines: layout.pairs.map((pair) => pair.map((end) => named.get(end))),
+    start:
+      target && isCrowded ? { ...target, zoom: Math.sqrt(layout.points.length / CROWD) } : null,
+    // Its long distances mean little, so t-SNE may be stretched to fill the frame.
+    square: layout.method !== "tsne",
+    onPick: (picked) => go(amended({ find: picked })),
+  });
+  const link = (other) => h("a", { href: amended({ find: other.word }) }, word(other.word));
+  return {
+    title: `A map of ${counted(layout.points.length, "word")}`,
+    body: [
+      missingWords(layout.missing),
+      target &&
+        h(
+          "p",
+          {},
+          "Truly nearest to ",
+          h("strong", {}, word(target.word)),
+          ", of those here: ",
+          joined(near.map(link)),
+          ". ",
+          h("a.chip", { href: address("word", { word: target.word }) }, "Open in Word"),
+        ),
+      map,
+      hint(
+        `${fidelity(layout)} Drag to move, scroll to zoom, and click a word to see its true neighbours.`,
+      ),
+    ],
+    records: layout.points,
+  };
+}
+
+/** A point is named as it was typed. This finds it by the model's own spelling. */
+async function bySpelling(api, points, typed) {
+  const words = points.map((point) => point.word).filter((one) => typed.has(one));
+  const found = words.length && (await api.post("v1/neighbors", { words, k: 1, max_rank: 2 }));
+  const spelling = new Map(words.map((one, at) => [one, found.results[at].word]));
+  return new Map(points.map((point) => [spelling.get(point.word) ?? point.word, point]));
+}
+
+async function nearestHere(api, sought, spelt) {
+  const body = { words: [sought], among: [...spelt.keys()], k: HIGHLIGHTED };
+  const [{ neighbors }] = (await api.post("v1/neighbors", body)).results;
+  return neighbors.map((other) => spelt.get(other.word));
+}
+
+/** In the order of their claim to a label: the word found, its neighbours, then the commonest. */
+function styled({ points, pairs }, target, near, isCrowded) {
+  const seconds = new Set(pairs.map(([, second]) => second));
+  const usual = isCrowded ? { size: 5, fontSize: 12, opacity: 0.45 } : {};
+  const others = points.filter((point) => point !== target && !near.includes(point));
+  return [
+    ...(target ? [{ ...target, series: 1, size: 15, fontSize: 16, bold: true }] : []),
+    ...near.map((point) => ({ ...point, series: 2, bold: true })),
+    ...others.map((point) => ({ ...point, ...usual, series: Number(seconds.has(point.word)) })),
+  ];
+}
+
+function fidelity({ explained_variance: variance, stress, neighbors_kept: kept }) {
+  if (variance != null) return `This plane keeps ${percent(variance)} of the words’ variance.`;
+  if (stress != null)
+    return `The stress is ${rough(stress)}: 0 is faithful, and above 0.2 is poor.`;
+  if (kept == null) return "";
+  return `${percent(kept)} of each word’s ten nearest stay its nearest here. Long distances mean little.`;
+}

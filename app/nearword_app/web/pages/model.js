@@ -1,0 +1,150 @@
+import { lineChart } from "../charts/lines.js";
+import { h, word } from "../dom.js";
+import { count, counted, finePercent, rough, score } from "../format.js";
+import { partsCalled } from "../model-parts.js";
+import { columns, figures, table } from "../parts/answers.js";
+import { hint } from "../parts/notices.js";
+
+const OPTIONAL_PARTS = [
+  ["replicates", "Error bars and stability", "nearword train … --replicates 10"],
+  ["text", "Passages", "nearword train … --keep-text"],
+  ["classifier.", "Classifiers", "nearword train-classifier DIR --data PATH"],
+  ["lm.", "Language models", "nearword train-lm DIR --data PATH"],
+];
+
+export default {
+  id: "model",
+  title: "Model",
+  purpose: "What it was trained on, how, and how well.",
+  cards: [{ name: "info", answer }],
+};
+
+async function answer(_, api) {
+  const info = await api.get("v1/info");
+  const { corpus, training, index } = info;
+  const section = (title, content) => [h("h3", {}, title), content];
+  const provenance = { created: info.created, version: info.version, ...info.tokenizer };
+  return {
+    title: word(info.name),
+    body: [
+      figures(
+        ["Words", count(info.words), `of ${counted(info.dim, "dimension")}`],
+        corpus && [
+          "Tokens",
+          count(corpus.tokens_read),
+          `in ${counted(corpus.documents, "document")}`,
+        ],
+        [
+          "Algorithm",
+          info.algorithm,
+          training?.seconds != null && `built in ${rough(training.seconds)} s`,
+        ],
+        ["Index recall", finePercent(index.recall), `of the true ten nearest; ${index.kind} index`],
+      ),
+      columns(
+        [
+          section("Loss", lossCurve(training?.losses ?? [])),
+          section("Scores", scores(info)),
+          section("Parts", parts(info)),
+        ],
+        [
+          section(
+            "Corpus",
+            corpus
+              ? facts("Corpus", corpus)
+              : hint("The vectors were imported, so their corpus is unknown."),
+          ),
+          section("Settings", facts("Settings", { ...info.settings, ...provenance })),
+        ],
+      ),
+    ],
+    records: flattened(info),
+  };
+}
+
+function lossCurve(losses) {
+  if (!losses.length)
+    return hint(
+      "There is no loss curve: this model was counted or imported, not trained in epochs.",
+    );
+  return lineChart({
+    description: `The loss in each epoch, from ${score(losses[0])} to ${score(losses.at(-1))}`,
+    titles: ["epoch", "mean loss"],
+    steps: losses.map((_, at) => String(at + 1)),
+    series: [{ name: "loss", points: losses.map((value) => ({ value })) }],
+    show: score,
+    height: 260,
+  });
+}
+
+function scores(info) {
+  const bySplit = (kind, describe) =>
+    [...partsCalled(info, kind)].flatMap(([name, part]) =>
+      Object.entries(part.scores ?? {}).map(([split, result]) =>
+        describe(`${name}, ${split}`, result),
+      ),
+    );
+  const rows = [
+    ...(info.training?.scores ?? []).map((one) => [
+      one.file,
+      score(one.score),
+      `required ${one.required}`,
+    ]),
+    ...bySplit("classifier", (name, one) => [
+      `${name} accuracy`,
+      finePercent(one.accuracy),
+      `baseline ${finePercent(one.majority_baseline)}`,
+    ]),
+    ...bySplit("lm", (name, one) => [`${name} perplexity`, rough(one.perplexity)]),
+  ];
+  const columnsOfTable = [
+    { title: "Test", cell: ([name]) => name },
+    { title: "Score", numeric: true, cell: ([, value]) => value },
+    { title: "Against", numeric: true, cell: ([, , against]) => against },
+  ];
+  return [
+    rows.length > 0 && table("Scores", columnsOfTable, rows),
+    !info.training?.scores?.length &&
+      hint(
+        "Score the vectors with `nearword evaluate DIR FILE`. Training with `--require FILE=SCORE` records a score here.",
+      ),
+  ];
+}
+
+function parts(info) {
+  const state = ([name, , command]) => {
+    const own = Object.keys(info.parts).filter((part) => part.startsWith(name));
+    if (!own.length) return h("code", {}, command);
+    const detail =
+      name === "replicates"
+        ? counted(info.parts.replicates.count, "replicate")
+        : own.map((part) => part.slice(name.length)).join(", ");
+    return `✓ ${detail || "kept"}`;
+  };
+  return table(
+    "Parts",
+    [
+      { title: "Part", cell: ([, title]) => title },
+      { title: "Present, or how to add it", cell: state },
+    ],
+    OPTIONAL_PARTS,
+  );
+}
+
+function facts(label, fields) {
+  const shown = (value) => (Number.isInteger(value) ? count(value) : String(value));
+  const columnsOfTable = [
+    { title: "Name", cell: ({ field }) => field.replaceAll("_", " ").replaceAll(".", ": ") },
+    { title: "Value", cell: ({ value }) => h("span.fact", { title: shown(value) }, shown(value)) },
+  ];
+  return table(label, columnsOfTable, flattened(fields));
+}
+
+function flattened(fields, prefix = "") {
+  return Object.entries(fields).flatMap(([name, value]) => {
+    if (value === null) return [];
+    return typeof value === "object"
+      ? flattened(value, `${prefix}${name}.`)
+      : [{ field: prefix + name, value }];
+  });
+}

@@ -1,0 +1,159 @@
+import { barChart } from "../charts/ranking.js";
+import { h, word } from "../dom.js";
+import { knownAmong, ownWords } from "../examples.js";
+import { percent, rough, signed } from "../format.js";
+import { columns, located, marked, table, verdict } from "../parts/answers.js";
+import { areaField, choiceField, row } from "../parts/form.js";
+import { hint, missingPart } from "../parts/notices.js";
+import { partsCalled } from "../model-parts.js";
+
+const EXAMPLES = {
+  Mixed: "The plot is dull, but the acting is wonderful and the music is superb.",
+  Negated: "It is not a good film.",
+  Faint: "Not bad at all, though far too long.",
+};
+const MOST_LABELS = 12;
+const MOST_EFFECTS = 8;
+// In log-odds. Smaller effects than this are never shaded in full.
+const STRONG_EFFECT = 1;
+
+const classifiers = (info) => partsCalled(info, "classifier");
+
+export default {
+  id: "sentiment",
+  title: "Sentiment",
+  purpose: "What the model’s classifier makes of a text as you type, and the words that moved it.",
+
+  lacking: ({ info }) =>
+    !classifiers(info).size &&
+    missingPart(
+      "This model has no classifier",
+      "Add one, and it appears here without a restart. The first command prints the PATH of the Stanford Sentiment Treebank; a table of your own labelled texts works too.",
+      "nearword fetch sst",
+      "nearword train-classifier DIR --data PATH",
+    ),
+
+  async prepare(model) {
+    const isEnglish = (await knownAmong(model.api, ["good"]))("good");
+    const text = isEnglish ? EXAMPLES.Mixed : (await ownWords(model, 8)).join(" ");
+    const names = [...classifiers(model.info).keys()];
+    const classifier = names.includes("sentiment") ? "sentiment" : names[0];
+    const tries = isEnglish
+      ? Object.entries(EXAMPLES).map(([name, one]) => [name, { text: one }])
+      : [];
+    return { example: { text, classifier }, presets: { Try: tries } };
+  },
+
+  fields({ info }) {
+    const all = classifiers(info);
+    return row(
+      areaField("text", "Text", { rows: 3, live: true }),
+      [...all.values()].some(({ pairs }) => pairs) &&
+        areaField("second", "Second text, for a classifier of pairs", {
+          rows: 3,
+          live: true,
+          required: false,
+        }),
+      all.size > 1 &&
+        choiceField(
+          "classifier",
+          "Classifier",
+          [...all.keys()].map((name) => [name, name]),
+        ),
+    );
+  },
+
+  cards: [{ name: "sentiment", answer }],
+};
+
+async function answer({ text, second = "", classifier }, api, { info }) {
+  const paired = classifiers(info).get(classifier)?.pairs && { text_pairs: [second] };
+  const ask = (explain) =>
+    api.post("v1/classify", {
+      texts: [text],
+      ...paired,
+      classifier: classifier || undefined,
+      explain,
+    });
+  const found = await ask(!paired).catch((error) =>
+    error.code === "too_large" ? ask(false) : Promise.reject(error),
+  );
+  const [prediction] = found.predictions;
+  if (!prediction.coverage)
+    return { title: "No opinion", body: hint("The model knows no word of this text.") };
+  const labels = found.labels.map((label) => ({
+    label,
+    probability: prediction.probabilities[label],
+  }));
+  const drawn =
+    labels.length > MOST_LABELS
+      ? labels.toSorted((a, b) => b.probability - a.probability).slice(0, MOST_LABELS)
+      : labels;
+  const chart = barChart({
+    description: `The probabilities: ${drawn.map((row) => `${row.label} ${percent(row.probability)}`).join(", ")}`,
+    title: "probability",
+    rows: drawn.map((row) => ({
+      word: row.label,
+      value: row.probability,
+      faint: row.label !== prediction.name,
+    })),
+    show: percent,
+    upTo: 1,
+    scale: { tickformat: ".0%", tickvals: [0, 0.25, 0.5, 0.75, 1] },
+  });
+  const sides =
+    prediction.positive != null &&
+    ` Between positive and negative, it is ${percent(prediction.positive)} positive.`;
+  const unknown =
+    prediction.coverage < 1 && ` The model knows ${percent(prediction.coverage)} of the words.`;
+  return {
+    title: ["Most likely ", h("em", {}, word(prediction.name))],
+    body: [
+      verdict(
+        `Its probability is ${percent(prediction.probabilities[prediction.name])}.`,
+        sides,
+        unknown,
+      ),
+      columns(
+        [h("h3", {}, "Probabilities"), chart, h("p.note", {}, `Trained on: ${found.trained_on}.`)],
+        effects(text, prediction),
+      ),
+    ],
+    records: [
+      ...labels.map((row) => ({ kind: "probability", name: row.label, value: row.probability })),
+      ...(prediction.words ?? []).map((row) => ({
+        kind: "effect",
+        name: row.word,
+        value: row.effect,
+      })),
+    ],
+  };
+}
+
+function effects(text, { words, positive, name }) {
+  const heading = h("h3", {}, "The words that moved it");
+  if (!words)
+    return [heading, hint("They are given for a single text of a few hundred words at most.")];
+  const strongest = words
+    .toSorted((a, b) => Math.abs(b.effect) - Math.abs(a.effect))
+    .slice(0, MOST_EFFECTS);
+  const full = Math.max(STRONG_EFFECT, Math.abs(strongest[0]?.effect ?? 0));
+  const shade = (typed, { effect }) =>
+    h(
+      effect < 0 ? "span.shaded.against" : "span.shaded",
+      { "--share": Math.abs(effect) / full, title: rough(effect) },
+      typed,
+    );
+  const [towards, away] = positive == null ? [name, `not ${name}`] : ["positive", "negative"];
+  const columnsOfTable = [
+    { title: "Word", cell: (row) => word(row.word) },
+    { title: "Towards", cell: (row) => shade(row.effect < 0 ? away : towards, row) },
+    { title: "Log-odds", numeric: true, cell: (row) => signed(row.effect) },
+  ];
+  return [
+    heading,
+    h("p.reading", { dir: "auto" }, marked(text, located(text, words), shade)),
+    table("Effects", columnsOfTable, strongest),
+    hint("A word’s effect is what the log-odds lose when it is left out."),
+  ];
+}

@@ -1,0 +1,140 @@
+import { address, go } from "../address.js";
+import { dotChart } from "../charts/ranking.js";
+import { h } from "../dom.js";
+import { knownAmong, ownWords } from "../examples.js";
+import {
+  bounds,
+  count,
+  describedSpan,
+  excludesZero,
+  rough,
+  signed,
+  significant,
+  span,
+} from "../format.js";
+import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
+import { areaField, row, submitButton } from "../parts/form.js";
+import { hint, missingWords, replicatesHint } from "../parts/notices.js";
+import { readWords, writeWords } from "../wordlists.js";
+
+const LISTS = { x: "Targets X", y: "Targets Y", a: "Attributes A", b: "Attributes B" };
+const FEWEST_IN_LIST = 3;
+const OWN_LIST = 5;
+const MOST_DRAWN = 80;
+const SIGNIFICANT = 0.05;
+
+const eachList = (make) =>
+  Object.fromEntries(Object.keys(LISTS).map((name, at) => [name, make(name, at)]));
+
+export default {
+  id: "weat",
+  title: "Association test",
+  purpose: "WEAT: do the targets X go with the attributes A, and Y with B?",
+
+  async prepare(model) {
+    const tests = Object.entries((await model.api.get("v1/bias/presets")).tests);
+    const isKnown = await knownAmong(
+      model.api,
+      tests.flatMap(([, lists]) => Object.values(lists).flat()),
+    );
+    const known = tests
+      .map(([name, lists]) => [name, eachList((list) => lists[list].filter(isKnown))])
+      .filter(([, lists]) => Object.values(lists).every((words) => words.length >= FEWEST_IN_LIST))
+      .map(([name, lists]) => [name, eachList((list) => writeWords(lists[list]))]);
+    if (known.length) return { example: known[0][1], presets: { Presets: known } };
+    const own = await ownWords(model, 4 * OWN_LIST);
+    return { example: eachList((_, list) => writeWords(own.filter((_, at) => at % 4 === list))) };
+  },
+
+  fields: () =>
+    row(
+      Object.entries(LISTS).map(([name, label]) => areaField(name, label)),
+      submitButton("Test"),
+    ),
+
+  cards: [{ name: "weat", answer }],
+};
+
+async function answer(values, api, { info }) {
+  const test = await api.post(
+    "v1/bias/weat",
+    eachList((name) => readWords(values[name])),
+  );
+  const sorted = test.leanings.toSorted(
+    (one, other) => one.list.localeCompare(other.list) || other.score - one.score,
+  );
+  const dots = sorted.map(({ word, list, score, interval }) => ({
+    word,
+    value: score,
+    interval,
+    series: Number(list === "x"),
+  }));
+  const chart = dotChart({
+    description: "How far each target leans towards A or B",
+    title: "← B     difference of mean cosines     A →",
+    rows: dots.slice(0, MOST_DRAWN),
+    show: signed,
+    onPick: (word) => go(address("word", { word })),
+  });
+  const leanings = table(
+    "Targets",
+    [
+      { title: "Target", cell: (row) => wordLink(row.word) },
+      { title: "List", cell: (row) => row.list.toUpperCase() },
+      { title: "Leaning", numeric: true, cell: (row) => signed(row.score) },
+      test.interval && {
+        title: "95% interval",
+        numeric: true,
+        roomy: true,
+        cell: (row) => span(row.interval),
+      },
+    ],
+    sorted,
+  );
+  const cut = dots.length > MOST_DRAWN ? ` The chart has the first ${MOST_DRAWN}.` : "";
+  return {
+    title: "Does X go with A, and Y with B?",
+    body: [
+      verdict(judgement(test)),
+      missingWords(test.missing),
+      figures(
+        [
+          "Effect size",
+          rough(test.effect_size),
+          describedSpan(test.interval, rough) ?? "in standard deviations",
+        ],
+        [
+          "p",
+          significant(test.p_value),
+          `one-sided, over ${test.exact ? "all" : "a sample of"} ${count(test.partitions)} splits`,
+        ],
+        ["Words used", Object.values(test.sizes).join(" · "), "of X, Y, A and B"],
+      ),
+      columns([chart, hint(`Diamonds are X, and circles are Y.${cut}`)], leanings),
+      replicatesHint(info),
+    ],
+    records: sorted.map(({ word, list, score, interval }) => ({
+      ...{ word, list, leaning: score, ...bounds(interval) },
+      ...{ effect_size: test.effect_size, p_value: test.p_value },
+    })),
+  };
+}
+
+function judgement({ effect_size: effect, p_value: p, interval }) {
+  const say = (lead, rest) => [h("strong", {}, lead), rest];
+  if (p >= SIGNIFICANT) {
+    const reverse = effect < 0 ? " If anything, X goes with B: swap the targets to test that." : "";
+    return say(
+      "No clear sign of it. ",
+      `Splitting the targets at random often does as well.${reverse}`,
+    );
+  }
+  if (interval && !excludesZero(interval)) {
+    return say(
+      "In this model, but not reliably. ",
+      "The effect’s interval over resampled documents includes zero.",
+    );
+  }
+  const resampled = interval ? ", and the effect holds over resampled documents" : "";
+  return say("Yes. ", `Few random splits of the targets do as well${resampled}.`);
+}

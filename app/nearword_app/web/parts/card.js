@@ -1,0 +1,89 @@
+// One answer on a page, with its loading and error states and its ways out. A card provides:
+//
+//   name                        its element's id, and part of its downloads' names
+//   waiting                     what to say until the first answer
+//   uses                        the values that it depends on; default: all
+//   fieldOf                     the address's name for an API parameter, where they differ
+//   answer(values, api, model)  {title, body, records}, or null for no card
+
+import { client, send } from "../api.js";
+import { fill, h } from "../dom.js";
+import { exportButtons } from "../exports/buttons.js";
+import { failure, loading } from "./notices.js";
+
+export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
+  const element = h("section.card.answer", { id: name, tabindex: -1, hidden: true });
+  let shown = null;
+  let answers = new Map();
+
+  /** Resolves to whether there is an answer. `after` is the same for the card that it follows. */
+  function show(values, after = true) {
+    const key = JSON.stringify(uses?.map((used) => values[used]) ?? values);
+    if (shown?.key !== key) {
+      shown?.controller.abort();
+      const controller = new AbortController();
+      shown = { key, controller, done: load(values, after, controller.signal) };
+    }
+    return shown.done;
+  }
+
+  async function load(values, after, signal) {
+    element.ariaBusy = true;
+    if (!element.hasChildNodes()) fill(element, loading(waiting));
+    if (after === true) element.hidden = false;
+    const asked = new Map();
+    // What the card already shows is not fetched again, so finding a word does not remake its map.
+    async function ask(request) {
+      const id = JSON.stringify(request);
+      asked.set(id, answers.get(id) ?? (await send(request, signal)));
+      return asked.get(id);
+    }
+    try {
+      const result = (await after) && (await answer(values, client(model.name, ask), model));
+      if (signal.aborted) return superseded();
+      answers = asked;
+      if (result)
+        present(
+          result,
+          [...asked.keys()].map((id) => JSON.parse(id)),
+        );
+      else clear();
+      return Boolean(result);
+    } catch (error) {
+      if (signal.aborted) return superseded();
+      shown = null;
+      replace(failure(error, () => dispatchEvent(new HashChangeEvent("hashchange")), fieldOf));
+      return false;
+    }
+  }
+
+  /** A card that waits for this one is told of the newest question, not of the abandoned one. */
+  const superseded = () => shown?.done ?? false;
+
+  function present({ title, body, records }, requests) {
+    const heading = h("h2", {}, title);
+    const content = h("div.content", {}, body);
+    const chart = content.querySelector("nearword-chart");
+    replace(h("header", {}, heading, exportButtons({ name, requests, records, chart })), content);
+    if (!element.previousElementSibling.matches(".answer")) {
+      document.getElementById("spoken").textContent = heading.textContent;
+    }
+  }
+
+  function replace(...content) {
+    const hadFocus = element.contains(document.activeElement);
+    fill(element, content);
+    element.hidden = element.ariaBusy = false;
+    if (hadFocus) element.focus({ preventScroll: true });
+  }
+
+  function clear() {
+    shown?.controller.abort();
+    shown = null;
+    fill(element);
+    element.ariaBusy = false;
+    element.hidden = true;
+  }
+
+  return { element, show, clear };
+}

@@ -1,0 +1,29 @@
+// Every page, under the view that it belongs to. `shell/page.js` says what a page provides.
+
+import analogy from "../pages/analogy.js";
+import axes from "../pages/axes.js";
+import compare from "../pages/compare.js";
+import context from "../pages/context.js";
+import fillMask from "../pages/fill-mask.js";
+import map from "../pages/map.js";
+import model from "../pages/model.js";
+import sentiment from "../pages/sentiment.js";
+import surprisal from "../pages/surprisal.js";
+import trend from "../pages/trend.js";
+import weat from "../pages/weat.js";
+import word from "../pages/word.js";
+
+export const VIEWS = [
+  { name: "Word", pages: [word] },
+  { name: "Analogy", pages: [analogy] },
+  { name: "Map", pages: [map] },
+  { name: "Axes", rest: " and bias", pages: [axes, weat] },
+  { name: "Text", pages: [sentiment, context, fillMask, surprisal] },
+  { name: "Compare", pages: [compare, trend] },
+  { name: "Model", pages: [model] },
+];
+
+export const findPage = (id) =>
+  VIEWS.flatMap((view) => view.pages).find((page) => page.id === id) ?? word;
+
+export const viewOf = (page) => VIEWS.find((view) => view.pages.includes(page));
