@@ -165,7 +165,8 @@ def refused(cli, topic_corpus, tmp_path):
 
 def test_an_unreachable_scheduler_is_named(refused, monkeypatch):
     monkeypatch.setattr(connection, "SECONDS_TO_CONNECT", 0.2)
-    for address in f"tcp://127.0.0.1:{free_port()}", "pigeon://127.0.0.1:1", "127.0.0.1:x", "":
+    closed = f"127.0.0.1:{free_port()}"
+    for address in f"tcp://{closed}", f"tls://{closed}", f"pigeon://{closed}", "127.0.0.1", "":
         assert f"The scheduler {address} cannot be reached" in refused(address)
 
 

@@ -8,15 +8,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from nearword import InvalidRequest, NearwordError, TrainingFailed, __version__
+from nearword import InvalidRequest, NearwordError, __version__
 from nearword_trainer.checkpoint import CHECKPOINT
 from nearword_trainer.plan import Plan
+from nearword_trainer.stopped import Stopped
 
 log = logging.getLogger("nearword")
-
-
-class Stopped(TrainingFailed):
-    """A failure of the machines and not of the run, which may be resumed."""
 
 
 @contextmanager

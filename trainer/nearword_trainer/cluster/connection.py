@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
+from distributed.comm import get_address_host_port, parse_address
 
 from nearword.errors import InvalidRequest
 
@@ -42,11 +43,9 @@ def connect(address: str, threads: int, scratch: Path) -> Iterator[Client]:
 @contextmanager
 def _client(address: str) -> Iterator[Client]:
     try:
-        # An empty address would start a cluster of Dask's choosing.
-        if not address.strip():
-            raise ValueError("it is empty")
+        _check_address(address)
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError) as error:
         raise InvalidRequest(
             f"The scheduler {address} cannot be reached ({error}). Give --scheduler the address "
             "that `dask scheduler` prints, such as tcp://10.0.0.5:8786, or `local`.",
@@ -55,4 +54,14 @@ def _client(address: str) -> Iterator[Client]:
     try:
         yield client
     finally:
-        client.close()
+        with suppress(TimeoutError):
+            client.close(timeout=SECONDS_TO_CONNECT)
+
+
+def _check_address(address: str) -> None:
+    """A `Client` that fails in these ways hangs when it is collected."""
+    scheme, _ = parse_address(address)
+    if scheme != "inproc":
+        get_address_host_port(address)
+    if scheme in ("tls", "wss") and not Security().get_connection_args("client")["ssl_context"]:
+        raise ValueError("Dask's configuration has no certificates for it")

@@ -25,15 +25,19 @@ class Change(NamedTuple):
 
 Rule = Callable[[Floats, Sequence[Change]], None]
 
+ROWS_AT_ONCE = 1024
+
 
 def merge_changes(matrix: Floats, changes: Sequence[Change]) -> None:
     total = np.zeros_like(matrix)
-    for rows, steps, pulls in changes:
-        theirs = total[rows]
-        overlap = np.einsum("ij,ij->i", steps, theirs)
-        squared = np.einsum("ij,ij->i", theirs, theirs)
-        repeated = (overlap / (squared + 1e-20)).clip(0, 1) * (pulls * len(changes)).clip(max=1)
-        theirs *= 1 - repeated[:, None]
-        theirs += steps
-        total[rows] = theirs
+    for change in changes:
+        for start in range(0, len(change.rows), ROWS_AT_ONCE):
+            rows, steps, pulls = (array[start : start + ROWS_AT_ONCE] for array in change)
+            theirs = total[rows]
+            overlap = np.einsum("ij,ij->i", steps, theirs)
+            squared = np.einsum("ij,ij->i", theirs, theirs)
+            repeated = (overlap / (squared + 1e-20)).clip(0, 1) * (pulls * len(changes)).clip(max=1)
+            theirs *= 1 - repeated[:, None]
+            theirs += steps
+            total[rows] = theirs
     matrix += total

@@ -20,7 +20,7 @@ from nearword.progress import Progress, Step, silent
 from nearword_trainer.cluster.costs import Cost
 from nearword_trainer.cluster.store import Range, Records
 from nearword_trainer.cluster.task import Assignment, Job, Outcome, Task, Value, out_of_memory
-from nearword_trainer.resuming import Stopped
+from nearword_trainer.stopped import Stopped
 
 log = logging.getLogger("nearword")
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +18,11 @@ import numpy as np
 from nearword.arrays import Array, Ints
 from nearword.errors import MissingExtra
 from nearword_trainer.cluster.costs import Cost
-from nearword_trainer.resuming import Stopped
+from nearword_trainer.stopped import Stopped
 
 Record = Sequence[Array]
+ALIGNMENT = 64
+LONGEST_HEADER = 256
 MARKER = "nearword-working-files"
 
 
@@ -31,7 +34,7 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True)
 class Records:
-    """Where some records lie in one file. A record is a few arrays in `.npy` form, end to end."""
+    """Where some records lie in one file. A record is a few arrays in `.npy` form, each aligned."""
 
     name: str
     bounds: Ints
@@ -89,20 +92,33 @@ class Store:
         self.cost.bytes_written += size
         return Range(name, 0, size)
 
-    def read(self, ranges: Sequence[Range]) -> list[bytes]:
-        """All at once, where the store allows."""
-        wanted = [part for part in ranges if part.stop > part.start]
+    def read(self, ranges: Sequence[Range]) -> list[Array]:
+        """As arrays of bytes, which numpy puts in huge pages: several times as fast to fill."""
+        contents = [np.empty(part.stop - part.start, np.uint8) for part in ranges]
+        wanted = [pair for pair in zip(ranges, contents, strict=True) if len(pair[1])]
         with self._moving():
-            paths = [self._path(part.name) for part in wanted]
-            starts, stops = [part.start for part in wanted], [part.stop for part in wanted]
-            found = dict(zip(wanted, self._files.cat_ranges(paths, starts, stops), strict=True))
-            for part, content in found.items():
-                if isinstance(content, BaseException):
-                    raise content
-                if len(content) != part.stop - part.start:
+            fill = self._fill_at_once if self._files.async_impl else self._fill_in_turn
+            for (part, content), size in zip(wanted, fill(wanted), strict=True):
+                if size != len(content):
                     raise EOFError(f"{part.name} has been cut short")
-        self.cost.bytes_read += sum(map(len, found.values()))
-        return [found.get(part, b"") for part in ranges]
+        self.cost.bytes_read += sum(map(len, contents))
+        return contents
+
+    def _fill_in_turn(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+        for part, content in wanted:
+            with self._files.open(self._path(part.name), "rb") as file:
+                file.seek(part.start)
+                yield file.readinto(content.data)
+
+    def _fill_at_once(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+        paths = [self._path(part.name) for part, _ in wanted]
+        starts, stops = [part.start for part, _ in wanted], [part.stop for part, _ in wanted]
+        found = self._files.cat_ranges(paths, starts, stops) if wanted else []
+        for (_, content), data in zip(wanted, found, strict=True):
+            if isinstance(data, BaseException):
+                raise data
+            content[: len(data)] = np.frombuffer(data, np.uint8)
+            yield len(data)
 
     def put(self, records: Iterable[Record]) -> Records:
         ends = [0]
@@ -120,8 +136,7 @@ class Store:
         return self.put([arrays])[0]
 
     def get(self, records: Iterable[Range]) -> list[list[Array]]:
-        contents = self.read(list(records))[::-1]
-        return [_decode(contents.pop()) for _ in range(len(contents))]
+        return list(map(_decode, self.read(list(records))))
 
     def get_one(self, record: Range) -> list[Array]:
         return self.get([record])[0]
@@ -189,14 +204,24 @@ def from_array(array: Array) -> Any:
     return json.loads(array.tobytes())
 
 
-def _encode(array: Array) -> tuple[bytes, memoryview]:
+def _encode(array: Array) -> tuple[bytes, memoryview, bytes]:
     array, header = np.ascontiguousarray(array), io.BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
-    return header.getvalue(), array.reshape(-1).view(np.uint8).data
+    return (
+        header.getvalue(),
+        array.reshape(-1).view(np.uint8).data,
+        bytes(-array.nbytes % ALIGNMENT),
+    )
 
 
-def _decode(content: bytes) -> list[Array]:
-    file, arrays = io.BytesIO(content), []
-    while file.tell() < len(content):
-        arrays.append(np.load(file, allow_pickle=False))
+def _decode(content: Array) -> list[Array]:
+    """Views of `content`, since a copy of the weights costs as much as reading them."""
+    arrays = []
+    while len(content):
+        header = io.BytesIO(content[:LONGEST_HEADER].tobytes())
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        start, size = header.tell(), math.prod(shape) * dtype.itemsize
+        arrays.append(content[start : start + size].view(dtype).reshape(shape))
+        content = content[start + size + -size % ALIGNMENT :]
     return arrays

@@ -39,7 +39,7 @@ class Stream:
             Range(self.pieces[at].name, int(cuts[at]), int(cuts[at] + sizes[at]))
             for at in np.flatnonzero(sizes)
         ]
-        return np.frombuffer(bytearray().join(store.read(ranges)), TOKEN)
+        return np.concatenate([np.empty(0, np.uint8), *store.read(ranges)]).view(TOKEN)
 
     def lines(self, store: Store, start: int, stop: int) -> Ints:
         """As algorithms see it, with LINE_END after every line."""

@@ -21,7 +21,7 @@ from nearword.progress import Progress, Step
 from nearword_trainer.cluster.costs import Cost
 from nearword_trainer.cluster.store import Store
 from nearword_trainer.epochs import Work
-from nearword_trainer.resuming import Stopped
+from nearword_trainer.stopped import Stopped
 
 Value = TypeVar("Value")
 
