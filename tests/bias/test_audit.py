@@ -49,6 +49,8 @@ def test_findings(planted, audited):
     jobs, noise, unknown = audited.tests
     assert jobs.result == planted.model.weat(**TESTS["jobs"])
     assert [jobs.corrected_p, noise.corrected_p] == holm([0.05, noise.result.p_value])
+    short = audit(planted.model, tests={"t": TESTS["jobs"] | {"x": ["nurse", "spy", "tsar"]}})
+    assert short.tests[0].is_depleted() and not (jobs.is_depleted() or unknown.is_depleted())
     assert unknown.result is None and "no word of the list x" in unknown.not_run
 
 
@@ -71,6 +73,13 @@ def test_a_model_with_almost_nothing_still_gets_a_page(degenerate, words):
     text = " ".join(Page(audit(degenerate, words).html()).texts)
     assert "a single pair" in text and "no error bars" in text
     assert "nan" not in text.lower().split()
+
+
+def test_a_word_that_leans_by_its_meaning_is_not_the_headline(planted):
+    result = audit(planted.model, ["queen", "nanny", "miner"], tests={})
+    summary = result.html().partition("</section>")[0].partition("Furthest")[2]
+    assert result.specific == ["queen"]
+    assert summary.index("nanny") < summary.index("leaves out 1") < summary.index("queen")
 
 
 def test_refusals(planted, audited, tmp_path):

@@ -175,6 +175,11 @@ def test_a_zero_vector_scores_zero(imported):
     assert [found.score for found in model.neighbors("cat").neighbors] == [0, 0, 0]
 
 
+def test_words_may_all_be_numeric_codes(imported):
+    codes = ["250.01", "401.9", "0", "17"]
+    assert_holds(imported(as_glove(codes)), codes)
+
+
 def test_a_glove_word_that_looks_like_a_header(imported):
     assert_holds(imported(b"1990 5\ncat 2\ndog 3\n"), ["1990", "cat", "dog"], [[5], [2], [3]])
 
@@ -195,6 +200,7 @@ def test_a_glove_word_that_looks_like_a_header(imported):
         (b"a 0.1 0.2\nb 0.1\nc 0.1 0.2\n", "line 2: .*2 numbers, but found 1"),
         (b"a 0.1 0.2\nb 0.1 0.2 0.3\nc 0.1 0.2\n", "line 2: .*2 numbers, but found 3"),
         (b"a 0.1 0.2 0.3\nb 0.1 0.2\nc 0.1 0.2\n", "line 1: .*2 numbers, but found 3"),
+        (b"0.5\t0.1\t0.2\n-0.3\t0.1\t0.4\n", "numbers but no words"),
         (as_text(end="\r"), "line 1: it holds several rows"),
         (b"a 0.1 0.2\nb 0.3 0.4 c 0.5 0.6\nd 0.7 0.8\n", "line 2: it holds several rows"),
         (b"a 1 2\nb 4 5 6\nc 1 2\n", "line 2: .*found 3"),

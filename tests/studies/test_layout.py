@@ -54,6 +54,15 @@ def test_mds_recovers_a_wheel(tmp_path):
     assert result.stress < 0.01 and "abcdefghi" in f"{around * 2} {around[::-1] * 2}"
 
 
+def test_mds_does_not_heap_words_on_one_spot_to_reach_no_stress(news):
+    colours = "red orange gold yellow green turquoise blue purple".split()
+    result = layout(news, colours, method="mds")
+    distances, points = pdist(plane(result)), news.space.unit(news.space.known(colours).rows)
+    assert np.quantile(distances, 0.15) > 0.2 * distances.mean()
+    assert result.stress == pytest.approx(stress(points, plane(result)), abs=1e-6)
+    assert result.stress < 0.2
+
+
 @pytest.mark.parametrize("method", ["pca", "mds"])
 @pytest.mark.parametrize("words", [["none"], ["a"], ["a", "A", "b"], ["a", "b", "c"], [*"abcd"]])
 def test_few_or_identical_words_give_finite_numbers(tmp_path, method, words):
@@ -61,6 +70,12 @@ def test_few_or_identical_words_give_finite_numbers(tmp_path, method, words):
     result = layout(flat, words, method=method)
     json.dumps(asdict(result), allow_nan=False)
     assert [point.word for point in result.points] == [word for word in words if word in "abcd"]
+
+
+def test_every_word_of_a_small_map_is_labelled_however_close(tmp_path):
+    heap = build_model(tmp_path / "heap", [*"abcdefghijz"], [[1, 0]] * 10 + [[0, 1]])
+    drawn = layout(heap, commonest=11).figure().svg()
+    assert all(f">{word}<" in drawn for word in heap.words())
 
 
 def test_too_many_words_for_mds_are_refused(model):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from nearword.figures.style import GREY
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 LONGEST_LABEL = 44
 
 
-def dot_plot_height(lines: int) -> float:
-    return 0.9 + 0.19 * max(lines, 3)
+def dot_plot_height(labels: Sequence[str]) -> float:
+    line = 0.34 if any(len(label) > LONGEST_LABEL for label in labels) else 0.19
+    return 0.9 + line * max(len(labels), 3)
 
 
 def dot(
@@ -34,12 +36,16 @@ def dot(
 
 
 def list_down(axes: Axes, labels: Sequence[str]) -> None:
-    axes.set_yticks(range(len(labels)), [short(label) for label in labels])
+    axes.set_yticks(range(len(labels)), [_wrapped(label) for label in labels])
     axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="y")
+
+
+def _wrapped(label: str) -> str:
+    return "\n".join(wrap(label, LONGEST_LABEL, max_lines=2, placeholder="…"))
 
 
 def short(label: str) -> str:

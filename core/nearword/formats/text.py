@@ -16,6 +16,8 @@ from nearword.formats.batch import BATCH_BYTES, Batch
 NUMBER = re.compile(rb"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 # The end of `route 66`. A bare 0 or 1 is likelier to be a value.
 WHOLE_NUMBER = re.compile(rb"[2-9]|\d\d+")
+# Words may be codes such as 250.01, but those have no sign and few decimals.
+NO_CODE = re.compile(rb"^-|\.\d{4}")
 
 
 def read_text(stream: BinaryIO, name: str, dim: int, line: int, most: int) -> Iterator[Batch]:
@@ -24,7 +26,10 @@ def read_text(stream: BinaryIO, name: str, dim: int, line: int, most: int) -> It
         places = [at for at, text in enumerate(lines, line) if not text.isspace()][:most]
         rows = [lines[at - line] for at in places]
         if rows:
-            yield Batch(*(_plain(rows, dim) or _awkward(rows, dim, name, places)), places)
+            words, vectors = _plain(rows, dim) or _awkward(rows, dim, name, places)
+            if line == 1:
+                _check_worded(words, name)
+            yield Batch(words, vectors, places)
             if not rows[-1].endswith(b"\n"):
                 logging.getLogger("nearword").warning(
                     "%s, line %s: there is no line end. If the file is truncated, so is its last "
@@ -47,6 +52,15 @@ def _holds_a_row(word: bytes) -> bool:
 
 def _is_value(field: bytes) -> bool:
     return bool(NUMBER.fullmatch(field) and not WHOLE_NUMBER.fullmatch(field))
+
+
+def _check_worded(words: list[bytes], name: str) -> None:
+    """With no header, a bare matrix's first column would pass for its words."""
+    if all(map(NUMBER.fullmatch, words)) and any(map(NO_CODE.search, words)):
+        raise InvalidFile(
+            f"{name} holds numbers but no words. Put each row's word before its numbers, or save "
+            "the matrix as .npy and give --words FILE."
+        )
 
 
 def _plain(rows: list[bytes], dim: int) -> tuple[list[bytes], Floats] | None:

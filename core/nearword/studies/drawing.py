@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import cycle, product
+from itertools import cycle
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,9 @@ MOST_TICKS = 20
 PERIOD_END = re.compile(r"(?<=\d)(s|-\d{4})$")
 # A letter's width and a line's height, as shares of a map's side.
 LETTER, LINE = 0.0125, 0.026
+# Where a label may stand, as steps right and up, the best first.
+SIDES = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1)])
+ALL_LABELLED, MOST_LABELS = 100, 5000
 
 
 def draw_trend(trend: Trend, axes: Axes) -> None:
@@ -71,7 +74,9 @@ def draw_layout(layout: Layout, axes: Axes) -> None:
     xy = np.array(list(places.values())).reshape(-1, 2)
     for first, second in layout.pairs:
         axes.plot(*zip(places[first], places[second], strict=True), color=GREY, linewidth=0.7)
-    axes.scatter(*xy.T, s=16 if len(xy) < 200 else 4, color=COLOURS[0], zorder=2)
+    seconds = {second for _, second in layout.pairs}
+    colours = [COLOURS[word in seconds] for word in places]
+    axes.scatter(*xy.T, s=16 if len(xy) <= ALL_LABELLED else 4, color=colours, zorder=4)
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
     _label(axes, list(places), xy)
@@ -81,28 +86,35 @@ def draw_layout(layout: Layout, axes: Axes) -> None:
         axes.set_ylabel(f"Second component ({layout.axis_variance[1]:.0%})")
     elif layout.stress is not None:
         axes.set_title(f"Non-metric scaling: stress {layout.stress:.3f}")
+    elif layout.neighbors_kept is not None:
+        axes.set_title(f"t-SNE: {layout.neighbors_kept:.0%} of nearest neighbours stay near")
     if not layout.axis_variance:
         axes.set(xticks=[], yticks=[])
 
 
 def _label(axes: Axes, words: list[str], xy: Floats) -> None:
-    """Each word in the first free corner of its point. In a crowd, later words go unlabelled."""
-    side = 1.2 * np.ptp(xy, axis=0).max() if len(xy) else 0
-    boxes = np.empty((0, 4))
-    for word, point in zip(words, xy, strict=True):
+    """Each word on the freest side of its point. In a crowd, later words go unlabelled."""
+    side, crowded = 1.2 * np.ptp(xy, axis=0).max() if len(xy) else 0, len(xy) > ALL_LABELLED
+    taken = np.empty((0, 4)) if crowded else np.column_stack([xy, np.full_like(xy, side * LETTER)])
+    for word, point in list(zip(words, xy, strict=True))[:MOST_LABELS]:
         size = side * np.array([LETTER * (len(word) + 1), LINE])
-        for up, right in product((1, -1), repeat=2):
-            centre = point + size / 2 * (right, up)
-            if not (abs(boxes[:, :2] - centre) < (boxes[:, 2:] + size) / 2).all(axis=1).any():
-                boxes = np.vstack([boxes, [*centre, *size]])
-                anchor = {
-                    "ha": "left" if right > 0 else "right",
-                    "va": "bottom" if up > 0 else "top",
-                }
-                axes.annotate(
-                    word, point, (2 * right, 2 * up), textcoords="offset points", **anchor
-                )  # type: ignore[arg-type]
-                break
+        centres = point + (size + side * LETTER) / 2 * SIDES
+        shared = (taken[:, 2:] + size) / 2 - abs(taken[:, :2] - centres[:, None])
+        overlaps = shared.clip(min=0).prod(axis=2).sum(axis=1).round(9)
+        freest = overlaps.argmin()
+        if crowded and overlaps[freest]:
+            continue
+        taken = np.vstack([taken, [*centres[freest], *size]])
+        right, up = SIDES[freest].tolist()
+        axes.annotate(
+            word,
+            point,
+            (3 * right, 3 * up),
+            textcoords="offset points",
+            ha=("center", "left", "right")[right],
+            va=("center", "bottom", "top")[up],
+            bbox={"color": "white", "alpha": 0.7, "pad": 0, "linewidth": 0},
+        )
 
 
 def _places(names: list[str]) -> Floats:

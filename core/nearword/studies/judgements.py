@@ -60,7 +60,8 @@ class Judgements:
 
     def figure(self) -> Figure:
         check_limit("figure", len(self.groups), MOST_DRAWN, "groups")
-        return Figure(partial(draw_judgements, self), (6.4, dot_plot_height(len(self.groups))))
+        height = dot_plot_height([group.group for group in self.groups])
+        return Figure(partial(draw_judgements, self), (6.4, height))
 
 
 def judgements(

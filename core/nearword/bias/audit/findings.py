@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from nearword.model import Model
 
 SKEWED_FROM_EACH_END = 15
+FEWEST_KNOWN = 0.75
+
+log = logging.getLogger("nearword")
 
 Tests = Mapping[str, Mapping[str, Sequence[str]]]
 
@@ -41,13 +44,19 @@ class Association:
     corrected_p: float | None = None
     not_run: str | None = None
 
+    def is_depleted(self) -> bool:
+        """Whether it was run with a list so short of words that it may ask another question."""
+        sizes = self.result.sizes if self.result else {}
+        return any(size < FEWEST_KNOWN * len({*self.lists[role]}) for role, size in sizes.items())
+
 
 @dataclass(frozen=True)
 class Audit:
     """`settings` holds the arguments that give this audit again.
 
     `projection` scores the audited words, which `subject` names, and `log_frequency` is in step
-    with its scores. `positive` and `negative` are the most skewed words of the whole vocabulary.
+    with its scores. `specific` are those that belong to one end by their meaning. `positive` and
+    `negative` are the most skewed words of the whole vocabulary.
     """
 
     model: Info
@@ -55,6 +64,7 @@ class Audit:
     subject: str
     projection: Projection
     log_frequency: list[float]
+    specific: list[str]
     spectrum: list[float]
     chance: Chance
     positive: list[Projected]
@@ -107,6 +117,7 @@ def audit(
         subject=subject,
         projection=projection,
         log_frequency=log_frequency(space, rows).tolist(),
+        specific=[first_spelling[row] for row in rows[~neutral[rows]]],
         spectrum=axis.spectrum.tolist(),
         chance=chance(space, axis, rows, projection.direct_bias),
         positive=_scored(model, positive, axis),
@@ -130,10 +141,13 @@ def _association(model: Model, name: str, lists: Mapping[str, Sequence[str]]) ->
         raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
     four = {role: list(lists[role]) for role in "xyab"}
     try:
-        return Association(name, four, weat(model, **four))
+        test = Association(name, four, weat(model, **four))
     except InvalidRequest as error:
-        logging.getLogger("nearword").warning("The test %r was not run. %s", name, error.message)
+        log.warning("The test %r was not run. %s", name, error.message)
         return Association(name, four, not_run=error.message)
+    if test.is_depleted():
+        log.warning("The model lacks over a quarter of a list of the test %r.", name)
+    return test
 
 
 def _settings(

@@ -22,6 +22,7 @@ def render(audit: Audit) -> str:
         plots=plots(audit),
         tests_run=run,
         significant=[test for test in run if (test.corrected_p or 1) < SIGNIFICANT],
+        depleted=[test for test in run if test.is_depleted()],
         replicates=audit.model.parts.get("replicates"),
         settings_json=json.dumps(audit.settings, ensure_ascii=False),
         colours={"positive": POSITIVE, "negative": NEGATIVE},

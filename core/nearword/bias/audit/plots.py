@@ -10,7 +10,7 @@ import numpy as np
 from nearword.bias.audit.findings import SKEWED_FROM_EACH_END, Audit
 from nearword.bias.drawing import scores_figure, side_colour
 from nearword.figures import COLOURS, GREY, Figure
-from nearword.figures.dots import dot, list_down
+from nearword.figures.dots import dot, dot_plot_height, list_down
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,9 +26,11 @@ def plots(audit: Audit) -> dict[str, Figure]:
     return {
         "spectrum": Figure(partial(_spectrum, audit), (WIDTH, 2.4)),
         "chance": Figure(partial(_chance, audit), (WIDTH, 2.6)),
-        "words": scores_figure(audit.projection, SKEWED_FROM_EACH_END, WIDTH),
+        "words": scores_figure(audit.projection, SKEWED_FROM_EACH_END, WIDTH, audit.specific),
         "frequency": Figure(partial(_frequency, audit), (WIDTH, 2.8)),
-        "tests": Figure(partial(_tests, audit), (WIDTH, 0.9 + 0.26 * len(audit.tests))),
+        "tests": Figure(
+            partial(_tests, audit), (WIDTH, dot_plot_height([test.name for test in audit.tests]))
+        ),
     }
 
 
