@@ -18,7 +18,7 @@ from nearword.index.scan import scan, without_self
 from nearword.store.writer import new_model
 
 KINDS = ("exact", "auto", "compressed")
-QUERIES, SCANS = 1000, 100
+QUERIES, SCANS = 500, 50
 KS = (10, 100)
 HEADER = ["--index", "Built", "Build s", "FAISS MB", "Table MB", "Recorded recall"]
 HEADER += [f"{figure}@{k}" for k in KS for figure in ("Recall", "ms")]
@@ -26,6 +26,8 @@ HEADER += [f"{figure}@{k}" for k in KS for figure in ("Recall", "ms")]
 
 def reindexed(model: nearword.Model, kind: str, work: Path) -> nearword.Model:
     """Kept between runs, since a build takes far longer than its measurement."""
+    if model.snapshot.meta("index")["requested"] == kind:
+        return model
     if not (work / kind / "manifest.json").exists():
         with new_model(work / kind, "benchmark", overwrite=False) as draft:
             put_vectors(draft, model.snapshot.manifest.origin, model.words(), model.space.vectors)

@@ -23,7 +23,7 @@ LARGEST_FLAT = 1 << 24
 LINKS = 24
 BUILD_EFFORT = 80
 EFFORTS = (16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024, 2048)
-CANDIDATES = (24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048)
+CANDIDATES = (32, 64, 128, 256, 512, 1024, 2048)
 # Each number of probes that is tried is this many times the last.
 PROBES_GROWTH, PROBES_RUNGS = 1.25, 24
 RECALL_AT = 10
@@ -38,7 +38,7 @@ TABLE_WORK = 8e9
 COMPRESSED_TABLE = 10_000
 # FAISS cannot be interrupted, so each call is kept short.
 BATCH = 1000
-TRUTH_BATCH, TRIAL_BATCH = 1 << 15, 250
+LARGE_BATCH, TRIAL_BATCH = 1 << 15, 250
 
 Built = tuple[dict[str, Content], dict[str, Any]]
 log = logging.getLogger("nearword")
@@ -88,7 +88,9 @@ def _compressed(space: Space, path: Path, progress: Progress) -> Built | None:
         log.info(f"{len(space):,} words are too few to compress, so the index is exact.")
         return None
     progress(Step("Clustering the vectors"))
-    index = _filled(compressed.trained(space), space, progress)
+    index = compressed.trained(space)
+    for rows in _batches(np.arange(len(space)), "Indexing", progress, LARGE_BATCH):
+        compressed.add(index, space, rows)
     trial, lists = _Trial(index, space, progress), index.nlist
     everywhere = ({"probes": lists, "candidates": candidates} for candidates in CANDIDATES)
     tuned = trial.first_to_reach(LEAST_RECALL_OF_CODES, everywhere)
@@ -110,7 +112,7 @@ def _give_up(kind: str) -> Built | None:
 
 def _filled(index: Any, space: Space, progress: Progress) -> Any:
     for rows in _batches(np.arange(len(space)), "Indexing", progress):
-        index.add(compressed.padded(space.unit(rows), index.d))
+        index.add(space.unit(rows))
     return index
 
 
@@ -124,7 +126,7 @@ class _Trial:
         self._sample = np.random.default_rng(0).permutation(len(space))[:SAMPLED_QUERIES]
         queries = space.unit(self._sample)
         nearest = faiss.ResultHeap(len(queries), RECALL_AT + 1, keep_max=True)
-        for rows in _batches(np.arange(len(space)), "Searching exactly", progress, TRUTH_BATCH):
+        for rows in _batches(np.arange(len(space)), "Searching exactly", progress, LARGE_BATCH):
             found = faiss.knn(queries, space.unit(rows), RECALL_AT + 1, faiss.METRIC_INNER_PRODUCT)
             nearest.add_result(*found)
         nearest.finalize()

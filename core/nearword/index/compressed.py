@@ -6,6 +6,7 @@ SIMD table look-ups. The best `candidates` then get their true cosines from the 
 """
 
 import math
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,27 +20,35 @@ FEWEST_WORDS = 1024
 POINTS_A_LIST = 48
 # The `k` of ten neighbours and the word itself, for which `probes` and `candidates` are tuned.
 TUNED_K = 11
+CANDIDATES_AT_ONCE = 1 << 20
 
 
 def trained(space: Space) -> Any:
     """An empty index that suits these vectors."""
     import faiss
 
-    lists = min(round(2 * math.sqrt(len(space))), len(space) // POINTS_A_LIST)
+    lists = min(math.isqrt(len(space)), len(space) // POINTS_A_LIST)
     sample = np.random.default_rng(0).permutation(len(space))[: lists * POINTS_A_LIST]
     width = code_width(space.dim)
     recipe = f"IVF{lists},PQ{width // DIMENSIONS_A_CODE}x{BITS_A_CODE}fsr"
-    index = faiss.index_factory(width, recipe, faiss.METRIC_INNER_PRODUCT)
-    index.train(padded(space.unit(np.sort(sample)), width))
+    # Distance orders unit vectors as the cosine does, and the codes blur it less for close ones.
+    index = faiss.index_factory(width, recipe, faiss.METRIC_L2)
+    index.train(_padded(space.unit(np.sort(sample)), width))
     return index
+
+
+def add(index: Any, space: Space, rows: Ints) -> None:
+    """Zero vectors are left out: by distance they would seem to have a cosine of 0.5."""
+    rows = rows[space.norms[rows] > 0]
+    index.add_with_ids(_padded(space.unit(rows), index.d), rows)
 
 
 def code_width(dim: int) -> int:
     return dim + -dim % DIMENSIONS_A_CODE
 
 
-def padded(vectors: Floats, width: int) -> Floats:
-    """As FAISS takes them. Zeros fill the last code of an odd dimension, and change no cosine."""
+def _padded(vectors: Floats, width: int) -> Floats:
+    """Zeros fill the last code of an odd dimension, and change no cosine."""
     result = np.zeros((len(vectors), width), np.float32)
     result[:, : vectors.shape[1]] = vectors
     return result
@@ -57,13 +66,14 @@ def search(
     wanted = max(k, min(math.ceil(candidates * growth), len(space)))
     rows = np.full((len(queries), k), -1, np.int64)
     scores = np.full((len(queries), k), -np.inf, np.float32)
-    first = np.arange(min(k, len(space)))
-    for at, query in enumerate(padded(queries, index.d)):
-        # A zero vector is as near to one word as to another, and FAISS finds it none.
-        found = index.search(query[None], wanted, params=params)[1][0] if query.any() else first
-        # In the order of the file, which also gives a tie to the commoner word.
-        found = np.sort(found[found >= 0])
-        cosines = space.cosines(query[: space.dim], found)
+    step = max(1, CANDIDATES_AT_ONCE // wanted)
+    parts = (queries[at : at + step] for at in range(0, len(queries), step))
+    lines = (index.search(_padded(part, index.d), wanted, params=params)[1] for part in parts)
+    for at, (query, line) in enumerate(zip(queries, chain.from_iterable(lines), strict=True)):
+        # In the order of the file, which also gives a tie to the commoner word. With a zero
+        # vector, every word ties.
+        found = np.sort(line[line >= 0]) if query.any() else np.arange(min(k, len(space)))
+        cosines = space.cosines(query, found)
         order = np.argsort(-cosines, kind="stable")[:k]
         rows[at, : len(order)], scores[at, : len(order)] = found[order], cosines[order]
     return rows, scores

@@ -97,8 +97,8 @@ def _suits(index: Any, space: Space) -> bool:
     import faiss
 
     if isinstance(index, faiss.IndexIVFPQFastScan):
-        whole = index.invlists is not None and index.invlists.compute_ntotal() == index.ntotal
-        return whole and (index.ntotal, index.d) == (len(space), compressed.code_width(space.dim))
+        shape = np.count_nonzero(space.norms), compressed.code_width(space.dim)
+        return index.invlists is not None and (index.invlists.compute_ntotal(), index.d) == shape
     is_graph = isinstance(index, faiss.IndexHNSWFlat) and index.storage is not None
     known = is_graph or isinstance(index, faiss.IndexFlat)
     return known and (index.ntotal, index.d) == space.vectors.shape
