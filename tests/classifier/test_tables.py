@@ -53,6 +53,9 @@ def test_dev_is_stratified_and_shares_no_text_with_training():
     [
         (["spam", "Ham", "spam", "SPAM"], ["Ham", "spam"]),
         (["10", "2", "2.0", "+2", "-1"], ["-1", "2", "10"]),
+        (["spam", "spam", "spam.", "ｓｐａｍ", "ham"], ["ham", "spam"]),
+        (["4.5", "4,5", "4.50", "10", "1E+01", "５"], ["4.5", "5", "10"]),
+        (["1", "1,000", "NaN", "#DIV/0!"], ["1", "1,000"]),
         (["Positive", "Very negative", "Neutral", "Very positive", "Negative"], None),
     ],
 )

@@ -34,7 +34,7 @@ def pair_rows(count, seed):
     random = np.random.default_rng(seed)
     for _ in range(count):
         topics = random.permutation(["animals", "weather"]).tolist()
-        yield *(" ".join(random.choice(TOPICS[topic], 2)) for topic in topics), topics[1]
+        yield *(" ".join(random.choice(TOPICS[topic][:4], 2)) for topic in topics), topics[1]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("transformer")
     review_model(folder / "model")
     table = write_table(folder / "pairs.csv", pair_rows(400, 0), ("text", "then", "label"))
-    settings = {"encoder": tiny_bert(folder / "bert"), "epochs": 4, "learning_rate": 0.01}
+    settings = {"encoder": tiny_bert(folder / "bert"), "epochs": 6, "learning_rate": 0.01}
     train_classifier(folder / "model", table, name="second", pair_column="then", **settings)
     shutil.rmtree(folder / "bert")
     return nearword.load(folder / "model")

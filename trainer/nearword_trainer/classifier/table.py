@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import combinations
 from pathlib import PurePosixPath
 
@@ -22,7 +23,10 @@ MOST_LABELS = 1_000
 MOST_TERMS_READ = 30_000_000
 DEV_SHARE, LARGEST_DEV = 0.2, 5_000
 BETWEEN_TEXTS = "\t"
-NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0*)?", re.ASCII)
+# Not 1,000, whose comma may separate thousands.
+NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{0,15}|,\d\d?)?(e[+-]\d\d?)?", re.ASCII)
+# What pandas and spreadsheets write where they have no value.
+NO_VALUE = re.compile(r"NaN|#N/A|#[A-Z/0]+[!?]")
 
 log = logging.getLogger("nearword")
 
@@ -106,7 +110,8 @@ def _usable(
 ) -> list[Row]:
     rows, read = [], 0
     skipped: Counter[str] = Counter()
-    for *texts, label in cells:
+    for *texts, cell in cells:
+        label = "" if NO_VALUE.fullmatch(cell) else cell
         first, *others = each = [reader.read(text) for text in texts]
         if not (label and all(each)):
             skipped["no words in the text" if label else "an empty label"] += 1
@@ -133,10 +138,10 @@ def _usable(
 
 def _name_labels(spellings: Counter[str]) -> tuple[list[str], dict[str, int]]:
     """The labels in order, each in its commonest spelling, and every spelling's number."""
-    names: dict[int | str, str] = {}
+    names: dict[Decimal | str, str] = {}
     for spelling, _ in spellings.most_common():
         key = _key(spelling)
-        names.setdefault(key, str(key) if isinstance(key, int) else spelling)
+        names.setdefault(key, f"{key.normalize():zf}" if isinstance(key, Decimal) else spelling)
     keys = sorted(names, key=lambda key: (isinstance(key, str), key))
     if scale := find_scale(list(names.values())):
         keys = [_key(grade) for grade in scale]
@@ -144,11 +149,12 @@ def _name_labels(spellings: Counter[str]) -> tuple[list[str], dict[str, int]]:
     return [names[key] for key in keys], {label: places[_key(label)] for label in spellings}
 
 
-def _key(label: str) -> int | str:
-    """`Spam` is `spam`, and `5.0` is `5`."""
-    if number := NUMBER.fullmatch(label):
-        return int(number[1])
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+def _key(label: str) -> Decimal | str:
+    """`Spam` and `spam.` are `spam`, and `5.0` is `5`."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    if NUMBER.fullmatch(folded):
+        return Decimal(folded.replace(",", "."))
+    return re.sub(r"(?<=\w)\.$", "", folded)
 
 
 def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:
