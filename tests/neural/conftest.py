@@ -27,7 +27,10 @@ def warm_bert(bert, bert_folder, monkeypatch):
 
 @pytest.fixture(scope="session")
 def banks(tmp_path_factory):
-    """A model with its text, where "bank" keeps one company 45 times and another 15 times."""
+    """A model with its text, where "bank" keeps one company 45 times and another 15 times.
+
+    Many lines are copies of others, which must not make senses of their own.
+    """
     from nearword_trainer import train
 
     random, folder = np.random.default_rng(0), tmp_path_factory.mktemp("banks")

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 
 from nearword import InvalidRequest, TooLarge
+from nearword.neural.distilling import remove_common
 from nearword.space import normalised
 from support.models import build_model
 from support.transformers import LAYERS, LONGEST
@@ -147,3 +149,11 @@ def test_a_vocabulary_that_cannot_be_spelt_leaves_nothing(bert, tmp_path):
     with pytest.raises(InvalidRequest, match="can spell 0 of these 2"):
         bert.distil(source, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_what_is_removed_is_what_scikit_learns_pca_explains():
+    vectors = (np.random.default_rng(0).normal(3, 1, (2500, 12)) * np.arange(1, 13)).astype("f4")
+    pca = PCA(3, svd_solver="full").fit(vectors)
+    expected = vectors - pca.inverse_transform(pca.transform(vectors))
+    remove_common(vectors, 3)
+    np.testing.assert_allclose(vectors, expected, atol=1e-2)

@@ -74,3 +74,9 @@ def test_the_silhouette_is_scikit_learns():
 def test_identical_uses_are_one_group(rows, count):
     groups, separation = cluster(normalised(np.ones((rows, 4), "f4")), count)
     assert (groups.tolist(), separation) == ([0] * rows, None)
+
+
+def test_one_odd_use_is_a_group_only_if_so_many_are_asked_for():
+    units, _ = blobs(10, 8, 1)
+    assert len(np.bincount(cluster(units, None)[0])) == 2
+    assert np.bincount(cluster(units, 3)[0]).tolist() == [10, 8, 1]

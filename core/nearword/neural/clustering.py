@@ -4,17 +4,18 @@ import numpy as np
 
 from nearword.arrays import Floats, Ints
 
-# Below this silhouette, the best split is no better than those of words with one meaning.
-LEAST_SEPARATION = 0.25
+# A split's merit is its silhouette less a cost for each group. Words of one meaning also split,
+# by grammar and topic, but seldom with this much merit.
+COST_A_GROUP, LEAST_MERIT = 0.02, 0.20
 MOST_CHOSEN = 6
-# Copies of one passage may differ by this much, and are never parted.
+# Passages that the model reads alike may differ by this much, and are never parted.
 ROUNDING = 1e-3
 
 
 def cluster(units: Floats, count: int | None) -> tuple[Ints, float | None]:
     """Each row's group, numbered from the largest, and their silhouette unless there is but one.
 
-    Ward's method, which needs no seed. Without a `count`, the one with the best silhouette.
+    Ward's method, which needs no seed. Without a `count`, the one of most merit.
     """
     from scipy.cluster.hierarchy import fcluster, linkage
 
@@ -25,11 +26,17 @@ def cluster(units: Floats, count: int | None) -> tuple[Ints, float | None]:
     distances = (1 - units @ units.T).clip(min=0)
     counts = [count] if count else range(2, MOST_CHOSEN + 1)
     heights = (tree[-count, 2] if count < len(units) else 0 for count in counts)
-    cuts = (_by_size(fcluster(tree, max(height, ROUNDING), "distance")) for height in heights)
-    scored = [(groups, silhouette(distances, groups)) for groups in cuts if groups.any()]
-    if not count:
-        scored = [(groups, score) for groups, score in scored if score >= LEAST_SEPARATION]
-    return max(scored, key=lambda pair: pair[1], default=(whole, None))
+    cuts = (by_size(fcluster(tree, max(height, ROUNDING), "distance")) for height in heights)
+    splits = [(groups, silhouette(distances, groups)) for groups in cuts if groups.any()]
+    worthy = [split for split in splits if count or _merit(split) >= LEAST_MERIT]
+    return max(worthy, key=_merit) if worthy else (whole, None)
+
+
+def _merit(split: tuple[Ints, float]) -> float:
+    groups, separation = split
+    sizes = np.bincount(groups)
+    # One odd use is not a sense.
+    return separation - COST_A_GROUP * len(sizes) if sizes.min() > 1 else -1
 
 
 def silhouette(distances: Floats, groups: Ints) -> float:
@@ -43,6 +50,7 @@ def silhouette(distances: Floats, groups: Ints) -> float:
     return float(np.mean(widths * (sizes[groups] > 1)))
 
 
-def _by_size(labels: Ints) -> Ints:
+def by_size(labels: Ints) -> Ints:
+    """The same groups, numbered from the largest."""
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-sizes, kind="stable"))[groups]

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 LAYER = 1
 WORDS_AT_ONCE = 1_000
+DIMENSIONS_A_COMPONENT = 100
+# The main directions of only a few words are their meanings, and must stay.
+WORDS_A_COMPONENT = 200
 PHRASE_JOINT = regex.compile(r"(?<=[^_])_(?=[^_])")
 
 log = logging.getLogger("nearword")
@@ -44,8 +47,8 @@ def distil(
 ) -> Model:
     """Write a model with `vocabulary`'s words, or its `limit` commonest, and their counts.
 
-    Each word is read alone. Its vector is the mean of its pieces' at `layer` (default 1), less the
-    mean of all the words'. Words that the transformer cannot spell are left out.
+    Each word is read alone. Its vector is the mean of its pieces' at `layer` (default 1), less
+    what all the words' have in common. Words that the transformer cannot spell are left out.
     """
     check_choice("index", index, INDEX_KINDS)
     if limit is not None:
@@ -61,11 +64,13 @@ def distil(
     with new_model(directory, "import", overwrite=overwrite) as draft:
         previous = current_manifest(directory)
         rows, vectors = _read(transformer, words, layer, progress)
-        # They all lean one way, which would make every cosine high.
-        vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        components = min(vectors.shape[1] // DIMENSIONS_A_COMPONENT, len(rows) // WORDS_A_COMPONENT)
+        remove_common(vectors, components)
         put_vectors(
             draft,
-            Origin("imported", asdict(space.tokenizer), settings),
+            Origin(
+                "imported", asdict(space.tokenizer), settings | {"components_removed": components}
+            ),
             [words[row] for row in rows],
             vectors,
             None if space.counts is None else space.counts[rows],
@@ -73,6 +78,15 @@ def distil(
         build_index(draft, index, progress)
     report_lost(previous, directory)
     return load(directory)
+
+
+def remove_common(vectors: Floats, components: int) -> None:
+    """Take out, in place, the mean and the first principal components, which swamp the cosines."""
+    vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    common = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, vectors.shape[1] - components :]
+    for start in range(0, len(vectors), WORDS_AT_ONCE):
+        chunk = vectors[start : start + WORDS_AT_ONCE]
+        chunk -= chunk @ common @ common.T
 
 
 def _read(

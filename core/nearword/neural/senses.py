@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.arrays import Floats, Ints
 from nearword.errors import InvalidRequest, check_at_least, check_limit
 from nearword.evaluation.intervals import LEVEL
-from nearword.evidence.quoting import Passage, quote
+from nearword.evidence.quoting import Match, Passage, quote
 from nearword.evidence.stored import NO_WORD, StoredText
 from nearword.index.scan import best
-from nearword.neural.clustering import cluster
+from nearword.neural.clustering import by_size, cluster
 from nearword.space import Space, normalised
 
 if TYPE_CHECKING:
@@ -93,10 +93,7 @@ def senses(
             "senses",
         )
     positions, passages = np.array(list(found)), list(found.values())
-    spans = [[(match.start, match.end) for match in passage.matches] for passage in passages]
-    texts = [passage.text for passage in passages]
-    units = normalised(transformer.remote.call("in_context", texts, spans, None)["vectors"])
-    groups, separation = cluster(units, senses)
+    units, groups, separation = _grouped(transformer, passages, senses)
     company = stored.around(positions, REACH)
     company[company == row] = NO_WORD
 
@@ -113,6 +110,18 @@ def senses(
     described = [describe(np.flatnonzero(groups == group)) for group in range(groups.max() + 1)]
     count = int(stored.counts[row])
     return Senses(transformer.name, word, count, len(passages), separation, described)
+
+
+def _grouped(
+    transformer: Transformer, passages: list[Passage], count: int | None
+) -> tuple[Floats, Ints, float | None]:
+    """Copies of a passage are clustered as one, or boilerplate would pass for a sense."""
+    distinct: dict[tuple[str, Match], int] = {}
+    rows = [distinct.setdefault((p.text, p.matches[0]), len(distinct)) for p in passages]
+    texts, spans = [text for text, _ in distinct], [[(m.start, m.end)] for _, m in distinct]
+    units = normalised(transformer.remote.call("in_context", texts, spans, None)["vectors"])
+    groups, separation = cluster(units, count)
+    return units[rows], by_size(groups[rows]), separation
 
 
 def _interval(size: int, total: int) -> ShareInterval:

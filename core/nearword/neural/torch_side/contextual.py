@@ -1,6 +1,5 @@
 """An encoder such as BERT: the vectors of words in context, and its guesses at a mask."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +10,16 @@ from nearword.arrays import Floats, Mask
 from nearword.errors import InvalidRequest, MissingPart, UnknownModel, check_limit
 from nearword.neural.sources import public_name
 from nearword.neural.spans import Span, window_around
+from nearword.neural.torch_side.layers import Ids, Layers
 from nearword.neural.torch_side.pretrained import load
 
-PIECES_AT_ONCE = 2048
 FAMILY = "an encoder of BERT's family"
 
 
 class View(NamedTuple):
     """What the model reads, special pieces included, and where in it the word of interest is."""
 
-    ids: tuple[int, ...]
+    ids: Ids
     word: slice
     cut: bool
 
@@ -31,14 +30,14 @@ class Contextual:
         self._tokenizer, self._model, longest, self._untrained = load(
             source, AutoModelForMaskedLM, lacking=FAMILY, head_optional=True
         )
-        config = self._model.config
-        if config.is_encoder_decoder or not self._tokenizer.is_fast:
+        if self._model.config.is_encoder_decoder or not self._tokenizer.is_fast:
             raise UnknownModel(f"{self._name} is not {FAMILY} with a tokenizer.json.")
-        self._layers = config.num_hidden_layers
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         first, last = np.flatnonzero(np.equal(probe["special_tokens_mask"], 0))[[0, -1]]
         self._opening, self._closing = probe["input_ids"][:first], probe["input_ids"][last + 1 :]
         self._room = longest - len(self._opening) - len(self._closing)
+        padding = self._tokenizer.pad_token_id or 0
+        self._layers = Layers(self._model.base_model, padding, tuple(probe["input_ids"]))
 
     def in_context(
         self, texts: list[str], spans: list[list[Span]], layer: int | None
@@ -70,10 +69,10 @@ class Contextual:
         unknown = self._tokenizer.unk_token_id
         spelt = np.array([0 < len(ids) <= self._room and unknown not in ids for ids in spellings])
         views = [self._view(spellings[at], (0, len(spellings[at]))) for at in np.flatnonzero(spelt)]
-        return spelt, self._vectors(views, self._checked(layer))
+        return spelt, self._vectors(views, layer)
 
     def width(self, layer: int) -> int:
-        return self._states([self._view([0], (0, 1)).ids], self._checked(layer)).shape[-1]
+        return self._layers.widths[self._checked(layer)]
 
     @torch.inference_mode()
     def fill_mask(self, around: list[str], k: int, targets: list[str]) -> tuple[list[Any], bool]:
@@ -118,9 +117,9 @@ class Contextual:
     def _piece(self, target: str, after_space: bool) -> int:
         """The target as it would be spelt in the mask's place, or as a piece such as `##ing`."""
         (ids,) = self._encode([" " * after_space + target.strip()])["input_ids"]
-        for token in (*ids[: len(ids) == 1], self._tokenizer.convert_tokens_to_ids(target)):
-            if token not in (None, self._tokenizer.unk_token_id):
-                return token
+        token = ids[0] if len(ids) == 1 else self._tokenizer.convert_tokens_to_ids(target)
+        if token not in (None, self._tokenizer.unk_token_id):
+            return token
         spelling = " ".join(self._tokenizer.convert_ids_to_tokens(ids)) or "nothing"
         raise InvalidRequest(
             f"A mask stands for one piece, and {self._name} reads {target!r} as {spelling}. "
@@ -135,11 +134,10 @@ class Contextual:
         )
 
     def _checked(self, layer: int | None) -> int:
-        if layer is not None and not 0 <= layer <= self._layers:
-            raise InvalidRequest(
-                f"layer is {layer}; {self._name} has layers 0 to {self._layers}.", "layer"
-            )
-        return self._layers if layer is None else layer
+        last = len(self._layers.widths) - 1
+        if layer is not None and not 0 <= layer <= last:
+            raise InvalidRequest(f"layer is {layer}; {self._name} has layers 0 to {last}.", "layer")
+        return last if layer is None else layer
 
     def _view(self, ids: list[int], span: Span) -> View:
         start, stop = window_around(span, len(ids), self._room)
@@ -148,37 +146,11 @@ class Contextual:
         return View(seen, slice(span[0] + shift, span[1] + shift), len(ids) > self._room)
 
     def _vectors(self, views: list[View], layer: int) -> Floats:
-        rows_of: dict[tuple[int, ...], list[int]] = {}
+        rows_of: dict[Ids, list[int]] = {}
         for row, view in enumerate(views):
             rows_of.setdefault(view.ids, []).append(row)
         vectors = np.empty((len(views), self.width(layer)), np.float32)
-        for batch in _batches(list(rows_of)):
-            for ids, states in zip(batch, self._states(batch, layer), strict=True):
-                for row in rows_of[ids]:
-                    vectors[row] = states[views[row].word].mean(axis=0)
+        for ids, states in self._layers.read(list(rows_of), layer):
+            for row in rows_of[ids]:
+                vectors[row] = states[views[row].word].mean(axis=0)
         return vectors
-
-    @torch.inference_mode()
-    def _states(self, batch: Sequence[tuple[int, ...]], layer: int) -> Floats:
-        rows = [torch.tensor(ids) for ids in batch]
-        pad = torch.nn.utils.rnn.pad_sequence
-        output = self._model.base_model(
-            input_ids=pad(rows, True, self._tokenizer.pad_token_id or 0),
-            attention_mask=pad(list(map(torch.ones_like, rows)), True),
-            output_hidden_states=True,
-        )
-        return output.hidden_states[layer].numpy()
-
-
-def _batches(texts: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
-    """Texts of like length together, so that little is padding."""
-    batch: list[tuple[int, ...]] = []
-    for ids in sorted(texts, key=len):
-        if batch and (
-            (len(batch) + 1) * len(ids) > PIECES_AT_ONCE or len(ids) > 1.2 * len(batch[0])
-        ):
-            yield batch
-            batch = []
-        batch.append(ids)
-    if batch:
-        yield batch
