@@ -2,6 +2,7 @@
 
 import json
 import math
+from random import Random
 from urllib.parse import urlencode
 
 import numpy as np
@@ -18,6 +19,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from nearword_app.api.heads import LARGEST_HEAD
 from support.openapi import alternatives
 from support.replicated import replicated_model
 from support.service import every_operation, real_server
@@ -35,6 +37,8 @@ WORDS = "good bad movie film she he woman man nurse".split()
 MODELS = ("demo", "flat")
 AWKWARD_TEXTS = ["\0", "good\0", "\ud800", "good \udfff", "", " ", "he"]
 AWKWARD_NUMBERS = [math.nan, math.inf, -1e308, 1e308, 0, 1, 2**63]
+# Each answer of these takes long, so they get a share of the requests.
+ONE_IN = {"/v1/bias/report": 10, "/v1/bias/audit": 3, "/v1/bias/debias": 2, "/v1/senses": 3}
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +56,8 @@ def server(complete, transformer, tmp_path_factory):
 def check(server, operation, params, body):
     """Sent by hand, since HTTP clients refuse to encode NaN and lone surrogates."""
     url = f"{operation.path}?{urlencode(params, doseq=True, errors='surrogatepass')}"
+    if len(url) >= LARGEST_HEAD:  # httpx would not send it.
+        return None
     content = json.dumps(body) if operation.body else None
     answer = server.http.request(operation.method, url, content=content)
     assert answer.status_code < 500, (url, content, server.log()[-1500:])
@@ -59,6 +65,7 @@ def check(server, operation, params, body):
     case.validate_response(answer, checks=CHECKS)
     if "json" in answer.headers["content-type"]:
         json.loads(answer.content, parse_constant=pytest.fail)
+    return answer.status_code
 
 
 def with_known_words(value, schema, random):
@@ -67,7 +74,7 @@ def with_known_words(value, schema, random):
         if isinstance(value, str) and "maxLength" in option and random.random() < 0.9:
             return random.choice(WORDS)
         if isinstance(value, list) and option.get("type") == "array":
-            item = option.get("items") or option["prefixItems"][0]
+            item = option["items"]
             return [with_known_words(each, item, random) for each in value]
         if isinstance(value, dict) and (fields := option.get("properties")):
             known = {k: with_known_words(v, fields.get(k, {}), random) for k, v in value.items()}
@@ -79,9 +86,12 @@ def test_generated_requests(server, operation):
     described = server.schema[operation.path][operation.method]
     valid, invalid = (described.as_strategy(mode) for mode in GenerationMode)
 
-    @settings(max_examples=20, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-    @given(valid | invalid if list(operation.fields()) else valid, st.randoms(use_true_random=True))
-    def send(case, random):
+    count = 20 // ONE_IN.get(operation.path, 1)
+
+    @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(valid | invalid if list(operation.fields()) else valid, st.integers(0, 999))
+    def send(case, seed):
+        random = Random(seed)
         query = case.query if isinstance(case.query, dict) else {}
         body = case.body if isinstance(case.body, dict | list | str | float | int) else None
         check(server, operation, query, body)
@@ -103,7 +113,7 @@ def spoilt(value, schema):
         elif kind == "boolean":
             yield not option.get("default")
         elif kind == "array":
-            item = option.get("items") or option["prefixItems"][0]
+            item = option["items"]
             first, *rest = value or [None] + ["good"] * (option.get("minItems", 1) - 1)
             yield from ([each, *rest] for each in spoilt(first, item))
         elif kind == "object":
@@ -116,6 +126,8 @@ def spoilt(value, schema):
 def test_nan_lone_surrogates_and_nul_in_every_field_of_the_example(server, operation):
     example = operation.examples()[0]
     query, body = example["params"], example["json"]
+    assert check(server, operation, query, body) == 200
     check(server, operation, query | {"model": "flat"}, body)
-    for changed in spoilt(body or query, operation.body or operation.query):
+    variants = list(spoilt(body or query, operation.body or operation.query))
+    for changed in variants[:: ONE_IN.get(operation.path, 1)]:
         check(server, operation, *((query, changed) if body else (changed, None)))

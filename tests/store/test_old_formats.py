@@ -33,8 +33,10 @@ def assert_holds(found, expected, place):
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):
             assert_holds(*pair, f"{place}[{at}]")
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), place
+    else:
+        assert found == expected, place
 
 
 def test_it_gives_the_answers_that_it_gave(kept):

@@ -39,6 +39,7 @@ def complete(schema: Json, *, with_keys: bool) -> Json:
     components["schemas"] |= errors.pop("$defs") | {"ErrorResponse": errors}
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
+    _pairs_as_lists(components["schemas"])
     if with_keys:
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path in schema["paths"].keys() - OPEN_PATHS:
@@ -66,3 +67,15 @@ def _complete_operation(operation: Json, method: str) -> None:
             "description": ", ".join(f"`{code}`" for code in STATUSES if STATUSES[code] == status),
             "content": {"application/json": {"schema": {"$ref": SCHEMAS + "ErrorResponse"}}},
         }
+
+
+def _pairs_as_lists(value: Any) -> None:
+    """A tuple of one type is a list of that length, which far more tools can read."""
+    if isinstance(value, dict):
+        members = value.get("prefixItems", [])
+        if members and members.count(members[0]) == len(members):
+            value["items"] = value.pop("prefixItems")[0]
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            _pairs_as_lists(inner)
