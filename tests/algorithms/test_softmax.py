@@ -77,7 +77,7 @@ def test_a_large_vocabulary_is_sent_to_sgns(topic_corpus, tmp_path, monkeypatch)
     assert not (tmp_path / "m").exists()
 
 
-def descended(folder, progress=silent, rate=0.03):
+def descended(folder, progress=silent, rate=0.1):
     folder.mkdir(exist_ok=True)
     settings = Settings(dim=4, epochs=3, learning_rate=rate)
     return descend(PAIRS, np.ones(9), settings, Run(folder), progress)

@@ -1,5 +1,7 @@
 """Training over n-grams, and the queries that compose a vector for an unseen word."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gensim.models.fasttext_inner import compute_ngrams_bytes, ft_hash_bytes
@@ -14,6 +16,7 @@ from nearword_trainer import train
 from nearword_trainer.algorithms import subword
 from support.models import random_model
 from support.service import client
+from support.streams import fit_stream, topic_gap, topic_lines, write_stream
 from support.topics import QUICK, TOPICS, topic_purity
 
 MISSPELT = {"rabit": "animals", "cheeses": "food", "guitarr": "music", "thunders": "weather"}
@@ -42,6 +45,13 @@ def test_past_the_limit_the_least_shared_ngrams_have_no_row(monkeypatch):
         [1, 3, 4],
         [2],
     ]
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_words_that_share_most_of_their_ngrams_still_learn(tmp_path, deterministic):
+    codes = [f"warehouse_product_{row}" for row in range(200)]
+    corpus = replace(write_stream(tmp_path, topic_lines()), words=codes)
+    assert topic_gap(fit_stream("subword", corpus, deterministic=deterministic).vectors) > 0.3
 
 
 def test_a_misspelt_word_lands_in_its_topic_and_is_marked(model):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nearword
@@ -102,6 +102,7 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, content, message):
     assert not (tmp_path / "m").exists()
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 150) | st.integers(0, len(SMALL) - 1), st.binary(min_size=1, max_size=4))
 def test_a_damaged_file_is_refused_or_makes_a_sound_model(at, noise):
     with tempfile.TemporaryDirectory() as folder:

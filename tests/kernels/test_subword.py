@@ -12,6 +12,7 @@ from nearword_trainer.kernels.subword import STRETCH, bags_of, make_means, subwo
 from nearword_trainer.kernels.windows import Windows, place_windows
 
 ROWS = 60
+SHARES = np.where(np.arange(ROWS) % 4 == 3, 0.5, 1).astype(np.float32)
 
 
 def run_kernel(weights, bags, windows, rate, reach):
@@ -22,7 +23,8 @@ def run_kernel(weights, bags, windows, rate, reach):
     flat = Bags.of_sizes(list(map(len, bags)), np.concatenate(bags).astype(np.int32))
     room = make_scratch(width, windows.targets.shape[1] - 1), make_means(width, reach)
     train = subword_kernel(width, tile)
-    loss, _ = train(inputs, outputs, windows, bags_of(windows.words, flat), rate, *room)
+    placed = bags_of(windows.words, flat)
+    loss, _ = train(inputs, outputs, windows, placed, SHARES[placed.members], rate, *room)
     return np.stack([inputs[:, :dim], outputs[:, :dim]]), loss
 
 
@@ -39,6 +41,7 @@ def autograd(weights, bags, windows):
         loss = loss - logsigmoid(hidden @ tensor[1, true]).sum()
         loss = loss - logsigmoid(-hidden @ tensor[1, [n for n in noise if n != true]].T).sum()
     loss.backward()
+    tensor.grad[0] *= torch.tensor(SHARES)[:, None]
     return tensor.grad.numpy(), loss.item()
 
 

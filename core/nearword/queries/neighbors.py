@@ -110,6 +110,15 @@ def neighbors_of_each(
     return ManyNeighbors(results, missing, composed_words(terms.values()))
 
 
+def stored_neighbors(model: Model, word: str, k: int) -> Neighbors | None:
+    """`neighbors`, if the index has them stored and so no search is needed."""
+    space = model.space
+    if (row := space.find(word)) is None or not model.index.is_precomputed(row, k):
+        return None
+    term = Term(space.vocabulary[row], row, space.vectors[row])
+    return _describe(space, term, *model.index.neighbors(row, k), k, [])
+
+
 def rank_limit(space: Space, max_rank: int | None, min_count: int | None) -> int:
     """How many of the leading rows pass both frequency filters."""
     limit = len(space)

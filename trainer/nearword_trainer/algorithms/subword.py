@@ -13,7 +13,8 @@ from nearword_trainer.algorithms.word2vec.learner import Take, Weights
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.matrices import drop_padding, tiling
-from nearword_trainer.kernels.subword import bags_of, make_means, subword_kernel
+from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
+from nearword_trainer.kernels.subword import bags_of, make_means, stretch_words, subword_kernel
 from nearword_trainer.kernels.windows import Windows
 from nearword_trainer.settings import Settings
 
@@ -31,7 +32,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
         )
     scheme, words = Scheme(int(settings.min_ngram), int(settings.max_ngram)), len(corpus.words)
     keys, bags = input_rows(corpus.words, scheme)
-    learner = BagLearner(bags, words + len(keys), settings, run)
+    learner = BagLearner(bags, step_shares(bags, corpus.counts, settings), settings, run)
     losses = run_learner(learner, corpus, settings, run)
     inputs, outputs = (drop_padding(m, settings.dim) for m in (learner.inputs, learner.outputs))
     vectors = bags.sums(inputs)
@@ -52,11 +53,27 @@ def input_rows(words: list[str], scheme: Scheme) -> tuple[Ints, Bags]:
     return keys, Bags.of_sizes(ngrams.sizes + 1, rows.astype(np.int32))
 
 
+def step_shares(bags: Bags, counts: Ints, settings: Settings) -> Floats:
+    """How much of a mean's step each row takes: as in fastText all of it, with one exception.
+
+    A row that several words of a stretch are likely to hold, such as the prefix of every product
+    code, would get the same correction from each and overshoot. It takes their average.
+    """
+    kept = counts * (keep_chances(counts, settings.subsample) / CERTAIN)
+    present = -np.expm1(-stretch_words(settings.window) * kept / kept.sum())
+    return 1 / _by_row(bags, present).clip(1)
+
+
+def _by_row(bags: Bags, of_words: Floats) -> Floats:
+    """For each row, the sum over the words that hold it."""
+    return np.bincount(bags.members, np.repeat(of_words, bags.sizes)).astype(np.float32)
+
+
 class BagLearner(Weights):
-    def __init__(self, bags: Bags, rows: int, settings: Settings, run: Run) -> None:
-        super().__init__(len(bags.sizes), rows, settings, run.seed, run.threads)
+    def __init__(self, bags: Bags, shares: Floats, settings: Settings, run: Run) -> None:
+        super().__init__(len(bags.sizes), len(shares), settings, run.seed, run.threads)
         width, tile = tiling(settings.dim)
-        self._bags, self._kernel = bags, subword_kernel(width, tile)
+        self._bags, self._shares, self._kernel = bags, shares, subword_kernel(width, tile)
         self._means = [make_means(width, settings.window) for _ in range(run.threads)]
 
     def train(
@@ -68,16 +85,16 @@ class BagLearner(Weights):
         self, worker: int, block: Block, windows: Windows, take: Take, outputs: Floats
     ) -> Work:
         bags = bags_of(windows.words, self._bags)
-        room = self._scratch[worker], self._means[worker]
-        loss, pairs = self._kernel(take(bags.members), outputs, windows, bags, block.rate, *room)
+        shares, room = self._shares.take(bags.members), (self._scratch[worker], self._means[worker])
+        inputs = take(bags.members)
+        loss, pairs = self._kernel(inputs, outputs, windows, bags, shares, block.rate, *room)
         return Work(block.stop - block.start, loss, pairs)
 
     def most_inputs(self, words: int) -> int:
         return min(int(np.sort(self._bags.sizes)[-words:].sum()), len(self.inputs))
 
     def input_pulls(self, pulls: Floats) -> Floats:
-        each = np.repeat(pulls, self._bags.sizes)
-        return np.bincount(self._bags.members, each, len(self.inputs)).astype(np.float32)
+        return _by_row(self._bags, pulls)
 
 
 ALGORITHM = Algorithm({**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit)

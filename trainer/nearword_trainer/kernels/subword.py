@@ -17,7 +17,7 @@ from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.copies import NONE
 from nearword_trainer.kernels.logistic import Scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row
-from nearword_trainer.kernels.simd import broadcast, load, store
+from nearword_trainer.kernels.simd import broadcast, fma, load, store
 from nearword_trainer.kernels.windows import Windows
 from nearword_trainer.kernels.word2vec import skipgram_steps
 
@@ -35,12 +35,18 @@ class Means(NamedTuple):
     places: Ints
 
 
-# (inputs, outputs, windows, the bag of each of windows.words, rate, scratch, means)
-TrainBags = Callable[[Floats, Floats, Windows, Bags, float, Scratch, Means], tuple[float, int]]
+# (inputs, outputs, windows, bags, shares, rate, scratch, means) -> (summed loss, predictions)
+TrainBags = Callable[
+    [Floats, Floats, Windows, Bags, Floats, float, Scratch, Means], tuple[float, int]
+]
+
+
+def stretch_words(window: int) -> int:
+    return STRETCH + 2 * window
 
 
 def make_means(width: int, window: int) -> Means:
-    most = STRETCH + 2 * window
+    most = stretch_words(window)
     return Means(aligned_zeros(most, width), aligned_zeros(most, width), np.zeros(most, np.int32))
 
 
@@ -66,11 +72,12 @@ def subword_kernel(width: int, tile: int) -> TrainBags:
         outputs: Floats,
         windows: Windows,
         bags: Bags,
+        shares: Floats,
         rate: float,
         scratch: Scratch,
         means: Means,
     ) -> tuple[float, int]:
-        """As in fastText, every row of a bag takes the mean's whole step, not a share of it."""
+        """Each of `windows.words` has a bag, whose members take `shares` of their mean's step."""
         words, spans, targets = windows
         slots = np.zeros(len(words), np.int32)
         loss, pairs = 0.0, 0
@@ -82,7 +89,7 @@ def subword_kernel(width: int, tile: int) -> TrainBags:
             done = skipgram_steps(means.vectors, outputs, stretch, rate, scratch, width, tile)
             loss, pairs = loss + done[0], pairs + done[1]
             for slot in range(count):
-                _give_step(inputs, bags, means, slot, width, tile)
+                _give_step(inputs, bags, shares, means, slot, width, tile)
         return loss, pairs
 
     return subword
@@ -123,9 +130,12 @@ def _take_mean(inputs: Floats, bags: Bags, means: Means, slot: int, width: int, 
 
 
 @inlined
-def _give_step(inputs: Floats, bags: Bags, means: Means, slot: int, width: int, tile: int) -> None:
+def _give_step(
+    inputs: Floats, bags: Bags, shares: Floats, means: Means, slot: int, width: int, tile: int
+) -> None:
     starts, rows = bags
     for column in range(0, width, tile):
         step = load(means.vectors, (slot, column), tile) - load(means.before, (slot, column), tile)
         for at in range(starts[means.places[slot]], starts[means.places[slot] + 1]):
-            store(inputs, (rows[at], column), load(inputs, (rows[at], column), tile) + step)
+            place = rows[at], column
+            store(inputs, place, fma(step, shares[at], load(inputs, place, tile)))

@@ -43,5 +43,5 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
 
 
 ALGORITHM = Algorithm(
-    {"dim": 100, "window": 5, "subsample": 1e-4, "epochs": 10, "learning_rate": 0.03}, fit
+    {"dim": 100, "window": 5, "subsample": 1e-4, "epochs": 15, "learning_rate": 0.1}, fit
 )

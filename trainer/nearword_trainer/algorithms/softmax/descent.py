@@ -7,12 +7,13 @@ of pairs, and a pass costs the same however long the corpus is.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy import sparse
 
-from nearword.arrays import Floats
+from nearword.arrays import Floats, Ints
 from nearword.progress import Progress
 from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.epochs import Work, run_epochs
@@ -20,8 +21,28 @@ from nearword_trainer.settings import Settings
 
 BATCH = 256
 # A small vocabulary is passed over several times in an epoch, to make this many steps.
-LEAST_STEPS = 64
-MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.99, 1e-12
+LEAST_STEPS = 32
+FIRST_LENGTH = 0.3
+
+
+class Adam(NamedTuple):
+    """Unlike torch's, it can step some rows alone, and keeps its state where checkpoints see it."""
+
+    share_of_rate: float
+    mean_decay: float
+    square_decay: float
+
+    def step(self, state: torch.Tensor, gradient: torch.Tensor, rate: float, number: int) -> None:
+        """`state` stacks the vectors and their two moments. `number` counts from 1."""
+        vectors, means, squares = state
+        means.lerp_(gradient, 1 - self.mean_decay)
+        squares.lerp_(gradient.square(), 1 - self.square_decay)
+        rate *= math.sqrt(1 - self.square_decay**number) / (1 - self.mean_decay**number)
+        vectors.addcdiv_(means, squares.sqrt().add_(1e-12), value=-rate * self.share_of_rate)
+
+
+# A centre takes one step in a pass and a context one in every batch, so theirs are much shorter.
+FOR_CENTRES, FOR_CONTEXTS = Adam(1, 0.5, 0.9), Adam(0.1, 0.9, 0.99)
 
 
 def summed_loss(centres: torch.Tensor, contexts: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
@@ -37,41 +58,48 @@ def descend(
     words, totals = len(weights), pairs.sum(axis=1, dtype=np.float64)
     batches = math.ceil(words / BATCH)
     passes = math.ceil(LEAST_STEPS / batches)
-    steps, usual_weight = passes * batches, totals.sum() / batches
-    # The vectors and Adam's two moments, each of the centres and then of the contexts.
-    state = np.zeros((3, 2, words, settings.dim), np.float32)
-    state[0, 0] = np.random.default_rng(run.seed).normal(0, 1 / settings.dim, state.shape[2:])
-    centres, contexts = (side.requires_grad_() for side in map(torch.from_numpy, state[0]))
+    state = _first_state(pairs, settings.dim, run.seed)
+    centres, contexts = map(torch.from_numpy, state)
 
-    def step(rows: np.ndarray, number: int) -> Work:
-        loss = summed_loss(centres[rows], contexts, torch.from_numpy(pairs[rows].toarray()))
-        gradient = torch.stack(torch.autograd.grad(loss / usual_weight, [centres, contexts]))
-        rate = settings.learning_rate * (1 - number / (steps * settings.epochs))
-        _adam_step(torch.from_numpy(state), gradient, rate, number + 1)
+    def step(rows: Ints, this_pass: int, batch: int) -> Work:
+        chosen, number = centres[:, rows], this_pass * batches + batch
+        sides = [side[0].detach().requires_grad_() for side in (chosen, contexts)]
+        loss = summed_loss(sides[0], sides[1], torch.from_numpy(pairs[rows].toarray()))
+        of_centres, of_contexts = torch.autograd.grad(loss, sides)
+        rate = settings.learning_rate * (1 - number / (settings.epochs * passes * batches))
+        FOR_CENTRES.step(chosen, of_centres, rate, this_pass + 1)
+        FOR_CONTEXTS.step(contexts, of_contexts, rate, number + 1)
+        centres[:, rows] = chosen
         return Work(1, loss.item(), totals[rows].sum())
 
     def epoch(number: int) -> Iterator[Work]:
-        random = np.random.default_rng([run.seed, number, 1])
-        orders = (np.array_split(random.permutation(words), batches) for _ in range(passes))
-        for at, rows in enumerate(rows for order in orders for rows in order):
-            yield step(rows, number * steps + at)
+        for this_pass in range(number * passes, (number + 1) * passes):
+            order = np.random.default_rng([run.seed, this_pass, 1]).permutation(words)
+            for batch, rows in enumerate(np.array_split(order, batches)):
+                yield step(rows, this_pass, batch)
 
     losses = run_epochs(
         epoch,
         {"state": state},
         settings,
         replace(run, progress=progress),
-        size=steps,
+        size=passes * batches,
         unit="steps",
         worst_loss=1 + 2 * math.log(words),
     )
-    return Fitted(state[0, 0].copy(), state[0, 1].copy(), losses)
+    return Fitted(state[0, 0].copy(), state[1, 0].copy(), losses)
 
 
-def _adam_step(state: torch.Tensor, gradient: torch.Tensor, rate: float, step: int) -> None:
-    """Unlike torch's optimizer, it keeps its state in the array that a checkpoint saves."""
-    vectors, means, squares = state
-    means.lerp_(gradient, 1 - MEAN_DECAY)
-    squares.lerp_(gradient.square_(), 1 - SQUARE_DECAY)
-    unbiasing = math.sqrt(1 - SQUARE_DECAY**step) / (1 - MEAN_DECAY**step)
-    vectors.addcdiv_(means, squares.sqrt().add_(EPSILON), value=-rate * unbiasing)
+def _first_state(pairs: sparse.csr_array, dim: int, seed: int) -> Floats:
+    """For the centres and then the contexts: the vectors, and Adam's two moments.
+
+    The first dimension starts out predicting each context by its frequency alone. Left to be
+    learned, that would spread over every dimension and make all words look alike.
+    """
+    state = np.zeros((2, 3, pairs.shape[0], dim), np.float32)
+    (centres, _, _), (contexts, _, _) = state
+    centres[...] = np.random.default_rng(seed).normal(0, FIRST_LENGTH / dim**0.5, centres.shape)
+    seen = pairs.sum(axis=0, dtype=np.float64)
+    logs = np.log(seen.clip(seen[seen > 0].min()))
+    centres[:, 0], contexts[:, 0] = 1, logs - logs.mean()
+    return state
