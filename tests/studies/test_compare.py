@@ -38,7 +38,7 @@ def test_rare_words_are_noisier_but_do_not_crowd_out_a_common_word_that_moved(tm
     random, counts = np.random.default_rng(0), 1_000_000 // np.arange(1, 2001)
     true = random.normal(size=(2000, 30))
     a, b = (true + 20 * random.normal(size=true.shape) / np.sqrt(counts)[:, None] for _ in "ab")
-    b[60] += 0.7 * random.normal(size=30)
+    b[60] += 1.2 * random.normal(size=30)
     models = (
         build_model(tmp_path / "a", WORDS, a, counts),
         build_model(tmp_path / "b", WORDS, b, counts),

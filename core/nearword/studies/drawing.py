@@ -42,9 +42,10 @@ def draw_trend(trend: Trend, axes: Axes) -> None:
         axes.vlines(x, low, high, color=colour, alpha=0.4, linewidth=1)
         lines += axes.plot(x, scores, color=colour, marker=marker, markersize=4)
     step = -(-len(x) // MOST_TICKS)
-    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 60
+    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 70
     style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
+    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
     axes.grid(axis="y")
     if trend.to is None:
         axes.axhline(0, color=GREY, linewidth=0.8)

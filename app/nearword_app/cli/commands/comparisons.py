@@ -84,6 +84,8 @@ def trend(
     ]
     axis = f"the axis {','.join(map(':'.join, result.pairs_used))}"
     remarks = ["", f"Scores are cosines with {to or axis}."]
+    if any(row[2] is None for row in rows):
+        remarks.append("Where there is none, the model lacks one of the words.")
     header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     if out:
