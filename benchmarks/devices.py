@@ -10,17 +10,22 @@ from nearword_trainer.devices import ALGORITHMS, KERNELS, TORCH_ON_CPU
 
 HEADER = ["Algorithm", "--device", "Seconds", "Core-seconds", "Last loss"]
 HEADER += ["Analogies", "WordSim-353", "SimLex-999"]
+PASSED_ON = ("threads", "dim", "epochs", "max_vocab")
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--devices", nargs="+", default=[KERNELS, TORCH_ON_CPU])
     options.add_argument("--algorithms", nargs="+", default=ALGORITHMS)
+    options.add_argument("--dim", type=int)
+    options.add_argument("--epochs", type=int)
+    options.add_argument("--max-vocab", type=int)
     arguments, rows = options.parse_args(), []
     for algorithm in arguments.algorithms:
         for device in arguments.devices:
             out = arguments.work / f"{algorithm}-{device}"
-            settings = {"algorithm": algorithm, "device": device, "threads": arguments.threads}
+            settings = {name: getattr(arguments, name) for name in PASSED_ON}
+            settings |= {"algorithm": algorithm, "device": device}
             run = train(arguments.corpus, out, overwrite=True, **settings).info().training
             scores = quality(out, arguments.tests)
             cost = [f"{run['seconds']:.0f}", f"{run['core_seconds']:.0f}"]

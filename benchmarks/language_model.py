@@ -20,11 +20,13 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="a new folder for a copy of it")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--epochs", type=int)
+    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     copy, rows = shutil.copytree(arguments.model, arguments.work), []
     for seed in arguments.seeds:
         for start in ("random", "vectors"):
-            options = {"random_start": start == "random", "seed": seed, "epochs": arguments.epochs}
+            options = {"random_start": start == "random", "seed": seed}
+            options |= {"epochs": arguments.epochs, "threads": arguments.threads}
             trained = train_lm(copy, arguments.data, name=f"{start}-{seed}", **options)
             scores = [f"{score.perplexity:.1f}" for score in trained.scores.values()]
             rows.append([f"LSTM from {start}", str(seed), *scores, f"{trained.core_seconds:.0f}"])

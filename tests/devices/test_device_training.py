@@ -20,7 +20,7 @@ def in_this_process(monkeypatch):
 
 
 def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
-    flags = "--device", "torch-cpu", "--dim", 16, "--subsample", 0
+    flags = "--device", "torch-cpu", "--dim", 16, "--subsample", 0, "--threads", 1
     result = cli("train", topic_corpus, "--out", tmp_path / "m", *flags)
     assert (result.status, "Training  100%" in result.err) == (0, True), result.err
     model = nearword.load(tmp_path / "m")
@@ -88,7 +88,7 @@ def test_a_child_that_fails_is_reported_by_its_last_words():
 @ALGORITHMS
 def test_it_learns_english_as_the_kernels_do(data, tmp_path, algorithm):
     parts = sorted((data / "corpus" / "enwiki").iterdir())[:1]
-    options = {"algorithm": algorithm, "dim": 50, "max_vocab": 4000, "epochs": 8}
+    options = {"algorithm": algorithm, "dim": 50, "max_vocab": 5000, "epochs": 8, "threads": 1}
     kernels, ours = (
         train(parts, tmp_path / device, device=device, **options)
         .evaluate([data / "eval" / "wordsim353.tsv"])
@@ -96,5 +96,4 @@ def test_it_learns_english_as_the_kernels_do(data, tmp_path, algorithm):
         .score
         for device in ("cpu", "torch-cpu")
     )
-    print(kernels, ours)
     assert ours >= kernels - 0.05

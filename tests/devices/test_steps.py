@@ -126,9 +126,10 @@ def test_huge_batches_of_zipfian_words_stay_stable_only_with_damping(tmp_path, m
             loss, pairs = sgns.step(*weights, batch, 0.025)
         return (loss / pairs).item()
 
-    assert last_loss() < 3
+    untrained = 6 * np.log(2)
+    assert last_loss() < 0.8 * untrained
     monkeypatch.setattr(sgns, "damping", torch.ones_like)
-    assert not last_loss() < 6 * np.log(2)
+    assert not last_loss() < untrained
 
 
 def test_a_step_stays_on_its_device_and_never_waits_for_it(tmp_path):

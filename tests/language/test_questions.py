@@ -43,6 +43,7 @@ def test_a_score_names_every_token_and_the_unknown_ones(untrained):
 @UNITS
 def test_lines_and_texts_do_not_affect_each_other(untrained, lm, monkeypatch):
     monkeypatch.setattr("nearword.language.lstm.LINES_AT_ONCE", 2)
+    monkeypatch.setattr("nearword.language.lstm.STEPS_AT_ONCE", 3)
     monkeypatch.setattr("nearword.language.lstm.LOGITS_AT_ONCE", 100)
     lines = ["The cat", "The old dog in the barn barks.", "dog", "in the house", "the cow moos"]
     apart = [value for line in lines for value in bits(untrained, line, lm)]

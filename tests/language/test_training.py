@@ -1,4 +1,5 @@
 import logging
+import shutil
 import time
 
 import numpy as np
@@ -40,7 +41,8 @@ def test_sampled_rivals_estimate_the_whole_softmax():
 
 def test_it_learns_what_no_bigram_can_and_says_what_that_cost(directory, tmp_path, cli):
     own_time = time.process_time()
-    result = cli("train-lm", directory, "--data", write_sentences(tmp_path / "a.txt"), "--json")
+    text = write_sentences(tmp_path / "a.txt")
+    result = cli("train-lm", directory, "--data", text, "--threads", 1, "--json")
     own_time, trained = time.process_time() - own_time, result.json()
     dev, model = trained["scores"]["dev"], nearword.load(directory)
     assert dev["perplexity"] < 0.85 * dev["bigram_perplexity"]
@@ -96,6 +98,7 @@ def test_files_that_disagree_are_damage(directory, role):
 
 
 @pytest.mark.slow
-def test_three_epochs_of_sst_beat_the_bigram(directory, data):
-    test = train_lm(directory, data / "sst", epochs=3).scores["test"]
+def test_one_epoch_of_sst_from_trained_vectors_beats_the_bigram(news, data, tmp_path):
+    directory = shutil.copytree(news.snapshot.directory, tmp_path / "news")
+    test = train_lm(directory, data / "sst", epochs=1, threads=1).scores["test"]
     assert test.perplexity < test.bigram_perplexity

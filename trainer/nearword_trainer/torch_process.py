@@ -3,6 +3,7 @@
 Both ends of the pipes are this program, so they may pickle. Nothing pickled is ever stored.
 """
 
+import logging
 import os
 import pickle
 import pkgutil
@@ -13,10 +14,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
-from nearword.errors import NearwordError, TrainingFailed
+from nearword.errors import NearwordError
+from nearword_trainer.stopped import Stopped
 
 PROGRAM = (sys.executable, "-P", "-m", "nearword_trainer.torch_process")
-REPORT, RESULT, ERROR = range(3)
+REPORT, NOTE, RESULT, ERROR = range(4)
+
+log = logging.getLogger("nearword")
 
 
 class TorchProcess:
@@ -40,7 +44,7 @@ class TorchProcess:
     def call(self, function: str, *arguments: object, report: Callable[..., None]) -> Any:
         """Return `function(*arguments, report)`, where `function` is written `module:name`.
 
-        `report` runs in this process. A NearwordError is raised here as it was there.
+        `report` runs in this process. Warnings and NearwordErrors arrive here as they were there.
         """
         to_child, from_child = self._process.stdin, self._process.stdout
         assert to_child is not None and from_child is not None
@@ -56,13 +60,13 @@ class TorchProcess:
                     return content
                 if kind == ERROR:
                     raise content
-                report(*content)
+                (log.log if kind == NOTE else report)(*content)
 
-    def _stopped(self) -> TrainingFailed:
+    def _stopped(self) -> Stopped:
         status = self._process.wait()
         self._errors.seek(0)
         said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return TrainingFailed(
+        return Stopped(
             f"The process that {self._purpose} stopped: {said or f'status {status}'}. "
             "Check that `import torch` works and that there is enough memory."
         )
@@ -78,8 +82,13 @@ def _answer() -> None:
         pickle.dump((kind, content), to_parent, pickle.HIGHEST_PROTOCOL)
         to_parent.flush()
 
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(NOTE, (record.levelno, record.getMessage()))
+
     import torch
 
+    log.addHandler(Forwarder())
     function, arguments, threads = pickle.load(sys.stdin.buffer)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)

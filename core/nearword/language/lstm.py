@@ -1,5 +1,7 @@
 """An LSTM whose output layer is its embedding (Press and Wolf 2017), as plain arrays."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from nearword.classifiers.classifier import log_softmax
 from nearword.classifiers.recurrent import sigmoid
 from nearword.language.units import END
 
-LINES_AT_ONCE = 256
+LINES_AT_ONCE, STEPS_AT_ONCE = 256, 64
 LOGITS_AT_ONCE = 1 << 21
 
 
@@ -47,26 +49,31 @@ class Lstm(NamedTuple):
 
     def losses(self, stream: Ints) -> Floats:
         """-ln P of each token. Each line of `stream` ends in END, and is read by itself."""
-        outputs = self._outputs_before(stream)
-        losses, step = np.empty(len(stream)), max(1, LOGITS_AT_ONCE // len(self.embedding))
-        for start in range(0, len(stream), step):
-            some = slice(start, start + step)
-            logs = self.predict(outputs[some])
-            losses[some] = -logs[np.arange(len(logs)), stream[some]]
+        starts, lengths = line_bounds(stream)
+        # The longest first, so that the lines still being read are always the leading rows.
+        starts = starts[np.argsort(-lengths, kind="stable")]
+        losses, most = np.empty(len(stream)), max(1, LOGITS_AT_ONCE // len(self.embedding))
+        for first in range(0, len(starts), LINES_AT_ONCE):
+            steps = self._steps(stream, starts[first : first + LINES_AT_ONCE])
+            # Steps are predicted together, or a lone line would read the embedding at every token.
+            while some := list(islice(steps, STEPS_AT_ONCE)):
+                places, outputs = map(np.concatenate, zip(*some, strict=True))
+                for at in range(0, len(places), most):
+                    chosen, logs = places[at : at + most], self.predict(outputs[at : at + most])
+                    losses[chosen] = -logs[np.arange(len(logs)), stream[chosen]]
         return losses
 
-    def _outputs_before(self, stream: Ints) -> Floats:
-        stops = np.flatnonzero(stream == END) + 1
-        lengths = np.diff(stops, prepend=0)
-        outputs = np.empty((len(stream), len(self.state_gates)), np.float32)
-        # The longest first, so that the lines still being read are always the leading rows.
-        order = np.argsort(-lengths, kind="stable")
-        for first in range(0, len(order), LINES_AT_ONCE):
-            lines = order[first : first + LINES_AT_ONCE]
-            places, state = (stops - lengths)[lines], self.start(len(lines))
-            while len(places):
-                outputs[places] = state.output
-                going = np.count_nonzero(stream[places] != END)
-                state = State(state.output[:going], state.cell[:going])
-                state, places = self.read(state, stream[places[:going]]), places[:going] + 1
-        return outputs
+    def _steps(self, stream: Ints, places: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Each unfinished line's next place in the stream, and the output that predicts it."""
+        state = self.start(len(places))
+        while len(places):
+            yield places, state.output
+            going = np.count_nonzero(stream[places] != END)
+            state = State(state.output[:going], state.cell[:going])
+            state, places = self.read(state, stream[places[:going]]), places[:going] + 1
+
+
+def line_bounds(stream: Ints) -> tuple[Ints, Ints]:
+    """Where each line starts, and its length."""
+    lengths = np.diff(np.flatnonzero(stream == END), prepend=-1)
+    return np.cumsum(lengths) - lengths, lengths

@@ -1,7 +1,7 @@
 """What makes large batches work: their size, a step that cannot overshoot, and resident weights."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -44,10 +44,10 @@ def damping(pull: Tensor) -> Tensor:
     return -torch.expm1(-pull) / pull
 
 
-class Weights:
+class Resident:
     """Tensors that follow `arrays`, which are what `run_epochs` restores, checks and saves."""
 
-    def __init__(self, arrays: Mapping[str, Floats], device: torch.device, seed: int) -> None:
+    def __init__(self, arrays: Sequence[Floats], device: torch.device, seed: int) -> None:
         self._arrays, self._device, self._seed = arrays, device, seed
         self._tensors: list[Tensor] = []
 
@@ -55,7 +55,7 @@ class Weights:
         """Run `steps(number, *tensors)`, and wait for the device only now and then."""
         torch.manual_seed(int(np.random.default_rng([self._seed, number]).integers(1 << 62)))
         if not self._tensors:
-            self._tensors = [torch.tensor(a, device=self._device) for a in self._arrays.values()]
+            self._tensors = [torch.tensor(a, device=self._device) for a in self._arrays]
         done, sums, reported = 0, torch.zeros(2, device=self._device).double(), time.monotonic()
         for units, more in steps(number, *self._tensors):
             done, sums = done + units, sums + more
@@ -63,5 +63,5 @@ class Weights:
                 yield Work(done, *sums.tolist())
                 done, sums, reported = 0, torch.zeros_like(sums), time.monotonic()
         yield Work(done, *sums.tolist())
-        for array, tensor in zip(self._arrays.values(), self._tensors, strict=True):
+        for array, tensor in zip(self._arrays, self._tensors, strict=True):
             torch.from_numpy(array).copy_(tensor)

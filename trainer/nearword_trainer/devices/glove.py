@@ -15,7 +15,7 @@ from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.cooccurrence.tiles import Tile, choose_groups
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.devices.batches import Result, Weights, batch_size, damping, summed_by_row
+from nearword_trainer.devices.batches import Resident, Result, batch_size, damping, summed_by_row
 from nearword_trainer.epochs import run_epochs
 from nearword_trainer.kernels.glove import BIAS, BIAS_SUM, VECTOR_SUM
 from nearword_trainer.settings import Settings
@@ -51,7 +51,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.devic
 
     arrays = {"vectors": model.vectors, "biases": model.extras[:, BIAS]}
     arrays |= {"vector_sums": model.extras[:, VECTOR_SUM], "bias_sums": model.extras[:, BIAS_SUM]}
-    epoch = partial(Weights(arrays, device, run.seed).epoch, steps)
+    epoch = partial(Resident(list(arrays.values()), device, run.seed).epoch, steps)
     return model.fitted(
         run_epochs(epoch, arrays, settings, run, size=count, unit="pairs", worst_loss=WORST_LOSS)
     )
@@ -96,7 +96,8 @@ def step(
 
     def amounts(sums: Tensor, pace: float, curvature: Tensor) -> Tensor:
         paces = pace * sums.index_select(0, rows).rsqrt_()
-        pulls = summed_by_row(rows, curvature * paces, len(sums))
+        # Only the other cells' pull counts, so a row that is met once steps as in the kernels.
+        pulls = summed_by_row(rows, own := curvature * paces, len(sums)) - own
         return -slopes * paces * damping(STIFFNESS * pulls)
 
     biases.index_add_(0, rows, amounts(bias_sums, 1, both_weights))

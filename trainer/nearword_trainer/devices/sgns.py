@@ -1,19 +1,19 @@
 """Skip-gram with negative sampling, as a few batched matrix products a step."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.algorithms.word2vec.blocks import LAST_RATE
+from nearword_trainer.algorithms.word2vec.fitting import run_schedule
+from nearword_trainer.algorithms.word2vec.learner import Learner
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.devices.batches import Result, Weights, damping, summed_by_row
+from nearword_trainer.devices.batches import Resident, Result, damping, summed_by_row
 from nearword_trainer.devices.sampling import Batch, Sampler
-from nearword_trainer.epochs import run_epochs
+from nearword_trainer.kernels.word2vec import skipgram_kernel
 from nearword_trainer.settings import Settings
 
 # The share of a row's curvature that lies along its step. Found by trial.
@@ -21,9 +21,9 @@ STIFFNESS = 0.1
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.device) -> Fitted:
-    shape = len(corpus.words), settings.dim
-    inputs = (np.random.default_rng(run.seed).random(shape, np.float32) - 0.5) * (2 / settings.dim)
-    arrays = {"inputs": inputs, "outputs": np.zeros(shape, np.float32)}
+    # The kernels' matrices, for the same start and the same checkpoints.
+    learner = Learner(skipgram_kernel, len(corpus.words), settings, run.seed, threads=1)
+    inputs, outputs = learner.inputs[:, : settings.dim], learner.outputs[:, : settings.dim]
     sampler = Sampler(corpus, settings, device)
 
     def steps(number: int, inputs: Tensor, outputs: Tensor) -> Iterator[Result]:
@@ -33,10 +33,8 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.devic
             yield entries, step(inputs, outputs, batch, settings.learning_rate * left)
             done += entries
 
-    epoch = partial(Weights(arrays, device, run.seed).epoch, steps)
-    worst = 2 * (1 + settings.negatives) * math.log(2)
-    losses = run_epochs(epoch, arrays, settings, run, size=corpus.length, worst_loss=worst)
-    return Fitted(inputs, arrays["outputs"], losses)
+    epoch = partial(Resident([inputs, outputs], device, run.seed).epoch, steps)
+    return Fitted(inputs, outputs, run_schedule(epoch, learner, settings, run, corpus.length))
 
 
 def step(inputs: Tensor, outputs: Tensor, batch: Batch, rate: float) -> Tensor:

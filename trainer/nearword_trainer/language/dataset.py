@@ -9,6 +9,7 @@ import numpy as np
 
 from nearword.arrays import Ints
 from nearword.errors import InvalidFile, TooLarge
+from nearword.language.lstm import line_bounds
 from nearword.language.units import END, SPECIAL, UNKNOWN, Units
 
 MOST_TOKENS_READ = 50_000_000
@@ -57,12 +58,6 @@ def make_dataset(splits: Mapping[str, Iterable[str]], units: Units, name: str) -
         renumbered[train],
         {split: renumbered[streams[split]] for split in sorted(streams)},
     )
-
-
-def line_bounds(stream: Ints) -> tuple[Ints, Ints]:
-    """Where each line starts, and its length."""
-    lengths = np.diff(np.flatnonzero(stream == END), prepend=-1)
-    return np.cumsum(lengths) - lengths, lengths
 
 
 def _numbered(lines: Iterable[str], units: Units, numbers: dict[str, int], name: str) -> Ints:

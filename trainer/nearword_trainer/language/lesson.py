@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.arrays import Floats, Ints
+from nearword.language.lstm import line_bounds
 from nearword.language.units import END, SPECIAL
 from nearword.space import Space
-from nearword_trainer.language.dataset import line_bounds
 
 EMBEDDING, STATE = 128, 256
 EMBEDDING_SPREAD = 0.1
-MOST_EPOCHS = 12
+MOST_EPOCHS = 6
 # Unless told otherwise, as many epochs as read about this many tokens, and at least one.
 BUDGET = 3_000_000
 STEPS, MOST_STREAMS, BATCHES_AN_EPOCH = 24, 32, 40

@@ -11,9 +11,9 @@ from nearword.language.lstm import Lstm
 from nearword.language.units import END
 from nearword_trainer.language.lesson import STATE, STEPS, Lesson
 
-LEARNING_RATE, WEIGHT_DECAY, WARM_UP, LONGEST_GRADIENT = 6e-3, 0.1, 0.02, 0.5
+LEARNING_RATE, WEIGHT_DECAY, WARM_UP, LONGEST_GRADIENT = 6e-3, 0.2, 0.02, 0.5
 # Reached at this many epochs. Text that is read only once cannot be learnt by heart.
-DROPOUT, EPOCHS_OF_FULL_DROPOUT = 0.35, 10
+DROPOUT, EPOCHS_OF_FULL_DROPOUT = 0.4, 6
 # The tokens that one batch's softmax is summed over. A smaller vocabulary is summed exactly.
 RIVALS = 1024
 DEV_TOKENS = 8_000

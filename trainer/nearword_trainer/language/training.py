@@ -4,11 +4,16 @@ import logging
 import math
 import os
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from nearword.cores import usable_cores
-from nearword.errors import InvalidRequest, TrainingFailed, WriteRefused, check_choice
+from nearword.errors import (
+    InvalidRequest,
+    TrainingFailed,
+    WriteRefused,
+    check_at_least,
+    check_choice,
+)
 from nearword.extras import require
 from nearword.language.causal import PRETRAINED
 from nearword.language.lstm import Lstm
@@ -22,16 +27,15 @@ from nearword.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.training import NAME
 from nearword_trainer.language.bigram import Bigram
-from nearword_trainer.language.dataset import Dataset, line_bounds, make_dataset
+from nearword_trainer.language.dataset import Dataset, make_dataset
 from nearword_trainer.language.lesson import Lesson, default_epochs, first_embedding
 from nearword_trainer.language.reading import read_splits
 from nearword_trainer.settings import check_setting
 from nearword_trainer.stopwatch import Stopwatch
 from nearword_trainer.torch_process import TorchProcess
 
-# A network this small gains nothing from more.
+# A batch is too small to share among many.
 MOST_THREADS = 4
-LINES_SCORED_AT_ONCE = 2048
 LARGEST_SEED = 2**63 - 1
 
 log = logging.getLogger("nearword")
@@ -76,6 +80,7 @@ def train_lm(
     encoding: str | None = None,
     epochs: int | None = None,
     random_start: bool = False,
+    threads: int | None = None,
     seed: int = 1,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -83,6 +88,8 @@ def train_lm(
     """Teach the model in `directory` to predict the next word or character of `data`'s lines."""
     stopwatch, name = Stopwatch(), unit if name is None else name
     _check(unit, name, epochs, seed)
+    threads = usable_cores() if threads is None else threads
+    check_at_least("--threads", threads, 1)
     require("torch", "Training a language model")
     source = DataSource(os.fspath(data), text_column=text_column, encoding=encoding)
     trained_on = PurePosixPath(source.recorded().path).name
@@ -102,7 +109,7 @@ def train_lm(
         embedding, from_vectors = first_embedding(dataset.tokens, start, seed)
         epochs = int(epochs or default_epochs(len(dataset.train)))
         lesson = Lesson(dataset.train, dataset.held_out["dev"], embedding, epochs, seed)
-        lstm, losses = _fit(lesson, progress)
+        lstm, losses = _fit(lesson, min(threads, MOST_THREADS), progress)
         sizes = len(dataset.train), len(dataset.tokens), from_vectors
         trained = TrainedLanguageModel(
             name, unit, trained_on, *sizes, epochs, _scores(lstm, dataset), **stopwatch.read()
@@ -129,13 +136,13 @@ def _check(unit: str, name: str, epochs: int | None, seed: int) -> None:
         raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {LARGEST_SEED:,}.", "seed")
 
 
-def _fit(lesson: Lesson, progress: Progress) -> tuple[Lstm, list[float]]:
+def _fit(lesson: Lesson, threads: int, progress: Progress) -> tuple[Lstm, list[float]]:
     total = lesson.epochs * len(lesson.train)
 
     def show(share: float, loss: float | None) -> None:
         progress(Step("Training the language model", int(share * total), total, "tokens", loss))
 
-    with TorchProcess("trains the language model", min(usable_cores(), MOST_THREADS)) as process:
+    with TorchProcess("trains the language model", threads) as process:
         lstm, losses = process.call(f"{__package__}.network:learn", lesson, report=show)
     if not is_bounded(lstm) or not all(map(math.isfinite, losses)):
         raise TrainingFailed("The language model's training diverged. Try another --seed.")
@@ -148,12 +155,10 @@ def _scores(lstm: Lstm, dataset: Dataset) -> dict[str, Perplexity]:
     bigram = Bigram(dataset.train, dataset.held_out["dev"], len(dataset.tokens))
     scores = {}
     for split, stream in dataset.held_out.items():
-        cuts = [*line_bounds(stream)[0][::LINES_SCORED_AT_ONCE], len(stream)]
-        loss = sum(lstm.losses(stream[a:b]).sum() for a, b in pairwise(cuts))
         scores[split] = Perplexity(
             tokens=len(stream),
             unknown=round(float((stream == UNKNOWN).mean()), 4),
-            perplexity=round(math.exp(loss / len(stream)), 4),
+            perplexity=round(math.exp(lstm.losses(stream).mean()), 4),
             bigram_perplexity=round(math.exp(bigram.losses(stream).mean()), 4),
         )
     return scores

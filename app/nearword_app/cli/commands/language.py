@@ -34,11 +34,14 @@ def train_lm(
     text_column: TextColumn = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Default: utf-8.")] = None,
     epochs: Annotated[
-        int | None, Option(metavar="N", help="Default: from 12 for a small text to 1 for a large.")
+        int | None, Option(metavar="N", help="Default: from 6 for a small text to 1 for a large.")
     ] = None,
     random_start: Annotated[
         bool, Option("--random-start", help="Do not start from the model's vectors.")
     ] = False,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="Default: every usable core. It uses 4 at most.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a language model of the same name.")

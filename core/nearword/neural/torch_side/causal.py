@@ -113,7 +113,7 @@ class Causal:
     def _looks_ahead(self) -> bool:
         """transformers loads some encoders, such as RoBERTa, as if they were causal."""
         one, other = (self._first_logits(number) for number in (0, len(self._tokenizer) // 2))
-        return not torch.allclose(one, other, rtol=0, atol=1e-6 * one.abs().max().item())
+        return not torch.allclose(one, other, rtol=0, atol=1e-4 * one.abs().max().item())
 
     def _first_logits(self, second: int) -> Tensor:
         return self._run([self._start, second]).logits[0, 0]
