@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import expm
 
 from nearword.files import Source
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.cluster import shares
+from nearword_trainer.cluster.merging import Change, merge_changes
 from nearword_trainer.cluster.store import Store
 from nearword_trainer.cluster.stream import Stream, put_piece
 from nearword_trainer.corpus import fingerprint
@@ -68,3 +70,24 @@ def test_a_stream_reads_and_hashes_alike_however_it_was_cut(cuts, start, size):
         for block in blocks:
             pieces.add(block)
     assert pieces.hashes() == whole.hashes() and len(whole.hashes()) == 5 * 32
+
+
+@pytest.mark.parametrize("shards", [1, 4, 64])
+def test_merging_gives_what_the_shards_would_in_turn_on_a_quadratic_loss(shards):
+    """Rows range from barely moved to settled, and the loss is far steeper along some axes."""
+    random = np.random.default_rng(0)
+    axes = random.normal(size=(5, 5)) * np.geomspace(0.01, 1, 5)
+    moments, pulls = axes @ axes.T, np.geomspace(1e-4, 1e3, 40)
+    start, best = random.normal(size=(2, 40, 5))
+
+    def descend(rows):
+        return best + [
+            expm(-pull * moments) @ row for pull, row in zip(pulls, rows - best, strict=True)
+        ]
+
+    in_turn = start
+    for _ in range(shards):
+        in_turn = descend(in_turn)
+    merged = start.copy()
+    merge_changes(merged, [Change.between(start.copy(), descend(start), pulls)] * shards, moments)
+    assert merged == pytest.approx(in_turn, abs=1e-4)

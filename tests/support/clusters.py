@@ -2,21 +2,12 @@
 
 import socket
 
-from distributed import LocalCluster
+from nearword_trainer.cluster.connection import local_cluster
 
 
 def start_cluster(workers, folder):
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        memory_limit=None,
-        local_directory=str(folder),
-        # Dask would silence pytest's own log handler for as long as the cluster lives.
-        silence_logs=False,
-    )
+    # A quiet cluster would silence pytest's own log handler for as long as it lives.
+    return local_cluster(workers, 1, folder, quiet=False)
 
 
 def free_port():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import dask
 from distributed import Client, LocalCluster, Security
 from distributed.comm import get_address_host_port, parse_address
 
@@ -24,20 +25,26 @@ def connect(address: str, threads: int, scratch: Path) -> Iterator[Client]:
         return
     workers = min(threads, MOST_LOCAL_WORKERS)
     with (
-        LocalCluster(
+        local_cluster(workers, threads // workers, scratch) as cluster,
+        _client(cluster.scheduler_address) as client,
+    ):
+        yield client
+
+
+def local_cluster(workers: int, threads: int, scratch: Path, *, quiet: bool = True) -> LocalCluster:
+    # Dask's profiler wakes a hundred times a second, for a dashboard that is not there.
+    with dask.config.set({"distributed.worker.profile.enabled": False}):
+        return LocalCluster(
             n_workers=workers,
-            threads_per_worker=threads // workers,
+            threads_per_worker=threads,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             # The workers share one machine's memory, and hold nothing that Dask could spill.
             memory_limit=None,
             local_directory=str(scratch.absolute()),
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        _client(cluster.scheduler_address) as client,
-    ):
-        yield client
+            silence_logs=quiet and logging.CRITICAL,
+        )
 
 
 @contextmanager

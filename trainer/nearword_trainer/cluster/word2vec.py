@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
 from nearword_trainer.algorithms.word2vec.fitting import run_schedule
 from nearword_trainer.algorithms.word2vec.learner import Learner
 from nearword_trainer.algorithms.word2vec.racing import Racing
-from nearword_trainer.cluster.merging import Change, Rule, merge_changes
+from nearword_trainer.cluster.merging import Change, Rule, merge_changes, second_moments
 from nearword_trainer.cluster.runner import Runner
 from nearword_trainer.cluster.store import Range, Record, Records
 from nearword_trainer.cluster.stream import StoredCorpus, get_vocabulary
@@ -28,17 +28,20 @@ from nearword_trainer.cluster.task import Task
 from nearword_trainer.cluster.weights import Weights
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.epochs import Work
+from nearword_trainer.kernels.sampling import CERTAIN, NOISE_POWER
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
 from nearword_trainer.settings import Settings
 from nearword_trainer.workers import Workers
 
 KERNELS = {"sgns": skipgram_kernel, "cbow": cbow_kernel}
-ROUNDS_AN_EPOCH = 8
+ROUNDS_AN_EPOCH = 6
 # The first round is halved this many times: shards must agree on axes before they can be merged.
 HALVINGS = 4
 # Shards take turns at stripes of the stream, so that each sees all parts of a sorted corpus.
 STRIPES_A_SHARD = 64
 STRIPE_SIZES = (1 << 10, 1 << 22)
+# Pulls are overstated, because too long a step swings and too short a one only loses a little.
+CAUTION = 1.5
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,9 @@ def fit(
         for round in schedule(epoch):
             jobs = [partial(_train, sharding, round, weights.parts, n) for n in range(shards)]
             changes, works = zip(*runner.spread("training", jobs), strict=True)
+            moments = [changed[shards] for changed in changes]
             merges = [
-                partial(_merge, merge_changes, part, [changed[n] for changed in changes])
+                partial(_merge, merge_changes, part, [changed[n] for changed in changes], moments)
                 for n, part in enumerate(weights.parts)
             ]
             weights.advance(runner.spread("merging", merges), (changed[0] for changed in changes))
@@ -114,6 +118,12 @@ class RoundBlocks(Blocks):
     def shuffled(self, epoch: int) -> Iterator[Block]:
         return iter(self.own)
 
+    def visits(self, length: int) -> tuple[Floats, Floats]:
+        """How often a block has each word as a token, and as a target, out of `length` entries."""
+        counts, noise = self.corpus.counts, self.corpus.counts**NOISE_POWER
+        tokens = counts * (self.chances / CERTAIN) * (self.size / length)
+        return tokens, tokens + self.settings.negatives * tokens.sum() * noise / noise.sum()
+
 
 def _shard(sharding: Sharding, shard: int, task: Task) -> EncodedCorpus:
     """Its stripes on this worker's disk, each ended like a line."""
@@ -138,7 +148,7 @@ def _matrices(learner: Learner, settings: Settings) -> list[Floats]:
 def _train(
     sharding: Sharding, round: Round, parts: list[Range], shard: int, task: Task
 ) -> tuple[Records, Work]:
-    """A record of changes for each part of the weights."""
+    """A record of changes for each part of the weights, and then one of the moments."""
     blocks, learner = RoundBlocks(sharding, shard, round, task), sharding.learner(task.threads)
     matrices, originals = _matrices(learner, sharding.settings), task.store.get(parts)
     for part, stored in enumerate(originals):
@@ -146,19 +156,45 @@ def _train(
             matrix[part :: len(parts)] = rows
     with Workers(task.threads) as workers:
         work = task.train(Racing(learner, blocks, workers).epoch(round.epoch))
-    pulls = blocks.pulls * np.float32(sum(block.rate for block in blocks.own))
+    visits, pulls = blocks.visits(len(sharding.corpus.stream)), _pulls(sharding, blocks)
 
     def changes(part: int) -> Record:
         own = slice(part, None, len(parts))
-        pairs = zip(originals[part], matrices, strict=True)
-        return [a for old, new in pairs for a in Change.between(old, new[own], pulls[own])]
+        return [
+            array
+            for old, new, often, pull in zip(originals[part], matrices, visits, pulls, strict=True)
+            for array in Change.between(old, new[own], pull * often[own])
+        ]
 
-    return task.store.put(map(changes, range(len(parts)))), work
+    moments = list(map(second_moments, matrices, visits, (_spread(sharding), 1)))
+    return task.store.put(chain(map(changes, range(len(parts))), [moments])), work
 
 
-def _merge(rule: Rule, part: Range, changes: list[Range], task: Task) -> Range:
-    matrices, *records = task.store.get([part, *changes])
+def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
+    """What a word that each block visits once gets in the round, as an input and as an output."""
+    targets = 1 + sharding.settings.negatives
+    # The sigmoid's slope where one target in `targets` is true.
+    slope = (1 - 1 / targets) / targets
+    predictions = 1 + sharding.settings.window if sharding.algorithm == "sgns" else 1
+    pull = CAUTION * slope * predictions * sum(block.rate for block in blocks.own)
+    return pull * targets, pull
+
+
+def _spread(sharding: Sharding) -> float:
+    """CBOW's output rows meet the mean of a window's input rows."""
+    reaches = np.arange(1, sharding.settings.window + 1)
+    return 1 if sharding.algorithm == "sgns" else float(np.mean(1 / (2 * reaches)))
+
+
+def _merge(
+    rule: Rule, part: Range, changes: list[Range], moments: list[Range], task: Task
+) -> Range:
+    (inputs, outputs), *records = task.store.get([part, *changes])
     size = len(Change._fields)
-    for number, matrix in enumerate(matrices):
-        rule(matrix, [Change(*record[number * size :][:size]) for record in records])
-    return task.store.put_one(*matrices)
+    # Weights that have diverged are reported with the round's loss.
+    with np.errstate(all="ignore"):
+        mean = np.mean(task.store.get(moments), axis=0)
+        of_inputs, of_outputs = np.nan_to_num(mean, posinf=0, neginf=0)
+        rule(inputs, [Change(*record[:size]) for record in records], of_outputs)
+        rule(outputs, [Change(*record[size:]) for record in records], of_inputs)
+    return task.store.put_one(inputs, outputs)

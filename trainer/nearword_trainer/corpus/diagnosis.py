@@ -17,8 +17,8 @@ CLAUSE = regex.compile(
     r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}|[\p{L}\p{M}]{50}"
 )
 TAGS_A_WORD = 0.05
-# Closing tags only, since tokenized corpora have words such as <unk> and </s>.
-TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>")
+# Closing tags only, since tokenized corpora have words such as <unk> and </s>. Colour codes count.
+TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>|\x1b\[[\d;]+m")
 SEGMENT_FIRST = (
     "The text looks unsegmented: its tokens are whole clauses. Put spaces between the words "
     "with a segmenter for its language, and use --tokenizer whitespace."
@@ -49,6 +49,6 @@ class Sample:
         if tokens < FEW_TOKENS:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
-                "are needed for steady neighbours. Add text, or measure the noise with "
-                "--replicates."
+                "are needed for steady neighbours. Add text, or try --algorithm ppmi or "
+                "--epochs 50, and measure the noise with --replicates."
             )
