@@ -24,7 +24,7 @@ from nearword.files import find_source, find_sources, open_table
 from nearword_trainer.classifier.treebank import as_typed, find_splits, trees
 
 HEADER = ["Classifier", "Kind", "Sentences", "Five classes", "Two classes"]
-HEADER += ["Sentences a second", "One sentence, ms"]
+HEADER += ["Sentences a second", "One sentence, ms", "not good", "not bad"]
 BATCH, SINGLES = 512, 50
 NEUTRAL = FIVE_GRADES.index("neutral")
 
@@ -42,7 +42,8 @@ def ask(http: httpx.Client, name: str, texts: Sequence[str], batch: int) -> tupl
 def figures(
     http: httpx.Client, name: str, texts: Sequence[str], grades: Sequence[int], five: bool
 ) -> list[str]:
-    ask(http, name, texts[:1], 1)  # A transformer loads at its first question.
+    # Untimed, since a transformer loads at its first question.
+    negated = [f"{p['positive']:.2f}" for p in ask(http, name, HEADER[-2:], BATCH)[0]]
     found, seconds = ask(http, name, texts, BATCH)
     _, one_by_one = ask(http, name, texts[:SINGLES], 1)
     judged = list(zip(found, grades, strict=True))
@@ -50,7 +51,7 @@ def figures(
     polar = np.mean([(p["positive"] > 0.5) == (g > NEUTRAL) for p, g in judged if g != NEUTRAL])
     accuracy = [f"{exact:.2%}" if five else "", f"{polar:.2%}"]
     speed = [f"{len(texts) / seconds:,.0f}", f"{1000 * one_by_one / min(SINGLES, len(texts)):.1f}"]
-    return [f"{len(texts):,}", *accuracy, *speed]
+    return [f"{len(texts):,}", *accuracy, *speed, *negated]
 
 
 def sst_test(path: str) -> list[tuple[str, int]]:

@@ -18,6 +18,7 @@ import nearword_trainer
 from nearword.classifiers.choosing import open_classifier
 from nearword.store.writer import amended_model
 from nearword_trainer.classifier import train_classifier
+from nearword_trainer.classifier.tuning import FILES
 from support.classifiers import review_model, write_table
 from support.needs import lacking
 from support.service import client, eventually
@@ -56,8 +57,7 @@ def copy(model, tmp_path):
 def as_folder(model, folder):
     """A stored classifier, under the names that transformers gives its files."""
     folder.mkdir()
-    names = {"config": "config.json", "tokenizer": "tokenizer.json", "weights": "model.safetensors"}
-    for role, name in names.items():
+    for role, name in FILES.items():
         (folder / name).write_bytes(model.snapshot.buffer(PART, role)[:])
     return folder
 
@@ -69,6 +69,11 @@ def test_it_learns_pairs_and_needs_only_the_model_directory(model):
     firsts, seconds, labels = zip(*pair_rows(50, 1), strict=True)
     found = model.classify(firsts, text_pairs=seconds).predictions
     assert np.mean([p.name == label for p, label in zip(found, labels, strict=True)]) > 0.9
+
+
+def test_whoever_can_read_the_model_can_read_the_weights(model):
+    files = [path for path in model.snapshot.directory.iterdir() if path.suffix]
+    assert len({path.stat().st_mode for path in files}) == 1
 
 
 def test_coverage_counts_the_words_that_were_read(model):

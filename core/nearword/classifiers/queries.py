@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nearword.arrays import Ints
-from nearword.classifiers.choosing import SENTIMENT, Judge, choose, open_classifier
+from nearword.classifiers.choosing import SENTIMENT, Judge, choose, needs_torch, open_classifier
 from nearword.classifiers.classifier import Item, classifiers_in
 from nearword.classifiers.labels import likeliest, log_odds, polarity
 from nearword.classifiers.recurrent import sigmoid
@@ -86,7 +86,7 @@ def classify(
     """
     name = choose(model, classifier)
     judge, meta = model.opened(open_classifier, name), classifiers_in(model.snapshot.manifest)[name]
-    items = _items(texts, text_pairs, name, meta.get("pairs", False))
+    items = _items(texts, text_pairs, name, needs_torch(model, name) and meta.get("pairs"))
     labels = list(meta["labels"])
     sides = polarity(labels)
     if explain:

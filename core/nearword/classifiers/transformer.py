@@ -38,6 +38,7 @@ class TransformerClassifier:
 
     def verdicts(self, items: Sequence[Item]) -> Verdicts:
         logits, coverage = self.remote.call("judge", list(items))
+        logits[coverage == 0] = 0  # A model may make NaN of an empty text.
         self._check(logits.shape[1] == len(self._calibration.offset) and np.isfinite(logits).all())
         return self._calibration.verdicts(logits[None], coverage)
 

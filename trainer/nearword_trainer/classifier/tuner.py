@@ -1,5 +1,6 @@
 """Fine-tuning a pretrained transformer, in torch. Only a child process imports this."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from nearword.neural.sources import public_name
 from nearword.neural.torch_side import pretrained
 from nearword.neural.torch_side.classifier import TextLabeller
 from nearword_trainer.classifier.dataset import Dataset
-from nearword_trainer.classifier.tuning import Saved, Tuning
+from nearword_trainer.classifier.tuning import FILES, Saved, Tuning
 
 SMALLEST_BATCH, LARGEST_BATCH, BATCHES_AN_EPOCH = 8, 32, 50
 # Texts are sorted by length within this many batches, so that little of a batch is padding.
@@ -132,7 +133,9 @@ def _saved(
     judged = [labeller.judge(items) for items in held]
     try:
         labeller.model.cpu().save_pretrained(folder, max_shard_size="1000GB")
-        (folder / "tokenizer.json").write_text(labeller.tokenizer.to_str(), encoding="utf-8")
+        (folder / FILES["tokenizer"]).write_text(labeller.tokenizer.to_str(), encoding="utf-8")
+        # safetensors writes for the owner alone, and a server may run as another user.
+        shutil.copymode(folder / FILES["config"], folder / FILES["weights"])
     except Exception as error:  # safetensors reports a full disk with an error of its own.
         raise TrainingFailed(f"Could not store the classifier: {error}. Check the disk.") from error
     return Saved(labels, labeller.typed, judged)
