@@ -167,7 +167,8 @@ def _retrieve(download: Download, stage: Path, target: Path, progress: Progress)
             pooch.retrieve(url, download.sha256, download.file_name, stage, None, downloader)
         )
     except HTTPError as error:
-        raise DownloadFailed(f"{url} answered {error.response.status_code}. {remedy}") from error
+        status = getattr(error.response, "status_code", "with an error")
+        raise DownloadFailed(f"{url} answered {status}. {remedy}") from error
     except RequestException as error:
         raise DownloadFailed(f"Could not download {url}: no connection. {remedy}") from error
     except ValueError as error:

@@ -94,7 +94,7 @@ class _Treatment:
         first, second = self.space.unit(pair)
         middle = without((first + second) / 2, self.direction)
         side = -1 if (first - second) @ self.direction < 0 else 1
-        reach = side * np.sqrt(max(0, 1 - middle @ middle)) * self.direction
+        reach = side * np.sqrt(np.maximum(0, 1 - middle @ middle)) * self.direction
         return middle + reach, middle - reach
 
 

@@ -91,8 +91,8 @@ def _check_lists(known: dict[str, Known]) -> None:
                 missing=words.missing,
             )
     for first, second in ("xy", "ab"):
-        taken, (words, rows, _) = set(known[first].rows), known[second]
-        if shared := [word for word, row in zip(words, rows, strict=True) if row in taken]:
+        taken, (spelt, rows, _) = set(known[first].rows), known[second]
+        if shared := [word for word, row in zip(spelt, rows, strict=True) if row in taken]:
             raise InvalidRequest(
                 f"The lists {first} and {second} are contrasted, but both hold "
                 f"{', '.join(map(repr, shared[:6]))}. Keep each word in one of them.",

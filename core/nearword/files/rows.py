@@ -55,6 +55,7 @@ def split_rows(text: str, name: str, *, spaces: bool) -> list[Row]:
     """Rows that hold something. With `spaces`, blanks part the cells where nothing else does."""
     lines = ["" if REMARK.match(line) else line for line in text.split("\n")]
     separator = _separator(lines)
+    split: Iterator[tuple[int, list[str]]]
     if separator is None and spaces:
         split = ((at, line.split()) for at, line in enumerate(lines, 1))
     elif separator in (None, "\t"):

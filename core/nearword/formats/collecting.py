@@ -29,14 +29,14 @@ class Collector:
         self._examples: dict[str, str] = {}
 
     def add(self, batch: Batch) -> None:
-        for at in np.flatnonzero(~np.isfinite(batch.vectors).all(axis=1))[:1]:
+        for at in np.flatnonzero(~np.isfinite(batch.vectors).all(axis=1))[:1].tolist():
             raise InvalidFile(
                 f"{self._name}, {self._unit} {batch.places[at]:,}: the vector of "
                 f"{self._spelt(batch.words[at])[:80]!r} holds a NaN or a value too large for "
                 "float32. Mend or remove it."
             )
         kept = list(map(self._admit, batch.words, batch.places))
-        for at in np.flatnonzero(~batch.vectors.any(axis=1)):
+        for at in np.flatnonzero(~batch.vectors.any(axis=1)).tolist():
             self._note(ZERO, self._spelt(batch.words[at]), batch.places[at])
         self._values += batch.vectors[kept].astype(np.float32, copy=False).tobytes()
         self.seen, self.last = self.seen + len(kept), batch.places[-1]

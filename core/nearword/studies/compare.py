@@ -96,7 +96,8 @@ def compare(
             float(scores[at]),
             float(distance[at]),
             None if noise is None else float(noise[at]),
-            *(_count(model.space, row) for model, row in zip((a, b), rows[at], strict=True)),
+            _count(a.space, rows[at, 0]),
+            _count(b.space, rows[at, 1]),
             neighbors_a=a.neighbors(a.space.vocabulary[rows[at, 0]], neighbors).neighbors,
             neighbors_b=b.neighbors(b.space.vocabulary[rows[at, 1]], neighbors).neighbors,
         )

@@ -12,7 +12,7 @@ FEWEST_WORDS = 5
 FLAT = 1e-12
 
 
-def spearman(columns: Floats, weights: Floats) -> Floats:
+def spearman(columns: Floats, weights: Floats | Ints) -> Floats:
     """Of the first two columns, with any others partialled out; NaN where one does not vary.
 
     There is a result for each line of `weights`, which says how often each pair counts.

@@ -172,7 +172,7 @@ def _direction(words: list[Pair], nearest: Nearest, from_b: bool) -> Direction:
     (places,), (own,), (translated,) = nearest
     in_a, in_b = (translated, own) if from_b else (own, translated)
     neighbors = [
-        NeighborPair(*words[places[at]], float(in_a[at]), float(in_b[at]))
+        NeighborPair(*words[int(places[at])], float(in_a[at]), float(in_b[at]))
         for at in np.argsort(-own)[: np.isfinite(own).sum()]
     ]
     return Direction(neighbors, _plain(_correlations(nearest)[0]))

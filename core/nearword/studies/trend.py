@@ -82,7 +82,7 @@ def trend(
         Series(
             word,
             [
-                TrendPoint(name, *scores.get(word, (None, None)), _count(model, word))
+                _point(name, model, word, scores)
                 for (name, model), scores in zip(named, scored, strict=True)
             ],
         )
@@ -124,6 +124,8 @@ def _common_pairs(models: list[Model], pairs: Pairs | None, preset: str | None) 
     )
 
 
-def _count(model: Model, word: str) -> int | None:
-    row = model.space.find(word)
-    return None if row is None or model.space.counts is None else int(model.space.counts[row])
+def _point(name: str, model: Model, word: str, scores: Scores) -> TrendPoint:
+    score, interval = scores.get(word, (None, None))
+    row, counts = model.space.find(word), model.space.counts
+    count = None if row is None or counts is None else int(counts[row])
+    return TrendPoint(name, score, interval, count)

@@ -150,7 +150,7 @@ def _findings(result: auditing.Audit) -> Iterator[tuple[str, Cell, Cell]]:
     for test in result.tests:
         yield (
             f"WEAT, p corrected: {test.name}",
-            test.result and test.result.effect_size,
+            test.result.effect_size if test.result else None,
             test.corrected_p,
         )
 

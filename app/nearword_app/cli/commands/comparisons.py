@@ -43,8 +43,11 @@ def compare(
     )
     header = "word score distance noise count_a count_b neighbors_a neighbors_b"
     rows = [
-        [found.word, found.score, found.distance, found.noise, found.count_a, found.count_b]
-        + [", ".join(near.word for near in side) for side in (found.neighbors_a, found.neighbors_b)]
+        (
+            *(found.word, found.score, found.distance, found.noise, found.count_a, found.count_b),
+            ", ".join(near.word for near in found.neighbors_a),
+            ", ".join(near.word for near in found.neighbors_b),
+        )
         for found in result.words
     ]
     show(result, header.split(), rows, as_json=as_json, as_csv=as_csv, remarks=_baseline(result))
