@@ -54,6 +54,15 @@ def test_generation_goes_on_past_the_window(tiny):
     assert (len(tokens), "".join(tokens)) == (3 * WINDOW, text)
 
 
+def test_generation_reads_each_piece_once(tiny, monkeypatch):
+    run, lengths = tiny._run, []
+    monkeypatch.setattr(
+        tiny, "_run", lambda ids, **how: lengths.append(len(ids)) or run(ids, **how)
+    )
+    tiny.generate("abc", 4, 0.0, 1)
+    assert lengths == [4, 1, 1, 1]
+
+
 def test_an_encoder_is_refused(tmp_path):
     from nearword.neural.torch_side.causal import Causal
 

@@ -124,9 +124,9 @@ def test_every_library_error_that_a_query_can_raise_has_a_status():
 
 
 def test_a_bug_is_logged_without_the_users_text(model, monkeypatch, caplog):
-    monkeypatch.setattr(nearword.Model, "neighbors", lambda self, word, *_: {}[word])
+    monkeypatch.setattr(nearword.Model, "neighbors", lambda self, word, *_, **__: {}[word])
     with client(model) as http:
-        response = http.get("/v1/neighbors?word=w123")
+        response = http.get("/v1/neighbors?word=w123&exact=true")
     error = error_of(response, 500, "internal_error", None)
     assert response.headers["x-request-id"] in error["message"]
     assert "KeyError" in caplog.text

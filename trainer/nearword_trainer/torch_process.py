@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from subprocess import PIPE
 from typing import Any, Self
 
 from nearword.errors import NearwordError
@@ -31,8 +32,10 @@ class TorchProcess:
 
     def __enter__(self) -> Self:
         self._errors = tempfile.TemporaryFile()
+        # On a busy machine, threads that spin while they wait multiply the core-seconds.
+        environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ}
         self._process = subprocess.Popen(
-            PROGRAM, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
+            PROGRAM, stdin=PIPE, stdout=PIPE, stderr=self._errors, env=environment
         )
         return self
 

@@ -46,10 +46,9 @@ export async function knownAxes(api, presets) {
     .filter(([, pairs]) => pairs.length);
 }
 
-/** Starting words that the models called `others` know too, if there are any. */
-export async function sharedWords(model, others, count) {
-  const words = await startingWords(model, 10 * count);
-  const tests = await Promise.all(others.map((name) => knownAmong(model.api.of(name), words)));
+/** The first `count` of `words` that the models called `others` know too, if they know two. */
+export async function sharedWords(api, others, words, count) {
+  const tests = await Promise.all(others.map((name) => knownAmong(api.of(name), words)));
   const shared = words.filter((word) => tests.every((isKnown) => isKnown(word)));
   return (shared.length > 1 ? shared : words).slice(0, count);
 }

@@ -18,7 +18,9 @@ async function follow() {
   const page = findPage(id);
   try {
     if (open?.page !== page || open.model.name !== (params.model ?? open.model.served[0])) {
-      open?.close();
+      // Focus would be lost with the old page.
+if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
+open?.close();
       open = null;
       showMasthead(page);
       fill(main, loading());

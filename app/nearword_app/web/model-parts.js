@@ -2,12 +2,12 @@
 
 import { missingPart } from "./parts/notices.js";
 
-/** The descriptions of parts such as `classifier.sentiment`, by the name after the dot. */
-export const partsCalled = (info, kind) =>
+/** Parts such as `classifier.sentiment`, by the name after the dot, with the `usual` one first. */
+export const partsCalled = (info, kind, usual) =>
   new Map(
     Object.entries(info.parts)
       .filter(([name]) => name.startsWith(`${kind}.`))
-      .map(([name, description]) => [name.slice(kind.length + 1), description]),
+      .map(([name, description]) => [name.slice(kind.length + 1), description]).sort(([a], [b]) => (b === usual) - (a === usual)),
   );
 
 export async function lackingTransformer({ api }) {

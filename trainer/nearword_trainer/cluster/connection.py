@@ -14,6 +14,12 @@ from nearword.errors import InvalidRequest
 LOCAL = "local"
 SECONDS_TO_CONNECT = 10
 MOST_LOCAL_WORKERS = 4
+LOCAL_SETTINGS = {
+    # It wakes a hundred times a second, for a dashboard that is not there.
+    "distributed.worker.profile.enabled": False,
+    # Dask's default makes malloc fetch fresh pages for every array of over 128 KB.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
 
 
 @contextmanager
@@ -32,8 +38,7 @@ def connect(address: str, threads: int, scratch: Path) -> Iterator[Client]:
 
 
 def local_cluster(workers: int, threads: int, scratch: Path, *, quiet: bool = True) -> LocalCluster:
-    # Dask's profiler wakes a hundred times a second, for a dashboard that is not there.
-    with dask.config.set({"distributed.worker.profile.enabled": False}):
+    with dask.config.set(LOCAL_SETTINGS):
         return LocalCluster(
             n_workers=workers,
             threads_per_worker=threads,

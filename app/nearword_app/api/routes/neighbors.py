@@ -6,7 +6,7 @@ from fastapi.routing import APIRoute
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from nearword.errors import check_limit
-from nearword.queries.neighbors import ManyNeighbors, Neighbors
+from nearword.queries.neighbors import ManyNeighbors, Neighbors, stored_neighbors
 from nearword_app.api.calls import heavy, light, served
 from nearword_app.api.fields import (
     LARGEST_LIGHT_K,
@@ -75,10 +75,7 @@ def _precomputed(request: Request) -> Neighbors | None:
     k = SMALL_NUMBERS.get(query.pop("k", str(DEFAULT_K)))
     if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
         return None
-    model = served(request, name)
-    row = model.space.find(word)
-    is_stored = row is not None and model.index.is_precomputed(row, k)
-    return model.neighbors(word, k) if is_stored else None
+    return stored_neighbors(served(request, name), word, k)
 
 
 async def neighbors(

@@ -2,21 +2,12 @@
 
 import { rough, score } from "../format.js";
 import { chart } from "./chart.js";
+import { sideTowards } from "./labels.js";
 import { isolated, segments } from "./look.js";
 import { bare, fitted, labelledPoints } from "./plane.js";
 
 const INNER = 0.42;
 const STABLE = 0.5;
-const COMPASS = [
-  "middle right",
-  "top right",
-  "top center",
-  "top left",
-  "middle left",
-  "bottom left",
-  "bottom center",
-  "bottom right",
-];
 
 /** `around` has each neighbour's own nearest among the others, as the API gives them. */
 export function neighborGraph({ word, neighbors }, around, onPick) {
@@ -39,7 +30,7 @@ export function neighborGraph({ word, neighbors }, around, onPick) {
       x: radius(neighbor.score) * Math.cos(angle),
       y: radius(neighbor.score) * Math.sin(angle),
       size: 11,
-      side: COMPASS[Math.round((4 * angle) / Math.PI) % 8],
+      side: sideTowards(Math.cos(angle), Math.sin(angle)),
       hollow: neighbor.stability != null && neighbor.stability < STABLE,
       hover: `${isolated(neighbor.word)}: ${score(neighbor.score)}`,
     };

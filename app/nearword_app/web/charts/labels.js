@@ -15,7 +15,14 @@ const SIDES = {
 };
 // On a fuller map, a label may cover other words' dots.
 const MOST_DOTS_KEPT_CLEAR = 150;
-const CROWDED_PADDING = 5;
+const CROWDED_PADDING = 4;
+const CROWDED_SIDES = Object.keys(SIDES).slice(0, 4);
+
+export function sideTowards(right, up) {
+  const angle = Math.atan2(up, right);
+  const [dx, dy] = [Math.round(Math.cos(angle)), -Math.round(Math.sin(angle))];
+  return Object.keys(SIDES).find((side) => SIDES[side][0] === dx && SIDES[side][1] === dy);
+}
 
 const overlap = (a, b) =>
   a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
@@ -37,7 +44,7 @@ export function placeLabels(points, width, height) {
   const isCrowded = seen.length > MOST_DOTS_KEPT_CLEAR;
   const padding = isCrowded ? CROWDED_PADDING : 0;
   const dots = new Map(
-    isCrowded ? [] : seen.map((p) => [p, box(p.px, p.py, p.size / 2, p.size / 2)]),
+    seen.filter((p) => p.bold || !isCrowded).map((p) => [p, box(p.px, p.py, p.size / 2, p.size / 2)]),
   );
   const taken = [];
 
@@ -47,7 +54,7 @@ export function placeLabels(points, width, height) {
     const down = fontSize * 0.58;
     const gap = point.size * 0.625 + 1;
     const sides =
-      isCrowded && !point.bold ? ["top center"] : [point.side ?? [], Object.keys(SIDES)].flat();
+      isCrowded && !point.bold ? CROWDED_SIDES : [point.side ?? [], Object.keys(SIDES)].flat();
     const fitting = sides
       .map((side) => {
         const [dx, dy] = SIDES[side];
@@ -65,7 +72,7 @@ export function placeLabels(points, width, height) {
       .filter((own) => !taken.some((other) => overlap(own, other)));
     const isClear = (own) =>
       [...dots].every(([other, dot]) => other === point || !overlap(own, dot));
-    const chosen = fitting.find(isClear) ?? fitting[0];
+    const chosen = fitting.find(isClear) ?? (isCrowded && !point.bold ? null : fitting[0]);
     if (chosen) taken.push(chosen);
     return chosen?.side ?? null;
   }

@@ -23,7 +23,8 @@ export function dotChart({ rows, show, ...rest }) {
         error_x: errorBars(own, colors.series[series]),
       };
     });
-  return ranking({ rows, traces, rowHeight: 21, ...rest });
+  const rowHeight = Math.max(19, Math.min(32, Math.floor(510 / rows.length)));
+return ranking({ rows, traces, rowHeight, ruled: true, ...rest });
 }
 
 export function barChart({ rows, show, ...rest }) {
@@ -59,7 +60,7 @@ const positions = (rows, show) => ({
   hoverinfo: "text",
 });
 
-function ranking({ description, title, rows, traces, rowHeight, scale, onPick }) {
+function ranking({ description, title, rows, traces, rowHeight, ruled = false, scale, onPick }) {
   // Rows are numbered, since Plotly would take a word such as 1984 for a number.
   const placed = rows.map((row, place) => ({ series: 0, ...row, place }));
 
@@ -73,7 +74,7 @@ function ranking({ description, title, rows, traces, rowHeight, scale, onPick })
       ticklabelstandoff: 8,
       range: [rows.length - 0.4, -0.6],
       zeroline: false,
-      showgrid: rowHeight < 25,
+      showgrid: ruled,
     };
     return {
       data: traces(placed, colors),

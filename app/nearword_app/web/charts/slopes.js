@@ -20,7 +20,7 @@ export function slopeChart({ description, sides, onPick }) {
       x: words.map(() => x),
       y: [...words.keys()],
       mode: "markers+text",
-      text: words.map((word) => label(word, longest)),
+      text: words.map((word) => `&nbsp;${label(word, longest)}&nbsp;`),
       textposition: x ? "middle right" : "middle left",
       marker: {
         size: 9,
@@ -40,7 +40,7 @@ export function slopeChart({ description, sides, onPick }) {
     });
     return {
       data: [segments(lines, { color: colors.series[0], width: 1.4 }), ...sides.map(column)],
-      layout: { ...bare({ x: [-1.1, 2.1], y: [rows - 0.4, -2] }), annotations: sides.map(heading) },
+      layout: { ...bare({ x: [-1.25, 2.25], y: [rows - 0.4, -2] }), annotations: sides.map(heading) },
     };
   }
   return chart({ description, height: (rows + 2) * 31, draw, onPick });

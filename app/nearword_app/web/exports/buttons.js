@@ -26,7 +26,7 @@ export function exportButtons({ name, requests, records, chart }) {
   ];
   const group = (label, buttons) =>
     buttons.some(Boolean) &&
-    h("span", {}, h("span.note", { "aria-hidden": "true" }, label), buttons);
+    h("span", {}, h("span.note.roomy", { "aria-hidden": "true" }, label), buttons);
   return h("div.exports", {}, group("Copy as", copies), group("Download", files));
 }
 

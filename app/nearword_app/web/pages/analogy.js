@@ -11,7 +11,7 @@ import { wordField } from "../parts/word-field.js";
 const ANSWERS = 5;
 const FAMILIAR = [
   "man king woman",
-  "france paris germany",
+  "France Paris Germany",
   "good better large",
   "he his she",
   "go went come",

@@ -2,7 +2,7 @@ import { amended, go } from "../address.js";
 import { barChart } from "../charts/ranking.js";
 import { slopeChart } from "../charts/slopes.js";
 import { h, joined, word } from "../dom.js";
-import { sharedWords } from "../examples.js";
+import { sharedWords, startingWords } from "../examples.js";
 import { count, counted, rough, score } from "../format.js";
 import { lackingSecondModel } from "../model-parts.js";
 import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
@@ -26,7 +26,7 @@ export default {
 
   async prepare(model) {
     const [other] = othersThan(model);
-    const words = await sharedWords(model, [other], 6);
+    const words = await sharedWords(model.api, [other], await startingWords(model, 60), 6);
     return {
       example: { word: words[0], other },
       presets: { Try: words.map((one) => [one, { word: one }]) },

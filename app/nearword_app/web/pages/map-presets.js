@@ -6,8 +6,8 @@ const pairs = (text) => readPairs(readWords(text).join("\n"));
 
 export const MAP_PRESETS = {
   "Countries and capitals": {
-    pairs: pairs(`france/paris germany/berlin italy/rome spain/madrid russia/moscow japan/tokyo
-      china/beijing greece/athens poland/warsaw egypt/cairo portugal/lisbon turkey/ankara`),
+    pairs: pairs(`France/Paris Germany/Berlin Italy/Rome Spain/Madrid Russia/Moscow Japan/Tokyo
+      China/Beijing Greece/Athens Poland/Warsaw Egypt/Cairo Portugal/Lisbon Turkey/Ankara`),
   },
   Colours: {
     words: readWords(`red orange yellow green blue purple violet pink brown black white grey gold

@@ -1,4 +1,5 @@
 import { address, amended, go } from "../address.js";
+import { sideTowards } from "../charts/labels.js";
 import { zoomableMap } from "../charts/map.js";
 import { h, joined, word } from "../dom.js";
 import { knownAmong } from "../examples.js";
@@ -77,10 +78,11 @@ async function answer(values, api) {
   const target = sought && spelt.get(sought);
   const near = target ? await nearestHere(api, sought, spelt) : [];
   const named = new Map(layout.points.map((point) => [point.word, point]));
-  const isCrowded = layout.points.length > CROWD;
+  const lines = layout.pairs.map((pair) => pair.map((end) => named.get(end)));
+const isCrowded = layout.points.length > CROWD;
   const map = zoomableMap({
-    points: styled(layout, target, near, isCrowded),
-    lines: layout.pairs.map((pair) => pair.map((end) => named.get(end))),
+    points: styled(layout.points, lines, target, near),
+    lines,
     start:
       target && isCrowded ? { ...target, zoom: Math.sqrt(layout.points.length / CROWD) } : null,
     // Its long distances mean little, so t-SNE may be stretched to fill the frame.
@@ -127,14 +129,15 @@ async function nearestHere(api, sought, spelt) {
 }
 
 /** In the order of their claim to a label: the word found, its neighbours, then the commonest. */
-function styled({ points, pairs }, target, near, isCrowded) {
-  const seconds = new Set(pairs.map(([, second]) => second));
-  const usual = isCrowded ? { size: 5, fontSize: 12, opacity: 0.45 } : {};
+function styled(points, lines, target, near) {
+  const end = (own, other, series) => [own, { series, side: sideTowards(own.x - other.x, own.y - other.y) }];
+  const ends = new Map(lines.flatMap(([first, second]) => [end(first, second, 0), end(second, first, 1)]));
+  const usual = points.length > CROWD ? { size: 5, fontSize: 12, opacity: 0.45 } : {};
   const others = points.filter((point) => point !== target && !near.includes(point));
   return [
     ...(target ? [{ ...target, series: 1, size: 15, fontSize: 16, bold: true }] : []),
     ...near.map((point) => ({ ...point, series: 2, bold: true })),
-    ...others.map((point) => ({ ...point, ...usual, series: Number(seconds.has(point.word)) })),
+    ...others.map((point) => ({ ...point, ...usual, ...ends.get(point) })),
   ];
 }
 

@@ -23,7 +23,7 @@ async function answer(_, api) {
   const info = await api.get("v1/info");
   const { corpus, training, index } = info;
   const section = (title, content) => [h("h3", {}, title), content];
-  const provenance = { created: info.created, version: info.version, ...info.tokenizer };
+  
   return {
     title: word(info.name),
     body: [
@@ -41,22 +41,11 @@ async function answer(_, api) {
         ],
         ["Index recall", finePercent(index.recall), `of the true ten nearest; ${index.kind} index`],
       ),
-      columns(
-        [
-          section("Loss", lossCurve(training?.losses ?? [])),
-          section("Scores", scores(info)),
-          section("Parts", parts(info)),
-        ],
-        [
-          section(
-            "Corpus",
-            corpus
-              ? facts("Corpus", corpus)
-              : hint("The vectors were imported, so their corpus is unknown."),
-          ),
-          section("Settings", facts("Settings", { ...info.settings, ...provenance })),
-        ],
-      ),
+      columns(section("Loss", lossCurve(training?.losses ?? [])), [section("Scores", scores(info)), section("Parts", parts(info))]),
+      columns(section("Settings", facts({ ...info.settings, tokenizer: info.tokenizer })), [
+        section("Corpus", corpus ? facts(corpus) : hint("The vectors were imported, so their corpus is unknown.")),
+        section("Version", facts({ created: info.created, version: info.version })),
+      ]),
     ],
     records: flattened(info),
   };
@@ -131,13 +120,13 @@ function parts(info) {
   );
 }
 
-function facts(label, fields) {
-  const shown = (value) => (Number.isInteger(value) ? count(value) : String(value));
-  const columnsOfTable = [
-    { title: "Name", cell: ({ field }) => field.replaceAll("_", " ").replaceAll(".", ": ") },
-    { title: "Value", cell: ({ value }) => h("span.fact", { title: shown(value) }, shown(value)) },
-  ];
-  return table(label, columnsOfTable, flattened(fields));
+function facts(fields) {
+  const shown = (value) => {
+    if (typeof value === "boolean") return value ? "yes" : "no";
+    return Number.isInteger(value) ? count(value) : String(value);
+  };
+  const fact = ({ field, value }) => h("div", {}, h("dt", {}, field.replaceAll("_", " ").replaceAll(".", ": ")), h("dd", {}, shown(value)));
+  return h("dl.facts", {}, flattened(fields).map(fact));
 }
 
 function flattened(fields, prefix = "") {

@@ -17,7 +17,7 @@ const MOST_EFFECTS = 8;
 // In log-odds. Smaller effects than this are never shaded in full.
 const STRONG_EFFECT = 1;
 
-const classifiers = (info) => partsCalled(info, "classifier");
+const classifiers = (info) => partsCalled(info, "classifier", "sentiment");
 
 export default {
   id: "sentiment",
@@ -36,12 +36,11 @@ export default {
   async prepare(model) {
     const isEnglish = (await knownAmong(model.api, ["good"]))("good");
     const text = isEnglish ? EXAMPLES.Mixed : (await ownWords(model, 8)).join(" ");
-    const names = [...classifiers(model.info).keys()];
-    const classifier = names.includes("sentiment") ? "sentiment" : names[0];
+    
     const tries = isEnglish
       ? Object.entries(EXAMPLES).map(([name, one]) => [name, { text: one }])
       : [];
-    return { example: { text, classifier }, presets: { Try: tries } };
+    return { example: { text }, presets: { Try: tries } };
   },
 
   fields({ info }) {
@@ -66,13 +65,14 @@ export default {
   cards: [{ name: "sentiment", answer }],
 };
 
-async function answer({ text, second = "", classifier }, api, { info }) {
+async function answer({ text, second = "", ...values }, api, { info }) {
+const classifier = values.classifier || [...classifiers(info).keys()][0];
   const paired = classifiers(info).get(classifier)?.pairs && { text_pairs: [second] };
   const ask = (explain) =>
     api.post("v1/classify", {
       texts: [text],
       ...paired,
-      classifier: classifier || undefined,
+      classifier,
       explain,
     });
   const found = await ask(!paired).catch((error) =>

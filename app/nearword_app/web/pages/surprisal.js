@@ -15,9 +15,7 @@ const FULL_SHADE = 20;
 
 async function languageModels({ api, info }) {
   const { causal_model: pretrained, installed } = await api.of(null).get("v1/neural");
-  const stored = [...partsCalled(info, "lm").keys()].sort(
-    (a, b) => (b === "word") - (a === "word"),
-  );
+  const stored = [...partsCalled(info, "lm", "word").keys()];
   return [
     ...stored.map((name) => [name, name]),
     ...(pretrained && installed ? [["pretrained", pretrained]] : []),

@@ -1,7 +1,7 @@
 import { isolated } from "../charts/look.js";
 import { lineChart } from "../charts/lines.js";
 import { h, joined, word } from "../dom.js";
-import { knownAxes, sharedWords } from "../examples.js";
+import { knownAxes, sharedWords, startingWords, wordsAround } from "../examples.js";
 import { bounds, counted, score, span } from "../format.js";
 import { lackingSecondModel } from "../model-parts.js";
 import { table } from "../parts/answers.js";
@@ -18,7 +18,9 @@ export default {
   lacking: lackingSecondModel,
 
   async prepare(model) {
-    const [to, ...words] = await sharedWords(model, model.served, 4);
+    const shared = (words, count) => sharedWords(model.api, model.served, words, count);
+const [start] = await shared(await startingWords(model, 60), 1);
+const [to, ...words] = await shared(await wordsAround(model.api, start, 60), 4);
     const axes = await knownAxes(model.api, await model.api.get("v1/bias/presets"));
     return {
       example: { words: writeWords(words), to, models: writeWords(model.served) },

@@ -70,7 +70,7 @@ async function neighborsAnswer(values, api, { info }) {
 function neighborTable({ word: centre, neighbors }, hasStability) {
   function openEvidence(other) {
     if (here().params.with !== other) go(amended({ with: other }));
-    const card = document.getElementById(evidenceCard.name);
+    const card = document.getElementById(`card-${evidenceCard.name}`);
     card.focus({ preventScroll: true });
     card.scrollIntoView();
   }

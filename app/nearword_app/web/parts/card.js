@@ -1,6 +1,6 @@
 // One answer on a page, with its loading and error states and its ways out. A card provides:
 //
-//   name                        its element's id, and part of its downloads' names
+//   name                        part of its element's id and of its downloads' names
 //   waiting                     what to say until the first answer
 //   uses                        the values that it depends on; default: all
 //   fieldOf                     the address's name for an API parameter, where they differ
@@ -12,7 +12,8 @@ import { exportButtons } from "../exports/buttons.js";
 import { failure, loading } from "./notices.js";
 
 export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
-  const element = h("section.card.answer", { id: name, tabindex: -1, hidden: true });
+  // Not `name` itself: the browser would jump to an element called like the address.
+const element = h("section.card.answer", { id: `card-${name}`, tabindex: -1, hidden: true });
   let shown = null;
   let answers = new Map();
 

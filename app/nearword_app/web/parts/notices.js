@@ -32,7 +32,7 @@ export const notice = (title, message, ...rest) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, prose(message)), rest);
 
 export const missingPart = (title, message, ...commands) =>
-  notice(title, message, commands.length > 0 && h("pre.command", {}, commands.join("\n")));
+  notice(title, message, commands.map((command) => h("pre.command", {}, command)));
 
 export const hint = (message) => h("p.note", {}, prose(message));
 
@@ -59,9 +59,9 @@ export const composedWords = (words) =>
 export function failure(error, retry, fieldOf = {}) {
   if (!(error instanceof Refusal)) console.error(error);
   const title = TITLES[error.code] ?? "Something went wrong";
-  const element = notice(
-    title,
-    error.message,
+  // The suggestions follow as links.
+const message = error.message.replace(/Did you mean .*/s, "Did you mean one of these?");
+const element = notice(title, message,
     h("p.remedies", {}, remedies(error, retry, fieldOf)),
   );
   element.role = "alert";

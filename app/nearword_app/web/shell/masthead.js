@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import "./theme.js";
 import { VIEWS, viewOf } from "./views.js";
 
-const picker = document.getElementById("model");
+const picker = document.getElementById("model-picker");
 const links = new Map(
   VIEWS.map((view) => [view, h("a", {}, view.name, view.rest && h("span.roomy", {}, view.rest))]),
 );

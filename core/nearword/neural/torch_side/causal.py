@@ -19,6 +19,8 @@ from nearword.neural.torch_side import pretrained
 LONGEST_WINDOW = 1024
 # Pieces decoded before a new one, since the spelling of a piece may depend on what it follows.
 SPELLING_CONTEXT = 4
+# transformers 5 renamed it. A model takes it back under the name that it gave it.
+CACHE_NAMES = ("cache", "past_key_values")
 INCOMPLETE = "\ufffd"
 
 
@@ -60,20 +62,21 @@ class Causal:
         self, text: str, most: int, temperature: float, seed: int
     ) -> tuple[str, list[str]]:
         ids, random = self._encode(text), np.random.default_rng(seed)
-        given, unread, past, held = len(ids), ids[-self._window :], None, 0
+        given, unread, held = len(ids), ids[-self._window :], 0
+        past: dict[str, Any] = {}
         while len(ids) < given + most:
             if (held := held + len(unread)) > self._window:
-                unread, past = ids[-(self._window // 2) :], None
+                unread, past = ids[-(self._window // 2) :], {}
                 held = len(unread)
-            output = self._run(unread, past_key_values=past, use_cache=True, logits_to_keep=1)
+            output = self._run(unread, use_cache=True, logits_to_keep=1, **past)
             # An output layer may be padded past the vocabulary.
             logits = output.logits[0, -1, : len(self._tokenizer)].numpy().copy()
             logits[self._unknown] = -np.inf
             if (number := draw(logits, temperature, random)) in self._stops:
                 break
             ids.append(number)
-            past = getattr(output, "past_key_values", None)
-            unread, held = (ids[-self._window :], 0) if past is None else ([number], held)
+            past = {name: value for name, value in output.items() if name in CACHE_NAMES}
+            unread, held = ([number], held) if past else (ids[-self._window :], 0)
         tokens = self._spell(ids, given)
         return "".join(tokens), tokens
 

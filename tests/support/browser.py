@@ -1,0 +1,93 @@
+"""The explorer in a real browser, watched for errors and for requests that leave its server."""
+
+import csv
+import io
+from urllib.parse import urlencode
+from xml.etree import ElementTree
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
+
+
+class Explorer:
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.faults, self._expected = [], set()
+        page.set_default_timeout(PATIENCE)
+        page.on("console", self._logged)
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("dialog", lambda dialog: self.faults.append(f"script ran: {dialog.message}"))
+        page.on("request", self._requested)
+
+    def expect_refusals(self, *statuses):
+        """The browser itself logs every failed request, however well the page handles it."""
+        self._expected |= {str(status) for status in statuses}
+
+    def check(self):
+        faults, self.faults, self._expected = self.faults, [], set()
+        assert not faults, faults
+
+    def open(self, view, **values):
+        self.page.goto(f"{self.url}#{view}?{urlencode(values)}")
+        # Within one document the change arrives as an event, after `goto` has returned.
+        self.page.evaluate("new Promise(done => setTimeout(done))")
+        return self.settled()
+
+    def settled(self):
+        expect(self.page.locator("h1")).to_be_attached()
+        expect(self.page.locator(".loading, [aria-busy=true]")).to_have_count(0)
+        return self
+
+    def card(self, name):
+        return self.page.locator(f"#card-{name}")
+
+    def rows(self, label):
+        table = self.page.get_by_role("group", name=label, exact=True)
+        return table.locator("tbody tr").evaluate_all(
+            "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+        )
+
+    def labels(self):
+        """The words drawn beside points."""
+        return self.page.locator("nearword-chart .textpoint text").all_text_contents()
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            button.click()
+        return started.value.path().read_bytes().decode("utf-8-sig")
+
+    def csv(self, card):
+        text = self.download(self.card(card).get_by_role("button", name="Download CSV"))
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+
+    def svg(self, card):
+        button = self.card(card).get_by_role("button", name="Download SVG")
+        return ElementTree.fromstring(self.download(button))
+
+    def copied(self, card, language):
+        self.card(card).get_by_role("button", name=f"Copy as {language}").click()
+        expect(self.page.locator("#toast")).to_have_text(f"Copied as {language}.")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def barriers(self):
+        """axe-core's serious and critical findings."""
+        found = Axe().run(self.page).response["violations"]
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        return [(one["id"], node["html"]) for one in serious for node in one["nodes"]]
+
+    def overflows(self):
+        return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+    def _logged(self, message):
+        is_expected = message.text.startswith("Failed to load resource") and any(
+            status in message.text for status in self._expected
+        )
+        if message.type in ("error", "warning") and not is_expected:
+            self.faults.append(message.text)
+
+    def _requested(self, request):
+        if not request.url.startswith((self.url, "blob:", "data:")):
+            self.faults.append(f"outside request: {request.url}")
