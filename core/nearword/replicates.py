@@ -75,7 +75,7 @@ def interval_of(
 
 def _open(model: Model) -> list[Space]:
     snapshot, space = model.snapshot, model.space
-    replicates = []
+    replicates: list[Space] = []
     while snapshot.has(PART, f"values-{len(replicates)}"):
         vectors = snapshot.array(PART, f"values-{len(replicates)}")
         norms = snapshot.array(PART, f"norms-{len(replicates)}")

@@ -44,7 +44,7 @@ class Subwords:
         bags = self.scheme.hashed(list(map(self.scheme.spelt, words)))
         if self.keys is not None:
             bags = bags.placed_in(self.keys)
-        return bags.sums(self.values) / bags.sizes.clip(1)[:, None].astype(np.float32)
+        return np.divide(bags.sums(self.values), bags.sizes.clip(1)[:, None], dtype=np.float32)
 
 
 def subword_files(

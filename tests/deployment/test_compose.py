@@ -128,7 +128,9 @@ def test_the_cluster_profile_trains_with_the_documented_command(tmp_path, topic_
     with ExitStack() as running:
         for name in ("scheduler", "worker"):
             running.callback(running.enter_context(start(*found[name]["entrypoint"])).terminate)
-        client = running.enter_context(start("nearword_app", *train, "--dim", "16", "--epochs", "2"))
+        client = running.enter_context(
+            start("nearword_app", *train, "--dim", "16", "--epochs", "2")
+        )
         running.callback(client.kill)
         assert client.wait(200) == 0
     record = nearword.load(tmp_path / found["trainer"]["environment"]["MODEL"]).info().training

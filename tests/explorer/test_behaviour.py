@@ -55,7 +55,8 @@ def test_a_model_with_no_english_opens_on_examples_of_its_own(explorer):
 def test_a_missing_part_names_its_command(explorer):
     commands = {"word": "--keep-text", "sentiment": "train-classifier", "surprisal": "train-lm"}
     for name, command in commands.items():
-        expect(explorer.open(name, model="plain").page.locator(".notice")).to_contain_text(command)
+        notice = explorer.open(name, model="plain").page.locator(".notice:visible")
+        expect(notice).to_contain_text(command)
     expect(explorer.open("axes", model="plain").card("axes")).to_contain_text("--replicates")
 
 

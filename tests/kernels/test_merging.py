@@ -15,13 +15,14 @@ def test_shards_add_up_unless_they_each_settled_the_same_error(parts):
     matrix = aligned_zeros(100, 16)
     matrix += 1
     expected = matrix.copy()
-    copies, pulls = Copies(matrix, 4, parts), np.full(100, 9, np.float32)
+    pulls = np.full(100, 9, np.float32)
     pulls[90] = 0
+    copies = Copies(matrix, 4, parts, pulls)
     for shard in range(SHARDS):
         own = copies.take(shard, np.array([70, 40, shard, 90], np.int32))
         own[:4] += AXES[[shard, 0, 1, 0]]
     for part in range(parts):
-        copies.merge(part, SHARDS, pulls, 0.5)
+        copies.merge(part, SHARDS, 0.5)
     expected[70] += AXES[:SHARDS].sum(axis=0)
     expected[40] += AXES[0]
     expected[90] += SHARDS * AXES[0]

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import nearword
 import nearword_trainer
@@ -20,7 +21,7 @@ from nearword_trainer.movie_reviews import reviews
 
 GLOVE_MEMBER = "glove.6B.100d.txt"
 # A wide window gathers the words of like-minded reviews, which is what sentiment needs.
-SETTINGS = {"window": 20, "epochs": 12, "min_count": 2}
+SETTINGS: dict[str, Any] = {"window": 20, "epochs": 12, "min_count": 2}
 
 log = logging.getLogger("nearword")
 

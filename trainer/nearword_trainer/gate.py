@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nearword.evaluation import read_test
-
 from nearword import InvalidRequest, Model, TrainingFailed
+from nearword.evaluation import read_test
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ def _varied(passages: list[Passage], count: int) -> list[Passage]:
     fresh: list[Passage] = []
     repeated: list[Passage] = []
     for passage in passages:
-        marks = {passage.document, passage.text}
+        marks: set[int | str] = {passage.document, passage.text}
         (repeated if marks & seen else fresh).append(passage)
         seen |= marks
     return (fresh + repeated)[:count]

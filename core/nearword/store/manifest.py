@@ -94,7 +94,7 @@ def read_manifest(directory: Path) -> Manifest:
     except OSError as error:
         raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise DamagedModel(f"{path} is damaged or not nearword's ({cause}). {RESTORE}") from error
 
 
@@ -138,7 +138,8 @@ def _checked(manifest: Manifest) -> Manifest:
     texts = [manifest.created, manifest.nearword, origin.algorithm]
     tables = [origin.tokenizer, origin.settings, origin.corpus or {}, origin.training or {}]
     sizes = [file.size for file in manifest.files()]
-    for values, kind in [(texts, str), (tables, dict), (sizes, int)]:
+    expected: dict[type, list[Any]] = {str: texts, dict: tables, int: sizes}
+    for kind, values in expected.items():
         if not all(isinstance(value, kind) for value in values):
             raise ValueError("a field has the wrong type")
     # The version travels in an HTTP header.

@@ -92,7 +92,8 @@ def fit(
 
     size = length + math.ceil(length / stripe)
     losses = run_schedule(weights.epochs(rounds), learner, settings, run, size)
-    return Fitted(*map(np.ascontiguousarray, matrices), losses)
+    inputs, outputs = map(np.ascontiguousarray, matrices)
+    return Fitted(inputs, outputs, losses)
 
 
 def schedule(epoch: int) -> list[Round]:

@@ -42,7 +42,7 @@ def most_cells(counts: Ints, window_size: int, vocabulary: int) -> Ints:
 def plan_bands(cells: Ints, groups: int) -> list[Ints]:
     """Cut each group into bands of about equal size, given the most cells of each row."""
     limit = max(BAND_CELLS, LEAST_ROWS * len(cells))
-    bands = []
+    bands: list[Ints] = []
     for group in range(min(groups, len(cells))):
         words = np.arange(group, len(cells), groups)
         ends = np.cumsum(cells[words])

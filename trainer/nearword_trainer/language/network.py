@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -88,10 +89,10 @@ def learn(lesson: Lesson, report: Callable[[float, float], None]) -> tuple[Lstm,
     dropout = DROPOUT * min(1, lesson.epochs / EPOCHS_OF_FULL_DROPOUT)
     network = Network(torch.tensor(lesson.embedding), counts, dropout)
     matrices, biases = ([p for p in network.parameters() if p.ndim == n] for n in (2, 1))
-    groups = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
     adam = torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
     ends = np.flatnonzero(lesson.dev == END)
-    dev = lesson.dev[: ends[min(np.searchsorted(ends, DEV_TOKENS), len(ends) - 1)] + 1]
+    dev = lesson.dev[: ends[min(int(ends.searchsorted(DEV_TOKENS)), len(ends) - 1)] + 1]
     kept, losses = network.arrays(), []
     for epoch in range(lesson.epochs):
         streams, memory, summed = lesson.shuffled(random), None, 0.0

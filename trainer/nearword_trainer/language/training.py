@@ -111,8 +111,10 @@ def train_lm(
         lesson = Lesson(dataset.train, dataset.held_out["dev"], embedding, epochs, seed)
         lstm, losses = _fit(lesson, min(threads, MOST_THREADS), progress)
         sizes = len(dataset.train), len(dataset.tokens), from_vectors
+        scores = _scores(lstm, dataset)
+        cost = stopwatch.read()
         trained = TrainedLanguageModel(
-            name, unit, trained_on, *sizes, epochs, _scores(lstm, dataset), **stopwatch.read()
+            name, unit, trained_on, *sizes, epochs, scores, cost["seconds"], cost["core_seconds"]
         )
         made = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
         meta = {"architecture": ARCHITECTURE, STANDALONE: True, **units.described(), **made}
