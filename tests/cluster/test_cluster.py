@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 import nearword
 from nearword.files import Source
@@ -284,6 +284,23 @@ def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tm
     )
     assert ordered and np.array_equal(model.space.vectors, unbroken.space.vectors)
     assert model.info().training["losses"] == unbroken.info().training["losses"]
+
+
+@pytest.mark.slow
+def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
+    def kill_the_only_worker(step):
+        if step.loss is not None and not killed:
+            killed.extend(client.run(os.getpid).values())
+            os.kill(killed[0], signal.SIGSTOP)
+            # It dies holding the next task, which was meant for it.
+            threading.Timer(1, os.kill, [killed[0], signal.SIGKILL]).start()
+
+    killed = []
+    with start_cluster(1, tmp_path) as cluster, Client(cluster, set_as_default=False) as client:
+        options = SHARDED | {"scheduler": cluster.scheduler_address}
+        unbroken = train(topic_corpus, tmp_path / "unbroken", **options)
+        model = train(topic_corpus, tmp_path / "m", progress=kill_the_only_worker, **options)
+    assert killed and np.array_equal(model.space.vectors, unbroken.space.vectors)
 
 
 @pytest.mark.slow

@@ -28,9 +28,11 @@ SECONDS_FOR_A_WORKER = 30
 SECONDS_BETWEEN_LOOKS = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pending(Generic[Value]):
     stage: str
+    assignment: Assignment[Value]
+    on: str | None
     future: Future[Outcome[Value]]
 
 
@@ -68,17 +70,8 @@ class Runner:
         self, stage: str, job: Job[Value], *, threads: int | None = 1, on: str | None = None
     ) -> Pending[Value]:
         """Earlier tasks go first. One that is `on` a worker moves only if that worker is lost."""
-        self._submitted += 1
-        future = self.client.submit(
-            # A partial, so that Dask does not look inside for futures.
-            partial(Assignment(job, self.run, self.store, nearword.__version__, threads)),
-            key=f"{stage}-{secrets.token_hex(16)}",
-            priority=-self._submitted,
-            workers=on,
-            allow_other_workers=on is not None,
-        )
-        self._unfinished[future.key] = future
-        return Pending(stage, future)
+        assignment = Assignment(job, self.run, self.store, nearword.__version__, threads)
+        return Pending(stage, assignment, on, self._hand_out(stage, assignment, on))
 
     def result(self, pending: Pending[Value], progress: Progress = silent) -> Value:
         """To be asked once. `progress` is told what the task itself reports."""
@@ -124,6 +117,31 @@ class Runner:
         self.client.cancel(list(self._unfinished.values()))
         self.client.unsubscribe_topic(self.run)
 
+    def _hand_out(
+        self, stage: str, assignment: Assignment[Value], on: str | None
+    ) -> Future[Outcome[Value]]:
+        self._submitted += 1
+        future = self.client.submit(
+            # A partial, so that Dask does not look inside for futures.
+            partial(assignment),
+            key=f"{stage}-{secrets.token_hex(16)}",
+            priority=-self._submitted,
+            workers=on,
+            allow_other_workers=on is not None,
+        )
+        self._unfinished[future.key] = future
+        return future
+
+    def _free_if_stranded(self, pending: Pending[Value]) -> None:
+        """If a task's worker was the last to go, Dask gives the task to none that joins later."""
+        if pending.on in (None, *self.workers()):
+            return
+        key = pending.future.key
+        if not any(key in keys for keys in self.client.processing().values()):
+            self._unfinished.pop(key).cancel()
+            pending.future = self._hand_out(pending.stage, pending.assignment, None)
+            pending.on = None
+
     def _gather(self, pending: Sequence[Pending[Value]], progress: Progress) -> list[Value]:
         values: list[Value] = []
         for task in pending:
@@ -140,7 +158,7 @@ class Runner:
                 pending.future.exception(timeout=SECONDS_BETWEEN_LOOKS)
                 return pending.future.result()
             except TimeoutError:
-                self.workers()
+                self._free_if_stranded(pending)
             except KilledWorker as error:
                 raise out_of_memory(
                     f"A task of the stage {pending.stage!r} lost {error.allowed_failures + 1} "
