@@ -19,8 +19,8 @@ async function follow() {
   try {
     if (open?.page !== page || open.model.name !== (params.model ?? open.model.served[0])) {
       // Focus would be lost with the old page.
-if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
-open?.close();
+      if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
+      open?.close();
       open = null;
       showMasthead(page);
       fill(main, loading());

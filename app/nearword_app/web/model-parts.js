@@ -7,7 +7,8 @@ export const partsCalled = (info, kind, usual) =>
   new Map(
     Object.entries(info.parts)
       .filter(([name]) => name.startsWith(`${kind}.`))
-      .map(([name, description]) => [name.slice(kind.length + 1), description]).sort(([a], [b]) => (b === usual) - (a === usual)),
+      .map(([name, description]) => [name.slice(kind.length + 1), description])
+      .sort(([a], [b]) => (b === usual) - (a === usual)),
   );
 
 export async function lackingTransformer({ api }) {

@@ -44,7 +44,9 @@ export function placeLabels(points, width, height) {
   const isCrowded = seen.length > MOST_DOTS_KEPT_CLEAR;
   const padding = isCrowded ? CROWDED_PADDING : 0;
   const dots = new Map(
-    seen.filter((p) => p.bold || !isCrowded).map((p) => [p, box(p.px, p.py, p.size / 2, p.size / 2)]),
+    seen
+      .filter((p) => p.bold || !isCrowded)
+      .map((p) => [p, box(p.px, p.py, p.size / 2, p.size / 2)]),
   );
   const taken = [];
 

@@ -24,7 +24,7 @@ export function dotChart({ rows, show, ...rest }) {
       };
     });
   const rowHeight = Math.max(19, Math.min(32, Math.floor(510 / rows.length)));
-return ranking({ rows, traces, rowHeight, ruled: true, ...rest });
+  return ranking({ rows, traces, rowHeight, ruled: true, ...rest });
 }
 
 export function barChart({ rows, show, ...rest }) {

@@ -40,7 +40,10 @@ export function slopeChart({ description, sides, onPick }) {
     });
     return {
       data: [segments(lines, { color: colors.series[0], width: 1.4 }), ...sides.map(column)],
-      layout: { ...bare({ x: [-1.25, 2.25], y: [rows - 0.4, -2] }), annotations: sides.map(heading) },
+      layout: {
+        ...bare({ x: [-1.25, 2.25], y: [rows - 0.4, -2] }),
+        annotations: sides.map(heading),
+      },
     };
   }
   return chart({ description, height: (rows + 2) * 31, draw, onPick });

@@ -79,7 +79,7 @@ async function answer(values, api) {
   const near = target ? await nearestHere(api, sought, spelt) : [];
   const named = new Map(layout.points.map((point) => [point.word, point]));
   const lines = layout.pairs.map((pair) => pair.map((end) => named.get(end)));
-const isCrowded = layout.points.length > CROWD;
+  const isCrowded = layout.points.length > CROWD;
   const map = zoomableMap({
     points: styled(layout.points, lines, target, near),
     lines,
@@ -130,8 +130,13 @@ async function nearestHere(api, sought, spelt) {
 
 /** In the order of their claim to a label: the word found, its neighbours, then the commonest. */
 function styled(points, lines, target, near) {
-  const end = (own, other, series) => [own, { series, side: sideTowards(own.x - other.x, own.y - other.y) }];
-  const ends = new Map(lines.flatMap(([first, second]) => [end(first, second, 0), end(second, first, 1)]));
+  const end = (own, other, series) => [
+    own,
+    { series, side: sideTowards(own.x - other.x, own.y - other.y) },
+  ];
+  const ends = new Map(
+    lines.flatMap(([first, second]) => [end(first, second, 0), end(second, first, 1)]),
+  );
   const usual = points.length > CROWD ? { size: 5, fontSize: 12, opacity: 0.45 } : {};
   const others = points.filter((point) => point !== target && !near.includes(point));
   return [

@@ -23,7 +23,7 @@ async function answer(_, api) {
   const info = await api.get("v1/info");
   const { corpus, training, index } = info;
   const section = (title, content) => [h("h3", {}, title), content];
-  
+
   return {
     title: word(info.name),
     body: [
@@ -41,9 +41,15 @@ async function answer(_, api) {
         ],
         ["Index recall", finePercent(index.recall), `of the true ten nearest; ${index.kind} index`],
       ),
-      columns(section("Loss", lossCurve(training?.losses ?? [])), [section("Scores", scores(info)), section("Parts", parts(info))]),
+      columns(section("Loss", lossCurve(training?.losses ?? [])), [
+        section("Scores", scores(info)),
+        section("Parts", parts(info)),
+      ]),
       columns(section("Settings", facts({ ...info.settings, tokenizer: info.tokenizer })), [
-        section("Corpus", corpus ? facts(corpus) : hint("The vectors were imported, so their corpus is unknown.")),
+        section(
+          "Corpus",
+          corpus ? facts(corpus) : hint("The vectors were imported, so their corpus is unknown."),
+        ),
         section("Version", facts({ created: info.created, version: info.version })),
       ]),
     ],
@@ -125,7 +131,13 @@ function facts(fields) {
     if (typeof value === "boolean") return value ? "yes" : "no";
     return Number.isInteger(value) ? count(value) : String(value);
   };
-  const fact = ({ field, value }) => h("div", {}, h("dt", {}, field.replaceAll("_", " ").replaceAll(".", ": ")), h("dd", {}, shown(value)));
+  const fact = ({ field, value }) =>
+    h(
+      "div",
+      {},
+      h("dt", {}, field.replaceAll("_", " ").replaceAll(".", ": ")),
+      h("dd", {}, shown(value)),
+    );
   return h("dl.facts", {}, flattened(fields).map(fact));
 }
 

@@ -36,7 +36,7 @@ export default {
   async prepare(model) {
     const isEnglish = (await knownAmong(model.api, ["good"]))("good");
     const text = isEnglish ? EXAMPLES.Mixed : (await ownWords(model, 8)).join(" ");
-    
+
     const tries = isEnglish
       ? Object.entries(EXAMPLES).map(([name, one]) => [name, { text: one }])
       : [];
@@ -66,7 +66,7 @@ export default {
 };
 
 async function answer({ text, second = "", ...values }, api, { info }) {
-const classifier = values.classifier || [...classifiers(info).keys()][0];
+  const classifier = values.classifier || [...classifiers(info).keys()][0];
   const paired = classifiers(info).get(classifier)?.pairs && { text_pairs: [second] };
   const ask = (explain) =>
     api.post("v1/classify", {

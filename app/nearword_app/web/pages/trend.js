@@ -19,8 +19,8 @@ export default {
 
   async prepare(model) {
     const shared = (words, count) => sharedWords(model.api, model.served, words, count);
-const [start] = await shared(await startingWords(model, 60), 1);
-const [to, ...words] = await shared(await wordsAround(model.api, start, 60), 4);
+    const [start] = await shared(await startingWords(model, 60), 1);
+    const [to, ...words] = await shared(await wordsAround(model.api, start, 60), 4);
     const axes = await knownAxes(model.api, await model.api.get("v1/bias/presets"));
     return {
       example: { words: writeWords(words), to, models: writeWords(model.served) },

@@ -13,7 +13,7 @@ import { failure, loading } from "./notices.js";
 
 export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
   // Not `name` itself: the browser would jump to an element called like the address.
-const element = h("section.card.answer", { id: `card-${name}`, tabindex: -1, hidden: true });
+  const element = h("section.card.answer", { id: `card-${name}`, tabindex: -1, hidden: true });
   let shown = null;
   let answers = new Map();
 

@@ -41,7 +41,7 @@ export function createForm(fields, submit) {
         const value = given[field.name] ?? "";
         if (field.value === value) continue;
         field.value = value;
-if (field.selectedIndex < 0) field.selectedIndex = 0;
+        if (field.selectedIndex < 0) field.selectedIndex = 0;
         isTyping = false;
       }
     },

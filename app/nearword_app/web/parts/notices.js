@@ -32,7 +32,11 @@ export const notice = (title, message, ...rest) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, prose(message)), rest);
 
 export const missingPart = (title, message, ...commands) =>
-  notice(title, message, commands.map((command) => h("pre.command", {}, command)));
+  notice(
+    title,
+    message,
+    commands.map((command) => h("pre.command", {}, command)),
+  );
 
 export const hint = (message) => h("p.note", {}, prose(message));
 
@@ -60,10 +64,8 @@ export function failure(error, retry, fieldOf = {}) {
   if (!(error instanceof Refusal)) console.error(error);
   const title = TITLES[error.code] ?? "Something went wrong";
   // The suggestions follow as links.
-const message = error.message.replace(/Did you mean .*/s, "Did you mean one of these?");
-const element = notice(title, message,
-    h("p.remedies", {}, remedies(error, retry, fieldOf)),
-  );
+  const message = error.message.replace(/Did you mean .*/s, "Did you mean one of these?");
+  const element = notice(title, message, h("p.remedies", {}, remedies(error, retry, fieldOf)));
   element.role = "alert";
   return element;
 }
