@@ -59,6 +59,7 @@ def test_a_model_translates_itself_perfectly_and_one_word_for_all_has_no_score(m
     [
         ("", "{a} {b}\n"),
         ("", "{b}\t{a}\r\n"),
+        ("", "{a}\t{b}\tnoun\n"),
         ("English;Spanish\n", "{a};{b}\n"),
         ("Concept\tfr\tes\ten\t\n", "c{a}\tf{a}\t{b}\t{a}\t\n"),
     ],

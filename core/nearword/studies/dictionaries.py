@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from nearword.bias.presets import Pair
+from nearword.files.columns import column_key
 from nearword.files.finding import StrPath
 from nearword.files.rows import column_kinds, find_selection, read_text, split_rows, without_title
 from nearword.files.tables import JSON_SUFFIXES
-from nearword.wordlists import read_pairs
+from nearword.wordlists import PAIR_HEADING, read_pairs
 
 if TYPE_CHECKING:
     from nearword.model import Model
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SAMPLE = 1000
 # A column is a model's language only if it fits this much better than any other.
 CLEAR_LEAD = 1.5
+WIDEST_UNHEADED = 3
 
 log = logging.getLogger("nearword")
 
@@ -36,6 +38,8 @@ def read_dictionary(
             table = [[row.cell(at) for row in rows[1:]] for at in places]
             if chosen := _languages(a, b, table):
                 columns = [rows[0].cell(places[at]) for at in chosen]
+                if not _are_headings(columns, len(places)):
+                    columns = [str(places[at] + 1) for at in chosen]
                 log.info(
                     f"Took the column {columns[0]} for {a.name} and {columns[1]} for {b.name}."
                 )
@@ -44,6 +48,13 @@ def read_dictionary(
         log.info(f"Took the second column for {a.name} and the first for {b.name}.")
         return [(second, first) for first, second in pairs]
     return pairs
+
+
+def _are_headings(cells: Sequence[str], width: int) -> bool:
+    """A pair with a note beside it may have no header. A table of languages always has one."""
+    keys = list(map(column_key, cells))
+    codes = all(len(key) == 2 and key.isalpha() for key in keys)
+    return width > WIDEST_UNHEADED or codes or any(map(PAIR_HEADING.fullmatch, keys))
 
 
 def _languages(a: Model, b: Model, table: Iterable[Sequence[str]]) -> tuple[int, int] | None:

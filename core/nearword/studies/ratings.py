@@ -1,6 +1,7 @@
 """Reading a table of rated word pairs."""
 
 import logging
+import re
 from collections.abc import Sequence
 from itertools import combinations, dropwhile
 
@@ -24,6 +25,7 @@ from nearword.files.tables import JSON_SUFFIXES, PARQUET_SUFFIXES
 from nearword.studies.judgements import Rating
 
 NO_RATING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"}
+NUMBERED = re.compile(r"[^\W\d]{3,}[12]")
 
 log = logging.getLogger("nearword")
 
@@ -89,11 +91,18 @@ def _guess(name: str, rows: list[Row], grouping: list[int]) -> list[int]:
     rating = [at for at in numbers if RATING_HEADING.fullmatch(keys[at])]
     # Numbers before the words are usually row numbers.
     rating = rating or [at for at in numbers if at > pair[0]] or numbers
-    if len(pair) != 2 or len(rating) != 1:
+    headed = all(number(rows[0].cell(at)) is None for at in numbers)
+    # With `animal2` and no `animal1`, the other column of words is a label.
+    numbered = [keys[at][:-1] for at in pair if NUMBERED.fullmatch(keys[at])]
+    lone = headed and len(numbered) == 1 and numbered[0] not in keys
+    if lone or len(pair) != 2 or len(rating) != 1:
         raise InvalidFile(
             f"{name} begins: {list_columns(rows[0].cells)}. Say which are the two words and the "
             "rating, by heading or by number, as in --columns 1,2,3."
         )
+    if headed and len(words) + len(numbers) > 3:
+        a, b, rated = (rows[0].cell(at) for at in (*pair, *rating))
+        log.info(f"{name}: took the words under {a} and {b}, and the ratings under {rated}.")
     return [*pair, *rating]
 
 
