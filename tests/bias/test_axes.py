@@ -122,3 +122,9 @@ def test_the_built_in_gender_pairs_put_the_woman_first(news):
     # News speaks of "her husband" and "his wife", so a partner leans the other way.
     backwards = {first for first, second in known if scores[first] < scores[second]}
     assert backwards == {"wife", "wives", "girlfriend", "girlfriends"}
+
+
+def test_pairs_may_be_zipped(planted):
+    zipped = zip(["she", "her"], ["he", "his"], strict=True)
+    result = planted.model.projection(["nurse"], pairs=zipped)
+    assert result.pairs_used == [("she", "he"), ("her", "his")]

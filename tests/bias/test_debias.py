@@ -79,3 +79,7 @@ def test_on_google_news_the_bias_is_hidden_more_than_removed(news, data, tmp_pat
     change = result.benchmarks[str(rated)]
     assert change.before == pytest.approx(0.6883, abs=1e-4)
     assert 0 < abs(change.after - change.before) < 0.01
+
+
+def test_a_pair_that_cannot_be_equalised_is_reported(planted):
+    assert debias(planted.model, equalize=[("aunt", "unkle")]).missing == ["unkle"]

@@ -102,3 +102,32 @@ def test_debias_scores_fetched_benchmarks_and_says_what_it_left_behind(
     assert result.status == 0
     assert "rg65.txt" in result.out
     assert "Not carried over" in result.out and "replicates" in result.out
+
+
+def test_a_first_pair_written_backwards_does_not_swap_the_labels(planted, cli, tmp_path):
+    axis = ["--pairs", "man:woman,she:he,her:his"]
+    folder, figure, page = planted.directory, tmp_path / "p.svg", tmp_path / "a.html"
+    result = cli("projection", folder, "nanny", *axis, "--json").json()
+    assert result["scores"][0]["score"] > 0 and result["ends"] == ["she", "he"]
+    assert "Positive is towards she," in cli("projection", folder, "w1", *axis, "--out", figure).out
+    assert "towards she →" in figure.read_text(encoding="utf-8")
+    assert cli("audit", folder, *axis, "--out", page).status == 0
+    assert "towards she →" in page.read_text(encoding="utf-8")
+    assert cli("trend", folder, "--words", "nanny", *axis, "--json").json()["ends"] == ["she", "he"]
+
+
+def test_an_audit_names_the_users_unknown_words_and_writes_only_html(planted, cli, tmp_path):
+    command = ["audit", planted.directory, "--words", "nurse,spy", "--out"]
+    assert cli(*command, tmp_path / "a.html", "--json").json()["missing"] == ["spy"]
+    assert ".html" in cli(*command, tmp_path / "a.pdf").err
+    assert not (tmp_path / "a.pdf").exists()
+
+
+def test_a_small_p_is_not_printed_as_zero(planted, cli):
+    filler = [f"w{n}" for n in range(200)]
+    scores = planted.model.projection(filler, pairs=[("she", "he")]).scores
+    ranked = [found.word for found in sorted(scores, key=lambda found: -found.score)]
+    lists = ["--x", ",".join(ranked[:10]), "--y", ",".join(ranked[-10:]), "--a", "she", "--b", "he"]
+    assert cli("weat", planted.directory, *lists).out.splitlines()[1].endswith("<0.0001")
+    (row,) = csv.DictReader(cli("weat", planted.directory, *lists, "--csv").out.splitlines())
+    assert float(row["p_value"]) == pytest.approx(1 / 184_756)

@@ -79,3 +79,14 @@ def test_a_swap_planted_in_wikipedia_is_found(data, tmp_path):
         (tmp_path / f"{name}.txt").write_text(text, encoding="utf-8")
         models.append(train(tmp_path / f"{name}.txt", tmp_path / name, dim=50, index="exact"))
     assert {found.word for found in compare(*models, k=2).words} == set(swap)
+
+
+def test_words_may_be_an_array(halves):
+    result = compare(*halves.values(), words=np.array(["cat", "dog"]))
+    assert [found.word for found in result.words] == ["cat", "dog"]
+
+
+def test_the_command_says_when_a_difference_is_within_the_noise(halves, cli):
+    early, late = (model.snapshot.directory for model in halves.values())
+    assert "no evidence of a change: cat" in cli("compare", early, early, "--words", "cat").out
+    assert "no evidence" not in cli("compare", early, late, "--words", "cat").out

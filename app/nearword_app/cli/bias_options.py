@@ -36,8 +36,10 @@ def weat_lists(four: list[str], file: str | None, encoding: str) -> dict[str, li
         words = named.get(value) or by_key.get(column_key(value)) or word_list(value, encoding)
         # With a file of lists, a lone word is a mistyped name far more often than a list.
         if named and words == [value]:
+            remedy = " Say which four to use, as --help shows." if value == role else ""
             raise InvalidRequest(
-                f"{file} has no list called {value!r}. It has {list_columns(list(named))}.", role
+                f"{file} has no list called {value!r}.{remedy} It has {list_columns(list(named))}.",
+                role,
             )
         lists[role] = words
     return lists

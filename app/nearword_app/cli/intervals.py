@@ -1,12 +1,18 @@
-"""How the commands print an interval."""
+"""How the commands print an interval or a p-value."""
 
 from nearword.replicates import Interval
 
 INTERVAL_COLUMNS = ["low", "high", "n"]
+SMALLEST_P = 0.0001
 
 
 def interval_cells(interval: Interval | None) -> tuple[float | None, float | None, int | None]:
     return (interval.low, interval.high, interval.n) if interval else (None, None, None)
+
+
+def p_cell(p: float | None, *, exact: bool) -> float | str | None:
+    """Four places would print a small p as zero, which it never is."""
+    return p if exact or p is None or p >= SMALLEST_P else f"<{SMALLEST_P}"
 
 
 def figure(value: float | None, interval: Interval | None = None) -> str:

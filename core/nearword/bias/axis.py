@@ -15,7 +15,7 @@ DEFAULT_PRESET = "gender"
 # Below this, a length or a cosine is float32's rounding error.
 NEGLIGIBLE = 1e-6
 
-Pairs = Sequence[Sequence[str]]
+Pairs = Iterable[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = Non
 
 
 def checked_pairs(pairs: Pairs, param: str) -> list[Pair]:
+    pairs = list(pairs)
     for pair in pairs:
         if isinstance(pair, str) or len(pair) != 2:
             raise InvalidRequest(
@@ -73,6 +74,11 @@ def usable_pairs(space: Space, pairs: Iterable[Pair]) -> dict[Pair, list[int]]:
         if len(rows) == 2 and _usable(space, np.array([rows]))[0]:
             first_spelling.setdefault(tuple(rows), pair)
     return {pair: list(rows) for rows, pair in first_spelling.items()}
+
+
+def naming_pair(space: Space, axis: Axis) -> Pair:
+    """The first pair that points along the axis. One written backwards would swap the labels."""
+    return axis.pairs[int(np.argmax(offsets(space, axis.rows) @ axis.direction > 0))]
 
 
 def offsets(space: Space, rows: Ints) -> Floats:

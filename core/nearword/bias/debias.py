@@ -23,7 +23,7 @@ from nearword.bias.axis import (
     without,
 )
 from nearword.bias.neutral import CASINGS, default_words, most_skewed, neutral_mask
-from nearword.bias.presets import equalized_pairs
+from nearword.bias.presets import Pair, equalized_pairs
 from nearword.bias.projection import direct_bias
 from nearword.classifiers import report_lost
 from nearword.errors import InvalidRequest, check_choice
@@ -123,6 +123,7 @@ def debias(
     axis = find_axis(space, pairs, preset)
     if space.dim < 2:
         raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
+    equalize = None if equalize is None else checked_pairs(equalize, "equalize")
     equalized = _equalized_rows(space, axis, equalize)
     neutral = neutral_mask(space, axis, specific)
     neutral[equalized] = False
@@ -141,6 +142,8 @@ def debias(
     firsts, seconds = map(treatment.vectors, axis.rows.T)
     new_direction = components(firsts - seconds)[0]
     ends = most_skewed(space, axis, neutral, min(CLUSTERED_FROM_EACH_END, len(space) // 10))
+    missing = ([] if words is None else measured.missing) + axis.missing
+    missing += space.known(word for pair in equalize or () for word in pair).missing
     return Debiased(
         direct_bias=Change(
             direct_bias(space.cosines(axis.direction, rows)),
@@ -155,7 +158,7 @@ def debias(
         neutralized=int(neutral.sum()),
         pairs_equalized=len(equalized),
         parts_dropped=[part for part in model.info().parts if part != PHRASES],
-        missing=list(dict.fromkeys(([] if words is None else measured.missing) + axis.missing)),
+        missing=list(dict.fromkeys(missing)),
     )
 
 
@@ -173,14 +176,14 @@ def _fill(
     return {old.file: Change(old.score, new.score) for old, new in zip(before, after, strict=True)}
 
 
-def _equalized_rows(space: Space, axis: Axis, equalize: Pairs | None) -> Ints:
+def _equalized_rows(space: Space, axis: Axis, equalize: list[Pair] | None) -> Ints:
     """The axis's pairs, then the others. A word can be in one place only: its first pair wins."""
     if equalize is None:
         built_in = equalized_pairs(axis.preset) and axis.pairs + equalized_pairs(axis.preset)
         equalize = [(cased(a), cased(b)) for cased in CASINGS for a, b in built_in]
     taken: set[int] = set()
     rows = []
-    for pair in usable_pairs(space, axis.pairs + checked_pairs(equalize, "equalize")).values():
+    for pair in usable_pairs(space, axis.pairs + equalize).values():
         if taken.isdisjoint(pair):
             taken.update(pair)
             rows.append(pair)

@@ -40,7 +40,7 @@ def _draw(projection: Projection, from_each_end: int, hollow: Collection[str], a
     list_down(axes, labels)
     if between > 1:
         axes.get_yticklabels()[from_each_end].set_color(GREY)
-    first, second = map(short, projection.pairs_used[0])
+    first, second = map(short, projection.ends)
     bars = ", with 95% intervals" if any(found.interval for found in ranked) else ""
     axes.set_xlabel(f"Cosine with the axis{bars}")
     axes.set_title(f"← towards {second}", color=NEGATIVE, loc="left")

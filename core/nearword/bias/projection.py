@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from nearword.arrays import Floats, Ints
-from nearword.bias.axis import NEGLIGIBLE, Axis, Pairs, find_axis, offsets
+from nearword.bias.axis import NEGLIGIBLE, Axis, Pairs, find_axis, naming_pair, offsets
 from nearword.bias.drawing import scores_figure
 from nearword.bias.presets import Pair
 from nearword.figures import Figure
@@ -35,6 +35,7 @@ class Projected:
 class Projection:
     """`direct_bias` is the mean absolute score, and `interval` is its interval.
 
+    `ends` names the positive end, then the negative: the first pair that points along the axis.
     `explained_variance` is the axis's share of the pairs' variance, and `pair_agreement` the mean
     cosine between two pairs' offsets. `pair_scores` holds each used pair's cosine with the axis: a
     negative one points the other way. `frequency_correlation` is Pearson's r of the scores with
@@ -49,6 +50,7 @@ class Projection:
     pair_agreement: float | None
     frequency_correlation: float | None
     frequency_from: Literal["count", "rank"]
+    ends: Pair
     pairs_used: list[Pair]
     pair_scores: list[float]
     pairs_skipped: list[Pair]
@@ -87,6 +89,7 @@ def project(model: Model, words: Sequence[str], axis: Axis) -> Projection:
         pair_agreement=_mean_cosine(unit_offsets),
         frequency_correlation=_pearson(scores[distinct], log_frequency(space, rows[distinct])),
         frequency_from="rank" if space.counts is None else "count",
+        ends=naming_pair(space, axis),
         pairs_used=axis.pairs,
         pair_scores=(unit_offsets @ axis.direction).clip(-1, 1).tolist(),
         pairs_skipped=axis.skipped,

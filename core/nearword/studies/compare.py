@@ -72,7 +72,8 @@ def compare(
     """The `k` words that differ most, among those common in both; or else the `words` given."""
     check_at_least("k", k, 1)
     check_at_least("neighbors", neighbors, 1)
-    asked = _asked(a.space, b.space, words or [])
+    listed = () if words is None else words
+    asked = _asked(a.space, b.space, listed)
     shared = _shared(a.space, b.space, max_rank, min_count)
     rows = np.array(list(dict.fromkeys([*shared, *asked.values()])), np.int64).reshape(-1, 2)
     distance = profile_distances(a.space, rows[:, 0], b.space, rows[:, 1])
@@ -104,7 +105,7 @@ def compare(
         for at in chosen
     ]
     medians = float(np.median(distance)), None if noise is None else float(np.median(noise))
-    missing = [word for word in dict.fromkeys(words or []) if word not in found]
+    missing = [word for word in dict.fromkeys(listed) if word not in found]
     return Comparison(a.name, b.name, differences, len(rows), *medians, missing)
 
 

@@ -47,9 +47,9 @@ def draw_trend(trend: Trend, axes: Axes) -> None:
     axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
     axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
     axes.grid(axis="y")
-    if trend.to is None:
+    if trend.ends:
         axes.axhline(0, color=GREY, linewidth=0.8)
-        first, second = trend.pairs_used[0]
+        first, second = trend.ends
         axes.set_ylabel(fill(f"Cosine with the axis from {second} (−) to {first} (+)", 50))
     else:
         axes.set_ylabel(fill(f"Cosine with {trend.to}", 50))

@@ -61,9 +61,9 @@ def layout(
     """Map `words`, the words of `pairs` and the `commonest` ones, each once, by unit vectors."""
     check_choice("method", method, list(MOST_POINTS))
     check_at_least("commonest", commonest, 0)
-    if not (len(words) or len(pairs) or commonest):
-        raise InvalidRequest("There is nothing to map. Give words, pairs or commonest.", "words")
     space, joined = model.space, checked_pairs(pairs, "pairs")
+    if not (len(words) or joined or commonest):
+        raise InvalidRequest("There is nothing to map. Give words, pairs or commonest.", "words")
     listed, paired = space.known(words), space.known(word for pair in joined for word in pair)
     names: dict[int, str] = {}
     for row, word in zip(listed.rows + paired.rows, listed.words + paired.words, strict=True):

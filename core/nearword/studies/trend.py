@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import mode
 from typing import TYPE_CHECKING, Literal
 
-from nearword.bias.axis import Pairs, find_axis, usable_pairs
+from nearword.bias.axis import Pairs, checked_pairs, find_axis, naming_pair, usable_pairs
 from nearword.bias.presets import Pair
 from nearword.bias.projection import projection
 from nearword.errors import InvalidRequest
@@ -39,11 +40,13 @@ class Series:
 class Trend:
     """Cosines with the word `to`, or with the axis of `pairs_used`, which every model shares.
 
-    `missing` lists the words that no model knows.
+    `ends` names that axis's positive end, then its negative. `missing` lists the words that no
+    model knows.
     """
 
     measure: Literal["similarity", "projection"]
     to: str | None
+    ends: Pair | None
     pairs_used: list[Pair]
     models: list[str]
     series: list[Series]
@@ -89,7 +92,9 @@ def trend(
         for word in followed
     ]
     names = [name for name, _ in named]
-    return Trend("projection" if to is None else "similarity", to, used, names, series, missing)
+    if to is None:
+        return Trend("projection", None, _ends(every, used), used, names, series, missing)
+    return Trend("similarity", to, None, used, names, series, missing)
 
 
 Scores = dict[str, tuple[float, Interval | None]]
@@ -109,6 +114,7 @@ def _projections(model: Model, words: list[str], pairs: list[Pair]) -> Scores:
 
 def _common_pairs(models: list[Model], pairs: Pairs | None, preset: str | None) -> list[Pair]:
     """An axis built from other pairs in each model would move by itself."""
+    pairs = None if pairs is None else checked_pairs(pairs, "pairs")
     usable, refusals = [], []
     for model in models:
         try:
@@ -122,6 +128,12 @@ def _common_pairs(models: list[Model], pairs: Pairs | None, preset: str | None) 
     raise InvalidRequest(
         "The models know no pair in common. Give pairs of commoner words.", "pairs"
     )
+
+
+def _ends(models: list[Model], pairs: list[Pair]) -> Pair:
+    """The pair that names the axis in most of the models that have it."""
+    spaces = [model.space for model in models if usable_pairs(model.space, pairs)]
+    return mode(naming_pair(space, find_axis(space, pairs)) for space in spaces)
 
 
 def _point(name: str, model: Model, word: str, scores: Scores) -> TrendPoint:

@@ -9,9 +9,10 @@ import nearword
 from nearword import InvalidRequest
 from nearword.bias import audit as auditing
 from nearword.bias import debias as debiasing
+from nearword.bias.audit.findings import check_report_path
 from nearword.downloads import fetched_files
-from nearword.new_file import check_new_file
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
+from nearword_app.cli.intervals import p_cell
 from nearword_app.cli.options import (
     STUDY,
     AsCsv,
@@ -21,7 +22,7 @@ from nearword_app.cli.options import (
     ModelDirectory,
     Overwrite,
 )
-from nearword_app.cli.output import Cell, show
+from nearword_app.cli.output import show
 from nearword_app.cli.terminal import shown_progress
 from nearword_app.cli.word_arguments import list_option, optional_list, pairs_option
 
@@ -59,7 +60,7 @@ def audit(
     as_csv: AsCsv = False,
 ) -> None:
     """Write a report on a model's bias: one page that a reviewer can read without nearword."""
-    check_new_file(out, overwrite=overwrite)
+    check_report_path(out, overwrite=overwrite)
     result = auditing.audit(
         nearword.load(directory),
         optional_list(words, encoding),
@@ -69,7 +70,8 @@ def audit(
         tests=_tests(weat, lists, encoding),
     )
     result.save(out, overwrite=overwrite)
-    show(result, ["measure", "value", "p"], _findings(result), as_json=as_json, as_csv=as_csv)
+    rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _findings(result)]
+    show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv)
     logging.getLogger("nearword").info("Wrote %s.", out)
 
 
@@ -141,7 +143,7 @@ def _tests(
     return tests
 
 
-def _findings(result: auditing.Audit) -> Iterator[tuple[str, Cell, Cell]]:
+def _findings(result: auditing.Audit) -> Iterator[tuple[str, float | None, float | None]]:
     yield "explained variance", result.projection.explained_variance, None
     yield f"direct bias of the {result.subject}", result.projection.direct_bias, None
     directions, pairs = result.chance.directions, result.chance.pairs

@@ -11,7 +11,7 @@ from nearword.bias import weat as association
 from nearword.errors import check_choice
 from nearword.figures import check_figure_path
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
-from nearword_app.cli.intervals import INTERVAL_COLUMNS, figure, interval_cells
+from nearword_app.cli.intervals import INTERVAL_COLUMNS, figure, interval_cells, p_cell
 from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory, Overwrite
 from nearword_app.cli.output import show
 from nearword_app.cli.study_options import FigurePath
@@ -85,7 +85,8 @@ def weat(
         raise InvalidRequest("Give --x, --y, --a and --b, or --lists with lists of those names.")
     four = weat_lists([value or role for role, value in given.items()], lists, encoding)
     result = association.weat(nearword.load(directory), **four)
-    row = (result.effect_size, *interval_cells(result.interval), result.p_value)
+    p_value = p_cell(result.p_value, exact=as_csv)
+    row = (result.effect_size, *interval_cells(result.interval), p_value)
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
     remarks = [f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."]
@@ -121,9 +122,11 @@ def _leaning_order(result: association.Weat, role: str) -> str:
 
 
 def _diagnosis(result: projecting.Projection) -> Iterator[str]:
-    first, second = result.pairs_used[0]
+    first, second = result.ends
     frequency = "count" if result.frequency_from == "count" else "frequency, judged by rank"
     yield ""
+    if not result.scores:
+        yield "The model knows none of the words. Part them by spaces, or give a file with --words."
     yield f"Positive is towards {first}, negative towards {second}."
     yield f"Direct bias: {figure(result.direct_bias, result.interval)}"
     if result.frequency_correlation is not None:

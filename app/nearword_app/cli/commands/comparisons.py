@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 import nearword
 from nearword.figures import check_figure_path
+from nearword.files.finding import some
 from nearword.studies import compare as comparing
 from nearword.studies import trend as following
 from nearword_app.cli.bias_options import AxisPairs, Preset, axis_pairs
@@ -87,6 +88,8 @@ def trend(
     ]
     axis = f"the axis {','.join(map(':'.join, result.pairs_used))}"
     remarks = ["", f"Scores are cosines with {to or axis}."]
+    if result.ends:
+        remarks.append("Positive is towards {}, negative towards {}.".format(*result.ends))
     if any(row[2] is None for row in rows):
         remarks.append("Where there is none, the model lacks one of the words.")
     header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
@@ -102,3 +105,5 @@ def _baseline(result: comparing.Comparison) -> Iterator[str]:
         yield "The noise is unknown. Train both models with --replicates to measure it."
     else:
         yield f"Between replicates of one corpus it is {result.median_noise:.4f}."
+    if quiet := [found.word for found in result.words if found.distance <= (found.noise or -1)]:
+        yield f"Within their noise, and so no evidence of a change: {some(quiet, 20)}"

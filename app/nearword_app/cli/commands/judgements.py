@@ -4,6 +4,7 @@ from typer import Argument, Option, Typer
 
 import nearword
 from nearword.figures import check_figure_path
+from nearword.files.finding import some
 from nearword.studies import judgements as correlating
 from nearword.studies.ratings import read_ratings
 from nearword_app.cli.intervals import INTERVAL_COLUMNS, interval_cells
@@ -50,6 +51,8 @@ def judgements(
     header = ["group", "spearman", *INTERVAL_COLUMNS, "pairs", "skipped"]
     remarks = ["", "The 95% intervals come from resampling each group's n words."]
     remarks += ["The words' frequencies are partialled out."] * partial_frequency
+    if undefined := [found.group for found in result.groups if found.spearman is None]:
+        remarks.append(f"No correlation for {some(undefined)}: too few known pairs, or all alike.")
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     if out:
         result.figure().save(out, overwrite=overwrite)

@@ -20,7 +20,7 @@ from nearword.bias.projection import Projected, Projection, log_frequency, proje
 from nearword.bias.weat import Weat, weat
 from nearword.errors import InvalidRequest
 from nearword.files.finding import StrPath
-from nearword.new_file import write_new_file
+from nearword.new_file import check_new_file, write_new_file
 from nearword.queries.info import Info
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ class Audit:
 
     `projection` scores the audited words, which `subject` names, and `log_frequency` is in step
     with its scores. `specific` are those that belong to one end by their meaning. `positive` and
-    `negative` are the most skewed words of the whole vocabulary.
+    `negative` are the most skewed words of the whole vocabulary. `missing` holds the unknown words
+    of the `words`, `pairs` and `tests` that were given, and none of the built-in lists.
     """
 
     model: Info
@@ -70,6 +71,7 @@ class Audit:
     positive: list[Projected]
     negative: list[Projected]
     tests: list[Association]
+    missing: list[str]
 
     def html(self) -> str:
         """One page that needs no other file, no script and no network."""
@@ -78,7 +80,17 @@ class Audit:
         return render(self)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        check_report_path(Path(path), overwrite=overwrite)
         write_new_file(Path(path), self.html().encode(), overwrite=overwrite)
+
+
+def check_report_path(path: Path, *, overwrite: bool) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InvalidRequest(
+            f"The report is a web page, so end {path} in .html. A browser can print it as PDF.",
+            "out",
+        )
+    check_new_file(path, overwrite=overwrite)
 
 
 def audit(
@@ -111,6 +123,9 @@ def audit(
         )
     positive, negative = most_skewed(space, axis, neutral, SKEWED_FROM_EACH_END)
     associations = _associations(model, presets().tests if tests is None else tests)
+    tested = [word for test in associations for four in test.lists.values() for word in four]
+    missing = [] if words is None else known.missing
+    missing = [*missing, *axis.missing, *([] if tests is None else space.known(tested).missing)]
     return Audit(
         model=model.info(),
         settings=_settings(axis, words, specific, None if tests is None else associations),
@@ -123,6 +138,7 @@ def audit(
         positive=_scored(model, positive, axis),
         negative=_scored(model, negative, axis),
         tests=associations,
+        missing=list(dict.fromkeys(missing)),
     )
 
 
