@@ -13,8 +13,8 @@ from nearword.errors import InvalidFile
 from nearword.files.cells import cell_text
 from nearword.files.columns import column_key, find_column, list_columns
 from nearword.files.finding import StrPath
+from nearword.files.header import MOST_TITLE_ROWS
 from nearword.files.rows import (
-    MOST_TITLE_ROWS,
     Row,
     chosen_columns,
     column_kinds,
@@ -33,6 +33,8 @@ PAIR_HEADING = re.compile(
     r"source|target|src|tgt|translation|[ab]|w[12]|en|es|de|fr|it|pt|nl|ru|zh|ja|english|spanish"
     r"|german|french|italian|portuguese|dutch|russian|chinese|japanese|" + WORD_HEADING.pattern
 )
+GUARDED_FORMULA = re.compile(r"\A'(?=[-=+@])")
+JOINED_PAIR = re.compile(r"([^:/\s]+)[:/]([^:/\s]+)")
 JSON_START = re.compile(r'\s*(\[\s*["\[{]|\{\s*")')
 
 log = logging.getLogger("nearword")
@@ -73,6 +75,7 @@ def _read(source: Source, names: Sequence[str], width: int, encoding: str) -> li
     text = read_text(source, encoding)
     if (content := _json(source, text)) is None:
         rows = _from_heading(without_title(split_rows(text, source.name, spaces=width > 1)))
+        rows = [_as_typed(row, source, width) for row in rows]
     else:
         rows, names = _select_json(source.name, content, names, width)
     if width == len(rows) == 1 and not names and not column_kinds(rows)[1]:
@@ -81,6 +84,16 @@ def _read(source: Source, names: Sequence[str], width: int, encoding: str) -> li
     if not entries:
         raise InvalidFile(f"{source.name} holds no {_noun(width)}s. Write one on each line.")
     return entries
+
+
+def _as_typed(row: Row, source: Source, width: int) -> Row:
+    """Undo what `--csv` does to `=sum`, and part `she:he` as the command line does."""
+    cells = row.cells
+    if source.suffix == ".csv":
+        cells = [GUARDED_FORMULA.sub("", cell) for cell in cells]
+    if width == 2 and len(cells) == 1 and (pair := JOINED_PAIR.fullmatch(cells[0])):
+        cells = list(pair.groups())
+    return Row(row.line, cells)
 
 
 def _from_heading(rows: list[Row]) -> list[Row]:
@@ -101,7 +114,9 @@ def _entries(
     if names:
         if len(names) != width:
             raise InvalidFile(f"{source.name}: name {width} of its columns, not {len(names)}.")
-        places, rows = chosen_columns(source.name, rows, names)
+        places, below = chosen_columns(source.name, rows, names)
+        by_number = len(below) == len(rows) and (typed or not rows[0].line)
+        rows = rows[1:] if by_number and _has_header(source, rows, places) else below
     else:
         places = _word_columns(source.name, rows, width)
         widest = max([*places, *(at for kind in column_kinds(rows) for at in kind)]) + 1
@@ -127,7 +142,8 @@ def _word_columns(name: str, rows: list[Row], width: int) -> list[int]:
     example = ",".join(rows[0].cell(at) or str(at + 1) for at in words[:width])
     raise InvalidFile(
         f"{name} has several columns of words, and begins: {list_columns(rows[0].cells)}. "
-        f"Say which to read, by heading or by number, as in '{name}#{example}'."
+        f"Say which to read, by heading or by number, as in '{name}#{example}', "
+        f"or write one {_noun(width)} on each line."
     )
 
 

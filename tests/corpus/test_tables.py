@@ -64,6 +64,12 @@ def test_a_row_of_data_is_not_taken_for_the_header(write):
         rows_of(write("a.csv", "kind,body\nimage,a\ntext,b\nimage,c\n"), ["text"])
 
 
+@pytest.mark.parametrize("title", ["Details,Values", "Exported in 2024, by Ann"])
+def test_a_title_as_wide_as_the_table(write, title):
+    rows = rows_of(write("a.csv", f"{title}\ntext,year\na,1990\nb,1991\n"))
+    assert rows == [("a", "1990"), ("b", "1991")]
+
+
 def test_one_column_keeps_its_commas(write):
     rows = rows_of(write("a.csv", 'text\na, b\n"c, d"\ne; f\n'), ["text"])
     assert rows == [("a, b",), ("c, d",), ("e; f",)]

@@ -118,6 +118,9 @@ def test_several_models_side_by_side(cli, made, tmp_path):
         "# note\ncat\tdog\t7.5\r\nsun\t1990\t2\r\nup\tdown\t0.25\r\n",
         "\ufeffRatings;;\n\nWord 1;Word 2;Human\ncat;dog;7,5\nsun;1990;2\nup;down;0,25\n",
         "cat dog 7.5\nsun  1990 2\nup down 0.25",
+        "cat dog 7,5\nsun 1990 2\nup down 0,25",
+        "pos,word1,word2,score\nN,cat,dog,7.5\nN,sun,1990,2\nA,up,down,0.25\n",
+        "7.5 cat dog\n2 sun 1990\n0.25 up down\n",
         ",a,b,r\n0,cat,dog,7.5\n1,sun,1990,2\n2,up,down,.25\n",
         "w1\tw2\tPOS\tSimLex999\tSD\ncat\tdog\tN\t7.5\t1\nsun\t1990\tN\t2\t1\nup\tdown\tA\t0.25\t1",
     ],
@@ -126,6 +129,25 @@ def test_rated_pairs_however_they_are_saved(tmp_path, text):
     (tmp_path / "a").write_bytes(text.encode())
     expected = [("cat", "dog", 7.5), ("sun", "1990", 2), ("up", "down", 0.25)]
     assert read_test(tmp_path / "a").pairs == expected
+
+
+@pytest.mark.parametrize("columns", ["3,4,5,6", "a,b,c,d"])
+def test_analogies_in_a_wider_table(tmp_path, columns):
+    (tmp_path / "a").write_text("id,kind,a,b,c,d\n1,x,p,q,r,s\n2,x,t,u,v,w\n")
+    assert read_test(f"{tmp_path}/a#{columns}").categories == {"all": [list("pqrs"), list("tuvw")]}
+
+
+def test_a_guess_among_columns_of_words_is_announced(tmp_path, caplog):
+    (tmp_path / "a").write_text("take\tremove\tV\t6.8\nwalk\ttrail\tV\t4.8\n")
+    assert read_test(tmp_path / "a").pairs == [("take", "remove", 6.8), ("walk", "trail", 4.8)]
+    assert "columns 1 and 2" in caplog.text
+
+
+@pytest.mark.parametrize("first", ["cat dog n/a", "new york city 7"])
+def test_a_faulty_first_pair_is_not_taken_for_a_header(tmp_path, caplog, first):
+    (tmp_path / "a").write_text(f"{first}\nsun moon 2\nup down 1\n")
+    assert read_test(tmp_path / "a").pairs == [("sun", "moon", 2), ("up", "down", 1)]
+    assert "line 1" in caplog.text
 
 
 def test_a_bad_line_is_named_and_left_out(tmp_path, caplog):
@@ -140,6 +162,9 @@ def test_a_bad_line_is_named_and_left_out(tmp_path, caplog):
         ("", "not an evaluation file"),
         ("Call me Ishmael.\nSome years ago, never mind how long.\n", "not an evaluation file"),
         ("a b 1 2\nc d 3 4\n", "several columns of numbers"),
+        ("1,cat,dog\n2,sun,moon\n3,up,down\n", "not an evaluation file"),
+        ("id,a,b,c,d\n1,p,q,r,s\n2,t,u,v,w\n", "#2,3,4,5"),
+        ("a,b,score\ncat,dog,7,5\nup,down,0,25\n", "line 2: 7,5 is two cells"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, message):

@@ -260,3 +260,20 @@ def test_npy_that_does_not_fit(tmp_path, matrix, listed, message):
         (tmp_path / "v.words.txt").write_text(listed)
     with pytest.raises(InvalidFile, match=message):
         import_vectors(tmp_path / "v.npy", tmp_path / "m")
+
+
+@pytest.mark.parametrize("corner", [b"word", b""])
+def test_a_row_of_column_numbers_is_no_vector(imported, caplog, corner):
+    assert_holds(imported(corner + b"\t0\t1\t2\n" + as_glove()))
+    assert "for a header" in caplog.text
+
+
+def test_words_that_are_all_in_quotes_are_reported(imported, caplog):
+    quoted = [f'"{word}"' for word in WORDS]
+    assert_holds(imported(as_glove(quoted)), quoted)
+    assert "every word is in quotes" in caplog.text
+
+
+def test_prose_in_which_a_line_ends_with_a_number_is_sent_to_train(imported):
+    with pytest.raises(InvalidFile, match="nearword train"):
+        imported(b"It began in 1850\n" + b"and it went on.\n" * 9)

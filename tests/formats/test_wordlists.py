@@ -39,6 +39,8 @@ def file(tmp_path):
         ("a.csv", "Details,Values\nword,count\nnurse,3\nnew york,2\n#tag,1\n"),
         ("a.txt", "```text\nnurse\nnew york\n#tag\n```\n"),
         ("a.csv#job", 'job,note\nnurse,"a;b"\nnew york,"c;d"\n#tag,"e;f"\n'),
+        ("a.csv#1", "job,n\nnurse,3\nnew york,2\n#tag,1\n"),
+        ("a.csv#job", "My jobs\n\njob\nnurse\nnew york\n#tag\n"),
         ("a.json", json.dumps(WORDS)),
         ("a.json", json.dumps([[word, 0.1, 0.2] for word in WORDS])),
         ("a.json", json.dumps([{"job": word, "n": 1} for word in WORDS])),
@@ -57,6 +59,8 @@ def test_a_word_list_however_it_is_saved(file, name, text):
         ("a.csv", "Pairs\nword 1;word 2\nshe;he\nher;his\ngal;guy\n"),
         ("a.csv#f,m", "id,m,f\nx,he,she\ny,his,her\nq,,lass\nz,guy,gal\n"),
         ("a.csv", "she,he,1\nher,his,0.5\ngal,guy,0.2\n"),
+        ("a.txt", "she:he\nher/his\ngal:guy\n"),
+        ("a.csv#1,2", "en,es,note\nshe,he,x\nher,his,y\ngal,guy,z\n"),
         ("a.json", json.dumps(PAIRS)),
         ("a.json", json.dumps({"she": "he", "her": ["his"], "gal": "guy"})),
     ],
@@ -120,8 +124,9 @@ def test_the_published_lists(data):
 def test_arguments_are_inline_unless_they_name_a_file():
     assert word_list("a, and/or") == ["a", "and/or"]
     assert pair_list("she:he,her/his") == PAIRS[:2]
-    with pytest.raises(InvalidFile, match="does not exist"):
-        word_list("mistyped.txt")
+    for mistyped in ["mistyped.txt", "mistyped.xlsx#job", "./mistyped", "~/mistyped"]:
+        with pytest.raises(InvalidFile, match="does not exist"):
+            word_list(mistyped)
     with pytest.raises(InvalidRequest, match="she:he"):
         pair_list("she,he")
 
@@ -141,3 +146,13 @@ def test_a_formula_stays_text_in_csv(cli, tmp_path):
     build_model(tmp_path / "m", ["a", "=sum"], [[1, 0], [1, 1]])
     rows = list(csv.reader(io.StringIO(cli("neighbors", tmp_path / "m", "a", "--csv").out)))
     assert rows[1][0] == "'=sum"
+
+
+def test_a_formula_is_read_back_without_its_apostrophe(file):
+    assert read_words(file("a.csv", "word,score\n'=sum,0.7\n'tis,0.5\n")) == ["=sum", "'tis"]
+
+
+def test_undecodable_bytes_name_only_flags_that_a_list_has(tmp_path):
+    (tmp_path / "a.txt").write_bytes("café\n".encode("cp1252"))
+    with pytest.raises(InvalidFile, match=r"cp1252\), or save it as UTF-8"):
+        read_words(tmp_path / "a.txt")

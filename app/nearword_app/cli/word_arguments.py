@@ -9,7 +9,10 @@ from typer import Argument, Option
 from nearword import InvalidRequest
 from nearword.wordlists import read_pairs, read_words
 
-FILE_NAME = re.compile(r"-|/dev/.*|.*\.(txt|csv|tsv|jsonl?)(\.\w+)?(#.*)?", re.IGNORECASE)
+FILE_NAME = re.compile(
+    r"-|(~|\.\.?)/[^,]+|/[^,]+/[^,]+|\w+://.+|.*\.(txt|csv|tsv|jsonl?|xls[xm]?)(\.\w+)?(#.*)?",
+    re.IGNORECASE,
+)
 
 Words = Annotated[list[str] | None, Argument(metavar="[WORD]...", show_default=False)]
 WordsFile = Annotated[

@@ -37,7 +37,9 @@ class StrayQuote(InvalidFile):
 
 
 class DelimitedTable:
-    def __init__(self, source: Source, needs: Sequence[str], encoding: str, errors: str) -> None:
+    def __init__(
+        self, source: Source, needs: Sequence[str], encoding: str, errors: str | None
+    ) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self._name = source.name
         self._open = partial(source.open_text, encoding=encoding, errors=errors)

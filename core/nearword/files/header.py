@@ -10,6 +10,7 @@ from nearword.files.columns import has_columns
 SEPARATORS = ",\t;|"
 # A table of one column has no separator, so a comma in it is text.
 NO_SEPARATOR = "\x1f"
+MOST_TITLE_ROWS = 3
 
 # The cells, and the line on which they end.
 Row = tuple[list[str], int]
@@ -70,13 +71,21 @@ def _candidates(rows: list[Row], separator: str) -> Iterator[Header]:
     """Rows that only a title or notes can precede: a row of data is never taken for a header."""
     below = Counter(len(cells) for cells, _ in rows if any(cells))
     fullest, after_gap = 0, False
-    for cells, line in rows:
+    for at, (cells, line) in enumerate(rows):
         filled = sum(map(bool, cells))
         if filled:
             below[len(cells)] -= 1
-            if filled > fullest or fullest == 1 or after_gap:
+            if filled > fullest or fullest == 1 or after_gap or _heads_numbers(rows, at):
                 # Some programs end each row, but not the header, with a separator.
                 alike = below[len(cells)] + below[len(cells) + 1]
                 fit = alike / below.total() if below.total() else float(not fullest)
                 yield Header(cells, separator, line, fit)
         fullest, after_gap = max(fullest, filled), not filled and fullest <= 2
+
+
+def _heads_numbers(rows: list[Row], at: int) -> bool:
+    """Words above a column of numbers are a header, even under a title that is as wide."""
+    if at > MOST_TITLE_ROWS or not all(cell[:1].isalpha() for cell in rows[at][0]):
+        return False
+    body = [cells for cells, _ in rows[at + 1 :] if len(cells) == len(rows[at][0]) and any(cells)]
+    return any(all(cell[:1].isdigit() for cell in column) for column in zip(*body, strict=True))

@@ -27,7 +27,9 @@ _key = lru_cache(maxsize=4096)(column_key)
 
 
 class JsonTable:
-    def __init__(self, source: Source, needs: Sequence[str], encoding: str, errors: str) -> None:
+    def __init__(
+        self, source: Source, needs: Sequence[str], encoding: str, errors: str | None
+    ) -> None:
         self._name = source.name
         self._open = partial(source.open_text, encoding=encoding, errors=errors)
         seen: dict[str, None] = {}

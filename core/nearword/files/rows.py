@@ -10,18 +10,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nearword.errors import InvalidFile, TooLarge
-from nearword.files.columns import find_column
+from nearword.files.columns import find_column, has_columns
 from nearword.files.finding import StrPath, find_source
+from nearword.files.header import MOST_TITLE_ROWS
 from nearword.files.source import Source
 from nearword.files.workbooks import as_delimited
 
 MOST_CHARACTERS = 100_000_000
 SEPARATORS = "\t;,|"
 SAMPLED_LINES = 1000
-MOST_TITLE_ROWS = 3
 # `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
 REMARK = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
 QUOTED = re.compile(r'(?<![^\t;,| ])"[^"\t]*"(?![^\t;,| ])')
+# The comma in `tiger cat 7,35` parts no cells.
+SPACED_RATING = re.compile(r"([^\s,;|]+ +){2}-?\d+,\d+\s*$")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -54,7 +56,7 @@ def read_text(source: Source, encoding: str) -> str:
 def split_rows(text: str, name: str, *, spaces: bool) -> list[Row]:
     """Rows that hold something. With `spaces`, blanks part the cells where nothing else does."""
     lines = ["" if REMARK.match(line) else line for line in text.split("\n")]
-    separator = _separator(lines)
+    separator = _separator([line for line in lines if not (spaces and SPACED_RATING.match(line))])
     split: Iterator[tuple[int, list[str]]]
     if separator is None and spaces:
         split = ((at, line.split()) for at, line in enumerate(lines, 1))
@@ -100,7 +102,14 @@ def chosen_columns(name: str, rows: list[Row], names: Sequence[str]) -> tuple[li
     """The places of columns given by header or by number from 1, and the rows below any header."""
     if all(re.fullmatch("[1-9][0-9]?", wanted) for wanted in names):
         return [int(wanted) - 1 for wanted in names], rows
-    return [find_column(name, rows[0].cells, wanted) for wanted in names], rows[1:]
+    # A title is as wide as a list of one column, so only the gap below it sets it apart.
+    below_gap = [at for at in range(1, len(rows))[:MOST_TITLE_ROWS] if _follows_gap(rows, at)]
+    top = next((at for at in [0, *below_gap] if has_columns(rows[at].cells, names)), 0)
+    return [find_column(name, rows[top].cells, wanted) for wanted in names], rows[top + 1 :]
+
+
+def _follows_gap(rows: Sequence[Row], at: int) -> bool:
+    return rows[at].line > rows[at - 1].line + 1
 
 
 def _separator(lines: Sequence[str]) -> str | None:

@@ -69,9 +69,12 @@ class Source:
 
     @contextmanager
     def open_text(
-        self, *, encoding: str = "utf-8", errors: str = "strict"
+        self, *, encoding: str = "utf-8", errors: str | None = None
     ) -> Iterator[io.TextIOWrapper]:
-        """Without a byte-order mark, and with every line ending as `\\n`."""
+        """Without a byte-order mark, and with every line ending as `\\n`.
+
+        `errors` is given only by callers whose users can choose it.
+        """
         codec = find_codec(encoding)
         with self.open() as stream:
             head = stream.peek(HEAD)[:HEAD]
@@ -84,9 +87,10 @@ class Source:
                 with io.TextIOWrapper(stream, codec, errors) as text:
                     yield text
             except UnicodeError as error:
+                other = "go on with --encoding-errors replace" if errors else "save it as UTF-8"
                 raise InvalidFile(
                     f"{self.name} is not valid {encoding}{_near(error)}. Name its encoding with "
-                    "--encoding (often cp1252), or go on with --encoding-errors replace.",
+                    f"--encoding (often cp1252), or {other}.",
                     "encoding",
                 ) from error
 

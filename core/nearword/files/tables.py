@@ -49,7 +49,7 @@ def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
 
 
 def open_table(
-    source: Source, *, needs: Sequence[str] = (), encoding: str = "utf-8", errors: str = "strict"
+    source: Source, *, needs: Sequence[str] = (), encoding: str = "utf-8", errors: str | None = None
 ) -> Table:
     """Read the header. `needs` are columns that it must have, which also help to find it."""
     head = source.head()

@@ -48,6 +48,11 @@ class Collector:
             logging.getLogger("nearword").warning(
                 "%s: %s: %s, first %s.", self._name, quirk, f"{count:,}", self._examples[quirk]
             )
+        if all(len(word) > 2 and word[0] == word[-1] == '"' for word in self._words):
+            logging.getLogger("nearword").warning(
+                "%s: every word is in quotes, which were kept. In R, write it with quote = FALSE.",
+                self._name,
+            )
         vectors = np.frombuffer(self._values, np.float32).reshape(len(self._words), -1)
         return list(self._words), vectors
 

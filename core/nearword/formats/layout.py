@@ -71,12 +71,16 @@ def find_layout(source: Source) -> Layout:
         kind = "word2vec" if is_text else "word2vec-binary"
         line = head.count(b"\n", 0, header.end()) + 1
         return Layout(kind, int(header[2]), int(header[1]), header.end(), line)
-    if not is_text:
+    # In prose, a line now and then happens to end with a number.
+    if not is_text or 4 * widths.total() < len(lines):
         raise InvalidFile(
             f"{source.name} is not a vector file. nearword reads word2vec text and binary, GloVe, "
             "fastText's .vec and .bin, and .npy. To learn vectors from text, use `nearword train`."
         )
-    return Layout("glove", width, None, start)
+    if len(lines) > 1 and _numbers_columns(lines[0], width) and b"." in lines[1]:
+        logging.getLogger("nearword").warning("%s: took its first row for a header.", source.name)
+        start = head.index(b"\n", head.index(lines[0])) + 1
+    return Layout("glove", width, None, start, head.count(b"\n", 0, start) + 1)
 
 
 def check_header(source: Source, layout: Layout, limit: int | None) -> None:
@@ -119,6 +123,11 @@ def _sample(body: bytes, *, whole: bool) -> list[bytes]:
     if whole and len(lines) < SAMPLED_LINES:
         lines.append(rest)
     return [line for line in lines if line.strip()]
+
+
+def _numbers_columns(line: bytes, dim: int) -> bool:
+    """pandas heads a matrix with `0 1 2`, which would pass for a vector."""
+    return dim > 2 and line.split()[-dim:] == [b"%d" % column for column in range(dim)]
 
 
 def _numbers_ending(line: bytes) -> int:
