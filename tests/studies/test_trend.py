@@ -26,6 +26,7 @@ def test_every_model_uses_the_same_axis(tmp_path):
     )
     result = trend({"s": small, "l": large}, ["w0", "w70"], pairs=[("w1", "w2"), ("w3", "w80")])
     assert (result.pairs_used, result.models) == ([("w1", "w2")], ["s", "l"])
+    assert result.pairs_skipped == [("w3", "w80")]
     expected = large.projection(["w70"], pairs=[("w1", "w2")]).scores[0].score
     assert [point.score for point in result.series[1].points] == [None, pytest.approx(expected)]
 

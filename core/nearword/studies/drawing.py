@@ -77,9 +77,9 @@ def draw_layout(layout: Layout, axes: Axes) -> None:
         axes.plot(*zip(places[first], places[second], strict=True), color=GREY, linewidth=0.7)
     seconds = {second for _, second in layout.pairs}
     colours = [COLOURS[word in seconds] for word in places]
-    axes.scatter(
-        xy[:, 0], xy[:, 1], s=16 if len(xy) <= ALL_LABELLED else 4, color=colours, zorder=4
-    )
+    # In a crowd, labels must stand on other words' dots, and are drawn over them.
+    size, layer = (16, 4) if len(xy) <= ALL_LABELLED else (4, 2)
+    axes.scatter(xy[:, 0], xy[:, 1], s=size, color=colours, zorder=layer)
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
     _label(axes, list(places), xy)

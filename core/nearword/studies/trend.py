@@ -40,14 +40,15 @@ class Series:
 class Trend:
     """Cosines with the word `to`, or with the axis of `pairs_used`, which every model shares.
 
-    `ends` names that axis's positive end, then its negative. `missing` lists the words that no
-    model knows.
+    `ends` names that axis's positive end, then its negative. `pairs_skipped` are those that
+    some model lacks, and `missing` the words that no model knows.
     """
 
     measure: Literal["similarity", "projection"]
     to: str | None
     ends: Pair | None
     pairs_used: list[Pair]
+    pairs_skipped: list[Pair]
     models: list[str]
     series: list[Series]
     missing: list[str]
@@ -73,14 +74,14 @@ def trend(
     followed = [word for word in dict.fromkeys(words) if word in known]
     missing = [word for word in dict.fromkeys(words) if word not in known]
     if to is None:
-        used = _common_pairs(every, pairs, preset)
+        used, skipped = _common_pairs(every, pairs, preset)
         scored = [_projections(model, followed, used) for model in every]
     elif pairs is not None or preset is not None:
         raise InvalidRequest("Follow a similarity (to) or an axis (pairs, preset), not both.", "to")
     else:
         if not any(to in model for model in every):
             every[0].space.row(to, "to")
-        used, scored = [], [_similarities(model, followed, to) for model in every]
+        used, skipped, scored = [], [], [_similarities(model, followed, to) for model in every]
     series = [
         Series(
             word,
@@ -93,8 +94,8 @@ def trend(
     ]
     names = [name for name, _ in named]
     if to is None:
-        return Trend("projection", None, _ends(every, used), used, names, series, missing)
-    return Trend("similarity", to, None, used, names, series, missing)
+        return Trend("projection", None, _ends(every, used), used, skipped, names, series, missing)
+    return Trend("similarity", to, None, used, skipped, names, series, missing)
 
 
 Scores = dict[str, tuple[float, Interval | None]]
@@ -112,19 +113,21 @@ def _projections(model: Model, words: list[str], pairs: list[Pair]) -> Scores:
     return {result.word: (result.score, result.interval) for result in found}
 
 
-def _common_pairs(models: list[Model], pairs: Pairs | None, preset: str | None) -> list[Pair]:
-    """An axis built from other pairs in each model would move by itself."""
+def _common_pairs(
+    models: list[Model], pairs: Pairs | None, preset: str | None
+) -> tuple[list[Pair], list[Pair]]:
+    """Those to use, and the rest: an axis of other pairs in each model would move by itself."""
     pairs = None if pairs is None else checked_pairs(pairs, "pairs")
-    usable, refusals = [], []
+    axes, refusals = [], []
     for model in models:
         try:
-            usable.append(find_axis(model.space, pairs, preset).pairs)
+            axes.append(find_axis(model.space, pairs, preset))
         except InvalidRequest as refusal:
             refusals.append(refusal)
-    if not usable:
+    if not axes:
         raise refusals[0]
-    if common := [pair for pair in usable[0] if all(pair in others for others in usable)]:
-        return common
+    if common := [pair for pair in axes[0].pairs if all(pair in axis.pairs for axis in axes)]:
+        return common, [pair for pair in axes[0].pairs + axes[0].skipped if pair not in common]
     raise InvalidRequest(
         "The models know no pair in common. Give pairs of commoner words.", "pairs"
     )

@@ -90,6 +90,8 @@ def trend(
     remarks = ["", f"Scores are cosines with {to or axis}."]
     if result.ends:
         remarks.append("Positive is towards {}, negative towards {}.".format(*result.ends))
+    if skipped := ", ".join(map(":".join, result.pairs_skipped)):
+        remarks.append(f"Pairs left out, as some model lacks them: {skipped}")
     if any(row[2] is None for row in rows):
         remarks.append("Where there is none, the model lacks one of the words.")
     header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
