@@ -111,3 +111,11 @@ def test_nothing_is_replaced_unasked_or_by_half_a_file(tmp_path, monkeypatch):
 def test_solr_flags_are_refused_with_other_formats(model, tmp_path):
     with pytest.raises(InvalidRequest, match="--threshold"):
         export(model, tmp_path / "out", format="glove", threshold=0.5)
+
+
+@pytest.mark.parametrize("out", ["-", "memory://folder/vectors.txt"])
+def test_a_stream_or_an_address_does_not_become_a_local_file(cli, tmp_path, monkeypatch, out):
+    build_model(tmp_path / "m", ["a", "b"], [[1, 0], [0, 1]])
+    monkeypatch.chdir(tmp_path)
+    assert "local file" in cli("export", "m", "--format", "glove", "--out", out).err
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -27,6 +28,8 @@ WRITERS = {
     "projector": writers.projector,
 }
 FORMATS = (*WRITERS, "solr")
+# One slash is enough: a Path has already made `s3:/bucket` of `s3://bucket`.
+NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
 
 
 def export(
@@ -40,6 +43,8 @@ def export(
 ) -> list[Path]:
     """The files written. `max_rank` and `min_count` suit any format; other options are `solr`'s."""
     check_choice("format", format, FORMATS)
+    if NOT_A_FILE.match(os.fspath(out)):
+        raise InvalidRequest(f"Cannot export to {out}. Give --out the name of a local file.", "out")
     out = Path(out)
     if not out.name and format != "projector":
         raise WriteRefused(f"{out} is a folder. Give --out a file name.", "out")
