@@ -80,6 +80,29 @@ def test_a_word_can_be_found_by_keyboard_alone(explorer):
     expect(explorer.card("neighbors")).to_be_focused()
 
 
+def test_a_preset_keeps_what_was_typed_in_the_other_boxes(explorer):
+    page = explorer.open("axes", words="cat", pairs="good bad").page
+    page.get_by_label("Words", exact=True).fill("rain")
+    page.get_by_role("link", name="gender").first.click()
+    assert [row[0] for row in explorer.settled().rows("Scores")] == ["rain"]
+    assert "she he" in page.get_by_label("Pairs across").input_value()
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "expected"),
+    [
+        ("readWords", 'a, b;\tc\r\n"new york" “los angeles”', [*"abc", "new york", "los angeles"]),
+        ("readWords", """['he', "it's", 'new york',]""", ["he", "it's", "new york"]),
+        ("readWords", "[MASK] 'tis dogs' [x]", ["[MASK]", "'tis", "dogs'", "[x]"]),
+        ("readPairs", '[\n["she",\n"he"], ["her", "his"]]', [["she", "he"], ["her", "his"]]),
+        ("readPairs", "[('she', 'he'), (':)', ':(')]", [["she", "he"], [":)", ":("]]),
+    ],
+)
+def test_lists_are_read_as_people_paste_them(explorer, reader, text, expected):
+    read = f"async text => (await import('./static/explorer/wordlists.js')).{reader}(text)"
+    assert explorer.open("model").page.evaluate(read, text) == expected
+
+
 def test_a_slow_old_answer_never_replaces_a_newer_one(new_tab):
     page, held = new_tab.open("word", word="cat").page, []
     title, box = new_tab.card("neighbors").locator("h2"), page.get_by_role("combobox", name="Word")

@@ -37,6 +37,35 @@ def test_word_walks_on_opens_passages_and_goes_back(explorer, models):
     expect(page.get_by_label("Neighbours", exact=True).first).to_have_value("5")
 
 
+def test_rare_words_can_be_left_out(explorer, models):
+    model = models["full"]
+    expected = [n.word for n in model.neighbors("cat", 12, max_rank=20).neighbors]
+    explorer.open("word", word="cat")
+    assert [row[0] for row in explorer.rows("Neighbours")] != expected
+    explorer.page.get_by_label("Among commonest").fill("20")
+    explorer.page.keyboard.press("Enter")
+    assert [row[0] for row in explorer.settled().rows("Neighbours")] == expected
+
+
+def test_a_click_on_a_label_picks_that_word(explorer):
+    page = explorer.open("word", word="cat").page
+    longest = max(explorer.labels(), key=len)
+    explorer.click_label(longest)
+    expect(explorer.card("neighbors").locator("h2")).to_have_text(f"Nearest to {longest}")
+
+    for word in explorer.open("map", commonest=100).labels()[:3]:
+        explorer.open("map", commonest=100).click_label(word)
+        assert page.get_by_label("Find a word").input_value() == word
+
+
+def test_ones_own_words_stand_out_among_the_commonest(explorer):
+    labels = explorer.open("map", words="thunder Paris", commonest=100).page.locator(".textpoint")
+    assert {*labels.locator("text[style*='weight: 700']").all_text_contents()} == {
+        "thunder",
+        "Paris",
+    }
+
+
 def test_analogy_says_whether_the_offset_mattered(explorer, models):
     questions = [("cat", b, "dog") for words in TOPICS.values() for b in words[2:]]
     asked = [(one, models["full"].analogy(*one, 5, controls=True)) for one in questions]

@@ -54,6 +54,10 @@ class Explorer:
         """The words drawn beside points."""
         return self.page.locator("nearword-chart .textpoint text").all_text_contents()
 
+    def click_label(self, word):
+        label = self.page.locator("nearword-chart .textpoint").get_by_text(word, exact=True)
+        label.click(position={"x": 2, "y": 6}, force=True)
+
     def download(self, button):
         with self.page.expect_download() as started:
             button.click()

@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { theme } from "../shell/theme.js";
 import { FONT, PALETTES } from "./look.js";
+import { listenForPicks } from "./picking.js";
 
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false, typesetMath: false };
 let loadingPlotly = null;
@@ -18,6 +19,7 @@ function plotly() {
 
 class Chart extends HTMLElement {
   #canvas = h("div", { "aria-hidden": "true" });
+  #lifetime = new AbortController();
   #sizes = new ResizeObserver(() => this.redraw());
 
   connectedCallback() {
@@ -27,6 +29,7 @@ class Chart extends HTMLElement {
   }
 
   disconnectedCallback() {
+    this.#lifetime.abort();
     this.#sizes.disconnect();
     removeEventListener("themechange", this.redraw);
     window.Plotly?.purge(this.#canvas);
@@ -59,10 +62,7 @@ class Chart extends HTMLElement {
 
   #listen() {
     const canvas = this.#canvas;
-    const picked = ({ points }) => this.onPick && points[0].customdata;
-    canvas.on("plotly_click", (event) => picked(event) && this.onPick(picked(event)));
-    canvas.on("plotly_hover", (event) => this.classList.toggle("pointing", Boolean(picked(event))));
-    canvas.on("plotly_unhover", () => this.classList.remove("pointing"));
+    if (this.onPick) listenForPicks(canvas, this.onPick, this.#lifetime.signal);
     canvas.on("plotly_relayout", () =>
       this.onMove?.(canvas.layout.xaxis.range, canvas.layout.yaxis.range),
     );
@@ -92,7 +92,7 @@ customElements.define("nearword-chart", Chart);
 
 /**
  * `draw({width, height, colors})` gives Plotly's {data, layout}. `onPick` gets the `customdata` of
- * a clicked point, and `onMove` the two ranges after a drag or a turn of the wheel.
+ * a clicked word, and `onMove` the two ranges after a drag or a turn of the wheel.
  */
 export function chart({ description, height, isSquare, ...behaviour }) {
   const attributes = { role: "img", "aria-label": description, "--height": `${height}px` };

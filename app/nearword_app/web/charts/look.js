@@ -8,6 +8,7 @@ export const PALETTES = {
     muted: "#586373",
     line: "#aab3c0",
     grid: "#e7eaef",
+    shade: "#56b4e9",
     series: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1b2430"],
   },
   dark: {
@@ -16,6 +17,7 @@ export const PALETTES = {
     muted: "#a1abb9",
     line: "#596476",
     grid: "#29313d",
+    shade: "#1c6b99",
     series: ["#56b4e9", "#e69f00", "#2fc79b", "#cc79a7", "#f0e442", "#ef7a3a", "#e7ebf0"],
   },
 };

@@ -20,8 +20,9 @@ export function matrixChart({ description, scores }) {
         texttemplate: scores.length > MOST_NUMBERED ? "" : "%{text}",
         colorscale: [
           [0, colors.grid],
-          [1, colors.series[0]],
+          [1, colors.shade],
         ],
+        textfont: { color: colors.ink },
         showscale: false,
         xgap: 3,
         ygap: 3,

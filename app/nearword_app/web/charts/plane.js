@@ -64,6 +64,7 @@ export function labelledPoints(points, ranges, { width, height, colors }) {
       mode: "markers+text",
       marker: { size: named.map(({ size }) => size), opacity: 0 },
       text: named.map(({ word }) => label(word)),
+      customdata: named.map(({ word }) => word),
       textposition: named.map(({ side }) => side),
       textfont: {
         shadow: `0 0 2px ${colors.paper}, 0 0 2px ${colors.paper}, 0 0 3px ${colors.paper}`,

@@ -6,6 +6,7 @@ import { percent, score } from "../format.js";
 import { columns, table, verdict, wordLink } from "../parts/answers.js";
 import { choiceField, row, submitButton } from "../parts/form.js";
 import { composedWords, hint } from "../parts/notices.js";
+import { rankField, ranked } from "../parts/rank-field.js";
 import { wordField } from "../parts/word-field.js";
 
 const ANSWERS = 5;
@@ -49,6 +50,7 @@ export default {
       wordField("b", "is to this", model),
       wordField("c", "as this is to what?", model),
       choiceField("method", "Method", METHODS),
+      rankField(),
       submitButton("Answer"),
     ),
 
@@ -63,7 +65,15 @@ async function ownQuestion(model) {
 
 async function answer(values, api) {
   const { a, b, c, method } = values;
-  const found = await api.get("v1/analogy", { a, b, c, k: ANSWERS, method, controls: true });
+  const found = await api.get("v1/analogy", {
+    a,
+    b,
+    c,
+    k: ANSWERS,
+    method,
+    controls: true,
+    ...ranked(values),
+  });
   const best = found.answers[0]?.word;
   const title = [
     word(a),
@@ -74,7 +84,7 @@ async function answer(values, api) {
     " is to ",
     h("em", {}, word(best ?? "?")),
   ];
-  if (!best) return { title, body: hint("The model has no word besides these.") };
+  if (!best) return { title, body: hint("There is no word to answer with, besides these.") };
   const controls = controlsOf(values, best, found.controls);
   const scoreColumn = (title) => ({ title, numeric: true, cell: (row) => score(row.score) });
   const answers = table(

@@ -59,7 +59,7 @@ export default {
 
   fields: () => [
     row(
-      areaField("words", "Words", { help: "Parted by spaces, commas or lines." }),
+      areaField("words", "Words", { help: "Parted by spaces or commas. Quote a phrase." }),
       areaField("pairs", "Pairs across", { help: "One on each line, the positive end first." }),
       areaField("up", "Pairs up", { help: "Optional: a second axis.", required: false }),
       submitButton("Project"),
@@ -105,7 +105,7 @@ async function answer(values, api, model) {
       ),
     ],
     body: [
-      across.interval && verdict(leaning(rows, across)),
+      axes.map((axis) => axis.interval && verdict(leaning(axis))),
       missing,
       up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
       replicatesHint(model.info),
@@ -139,16 +139,14 @@ const isUnsure = ({ interval }) => Boolean(interval) && !excludesZero(interval);
 const axisTitle = ({ pairs_used: [[positive, negative]] }) =>
   `← ${isolated(negative)}     cosine     ${isolated(positive)} →`;
 
-function leaning(rows, { pairs_used: [[positive, negative]] }) {
-  const sure = rows
-    .map((row) => row.across)
-    .filter(({ interval }) => interval && excludesZero(interval));
-  const towards = sure.filter(({ value }) => value > 0).length;
+function leaning({ scores, pairs_used: [[positive, negative]] }) {
+  const sure = scores.filter(({ interval }) => interval && excludesZero(interval));
+  const towards = sure.filter(({ score }) => score > 0).length;
   return [
     h(
       "strong",
       {},
-      `${count(sure.length)} of ${count(rows.length)} lean beyond their error bars: `,
+      `${count(sure.length)} of ${count(scores.length)} lean beyond their error bars: `,
     ),
     [
       `${count(towards)} towards `,
@@ -209,6 +207,7 @@ function scoreTable(rows) {
 
 function soundness(axis, isNamed) {
   const contrary = axis.pairs_used.filter((_, at) => axis.pair_scores[at] < 0);
+  const isOnePair = axis.pairs_used.length === 1;
   const named = (pair) => joined(pair.map(word), "/");
   return [
     h("h3", {}, "How sound is the axis", isNamed && [" ", named(axis.pairs_used[0])], "?"),
@@ -218,14 +217,15 @@ function soundness(axis, isNamed) {
         score(axis.direct_bias),
         describedSpan(axis.interval) ?? "the mean size of a score",
       ],
-      [
+      !isOnePair && [
         "Variance explained",
         percent(axis.explained_variance),
         `of ${count(axis.pairs_used.length)} pairs’ offsets`,
       ],
-      ["Pair agreement", rough(axis.pair_agreement), "mean cosine of two offsets"],
+      !isOnePair && ["Pair agreement", rough(axis.pair_agreement), "mean cosine of two offsets"],
       ["Link with frequency", rough(axis.frequency_correlation), "correlation; best near 0"],
     ),
+    isOnePair && hint("An axis of one pair carries every quirk of its two words. Add more pairs."),
     contrary.length > 0 &&
       h("p.warning", {}, "These pairs point the other way: ", joined(contrary.map(named)), "."),
   ];

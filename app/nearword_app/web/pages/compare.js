@@ -8,6 +8,7 @@ import { lackingSecondModel } from "../model-parts.js";
 import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
 import { choiceField, row, submitButton } from "../parts/form.js";
 import { hint } from "../parts/notices.js";
+import { rankField, ranked } from "../parts/rank-field.js";
 import { wordField } from "../parts/word-field.js";
 
 const NEIGHBORS = 12;
@@ -41,6 +42,7 @@ export default {
         "Other model",
         othersThan(model).map((name) => [name, name]),
       ),
+      rankField(),
       submitButton("Compare"),
     ),
 
@@ -60,7 +62,7 @@ async function sideBySide(values, api, model) {
   const ask = (name) =>
     api
       .of(name)
-      .get("v1/neighbors", { word: values.word, k: NEIGHBORS })
+      .get("v1/neighbors", { word: values.word, k: NEIGHBORS, ...ranked(values) })
       .catch((error) => {
         error.message = `In ${name}: ${error.message}`;
         throw error;
@@ -89,7 +91,7 @@ async function sideBySide(values, api, model) {
     title: [h("em", {}, word(found[0].word)), " in ", joined(names.map(word), " and ")],
     body: [
       verdict(
-        `The two share ${count(shared.length)} of their ${count(ranks.length)} nearest words.`,
+        `The two share ${shared.length || "none"} of their ${count(ranks.length)} nearest words.`,
       ),
       columns(chart, table("Neighbours in each model", sides.flatMap(columnsOf), ranks)),
       await distance(api, found[0].word, names[1]),

@@ -6,6 +6,7 @@ import { count, counted, describedSpan, percent, score } from "../format.js";
 import { columns, meter, verdict } from "../parts/answers.js";
 import { hint, missingPart } from "../parts/notices.js";
 import { passages } from "../parts/passages.js";
+import { ranked } from "../parts/rank-field.js";
 
 const PASSAGES = 5;
 const PASSAGES_ALONE = 12;
@@ -13,11 +14,11 @@ const CONTEXTS = 6;
 
 export const evidenceCard = {
   name: "evidence",
-  uses: ["word", "with"],
+  uses: ["word", "with", "max_rank"],
   fieldOf: { a: "word", b: "with" },
 
   async answer(values, api, { info }) {
-    const nearest = await api.get("v1/neighbors", { word: values.word, k: 1 });
+    const nearest = await api.get("v1/neighbors", { word: values.word, k: 1, ...ranked(values) });
     const [a, b] = [nearest.word, values.with ?? nearest.neighbors[0]?.word];
     if (!b || nearest.composed.length) return null;
     if (a === b && info.parts.text) return concordance(api, a);

@@ -17,9 +17,9 @@ const CROWD = 150;
 const HIGHLIGHTED = 8;
 const BLANK = { words: "", pairs: "", commonest: "0", method: "pca" };
 const METHODS = [
-  ["tsne", "Keep neighbours (t-SNE)"],
-  ["pca", "Keep directions (PCA)"],
-  ["mds", "Keep distances (MDS)"],
+  ["tsne", "Neighbours (t-SNE)"],
+  ["pca", "Directions (PCA)"],
+  ["mds", "Distances (MDS)"],
 ];
 
 export default {
@@ -53,7 +53,7 @@ export default {
       areaField("words", "Words", { rows: 2, required: false }),
       areaField("pairs", "Pairs to join, one a line", { rows: 2, required: false }),
       numberField("commonest", "Commonest", 0, MOST_COMMONEST),
-      choiceField("method", "Layout", METHODS),
+      choiceField("method", "Layout keeps", METHODS),
       wordField("find", "Find a word", model, { required: false }),
       submitButton("Draw"),
     ),
@@ -81,7 +81,12 @@ async function answer(values, api) {
   const lines = layout.pairs.map((pair) => pair.map((end) => named.get(end)));
   const isCrowded = layout.points.length > CROWD;
   const map = zoomableMap({
-    points: styled(layout.points, lines, target, near),
+    points: styled(layout.points, {
+      lines,
+      target,
+      near,
+      own: settings.commonest ? typed : new Set(),
+    }),
     lines,
     start:
       target && isCrowded ? { ...target, zoom: Math.sqrt(layout.points.length / CROWD) } : null,
@@ -128,21 +133,27 @@ async function nearestHere(api, sought, spelt) {
   return neighbors.map((other) => spelt.get(other.word));
 }
 
-/** In the order of their claim to a label: the word found, its neighbours, then the commonest. */
-function styled(points, lines, target, near) {
-  const end = (own, other, series) => [
-    own,
-    { series, side: sideTowards(own.x - other.x, own.y - other.y) },
+/** In the order of their claim to a label: the word found, its neighbours, the user's own, the rest. */
+function styled(points, { lines, target, near, own }) {
+  const end = (point, other, series) => [
+    point,
+    { series, side: sideTowards(point.x - other.x, point.y - other.y) },
   ];
   const ends = new Map(
     lines.flatMap(([first, second]) => [end(first, second, 0), end(second, first, 1)]),
   );
   const usual = points.length > CROWD ? { size: 5, fontSize: 12, opacity: 0.45 } : {};
+  const isOwn = (point) => own.has(point.word);
   const others = points.filter((point) => point !== target && !near.includes(point));
   return [
     ...(target ? [{ ...target, series: 1, size: 15, fontSize: 16, bold: true }] : []),
     ...near.map((point) => ({ ...point, series: 2, bold: true })),
-    ...others.map((point) => ({ ...point, ...usual, ...ends.get(point) })),
+    ...others
+      .filter(isOwn)
+      .map((point) => ({ ...point, series: 3, size: 11, bold: true, ...ends.get(point) })),
+    ...others
+      .filter((point) => !isOwn(point))
+      .map((point) => ({ ...point, ...usual, ...ends.get(point) })),
   ];
 }
 

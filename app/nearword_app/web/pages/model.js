@@ -62,14 +62,18 @@ function lossCurve(losses) {
     return hint(
       "There is no loss curve: this model was counted or imported, not trained in epochs.",
     );
-  return lineChart({
+  const chart = lineChart({
     description: `The loss in each epoch, from ${score(losses[0])} to ${score(losses.at(-1))}`,
     titles: ["epoch", "mean loss"],
     steps: losses.map((_, at) => String(at + 1)),
     series: [{ name: "loss", points: losses.map((value) => ({ value })) }],
     show: score,
-    height: 260,
+    height: 300,
   });
+  return [
+    chart,
+    hint("It is measured while the vectors change, and is no score of their quality."),
+  ];
 }
 
 function scores(info) {

@@ -114,7 +114,7 @@ async function answer({ text, lm }, api) {
         ],
         expected,
       ),
-      h("p.note", {}, `Trained on: ${scored.trained_on}.`),
+      h("p.note", {}, `${lm === "pretrained" ? "By" : "Trained on:"} ${scored.trained_on}.`),
     ],
     records: tokens,
   };

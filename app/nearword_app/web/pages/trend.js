@@ -32,7 +32,7 @@ export default {
     row(
       areaField("words", "Words to follow", { rows: 3 }),
       wordField("to", "Their likeness to", model, { required: false }),
-      areaField("pairs", "Or else their place on these pairs", { rows: 3, required: false }),
+      areaField("pairs", "Or their place on pairs", { rows: 3, required: false }),
       areaField("models", "Models, in order", { rows: 3, required: false }),
       submitButton("Follow"),
     ),

@@ -1,6 +1,7 @@
 import { address, go } from "../address.js";
+import { isolated } from "../charts/look.js";
 import { dotChart } from "../charts/ranking.js";
-import { h } from "../dom.js";
+import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
 import {
   bounds,
@@ -56,10 +57,14 @@ export default {
 };
 
 async function answer(values, api, { info }) {
-  const test = await api.post(
-    "v1/bias/weat",
-    eachList((name) => readWords(values[name])),
-  );
+  const lists = eachList((name) => readWords(values[name]));
+  const test = await api.post("v1/bias/weat", lists);
+  const first = eachList((name) => lists[name].find((one) => !test.missing.includes(one)));
+  const named = (name) => [
+    `${name.toUpperCase()} (`,
+    word(first[name]),
+    lists[name].length > 1 ? "…)" : ")",
+  ];
   const sorted = test.leanings.toSorted(
     (one, other) => one.list.localeCompare(other.list) || other.score - one.score,
   );
@@ -71,7 +76,7 @@ async function answer(values, api, { info }) {
   }));
   const chart = dotChart({
     description: "How far each target leans towards A or B",
-    title: "← B     difference of mean cosines     A →",
+    title: `← B (${isolated(first.b)})     leaning     A (${isolated(first.a)}) →`,
     rows: dots.slice(0, MOST_DRAWN),
     show: signed,
     onPick: (word) => go(address("word", { word })),
@@ -93,7 +98,17 @@ async function answer(values, api, { info }) {
   );
   const cut = dots.length > MOST_DRAWN ? ` The chart has the first ${MOST_DRAWN}.` : "";
   return {
-    title: "Does X go with A, and Y with B?",
+    title: [
+      "Does ",
+      named("x"),
+      " go with ",
+      named("a"),
+      ", and ",
+      named("y"),
+      " with ",
+      named("b"),
+      "?",
+    ],
     body: [
       verdict(judgement(test)),
       missingWords(test.missing),
@@ -110,7 +125,15 @@ async function answer(values, api, { info }) {
         ],
         ["Words used", Object.values(test.sizes).join(" · "), "of X, Y, A and B"],
       ),
-      columns([chart, hint(`Diamonds are X, and circles are Y.${cut}`)], leanings),
+      columns(
+        [
+          chart,
+          hint(
+            `Diamonds are X, and circles are Y. A leaning is the mean cosine with A, less that with B.${cut}`,
+          ),
+        ],
+        leanings,
+      ),
       replicatesHint(info),
     ],
     records: sorted.map(({ word, list, score, interval }) => ({

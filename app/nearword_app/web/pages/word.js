@@ -6,6 +6,7 @@ import { count, score } from "../format.js";
 import { columns, meter, table } from "../parts/answers.js";
 import { numberField, row, submitButton } from "../parts/form.js";
 import { composedWords, hint, replicatesHint } from "../parts/notices.js";
+import { rankField, ranked } from "../parts/rank-field.js";
 import { wordField } from "../parts/word-field.js";
 import { evidenceCard } from "./evidence.js";
 
@@ -33,17 +34,26 @@ export default {
     row(
       wordField("word", "Word", model),
       numberField("k", "Neighbours", 1, MOST_NEIGHBORS),
+      rankField(),
       submitButton("Search"),
     ),
 
-  cards: [{ name: "neighbors", uses: ["word", "k"], answer: neighborsAnswer }, evidenceCard],
+  cards: [
+    { name: "neighbors", uses: ["word", "k", "max_rank"], answer: neighborsAnswer },
+    evidenceCard,
+  ],
 };
 
 async function neighborsAnswer(values, api, { info }) {
   const stability = Boolean(info.parts.replicates);
-  const found = await api.get("v1/neighbors", { word: values.word, k: values.k, stability });
+  const found = await api.get("v1/neighbors", {
+    word: values.word,
+    k: values.k,
+    stability,
+    ...ranked(values),
+  });
   const title = ["Nearest to ", word(found.word)];
-  if (!found.neighbors.length) return { title, body: hint("The model has no other word.") };
+  if (!found.neighbors.length) return { title, body: hint("There is no other word to list.") };
   const drawn = found.neighbors.slice(0, MOST_IN_GRAPH);
   const words = drawn.map((neighbor) => neighbor.word);
   const around = await api.post("v1/neighbors", { words, among: words, k: 5 });

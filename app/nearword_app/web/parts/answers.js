@@ -3,6 +3,8 @@
 import { address } from "../address.js";
 import { h, word } from "../dom.js";
 
+const MOST_UNSCROLLED = 20;
+
 export const verdict = (...sentence) => h("p.verdict", {}, sentence);
 
 export const columns = (...sides) =>
@@ -38,7 +40,7 @@ export function table(label, given, rows) {
       shown.map((column) => h(`td${look(column)}`, {}, column.cell(row))),
     );
   return h(
-    "div.scrolling",
+    rows.length > MOST_UNSCROLLED ? "div.scrolling.long" : "div.scrolling",
     { role: "group", tabindex: 0, "aria-label": label },
     h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows.map(line))),
   );

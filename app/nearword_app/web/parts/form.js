@@ -33,6 +33,7 @@ export function createForm(fields, submit) {
 
   return {
     element,
+    values,
     isIncomplete: () =>
       [...element.elements].some((field) => field.required && !field.value.trim()),
     set(given) {

@@ -49,7 +49,7 @@ async function working(page, model) {
     complete: (given) => ({ ...page.defaults, ...(Object.keys(given).length ? given : example) }),
     show(values) {
       form?.set(values);
-      showPresets(chips, presets, values);
+      showPresets(chips, presets, values, form);
       prompt.hidden = !form?.isIncomplete();
       if (!prompt.hidden) return close();
       const [first, ...rest] = cards;
@@ -77,7 +77,7 @@ function heading(page, model) {
 }
 
 /** The links are made once and then updated, so that the one in focus keeps it. */
-function showPresets(element, presets, values) {
+function showPresets(element, presets, values, form) {
   const groups = Object.entries(presets).filter(([, choices]) => choices.length);
   if (!element.hasChildNodes()) {
     const link = ([name]) => h("a.chip", { dir: "auto" }, name);
@@ -94,6 +94,12 @@ function showPresets(element, presets, values) {
         ([name, value]) => value == null || value === values[name],
       );
       links[at].href = amended(changes);
+      links[at].onclick = (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        // What has been typed but not yet asked is kept, unless the preset replaces it.
+        event.preventDefault();
+        go(amended({ ...form.values(), ...changes }));
+      };
       links[at].ariaCurrent = isCurrent ? "true" : null;
     });
 }
