@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -60,6 +61,12 @@ def cli(capsys):
         return SimpleNamespace(status=status, out=out, err=err, json=lambda: json.loads(out))
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_reaches_children():
+    """A shell's background job ignores SIGINT, and the processes that it starts would too."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from dask import config
 from distributed import Client
 
 from nearword_trainer import train
@@ -17,7 +18,9 @@ from support.topics import topic_documents
 def dask(tmp_path_factory):
     """A client of a scheduler with two worker processes."""
     environment = dict(os.environ)
-    with start_cluster(2, tmp_path_factory.mktemp("workers")) as cluster:
+    # Dask gives up on a killed worker that a busy machine is slow to start again.
+    patience = config.set({"distributed.deploy.lost-worker-timeout": "10m"})
+    with patience, start_cluster(2, tmp_path_factory.mktemp("workers")) as cluster:
         # Dask sets its workers' thread limits in this process too.
         os.environ.clear()
         os.environ.update(environment)

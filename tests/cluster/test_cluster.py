@@ -238,23 +238,31 @@ def kill(dask, tmp_path):
 
     class Killer(WorkerPlugin):
         def setup(self, worker):
+            from nearword_trainer.checkpoint import Checkpoint
             from nearword_trainer.cluster.store import Store
 
-            self.write = write = Store.write
+            def dying_after(function, order):
+                def run(*arguments):
+                    result = function(*arguments)
+                    with suppress(FileNotFoundError):
+                        (orders / order()).unlink()
+                        os.kill(os.getpid(), signal.SIGKILL)
+                    return result
 
-            def write_and_die(*arguments):
-                written = write(*arguments)
-                with suppress(FileNotFoundError):
-                    (orders / worker.get_current_task().rpartition("-")[0]).unlink()
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return written
+                return run
 
-            Store.write = write_and_die
+            def stage():
+                return worker.get_current_task().rpartition("-")[0]
+
+            self.originals = Store.write, Checkpoint.offer
+            Store.write = dying_after(Store.write, stage)
+            Checkpoint.offer = dying_after(Checkpoint.offer, lambda: "an epoch")
 
         def teardown(self, worker):
+            from nearword_trainer.checkpoint import Checkpoint
             from nearword_trainer.cluster.store import Store
 
-            Store.write = self.write
+            Store.write, Checkpoint.offer = self.originals
 
     dask.register_plugin(Killer(), name="killer")
     yield lambda *stages: [(orders / stage).touch() for stage in stages]
@@ -304,31 +312,9 @@ def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
 
 
 @pytest.mark.slow
-def test_killing_a_worker_among_split_models_changes_nothing(both, dask, speeches, kill, tmp_path):
-    def die_in_an_epoch(order):
-        from nearword_trainer.checkpoint import Checkpoint
-
-        offer = Checkpoint.offer
-
-        def offer_and_die(*arguments):
-            with suppress(FileNotFoundError):
-                order.unlink()
-                os.kill(os.getpid(), signal.SIGKILL)
-            offer(*arguments)
-
-        Checkpoint.offer = offer_and_die
-
-    def once_the_models_start(step):
-        if step.stage == "Splitting" and step.done == step.total - 1:
-            dask.wait_for_workers(2, timeout=120)
-            dask.run(die_in_an_epoch, order)
-
-    (order := tmp_path / "order").touch()
-    kill("splitting")
-    alone, spread = both(
-        speeches, train_split, progress=once_the_models_start, **SPLIT | {"epochs": 2}
-    )
-    assert not order.exists()
+def test_killing_a_worker_among_split_models_changes_nothing(both, speeches, kill):
+    kill("splitting", "an epoch")
+    alone, spread = both(speeches, train_split, **SPLIT | {"epochs": 2})
     assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
 
 

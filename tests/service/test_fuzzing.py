@@ -126,6 +126,9 @@ def spoilt(value, schema):
 def test_nan_lone_surrogates_and_nul_in_every_field_of_the_example(server, operation):
     example = operation.examples()[0]
     query, body = example["params"], example["json"]
+    if "other" in (operation.body or {}).get("properties", {}):
+        check(server, operation, query, body | {"other": "flat"})
+        body |= {"other": "demo"}
     assert check(server, operation, query, body) == 200
     check(server, operation, query | {"model": "flat"}, body)
     variants = list(spoilt(body or query, operation.body or operation.query))

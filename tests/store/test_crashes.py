@@ -12,7 +12,7 @@ import pytest
 
 import nearword
 from nearword.store.manifest import read_manifest
-from nearword.store.writer import new_model
+from nearword.store.writer import checkpoints, new_model
 from support.models import build_model, random_model
 from support.stores import strays, whole_version
 from support.topics import TOPICS, topic_documents, write_topic_corpus
@@ -118,9 +118,10 @@ def test_kills_at_random_moments(directory, commands, name, kills):
     runs, _ = outcomes(f"random={kills}", directory, commands[name])
     statuses = [status for status, _ in runs]
     assert (statuses.count(-signal.SIGKILL), set(statuses)) == (kills, {0, -signal.SIGKILL})
+    complete = contents(runs[0][1])
     for _, image in runs:
         whole_version(image)
-        assert contents(image) == contents(runs[0][1])
+        assert contents(image) == complete
         assert_next_run_clears(image)
 
 
@@ -146,7 +147,11 @@ def test_a_full_disk(directory, commands, name, how):
     (*failures, (last_status, last)), said = outcomes(how, directory, commands[name], wrapper)
     assert failures
     for status, image in failures:
-        assert (status, whole_version(image), strays(image)) == (1, old.version, set())
+        assert (status, whole_version(image)) == (1, old.version)
+        # Only a checkpoint may stay, for --resume once there is room.
+        if strays(image):
+            assert (strays(image), *image.glob(".work/*")) == ({".work"}, checkpoints(image))
+        assert_next_run_clears(image)
     assert said.count("free space") == len(failures)
     assert last_status == 0
     assert whole_version(last) != old.version
