@@ -17,6 +17,7 @@ from benchmarks.inputs import ANALOGY_WORDS, TESTS, parser, prepare, quality
 from benchmarks.processes import Command, measure, python
 from benchmarks.report import draw_chart, print_table
 from benchmarks.trainers import TRAINERS, Job, train_command
+from nearword.evaluation.scoring import MAX_RANK
 
 WORD2VEC = ("nearword", "gensim", "fastText")
 TRAINING = {
@@ -26,7 +27,9 @@ TRAINING = {
     "subword": ("subword", 100, ("nearword", "fastText")),
     "glove": ("glove", 100, ("nearword", "Stanford GloVe")),
 }
-JOBS = (*TRAINING, "tokenize", "evaluate")
+# The most words to rank: the default of both programs, and the number of published scores.
+EVALUATING = {"evaluate": MAX_RANK, "evaluate-30k": ANALOGY_WORDS}
+JOBS = (*TRAINING, "tokenize", *EVALUATING)
 ENCODE = """
 import sys, pathlib
 from nearword_trainer.plan import make_plan
@@ -70,12 +73,12 @@ def training(name: str, options: argparse.Namespace) -> Iterator[Row]:
         yield system, averaged(runs) if runs else "skipped" if system in options.skip else "absent"
 
 
-def tokenizing(options: argparse.Namespace) -> Iterator[Row]:
+def tokenizing(_: str, options: argparse.Namespace) -> Iterator[Row]:
     ours = python("-c", ENCODE, options.raw, fresh(options.work / "run"), options.threads)
     yield from against_gensim(ours, ["tokenize", options.raw], options)
 
 
-def evaluating(options: argparse.Namespace) -> Iterator[Row]:
+def evaluating(name: str, options: argparse.Namespace) -> Iterator[Row]:
     folder = fresh(options.work / "run")
     model, exported, mapped = folder / "model", folder / "vectors.bin", folder / "vectors.kv"
     measure(
@@ -84,9 +87,9 @@ def evaluating(options: argparse.Namespace) -> Iterator[Row]:
     )
     if find_spec("gensim"):
         measure(python("-m", "benchmarks.gensim_peer", "convert", exported, mapped))
-    questions = options.tests / TESTS["analogies"]
-    ours = processes.nearword("evaluate", model, questions, "--max-rank", ANALOGY_WORDS)
-    yield from against_gensim(ours, ["evaluate", mapped, questions, ANALOGY_WORDS], options)
+    questions, words = options.tests / TESTS["analogies"], EVALUATING[name]
+    ours = processes.nearword("evaluate", model, questions, "--max-rank", words)
+    yield from against_gensim(ours, ["evaluate", mapped, questions, words], options)
 
 
 def against_gensim(
@@ -119,9 +122,9 @@ def main() -> None:
     # A job's systems always run together; other jobs' figures are kept from earlier calls.
     record = options.work / "peers.json"
     results = json.loads(record.read_text()) if record.exists() else {}
-    others = {"tokenize": tokenizing, "evaluate": evaluating}
     for name in options.jobs:
-        results[name] = dict(others[name](options) if name in others else training(name, options))
+        run = training if name in TRAINING else evaluating if name in EVALUATING else tokenizing
+        results[name] = dict(run(name, options))
         record.write_text(json.dumps(results, indent=2))
     results = {name: results[name] for name in JOBS if name in results}
     print_table(results)
