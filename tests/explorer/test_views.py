@@ -193,6 +193,11 @@ def test_compare_and_trend(explorer, models):
         d.word for d in differing
     ]
 
+    explorer.open("compare", word="cat", other="plain", max_rank=70)
+    common = models["full"].compare(models["plain"], k=12, max_rank=70).words
+    assert [row[0] for row in explorer.rows("Words that differ most")] == [d.word for d in common]
+    assert common != differing
+
     (series,) = trend(both, ["dog"], to="cat").series
     rows = explorer.open("trend", words="dog", to="cat", models="full plain odd").csv("trend")
     assert [row["score"] and float(row["score"]) for row in rows] == [

@@ -8,6 +8,8 @@ import { bare, fitted, labelledPoints } from "./plane.js";
 
 const INNER = 0.42;
 const STABLE = 0.5;
+const CLEARANCE = 0.3;
+const BOW_STEPS = 24;
 
 /** `around` has each neighbour's own nearest among the others, as the API gives them. */
 export function neighborGraph({ word, neighbors }, around, onPick) {
@@ -84,10 +86,10 @@ export function neighborGraph({ word, neighbors }, around, onPick) {
           { color: colors.grid, width: 1.2 },
         ),
         {
-          ...segments(
-            links.filter((ends) => ends.every(Boolean)),
-            { color: colors.series[0], width: 1.2 },
-          ),
+          ...segments(links.filter((ends) => ends.every(Boolean)).map(bowed), {
+            color: colors.series[0],
+            width: 1.2,
+          }),
           opacity: 0.5,
         },
         ...labelledPoints([centre, ...points], ranges, frame),
@@ -101,6 +103,20 @@ export function neighborGraph({ word, neighbors }, around, onPick) {
     isSquare: true,
     draw,
     onPick,
+  });
+}
+
+/** A line that bends clear of the centre, where it would seem to join the word there. */
+function bowed([from, to]) {
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const length = Math.hypot(dx, dy);
+  const passes = (from.x * dy - from.y * dx) / length;
+  const isAcross = from.x * to.x + from.y * to.y < 0;
+  const push = isAcross ? Math.max(0, CLEARANCE - Math.abs(passes)) * (passes < 0 ? -1 : 1) : 0;
+  return Array.from({ length: BOW_STEPS + 1 }, (_, step) => {
+    const share = step / BOW_STEPS;
+    const aside = (4 * share * (1 - share) * push) / length;
+    return { x: from.x + share * dx + aside * dy, y: from.y + share * dy - aside * dx };
   });
 }
 

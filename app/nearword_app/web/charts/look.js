@@ -67,11 +67,11 @@ export const errorBars = (points, color) => ({
   width: 0,
 });
 
-/** One trace of separate straight lines, each between two points. */
-export const segments = (pairs, line) => ({
+/** One trace of separate lines, each through a list of points. */
+export const segments = (paths, line) => ({
   mode: "lines",
-  x: pairs.flatMap(([from, to]) => [from.x, to.x, null]),
-  y: pairs.flatMap(([from, to]) => [from.y, to.y, null]),
+  x: paths.flatMap((path) => [...path.map(({ x }) => x), null]),
+  y: paths.flatMap((path) => [...path.map(({ y }) => y), null]),
   line,
   hoverinfo: "skip",
 });

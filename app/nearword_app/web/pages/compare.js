@@ -50,7 +50,7 @@ export default {
     { name: "compare", answer: sideBySide },
     {
       name: "differences",
-      uses: ["other"],
+      uses: ["other", "max_rank"],
       waiting: "Comparing the common words…",
       answer: differences,
     },
@@ -145,6 +145,7 @@ async function differences(values, api, model) {
     other: otherOf(values, model),
     k: MOST_DIFFERENT,
     neighbors: 3,
+    ...ranked(values),
   });
   if (!found) return null;
   const company = (neighbors) => joined(neighbors.map((one) => word(one.word)));

@@ -60,7 +60,7 @@ async function concordance(api, a) {
       verdict(
         `${count(found.passages.length)} of its ${counted(found.count_a, "occurrence")}, from all over the text.`,
       ),
-      passages(found.passages, a),
+      passages(found.passages, found),
     ],
     records: records(found.passages, null),
   };
@@ -68,7 +68,7 @@ async function concordance(api, a) {
 
 const together = (found) => [
   h("h3", {}, "Where they meet"),
-  found.passages.length ? passages(found.passages, found.a) : hint("No passage holds both."),
+  found.passages.length ? passages(found.passages, found) : hint("No passage holds both."),
   h("p", {}, h("a", { href: amended({ with: found.a }) }, "Read ", word(found.a), " on its own")),
 ];
 
@@ -92,8 +92,8 @@ function apart({ a, b, contexts }) {
         word(b),
         ".",
       ),
-      passages(shared.passages_a, a),
-      passages(shared.passages_b, b),
+      passages(shared.passages_a, { a, b }),
+      passages(shared.passages_b, { a, b }),
     );
   return [
     h("h3", {}, "The company that both keep when apart"),

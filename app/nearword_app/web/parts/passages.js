@@ -4,9 +4,10 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { marked } from "./answers.js";
 
-/** Matches of `main` are marked in one way, and those of any other word in another. */
-export function passages(found, main) {
-  const mark = (text, match) => h(match.word === main ? "mark" : "mark.other", {}, text);
+/** Words `a` and `b` each keep their own colour, and the company that they share has none. */
+export function passages(found, { a, b }) {
+  const tag = ({ word }) => (word === a ? "mark" : word === b ? "mark.other" : "mark.shared");
+  const mark = (text, match) => h(tag(match), {}, text);
   const source = ({ document, metadata }) =>
     [`document ${count(document + 1)}`, ...Object.values(metadata)].filter(Boolean).join(" · ");
   const quote = (passage) =>

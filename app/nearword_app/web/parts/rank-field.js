@@ -8,4 +8,4 @@ export const rankField = () =>
   });
 
 /** The field's part of a request. */
-export const ranked = (values) => ({ max_rank: values.max_rank || null });
+export const ranked = (values) => (values.max_rank ? { max_rank: Number(values.max_rank) } : {});
