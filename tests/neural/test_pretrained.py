@@ -40,7 +40,7 @@ def test_the_service_answers_and_outlives_its_transformer(filler, banks):
         (mask,) = server.http.post("/v1/fill-mask", json=gap).json()["masks"]
         for got, expected in zip(mask["candidates"], filler(gap["text"]), strict=True):
             expected["word"] = expected.pop("token_str")
-            assert got == pytest.approx(expected, rel=1e-4)
+            assert got == expected | {"score": pytest.approx(expected["score"], rel=1e-4)}
 
         body = {"word": "bank", "sentences": sentences}
         scores = server.http.post("/v1/contextual/similarity", json=body).json()["scores"]
