@@ -96,6 +96,9 @@ def test_distilgpt2_through_the_routes(untrained):
         ]
         generated = ask("generate", text=text, max_tokens=8, temperature=0)
         assert generated["text"] == tokenizer.decode(greedy)
+        spaced = ask("generate", text=f"{text} ", max_tokens=8, temperature=0)
+        assert f" {spaced['text']}" == generated["text"]
+        assert ask("next", text=f"{text} ", k=1)["tokens"][0]["token"] == " States"
         samples = [ask("generate", max_tokens=5, seed=seed)["text"] for seed in (1, 1, 2)]
         assert samples[0] == samples[1] != samples[2]
         assert ask("next", lm=None)["lm"] == "word"

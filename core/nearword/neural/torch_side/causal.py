@@ -51,7 +51,7 @@ class Causal:
         return scored
 
     def next(self, text: str, k: int) -> tuple[list[tuple[str, float]], float]:
-        ids = self._encode(text)[-self._window :]
+        ids = self._prompt(text)[-self._window :]
         chances = self._run(ids, logits_to_keep=1).logits[0, -1].softmax(-1).numpy()
         likeliest = best(chances[: len(self._tokenizer)], k, self._unknown).tolist()
         before = ids[-SPELLING_CONTEXT:]
@@ -61,7 +61,7 @@ class Causal:
     def generate(
         self, text: str, most: int, temperature: float, seed: int
     ) -> tuple[str, list[str]]:
-        ids, random = self._encode(text), np.random.default_rng(seed)
+        ids, random = self._prompt(text), np.random.default_rng(seed)
         given, unread, held = len(ids), ids[-self._window :], 0
         past: dict[str, Any] = {}
         while len(ids) < given + most:
@@ -78,7 +78,12 @@ class Causal:
             past = {name: value for name, value in output.items() if name in CACHE_NAMES}
             unread, held = ([number], held) if past else (ids[-self._window :], 0)
         tokens = self._spell(ids, given)
-        return "".join(tokens), tokens
+        continuation = "".join(tokens)
+        return continuation.removeprefix(" ") if text.endswith(" ") else continuation, tokens
+
+    def _prompt(self, text: str) -> list[int]:
+        """A word's piece holds the space before it, so after a space only fragments are likely."""
+        return self._encode(text.rstrip(" "))
 
     def _encode(self, text: str) -> list[int]:
         encoded = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
