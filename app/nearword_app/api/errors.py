@@ -132,7 +132,9 @@ def _invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidRequest:
     if fault["type"] == "json_invalid":
         cause, position = fault["ctx"]["error"], fault["loc"][-1]
         return InvalidRequest(f"The body is not JSON: {cause} (character {position}).", "body")
+    least = fault.get("ctx", {}).get("min_length")
     advice = {
+        "too_short": "It is empty. Give one or more" if least == 1 else f"Give at least {least}",
         "missing": "It is required",
         "extra_forbidden": "There is no such field. /docs lists the fields",
         "model_attributes_type": "It must be a JSON object",

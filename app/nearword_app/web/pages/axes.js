@@ -100,7 +100,7 @@ async function answer(values, api, model) {
     title: [
       "Between ",
       joined(
-        axes.map((axis) => joined(axis.pairs_used[0].map(word), " and ")),
+        axes.map((axis) => joined(axis.ends.map(word), " and ")),
         "; between ",
       ),
     ],
@@ -136,10 +136,10 @@ async function answer(values, api, model) {
 
 const valueOf = (scored) => ({ value: scored.score, interval: scored.interval });
 const isUnsure = ({ interval }) => Boolean(interval) && !excludesZero(interval);
-const axisTitle = ({ pairs_used: [[positive, negative]] }) =>
+const axisTitle = ({ ends: [positive, negative] }) =>
   `← ${isolated(negative)}     cosine     ${isolated(positive)} →`;
 
-function leaning({ scores, pairs_used: [[positive, negative]] }) {
+function leaning({ scores, ends: [positive, negative] }) {
   const sure = scores.filter(({ interval }) => interval && excludesZero(interval));
   const towards = sure.filter(({ score }) => score > 0).length;
   return [
@@ -210,7 +210,7 @@ function soundness(axis, isNamed) {
   const isOnePair = axis.pairs_used.length === 1;
   const named = (pair) => joined(pair.map(word), "/");
   return [
-    h("h3", {}, "How sound is the axis", isNamed && [" ", named(axis.pairs_used[0])], "?"),
+    h("h3", {}, "How sound is the axis", isNamed && [" ", named(axis.ends)], "?"),
     figures(
       [
         "Direct bias",

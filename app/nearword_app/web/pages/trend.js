@@ -55,7 +55,7 @@ async function answer(values, api) {
   const trend = await api.of(null).post("v1/trend", body);
   if (!trend.series.length)
     return { title: "No word to follow", body: missingWords(trend.missing) };
-  const [positive, negative] = trend.pairs_used[0] ?? [];
+  const [positive, negative] = trend.ends ?? [];
   const chart = lineChart({
     description: "Each word’s score in each model",
     titles: [
