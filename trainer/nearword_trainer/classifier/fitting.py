@@ -15,6 +15,7 @@ from nearword.space import Space
 from nearword_trainer.classifier.dataset import Dataset, Example
 from nearword_trainer.classifier.ensemble import train_ensemble
 from nearword_trainer.classifier.lesson import Lesson
+from nearword_trainer.classifier.negation import negated
 from nearword_trainer.classifier.regression import calibrate, fit_linear
 from nearword_trainer.classifier.scores import Learnt, score
 
@@ -26,6 +27,7 @@ def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Learnt
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
+    train += negated(dataset)
     encoder = make_encoder(space, train)
     lesson = Lesson(
         texts=encoder.encode(example.terms for example in train),
