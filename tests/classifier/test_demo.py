@@ -1,4 +1,4 @@
-"""The demo's decisions, on a few hundred made-up reviews. The real run is a benchmark."""
+"""The demo's decisions, on a few hundred made-up reviews."""
 
 import shutil
 import socket

@@ -29,7 +29,7 @@ def train(
         float | None, _setting("Thin out commoner words; 0 keeps all. Default 1e-4.", "T")
     ] = None,
     epochs: Annotated[
-        int | None, _setting("Passes over the data. Default 5; glove 15, softmax 10.")
+        int | None, _setting("Passes over the data. Default 5; glove and softmax 15.")
     ] = None,
     learning_rate: Annotated[float | None, _setting("The first step size.", "RATE")] = None,
     x_max: Annotated[
