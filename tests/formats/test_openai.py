@@ -44,7 +44,7 @@ def test_models(api):
         ({"model": "text-embedding-3-small"}, 404, "unknown_model", "model", "pets"),
         ({"input": [[1, 2]]}, 422, "invalid_request", "input", "check_embedding_ctx_length=False"),
         ({"input": [1, 2]}, 422, "invalid_request", "input", "check_embedding_ctx_length=False"),
-        ({"input": []}, 422, "invalid_request", "input", "at least 1"),
+        ({"input": []}, 422, "invalid_request", "input", "It is empty"),
         ({"input": ["a"] * 2049}, 413, "too_large", "input", "2,048"),
         ({"dimensions": 2}, 422, "invalid_request", "dimensions", "have 3"),
     ],
