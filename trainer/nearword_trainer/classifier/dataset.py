@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROTTEN_TOMATOES = "rotten-tomatoes"
+ROTTEN_TOMATOES_TITLE = "Rotten Tomatoes sentences, two classes (Pang and Lee 2005)"
 URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 

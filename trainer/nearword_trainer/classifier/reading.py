@@ -3,7 +3,7 @@
 from nearword.classifiers.terms import Reader
 from nearword.errors import InvalidRequest
 from nearword.files import find_sources
-from nearword_trainer.classifier.dataset import Dataset, DataSource
+from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES_TITLE, Dataset, DataSource
 from nearword_trainer.classifier.table import labelled, read_table
 from nearword_trainer.classifier.treebank import find_splits, read_treebank
 from nearword_trainer.movie_reviews import reviews
@@ -14,8 +14,7 @@ def read_dataset(data: DataSource, reader: Reader, *, verbatim: bool = False) ->
     if data.built_in and data.pair_column:
         raise InvalidRequest(f"{data.path} has no pairs. Leave out --pair-column.", "pair_column")
     if data.built_in:
-        name = "Rotten Tomatoes sentences, two classes (Pang and Lee 2005)"
-        return labelled(reviews("rotten_tomatoes"), reader, name, verbatim)
+        return labelled(reviews("rotten_tomatoes"), reader, ROTTEN_TOMATOES_TITLE, verbatim)
     sources = find_sources([data.path])
     columns = data.text_column or data.label_column or data.pair_column
     if not columns and (splits := find_splits(sources)):
