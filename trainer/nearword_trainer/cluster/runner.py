@@ -132,9 +132,9 @@ class Runner:
         self._unfinished[future.key] = future
         return future
 
-    def _free_if_stranded(self, pending: Pending[Value]) -> None:
+    def _free_if_stranded(self, pending: Pending[Value], workers: dict[str, int]) -> None:
         """If a task's worker was the last to go, Dask gives the task to none that joins later."""
-        if pending.on in (None, *self.workers()):
+        if pending.on is None or pending.on in workers:
             return
         key = pending.future.key
         if not any(key in keys for keys in self.client.processing().values()):
@@ -158,7 +158,9 @@ class Runner:
                 pending.future.exception(timeout=SECONDS_BETWEEN_LOOKS)
                 return pending.future.result()
             except TimeoutError:
-                self._free_if_stranded(pending)
+                # Asked for any task: it also ends the wait if the cluster is lost or empty.
+                workers = self.workers()
+                self._free_if_stranded(pending, workers)
             except KilledWorker as error:
                 raise out_of_memory(
                     f"A task of the stage {pending.stage!r} lost {error.allowed_failures + 1} "
