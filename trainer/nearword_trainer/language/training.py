@@ -25,7 +25,7 @@ from nearword.store.standalone import STANDALONE
 from nearword.store.writer import amended_model
 from nearword.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.classifier.training import NAME
+from nearword_trainer.classifier.training import LARGEST_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import Dataset, make_dataset
 from nearword_trainer.language.lesson import Lesson, default_epochs, first_embedding
@@ -36,7 +36,6 @@ from nearword_trainer.torch_process import TorchProcess
 
 # A batch is too small to share among many.
 MOST_THREADS = 4
-LARGEST_SEED = 2**63 - 1
 
 log = logging.getLogger("nearword")
 
