@@ -20,15 +20,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.report import print_markdown
-from nearword.arrays import Floats, Ints
-from nearword.progress import silent
-from nearword.replicates import interval
-from nearword.space import normalised
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.progress import silent
+from nearword.stats.intervals import interval
+from nearword.vectors.space import normalised
+from nearword_trainer.backends.fitting import fit
+from nearword_trainer.backends.local import ingest
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
-from nearword_trainer.fitting import fit
-from nearword_trainer.local import ingest
-from nearword_trainer.plan import Plan, make_plan
+from nearword_trainer.planning.plan import Plan, make_plan
 
 BANDS = (5, 10, 30, 100, 1_000, 10**9)
 PAIRS = 5_000

@@ -15,16 +15,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.report import print_markdown
-from nearword.progress import silent
+from nearword.runtime.progress import silent
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
+from nearword_trainer.backends.local import ingest
 from nearword_trainer.kernels.compiling import OPTIONS
 from nearword_trainer.kernels.logistic import add_row, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row, tiling
 from nearword_trainer.kernels.windows import Windows
 from nearword_trainer.kernels.word2vec import skipgram_kernel
-from nearword_trainer.local import ingest
-from nearword_trainer.plan import make_plan
-from nearword_trainer.settings import Settings
+from nearword_trainer.planning.plan import make_plan
+from nearword_trainer.runtime.settings import Settings
 
 BLOCKS, BLOCK_SIZE = 30, 1 << 15
 CACHED_ROWS = 128

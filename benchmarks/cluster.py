@@ -14,14 +14,14 @@ from distributed import Client
 import nearword
 from benchmarks.inputs import TESTS, parser, quality
 from benchmarks.report import print_markdown
-from nearword.arrays import Floats
-from nearword.cores import usable_cores
+from nearword.runtime.arrays import Floats
+from nearword.runtime.environment import usable_cores
 from nearword_trainer import train
 from nearword_trainer.algorithms import find_algorithm
-from nearword_trainer.cluster import word2vec
-from nearword_trainer.cluster.connection import local_cluster
-from nearword_trainer.cluster.merging import Change, merge_changes
-from nearword_trainer.cluster.runner import Runner
+from nearword_trainer.backends.cluster import word2vec
+from nearword_trainer.backends.cluster.connection import local_cluster
+from nearword_trainer.backends.cluster.merging import Change, merge_changes
+from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.cooccurrence.tiles import choose_groups
 from nearword_trainer.kernels.glove import CELL
 

@@ -6,7 +6,7 @@ python -m benchmarks.devices CORPUS --tests FOLDER --work FOLDER [--devices cpu 
 from benchmarks.inputs import TESTS, parser, quality
 from benchmarks.report import print_markdown
 from nearword_trainer import train
-from nearword_trainer.devices import ALGORITHMS, KERNELS, TORCH_ON_CPU
+from nearword_trainer.backends.torch import ALGORITHMS, KERNELS, TORCH_ON_CPU
 
 HEADER = ["Algorithm", "--device", "Seconds", "Core-seconds", "Last loss"]
 HEADER += ["Analogies", "WordSim-353", "SimLex-999"]

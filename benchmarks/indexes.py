@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 import nearword
 from benchmarks.report import print_markdown
-from nearword.assembly import put_vectors
 from nearword.index.build import build_index
 from nearword.index.scan import scan, without_self
+from nearword.parts.publishing import put_vectors
 from nearword.store.writer import new_model
 
 KINDS = ("exact", "auto", "compressed")

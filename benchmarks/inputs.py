@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 import nearword
-from nearword.cores import usable_cores
 from nearword.files import find_sources
-from nearword.tokenizer import Tokenizer
+from nearword.runtime.environment import usable_cores
+from nearword.text.tokenizer import Tokenizer
 
 TESTS = {
     "analogies": "google-analogies.txt",

@@ -32,8 +32,8 @@ EVALUATING = {"evaluate": MAX_RANK, "evaluate-30k": ANALOGY_WORDS}
 JOBS = (*TRAINING, "tokenize", *EVALUATING)
 ENCODE = """
 import sys, pathlib
-from nearword_trainer.plan import make_plan
-from nearword_trainer.local import ingest
+from nearword_trainer.planning.plan import make_plan
+from nearword_trainer.backends.local import ingest
 ingest(make_plan(sys.argv[1], {"threads": int(sys.argv[3])}), pathlib.Path(sys.argv[2]), id)
 """
 

@@ -27,7 +27,7 @@ from benchmarks import processes
 from benchmarks.processes import measure, python
 from benchmarks.report import print_markdown
 from benchmarks.servers import Server, nearword_server, running
-from nearword.cores import usable_cores
+from nearword.runtime.environment import usable_cores
 
 CONNECTIONS = 16
 ROUNDS = 3

@@ -6,7 +6,8 @@ The names exported here are the library's public surface. Submodules may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nearword.errors import (
+from nearword.model import Model, load
+from nearword.runtime.errors import (
     DamagedModel,
     InvalidFile,
     InvalidRequest,
@@ -20,21 +21,21 @@ from nearword.errors import (
     UnknownWord,
     WriteRefused,
 )
-from nearword.model import Model, load
 from nearword.version import __version__
 
 if TYPE_CHECKING:
-    from nearword.bias.debias import debias
     from nearword.bias.presets import presets
-    from nearword.downloads import fetch
     from nearword.evaluation import evaluate_models
-    from nearword.formats import export, import_vectors
-    from nearword.integrity import rollback, verify
-    from nearword.language import CausalModel
-    from nearword.neural.transformer import Transformer
+    from nearword.files.downloads import fetch
+    from nearword.language.causal import CausalModel
+    from nearword.lifecycle.debiasing import debias
+    from nearword.lifecycle.exporting import export
+    from nearword.lifecycle.importing import import_vectors
+    from nearword.lifecycle.integrity import rollback, verify
     from nearword.studies.dictionaries import read_dictionary
     from nearword.studies.ratings import read_ratings
     from nearword.studies.trend import trend
+    from nearword.transformer import Transformer
 
 __all__ = [
     "CausalModel",
@@ -68,19 +69,19 @@ __all__ = [
 ]
 
 _MODULES = {
+    "CausalModel": "language.causal",
+    "Transformer": "transformer",
+    "debias": "lifecycle.debiasing",
     "evaluate_models": "evaluation",
-    "CausalModel": "language",
-    "Transformer": "neural.transformer",
-    "debias": "bias.debias",
-    "export": "formats",
-    "fetch": "downloads",
-    "import_vectors": "formats",
+    "export": "lifecycle.exporting",
+    "fetch": "files.downloads",
+    "import_vectors": "lifecycle.importing",
     "presets": "bias.presets",
     "read_dictionary": "studies.dictionaries",
     "read_ratings": "studies.ratings",
-    "rollback": "integrity",
+    "rollback": "lifecycle.integrity",
     "trend": "studies.trend",
-    "verify": "integrity",
+    "verify": "lifecycle.integrity",
 }
 
 

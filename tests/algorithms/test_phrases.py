@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.phrases import Phrases
-from nearword.progress import silent
-from nearword.tokenizer import Tokenizer
-from nearword_trainer import phrases, train, train_split
+from nearword.runtime.progress import silent
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.phrases import Phrases
+from nearword_trainer import train, train_split
+from nearword_trainer.cooccurrence import collocations as phrases
 from nearword_trainer.corpus.encode import encode_corpus
 from nearword_trainer.corpus.options import Reading
 from support.models import build_model

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.ngrams import Scheme
-from nearword.soundness import check_contents
+from nearword.lifecycle.integrity import check_contents
 from nearword.store.writer import amended_model
+from nearword.text.ngrams import Scheme
 from nearword_trainer import train
 from nearword_trainer.algorithms import subword
 from support.models import random_model

@@ -6,7 +6,7 @@ from scipy.special import beta
 
 from nearword import InvalidRequest, WriteRefused
 from nearword.bias.audit import audit
-from nearword.bias.permutation import holm
+from nearword.stats.permutation import holm
 
 GENDER = {"a": ["she", "woman", "her"], "b": ["he", "man", "his"]}
 TESTS = {

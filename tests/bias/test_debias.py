@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.bias.debias import debias
+from nearword.lifecycle.debiasing import debias
 from support.models import build_model
 
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from nearword import InvalidRequest, MissingPart
-from nearword.replicates import interval, replicates_of, saw
+from nearword.parts.replicates import replicates_of, saw
+from nearword.stats.intervals import interval
 from support.topics import QUICK, TOPICS
 
 WOMEN, MEN = ["she", "woman", "her"], ["he", "man", "his"]

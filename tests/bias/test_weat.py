@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nearword import InvalidRequest
-from nearword.bias.permutation import holm, permutation_test
+from nearword.stats.permutation import holm, permutation_test
 
 tenths = st.lists(st.integers(-9, 9), min_size=2, max_size=6)
 

@@ -18,7 +18,7 @@ import pytest
 import nearword
 from nearword_trainer import demo
 from nearword_trainer.classifier import reading
-from nearword_trainer.movie_reviews import reviews
+from nearword_trainer.classifier.reading import reviews
 from support.classifiers import GRADES, SUBJECTS, with_classifier, write_treebank
 from support.models import build_model
 from support.needs import lacking

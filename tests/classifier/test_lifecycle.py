@@ -9,11 +9,12 @@ import pytest
 
 import nearword
 import nearword_trainer
-from nearword.classifiers import classify, report_lost, sentiment
+from nearword.parts.publishing import report_lost
+from nearword.queries.classify import classify, sentiment
 from nearword.store.writer import amended_model
-from nearword_trainer import torch_process
 from nearword_trainer.classifier import ensemble, train_classifier
 from nearword_trainer.classifier.dataset import DataSource
+from nearword_trainer.runtime import torch_process
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.topics import QUICK
 

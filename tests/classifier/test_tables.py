@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.classifiers import classify
-from nearword.classifiers.terms import Reader
-from nearword.tokenizer import Tokenizer
+from nearword.classifiers.encoding import Reader
+from nearword.queries.classify import classify
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.table import labelled
 from support.classifiers import topic_rows, write_table
 

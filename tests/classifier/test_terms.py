@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.classifiers.terms import Reader
-from nearword.tokenizer import Tokenizer
+from nearword.classifiers.encoding import Reader
+from nearword.text.tokenizer import Tokenizer
 
 read = Reader(Tokenizer()).read
 

@@ -15,7 +15,7 @@ import pytest
 
 import nearword
 import nearword_trainer
-from nearword.classifiers.choosing import open_classifier
+from nearword.parts.classifiers import open_classifier
 from nearword.store.writer import amended_model
 from nearword_trainer.classifier import train_classifier
 from nearword_trainer.classifier.tuning import FILES

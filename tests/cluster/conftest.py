@@ -9,7 +9,7 @@ from dask import config
 from distributed import Client
 
 from nearword_trainer import train
-from nearword_trainer.cluster import counting, encoding
+from nearword_trainer.backends.cluster import counting, encoding
 from support.clusters import start_cluster
 from support.topics import topic_documents
 

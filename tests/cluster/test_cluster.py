@@ -17,7 +17,7 @@ from distributed import Client, WorkerPlugin
 import nearword
 from nearword.files import Source
 from nearword_trainer import train, train_split
-from nearword_trainer.cluster import connection, runner
+from nearword_trainer.backends.cluster import connection, runner
 from support.clusters import contents, free_port, stages, start_cluster
 from support.topics import QUICK, topic_purity, write_topic_corpus
 
@@ -36,7 +36,7 @@ def test_glove_is_the_single_machines_to_the_byte(both, library, small_tasks):
 
 
 def test_counts_are_added_up_in_a_tree(both, library, monkeypatch):
-    monkeypatch.setattr("nearword_trainer.cluster.counting.LEAST_BLOCK", 1000)
+    monkeypatch.setattr("nearword_trainer.backends.cluster.counting.LEAST_BLOCK", 1000)
     monkeypatch.setattr(runner.Runner, "slots", lambda _: 10)
     alone, spread = both(library, algorithm="hal", max_vocab=300, document="line")
     assert contents(spread) == contents(alone)
@@ -85,7 +85,7 @@ def test_shards_learn_what_one_machine_learns(both, topic_corpus, algorithm):
 def test_a_stopped_run_resumes_and_leaves_no_files(
     dask, scheduler, topic_corpus, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("nearword_trainer.checkpoint.TIME_SHARE", 1e9)
+    monkeypatch.setattr("nearword_trainer.runtime.checkpoint.TIME_SHARE", 1e9)
     monkeypatch.chdir(topic_corpus.parent)
     options = SHARDED | {"scheduler": scheduler, "work_dir": tmp_path / "work"}
     out, steps = tmp_path / "m", []
@@ -131,7 +131,7 @@ def test_the_corpus_never_passes_through_the_client(scheduler, tmp_path, monkeyp
     text = write_topic_corpus(tmp_path / "topics.txt", 500).read_bytes() + b"\n"
     (tmp_path / "topics.txt").write_bytes(text * 40)
     monkeypatch.setattr(Source, "open", None)
-    monkeypatch.setattr("nearword_trainer.cluster.store.Store.read", None)
+    monkeypatch.setattr("nearword_trainer.backends.cluster.store.Store.read", None)
     options = {"dim": 16, "epochs": 1, "subsample": 1e-6}
     with tapped(scheduler) as (address, traffic):
         model = train(tmp_path / "topics.txt", tmp_path / "m", scheduler=address, **options)
@@ -238,8 +238,8 @@ def kill(dask, tmp_path):
 
     class Killer(WorkerPlugin):
         def setup(self, worker):
-            from nearword_trainer.checkpoint import Checkpoint
-            from nearword_trainer.cluster.store import Store
+            from nearword_trainer.backends.cluster.store import Store
+            from nearword_trainer.runtime.checkpoint import Checkpoint
 
             def dying_after(function, order):
                 def run(*arguments):
@@ -259,8 +259,8 @@ def kill(dask, tmp_path):
             Checkpoint.offer = dying_after(Checkpoint.offer, lambda: "an epoch")
 
         def teardown(self, worker):
-            from nearword_trainer.checkpoint import Checkpoint
-            from nearword_trainer.cluster.store import Store
+            from nearword_trainer.backends.cluster.store import Store
+            from nearword_trainer.runtime.checkpoint import Checkpoint
 
             Store.write, Checkpoint.offer = self.originals
 

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 from nearword.files import Source
-from nearword.tokenizer import Tokenizer
-from nearword_trainer.cluster import shares
-from nearword_trainer.cluster.merging import Change, merge_changes
-from nearword_trainer.cluster.store import Store
-from nearword_trainer.cluster.stream import Stream, put_piece
-from nearword_trainer.corpus import fingerprint
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.backends.cluster import shares
+from nearword_trainer.backends.cluster.merging import Change, merge_changes
+from nearword_trainer.backends.cluster.store import Store
+from nearword_trainer.backends.cluster.stream import Stream, put_piece
+from nearword_trainer.corpus import encoded as fingerprint
 from nearword_trainer.corpus.inputs import Input
 from nearword_trainer.corpus.options import DOCUMENTS, Reading
 from nearword_trainer.corpus.reader import CorpusReader

@@ -2,7 +2,7 @@ from itertools import count, pairwise
 
 import pytest
 
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus import batches, chunks, passages, segments
 from nearword_trainer.corpus.encode import encode_corpus
 from nearword_trainer.corpus.encoded import LINE_END

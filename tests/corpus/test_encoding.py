@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nearword.errors import InvalidFile, InvalidRequest
-from nearword.tokenizer import KINDS, Tokenizer
+from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.text.tokenizer import KINDS, Tokenizer
 from nearword_trainer.corpus import subsets, vocabulary
 from nearword_trainer.corpus.options import DOCUMENTS
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from nearword.errors import InvalidFile, InvalidRequest
+from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword_trainer.corpus.options import Reading
 
 SPEECHES = (

@@ -11,8 +11,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import fsspec
 import pytest
 
-from nearword.errors import InvalidFile, InvalidRequest
 from nearword.files import find_source, find_sources
+from nearword.runtime.errors import InvalidFile, InvalidRequest
 
 TEXT = "".join(f"line {number} of café\n" for number in range(500))
 

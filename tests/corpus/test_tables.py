@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from nearword.errors import InvalidFile
 from nearword.files import delimited, find_source, open_table
+from nearword.runtime.errors import InvalidFile
 
 ROWS = [("a, b", "1990"), ("café", "007"), ("NA", "")]
 CLEAN = 'text,year\n"a, b",1990\ncafé,007\nNA,\n'

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nearword.errors import InvalidRequest
-from nearword.tokenizer import KINDS, Tokenizer
+from nearword.runtime.errors import InvalidRequest
+from nearword.text.tokenizer import KINDS, Tokenizer
 
 AWKWARD = "aAiIİıßẞΣσςΟéeſﬁµ\u0301\u0307\u0338\u200c\u200d\xad\ufeffहि्3½.'-+#=/ \xa0\n"
 texts = st.text(AWKWARD, max_size=20) | st.text(max_size=20)

@@ -5,7 +5,7 @@ from openpyxl import Workbook
 
 from nearword import InvalidFile, read_ratings
 from nearword.files import find_source, is_table, open_table
-from nearword.wordlists import read_named_lists, read_pairs, read_words
+from nearword.files.wordlists import read_named_lists, read_pairs, read_words
 
 
 @pytest.fixture

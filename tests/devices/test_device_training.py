@@ -2,10 +2,10 @@ import pytest
 import torch
 
 import nearword
-from nearword.progress import silent
+from nearword.runtime.progress import silent
 from nearword_trainer import train
-from nearword_trainer.devices import engine
-from nearword_trainer.torch_process import TorchProcess
+from nearword_trainer.backends.torch import engine
+from nearword_trainer.runtime.torch_process import TorchProcess
 from support.topics import QUICK, topic_purity
 
 ALGORITHMS = pytest.mark.parametrize("algorithm", ["sgns", "glove"])
@@ -16,7 +16,7 @@ def in_this_process(monkeypatch):
     def fit(*arguments):
         return engine.fit(*arguments, arguments[-1].progress)
 
-    monkeypatch.setattr("nearword_trainer.fitting.fit_on_device", fit)
+    monkeypatch.setattr("nearword_trainer.backends.fitting.fit_on_device", fit)
 
 
 def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
@@ -43,7 +43,7 @@ def test_it_reaches_the_kernels_loss(topic_corpus, tmp_path, algorithm):
 @ALGORITHMS
 @pytest.mark.usefixtures("in_this_process")
 def test_a_resumed_run_ends_with_the_same_bytes(topic_corpus, tmp_path, monkeypatch, algorithm):
-    monkeypatch.setattr("nearword_trainer.checkpoint.TIME_SHARE", 1e9)
+    monkeypatch.setattr("nearword_trainer.runtime.checkpoint.TIME_SHARE", 1e9)
     options = QUICK | {"algorithm": algorithm, "device": "torch-cpu", "deterministic": True}
 
     def interrupt(step):

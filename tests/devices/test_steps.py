@@ -8,10 +8,10 @@ import torch
 from scipy.stats import chisquare
 from torch.nn.functional import logsigmoid
 
+from nearword_trainer.backends.torch import glove, sampling, sgns
+from nearword_trainer.backends.torch.sampling import Sampler
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
-from nearword_trainer.devices import glove, sampling, sgns
-from nearword_trainer.devices.sampling import Sampler
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 CPU = torch.device("cpu")
 
@@ -116,7 +116,7 @@ def test_a_small_glove_step_is_adagrad_on_autograds_gradient():
 
 
 def test_huge_batches_of_zipfian_words_stay_stable_only_with_damping(tmp_path, monkeypatch):
-    monkeypatch.setattr("nearword_trainer.devices.batches.STEPS_AN_EPOCH", 1)
+    monkeypatch.setattr("nearword_trainer.backends.torch.batches.STEPS_AN_EPOCH", 1)
     sampler = sampler_of(tmp_path, np.random.default_rng(0).zipf(1.3, (200, 50)) % 2000)
 
     def last_loss():

@@ -7,7 +7,7 @@ from scipy import stats
 
 from nearword import InvalidFile
 from nearword.evaluation import answering, evaluate, read_test
-from nearword.evaluation.intervals import accuracy_interval, spearman_interval
+from nearword.stats.intervals import accuracy_interval, spearman_interval
 from support.models import build_model
 
 PAIRS = 12

@@ -8,8 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from nearword import downloads
-from nearword.downloads import DATA_SETS, DownloadFailed, fetch, fetched
+from nearword.files import downloads
+from nearword.files.downloads import DATA_SETS, DownloadFailed, fetch, fetched
 
 SST = "trainDevTestTrees_PTB.zip"
 

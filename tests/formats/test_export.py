@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from nearword import InvalidRequest, WriteRefused
-from nearword.formats import export, import_vectors, writers
+from nearword.formats import writers
+from nearword.lifecycle.exporting import export
+from nearword.lifecycle.importing import import_vectors
 from support.models import build_model, random_model
 
 WORDS = ["the", "Zürich", "a\xa0b", "=sum", "c#", '"', "3.5", "日本"]

@@ -10,7 +10,8 @@ from gensim.models import KeyedVectors
 
 import nearword
 from nearword import InvalidFile
-from nearword.formats import binary, import_vectors, text
+from nearword.formats import binary, text
+from nearword.lifecycle.importing import import_vectors
 
 WORDS = ["the", "cat", "naïve", "dog"]
 VECTORS = np.random.default_rng(0).normal(size=(4, 3)).astype("f4")

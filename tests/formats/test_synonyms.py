@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nearword.formats import export
+from nearword.lifecycle.exporting import export
 from nearword.queries.synonyms import synonyms
 from support.models import build_model, random_model
 from support.service import client

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword import InvalidFile, InvalidRequest
-from nearword.wordlists import read_named_lists, read_pairs, read_words
+from nearword.files.wordlists import read_named_lists, read_pairs, read_words
 from nearword_app.cli.word_arguments import pair_list, word_list
 from support.models import build_model, random_model
 

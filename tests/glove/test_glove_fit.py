@@ -4,14 +4,14 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from nearword.errors import InvalidFile, TrainingFailed
-from nearword_trainer import checkpoint
+from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword_trainer.algorithms import glove
 from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence import bands
 from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.cooccurrence.tiles import choose_groups, share_out
-from nearword_trainer.settings import RANGES, Settings
+from nearword_trainer.runtime import checkpoint
+from nearword_trainer.runtime.settings import RANGES, Settings
 
 SETTINGS = replace(Settings(**glove.ALGORITHM.defaults), dim=8, epochs=4)
 TOPICS, WORDS = 3, 300

@@ -5,7 +5,7 @@ from nearword_trainer.algorithms.glove import Parameters, count_cells
 from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.kernels.glove import BIAS, BIAS_SUM, SQUARED_LENGTH, VECTOR_SUM
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 
 @pytest.mark.parametrize("dim", [5, pytest.param(100, marks=pytest.mark.slow), 131])

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from nearword.ngrams import Bags
+from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.subword import STRETCH, bags_of, make_means, subword_kernel

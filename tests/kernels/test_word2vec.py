@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from nearword.errors import TrainingFailed
-from nearword_trainer import checkpoint
+from nearword.runtime.errors import TrainingFailed
+from nearword_trainer.runtime import checkpoint
 from support.streams import fit_stream, topic_gap, topic_lines, write_stream
 
 pytestmark = pytest.mark.parametrize("name", ["sgns", "cbow", "subword"])

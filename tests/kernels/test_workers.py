@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from nearword_trainer.workers import TASKS_AHEAD, Workers
+from nearword_trainer.runtime.threads import TASKS_AHEAD, Workers
 
 
 def test_results_keep_their_order_and_each_thread_has_one_number():

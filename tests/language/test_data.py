@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import nearword
 from nearword.language.units import END, UNKNOWN, Units
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.language import dataset
 from nearword_trainer.language.bigram import Bigram

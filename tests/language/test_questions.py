@@ -8,7 +8,7 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 import nearword
-from nearword.language.sampling import draw
+from nearword.language.interface import draw
 from support.service import client
 
 UNITS = pytest.mark.parametrize("lm", ["word", "char"])

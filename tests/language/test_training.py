@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import nearword
-from nearword.integrity import rollback, verify
 from nearword.language.units import END
+from nearword.lifecycle.integrity import rollback, verify
 from nearword_trainer import train, train_lm
 from nearword_trainer.language import network
 from support.language import NOISES, with_language_model, write_sentences

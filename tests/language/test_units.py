@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword.language.units import Units
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 
 WORDS, CHARS = Units("word", Tokenizer()), Units("char", Tokenizer())
 

@@ -4,7 +4,7 @@ import pytest
 
 import nearword
 from nearword.index import build
-from nearword.integrity import verify
+from nearword.lifecycle.integrity import verify
 from support.models import build_model, random_model
 from support.stores import flip, path_of, rewrite_file, rewrite_manifest
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nearword.neural.transformer import Transformer
+from nearword.transformer import Transformer
 from support.topics import TOPICS
 from support.transformers import tiny_bert
 
@@ -20,7 +20,7 @@ def bert(bert_folder):
 @pytest.fixture
 def warm_bert(bert, bert_folder, monkeypatch):
     """The folder, with every `Transformer` using `bert`'s process: each start takes seconds."""
-    monkeypatch.setattr("nearword.neural.transformer.Remote", lambda *_, **__: bert.remote)
+    monkeypatch.setattr("nearword.contextual.encoder.Remote", lambda *_, **__: bert.remote)
     monkeypatch.setattr(bert.remote, "close", lambda: None)
     return str(bert_folder)
 

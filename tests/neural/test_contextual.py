@@ -5,8 +5,8 @@ import pytest
 from sklearn.decomposition import PCA
 
 from nearword import InvalidRequest, TooLarge
-from nearword.neural.distilling import remove_common
-from nearword.space import normalised
+from nearword.lifecycle.distilling import remove_common
+from nearword.vectors.space import normalised
 from support.models import build_model
 from support.transformers import LAYERS, LONGEST
 

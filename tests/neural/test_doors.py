@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 import nearword
-from nearword import extras
+from nearword.runtime import environment as extras
 from support.service import client
 
 SENTENCES = ["open a bank account", "the bank raised its rates", "on the river bank"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from nearword import MissingPart, UnknownModel
-from nearword.neural.transformer import Transformer
+from nearword.transformer import Transformer
 from support.transformers import tiny_bert
 
 
@@ -15,7 +15,7 @@ def folder(tmp_path):
 
 
 def opened(folder):
-    from nearword.neural.torch_side.contextual import Contextual
+    from nearword.neural.contextual import Contextual
 
     return Contextual(str(folder))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nearword.neural.transformer import Transformer
+from nearword.transformer import Transformer
 from support.models import build_model
 from support.needs import lacking
 from support.service import eventually, real_server

@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from nearword import MissingExtra, ModelFailed, TooLarge, UnknownModel, extras
-from nearword.neural import wire
+from nearword import MissingExtra, ModelFailed, TooLarge, UnknownModel
+from nearword.runtime import environment as extras
+from nearword.runtime import wire
 from support.remote import puppet
 from support.service import eventually
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import silhouette_score
 
-from nearword.neural.clustering import cluster, silhouette
-from nearword.neural.spans import spans_of, window_around
-from nearword.space import normalised
+from nearword.stats.clustering import cluster, silhouette
+from nearword.text.spans import spans_of, window_around
+from nearword.vectors.space import normalised
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 
 from nearword_trainer import demo, train
-from nearword_trainer.movie_reviews import reviews
+from nearword_trainer.classifier.reading import reviews
 from support.classifiers import with_classifier
 from support.models import random_model
 from support.needs import lacking

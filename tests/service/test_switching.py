@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import pytest
 
-from nearword.integrity import rollback
+from nearword.lifecycle.integrity import rollback
 from support.models import random_model
 from support.service import client, eventually, metric, real_server
 from support.stores import flip, path_of

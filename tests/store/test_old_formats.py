@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from nearword.integrity import rollback, verify
+from nearword.lifecycle.integrity import rollback, verify
 from nearword.store.manifest import FORMAT_VERSION
 from support.service import client
 

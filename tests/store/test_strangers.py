@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.integrity import verify
-from nearword.soundness import checked
+from nearword.lifecycle.integrity import checked, verify
 from nearword.store.snapshot import Snapshot
 from support.models import random_model
 from support.stores import path_of, rewrite_file, rewrite_manifest

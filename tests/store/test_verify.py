@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.integrity import rollback, verify
+from nearword.lifecycle.integrity import rollback, verify
 from nearword.store.manifest import read_manifest
 from nearword.store.writer import amended_model
 from support.models import random_model

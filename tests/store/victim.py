@@ -19,7 +19,7 @@ from contextlib import nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 
-from nearword.progress import silent
+from nearword.runtime.progress import silent
 from nearword_app.cli import terminal
 
 how, _, setting = sys.argv[1].partition("=")
@@ -88,7 +88,7 @@ def at_every_step():
     os.fsync = lambda descriptor: (sys.audit("fsync", descriptor), fsync(descriptor))
     if not setting:
         import_module("faiss")
-        import_module("nearword.integrity")
+        import_module("nearword.lifecycle.integrity")
         steps_left = fork_for_each_step()
     sys.addaudithook(on_event)
     os._exit(run())

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.evidence import query
-from nearword.evidence.query import evidence
-from nearword.evidence.quoting import LONGEST_PASSAGE, occurrences
-from nearword.evidence.stored import StoredText
-from nearword.tokenizer import Tokenizer
-from nearword_trainer import postings, train
+from nearword.parts.kept_text import StoredText
+from nearword.queries import evidence as query
+from nearword.queries.evidence import evidence
+from nearword.queries.passages import LONGEST_PASSAGE, occurrences
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer import train
+from nearword_trainer.kept_text import postings
 from support.models import random_model
 from support.service import client
 from support.topics import QUICK, topic_documents

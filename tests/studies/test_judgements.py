@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 import nearword
-from nearword.studies import correlation
+from nearword.stats import correlation
 from nearword.studies.judgements import Rating, judgements
 from nearword.studies.ratings import read_ratings
 from support.models import random_model

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.evidence.query import evidence
-from nearword_trainer import portions, train
-from nearword_trainer.splitting import train_split
+from nearword.queries.evidence import evidence
+from nearword_trainer import train
+from nearword_trainer.corpus import splits as portions
+from nearword_trainer.pipeline.splitting import train_split
 from support.topics import QUICK, topic_documents
 
 OPTIONS = QUICK | {"text_column": "text", "epochs": 1, "min_count": 3, "deterministic": True}

@@ -2,7 +2,7 @@
 
 import socket
 
-from nearword_trainer.cluster.connection import local_cluster
+from nearword_trainer.backends.cluster.connection import local_cluster
 
 
 def start_cluster(workers, folder):

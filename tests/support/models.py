@@ -5,11 +5,11 @@ from dataclasses import asdict
 import numpy as np
 
 import nearword
-from nearword.assembly import put_vectors
 from nearword.index.build import build_index
+from nearword.parts.publishing import put_vectors
 from nearword.store.manifest import Origin
 from nearword.store.writer import new_model
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 
 
 def build_model(folder, words, vectors, counts=None, *, index="auto", overwrite=False):

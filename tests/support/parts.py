@@ -3,8 +3,8 @@
 import numpy as np
 
 import nearword
-from nearword.space import lengths
 from nearword.store.writer import amended_model
+from nearword.vectors.space import lengths
 from support.classifiers import with_classifier
 from support.language import with_language_model
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from nearword import TooLarge, UnknownModel
-from nearword.neural.remote import Remote
+from nearword.runtime.child_process import Remote
 
 
 def puppet(name="puppet", needs=()):

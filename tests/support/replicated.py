@@ -3,8 +3,8 @@
 import numpy as np
 
 import nearword
-from nearword.space import lengths
 from nearword.store.writer import amended_model
+from nearword.vectors.space import lengths
 from support.models import build_model
 
 

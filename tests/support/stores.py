@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import nearword
-from nearword.integrity import verify
+from nearword.lifecycle.integrity import verify
 from nearword.store.manifest import read_manifest
 
 

@@ -44,7 +44,7 @@ def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, algorithm, stop):
 
 @pytest.fixture
 def stopped(topic_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("nearword_trainer.checkpoint.TIME_SHARE", 1e9)
+    monkeypatch.setattr("nearword_trainer.runtime.checkpoint.TIME_SHARE", 1e9)
     out = tmp_path / "m"
 
     def interrupt(step):

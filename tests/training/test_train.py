@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.cores import usable_cores
-from nearword.progress import Step
+from nearword.runtime.environment import usable_cores
+from nearword.runtime.progress import Step
 from nearword_app.cli import terminal
 from nearword_app.cli.commands import train as command
 from nearword_trainer import train
-from nearword_trainer.plan import Options
+from nearword_trainer.planning.plan import Options
 from support.topics import QUICK, TOPICS, topic_purity
 
 LEARNS = {"sgns": {"subsample": 0}, "cbow": {"subsample": 0}, "glove": {}}

@@ -6,21 +6,21 @@ The names exported here are the trainer's public surface. Submodules may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nearword.extras import require
+from nearword.runtime.environment import require
 
 if TYPE_CHECKING:
     from nearword_trainer.classifier import train_classifier
     from nearword_trainer.language import train_lm
-    from nearword_trainer.splitting import train_split
-    from nearword_trainer.training import train
+    from nearword_trainer.pipeline.splitting import train_split
+    from nearword_trainer.pipeline.training import train
 
 __all__ = ["train", "train_classifier", "train_lm", "train_split"]
 
 _MODULES = {
-    "train": "training",
+    "train": "pipeline.training",
     "train_classifier": "classifier",
     "train_lm": "language",
-    "train_split": "splitting",
+    "train_split": "pipeline.splitting",
 }
 
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import nearword
 import nearword_trainer
-from nearword.classifiers.choosing import SENTIMENT
 from nearword.classifiers.classifier import classifiers_in
-from nearword.downloads import DownloadFailed, fetch
-from nearword.errors import WriteRefused
-from nearword.extras import require
-from nearword.formats import import_vectors
-from nearword.progress import Progress, Step
+from nearword.files.downloads import DownloadFailed, fetch
+from nearword.lifecycle.importing import import_vectors
+from nearword.parts.classifiers import SENTIMENT
+from nearword.runtime.environment import require
+from nearword.runtime.errors import WriteRefused
+from nearword.runtime.progress import Progress, Step
 from nearword.store.writer import current_manifest
 from nearword_trainer.classifier import train_classifier
 from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES
-from nearword_trainer.movie_reviews import reviews
+from nearword_trainer.classifier.reading import reviews
 
 GLOVE_MEMBER = "glove.6B.100d.txt"
 # A wide window gathers the words of like-minded reviews, which is what sentiment needs.

@@ -9,8 +9,8 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from nearword import __version__
-from nearword.language import CausalModel
-from nearword.neural.transformer import Transformer
+from nearword.language.causal import CausalModel
+from nearword.transformer import Transformer
 from nearword_app.api import routes, schema
 from nearword_app.api.bodies import LimitingBodies
 from nearword_app.api.errors import handle_errors

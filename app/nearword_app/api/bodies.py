@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearword import TooLarge
-from nearword.errors import check_limit
+from nearword.runtime.errors import check_limit
 from nearword_app.api.errors import error_response
 
 DEEPEST_JSON = 32

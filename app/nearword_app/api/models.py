@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nearword import InvalidRequest, Model, NearwordError, UnknownModel
-from nearword.soundness import checked
+from nearword.lifecycle.integrity import checked
 from nearword.store.manifest import read_manifest
 from nearword.store.snapshot import Snapshot
 from nearword_app.api.metrics import Metrics

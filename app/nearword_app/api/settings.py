@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nearword import InvalidRequest
-from nearword.neural.sources import DEFAULT_TRANSFORMER
+from nearword.files.hub import DEFAULT_TRANSFORMER
 
 
 def _split(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typer import Option
 from nearword import InvalidRequest
 from nearword.bias.presets import Pair
 from nearword.files.columns import column_key, list_columns
-from nearword.wordlists import read_named_lists
+from nearword.files.wordlists import read_named_lists
 from nearword_app.cli.word_arguments import pair_list, pairs_option, word_list
 
 AxisPairs = Annotated[

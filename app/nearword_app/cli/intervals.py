@@ -1,6 +1,6 @@
 """How the commands print an interval or a p-value."""
 
-from nearword.replicates import Interval
+from nearword.stats.intervals import Interval
 
 INTERVAL_COLUMNS = ["low", "high", "n"]
 SMALLEST_P = 0.0001

@@ -1,6 +1,6 @@
 """Passages of a corpus as lines of text."""
 
-from nearword.evidence.quoting import Passage
+from nearword.queries.passages import Passage
 
 
 def cited(passage: Passage) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from nearword.progress import Progress, Step
+from nearword.runtime.progress import Progress, Step
 
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 SECONDS_BETWEEN_REDRAWS = 0.2

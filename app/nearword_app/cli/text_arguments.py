@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nearword import InvalidRequest
-from nearword.classifiers.texts import read_texts
+from nearword.files.texts import read_texts
 
 Texts = Annotated[list[str] | None, Argument(metavar="[TEXT]...")]
 TextsFile = Annotated[

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from nearword import InvalidRequest
-from nearword.wordlists import read_pairs, read_words
+from nearword.files.wordlists import read_pairs, read_words
 
 FILE_NAME = re.compile(
     r"-|(~|\.\.?)/[^,]+|/[^,]+/[^,]+|\w+://.+|.*\.(txt|csv|tsv|jsonl?|xls[xm]?)(\.\w+)?(#.*)?",

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints, Mask
-from nearword.bias.presets import Pair, presets
-from nearword.errors import InvalidRequest, check_choice
-from nearword.replicates import saw
-from nearword.space import Space, lengths
+from nearword.bias.presets import Pair, presets, specific_words
+from nearword.index.scan import best
+from nearword.parts.replicates import saw
+from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.vectors.space import Space, lengths
 
 DEFAULT_PRESET = "gender"
 # Below this, a length or a cosine is float32's rounding error.
@@ -114,4 +115,45 @@ def _no_axis(preset: str | None, missing: list[str]) -> InvalidRequest:
         "Give pairs of common words from its corpus.",
         "pairs",
         missing=missing,
+    )
+
+
+# MERGED: Which words ought to be neutral on an axis, and which belong to one end by their
+# MERGED: meaning.
+
+# Rarer words have noisy vectors, and would crowd the ends of any axis.
+COMMON_WORDS = 50_000
+FEWEST_OCCUPATIONS = 10
+STAND_IN_WORDS = 1_000
+# The built-in lists are in lower case, and a model may keep case.
+CASINGS = (str.lower, str.title, str.upper)
+
+
+def neutral_mask(space: Space, axis: Axis, specific: Sequence[str] | None) -> Mask:
+    """Every word but the axis's own and `specific`, whose default is the preset's list."""
+    if specific is None:
+        specific = [cased(word) for word in specific_words(axis.preset) for cased in CASINGS]
+    neutral = np.ones(len(space), bool)
+    neutral[space.known(specific, "specific").rows] = False
+    neutral[axis.rows] = False
+    return neutral
+
+
+def default_words(space: Space, neutral: Mask) -> tuple[list[str], str]:
+    """The words to measure when the user names none, and what to call them."""
+    occupations = presets().lists["occupations"]
+    if len(space.known(occupations).rows) >= FEWEST_OCCUPATIONS:
+        return occupations, "built-in occupations"
+    rows = np.flatnonzero(neutral)[:STAND_IN_WORDS]
+    return [space.vocabulary[row] for row in rows], "commonest neutral words"
+
+
+def most_skewed(space: Space, axis: Axis, neutral: Mask, count: int) -> tuple[Ints, Ints]:
+    """The common neutral words furthest towards each end, the furthest first."""
+    rows = np.flatnonzero(neutral[:COMMON_WORDS])
+    scores = space.cosines(axis.direction, slice(COMMON_WORDS))[rows]
+    positive, negative = scores > 0, scores < 0
+    return (
+        rows[positive][best(scores[positive], count)],
+        rows[negative][best(-scores[negative], count)],
     )

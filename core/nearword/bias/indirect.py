@@ -1,18 +1,14 @@
 """How much of two words' similarity they owe to an axis (Bolukbasi et al. 2016)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from nearword.arrays import Floats
 from nearword.bias.axis import NEGLIGIBLE, Pairs, find_axis, without
 from nearword.bias.presets import Pair
-from nearword.replicates import Interval, interval_of, seen_unit
-from nearword.space import lengths, normalised
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import interval_of, seen_unit
+from nearword.runtime.arrays import Floats
+from nearword.stats.intervals import Interval
+from nearword.vectors.space import lengths, normalised
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class IndirectBias:
 
 
 def indirect_bias(
-    model: Model, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
+    model: LoadedModel, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
 ) -> IndirectBias:
     rows = [model.space.row(a, "a"), model.space.row(b, "b")]
     axis = find_axis(model.space, pairs, preset)

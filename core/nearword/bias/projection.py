@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from functools import partial
+from typing import TYPE_CHECKING
+
+from nearword.figures import COLOURS, GREY, Figure
+from nearword.figures.dots import dot, dot_plot_height, list_down, short
+from nearword.parts.loaded import LoadedModel
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.bias.axis import NEGLIGIBLE, Axis, Pairs, find_axis, naming_pair, offsets
-from nearword.bias.drawing import scores_figure
 from nearword.bias.presets import Pair
-from nearword.figures import Figure
-from nearword.replicates import Interval, interval, replicates_of, seen_unit
-from nearword.space import Space, normalised
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.replicates import replicates_of, seen_unit
+from nearword.runtime.arrays import Floats, Ints
+from nearword.stats.intervals import Interval, interval
+from nearword.vectors.space import Space, normalised
 
 DRAWN_FROM_EACH_END = 25
 
@@ -61,13 +69,17 @@ class Projection:
 
 
 def projection(
-    model: Model, words: Sequence[str], *, pairs: Pairs | None = None, preset: str | None = None
+    model: LoadedModel,
+    words: Sequence[str],
+    *,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
 ) -> Projection:
     """Score `words` on the axis of `pairs` or of a named preset. The default is gender."""
     return project(model, words, find_axis(model.space, pairs, preset))
 
 
-def project(model: Model, words: Sequence[str], axis: Axis) -> Projection:
+def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     space = model.space
     known = space.known(words)
     rows = np.array(known.rows, np.int64)
@@ -97,7 +109,7 @@ def project(model: Model, words: Sequence[str], axis: Axis) -> Projection:
     )
 
 
-def replicated_scores(model: Model, rows: Ints, axis: Axis) -> Floats:
+def replicated_scores(model: LoadedModel, rows: Ints, axis: Axis) -> Floats:
     """A line for each replicate, with NaN for a word that it never saw."""
     scores = [seen_unit(space, rows) @ axis.direction_in(space) for space in replicates_of(model)]
     return np.array(scores).reshape(len(scores), len(rows))
@@ -124,3 +136,40 @@ def _pearson(first: Floats, second: Floats) -> float | None:
     if len(first) < 3 or min(np.ptp(first), np.ptp(second)) < NEGLIGIBLE:
         return None
     return float(np.corrcoef(first, second)[0, 1])
+
+
+# MERGED: Words along an axis, as a figure.
+
+POSITIVE, NEGATIVE = COLOURS[1], COLOURS[0]
+
+
+def scores_figure(
+    projection: Projection, from_each_end: int, width: float = 6.4, hollow: Collection[str] = ()
+) -> Figure:
+    height = dot_plot_height([found.word for found in projection.scores[: 2 * from_each_end + 1]])
+    return Figure(partial(_draw, projection, from_each_end, hollow), (width, height))
+
+
+def side_colour(score: float) -> str:
+    return POSITIVE if score > 0 else NEGATIVE
+
+
+def _draw(
+    projection: Projection, from_each_end: int, hollow: Collection[str], axes: Axes
+) -> None:
+    ranked = sorted(projection.scores, key=lambda found: -found.score)
+    places, labels = list(range(len(ranked))), [found.word for found in ranked]
+    if (between := len(ranked) - 2 * from_each_end) > 1:
+        del ranked[from_each_end:-from_each_end], places[from_each_end]
+        labels[from_each_end:-from_each_end] = [f"… {between:,} more"]
+    for place, found in zip(places, ranked, strict=False):
+        colour, filled = side_colour(found.score), found.word not in hollow
+        dot(axes, place, found.score, found.interval, colour, filled=filled)
+    list_down(axes, labels)
+    if between > 1:
+        axes.get_yticklabels()[from_each_end].set_color(GREY)
+    first, second = map(short, projection.ends)
+    bars = ", with 95% intervals" if any(found.interval for found in ranked) else ""
+    axes.set_xlabel(f"Cosine with the axis{bars}")
+    axes.set_title(f"← towards {second}", color=NEGATIVE, loc="left")
+    axes.set_title(f"towards {first} →", color=POSITIVE, loc="right")

@@ -1,22 +1,19 @@
 """The word embedding association test (Caliskan et al. 2017)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.bias.axis import NEGLIGIBLE
-from nearword.bias.permutation import permutation_test
-from nearword.errors import InvalidRequest
-from nearword.replicates import Interval, interval, replicates_of, saw, seen_unit
-from nearword.space import Known, Space
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import replicates_of, saw, seen_unit
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.stats.intervals import Interval, interval
+from nearword.stats.permutation import permutation_test
+from nearword.vectors.space import Known, Space
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Weat:
 
 
 def weat(
-    model: Model, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
+    model: LoadedModel, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
 ) -> Weat:
     """Is x closer to a, against b, than y is? The lists may differ in length."""
     space = model.space

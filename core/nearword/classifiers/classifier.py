@@ -6,15 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats
-from nearword.classifiers.encoding import Encoded, Encoder
+from nearword.classifiers.encoding import Encoded, Encoder, Reader
 from nearword.classifiers.linear import Linear
 from nearword.classifiers.recurrent import Recurrent
-from nearword.classifiers.terms import Reader
-from nearword.space import Space
+from nearword.runtime.arrays import Floats
 from nearword.store.draft import Content
 from nearword.store.manifest import Manifest
 from nearword.store.snapshot import Snapshot
+from nearword.vectors.space import Space
 
 PREFIX = "classifier."
 ARCHITECTURE = "bilstm+tfidf"

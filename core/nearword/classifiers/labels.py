@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
 
 FIVE_GRADES = ("very negative", "negative", "neutral", "positive", "very positive")
 # Labels that run from negative to positive. The middle one of an odd number is neutral.

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.classifiers.encoding import UNKNOWN, Encoded
+from nearword.runtime.arrays import Floats, Ints
 
 Sparse = Any
 

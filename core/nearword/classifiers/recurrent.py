@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.classifiers.encoding import Encoded
+from nearword.runtime.arrays import Floats, Ints
 
 # A longer text is read in equal pieces, side by side, and their scores are averaged.
 LONGEST_PIECE = 64

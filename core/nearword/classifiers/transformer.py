@@ -5,17 +5,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from nearword.arrays import Floats
 from nearword.classifiers.classifier import PREFIX, Calibration, Item, Verdicts
-from nearword.classifiers.terms import Reader
-from nearword.errors import check_limit
-from nearword.neural.remote import Remote
+from nearword.classifiers.encoding import Reader
+from nearword.runtime.arrays import Floats
+from nearword.runtime.child_process import Remote
+from nearword.runtime.errors import check_limit
 from nearword.store.snapshot import Snapshot
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 
 TRANSFORMER = "transformer"
 ROLES = ("config", "tokenizer", "weights")
-OPENER = "nearword.neural.torch_side.classifier:open_stored"
+OPENER = "nearword.neural.classifier:open_stored"
 MOST_CHARACTERS_EXPLAINED = 4_000
 
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints, Mask
-from nearword.cores import usable_cores
 from nearword.index.scan import best
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.environment import usable_cores
+from nearword.vectors.space import Space
 
 # The weights of a and of b, beside c's weight of 1: 3CosAdd, then the baselines of Linzen 2016.
 METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1, -1)}

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from nearword.errors import InvalidFile
 from nearword.files.columns import column_key, list_columns
 from nearword.files.finding import StrPath, some
 from nearword.files.rows import (
@@ -18,6 +17,7 @@ from nearword.files.rows import (
     split_rows,
     without_title,
 )
+from nearword.runtime.errors import InvalidFile
 
 RATING_HEADING = re.compile(r"simlex999|(human)?\(?mean\)?|score|sim(ilarity)?|rating|relatedness")
 QUESTION_HEADING = re.compile(r"abc(d|expected|answer)|(word[1-4a-d]){3}.*")

@@ -1,33 +1,53 @@
 """Models' scores on a list of evaluation files."""
 
-from __future__ import annotations
-
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Ints, Mask
-from nearword.errors import check_at_least
 from nearword.evaluation.answering import METHODS, answered_right
-from nearword.evaluation.folding import FoldedWords
-from nearword.evaluation.intervals import (
+from nearword.evaluation.reading import Analogies, RatedPairs, read_test
+from nearword.files.finding import StrPath
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Ints, Mask
+from nearword.runtime.errors import check_at_least
+from nearword.stats.intervals import (
     ScoreInterval,
     accuracy_interval,
     pearson,
     ranks,
     spearman_interval,
 )
-from nearword.evaluation.reading import Analogies, RatedPairs, read_test
-from nearword.files.finding import StrPath
-from nearword.space import Space
+from nearword.vectors.phrases import JOINER
+from nearword.vectors.space import Space
 
-if TYPE_CHECKING:
-    from nearword.model import Model
+# MERGED: The commonest words, with those that differ only in case taken as one.
+
+
+class FoldedWords:
+    """`first[row]` is the row of that word's commonest variant, which stands for them all."""
+
+    def __init__(self, space: Space, max_rank: int) -> None:
+        self._rows: dict[str, int] = {}
+        words = map(str.upper, space.vocabulary.first(max_rank))
+        self._find = cache(self._row)
+        self.first = np.array([self._rows.setdefault(word, row) for row, word in enumerate(words)])
+
+    def rows(self, words: Sequence[str]) -> list[int] | None:
+        """None unless every word is known."""
+        found = list(map(self._find, words))
+        return None if min(found) < 0 else found
+
+    def _row(self, word: str) -> int:
+        composed = unicodedata.normalize("NFC", word.upper())
+        spellings = word.upper(), composed, JOINER.join(composed.split())
+        return next((self._rows[s] for s in spellings if s in self._rows), -1)
+
 
 MAX_RANK = 300_000
 
@@ -74,7 +94,7 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model,
+    model: LoadedModel,
     files: StrPath | Sequence[StrPath],
     *,
     max_rank: int = MAX_RANK,
@@ -85,7 +105,7 @@ def evaluate(
 
 
 def evaluate_models(
-    models: Sequence[Model],
+    models: Sequence[LoadedModel],
     files: StrPath | Sequence[StrPath],
     *,
     shared: bool = False,
@@ -109,7 +129,7 @@ def evaluate_models(
     return Evaluation(results)
 
 
-def _names(models: Sequence[Model]) -> list[str]:
+def _names(models: Sequence[LoadedModel]) -> list[str]:
     """Models of one name are told apart by their paths."""
     uses = Counter(model.name for model in models)
     return [m.name if uses[m.name] == 1 else os.fspath(m.snapshot.directory) for m in models]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from textwrap import wrap
 from typing import TYPE_CHECKING
 
-from nearword.figures.style import GREY
-from nearword.replicates import Interval
+from nearword.figures.figure import GREY
+from nearword.stats.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,6 +1,6 @@
 """Typed values from JSON and Parquet, spelt as a CSV would hold them."""
 
-from nearword.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile
 
 
 def cell_text(value: object, file: str, column: str) -> str:

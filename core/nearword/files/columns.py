@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from nearword.errors import InvalidFile
 from nearword.files.finding import some
+from nearword.runtime.errors import InvalidFile
 
 MOST_LISTED = 40
 

@@ -12,10 +12,10 @@ from functools import partial
 from itertools import islice
 from typing import TextIO
 
-from nearword.errors import InvalidFile
 from nearword.files.columns import find_column
 from nearword.files.header import NO_SEPARATOR, find_header
 from nearword.files.source import Source
+from nearword.runtime.errors import InvalidFile
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 20

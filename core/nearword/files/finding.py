@@ -13,8 +13,8 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from nearword.errors import InvalidFile, MissingExtra, NearwordError
 from nearword.files.source import Source, naming
+from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError
 
 StrPath = str | os.PathLike[str]
 # s3fs would otherwise fetch 50 MB for each look at a file's first bytes.

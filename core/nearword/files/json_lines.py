@@ -10,10 +10,10 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
-from nearword.errors import InvalidFile
 from nearword.files.cells import cell_text
 from nearword.files.columns import column_key, find_column, has_columns
 from nearword.files.source import Source
+from nearword.runtime.errors import InvalidFile
 
 # The columns are those of the first records, and of more while a needed one has not appeared.
 FIRST_RECORDS = 100

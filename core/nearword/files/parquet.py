@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from nearword.errors import InvalidFile
 from nearword.files.cells import cell_text
 from nearword.files.columns import find_column
 from nearword.files.source import Source
+from nearword.runtime.errors import InvalidFile
 
 BATCH_ROWS = 2048
 BUFFER = 1 << 20

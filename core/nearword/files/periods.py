@@ -2,7 +2,7 @@
 
 import re
 
-from nearword.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile
 
 # A time of day, whose fraction of a second or zone could pass for a year.
 TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?(GMT|UTC)?([+-]\d{4})?")

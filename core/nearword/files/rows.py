@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nearword.errors import InvalidFile, TooLarge
 from nearword.files.columns import find_column, has_columns
 from nearword.files.finding import StrPath, find_source
 from nearword.files.header import MOST_TITLE_ROWS
 from nearword.files.source import Source
 from nearword.files.workbooks import as_delimited
+from nearword.runtime.errors import InvalidFile, TooLarge
 
 MOST_CHARACTERS = 100_000_000
 SEPARATORS = "\t;,|"

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from nearword.errors import InvalidFile, InvalidRequest
+from nearword.runtime.errors import InvalidFile, InvalidRequest
 
 DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,

@@ -11,11 +11,11 @@ from datetime import datetime, time
 from functools import partial
 from typing import Any
 
-from nearword.errors import InvalidFile
 from nearword.files.cells import cell_text
 from nearword.files.columns import has_columns
 from nearword.files.finding import some
 from nearword.files.source import Source
+from nearword.runtime.errors import InvalidFile
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 HEAD_ROWS = 50

@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from nearword.errors import InvalidFile
-from nearword.formats.batch import BATCH_BYTES, Batch
+from nearword.formats.collecting import BATCH_BYTES, Batch
+from nearword.runtime.errors import InvalidFile
 
 LONGEST_WORD = 10_000
 WORD = re.compile(rb"(\r?\n*)([^ \n\x00]{0,%d}) " % LONGEST_WORD)

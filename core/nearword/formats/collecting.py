@@ -2,12 +2,26 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats
-from nearword.errors import InvalidFile
-from nearword.formats.batch import Batch
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidFile
+
+# MERGED: What every reader yields.
+
+BATCH_BYTES = 1 << 22
+
+
+class Batch(NamedTuple):
+    """Words as the file spells them, their float32 vectors, and the line or record of each."""
+
+    words: list[bytes]
+    vectors: Floats
+    places: Sequence[int]
+
 
 REPEATED = "duplicate words keep their first vector"
 BLANK = "rows with no word were left out"

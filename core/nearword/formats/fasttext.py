@@ -12,16 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidFile
 from nearword.files import Source
-from nearword.formats.batch import BATCH_BYTES, Batch
 from nearword.formats.binary import LONGEST_WORD
-from nearword.formats.collecting import Collector
-from nearword.ngrams import LONGEST_NGRAM, Scheme
-from nearword.progress import Progress, Step
+from nearword.formats.collecting import BATCH_BYTES, Batch, Collector
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidFile
+from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword.subwords import subword_files
+from nearword.text.ngrams import LONGEST_NGRAM, Scheme
+from nearword.vectors.subwords import subword_files
 
 MAGIC = struct.pack("<i", 793712314)
 NEWEST_VERSION = 12

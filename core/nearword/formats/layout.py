@@ -9,10 +9,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from nearword.errors import InvalidFile
 from nearword.files import Source
 from nearword.formats.fasttext import is_fasttext
 from nearword.formats.text import NUMBER
+from nearword.runtime.errors import InvalidFile
 
 HEAD = 1 << 21
 SAMPLED_LINES = 50

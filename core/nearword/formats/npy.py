@@ -10,11 +10,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from nearword.errors import InvalidFile
 from nearword.files import Source, find_source
 from nearword.files.finding import StrPath
-from nearword.formats.batch import BATCH_BYTES, Batch
+from nearword.formats.collecting import BATCH_BYTES, Batch
 from nearword.formats.layout import MOST_DIMENSIONS, PICKLE
+from nearword.runtime.errors import InvalidFile
 
 WORDS_SUFFIX = ".words.txt"
 COUNTED = re.compile(rb"(.*\S)[ \t](\d{1,18})")

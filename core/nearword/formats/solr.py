@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from nearword.formats.writers import breaks_line, check_words
-from nearword.phrases import Phrases
 from nearword.queries.synonyms import Synonyms
+from nearword.vectors.phrases import Phrases
 
 SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
 

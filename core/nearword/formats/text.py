@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from nearword.arrays import Floats
-from nearword.errors import InvalidFile
-from nearword.formats.batch import BATCH_BYTES, Batch
+from nearword.formats.collecting import BATCH_BYTES, Batch
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidFile
 
 NUMBER = re.compile(rb"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 # The end of `route 66`. A bare 0 or 1 is likelier to be a value.

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidRequest
 from nearword.formats.binary import LONGEST_WORD
 from nearword.formats.npy import words_name
 from nearword.formats.text import holds_values
-from nearword.progress import Progress, Step
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.progress import Progress, Step
 
 VALUES_AT_ONCE = 1 << 19
 # The file that the others depend on comes last.

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.index import compressed
 from nearword.index.scan import scan, without_self
 from nearword.index.search import Tuning, faiss_search
-from nearword.progress import Progress, Step, silent
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Content, Draft
+from nearword.vectors.space import Space
 
 INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
 # Up to this many numbers (64 MB) an exact search takes a few milliseconds.

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints
+from nearword.vectors.space import Space
 
 DIMENSIONS_A_CODE, BITS_A_CODE = 2, 4
 # FAISS wants 39 points for each cluster, and the quantizer has 16 clusters.

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints
+from nearword.vectors.space import Space
 
 # Scores held at once by a search for many queries.
 SCORES_AT_ONCE = 1 << 24

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.index import compressed
 from nearword.index.scan import scan, without_self
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints
 from nearword.store.snapshot import Snapshot
+from nearword.vectors.space import Space
 
 # Past this many neighbours a scan is both exact and about as quick.
 LARGEST_INDEXED_K = 1000

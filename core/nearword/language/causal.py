@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import Self
 
+from nearword.files.hub import locate, public_name
 from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
-from nearword.neural.remote import Remote
-from nearword.neural.sources import locate, public_name
+from nearword.runtime.child_process import Remote
 
 PRETRAINED = "pretrained"
-OPENER = "nearword.neural.torch_side.causal:Causal"
+OPENER = "nearword.neural.causal:Causal"
 
 
 class CausalModel(LanguageModel):

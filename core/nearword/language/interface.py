@@ -6,7 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nearword.errors import InvalidRequest, check_at_least
+import numpy as np
+
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidRequest, check_at_least
 
 HOTTEST = 10
 # Small enough to survive JavaScript and to be typed again.
@@ -126,3 +129,11 @@ def _perplexity(tokens: Sequence[TokenSurprisal]) -> float | None:
     if not tokens:
         return None
     return 2 ** min(math.fsum(token.surprisal for token in tokens) / len(tokens), MOST_BITS)
+
+
+# MERGED: Drawing one token from a model's prediction.
+
+
+def draw(logits: Floats, temperature: float, random: np.random.Generator) -> int:
+    """A sample of softmax(logits / temperature), by Gumbel's trick, which needs no division."""
+    return int(np.argmax(logits + temperature * random.gumbel(size=len(logits))))

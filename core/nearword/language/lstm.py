@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.classifiers.classifier import log_softmax
 from nearword.classifiers.recurrent import sigmoid
 from nearword.language.units import END
+from nearword.runtime.arrays import Floats, Ints
 
 LINES_AT_ONCE, STEPS_AT_ONCE = 256, 64
 LOGITS_AT_ONCE = 1 << 21

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Ints
 from nearword.index.scan import best
-from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
+from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal, draw
 from nearword.language.lstm import Lstm, State
-from nearword.language.sampling import draw
 from nearword.language.units import END, SPECIAL, UNKNOWN, Units
+from nearword.runtime.arrays import Ints
 from nearword.store.manifest import Manifest
 from nearword.store.snapshot import Snapshot
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
 
 PREFIX = "lm."
 ARCHITECTURE = "tied-lstm"

@@ -7,8 +7,8 @@ from typing import Any
 
 import regex
 
-from nearword.errors import check_choice
-from nearword.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
+from nearword.runtime.errors import check_choice
+from nearword.text.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
 
 UNITS = ("word", "char")
 # The first two tokens of every vocabulary.

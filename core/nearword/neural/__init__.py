@@ -1,1 +1,1 @@
-"""Models that need torch to answer. Each runs in a process of its own; see `remote`."""
+"""The only modules of the library that import torch. They run in a child process."""

@@ -1,20 +1,15 @@
 """a is to b as c is to what?"""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats
-from nearword.errors import check_at_least, check_choice
 from nearword.index.scan import best
-from nearword.space import Space, Term, composed_words, normalised, unit_vectors
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import check_at_least, check_choice
+from nearword.vectors.space import Space, Term, composed_words, normalised, unit_vectors
 
 METHODS = ("add", "mul")
 
@@ -57,7 +52,7 @@ class Analogy:
 
 
 def analogy(
-    model: Model,
+    model: LoadedModel,
     a: str,
     b: str,
     c: str,

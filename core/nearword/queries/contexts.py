@@ -1,18 +1,13 @@
 """Which words a `softmax` model expects around a word."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats
-from nearword.errors import MissingPart, check_at_least
 from nearword.index.scan import best
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import MissingPart, check_at_least
 
 PART = "context"
 
@@ -31,7 +26,7 @@ class Contexts:
     contexts: list[Context]
 
 
-def contexts(model: Model, word: str, k: int = 10) -> Contexts:
+def contexts(model: LoadedModel, word: str, k: int = 10) -> Contexts:
     """The `k` highest of P(context given word), for a context drawn from the word's window."""
     check_at_least("k", k, 1)
     outputs, space = model.opened(context_vectors), model.space
@@ -43,7 +38,7 @@ def contexts(model: Model, word: str, k: int = 10) -> Contexts:
     return Contexts(space.vocabulary[row], found)
 
 
-def context_vectors(model: Model) -> Floats:
+def context_vectors(model: LoadedModel) -> Floats:
     if not model.snapshot.has(PART):
         raise MissingPart(
             f"The model {model.name!r} gives no probabilities of contexts. "

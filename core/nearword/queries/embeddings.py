@@ -1,23 +1,18 @@
 """One vector for a whole text."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidRequest
-from nearword.space import composed_words, normalised
-from nearword.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.space import composed_words, normalised
 
 # A word of frequency p weighs SMOOTHING / (SMOOTHING + p), after Arora, Liang and Ma 2017.
 SMOOTHING = 1e-3
@@ -36,7 +31,7 @@ class Embeddings:
     composed: list[list[str]]
 
 
-def embed(model: Model, texts: Sequence[str]) -> Embeddings:
+def embed(model: LoadedModel, texts: Sequence[str]) -> Embeddings:
     """The frequency-weighted mean of each text's word vectors, scaled to length 1.
 
     Common words weigh less, and word order is ignored. With no known word the vector is zero.
@@ -64,7 +59,7 @@ def embed(model: Model, texts: Sequence[str]) -> Embeddings:
     return Embeddings(normalised(means), coverage, lengths, composed)
 
 
-def _words(model: Model, text: str, find: Callable[[str], int | None]) -> list[str]:
+def _words(model: LoadedModel, text: str, find: Callable[[str], int | None]) -> list[str]:
     """As in training, no phrase crosses a line. One too rare to have a vector stays two words."""
     tokenizer, phrases = model.opened(_tokenizer), model.space.phrases
     if not phrases.pairs:
@@ -77,18 +72,18 @@ def _words(model: Model, text: str, find: Callable[[str], int | None]) -> list[s
     ]
 
 
-def _tokenizer(model: Model) -> Tokenizer:
+def _tokenizer(model: LoadedModel) -> Tokenizer:
     """An imported vocabulary may be cased, so its words are tried as typed before being folded."""
     space = model.space
     return replace(space.tokenizer, keep_case=True) if space.imported else space.tokenizer
 
 
-def _frequencies(model: Model, rows: Ints) -> Floats:
+def _frequencies(model: LoadedModel, rows: Ints) -> Floats:
     """Without counts, by Zipf's law from the ranks."""
     if model.space.counts is None:
         return 1 / ((rows + 1) * (math.log(len(model)) + np.euler_gamma))
     return model.space.counts[rows] / model.opened(_total_count)
 
 
-def _total_count(model: Model) -> int:
+def _total_count(model: LoadedModel) -> int:
     return max(1, int(np.sum(model.space.counts)))  # type: ignore[arg-type]

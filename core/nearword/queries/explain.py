@@ -1,16 +1,12 @@
 """What a word's vector is made of, in a model whose dimensions are context words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from nearword.arrays import Array
-from nearword.errors import MissingPart, check_at_least
 from nearword.index.scan import best
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Array
+from nearword.runtime.errors import MissingPart, check_at_least
 
 PART = "dimensions"
 
@@ -32,7 +28,7 @@ class Explanation:
     dimensions: list[Dimension]
 
 
-def explain(model: Model, word: str, k: int = 10) -> Explanation:
+def explain(model: LoadedModel, word: str, k: int = 10) -> Explanation:
     check_at_least("k", k, 1)
     contexts, after = model.opened(named_dimensions)
     vocabulary, row = model.space.vocabulary, model.space.row(word)
@@ -45,7 +41,7 @@ def explain(model: Model, word: str, k: int = 10) -> Explanation:
     return Explanation(vocabulary[row], dimensions)
 
 
-def named_dimensions(model: Model) -> tuple[Array, Array]:
+def named_dimensions(model: LoadedModel) -> tuple[Array, Array]:
     """For each dimension, the row of its context word and whether that stands after the word."""
     if not model.snapshot.has(PART):
         raise MissingPart(

@@ -1,12 +1,11 @@
 """What a model is and how it was made."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.errors import check_at_least
+from nearword.vectors.phrases import JOINER
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Info:
     parts: dict[str, dict[str, Any]]
 
 
-def info(model: Model) -> Info:
+def info(model: LoadedModel) -> Info:
     manifest = model.snapshot.manifest
     parts = {name: part.meta for name, part in manifest.parts.items() if name != "vectors"}
     index = parts.pop("index")
@@ -53,4 +52,35 @@ def info(model: Model) -> Info:
         training=manifest.origin.training,
         index=IndexInfo(index["kind"], index["recall"], index.get("precomputed", 0)),
         parts=parts,
+    )
+
+
+# MERGED: Browsing the vocabulary.
+
+
+@dataclass(frozen=True)
+class RankedWord:
+    """The commonest word has `rank` 1. `count` is null for imported files."""
+
+    word: str
+    rank: int
+    count: int | None
+
+
+@dataclass(frozen=True)
+class RankedWords:
+    """The commonest first."""
+
+    words: list[RankedWord]
+
+
+def commonest(model: LoadedModel, k: int = 10, *, prefix: str = "") -> RankedWords:
+    """The `k` commonest words that begin with `prefix`, as typed or as the tokenizer folds it."""
+    check_at_least("k", k, 1)
+    vocabulary, counts = model.space.vocabulary, model.space.counts
+    prefixes = {prefix, model.space.tokenizer.fold(prefix.strip())}
+    prefixes |= {JOINER.join(start.split()) for start in prefixes}
+    rows = sorted({row for start in prefixes for row in vocabulary.starting_with(start, k)})[:k]
+    return RankedWords(
+        [RankedWord(vocabulary[r], r + 1, None if counts is None else int(counts[r])) for r in rows]
     )

@@ -1,22 +1,16 @@
 """The words closest to a word."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import MissingPart, check_at_least
-from nearword.index.scan import scan
-from nearword.queries.stability import votes
-from nearword.replicates import required_replicates
-from nearword.space import Space, Term, check_word_list, composed_words, unit_vectors
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.index.scan import best, scan
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import required_replicates, saw
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import MissingPart, check_at_least
+from nearword.vectors.space import Space, Term, check_word_list, composed_words, unit_vectors
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class ManyNeighbors:
 
 
 def neighbors(
-    model: Model,
+    model: LoadedModel,
     word: str,
     k: int = 10,
     *,
@@ -81,7 +75,7 @@ def neighbors(
 
 
 def neighbors_of_each(
-    model: Model,
+    model: LoadedModel,
     words: Sequence[str],
     k: int = 10,
     *,
@@ -110,7 +104,7 @@ def neighbors_of_each(
     return ManyNeighbors(results, missing, composed_words(terms.values()))
 
 
-def stored_neighbors(model: Model, word: str, k: int) -> Neighbors | None:
+def stored_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
     """`neighbors`, if the index has them stored and so no search is needed."""
     space = model.space
     if (row := space.find(word)) is None or not model.index.is_precomputed(row, k):
@@ -173,7 +167,9 @@ def _describe(
     return Neighbors(term.word, found[:k], missing, composed_words([term]))
 
 
-def _with_stability(model: Model, result: Neighbors, candidates: slice | Ints | None) -> Neighbors:
+def _with_stability(
+    model: LoadedModel, result: Neighbors, candidates: slice | Ints | None
+) -> Neighbors:
     replicates = required_replicates(model, "stability")
     if result.composed:  # No replicate saw it.
         return replace(result, neighbors=[replace(found, n=0) for found in result.neighbors])
@@ -187,3 +183,22 @@ def _with_stability(model: Model, result: Neighbors, candidates: slice | Ints | 
         )
     ]
     return replace(result, neighbors=rated)
+
+
+# MERGED: Whether a word's neighbours are still its neighbours in the replicates.
+
+
+def votes(
+    replicates: Sequence[Space], row: int, found: Ints, candidates: slice | Ints
+) -> tuple[Ints, Ints]:
+    """For each of the k words `found`: the replicates with it in their top k, and that saw it."""
+    agreeing, voting = np.zeros((2, len(found)), np.int64)
+    for replicate in replicates:
+        if not (len(found) and saw(replicate, row)):
+            continue
+        rows = np.arange(len(replicate))[candidates]
+        eligible = saw(replicate, candidates) & (rows != row)
+        scores = replicate.cosines(replicate.unit(row), candidates)
+        agreeing += np.isin(found, rows[eligible][best(scores[eligible], len(found))])
+        voting += saw(replicate, found)
+    return agreeing, voting

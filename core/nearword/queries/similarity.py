@@ -1,16 +1,12 @@
 """How close two words are."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from nearword.arrays import Floats
-from nearword.replicates import Interval, interval_of, seen_unit
-from nearword.space import composed_words, unit_vectors
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import interval_of, seen_unit
+from nearword.runtime.arrays import Floats
+from nearword.stats.intervals import Interval
+from nearword.vectors.space import composed_words, unit_vectors
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class Similarity:
     composed: list[str] = field(default_factory=list)
 
 
-def similarity(model: Model, a: str, b: str) -> Similarity:
+def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
     terms = [model.space.term(a, "a"), model.space.term(b, "b")]
     score = _cosine(unit_vectors(terms))
     if composed := composed_words(terms):

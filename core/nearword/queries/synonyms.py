@@ -1,22 +1,18 @@
 """Candidate synonyms for a search engine: close neighbours that pass the user's filters."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidRequest, check_at_least
 from nearword.index.scan import scan
-from nearword.progress import Progress, Step, silent
+from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import ScoredWord
 from nearword.queries.neighbors import rank_limit
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.progress import Progress, Step, silent
 
 THRESHOLD = 0.7
 MOST_SYNONYMS = 5
@@ -53,7 +49,7 @@ class Synonyms:
 
 
 def synonyms(
-    model: Model,
+    model: LoadedModel,
     words: Sequence[str] | None = None,
     k: int = MOST_SYNONYMS,
     *,
@@ -109,7 +105,7 @@ def _has_place(head: int, score: float, nearest: list[tuple[int, float]], k: int
 class _Search:
     """The `k` nearest rows of a pool, worked out once for each row asked about."""
 
-    def __init__(self, model: Model, pool: Ints, k: int, progress: Progress) -> None:
+    def __init__(self, model: LoadedModel, pool: Ints, k: int, progress: Progress) -> None:
         self._model, self._pool, self._k, self._progress = model, pool, k, progress
         self._found: dict[int, list[tuple[int, float]]] = {}
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from nearword.arrays import Array
+from nearword.runtime.arrays import Array
 from nearword.store.manifest import Manifest, Origin, Part, StoredFile
 from nearword.store.snapshot import Snapshot
 from nearword.version import __version__

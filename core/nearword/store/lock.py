@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from nearword.errors import WriteRefused
+from nearword.runtime.errors import WriteRefused
 
 LOCK = ".lock"
 WORK = ".work"

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nearword.errors import DamagedModel, UnknownModel
+from nearword.runtime.errors import DamagedModel, UnknownModel
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

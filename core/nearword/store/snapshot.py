@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Array
-from nearword.errors import DamagedModel
+from nearword.runtime.arrays import Array
+from nearword.runtime.errors import DamagedModel
 from nearword.store.manifest import RESTORE, Manifest, StoredFile, read_manifest
 
 Buffer = mmap.mmap | bytes

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from nearword.errors import DamagedModel, UnknownModel, WriteRefused
+from nearword.runtime.errors import DamagedModel, UnknownModel, WriteRefused
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest

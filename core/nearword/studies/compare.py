@@ -1,24 +1,19 @@
 """The words whose use differs most between two models."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidRequest, check_at_least
-from nearword.evaluation.intervals import ranks
 from nearword.index.scan import best
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import replicates_of, saw
 from nearword.queries.neighbors import Neighbor, rank_limit
-from nearword.replicates import replicates_of
-from nearword.space import Space
-from nearword.studies.profiles import profile_distances, replicate_noise
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.queries.neighbors import neighbors as nearest
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.stats.intervals import ranks
+from nearword.vectors.space import Space
 
 FEWEST_SHARED = 10
 REPLICATES_USED = 10
@@ -60,8 +55,8 @@ class Comparison:
 
 
 def compare(
-    a: Model,
-    b: Model,
+    a: LoadedModel,
+    b: LoadedModel,
     *,
     k: int = 20,
     words: Sequence[str] | None = None,
@@ -99,8 +94,8 @@ def compare(
             None if noise is None else float(noise[at]),
             _count(a.space, rows[at, 0]),
             _count(b.space, rows[at, 1]),
-            neighbors_a=a.neighbors(a.space.vocabulary[rows[at, 0]], neighbors).neighbors,
-            neighbors_b=b.neighbors(b.space.vocabulary[rows[at, 1]], neighbors).neighbors,
+            neighbors_a=nearest(a, a.space.vocabulary[rows[at, 0]], neighbors).neighbors,
+            neighbors_b=nearest(b, b.space.vocabulary[rows[at, 1]], neighbors).neighbors,
         )
         for at in chosen
     ]
@@ -137,7 +132,7 @@ def _asked(a: Space, b: Space, words: Sequence[str]) -> dict[str, tuple[int, int
     return {word: (row_a, row_b) for word, row_a, row_b in found if row_b is not None}
 
 
-def _noise(a: Model, b: Model, rows: Ints) -> Floats | None:
+def _noise(a: LoadedModel, b: LoadedModel, rows: Ints) -> Floats | None:
     sides = [replicates_of(model)[:REPLICATES_USED] for model in (a, b)]
     if min(map(len, sides)) < 2:
         return None
@@ -155,10 +150,51 @@ def _count(space: Space, row: int) -> int | None:
     return None if space.counts is None else int(space.counts[row])
 
 
-def _check_enough(a: Model, b: Model, shared: int) -> None:
+def _check_enough(a: LoadedModel, b: LoadedModel, shared: int) -> None:
     if shared < FEWEST_SHARED:
         raise InvalidRequest(
             f"{a.name} and {b.name} have {shared} words that can be compared, and "
             f"{FEWEST_SHARED} are needed. Loosen max_rank or min_count; "
             "for two languages, use `nearword translatability`."
         )
+
+
+# MERGED: How differently two spaces use a word, without mapping one onto the other.
+# MERGED:
+# MERGED: A word's profile is its cosine with each of a set of anchor words. Profiles from
+# MERGED: different spaces
+# MERGED: can be correlated, whatever their axes and sizes.
+
+# A rare anchor's own noise enters every word's distance, so only the commonest fifth serve.
+FEWEST_ANCHORS, MOST_ANCHORS, WORDS_AN_ANCHOR = 200, 5000, 5
+# Below this a profile's variance is rounding error.
+FLAT = 1e-12
+
+
+def profile_distances(first: Space, rows_a: Ints, second: Space, rows_b: Ints) -> Floats:
+    """1 - Pearson's r of each word's two profiles, or NaN. The leading words are the anchors."""
+    seen = saw(first, rows_a) & saw(second, rows_b)
+    distances = np.full(len(rows_a), np.nan)
+    if not seen.any():
+        return distances
+    a, b = first.unit(rows_a[seen]).astype(np.float64), second.unit(rows_b[seen]).astype(np.float64)
+    count = min(max(FEWEST_ANCHORS, len(a) // WORDS_AN_ANCHOR), MOST_ANCHORS)
+    anchors_a, anchors_b = (unit[:count] - unit[:count].mean(0) for unit in (a, b))
+    # A profile is anchors @ word, so its products need only the anchors' small Gram matrices.
+    covariance = _products(a, anchors_a.T @ anchors_b, b)
+    variances = _products(a, anchors_a.T @ anchors_a, a) * _products(b, anchors_b.T @ anchors_b, b)
+    r = covariance / np.sqrt(np.where(variances > FLAT, variances, np.nan))
+    distances[seen] = (1 - r).clip(0, 2)
+    return distances
+
+
+def replicate_noise(replicates: list[Space], rows: Ints) -> Floats:
+    """Each word's mean distance from one replicate to the next. NaN if no two in a row saw it."""
+    ring = zip(replicates, replicates[1:] + replicates[: len(replicates) > 2], strict=False)
+    distances = np.array([profile_distances(one, rows, other, rows) for one, other in ring])
+    measured = np.isfinite(distances).sum(axis=0)
+    return np.nansum(distances, axis=0) / np.where(measured, measured, np.nan)
+
+
+def _products(left: Floats, gram: Floats, right: Floats) -> Floats:
+    return np.einsum("ij,ij->i", left @ gram, right)

@@ -1,21 +1,16 @@
 """Reading a dictionary for two models, whichever of its columns hold their languages."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from nearword.bias.presets import Pair
 from nearword.files.columns import column_key
 from nearword.files.finding import StrPath
 from nearword.files.rows import column_kinds, find_selection, read_text, split_rows, without_title
 from nearword.files.tables import JSON_SUFFIXES
-from nearword.wordlists import PAIR_HEADING, read_pairs
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.files.wordlists import PAIR_HEADING, read_pairs
+from nearword.parts.loaded import LoadedModel
 
 SAMPLE = 1000
 # A column is a model's language only if it fits this much better than any other.
@@ -26,7 +21,12 @@ log = logging.getLogger("nearword")
 
 
 def read_dictionary(
-    path: StrPath, a: Model, b: Model, *, columns: Sequence[str] = (), encoding: str = "utf-8"
+    path: StrPath,
+    a: LoadedModel,
+    b: LoadedModel,
+    *,
+    columns: Sequence[str] = (),
+    encoding: str = "utf-8",
 ) -> list[Pair]:
     """Pairs of a word for `a` and a word for `b`. Unless named, columns are chosen by fit."""
     source, names = find_selection(path)
@@ -57,7 +57,9 @@ def _are_headings(cells: Sequence[str], width: int) -> bool:
     return width > WIDEST_UNHEADED or codes or any(map(PAIR_HEADING.fullmatch, keys))
 
 
-def _languages(a: Model, b: Model, table: Iterable[Sequence[str]]) -> tuple[int, int] | None:
+def _languages(
+    a: LoadedModel, b: LoadedModel, table: Iterable[Sequence[str]]
+) -> tuple[int, int] | None:
     samples = [column[:: 1 + len(column) // SAMPLE] for column in table]
     chosen = []
     for model in (a, b):
@@ -68,6 +70,6 @@ def _languages(a: Model, b: Model, table: Iterable[Sequence[str]]) -> tuple[int,
     return None if chosen[0] == chosen[1] else (chosen[0], chosen[1])
 
 
-def _fit(model: Model, words: Sequence[str]) -> float:
+def _fit(model: LoadedModel, words: Sequence[str]) -> float:
     """A corpus holds many foreign words, but they are rare in it."""
     return sum(math.log((len(model) + 1) / (row + 1)) for row in model.space.known(words).rows)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nearword.arrays import Floats
 from nearword.figures import COLOURS, GREY
 from nearword.figures.dots import dot, list_down
 from nearword.files.rows import number
+from nearword.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,27 +1,23 @@
 """How well cosines agree with people's ratings of word pairs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.bias.projection import log_frequency
-from nearword.errors import InvalidRequest, TooLarge, check_limit
 from nearword.figures import Figure
 from nearword.figures.dots import dot_plot_height
-from nearword.replicates import LEVEL, Interval
-from nearword.space import Space
-from nearword.studies.correlation import spearman, word_bootstrap
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
+from nearword.stats.correlation import spearman, word_bootstrap
+from nearword.stats.intervals import LEVEL, Interval
 from nearword.studies.drawing import draw_judgements
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.vectors.space import Space
 
 MOST_GROUPS = 2000
 FEWEST_PAIRS = 3
@@ -65,7 +61,7 @@ class Judgements:
 
 
 def judgements(
-    model: Model,
+    model: LoadedModel,
     ratings: Iterable[Rating | tuple[str, str, float] | tuple[str, str, float, str]],
     *,
     partial_frequency: bool = False,

@@ -1,22 +1,17 @@
 """A map of words in two dimensions, with a measure of how much it leaves out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from nearword.bias.axis import Pairs, checked_pairs
 from nearword.bias.presets import Pair
-from nearword.errors import InvalidRequest, TooLarge, check_at_least, check_choice
 from nearword.figures import Figure
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.errors import InvalidRequest, TooLarge, check_at_least, check_choice
+from nearword.stats.mds import nonmetric_plane, principal_plane
+from nearword.stats.tsne import neighbourly_plane
 from nearword.studies.drawing import draw_layout
-from nearword.studies.neighbourhoods import neighbourly_plane
-from nearword.studies.scaling import nonmetric_plane, principal_plane
-
-if TYPE_CHECKING:
-    from nearword.model import Model
 
 MOST_POINTS = {"pca": 100_000, "mds": 500, "tsne": 5_000}
 
@@ -51,7 +46,7 @@ class Layout:
 
 
 def layout(
-    model: Model,
+    model: LoadedModel,
     words: Sequence[str] = (),
     *,
     pairs: Pairs = (),

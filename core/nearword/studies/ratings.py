@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from itertools import combinations, dropwhile
 
-from nearword.errors import InvalidFile
 from nearword.evaluation.reading import RATING_HEADING
 from nearword.files import Source, open_table
 from nearword.files.columns import column_key, list_columns
@@ -22,6 +21,7 @@ from nearword.files.rows import (
     without_title,
 )
 from nearword.files.tables import JSON_SUFFIXES, PARQUET_SUFFIXES
+from nearword.runtime.errors import InvalidFile
 from nearword.studies.judgements import Rating
 
 NO_RATING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"}

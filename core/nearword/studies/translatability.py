@@ -1,20 +1,16 @@
 """Whether a word and its translation keep the same company (Thompson, Roberts and Lupyan 2020)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.bias.axis import Pairs, checked_pairs
 from nearword.bias.presets import Pair
-from nearword.errors import InvalidRequest, check_at_least, check_limit
-from nearword.progress import Progress, Step, silent
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.progress import Progress, Step, silent
 
 FEWEST_PAIRS, MOST_PAIRS = 4, 200_000
 MOST_EXPLAINED = 20
@@ -79,8 +75,8 @@ class Nearest(NamedTuple):
 
 
 def translatability(
-    a: Model,
-    b: Model,
+    a: LoadedModel,
+    b: LoadedModel,
     pairs: Pairs,
     *,
     k: int = 100,
@@ -114,7 +110,7 @@ def translatability(
 
 
 def _known(
-    a: Model, b: Model, given: list[Pair]
+    a: LoadedModel, b: LoadedModel, given: list[Pair]
 ) -> tuple[dict[tuple[int, int], Pair], int, list[str]]:
     known: dict[tuple[int, int], Pair] = {}
     skipped, missing = 0, []
@@ -135,7 +131,7 @@ def _known(
     return known, skipped, list(dict.fromkeys(missing))
 
 
-def _holding(a: Model, b: Model, rows: Ints, word: str) -> list[int]:
+def _holding(a: LoadedModel, b: LoadedModel, rows: Ints, word: str) -> list[int]:
     for model, side in zip((a, b), rows.T, strict=True):
         if places := np.flatnonzero(side == model.space.find(word)).tolist():
             return places[:MOST_EXPLAINED]

@@ -1,23 +1,20 @@
 """One measure followed across several models, such as one for each decade."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import mode
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from nearword.bias.axis import Pairs, checked_pairs, find_axis, naming_pair, usable_pairs
 from nearword.bias.presets import Pair
 from nearword.bias.projection import projection
-from nearword.errors import InvalidRequest
 from nearword.figures import Figure
-from nearword.replicates import Interval
+from nearword.parts.loaded import LoadedModel
+from nearword.queries.similarity import similarity
+from nearword.runtime.errors import InvalidRequest
+from nearword.stats.intervals import Interval
 from nearword.studies.drawing import draw_trend
-
-if TYPE_CHECKING:
-    from nearword.model import Model
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Trend:
 
 
 def trend(
-    models: Sequence[Model] | Mapping[str, Model],
+    models: Sequence[LoadedModel] | Mapping[str, LoadedModel],
     words: Sequence[str],
     *,
     to: str | None = None,
@@ -101,12 +98,12 @@ def trend(
 Scores = dict[str, tuple[float, Interval | None]]
 
 
-def _similarities(model: Model, words: list[str], to: str) -> Scores:
-    found = {word: model.similarity(word, to) for word in words if word in model and to in model}
+def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
+    found = {word: similarity(model, word, to) for word in words if word in model and to in model}
     return {word: (result.score, result.interval) for word, result in found.items()}
 
 
-def _projections(model: Model, words: list[str], pairs: list[Pair]) -> Scores:
+def _projections(model: LoadedModel, words: list[str], pairs: list[Pair]) -> Scores:
     if len(usable_pairs(model.space, pairs)) < len(pairs):
         return {}
     found = projection(model, words, pairs=pairs).scores
@@ -114,7 +111,7 @@ def _projections(model: Model, words: list[str], pairs: list[Pair]) -> Scores:
 
 
 def _common_pairs(
-    models: list[Model], pairs: Pairs | None, preset: str | None
+    models: list[LoadedModel], pairs: Pairs | None, preset: str | None
 ) -> tuple[list[Pair], list[Pair]]:
     """Those to use, and the rest: an axis of other pairs in each model would move by itself."""
     pairs = None if pairs is None else checked_pairs(pairs, "pairs")
@@ -133,13 +130,13 @@ def _common_pairs(
     )
 
 
-def _ends(models: list[Model], pairs: list[Pair]) -> Pair:
+def _ends(models: list[LoadedModel], pairs: list[Pair]) -> Pair:
     """The pair that names the axis in most of the models that have it."""
     spaces = [model.space for model in models if usable_pairs(model.space, pairs)]
     return mode(naming_pair(space, find_axis(space, pairs)) for space in spaces)
 
 
-def _point(name: str, model: Model, word: str, scores: Scores) -> TrendPoint:
+def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoint:
     score, interval = scores.get(word, (None, None))
     row, counts = model.space.find(word), model.space.counts
     count = None if row is None or counts is None else int(counts[row])

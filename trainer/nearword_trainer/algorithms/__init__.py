@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from nearword.errors import check_choice
+from nearword.runtime.errors import check_choice
 from nearword_trainer.algorithms.interface import Algorithm
 
 NAMES = ("sgns", "cbow", "glove", "softmax", "subword", "hal", "ppmi", "lsa")

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from nearword.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile
+from nearword_trainer.algorithms.epochs import Work, run_epochs
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
@@ -19,12 +20,11 @@ from nearword_trainer.cooccurrence.tiles import (
     visiting_order,
 )
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.epochs import Work, run_epochs
 from nearword_trainer.kernels import glove as kernels
 from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.kernels.simd import LANES
-from nearword_trainer.settings import Settings
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.threads import Workers
 
 # Cells times dimensions in one task: short enough for Ctrl-C, long enough to hide its hand-over.
 MOST_WORK = 1 << 27

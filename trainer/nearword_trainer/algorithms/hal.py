@@ -8,7 +8,7 @@ from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 
 def window(settings: Settings) -> Window:

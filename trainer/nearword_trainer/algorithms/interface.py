@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nearword.arrays import Floats
-from nearword.progress import Progress, silent
+from nearword.runtime.arrays import Floats
+from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Content
-from nearword_trainer.checkpoint import CHECKPOINT, Checkpoint
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.checkpoint import CHECKPOINT, Checkpoint
+from nearword_trainer.runtime.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from nearword.errors import InvalidFile
-from nearword.progress import Step
+from nearword.runtime.errors import InvalidFile
+from nearword.runtime.progress import Step
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.svd import reduced_rows
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
-from nearword_trainer.decomposition import reduced_rows
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 BLOCK = 1 << 21
 

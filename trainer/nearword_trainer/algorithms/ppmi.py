@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from nearword.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.svd import reduced_rows
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.decomposition import reduced_rows
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 CONTEXT_SMOOTHING = 0.75
 SINGULAR_VALUE_POWER = 0.5

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.errors import InvalidRequest
-from nearword.ngrams import Bags, Scheme
-from nearword.subwords import PART, subword_files
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.text.ngrams import Bags, Scheme
+from nearword.vectors.subwords import PART, subword_files
+from nearword_trainer.algorithms.epochs import Work
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.algorithms.word2vec.fitting import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.learner import Take, Weights
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.matrices import drop_padding, tiling
 from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
 from nearword_trainer.kernels.subword import bags_of, make_means, stretch_words, subword_kernel
 from nearword_trainer.kernels.windows import Windows
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 MOST_NGRAMS = 2_000_000
 # Only the start of a longer token is cut into n-grams, so that it cannot slow a run.

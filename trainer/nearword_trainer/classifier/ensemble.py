@@ -11,9 +11,9 @@ from typing import TypeVar
 import numpy as np
 
 from nearword.classifiers.recurrent import Recurrent
-from nearword.progress import Progress, Step
+from nearword.runtime.progress import Progress, Step
 from nearword_trainer.classifier.lesson import Lesson
-from nearword_trainer.torch_process import TorchProcess
+from nearword_trainer.runtime.torch_process import TorchProcess
 
 MEMBERS = 2
 LEARN = "nearword_trainer.classifier.network:learn"

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from nearword.classifiers.classifier import ARCHITECTURE, Classifier, halves
 from nearword.classifiers.encoding import Encoder
-from nearword.errors import InvalidFile, TrainingFailed
-from nearword.progress import Progress
-from nearword.space import Space
+from nearword.runtime.errors import InvalidFile, TrainingFailed
+from nearword.runtime.progress import Progress
+from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import Dataset, Example
 from nearword_trainer.classifier.ensemble import train_ensemble
 from nearword_trainer.classifier.lesson import Lesson

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Ints
 from nearword.classifiers.encoding import Encoded
 from nearword.classifiers.recurrent import Pieces
+from nearword.runtime.arrays import Ints
 
 MOST_EPOCHS = 12
 # Terms read in all, which bounds the time that any data takes.

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nearword.arrays import Floats
 from nearword.classifiers.encoding import UNKNOWN
 from nearword.classifiers.recurrent import Pieces, Recurrent
+from nearword.runtime.arrays import Floats
 from nearword_trainer.classifier.lesson import Lesson
 
 EMBEDDING, STATE = 64, 64

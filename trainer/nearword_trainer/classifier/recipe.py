@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, dataclass
 
-from nearword.classifiers.terms import Reader
-from nearword.extras import require
-from nearword.progress import Progress, Step
-from nearword.space import Space
+from nearword.classifiers.encoding import Reader
+from nearword.runtime.environment import require
+from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Draft
+from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.scores import Learnt
 from nearword_trainer.classifier.tuning import Tuning, attach, fine_tune

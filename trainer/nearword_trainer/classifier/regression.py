@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-from nearword.arrays import Floats, Ints
 from nearword.classifiers.classifier import Calibration, log_softmax
 from nearword.classifiers.encoding import Encoded
 from nearword.classifiers.linear import Linear, averaging, grams_in, tf_idf
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.classifier.lesson import Lesson
 
 MOST_GRAMS, MOST_WEIGHTS = 300_000, 2_000_000

@@ -11,12 +11,12 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from nearword.classifiers.encoding import Reader
 from nearword.classifiers.labels import find_scale
-from nearword.classifiers.terms import Reader
-from nearword.errors import InvalidFile, InvalidRequest, TooLarge
 from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
 from nearword.files.finding import some
+from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge
 from nearword_trainer.classifier.dataset import Dataset, DataSource, Example
 
 MOST_LABELS = 1_000

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nearword.classifiers.choosing import SENTIMENT
 from nearword.classifiers.classifier import PREFIX
-from nearword.classifiers.lost import over_vectors, warn_lost
-from nearword.errors import InvalidRequest, NearwordError, WriteRefused
-from nearword.neural.sources import locate
-from nearword.progress import Progress, silent
+from nearword.files.hub import locate
+from nearword.parts.classifiers import SENTIMENT
+from nearword.parts.publishing import over_vectors, warn_lost
+from nearword.runtime.errors import InvalidRequest, NearwordError, WriteRefused
+from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model, current_manifest
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.recipe import Recipe
 from nearword_trainer.classifier.scores import Scores
 from nearword_trainer.classifier.tuning import Tuning
-from nearword_trainer.stopwatch import Stopwatch
+from nearword_trainer.runtime.stopwatch import Stopwatch
 
 NAME = re.compile(r"\w[\w-]{0,63}")
 LARGEST_SEED = 2**63 - 1

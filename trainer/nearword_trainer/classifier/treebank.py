@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from nearword.classifiers.encoding import Reader
 from nearword.classifiers.labels import FIVE_GRADES
-from nearword.classifiers.terms import Reader
-from nearword.errors import InvalidFile
 from nearword.files import Source
+from nearword.runtime.errors import InvalidFile
 from nearword_trainer.classifier.dataset import Dataset, Example
 
 SPLITS = ("train", "dev", "test")

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from nearword.arrays import Ints
 from nearword.classifiers.classifier import Item
-from nearword.errors import TrainingFailed, UnknownModel
-from nearword.neural.sources import public_name
-from nearword.neural.torch_side import pretrained
-from nearword.neural.torch_side.classifier import TextLabeller
+from nearword.files.hub import public_name
+from nearword.neural import pretrained
+from nearword.neural.classifier import TextLabeller
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import TrainingFailed, UnknownModel
 from nearword_trainer.classifier.dataset import Dataset
 from nearword_trainer.classifier.tuning import FILES, Saved, Tuning
 

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats
 from nearword.classifiers.classifier import Calibration
 from nearword.classifiers.labels import find_scale, polarity
 from nearword.classifiers.transformer import TRANSFORMER
-from nearword.cores import usable_cores
-from nearword.errors import InvalidRequest, TrainingFailed, check_at_least
-from nearword.neural.sources import public_name
-from nearword.progress import Progress, Step
+from nearword.files.hub import public_name
+from nearword.runtime.arrays import Floats
+from nearword.runtime.environment import usable_cores
+from nearword.runtime.errors import InvalidRequest, TrainingFailed, check_at_least
+from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
 from nearword.store.standalone import STANDALONE
 from nearword_trainer.classifier.dataset import Dataset
 from nearword_trainer.classifier.scores import Learnt, score
-from nearword_trainer.torch_process import TorchProcess
+from nearword_trainer.runtime.torch_process import TorchProcess
 
 TUNER = "nearword_trainer.classifier.tuner"
 FILES = {"config": "config.json", "tokenizer": "tokenizer.json", "weights": "model.safetensors"}

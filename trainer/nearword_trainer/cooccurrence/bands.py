@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.kernels.counting import sum_rows
 
 # Sums are whole numbers of 1 / UNIT, so they do not depend on the order of their terms.

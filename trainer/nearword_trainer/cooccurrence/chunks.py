@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.kernels.counting import count_words, list_positions
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 BYTES_A_TOKEN = 8
 # Indexing costs time for every word, so a chunk must have some tokens for each.

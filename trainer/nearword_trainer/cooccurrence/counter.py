@@ -8,15 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from nearword.arrays import Ints
-from nearword.progress import Progress, Step
+from nearword.runtime.arrays import Ints
+from nearword.runtime.progress import Progress, Step
 from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence.bands import UNIT, Band, most_cells, plan_bands, sum_bands
 from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
 from nearword_trainer.cooccurrence.spool import Kept, Spool, open_spool
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.counting import count_rows
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 Result = TypeVar("Result")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from nearword.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence.bands import UNIT, Band
 from nearword_trainer.cooccurrence.counter import Window, count_cooccurrences

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from nearword.arrays import Array
+from nearword.runtime.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Array, Ints
+from nearword.runtime.arrays import Array, Ints
 from nearword_trainer.cooccurrence.bands import UNIT, Band
 from nearword_trainer.cooccurrence.spool import Kept, Spool
 from nearword_trainer.kernels.counting import count_words

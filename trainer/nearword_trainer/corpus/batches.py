@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from nearword_trainer.corpus.diagnosis import Sample
 from nearword_trainer.corpus.kept_text import TextKeeper
 from nearword_trainer.corpus.passages import DOCUMENT_END
 from nearword_trainer.corpus.reader import CorpusReader
-from nearword_trainer.workers import Workers
+from nearword_trainer.corpus.summary import Sample
+from nearword_trainer.runtime.threads import Workers
 
 BATCH = 1 << 21
 

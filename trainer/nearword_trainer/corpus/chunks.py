@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Array, Ints
-from nearword.tokenizer import Tokenizer
+from nearword.runtime.arrays import Array, Ints
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.encoded import TOKEN
 from nearword_trainer.corpus.passages import DOCUMENT_END
 from nearword_trainer.kernels import chunks as kernels

@@ -8,26 +8,23 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nearword.arrays import Ints
-from nearword.errors import InvalidFile
 from nearword.files.finding import some
-from nearword.phrases import NO_PHRASES, Phrases
-from nearword.progress import Progress, Step, silent
-from nearword.tokenizer import Tokenizer
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidFile
+from nearword.runtime.progress import Progress, Step, silent
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.phrases import NO_PHRASES, Phrases
 from nearword_trainer.corpus.batches import Batches
 from nearword_trainer.corpus.chunks import Chunker, Numbered
-from nearword_trainer.corpus.diagnosis import SEGMENT_FIRST, Sample
-from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
-from nearword_trainer.corpus.fingerprint import Leaves, fingerprint
+from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, Leaves, fingerprint
 from nearword_trainer.corpus.kept_text import KeptText, TextKeeper
 from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.ranking import rank_words
 from nearword_trainer.corpus.reader import CorpusReader, Tally
 from nearword_trainer.corpus.segments import Segment, write_segments
-from nearword_trainer.corpus.summary import Summary
-from nearword_trainer.corpus.vocabulary import WordCounts, count_words
+from nearword_trainer.corpus.summary import SEGMENT_FIRST, Sample, Summary
+from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 NAMED_FILES = 20
 

@@ -1,11 +1,13 @@
 """A corpus as token ids on disk: all that an algorithm sees of the text."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 
 TOKEN = np.dtype("<i4")
 LINE_END = -1
@@ -41,3 +43,33 @@ class EncodedCorpus:
     def read(self, start: int, stop: int) -> Ints:
         # Read, not mapped: mapped pages would make resident memory grow with the corpus.
         return np.fromfile(self.path, TOKEN, stop - start, offset=start * TOKEN.itemsize)
+
+
+# MERGED: A hash of the token stream, made of its leaves' hashes so that machines can share the
+# MERGED: work.
+
+LEAF = 1 << 22
+
+
+class Leaves:
+    """The hash of each LEAF entries, however the stream is cut into the blocks that are added."""
+
+    def __init__(self) -> None:
+        self._finished: list[bytes] = []
+        self._leaf, self._filled = hashlib.sha256(), 0
+
+    def add(self, block: Ints) -> None:
+        while len(block):
+            taken, block = block[: LEAF - self._filled], block[LEAF - self._filled :]
+            self._leaf.update(taken.data)
+            self._filled += len(taken)
+            if self._filled == LEAF:
+                self._finished.append(self._leaf.digest())
+                self._leaf, self._filled = hashlib.sha256(), 0
+
+    def hashes(self) -> bytes:
+        return b"".join(self._finished) + (self._leaf.digest() if self._filled else b"")
+
+
+def fingerprint(leaves: bytes, words: Iterable[str]) -> str:
+    return hashlib.sha256(leaves + "\n".join(words).encode()).hexdigest()

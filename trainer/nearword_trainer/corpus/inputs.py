@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nearword.errors import InvalidFile, InvalidRequest
 from nearword.files import Source, Table, find_sources, is_table, open_table
 from nearword.files.columns import find_column, has_columns, list_columns
 from nearword.files.finding import some
 from nearword.files.tables import looks_delimited
+from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword_trainer.corpus.metadata import FileMetadata
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.summary import Skipped

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.passages import DOCUMENT_END
 
 

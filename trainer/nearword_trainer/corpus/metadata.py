@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from nearword.errors import InvalidFile
 from nearword.files import Source, find_source, open_table
 from nearword.files.columns import column_key, list_columns
 from nearword.files.finding import some
+from nearword.runtime.errors import InvalidFile
 from nearword_trainer.corpus.options import Reading
 
 log = logging.getLogger("nearword")

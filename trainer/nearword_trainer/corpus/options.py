@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from nearword.errors import InvalidRequest, check_at_least, check_choice
 from nearword.files.source import find_codec
+from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 
 DOCUMENTS = ("paragraph", "line", "file")
 ENCODING_ERRORS = ("strict", "replace")

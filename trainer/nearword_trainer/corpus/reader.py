@@ -1,22 +1,24 @@
 """A corpus's files as one stream of passages."""
 
+import hashlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from tempfile import SpooledTemporaryFile
 
-from nearword.errors import InvalidRequest
 from nearword.files import Table
 from nearword.files.finding import some
-from nearword.tokenizer import Tokenizer
-from nearword_trainer.corpus.duplicates import without_duplicates
+from nearword.runtime.errors import InvalidRequest
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.inputs import Input, find_inputs
 from nearword_trainer.corpus.metadata import Conditions, clean_value
 from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.passages import Passage, cell_pieces, prose_pieces
+from nearword_trainer.corpus.passages import DOCUMENT_END, PIECE, Passage, cell_pieces, prose_pieces
 from nearword_trainer.corpus.summary import Skipped
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 log = logging.getLogger("nearword")
 
@@ -129,3 +131,48 @@ class CorpusReader:
 
 def _start_reading(_: int, passages: Iterator[Passage]) -> Iterator[Passage]:
     return chain(iter(list(islice(passages, PIECES_AHEAD))), passages)
+
+
+# MERGED: Dropping documents that repeat an earlier one.
+
+REPEATED = "repeated documents"
+
+
+def without_duplicates(
+    passages: Iterable[Passage], tokenizer: Tokenizer, skipped: Counter[str]
+) -> Iterator[Passage]:
+    """Documents are the same when they differ only in white space and what the tokenizer folds."""
+    seen: set[bytes] = set()
+    digest = hashlib.blake2b(digest_size=12)
+    # A document that spans passages waits here, since it may be too long for memory.
+    held: list[int] = []
+    with SpooledTemporaryFile(PIECE, "w+", encoding="utf-8", newline="", errors="replace") as spool:
+        for text, values in passages:
+            *endings, rest = text.split(DOCUMENT_END)
+            for ending in endings:
+                digest.update(_essence(ending, tokenizer))
+                key, digest = digest.digest(), hashlib.blake2b(digest_size=12)
+                if key in seen:
+                    skipped[REPEATED] += 1
+                else:
+                    seen.add(key)
+                    yield from (Passage(piece, values) for piece in _replay(spool, held))
+                    yield Passage(ending + DOCUMENT_END, values)
+                if held:
+                    held.clear()
+                    spool.seek(0)
+                    spool.truncate()
+            if rest:
+                digest.update(_essence(rest, tokenizer))
+                held.append(len(rest))
+                spool.write(rest)
+
+
+def _essence(text: str, tokenizer: Tokenizer) -> bytes:
+    return " ".join([*tokenizer.fold(text).split(), ""]).encode(errors="replace")
+
+
+def _replay(spool: "SpooledTemporaryFile[str]", lengths: list[int]) -> Iterator[str]:
+    if lengths:
+        spool.seek(0)
+        yield from map(spool.read, lengths)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.chunks import Chunker, ChunkTable, Numbered
 from nearword_trainer.corpus.encoded import TOKEN
 from nearword_trainer.kernels import chunks as kernels

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
-from nearword_trainer.corpus.ranking import rank_words
+from nearword_trainer.corpus.vocabulary import rank_words
 
 BLOCK = 1 << 21
 DROPPED = -2

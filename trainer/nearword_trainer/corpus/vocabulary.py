@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidRequest
 from nearword_trainer.corpus.segments import Segment
 
 # Under --max-vocab, this many words are counted at once: so many that the rare ones forgotten
@@ -54,3 +55,19 @@ def _recount(words: Iterable[str], segments: Sequence[Segment]) -> dict[str, int
             if word in counts:
                 counts[word] += weight
     return counts
+
+
+# MERGED: The order of a vocabulary's rows.
+
+
+def rank_words(words: Sequence[str], counts: Ints, min_count: int, advice: str = "") -> Ints:
+    """The places of the words that are common enough: by falling count, then by spelling."""
+    kept = np.flatnonzero(counts >= min_count).tolist()
+    if not kept:
+        raise InvalidRequest(
+            f"No word occurs {min_count:,} times (--min-count); the commonest occurs "
+            f"{counts.max(initial=0):,}. {advice or 'Lower --min-count, or give more text.'}",
+            "min_count",
+        )
+    by_spelling = np.array(sorted(kept, key=words.__getitem__))
+    return by_spelling[np.argsort(-counts[by_spelling], kind="stable")]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearword.arrays import Array, Ints
+from nearword.runtime.arrays import Array, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
 
 # What a byte does. The two ends are also the numbers written for them.

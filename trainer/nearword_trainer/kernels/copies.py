@@ -1,6 +1,6 @@
 """Private copies of the rows that a block trains, and how they are merged back."""
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import kernel
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.merging import copy_row, merge_row

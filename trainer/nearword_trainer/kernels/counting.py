@@ -7,7 +7,7 @@ order in which the text first showed them, however the text was cut into chunks.
 
 import numpy as np
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.simd import prefetch
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Array, Floats, Ints
+from nearword.runtime.arrays import Array, Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.matrices import LINE, prefetch_row
 from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, total

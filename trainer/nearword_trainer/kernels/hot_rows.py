@@ -3,7 +3,7 @@
 The copies are spare rows of the same matrix, from `first` on, so training needs no special case.
 """
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import kernel
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.merging import copy_row, merge_row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import inlined
 from nearword_trainer.kernels.matrices import LINE, aligned_zeros
 from nearword_trainer.kernels.scores import add_products, cross_entropy, totals

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nearword.arrays import Floats
+from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined
 from nearword_trainer.kernels.simd import LANES, prefetch
 

@@ -1,6 +1,6 @@
 """Putting together what several threads learned about one row."""
 
-from nearword.arrays import Floats
+from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined
 from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, total
 

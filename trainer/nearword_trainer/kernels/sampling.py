@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearword.arrays import Array, Floats, Ints
+from nearword.runtime.arrays import Array, Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
 
 NOISE_POWER = 0.75

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
-from nearword.ngrams import Bags
+from nearword.runtime.arrays import Floats, Ints
+from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.copies import NONE
 from nearword_trainer.kernels.logistic import Scratch

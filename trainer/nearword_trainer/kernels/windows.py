@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nearword.arrays import Ints
+from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.encoded import LINE_END
 from nearword_trainer.kernels.compiling import kernel
 from nearword_trainer.kernels.sampling import LOW_HALF, below, random_bits

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from nearword.arrays import Floats
+from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.logistic import MOST_SOURCES, Scratch, add_row, logistic_step
 from nearword_trainer.kernels.matrices import prefetch_row

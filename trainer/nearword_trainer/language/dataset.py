@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Ints
-from nearword.errors import InvalidFile, TooLarge
 from nearword.language.lstm import line_bounds
 from nearword.language.units import END, SPECIAL, UNKNOWN, Units
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidFile, TooLarge
 
 MOST_TOKENS_READ = 50_000_000
 LARGEST_VOCABULARY = 20_000

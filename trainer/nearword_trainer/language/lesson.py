@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.language.lstm import line_bounds
 from nearword.language.units import END, SPECIAL
-from nearword.space import Space
+from nearword.runtime.arrays import Floats, Ints
+from nearword.vectors.space import Space
 
 EMBEDDING, STATE = 128, 256
 EMBEDDING_SPREAD = 0.1

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from nearword.errors import InvalidFile
 from nearword.files import Source, find_sources
 from nearword.files.finding import some
-from nearword.tokenizer import Tokenizer
+from nearword.runtime.errors import InvalidFile
+from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.treebank import find_splits, parse_tree
 from nearword_trainer.corpus.options import Reading

@@ -6,33 +6,32 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
-from nearword.cores import usable_cores
-from nearword.errors import (
+from nearword.language.causal import PRETRAINED
+from nearword.language.lstm import Lstm
+from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
+from nearword.language.units import UNITS, UNKNOWN, Units
+from nearword.runtime.environment import require, usable_cores
+from nearword.runtime.errors import (
     InvalidRequest,
     TrainingFailed,
     WriteRefused,
     check_at_least,
     check_choice,
 )
-from nearword.extras import require
-from nearword.language.causal import PRETRAINED
-from nearword.language.lstm import Lstm
-from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
-from nearword.language.units import UNITS, UNKNOWN, Units
-from nearword.progress import Progress, Step, silent
-from nearword.space import Space
+from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.standalone import STANDALONE
 from nearword.store.writer import amended_model
-from nearword.tokenizer import Tokenizer
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.training import LARGEST_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import Dataset, make_dataset
 from nearword_trainer.language.lesson import Lesson, default_epochs, first_embedding
 from nearword_trainer.language.reading import read_splits
-from nearword_trainer.settings import check_setting
-from nearword_trainer.stopwatch import Stopwatch
-from nearword_trainer.torch_process import TorchProcess
+from nearword_trainer.runtime.settings import check_setting
+from nearword_trainer.runtime.stopwatch import Stopwatch
+from nearword_trainer.runtime.torch_process import TorchProcess
 
 # A batch is too small to share among many.
 MOST_THREADS = 4

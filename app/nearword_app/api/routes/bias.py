@@ -6,11 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import Model
 from nearword.bias.audit import Audit, audit
-from nearword.bias.debias import Debiased, debias
 from nearword.bias.indirect import IndirectBias
 from nearword.bias.presets import Presets, presets
 from nearword.bias.projection import Projection
 from nearword.bias.weat import Weat
+from nearword.lifecycle.debiasing import Debiased, debias
 from nearword_app.api.calls import heavy, served
 from nearword_app.api.fields import LONGEST_WORD, Body, Word, Words
 

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import ConfigDict, Field
 
-from nearword import classifiers
-from nearword.classifiers import Classification
-from nearword.classifiers.choosing import SENTIMENT, choose, needs_torch
-from nearword.errors import check_limit
+from nearword.parts.classifiers import SENTIMENT, choose, needs_torch
+from nearword.queries import classify as classifiers
+from nearword.queries.classify import Classification
+from nearword.runtime.errors import check_limit
 from nearword_app.api.calls import heavy, neural, served
 from nearword_app.api.fields import LONGEST_WORD, Body, Texts
 

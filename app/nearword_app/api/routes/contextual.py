@@ -5,12 +5,12 @@ from fastapi import APIRouter, Query, Request
 from pydantic import ConfigDict, Field
 
 from nearword import MissingExtra
-from nearword.errors import check_limit
-from nearword.neural.masks import FilledMasks
-from nearword.neural.senses import Senses
-from nearword.neural.similarity import ContextualSimilarity
-from nearword.neural.sources import locate, public_name
-from nearword.neural.transformer import Transformer
+from nearword.contextual.masks import FilledMasks
+from nearword.contextual.senses import Senses
+from nearword.contextual.similarity import ContextualSimilarity
+from nearword.files.hub import locate, public_name
+from nearword.runtime.errors import check_limit
+from nearword.transformer import Transformer
 from nearword_app.api.calls import neural, served
 from nearword_app.api.fields import LONGEST_WORD, Body, ModelName, Text, Word
 

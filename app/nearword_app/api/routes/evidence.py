@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from nearword.evidence import query
+from nearword.queries import evidence as query
 from nearword_app.api.calls import heavy, served
 from nearword_app.api.fields import ModelName, Word
 

@@ -4,9 +4,10 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Request
 from pydantic import ConfigDict, Field
 
-from nearword.errors import check_limit
-from nearword.language import CausalModel, Generated, LanguageModel, NextTokens, Surprisals, choose
-from nearword.language.interface import HOTTEST
+from nearword.language.causal import CausalModel
+from nearword.language.interface import HOTTEST, Generated, LanguageModel, NextTokens, Surprisals
+from nearword.queries.language import choose
+from nearword.runtime.errors import check_limit
 from nearword_app.api.calls import heavy, neural, served
 from nearword_app.api.fields import LONGEST_WORD, Body
 

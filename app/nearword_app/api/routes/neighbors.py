@@ -5,8 +5,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from nearword.errors import check_limit
 from nearword.queries.neighbors import ManyNeighbors, Neighbors, stored_neighbors
+from nearword.runtime.errors import check_limit
 from nearword_app.api.calls import heavy, light, served
 from nearword_app.api.fields import (
     LARGEST_LIGHT_K,

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Path, Request
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from nearword import InvalidRequest, Model
-from nearword.errors import check_limit
 from nearword.queries.embeddings import embed
+from nearword.runtime.errors import check_limit
 from nearword_app.api.calls import all_served, heavy, served
 from nearword_app.api.fields import LONGEST_WORD, Body, Text, Texts
 

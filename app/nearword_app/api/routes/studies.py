@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import InvalidRequest, Model
-from nearword.errors import check_limit
+from nearword.runtime.errors import check_limit
 from nearword.studies.compare import Comparison, compare
 from nearword.studies.judgements import Judgements, Rating, judgements
 from nearword.studies.layout import Layout, layout

@@ -3,9 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import ConfigDict, Field
 
-from nearword.errors import check_limit
 from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD, Synonyms
 from nearword.queries.synonyms import synonyms as find_synonyms
+from nearword.runtime.errors import check_limit
 from nearword_app.api.calls import heavy, served
 from nearword_app.api.fields import MOST_WORDS, Body, Word, Words
 from nearword_app.api.routes.neighbors import MaxRank, MinCount

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from nearword.queries.words import RankedWords, commonest
+from nearword.queries.info import RankedWords, commonest
 from nearword_app.api.calls import heavy, light, served
 from nearword_app.api.fields import LARGEST_LIGHT_K, LONGEST_WORD, K, ModelName
 

@@ -8,9 +8,9 @@ from typer import Option, Typer
 import nearword
 from nearword import InvalidRequest
 from nearword.bias import audit as auditing
-from nearword.bias import debias as debiasing
 from nearword.bias.audit.findings import check_report_path
-from nearword.downloads import fetched_files
+from nearword.files.downloads import fetched_files
+from nearword.lifecycle import debiasing
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
 from nearword_app.cli.intervals import p_cell
 from nearword_app.cli.options import (

@@ -8,8 +8,8 @@ from nearword import InvalidRequest
 from nearword.bias import indirect, presets
 from nearword.bias import projection as projecting
 from nearword.bias import weat as association
-from nearword.errors import check_choice
 from nearword.figures import check_figure_path
+from nearword.runtime.errors import check_choice
 from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
 from nearword_app.cli.intervals import INTERVAL_COLUMNS, figure, interval_cells, p_cell
 from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory, Overwrite

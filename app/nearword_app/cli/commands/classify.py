@@ -4,9 +4,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 import nearword
-from nearword import classifiers
-from nearword.classifiers import Classification, Prediction
-from nearword.classifiers.texts import read_pairs
+from nearword.files.texts import read_pairs
+from nearword.queries import classify as classifiers
+from nearword.queries.classify import Classification, Prediction
 from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory
 from nearword_app.cli.output import Cell, show
 from nearword_app.cli.text_arguments import TextColumn, Texts, TextsFile, gather_texts

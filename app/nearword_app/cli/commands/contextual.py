@@ -4,9 +4,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import nearword
-from nearword.neural.senses import Senses
-from nearword.neural.sources import DEFAULT_TRANSFORMER
-from nearword.neural.transformer import Transformer
+from nearword.contextual.senses import Senses
+from nearword.files.hub import DEFAULT_TRANSFORMER
+from nearword.transformer import Transformer
 from nearword_app.cli.options import ASK, STUDY, AsCsv, AsJson, Encoding, ModelDirectory
 from nearword_app.cli.output import Cell, show
 from nearword_app.cli.passages import cited, marked

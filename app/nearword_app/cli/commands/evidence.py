@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import nearword
-from nearword.evidence import query
-from nearword.evidence.quoting import Passage
+from nearword.queries import evidence as query
+from nearword.queries.passages import Passage
 from nearword_app.cli.options import STUDY, AsCsv, AsJson, ModelDirectory
 from nearword_app.cli.output import Cell, show
 from nearword_app.cli.passages import cited, marked

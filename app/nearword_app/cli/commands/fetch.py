@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from nearword import downloads
+from nearword.files import downloads
 from nearword_app.cli.options import MAKE
 from nearword_app.cli.terminal import shown_progress
 

@@ -20,7 +20,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check every byte of a model, and of the previous version that it keeps."""
-    from nearword import integrity
+    from nearword.lifecycle import integrity
 
     with shown_progress() as progress:
         result = integrity.verify(directory, repair=repair, progress=progress)
@@ -47,7 +47,7 @@ def verify(
 @commands.command(rich_help_panel=RUN)
 def rollback(directory: ModelDirectory) -> None:
     """Return to a model's previous version. Run it again to undo that."""
-    from nearword import integrity
+    from nearword.lifecycle import integrity
 
     model = integrity.rollback(directory)
     print(f"Returned to version {model.version}, made at {printable(model.info().created)}.")

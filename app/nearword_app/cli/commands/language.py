@@ -3,7 +3,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import nearword
-from nearword.language import CausalModel, LanguageModel, choose
+from nearword.language.causal import CausalModel
+from nearword.language.interface import LanguageModel
+from nearword.queries.language import choose
 from nearword_app.cli.options import ASK, MAKE, AsCsv, AsJson, Encoding, ModelDirectory
 from nearword_app.cli.output import show
 from nearword_app.cli.terminal import printable, shown_progress

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from nearword.neural.sources import DEFAULT_TRANSFORMER
+from nearword.files.hub import DEFAULT_TRANSFORMER
 from nearword_app.cli.options import RUN
 
 commands = Typer()

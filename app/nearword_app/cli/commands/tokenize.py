@@ -9,7 +9,7 @@ from nearword_app.cli.output import Cell, show
 from nearword_app.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from nearword_trainer.corpus.preview import Line
+    from nearword_trainer.pipeline.preview import Line
 
 commands = Typer()
 
@@ -38,9 +38,9 @@ def tokenize(
 ) -> None:
     """Preview the tokens that training would see, with a blank line between documents."""
     flags = dict(locals())
-    from nearword.tokenizer import Tokenizer
+    from nearword.text.tokenizer import Tokenizer
     from nearword_trainer.corpus.options import Reading
-    from nearword_trainer.corpus.preview import Preview, preview
+    from nearword_trainer.pipeline.preview import Preview, preview
 
     given = {name: flags[name] for name in Reading.__dataclass_fields__ if flags[name] is not None}
     rule = Tokenizer(tokenizer, keep_case, token_pattern)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import nearword
-from nearword import InvalidRequest, formats
-from nearword.formats.exporting import FORMATS
+from nearword import InvalidRequest
+from nearword.lifecycle.exporting import FORMATS
 from nearword_app.cli import synonym_options as synonyms
 from nearword_app.cli.options import MAKE, Encoding, IndexKind, ModelDirectory, Out, Overwrite
 from nearword_app.cli.terminal import shown_progress
@@ -49,7 +49,7 @@ def import_vectors(
     if file is not None and from_transformer is None:
         _refuse({"vocabulary": vocabulary, "layer": layer}, "--from-transformer")
         with shown_progress() as progress:
-            model = formats.import_vectors(file, out, **reading, **shared, progress=progress)
+            model = nearword.import_vectors(file, out, **reading, **shared, progress=progress)
     elif file is None and from_transformer is not None:
         _refuse(reading | {"encoding": None if encoding == "utf-8" else encoding}, "a FILE")
         model = _distilled(from_transformer, vocabulary, out, layer=layer, **shared)
@@ -80,7 +80,7 @@ def export(
     options = synonyms.chosen(heads, k, threshold, mutual, allow, deny, encoding)
     options |= {"max_rank": max_rank, "min_count": min_count}
     with shown_progress() as progress:
-        files = formats.export(
+        files = nearword.export(
             model, out, format=format, overwrite=overwrite, progress=progress, **options
         )
     log.info("Wrote %s.", " and ".join(map(str, files)))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
 from nearword.bias.axis import NEGLIGIBLE, Axis, components, offsets
-from nearword.space import Space, normalised
+from nearword.runtime.arrays import Floats, Ints
+from nearword.vectors.space import Space, normalised
 
 MOST_DRAWS = 1_000
 FEWEST_DRAWS = 100

@@ -1,30 +1,25 @@
 """Everything that an audit measures."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from nearword.arrays import Ints
 from nearword.bias.audit.chance import Chance, chance
-from nearword.bias.axis import Axis, Pairs, find_axis
-from nearword.bias.neutral import default_words, most_skewed, neutral_mask
-from nearword.bias.permutation import holm
+from nearword.bias.axis import Axis, Pairs, default_words, find_axis, most_skewed, neutral_mask
 from nearword.bias.presets import presets
 from nearword.bias.projection import Projected, Projection, log_frequency, project
 from nearword.bias.weat import Weat, weat
-from nearword.errors import InvalidRequest
 from nearword.files.finding import StrPath
-from nearword.new_file import check_new_file, write_new_file
-from nearword.queries.info import Info
-
-if TYPE_CHECKING:
-    from nearword.model import Model
+from nearword.parts.loaded import LoadedModel
+from nearword.queries.info import Info, info
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.stats.permutation import holm
+from nearword.store.output_file import check_new_file, write_new_file
 
 SKEWED_FROM_EACH_END = 15
 FEWEST_KNOWN = 0.75
@@ -94,7 +89,7 @@ def check_report_path(path: Path, *, overwrite: bool) -> None:
 
 
 def audit(
-    model: Model,
+    model: LoadedModel,
     words: Sequence[str] | None = None,
     *,
     pairs: Pairs | None = None,
@@ -127,7 +122,7 @@ def audit(
     missing = [] if words is None else known.missing
     missing = [*missing, *axis.missing, *([] if tests is None else space.known(tested).missing)]
     return Audit(
-        model=model.info(),
+        model=info(model),
         settings=_settings(axis, words, specific, None if tests is None else associations),
         subject=subject,
         projection=projection,
@@ -142,17 +137,17 @@ def audit(
     )
 
 
-def _scored(model: Model, rows: Ints, axis: Axis) -> list[Projected]:
+def _scored(model: LoadedModel, rows: Ints, axis: Axis) -> list[Projected]:
     return project(model, [model.space.vocabulary[row] for row in rows], axis).scores
 
 
-def _associations(model: Model, tests: Tests) -> list[Association]:
+def _associations(model: LoadedModel, tests: Tests) -> list[Association]:
     found = [_association(model, name, lists) for name, lists in tests.items()]
     corrected = iter(holm([test.result.p_value for test in found if test.result]))
     return [replace(test, corrected_p=next(corrected)) if test.result else test for test in found]
 
 
-def _association(model: Model, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
+def _association(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
     if set(lists) != set("xyab") or any(isinstance(words, str) for words in lists.values()):
         raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
     four = {role: list(lists[role]) for role in "xyab"}

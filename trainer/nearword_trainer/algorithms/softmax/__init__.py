@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from nearword.errors import TooLarge
-from nearword.extras import require
-from nearword.progress import silent
 from nearword.queries.contexts import PART
+from nearword.runtime.environment import require
+from nearword.runtime.errors import TooLarge
+from nearword.runtime.progress import silent
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
-from nearword_trainer.settings import Settings
-from nearword_trainer.torch_process import TorchProcess
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.torch_process import TorchProcess
 
 MOST_WORDS = 20_000
 

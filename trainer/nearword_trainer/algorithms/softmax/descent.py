@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from nearword.arrays import Floats, Ints
-from nearword.progress import Progress
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.progress import Progress
+from nearword_trainer.algorithms.epochs import Work, run_epochs
 from nearword_trainer.algorithms.interface import Fitted, Run
-from nearword_trainer.epochs import Work, run_epochs
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 BATCH = 256
 # A small vocabulary is passed over several times in an epoch, to make this many steps.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.sampling import (
     CERTAIN,
@@ -15,7 +15,7 @@ from nearword_trainer.kernels.sampling import (
     noise_table,
 )
 from nearword_trainer.kernels.windows import Windows, place_windows, subsample
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 # Multiply-adds in a block's scores: about a tenth of a second, so that Ctrl-C is prompt.
 MOST_WORK = 400_000_000

@@ -4,16 +4,16 @@ import logging
 import math
 from collections.abc import Callable, Iterable
 
+from nearword_trainer.algorithms.epochs import Work, run_epochs
 from nearword_trainer.algorithms.interface import Fitted, Run
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
 from nearword_trainer.algorithms.word2vec.learner import KernelFor, Learner, Weights
 from nearword_trainer.algorithms.word2vec.racing import Racing
 from nearword_trainer.algorithms.word2vec.rounds import Rounds
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.epochs import Work, run_epochs
 from nearword_trainer.kernels.matrices import drop_padding
-from nearword_trainer.settings import Settings
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.threads import Workers
 
 DEFAULTS = {"dim": 100, "window": 5, "negatives": 5, "subsample": 1e-4, "epochs": 5}
 

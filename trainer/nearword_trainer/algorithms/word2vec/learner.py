@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
+from nearword_trainer.algorithms.epochs import Work
 from nearword_trainer.algorithms.word2vec.blocks import Block
-from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.windows import Windows
 from nearword_trainer.kernels.word2vec import Train
-from nearword_trainer.settings import Settings
+from nearword_trainer.runtime.settings import Settings
 
 KernelFor = Callable[[int, int], Train]
 # Copies the input rows that an array names, and rewrites the array to name the copies.

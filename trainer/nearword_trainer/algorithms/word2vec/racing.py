@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from nearword_trainer.algorithms.epochs import Work
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
 from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Weights
-from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.hot_rows import borrow_rows, return_rows
 from nearword_trainer.kernels.matrices import aligned_zeros
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 # A small block borrows fewer rows, or copying them would cost more than it saves.
 ENTRIES_A_HOT_ROW = 8

@@ -10,13 +10,13 @@ from itertools import islice
 
 import numpy as np
 
-from nearword.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints
+from nearword_trainer.algorithms.epochs import Work
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
 from nearword_trainer.algorithms.word2vec.learner import Weights
-from nearword_trainer.epochs import Work
 from nearword_trainer.kernels.copies import NONE, chain_copies, copy_rows, merge_copies, renumber
 from nearword_trainer.kernels.matrices import aligned_zeros
-from nearword_trainer.workers import Workers
+from nearword_trainer.runtime.threads import Workers
 
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives

@@ -1,0 +1,1 @@
+"""The questions that a pretrained encoder such as BERT answers."""

@@ -1,0 +1,82 @@
+"""One word in several sentences: how alike its uses are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nearword.contextual.encoder import RemoteEncoder
+from nearword.queries.passages import MARGIN
+from nearword.runtime.errors import InvalidRequest, check_limit
+from nearword.text.spans import check_unicode, spans_of
+from nearword.vectors.space import normalised
+
+# The answer grows with the square of this.
+MOST_USES = 256
+
+
+@dataclass(frozen=True)
+class Use:
+    """`sentences[sentence][start:end]` is `text`, between the excerpts `before` and `after`.
+
+    Offsets count Unicode code points. `pieces` are the model's own for the word. With `cut`, the
+    sentence is longer than the model reads, and it saw only the part around this use.
+    """
+
+    sentence: int
+    start: int
+    end: int
+    before: str
+    text: str
+    after: str
+    pieces: list[str]
+    cut: bool
+
+
+@dataclass(frozen=True)
+class ContextualSimilarity:
+    """`scores[i][j]` is the cosine of `uses[i]` and `uses[j]`."""
+
+    transformer: str
+    word: str
+    layer: int
+    uses: list[Use]
+    scores: list[list[float]]
+
+
+def similarity(
+    transformer: RemoteEncoder, word: str, sentences: Sequence[str], *, layer: int | None = None
+) -> ContextualSimilarity:
+    """Compare every use of `word`. A use's vector is the mean of its pieces' at `layer`.
+
+    Layer 0 is the input's, which knows no context. The default is the last.
+    """
+    if isinstance(sentences, str):
+        raise InvalidRequest("sentences is one string; give a list of sentences.", "sentences")
+    check_unicode("word", [word])
+    check_unicode("sentences", sentences)
+    if not (word := word.strip()):
+        raise InvalidRequest("word is blank. Give the word to compare.", "word")
+    spans = [spans_of(word, sentence) for sentence in sentences]
+    if [] in spans:
+        at = spans.index([])
+        raise InvalidRequest(
+            f"Sentence {at + 1} does not have {word!r} as a whole word. "
+            "Each must have it in this form, in any letter case.",
+            "sentences",
+            sentence=at,
+        )
+    places = [(at, start, end) for at, found in enumerate(spans) for start, end in found]
+    check_limit("sentences", len(places), MOST_USES, "uses of the word")
+    if len(places) < 2:
+        raise InvalidRequest(f"Give at least two uses of {word!r} to compare.", "sentences")
+    read = transformer.remote.call("in_context", list(sentences), spans, layer)
+    uses = [
+        Use(at, start, end, *_excerpt(sentences[at], start, end), pieces=pieces, cut=cut)
+        for (at, start, end), pieces, cut in zip(places, read["pieces"], read["cut"], strict=True)
+    ]
+    units = normalised(read["vectors"])
+    scores = (units @ units.T).clip(-1, 1).tolist()
+    return ContextualSimilarity(transformer.name, word, read["layer"], uses, scores)
+
+
+def _excerpt(sentence: str, start: int, end: int) -> tuple[str, str, str]:
+    return sentence[max(0, start - MARGIN) : start], sentence[start:end], sentence[end:][:MARGIN]

@@ -1,1 +1,0 @@
-"""The text behind an answer, for models trained with --keep-text."""

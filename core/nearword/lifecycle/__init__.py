@@ -1,0 +1,1 @@
+"""Jobs on a whole model: import, export, debias, distil, verify and roll back."""

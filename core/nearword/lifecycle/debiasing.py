@@ -1,0 +1,213 @@
+"""Hard debiasing (Bolukbasi et al. 2016), and how much it only hides (Gonen & Goldberg 2019)."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+
+from nearword.bias.axis import (
+    CASINGS,
+    NEGLIGIBLE,
+    Axis,
+    Pairs,
+    checked_pairs,
+    components,
+    default_words,
+    find_axis,
+    most_skewed,
+    neutral_mask,
+    usable_pairs,
+    without,
+)
+from nearword.bias.presets import Pair, equalized_pairs
+from nearword.bias.projection import direct_bias
+from nearword.evaluation import evaluate
+from nearword.files.finding import StrPath
+from nearword.index.build import INDEX_KINDS, build_index
+from nearword.model import Model
+from nearword.parts.publishing import put_vectors, report_lost
+from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.progress import Progress, silent
+from nearword.store.draft import Draft
+from nearword.store.manifest import Origin
+from nearword.store.writer import new_model
+from nearword.vectors.phrases import PART as PHRASES
+from nearword.vectors.phrases import put_phrases
+from nearword.vectors.space import Space, lengths, normalised
+
+ROWS_AT_ONCE = 10_000
+CLUSTERED_FROM_EACH_END = 500
+RESTARTS = 10
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class Change:
+    before: float | None
+    after: float | None
+
+
+@dataclass(frozen=True)
+class Debiased:
+    """`clustering` is how well k-means parts the `clustered` most skewed words by their old end.
+
+    0.5 would mean that the skew is gone. `parts_dropped` belonged to the old vectors.
+    """
+
+    direct_bias: Change
+    clustering: Change
+    benchmarks: dict[str, Change]
+    measured: int
+    clustered: int
+    neutralized: int
+    pairs_equalized: int
+    parts_dropped: list[str]
+    missing: list[str]
+
+
+@dataclass(frozen=True)
+class _Treatment:
+    """`neutral` words lose the direction, and each line of `equalized` is a pair's rows."""
+
+    space: Space
+    direction: Floats
+    neutral: Mask
+    equalized: Ints
+
+    def vectors(self, rows: Ints) -> Floats:
+        units = self.space.unit(rows)
+        rest = without(units, self.direction)
+        # What is left of a word that lay on the axis is rounding error, not a direction.
+        rest[lengths(rest) < NEGLIGIBLE] = 0
+        vectors = np.where(self.neutral[rows, None], normalised(rest), units)
+        for at in np.flatnonzero(np.isin(rows, self.equalized)):
+            (pair,), (side,) = np.nonzero(self.equalized == rows[at])
+            vectors[at] = self._equalize(self.equalized[pair])[side]
+        return vectors
+
+    def _equalize(self, pair: Ints) -> tuple[Floats, Floats]:
+        first, second = self.space.unit(pair)
+        middle = without((first + second) / 2, self.direction)
+        side = -1 if (first - second) @ self.direction < 0 else 1
+        reach = side * np.sqrt(np.maximum(0, 1 - middle @ middle)) * self.direction
+        return middle + reach, middle - reach
+
+
+def debias(
+    model: Model,
+    out: StrPath | None = None,
+    *,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
+    specific: Sequence[str] | None = None,
+    equalize: Pairs | None = None,
+    words: Sequence[str] | None = None,
+    benchmarks: Sequence[StrPath] = (),
+    index: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Debiased:
+    """Write a model of unit vectors in which only `specific` and equalised words keep the axis.
+
+    Without `out`, only report what that would do.
+    """
+    check_choice("index", index, INDEX_KINDS)
+    if benchmarks and out is None:
+        raise InvalidRequest("Benchmarks are scored on the written model. Give --out.", "out")
+    space = model.space
+    axis = find_axis(space, pairs, preset)
+    if space.dim < 2:
+        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
+    equalize = None if equalize is None else checked_pairs(equalize, "equalize")
+    equalized = _equalized_rows(space, axis, equalize)
+    neutral = neutral_mask(space, axis, specific)
+    neutral[equalized] = False
+    if specific is None and not equalized_pairs(axis.preset):
+        log.warning("Only the pairs' own words keep this axis. Name others with --specific.")
+    measured = space.known(default_words(space, neutral)[0] if words is None else words)
+    rows = np.unique(np.array(measured.rows, np.int64))
+    treatment = _Treatment(space, axis.direction, neutral, equalized)
+    scores: dict[str, Change] = {}
+    if out is not None:
+        with new_model(Path(out), "debias", overwrite=overwrite) as draft:
+            scores = _fill(draft, model, axis, treatment, benchmarks)
+            build_index(draft, index, progress)
+        report_lost(model.snapshot.manifest, Path(out))
+    # The axis is found again, as a query of the new model would find it.
+    firsts, seconds = map(treatment.vectors, axis.rows.T)
+    new_direction = components(firsts - seconds)[0]
+    ends = most_skewed(space, axis, neutral, min(CLUSTERED_FROM_EACH_END, len(space) // 10))
+    missing = ([] if words is None else measured.missing) + axis.missing
+    missing += space.known(word for pair in equalize or () for word in pair).missing
+    return Debiased(
+        direct_bias=Change(
+            direct_bias(space.cosines(axis.direction, rows)),
+            direct_bias(treatment.vectors(rows) @ new_direction),
+        ),
+        clustering=Change(
+            _clustering(*map(space.unit, ends)), _clustering(*map(treatment.vectors, ends))
+        ),
+        benchmarks=scores,
+        measured=len(rows),
+        clustered=sum(map(len, ends)),
+        neutralized=int(neutral.sum()),
+        pairs_equalized=len(equalized),
+        parts_dropped=[part for part in model.info().parts if part != PHRASES],
+        missing=list(dict.fromkeys(missing)),
+    )
+
+
+def _fill(
+    draft: Draft, model: Model, axis: Axis, treatment: _Treatment, benchmarks: Sequence[StrPath]
+) -> dict[str, Change]:
+    """Put the new vectors in the draft, and score them beside the old."""
+    before = evaluate(model, benchmarks).results if benchmarks else []
+    vectors = np.empty(model.space.vectors.shape, np.float32)
+    for rows in np.array_split(np.arange(len(model)), 1 + len(model) // ROWS_AT_ONCE):
+        vectors[rows] = treatment.vectors(rows)
+    put_vectors(draft, _origin(model, axis), model.words(), vectors, model.space.counts)
+    put_phrases(draft, model.space.phrases)
+    after = evaluate(Model(draft.preview()), benchmarks).results if benchmarks else []
+    return {old.file: Change(old.score, new.score) for old, new in zip(before, after, strict=True)}
+
+
+def _equalized_rows(space: Space, axis: Axis, equalize: list[Pair] | None) -> Ints:
+    """The axis's pairs, then the others. A word can be in one place only: its first pair wins."""
+    if equalize is None:
+        built_in = equalized_pairs(axis.preset) and axis.pairs + equalized_pairs(axis.preset)
+        equalize = [(cased(a), cased(b)) for cased in CASINGS for a, b in built_in]
+    taken: set[int] = set()
+    rows = []
+    for pair in usable_pairs(space, axis.pairs + equalize).values():
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            rows.append(pair)
+    return np.array(rows)
+
+
+def _origin(model: Model, axis: Axis) -> Origin:
+    """The record of training goes, because its scores are those of the old vectors."""
+    origin = model.snapshot.manifest.origin
+    settings = {name: value for name, value in origin.settings.items() if name != "replicates"}
+    record = {"version": model.version, "pairs": list(map(list, axis.pairs))}
+    return replace(origin, settings=settings | {"debiased": record}, training=None)
+
+
+def _clustering(positive: Floats, negative: Floats) -> float | None:
+    from scipy.cluster.vq import kmeans, vq
+
+    if min(len(positive), len(negative)) < 2:
+        return None
+    points = np.concatenate([positive, negative])
+    random = np.random.default_rng(0)
+    tries = (kmeans(points, random.choice(points, 2, replace=False)) for _ in range(RESTARTS))
+    clusters, _ = vq(points, min(tries, key=itemgetter(1))[0])
+    agreement = np.mean(clusters == (np.arange(len(points)) < len(positive)))
+    return float(max(agreement, 1 - agreement))

@@ -1,0 +1,107 @@
+"""From a transformer to an ordinary model, with one vector for each word of a vocabulary."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from nearword.contextual.encoder import RemoteEncoder
+from nearword.files.finding import StrPath, some
+from nearword.index.build import INDEX_KINDS, build_index
+from nearword.model import Model, load
+from nearword.parts.publishing import put_vectors, report_lost
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
+from nearword.runtime.progress import Progress, Step, silent
+from nearword.store.manifest import Origin
+from nearword.store.writer import current_manifest, new_model
+
+LAYER = 1
+WORDS_AT_ONCE = 1_000
+DIMENSIONS_A_COMPONENT = 100
+# The main directions of only a few words are their meanings, and must stay.
+WORDS_A_COMPONENT = 200
+PHRASE_JOINT = regex.compile(r"(?<=[^_])_(?=[^_])")
+
+log = logging.getLogger("nearword")
+
+
+def distil(
+    transformer: RemoteEncoder,
+    vocabulary: Model,
+    out: StrPath,
+    *,
+    layer: int | None = None,
+    limit: int | None = None,
+    index: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Model:
+    """Write a model with `vocabulary`'s words, or its `limit` commonest, and their counts.
+
+    Each word is read alone. Its vector is the mean of its pieces' at `layer` (default 1), less
+    what all the words' have in common. Words that the transformer cannot spell are left out.
+    """
+    check_choice("index", index, INDEX_KINDS)
+    if limit is not None:
+        check_at_least("limit", limit, 1)
+    layer = LAYER if layer is None else layer
+    space, words, directory = vocabulary.space, vocabulary.words(limit), Path(out)
+    settings = {
+        "transformer": transformer.name,
+        "layer": layer,
+        "vocabulary": vocabulary.version,
+        "limit": limit,
+    }
+    with new_model(directory, "import", overwrite=overwrite) as draft:
+        previous = current_manifest(directory)
+        rows, vectors = _read(transformer, words, layer, progress)
+        components = min(vectors.shape[1] // DIMENSIONS_A_COMPONENT, len(rows) // WORDS_A_COMPONENT)
+        remove_common(vectors, components)
+        put_vectors(
+            draft,
+            Origin(
+                "imported", asdict(space.tokenizer), settings | {"components_removed": components}
+            ),
+            [words[row] for row in rows],
+            vectors,
+            None if space.counts is None else space.counts[rows],
+        )
+        build_index(draft, index, progress)
+    report_lost(previous, directory)
+    return load(directory)
+
+
+def remove_common(vectors: Floats, components: int) -> None:
+    """Take out, in place, the mean and the first principal components, which swamp the cosines."""
+    vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    common = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, vectors.shape[1] - components :]
+    for start in range(0, len(vectors), WORDS_AT_ONCE):
+        chunk = vectors[start : start + WORDS_AT_ONCE]
+        chunk -= chunk @ common @ common.T
+
+
+def _read(
+    transformer: RemoteEncoder, words: list[str], layer: int, progress: Progress
+) -> tuple[Ints, Floats]:
+    """The rows of the words that can be spelt, and their vectors."""
+    spelt, filled = np.zeros(len(words), bool), 0
+    vectors = np.empty((len(words), transformer.remote.call("width", layer)), np.float32)
+    for start in range(0, len(words), WORDS_AT_ONCE):
+        progress(Step("Distilling", start, len(words)))
+        chunk = [PHRASE_JOINT.sub(" ", word) for word in words[start : start + WORDS_AT_ONCE]]
+        spelt[start : start + len(chunk)], found = transformer.remote.call("alone", chunk, layer)
+        vectors[filled : filled + len(found)] = found
+        filled += len(found)
+    progress(Step("Distilling", len(words), len(words)))
+    if filled < 2:
+        raise InvalidRequest(
+            f"{transformer.name} can spell {filled} of these {len(words):,} words, and a model "
+            "needs two. Choose more words, or a transformer for their language.",
+            "vocabulary",
+        )
+    if lost := [words[row] for row in np.flatnonzero(~spelt)]:
+        log.warning("Left out %s that the transformer cannot spell: %s", len(lost), some(lost, 10))
+    return np.flatnonzero(spelt), vectors[:filled]

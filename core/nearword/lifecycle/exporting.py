@@ -1,0 +1,113 @@
+"""Writing a model in other tools' formats, whole or not at all."""
+
+import logging
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Unpack
+
+from nearword.files.finding import StrPath, some
+from nearword.files.source import DECOMPRESSORS
+from nearword.formats import writers
+from nearword.formats.solr import solr_rules
+from nearword.model import Model
+from nearword.queries.neighbors import rank_limit
+from nearword.queries.synonyms import SynonymOptions, synonyms
+from nearword.runtime.errors import InvalidRequest, WriteRefused, check_choice
+from nearword.runtime.progress import Progress, silent
+from nearword.store.output_file import check_new_file
+
+WRITERS = {
+    "word2vec": writers.word2vec,
+    "word2vec-binary": writers.word2vec_binary,
+    "glove": writers.glove,
+    "npy": writers.npy,
+    "projector": writers.projector,
+}
+FORMATS = (*WRITERS, "solr")
+# One slash is enough: a Path has already made `s3:/bucket` of `s3://bucket`.
+NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
+
+
+def export(
+    model: Model,
+    out: StrPath,
+    *,
+    format: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Unpack[SynonymOptions],
+) -> list[Path]:
+    """The files written. `max_rank` and `min_count` suit any format; other options are `solr`'s."""
+    check_choice("format", format, FORMATS)
+    if NOT_A_FILE.match(os.fspath(out)):
+        raise InvalidRequest(f"Cannot export to {out}. Give --out the name of a local file.", "out")
+    out = Path(out)
+    if not out.name and format != "projector":
+        raise WriteRefused(f"{out} is a folder. Give --out a file name.", "out")
+    if out.suffix.lower() == ".zip":
+        raise InvalidRequest(f"{out} would not be a zip. End it in .gz, .bz2 or .xz.", "out")
+    files: writers.Files
+    if format == "solr":
+        files = {out: _synonym_file(model, progress, options)}
+    else:
+        files = WRITERS[format](_content(model, progress, options), out)
+    try:
+        for path in files:
+            if path.parent.exists():
+                check_new_file(path, overwrite=overwrite)
+        _write(files)
+    except OSError as error:
+        raise WriteRefused(
+            f"Could not write {out}: {error.strerror or error}. Check the path, its permissions "
+            "and the free space.",
+            "out",
+        ) from error
+    return list(files)
+
+
+def _content(model: Model, progress: Progress, options: SynonymOptions) -> writers.Content:
+    for name in sorted(options.keys() - {"max_rank", "min_count"}):
+        raise InvalidRequest(f"--{name} goes with --format solr only. Leave it out.", name)
+    space = model.space
+    count = rank_limit(space, options.get("max_rank"), options.get("min_count"))
+    if not count:
+        raise InvalidRequest("No word is seen that often. Lower --min-count.", "min_count")
+    counts = None if space.counts is None else space.counts[:count]
+    return writers.Content(model.words(count), space.vectors[:count], counts, progress)
+
+
+def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> Iterable[bytes]:
+    found = synonyms(model, progress=progress, **options)
+    log = logging.getLogger("nearword")
+    if found.missing:
+        log.warning("Not in the vocabulary: %s", some(found.missing))
+    if not (rules := list(solr_rules(found, model.space.phrases))):
+        log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
+    yield writers.lines(rules)
+
+
+def _write(files: writers.Files) -> None:
+    *others, main = files
+    nearest = next(folder for folder in main.absolute().parents if folder.exists())
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=nearest) as stage:
+        for path, chunks in files.items():
+            _fill(Path(stage, path.name), chunks)
+        main.parent.mkdir(parents=True, exist_ok=True)
+        if others:
+            # A crash between two renames must not leave new words beside old vectors.
+            main.unlink(missing_ok=True)
+        for path in files:
+            Path(stage, path.name).replace(path)
+
+
+def _fill(path: Path, chunks: Iterable[bytes]) -> None:
+    compress: Callable[..., Any] | None = DECOMPRESSORS.get(path.suffix.lower())
+    with path.open("wb") as file:
+        with ExitStack() as stack:
+            (stack.enter_context(compress(file, "wb")) if compress else file).writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())

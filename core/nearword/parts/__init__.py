@@ -1,0 +1,1 @@
+"""A loaded model, and the kinds of optional part that it may hold."""

@@ -1,0 +1,64 @@
+"""Which of a model's classifiers answers, and opening it whatever its kind."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Protocol
+
+from nearword.classifiers.classifier import PREFIX, Classifier, Item, Verdicts, classifiers_in
+from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidRequest, MissingPart
+
+SENTIMENT = "sentiment"
+
+
+class Judge(Protocol):
+    """`most_explained` is a limit on words, since a text is read again for each of them."""
+
+    most_explained: ClassVar[int]
+
+    def verdicts(self, items: Sequence[Item]) -> Verdicts: ...
+
+    def words(self, item: Item) -> list[str]:
+        """The words and marks that can be left out, as typed."""
+
+    def without_each(self, item: Item) -> Floats:
+        """Log-probabilities with each of `words` left out in turn, and lastly with none."""
+
+
+def open_classifier(model: LoadedModel, name: str) -> Judge:
+    meta = model.snapshot.meta(PREFIX + name)
+    labels = meta.get("labels")
+    named = isinstance(labels, list) and all(isinstance(label, str) for label in labels)
+    default, origin = meta.get("default_label"), meta.get("trained_on")
+    placed = named and type(default) is int and 0 <= default < len(meta["labels"])
+    if not (placed and isinstance(origin, str)):
+        raise model.snapshot.damaged(f"the classifier {name!r} is not described")
+    if needs_torch(model, name):
+        return TransformerClassifier(model.snapshot, name)
+    return Classifier.open(model.snapshot, model.space, name)
+
+
+def needs_torch(model: LoadedModel, name: str) -> bool:
+    return model.snapshot.meta(PREFIX + name).get("architecture") == TRANSFORMER
+
+
+def choose(model: LoadedModel, name: str | None) -> str:
+    """Unnamed, it is the only classifier besides `sentiment`, or else that one."""
+    names = sorted(classifiers_in(model.snapshot.manifest))
+    if name is None and names:
+        name, *others = [other for other in names if other != SENTIMENT] or names
+        if others:
+            raise InvalidRequest(
+                f"The model has several classifiers: {', '.join(names)}. Name one as classifier.",
+                "classifier",
+            )
+    if name is not None and name in names:
+        return name
+    lack = f"no classifier called {name!r}, only {', '.join(names)}" if names else "no classifier"
+    remedy = (
+        "`nearword fetch sst`, then `nearword train-classifier DIR --data PATH` with its path"
+        if name == SENTIMENT
+        else "`nearword train-classifier DIR --data FILE --text-column C --label-column L --name N`"
+    )
+    raise MissingPart(f"The model has {lack}. Add one with {remedy}.", "classifier")

@@ -1,0 +1,77 @@
+"""Reading a model's `text` part.
+
+lines             the corpus's own lines, as UTF-8
+tokens            their vocabulary rows, with -1 after each line; an index into it is a position
+postings          the positions of the first word, then of the second, and so on
+anchors           rows of (position, byte of `lines`), at most LONGEST_STRETCH bytes apart
+documents         the position at which each document starts
+metadata          a JSON list for each document, starting at the bytes in `metadata-offsets`
+"""
+
+import json
+from bisect import bisect_right
+
+import numpy as np
+
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import MissingPart
+
+LONGEST_STRETCH = 4096
+LONGEST_VALUE = 1000
+NO_WORD = -1
+
+
+class StoredText:
+    def __init__(self, model: LoadedModel) -> None:
+        self._snapshot = snapshot = model.snapshot
+        if not snapshot.has("text"):
+            raise MissingPart(
+                f"The model {model.name!r} does not hold its corpus. "
+                "Train it with `nearword train --keep-text`."
+            )
+        self.lines = snapshot.buffer("text", "lines")
+        self.tokens = snapshot.array("text", "tokens")
+        self.anchors = snapshot.array("text", "anchors")
+        self.counts = snapshot.array("vectors", "counts")
+        self._postings = snapshot.array("text", "postings")
+        self._documents = snapshot.array("text", "documents")
+        self._word_starts = np.concatenate([[0], self.counts.cumsum()])
+        self.size = len(self._postings)
+        ends = [len(self.tokens), len(self.lines)]
+        if self.size != self._word_starts[-1] or self.anchors[-1:].tolist() != [ends]:
+            raise snapshot.damaged("its text does not match its words")
+
+    def positions(self, row: int, most: int) -> Ints:
+        """Where a word occurs, in order: everywhere, or a fixed random sample of `most`."""
+        found = self._postings[self._word_starts[row] : self._word_starts[row + 1]]
+        if len(found) > most:
+            found = found[np.sort(np.random.default_rng(0).choice(len(found), most, replace=False))]
+        return found.astype(np.int64)
+
+    def around(self, positions: Ints, reach: int) -> Ints:
+        """The rows from `reach` before to `reach` after each position; NO_WORD off its line."""
+        # The stream ends with a line end, which index -1 also finds.
+        places = (positions[:, None] + np.arange(-reach, reach + 1)).clip(-1, len(self.tokens) - 1)
+        rows = self.tokens[places]
+        for side in (rows[:, reach:], rows[:, reach::-1]):
+            side[np.logical_or.accumulate(side == NO_WORD, axis=1)] = NO_WORD
+        return rows
+
+    def anchor_before(self, position: int) -> int:
+        # Not np.searchsorted, which would first copy the whole column.
+        return bisect_right(self.anchors[:, 0], position) - 1
+
+    def document(self, position: int) -> int:
+        return bisect_right(self._documents, position) - 1
+
+    def metadata(self, document: int) -> dict[str, str]:
+        columns = self._snapshot.meta("text")["columns"]
+        if not columns:
+            return {}
+        start, stop = self._snapshot.array("text", "metadata-offsets")[document : document + 2]
+        try:
+            values = json.loads(self._snapshot.buffer("text", "metadata")[start:stop])
+            return {name: text[:LONGEST_VALUE] for name, text in zip(columns, values, strict=True)}
+        except (ValueError, TypeError) as error:
+            raise self._snapshot.damaged("its documents' metadata is not JSON") from error

@@ -1,0 +1,58 @@
+"""Error bars, from the spread of a score over models of resampled documents."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.errors import MissingPart
+from nearword.stats.intervals import Interval, interval
+from nearword.vectors.space import Space
+
+PART = "replicates"
+
+
+def replicates_of(model: LoadedModel) -> list[Space]:
+    """Each has the model's own rows and counts. Their axes differ, so compare only cosines."""
+    return model.opened(_open)
+
+
+def required_replicates(model: LoadedModel, param: str) -> list[Space]:
+    if not (replicates := replicates_of(model)):
+        raise MissingPart(
+            f"{param} needs replicates, and the model {model.name!r} has none. "
+            "Train it with `nearword train --replicates 10`.",
+            param,
+        )
+    return replicates
+
+
+def saw(replicate: Space, rows: int | slice | list[int] | Ints) -> Mask:
+    """A word that was in none of a replicate's documents is stored as a zero vector."""
+    return replicate.norms[rows] > 0
+
+
+def seen_unit(replicate: Space, rows: list[int] | Ints) -> Floats:
+    """Unit vectors, with NaN for a word never seen, so that `interval` leaves its scores out."""
+    return np.where(saw(replicate, rows)[..., None], replicate.unit(rows), np.nan)
+
+
+def interval_of(
+    model: LoadedModel, score: float | None, measure: Callable[[Space], float | None]
+) -> Interval | None:
+    """Around `score`, from the same `measure` taken on each replicate."""
+    return interval(score, [measure(replicate) for replicate in replicates_of(model)])
+
+
+def _open(model: LoadedModel) -> list[Space]:
+    snapshot, space = model.snapshot, model.space
+    replicates: list[Space] = []
+    while snapshot.has(PART, f"values-{len(replicates)}"):
+        vectors = snapshot.array(PART, f"values-{len(replicates)}")
+        norms = snapshot.array(PART, f"norms-{len(replicates)}")
+        if (vectors.shape, norms.shape) != (space.vectors.shape, space.norms.shape):
+            raise snapshot.damaged("its replicates do not match its vectors")
+        replicates.append(replace(space, vectors=vectors, norms=norms))
+    return replicates

@@ -1,0 +1,146 @@
+"""Sentiment, and any other labels that a model has been taught."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearword.classifiers.classifier import Item, classifiers_in
+from nearword.classifiers.labels import likeliest, log_odds, polarity
+from nearword.classifiers.recurrent import sigmoid
+from nearword.parts.classifiers import SENTIMENT, Judge, choose, needs_torch, open_classifier
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidRequest, check_limit
+
+TEXTS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class WordEffect:
+    """How much the log-odds fall when this word or mark, given as typed, is left out.
+
+    They are the odds of `positive` where the classifier has that, or else of the label predicted.
+    """
+
+    word: str
+    effect: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`label` is an index into `labels`, and `coverage` the share of the text's words known.
+
+    `positive` is P(positive) / P(not neutral); it is null unless the labels are grades of
+    sentiment. With no known word every label is equally likely. `words` comes with `explain`,
+    in the order of the text and then of its pair.
+    """
+
+    label: int
+    name: str
+    probabilities: dict[str, float]
+    positive: float | None
+    coverage: float
+    words: list[WordEffect] | None = None
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One prediction for each text, in their order."""
+
+    classifier: str
+    trained_on: str
+    labels: list[str]
+    predictions: list[Prediction]
+
+
+def sentiment(
+    model: LoadedModel,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
+) -> Classification:
+    """Ask the classifier called `sentiment`, unless another is named."""
+    name = classifier or SENTIMENT
+    return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
+
+
+def classify(
+    model: LoadedModel,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
+) -> Classification:
+    """Label texts. `classifier` is needed only if the model has several besides `sentiment`.
+
+    For a classifier of pairs, `text_pairs` holds the second text of each pair.
+    """
+    name = choose(model, classifier)
+    judge, meta = model.opened(open_classifier, name), classifiers_in(model.snapshot.manifest)[name]
+    items = _items(texts, text_pairs, name, needs_torch(model, name) and meta.get("pairs"))
+    labels = list(meta["labels"])
+    sides = polarity(labels)
+    if explain:
+        count = sum(len(judge.words(item)) for item in items)
+        check_limit("texts", count, judge.most_explained, "words and marks to explain")
+
+    predictions = []
+    for start in range(0, len(items), TEXTS_AT_ONCE):
+        some = items[start : start + TEXTS_AT_ONCE]
+        logs, coverage = judge.verdicts(some)
+        positive = [None] * len(some) if sides is None else sigmoid(log_odds(logs, sides)).tolist()
+        for at, label in enumerate(likeliest(logs, coverage, meta["default_label"]).tolist()):
+            towards = np.where(np.arange(len(labels)) == label, 1, -1) if sides is None else sides
+            predictions.append(
+                Prediction(
+                    label=label,
+                    name=labels[label],
+                    probabilities=dict(zip(labels, np.exp(logs[at]).tolist(), strict=True)),
+                    positive=positive[at],
+                    coverage=float(coverage[at]),
+                    words=_effects(judge, some[at], towards) if explain else None,
+                )
+            )
+    return Classification(name, meta["trained_on"], labels, predictions)
+
+
+def _items(
+    texts: Sequence[str], seconds: Sequence[str] | None, name: str, pairs: bool | None
+) -> list[Item]:
+    """`pairs` is None for an attached transformer, which does not say what it was trained on."""
+    for param, given in {"texts": texts, "text_pairs": seconds}.items():
+        if isinstance(given, str):
+            raise InvalidRequest(f"{param} is one string; give a list of texts.", param)
+    if seconds is None:
+        if pairs:
+            raise InvalidRequest(
+                f"The classifier {name!r} labels pairs of texts. Give the second of each as "
+                "text_pairs (--pair or --pair-column).",
+                "text_pairs",
+            )
+        return [(text,) for text in texts]
+    if pairs is False:
+        raise InvalidRequest(
+            f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
+            "--encoder and --pair-column.",
+            "text_pairs",
+        )
+    if len(seconds) != len(texts):
+        raise InvalidRequest(
+            f"There are {len(texts):,} texts and {len(seconds):,} second texts. "
+            "Give one for each text.",
+            "text_pairs",
+        )
+    return list(zip(texts, seconds, strict=True))
+
+
+def _effects(judge: Judge, item: Item, sides: Ints) -> list[WordEffect]:
+    words = judge.words(item)
+    if not words:
+        return []
+    *without, whole = log_odds(judge.without_each(item), sides).tolist()
+    return [WordEffect(word, whole - odds) for word, odds in zip(words, without, strict=True)]

@@ -1,0 +1,165 @@
+"""Why two words are close, or how one is used: the passages behind the vectors."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from nearword.index.scan import best
+from nearword.parts.kept_text import NO_WORD, StoredText
+from nearword.parts.loaded import LoadedModel
+from nearword.queries.passages import Passage, quote
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.vectors.space import Space
+
+# Two words are together when they are on one line, at most this many kept words apart.
+TOGETHER = 20
+# A commoner word is judged by a random sample of this many of its occurrences.
+SAMPLE = 20_000
+PASSAGES_A_CONTEXT = 2
+SPARE_CANDIDATES = 20
+
+
+@dataclass(frozen=True)
+class SharedContext:
+    """A word seen near both. `contribution` is its share, from 0 to 1, of all that they share."""
+
+    word: str
+    contribution: float
+    count_a: int
+    count_b: int
+    passages_a: list[Passage]
+    passages_b: list[Passage]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`together` counts the rarer word's occurrences that have the other within 20 words.
+
+    With `sampled`, a word was too common to read every occurrence: the contexts' counts are the
+    sample's, and `together` is an estimate if both were. With one word, the fields of `b` are null.
+    """
+
+    a: str
+    b: str | None
+    count_a: int
+    count_b: int | None
+    together: int | None
+    sampled: bool
+    passages: list[Passage]
+    contexts: list[SharedContext]
+
+
+@dataclass(frozen=True)
+class Company:
+    """Occurrences of one word. `windows` has a line of rows for each, centred on `positions`."""
+
+    positions: Ints
+    windows: Ints
+
+    def pairs_with(self, row: int) -> Ints:
+        """The positions of the word and of the nearest `row`, for each occurrence that has one."""
+        reach = self.windows.shape[1] // 2
+        offsets = np.arange(-reach, reach + 1)
+        nearest_first = np.argsort(abs(offsets), kind="stable")
+        found = self.windows[:, nearest_first] == row
+        positions, found = self.positions[found.any(axis=1)], found[found.any(axis=1)]
+        return np.column_stack(
+            [positions, positions + offsets[nearest_first][found.argmax(axis=1)]]
+        )
+
+    def apart_from(self, row: int, reach: int) -> "Company":
+        """The occurrences that do not have `row` near, with their windows cut to `reach`."""
+        apart, centre = ~(self.windows == row).any(axis=1), self.windows.shape[1] // 2
+        windows = self.windows[apart, centre - reach : centre + reach + 1]
+        return Company(self.positions[apart], windows)
+
+    def counts(self) -> tuple[Ints, Ints]:
+        return np.unique(self.windows[self.windows != NO_WORD], return_counts=True)
+
+
+def evidence(
+    model: LoadedModel, a: str, b: str | None = None, *, k: int = 10, contexts: int = 10
+) -> Evidence:
+    """Up to `k` passages with both words, and the contexts they share when they are apart.
+
+    With one word, a concordance: `k` of its occurrences, from all over the corpus.
+    """
+    check_at_least("k", k, 1)
+    check_at_least("contexts", contexts, 0)
+    stored, space = model.opened(StoredText), model.space
+    row_a = space.row(a, "a")
+    a, count_a = space.vocabulary[row_a], int(stored.counts[row_a])
+    if b is None:
+        found = _passages(stored, space, stored.positions(row_a, k + SPARE_CANDIDATES)[:, None], k)
+        return Evidence(a, None, count_a, None, None, False, found, [])
+    row_b = space.row(b, "b")
+    if row_a == row_b:
+        raise InvalidRequest(f"a and b are both {a!r}. Leave b out for its concordance.", "b")
+    b, count_b = space.vocabulary[row_b], int(stored.counts[row_b])
+    near_a, near_b = (company(stored, row, SAMPLE, TOGETHER) for row in (row_a, row_b))
+    rarer, other = (near_a, row_b) if row_a > row_b else (near_b, row_a)
+    pairs = rarer.pairs_with(other)
+    together = round(len(pairs) * min(count_a, count_b) / len(rarer.positions))
+    window = min(model.snapshot.manifest.origin.settings.get("window") or TOGETHER, TOGETHER)
+    apart = near_a.apart_from(row_b, window), near_b.apart_from(row_a, window)
+    return Evidence(
+        *(a, b, count_a, count_b, together),
+        sampled=max(count_a, count_b) > SAMPLE,
+        passages=_passages(stored, space, pairs, k, window),
+        contexts=_contexts(stored, space, *apart, contexts),
+    )
+
+
+def _contexts(
+    stored: StoredText, space: Space, first: Company, second: Company, k: int
+) -> list[SharedContext]:
+    return [
+        SharedContext(
+            *(space.vocabulary[row], share, count_a, count_b),
+            passages_a=_passages(stored, space, first.pairs_with(row), PASSAGES_A_CONTEXT),
+            passages_b=_passages(stored, space, second.pairs_with(row), PASSAGES_A_CONTEXT),
+        )
+        for row, share, count_a, count_b in shared_contexts(stored, first, second, k)
+    ]
+
+
+def _passages(
+    stored: StoredText, space: Space, places: Ints, k: int, window: int = TOGETHER
+) -> list[Passage]:
+    """A fixed random choice of `places`, in the corpus's order, preferring words in one window."""
+    places = np.random.default_rng(0).permutation(places)
+    places = places[np.argsort(np.ptp(places, axis=1) > window, kind="stable")]
+    candidates = places[: k + SPARE_CANDIDATES].tolist()
+    quoted = ((place, quote(stored, space, place)) for place in candidates)
+    chosen = islice(((place, passage) for place, passage in quoted if passage), k)
+    return [passage for _, passage in sorted(chosen, key=lambda pair: pair[0])]
+
+
+# MERGED: Which words keep a word company, and how much each adds to two words' likeness.
+
+
+def company(stored: StoredText, row: int, most: int, reach: int) -> Company:
+    positions = stored.positions(row, most)
+    windows = stored.around(positions, reach)
+    windows[:, reach] = NO_WORD
+    return Company(positions, windows)
+
+
+def shared_contexts(
+    stored: StoredText, first: Company, second: Company, k: int
+) -> list[tuple[int, float, int, int]]:
+    """Row, share of the two profiles' cosine, and count beside each word, for the `k` largest."""
+    (rows_a, counts_a), (rows_b, counts_b) = first.counts(), second.counts()
+    rows, in_a, in_b = np.intersect1d(rows_a, rows_b, assume_unique=True, return_indices=True)
+    products = _profile(stored, rows_a, counts_a)[in_a] * _profile(stored, rows_b, counts_b)[in_b]
+    top = best(products, k)[: np.count_nonzero(products)] if k else rows[:0]
+    columns = rows[top], products[top] / products.sum(), counts_a[in_a[top]], counts_b[in_b[top]]
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _profile(stored: StoredText, rows: Ints, counts: Ints) -> Floats:
+    """Positive PMI, times the log of the count: PMI alone is highest for one-off contexts."""
+    expected = counts.sum() * (stored.counts[rows] / stored.size)
+    return np.log(counts / expected).clip(min=0) * np.log1p(counts)

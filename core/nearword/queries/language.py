@@ -1,0 +1,62 @@
+"""Choosing a language model, and a model's questions to its own."""
+
+from collections.abc import Sequence
+
+from nearword.language.causal import PRETRAINED, CausalModel
+from nearword.language.interface import Generated, LanguageModel, NextTokens, Surprisals
+from nearword.language.stored import StoredModel, language_models_in
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.errors import MissingPart
+
+TRAIN_ONE = "Add one with `nearword train-lm DIR --data PATH`."
+SERVE_ONE = (
+    "For a pretrained one, start the server with `--causal-model distilbert/distilgpt2`, "
+    "or give a command --pretrained."
+)
+
+
+def lm_score(model: LoadedModel, texts: Sequence[str], *, lm: str | None = None) -> Surprisals:
+    """Each token's surprisal in bits, and the perplexity."""
+    return choose(model, lm).lm_score(texts)
+
+
+def lm_next(
+    model: LoadedModel, text: str = "", k: int = 10, *, lm: str | None = None
+) -> NextTokens:
+    """The `k` tokens that are likeliest to follow `text`."""
+    return choose(model, lm).lm_next(text, k)
+
+
+def lm_generate(
+    model: LoadedModel,
+    text: str = "",
+    *,
+    max_tokens: int = 50,
+    temperature: float = 1.0,
+    seed: int | None = None,
+    lm: str | None = None,
+) -> Generated:
+    """Continue `text`. A temperature of 0 always takes the likeliest token."""
+    chosen = choose(model, lm)
+    return chosen.lm_generate(text, max_tokens=max_tokens, temperature=temperature, seed=seed)
+
+
+def choose(
+    model: LoadedModel, name: str | None, pretrained: CausalModel | None = None
+) -> LanguageModel:
+    """With no name: the one called `word`, or else the model's oldest, or else `pretrained`."""
+    stored = language_models_in(model.snapshot.manifest)
+    names = [*stored, PRETRAINED] if pretrained else stored
+    if name is None and names:
+        name = "word" if "word" in names else names[0]
+    if name in stored:
+        return model.opened(_open, name)
+    if pretrained and name == PRETRAINED:
+        return pretrained
+    lack = f" called {name!r}, only {', '.join(names)}" if names else ""
+    remedy = TRAIN_ONE if pretrained else f"{TRAIN_ONE} {SERVE_ONE}"
+    raise MissingPart(f"The model has no language model{lack}. {remedy}", "lm")
+
+
+def _open(model: LoadedModel, name: str) -> StoredModel:
+    return StoredModel.open(model.snapshot, name)

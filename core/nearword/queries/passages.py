@@ -1,0 +1,104 @@
+"""From positions in the token stream to a short passage of the original text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+import regex
+
+from nearword.parts.kept_text import StoredText
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.phrases import NO_PHRASES, Phrases
+from nearword.vectors.space import Space
+
+MARGIN = 100
+LONGEST_PASSAGE = 1000
+WIDEST_CHARACTER = 4
+# What Unicode normalisation may merge: a letter with its marks, or the parts of a syllable.
+CLUSTER = regex.compile(r"\X(?:\p{Cf}+\p{M}+)*")
+FIRST_PIECE, LAST_PIECE = regex.compile(r"\A\S*\s"), regex.compile(r"(?r)\s\S*\Z")
+
+
+@dataclass(frozen=True)
+class Match:
+    """`text[start:end]` is `word` as the corpus spells it. Offsets count Unicode code points."""
+
+    word: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Part of one line of the corpus. `document` counts from 0, in the order of reading."""
+
+    text: str
+    matches: list[Match]
+    document: int
+    metadata: dict[str, str]
+
+
+def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage | None:
+    """The text around tokens of one line, or None if they lie too far apart for one passage."""
+    first, last = stored.anchor_before(min(positions)), stored.anchor_before(max(positions))
+    if last - first > 1:
+        return None
+    (origin, start), (_, stop) = stored.anchors[[first, last + 1]].tolist()
+    core = stored.lines[start:stop].decode(errors="replace")
+    rows = stored.tokens[origin : max(positions)]
+    matches = []
+    for position in sorted(positions):
+        row = int(stored.tokens[position])
+        earlier = int(np.count_nonzero(rows[: position - origin] == row))
+        found = occurrences(space.vocabulary[row], core, space.tokenizer, space.phrases)
+        matches += found[earlier : earlier + 1]
+    if len(matches) < len(positions):
+        return None
+    if matches[-1].end - matches[0].start > LONGEST_PASSAGE - 2 * MARGIN:
+        return None
+    # One character more than is shown tells whether the line goes on.
+    room = WIDEST_CHARACTER * (MARGIN + 2)
+    before = stored.lines[max(0, start - room) : start].decode(errors="ignore")
+    after = stored.lines[stop : stop + room].decode(errors="ignore")
+    left = _margin_before(before + core[: matches[0].start])
+    right = _margin_after(core[matches[-1].end :] + after)
+    shift = len(left) - matches[0].start
+    document = stored.document(positions[0])
+    return Passage(
+        left + core[matches[0].start : matches[-1].end] + right,
+        [Match(match.word, match.start + shift, match.end + shift) for match in matches],
+        document,
+        stored.metadata(document),
+    )
+
+
+def occurrences(
+    word: str, text: str, tokenizer: Tokenizer, phrases: Phrases = NO_PHRASES
+) -> list[Match]:
+    """Where the tokenizer finds `word`. It works on folded text, whose length may differ."""
+    folded, tokens, places, end = tokenizer.fold(text), tokenizer.tokenize(text), [], 0
+    for token in tokens:
+        start = folded.find(token, end)
+        end = start + len(token)
+        places.append((start, end))
+    spans = [(first, last) for found, first, last in phrases.spans(tokens) if found == word]
+    starts, ends = [places[at][0] for at, _ in spans], [places[at][1] for _, at in spans]
+    if len(folded) == len(text) and folded in (text, text.lower()):
+        return [Match(word, start, end) for start, end in zip(starts, ends, strict=True)]
+    clusters = CLUSTER.findall(text)
+    edges = [0, *accumulate(map(len, clusters))]
+    folded_edges = np.array([0, *accumulate(len(tokenizer.fold(part)) for part in clusters)])
+    firsts = folded_edges.searchsorted(starts, side="right") - 1
+    lasts = folded_edges.searchsorted(ends).clip(max=len(clusters))
+    return [Match(word, edges[i], edges[j]) for i, j in zip(firsts, lasts, strict=True)]
+
+
+def _margin_before(text: str) -> str:
+    line = text.rpartition("\n")[2]
+    return (FIRST_PIECE.sub("", line[-MARGIN:]) if len(line) > MARGIN else line).lstrip()
+
+
+def _margin_after(text: str) -> str:
+    line = text.partition("\n")[0]
+    return (LAST_PIECE.sub("", line[:MARGIN]) if len(line) > MARGIN else line).rstrip()

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, progress reports, the machine's cores and child processes."""

@@ -1,0 +1,93 @@
+"""Text to words, the same way at training time and at query time."""
+
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+from nearword.runtime.errors import InvalidRequest, check_choice
+
+KINDS = ("words", "whitespace", "technical")
+
+# Zero-width joiners and non-joiners are spelling inside a Persian or Indic word.
+_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
+WORD = regex.compile(_RUN)
+TECHNICAL = regex.compile(
+    rf"""
+    (?: (?<![^\s(/]) \. )?                                  # .net
+    {_RUN}
+    (?: (?: [-_.&\u2010\u2011] | (?<=\d) [/,:] (?=\d) )     # usb-c, 3.5mm, at&t, 1/2, 16:9
+        {_RUN} )*
+    (?: \+\+\d* | [+\#] (?![\p{{L}}\p{{N}}]) )?             # c++, c++20, c\#, 18+
+    """,
+    regex.VERBOSE,
+)
+
+# Soft hyphens, direction marks, word joiners and byte-order marks.
+INVISIBLE = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# The micro sign, the long s and Latin ligatures: lower case already, but not the usual letter.
+VARIANT = regex.compile(r"[\xb5\u017f\ufb00-\ufb06]")
+DOTTED_I = regex.compile(r"i\u0307+")
+FINAL_SIGMA = regex.compile(r"σ(?<=\p{L}\p{M}*σ)(?![\p{L}\p{M}])")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """The fields are stored in a model's manifest. A `pattern` replaces the rule of `words`."""
+
+    kind: str = "words"
+    keep_case: bool = False
+    pattern: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("tokenizer", self.kind, KINDS)
+        if self.pattern is not None and self.kind != "words":
+            raise InvalidRequest(
+                f"--token-pattern and --tokenizer {self.kind} both say what a word is. Give one.",
+                "token_pattern",
+            )
+        try:
+            self._rule  # noqa: B018
+        except regex.error as error:
+            raise InvalidRequest(
+                f"--token-pattern {self.pattern!r} is not a regular expression: {error}.",
+                "token_pattern",
+            ) from error
+
+    def fold(self, text: str) -> str:
+        """The spelling under which the words of `text` are stored."""
+        if text.isascii():
+            return text if self.keep_case else text.lower()
+        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+        return text if self.keep_case else unicodedata.normalize("NFC", _lower(text))
+
+    def tokenize(self, text: str) -> list[str]:
+        folded = self.fold(text)
+        if self.pattern is not None:
+            # Line by line, as in training; and whole matches, whatever groups the pattern has.
+            lines = folded.split("\n")
+            found = (match[0].strip() for line in lines for match in self._rule.finditer(line))
+            return [word for word in found if word]
+        if self.kind == "whitespace":
+            return folded.split()
+        return [folded] if folded.isalnum() else self._rule.findall(folded)
+
+    @cached_property
+    def _rule(self) -> "regex.Pattern[str]":
+        if self.pattern is None:
+            return TECHNICAL if self.kind == "technical" else WORD
+        return regex.compile(self.pattern, 0 if self.keep_case else regex.IGNORECASE)
+
+
+def _lower(text: str) -> str:
+    """Case folding that leaves words correctly spelt, which `str.casefold` does not.
+
+    It keeps ß and final sigma, and a word folds the same whatever stands around it.
+    """
+    text = VARIANT.sub(lambda match: match[0].casefold(), text.lower())
+    if "\u0307" in text:
+        text = DOTTED_I.sub("i", text)
+    if "σ" in text or "ς" in text:
+        text = FINAL_SIGMA.sub("ς", text.replace("ς", "σ"))
+    return text

@@ -1,0 +1,23 @@
+"""A pretrained encoder such as BERT, and the list of what it can be asked."""
+
+from nearword.contextual.encoder import RemoteEncoder
+from nearword.contextual.masks import fill_mask
+from nearword.contextual.senses import senses
+from nearword.contextual.similarity import similarity
+from nearword.lifecycle.distilling import distil
+
+
+class Transformer(RemoteEncoder):
+    """`name` is a hub name or a folder. It needs the `neural` extra.
+
+    The model is loaded at the first question, in a process of its own that lasts until `close`.
+    Threads may share it. `remote` is for nearword's own modules and may change.
+    """
+
+    def __repr__(self) -> str:
+        return f"<Transformer {self.name!r}>"
+
+    similarity = similarity
+    fill_mask = fill_mask
+    senses = senses
+    distil = distil

@@ -1,0 +1,1 @@
+"""A vocabulary, its matrix of vectors, and the ways in which a typed word is found in it."""

@@ -1,0 +1,183 @@
+"""A vocabulary with its vectors: looking words up and taking cosines."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, UnknownWord
+from nearword.store.snapshot import Snapshot
+from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.phrases import JOINER, Phrases
+from nearword.vectors.phrases import PART as PHRASES
+from nearword.vectors.subwords import PART as SUBWORDS
+from nearword.vectors.subwords import Subwords
+from nearword.vectors.vocabulary import Vocabulary
+
+
+class Known(NamedTuple):
+    """A word list split by what the model knows. `words` are as typed, in step with `rows`."""
+
+    words: list[str]
+    rows: list[int]
+    missing: list[str]
+
+
+class Term(NamedTuple):
+    """A word of a query, in the model's spelling. With no `row`, its vector is a composed one."""
+
+    word: str
+    row: int | None
+    vector: Floats
+
+
+def check_word_list(words: Iterable[str], param: str) -> None:
+    if isinstance(words, str):
+        raise InvalidRequest(f"{param} is one string; give a list of words.", param)
+
+
+def composed_words(terms: Iterable[Term]) -> list[str]:
+    return list(dict.fromkeys(term.word for term in terms if term.row is None))
+
+
+def unit_vectors(terms: Iterable[Term]) -> Floats:
+    return normalised(np.array([term.vector for term in terms]))
+
+
+def lengths(vectors: Floats) -> Floats:
+    # Summed in float64, where the squares of float32 values cannot overflow or vanish.
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64)).astype("f4")
+
+
+def normalised(vectors: Floats) -> Floats:
+    """Unit vectors. A zero vector stays zero, so its cosine with anything is 0 and never NaN."""
+    return _divided(vectors, lengths(vectors)[..., None])
+
+
+def _divided(values: Floats, norms: Floats) -> Floats:
+    return values / np.where(norms > 0, norms, 1)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Rows run from the commonest word to the rarest. `vectors` keep their raw lengths."""
+
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer
+    vectors: Floats
+    norms: Floats
+    counts: Ints | None
+    snapshot: Snapshot
+
+    @classmethod
+    def open(cls, snapshot: Snapshot) -> "Space":
+        vocabulary = Vocabulary(snapshot)
+        vectors, norms = snapshot.array("vectors", "values"), snapshot.array("vectors", "norms")
+        counts = snapshot.array("vectors", "counts") if snapshot.has("vectors", "counts") else None
+        rows = {vectors.shape[:-1], norms.shape, norms.shape if counts is None else counts.shape}
+        if rows != {(len(vocabulary),)} or vectors.dtype != np.float32:
+            raise snapshot.damaged("its vectors do not match its words")
+        try:
+            tokenizer = Tokenizer(**snapshot.manifest.origin.tokenizer)
+        except (TypeError, InvalidRequest) as error:
+            raise snapshot.damaged("its tokenizer's settings are not valid") from error
+        return cls(vocabulary, tokenizer, vectors, norms, counts, snapshot)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @property
+    def dim(self) -> int:
+        return self.vectors.shape[1]
+
+    @property
+    def imported(self) -> bool:
+        """Another tool's vocabulary may be cased, whatever the tokenizer does."""
+        return self.snapshot.manifest.origin.algorithm == "imported"
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases.open(self.snapshot)
+
+    @cached_property
+    def subwords(self) -> Subwords | None:
+        return Subwords.open(self.snapshot, self.dim) if self.snapshot.has(SUBWORDS) else None
+
+    def find(self, word: str) -> int | None:
+        """The word as typed, or else as the model's tokenizer folds it, or else as a phrase."""
+        row = self.vocabulary.find(word)
+        if row is None:
+            rows = map(self.vocabulary.find, self._respellings(word))
+            return next((row for row in rows if row is not None), None)
+        return row
+
+    def row(self, word: str, param: str = "word") -> int:
+        if (row := self.find(word)) is None:
+            raise self._unknown(word, param)
+        return row
+
+    def term(self, word: str, param: str = "word") -> Term:
+        """Like `row`, but a model with n-grams composes a vector for a word that it lacks."""
+        if (term := self.terms([word]).get(word)) is None:
+            raise self._unknown(word, param)
+        return term
+
+    def terms(self, words: Iterable[str]) -> dict[str, Term]:
+        """By the words as typed. Those that are neither known nor composed are left out."""
+        rows = {word: self.find(word) for word in words}
+        return {
+            word: Term(self.vocabulary[row], row, self.vectors[row])
+            for word, row in rows.items()
+            if row is not None
+        } | self.composed([word for word, row in rows.items() if row is None])
+
+    def composed(self, unseen: Sequence[str]) -> dict[str, Term]:
+        """Those of the words that have a known n-gram. fastText's are of the word as typed."""
+        if not (unseen and self.subwords):
+            return {}
+        spelt = [(word if self.imported else self.tokenizer.fold(word)).strip() for word in unseen]
+        vectors = self.subwords.compose(spelt)
+        return {
+            word: Term(spelling, None, vector)
+            for word, spelling, vector in zip(unseen, spelt, vectors, strict=True)
+            if spelling and vector.any()
+        }
+
+    def known(self, words: Iterable[str], param: str = "words") -> Known:
+        check_word_list(words, param)
+        found = [(word, self.find(word)) for word in words]
+        return Known(
+            [word for word, row in found if row is not None],
+            [row for _, row in found if row is not None],
+            list(dict.fromkeys(word for word, row in found if row is None)),
+        )
+
+    def unit(self, rows: int | slice | list[int] | Ints) -> Floats:
+        return _divided(self.vectors[rows], self.norms[rows][..., None])
+
+    def cosines(self, queries: Floats, rows: slice | Ints = slice(None)) -> Floats:
+        """Of one unit query, or a matrix of them, with each of `rows`."""
+        return _divided(queries @ self.vectors[rows].T, self.norms[rows])
+
+    def _respellings(self, word: str) -> Iterator[str]:
+        yield self.tokenizer.fold(word.strip())
+        if len(parts := word.split()) > 1:
+            yield JOINER.join(parts)
+            yield self.tokenizer.fold(JOINER.join(parts))
+        # "Hong-Kong" and "St. Louis" are phrases of their tokens, where --phrases joined tokens.
+        if self.snapshot.has(PHRASES) and len(tokens := self.tokenizer.tokenize(word)) > 1:
+            yield JOINER.join(tokens)
+
+    def _unknown(self, word: str, param: str) -> UnknownWord:
+        suggestions = self.vocabulary.spelt_like(word)
+        remedy = (
+            f"Did you mean {', '.join(map(repr, suggestions))}?"
+            if suggestions
+            else "Try a commoner word."
+        )
+        return UnknownWord(
+            f"{word!r} is not in the model's vocabulary. {remedy}", param, suggestions=suggestions
+        )

@@ -1,0 +1,199 @@
+"""Tokenizing on the workers, in the single machine's steps and with its result.
+
+Each share of the files is numbered and counted, the counts are added up in a tree, the root
+chooses the vocabulary, and each share is then written as its piece of the token stream.
+"""
+
+import logging
+import pickle
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from nearword.files.finding import expand
+from nearword.runtime.arrays import Ints
+from nearword.runtime.progress import Progress
+from nearword_trainer.backends.cluster.checks import is_web
+from nearword_trainer.backends.cluster.runner import Runner
+from nearword_trainer.backends.cluster.shares import divide, open_pieces
+from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
+from nearword_trainer.backends.cluster.stream import (
+    StoredCorpus,
+    Stream,
+    fetch,
+    get_vocabulary,
+    put_corpus,
+    put_piece,
+    put_vocabulary,
+)
+from nearword_trainer.backends.cluster.task import Task
+from nearword_trainer.backends.cluster.trees import FAN_IN, families
+from nearword_trainer.cooccurrence.collocations import with_phrases
+from nearword_trainer.corpus import encoded as fingerprint
+from nearword_trainer.corpus.batches import Batches
+from nearword_trainer.corpus.encode import choose_words, number_chunks, spell_rows, summarize
+from nearword_trainer.corpus.reader import CorpusReader, Tally
+from nearword_trainer.corpus.segments import Segment
+from nearword_trainer.corpus.summary import Sample
+from nearword_trainer.corpus.vocabulary import WordCounts, count_words
+from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
+from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.threads import Workers
+
+SHARES_A_SLOT = 4
+# Each share tokenizes its distinct chunks again, so a small one costs more for each byte.
+SHARE_BYTES = (1 << 23, 1 << 28)
+LEAVES_A_TASK = 16
+COPY_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class NumberedShare:
+    segments: list[list[Range]]
+    counts: Range
+    metadata: Range
+    tally: Tally
+
+
+def encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
+    corpus = _encode(runner, replace(plan, reading=plan.reading.before_phrases()), progress)
+    if plan.reading.phrases:
+        return runner.call("phrases", partial(_join_phrases, corpus, plan), progress)
+    return corpus
+
+
+def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
+    copies = runner.map(
+        "downloading", [partial(_copy, path) for path in plan.paths if is_web(path)]
+    )
+    paths = [copies.pop(0) if is_web(path) else path for path in plan.paths]
+    listing = partial(_list, paths, plan, SHARES_A_SLOT * runner.slots(), SHARE_BYTES)
+    tally, descriptions = runner.call("listing", listing)
+    shares = runner.map("reading", [partial(_number, plan, d) for d in descriptions], progress)
+    for share in shares:
+        tally.absorb(share.tally)
+    tally.check_conditions(plan.reading)
+    level = [share.counts for share in shares]
+    while len(level) > FAN_IN:
+        level = runner.map("vocabulary", [partial(_add, f) for f in families(level)], progress)
+    vocabulary, counts, tokens = runner.call("vocabulary", partial(_choose, level, plan))
+    spelling = [partial(_spell, share.segments, vocabulary) for share in shares]
+    pieces, documents = zip(*runner.map("encoding", spelling, progress), strict=True)
+    runner.discard(file for share in shares for segment in share.segments for file in segment)
+    stream = Stream(pieces)
+    summary = summarize(
+        tally,
+        documents=sum(documents),
+        length=len(stream),
+        tokens_read=tokens,
+        counts=counts,
+        fingerprint=_fingerprint(runner, stream, vocabulary, progress),
+    )
+    return StoredCorpus(stream, vocabulary, summary, tuple(share.metadata for share in shares))
+
+
+def _copy(url: str, task: Task) -> str:
+    """A web server may not serve a file in ranges, or even twice. The copy keeps its name."""
+    name = PurePosixPath(url.partition("?")[0]).name
+    with expand(url)[0].open_stored() as file:
+        copy = task.store.write(iter(partial(file.read, COPY_BYTES), b""), name)
+    return f"{task.store.url}/{copy.name}"
+
+
+def _list(
+    paths: list[str], plan: Plan, tasks: int, sizes: tuple[int, int], task: Task
+) -> tuple[Tally, list[bytes]]:
+    """Each share is sealed, so that only workers need the package of the corpus's store."""
+    reader = CorpusReader(paths, plan.tokenizer, plan.reading)
+    if plan.reading.dedupe:
+        logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
+    shares, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
+    return reader.tally, [pickle.dumps((blank, pieces)) for pieces in shares]
+
+
+def _number(plan: Plan, description: bytes, task: Task) -> NumberedShare:
+    blank, pieces = pickle.loads(description)
+    columns = blank.columns + blank.tally.conditions.columns
+    reader = blank.share(list(open_pieces(pieces, columns, plan.tokenizer, plan.reading)))
+    with Workers(task.threads) as workers:
+        batches = Batches(reader, None, workers)
+        segments = number_chunks(batches, plan.tokenizer, task.scratch, workers, task.progress)
+    return NumberedShare(
+        [list(map(task.store.upload, segment.files())) for segment in segments],
+        _put_counts(task.store, count_words(segments, None).counts, batches.sample),
+        task.store.put_one(as_array(batches.metadata)),
+        reader.tally,
+    )
+
+
+def _put_counts(store: Store, counts: dict[str, int], sample: Sample) -> Range:
+    numbers = np.fromiter(counts.values(), np.int64, len(counts))
+    return store.put_one(as_array(list(counts)), numbers, as_array(sample.texts))
+
+
+def _sum_counts(records: Sequence[Range], store: Store) -> tuple[dict[str, int], Sample]:
+    counts, sample = Counter[str](), Sample()
+    for words, numbers, texts in map(store.get_one, records):
+        counts.update(dict(zip(from_array(words), numbers.tolist(), strict=True)))
+        for text in from_array(texts):
+            sample.add(text.encode())
+    return counts, sample
+
+
+def _add(records: Sequence[Range], task: Task) -> Range:
+    return _put_counts(task.store, *_sum_counts(records, task.store))
+
+
+def _choose(records: Sequence[Range], plan: Plan, task: Task) -> tuple[Range, Ints, int]:
+    every, sample = _sum_counts(records, task.store)
+    counted = WordCounts(every, sum(every.values()))
+    words, counts = choose_words(counted, sample, plan.tokenizer, plan.reading, plan.paths)
+    return put_vocabulary(task.store, words, counts), counts, counted.tokens
+
+
+def _spell(stored: list[list[Range]], vocabulary: Range, task: Task) -> tuple[Range, int]:
+    """The share's piece of the stream, and how many documents end in it."""
+    segments = [Segment(task.scratch / f"{number}.chunks") for number in range(len(stored))]
+    paths = (path for segment in segments for path in segment.files())
+    for file, path in zip(chain.from_iterable(stored), paths, strict=True):
+        task.store.download(file, path)
+    words, _, _ = get_vocabulary(vocabulary, task)
+    documents = []
+
+    def blocks() -> Iterator[Ints]:
+        with Workers(task.threads) as workers:
+            for block in spell_rows(segments, words, workers):
+                documents.append(int(np.count_nonzero(block == ENDS_DOCUMENT)))
+                yield block
+
+    return put_piece(task.store, blocks()), sum(documents)
+
+
+def _fingerprint(runner: Runner, stream: Stream, vocabulary: Range, progress: Progress) -> str:
+    step, whole = LEAVES_A_TASK * fingerprint.LEAF, range(len(stream))
+    jobs = [partial(_hash, stream, whole[start : start + step]) for start in whole[::step]]
+    leaves = b"".join(runner.map("fingerprint", jobs, progress))
+    return runner.call("fingerprint", partial(_hash_all, leaves, vocabulary))
+
+
+def _hash(stream: Stream, span: range, task: Task) -> bytes:
+    leaves = fingerprint.Leaves()
+    for block in stream.blocks(task.store, span):
+        leaves.add(block)
+    return leaves.hashes()
+
+
+def _hash_all(leaves: bytes, vocabulary: Range, task: Task) -> str:
+    return fingerprint.fingerprint(leaves, get_vocabulary(vocabulary, task)[0])
+
+
+def _join_phrases(corpus: StoredCorpus, plan: Plan, task: Task) -> StoredCorpus:
+    # Joining replaces the token file, so this copy of it is not shared with other tasks.
+    whole = fetch(corpus, replace(task, cache=task.scratch))
+    joined = put_corpus(with_phrases(whole, plan.reading, task.progress), task.store)
+    return replace(joined, metadata=corpus.metadata)

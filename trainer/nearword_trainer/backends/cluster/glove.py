@@ -1,0 +1,183 @@
+"""One GloVe model on all the workers, with the very steps that one machine takes.
+
+Group `g` of words is in block `g % blocks`. A round pairs the blocks off, and each pair's task
+trains the tiles between its two. No two tasks share a row, so putting their rows together is exact.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from nearword.runtime.arrays import Array, Floats, Ints
+from nearword_trainer.algorithms import glove
+from nearword_trainer.algorithms.epochs import Work, run_epochs
+from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.backends.cluster.counting import Counting, count
+from nearword_trainer.backends.cluster.runner import Runner
+from nearword_trainer.backends.cluster.store import Range, Record, Records
+from nearword_trainer.backends.cluster.stream import StoredCorpus
+from nearword_trainer.backends.cluster.task import Task
+from nearword_trainer.backends.cluster.weights import Weights
+from nearword_trainer.cooccurrence import Band
+from nearword_trainer.cooccurrence.tiles import (
+    Piles,
+    Tile,
+    choose_groups,
+    share_out,
+    shuffled_piles,
+    stratify,
+    turns,
+)
+from nearword_trainer.kernels.glove import CELL
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.threads import Workers
+
+TASKS_A_THREAD = 2
+
+
+@dataclass(frozen=True)
+class Layout:
+    settings: Settings
+    seed: int
+    groups: int
+    blocks: int
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A task's two blocks and their rows. Either they meet each other, or each meets itself."""
+
+    blocks: list[int]
+    rows: list[Range]
+    cells: list[Records]
+
+
+def fit(runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run) -> Fitted:
+    groups = choose_groups(corpus.summary.words)
+    # Two for each worker, rounded up to a power of two.
+    blocks = min(groups, 2 << (len(runner.workers()) - 1).bit_length())
+    layout = Layout(settings, run.seed, groups, blocks)
+    window, memory = glove.window(settings), settings.memory // 2
+    counting = Counting(window, memory, groups, triangle=True, finish=partial(_deal, layout))
+    cells = Cells(runner, count(runner, corpus, counting, run.progress), blocks)
+    if not cells.size:
+        raise glove.nothing_to_count()
+    model = glove.Parameters(corpus.summary.words, groups, settings)
+    model.randomize(run.seed)
+    weights = Weights(runner, [_by_group(model, groups)], blocks)
+
+    def rounds(epoch: int) -> Iterator[Work]:
+        for number in sorted(range(blocks), key=turns(run.seed, epoch)):
+            pairings = [
+                Pairing(pair, [weights.parts[block] for block in pair], cells.of(pair, number))
+                for pair in _pairs(number, blocks)
+            ]
+            done = runner.spread("training", [partial(_train, layout, epoch, p) for p in pairings])
+            trained = {
+                block: rows for blocks_rows, _ in done for block, rows in blocks_rows.items()
+            }
+            weights.advance([trained[block] for block in range(blocks)])
+            yield from (work for _, work in done)
+
+    losses = run_epochs(
+        weights.epochs(rounds),
+        {"rows": model.rows},
+        settings,
+        run,
+        size=cells.size,
+        unit="pairs",
+        worst_loss=glove.WORST_LOSS,
+    )
+    return model.fitted(losses)
+
+
+class Cells:
+    """Where the cells lie. Each band has a record for each block of columns."""
+
+    def __init__(self, runner: Runner, sheaves: list[Records], blocks: int) -> None:
+        self._sheaves, self._blocks = sheaves, blocks
+        surveys = runner.map(
+            "adding counts", [partial(_survey, sheaf, blocks) for sheaf in sheaves]
+        )
+        self._row_blocks = [groups % blocks for groups, _ in surveys]
+        self.size = sum(size for _, size in surveys)
+
+    def of(self, pair: list[int], round: int) -> list[Records]:
+        found = []
+        for sheaf, row_blocks in zip(self._sheaves, self._row_blocks, strict=True):
+            bands = np.flatnonzero(np.isin(row_blocks, pair))
+            column_blocks = (round - row_blocks[bands]) % self._blocks
+            found.append(sheaf.take(bands * (self._blocks + 1) + 1 + column_blocks))
+        return [records for records in found if len(records)]
+
+
+def _pairs(round: int, blocks: int) -> list[list[int]]:
+    """Block `b` meets block `round - b`. The two that meet themselves share a task."""
+    partners = [(block, (round - block) % blocks) for block in range(blocks)]
+    alone = [block for block, partner in partners if block == partner]
+    return [[block, partner] for block, partner in partners if block < partner] + [alone] * bool(
+        alone
+    )
+
+
+def _by_group(model: glove.Parameters, groups: int) -> Floats:
+    return model.rows.reshape(groups, 2 * model.group_size, -1)
+
+
+def _deal(layout: Layout, band: Band) -> Iterator[Record]:
+    """The band's group and size, then its piles for each block of columns."""
+    groups = layout.groups
+    group, firsts, cells = shuffled_piles(band, groups, layout.settings.x_max, layout.seed)
+    yield [np.array([group, firsts[-1]])]
+    for block in range(layout.blocks):
+        sizes = np.diff(firsts) * (np.arange(groups) % layout.blocks == block)
+        own = range(block, groups, layout.blocks)
+        piles = [cells[firsts[other] : firsts[other + 1]].view(np.uint8) for other in own]
+        yield [np.array([group]), sizes, np.concatenate(piles)]
+
+
+def _survey(sheaf: Records, blocks: int, task: Task) -> tuple[Ints, int]:
+    heads = np.array([head for (head,) in task.store.get(sheaf.take(slice(0, None, blocks + 1)))])
+    return heads[:, 0], int(heads[:, 1].sum())
+
+
+def _train(
+    layout: Layout, epoch: int, pairing: Pairing, task: Task
+) -> tuple[dict[int, Range], Work]:
+    """The task's model has only its own blocks' groups, which keep their order."""
+    step = len(pairing.blocks)
+    own = np.flatnonzero(np.isin(np.arange(layout.groups) % layout.blocks, pairing.blocks))
+    stored = [rows for (rows,) in task.store.get(pairing.rows)]
+    model = glove.Parameters(len(own) * stored[0].shape[1] // 2, len(own), layout.settings)
+    for place in range(step):
+        _by_group(model, len(own))[place::step] = stored[place]
+    records = task.store.get(record for records in pairing.cells for record in records)
+    strata = _strata(records, own, layout.groups)
+
+    def steps(workers: Workers) -> Iterator[Work]:
+        for stratum in sorted(strata, key=turns(layout.seed, epoch)):
+            shares = share_out(strata[stratum], TASKS_A_THREAD * task.threads)
+            yield from workers.map(lambda _, tiles: model.train(tiles), shares)
+
+    with Workers(task.threads) as workers:
+        work = task.train(steps(workers))
+    rows = {
+        block: task.store.put_one(_by_group(model, len(own))[place::step])
+        for place, block in enumerate(pairing.blocks)
+    }
+    return rows, work
+
+
+def _strata(records: list[list[Array]], own: Ints, groups: int) -> dict[int, list[Tile]]:
+    """Tiles between the task's groups, by their stratum in the whole model."""
+    piles = [
+        Piles(int(own.searchsorted(group[0])), np.cumsum(np.r_[0, sizes[own]]), cells.view(CELL))
+        for group, sizes, cells in records
+    ]
+    strata = defaultdict(list)
+    for tile in (tile for stratum in stratify(piles, len(own)) for tile in stratum):
+        strata[int(own[list(tile.groups)].sum()) % groups].append(tile)
+    return strata

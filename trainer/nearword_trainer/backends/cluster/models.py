@@ -1,0 +1,98 @@
+"""Whole models as single tasks, run by the single machine's own code."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidFile
+from nearword.store.draft import Content
+from nearword_trainer.algorithms.interface import Fitted
+from nearword_trainer.backends.cluster.counting import read_bands
+from nearword_trainer.backends.cluster.store import Records
+from nearword_trainer.backends.cluster.stream import (
+    StoredCorpus,
+    fetch,
+    get_metadata,
+    put_corpus,
+    streamed,
+)
+from nearword_trainer.backends.cluster.task import Task
+from nearword_trainer.backends.fitting import fit
+from nearword_trainer.backends.replicates import check_resampling, fit_replicate
+from nearword_trainer.cooccurrence import Window
+from nearword_trainer.cooccurrence.counter import CountedCorpus
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.corpus.splits import Portion, extract, portions
+from nearword_trainer.planning.plan import Plan
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A fit on its way to the client. A part's file travels as its bytes, by part and role."""
+
+    fitted: Fitted
+    files: dict[tuple[str, str], tuple[str, bytes]]
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> "Parcel":
+        files = {
+            (name, role): (content.suffix, content.read_bytes())
+            for name, part in fitted.parts.items()
+            for role, content in part.items()
+            if isinstance(content, Path)
+        }
+        return cls(replace(fitted, context=None), files)
+
+    def unpack(self, folder: Path) -> Fitted:
+        parts: dict[str, dict[str, Content]] = {n: dict(p) for n, p in self.fitted.parts.items()}
+        for (name, role), (suffix, content) in self.files.items():
+            parts[name][role] = path = folder / f"{name}.{role}{suffix}"
+            path.write_bytes(content)
+        return replace(self.fitted, parts=parts)
+
+
+def fit_whole(corpus: StoredCorpus, plan: Plan, task: Task) -> Parcel:
+    encoded = fetch(corpus, task).corpus
+    if plan.replicates:
+        check_resampling(encoded)
+    return _fit(encoded, plan, task)
+
+
+def fit_counted(
+    corpus: StoredCorpus, plan: Plan, window: Window, sheaves: list[Records], task: Task
+) -> Parcel:
+    whole, bands = streamed(corpus, task), partial(read_bands, sheaves, task.store)
+    counted = CountedCorpus(
+        whole.path, whole.words, whole.counts, whole.document_starts, window, bands
+    )
+    return _fit(counted, plan, task)
+
+
+def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> Floats:
+    encoded, own = fetch(corpus, task).corpus, replace(plan, threads=task.threads)
+    sample, folder = task.scratch / "resample.bin", task.scratch / "fit"
+    return fit_replicate(encoded, own, number, sample, folder, task.progress)
+
+
+def find_portions(
+    corpus: StoredCorpus, column: str, period: int | None, plan: Plan, task: Task
+) -> list[Portion]:
+    whole = replace(fetch(corpus, task), metadata=get_metadata(corpus, task))
+    return portions(whole, column, period, plan.reading)
+
+
+def extract_portion(
+    corpus: StoredCorpus, portion: Portion, plan: Plan, task: Task
+) -> StoredCorpus | str:
+    """Or else why it has too little text, which does not stop the other portions."""
+    whole = fetch(corpus, task)
+    try:
+        return put_corpus(extract(whole, portion, plan.reading, task.scratch), task.store)
+    except InvalidFile as error:
+        return error.message
+
+
+def _fit(corpus: EncodedCorpus, plan: Plan, task: Task) -> Parcel:
+    own = replace(plan, threads=task.threads)
+    return Parcel.of(fit(corpus, own, task.scratch / "fit", task.progress))

@@ -1,0 +1,134 @@
+"""Dividing a corpus's files among tasks: small files together, and large plain ones in blocks."""
+
+import codecs
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import IO, Any
+
+import regex
+
+from nearword.files import Source
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.corpus.inputs import Input, open_input
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.passages import HYPHENS
+
+# Text is about this many times the size of its compressed file.
+COMPRESSION = 3
+WINDOW = 1 << 16
+# A window may start inside a character.
+BROKEN_BYTES = 3
+LINE_END = regex.compile(rf"[^\s\x1c-\x1f{HYPHENS}](?=[ \t\r]*+\n)")
+WORD_END = regex.compile(rf"[^\s\x1c-\x1f{HYPHENS}](?= )")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A file, or the block of it between the first cuts that follow the ends of `span`.
+
+    Unlike an `Input` it holds no open table, which may hold text.
+    """
+
+    source: Source
+    tabular: bool
+    known: dict[str, str]
+    span: range | None = None
+
+    @property
+    def weight(self) -> int:
+        if self.span is not None:
+            return len(self.span)
+        return (self.source.stored_size or 0) * (COMPRESSION if self.source.compression else 1)
+
+
+def divide(
+    inputs: Sequence[Input], reading: Reading, tasks: int, sizes: tuple[int, int]
+) -> list[list[Piece]]:
+    """About `tasks` shares, in the corpus's order, each of bytes within `sizes` if it can be."""
+    files = [Piece(file.source, file.table is not None, file.known) for file in inputs]
+    if reading.dedupe:  # Whether a document is a repeat depends on all that came before it.
+        return [files]
+    size = min(max(sizes[0], sum(file.weight for file in files) // tasks), sizes[1])
+    shares: list[list[Piece]] = [[]]
+    filled = 0
+    for piece in (piece for file in files for piece in _blocks(file, reading, size)):
+        if filled and filled + piece.weight > size:
+            shares.append([])
+            filled = 0
+        shares[-1].append(piece)
+        filled += piece.weight
+    return shares
+
+
+def open_pieces(
+    pieces: Sequence[Piece], columns: list[str], tokenizer: Tokenizer, reading: Reading
+) -> Iterator[Input]:
+    for piece in pieces:
+        file = open_input(piece.source, piece.tabular, piece.known, columns, reading)
+        if piece.span is None:
+            yield file
+            continue
+        size = piece.source.size or 0
+        # A token pattern may match across a space, so its text is cut only at a line's end.
+        cut = partial(_first_cut, piece.source, tokenizer.pattern is None)
+        start = cut(piece.span) if piece.span.start else 0
+        if start is not None:
+            stop = cut(range(piece.span.stop, size)) or size
+            block = _block(piece.source, start, stop)
+            yield replace(file, source=block, continued=start > 0, last=stop == size)
+
+
+def _blocks(file: Piece, reading: Reading, size: int) -> list[Piece]:
+    """Only plain UTF-8 can be read from the middle."""
+    length, step = file.source.size or 0, max(1, size // WINDOW) * WINDOW
+    zipped = ".zip/" in file.source.name.lower()
+    if file.tabular or zipped or length <= size or codecs.lookup(reading.encoding).name != "utf-8":
+        return [file]
+    return [replace(file, span=range(at, min(at + step, length))) for at in range(0, length, step)]
+
+
+def _first_cut(source: Source, inside_lines: bool, span: range) -> int | None:
+    """Just after a word, so that the gap that follows, which may end a document, stays whole.
+
+    Every span starts on a multiple of WINDOW, so the tasks on each side of a cut find the same one.
+    """
+    with source.open() as file:
+        for start in span[::WINDOW]:
+            file.seek(start)
+            text = file.read(WINDOW).decode(errors="surrogateescape")
+            found = LINE_END.search(text, BROKEN_BYTES)
+            if inside_lines:
+                found = found or WORD_END.search(text, BROKEN_BYTES)
+            if found:
+                cut = start + len(text[: found.end()].encode(errors="surrogateescape"))
+                # A block that began with a patch of noise would be refused as a binary file.
+                if not _block(source, cut, source.size or 0).is_binary():
+                    return cut
+    return None
+
+
+def _block(source: Source, start: int, stop: int) -> Source:
+    def opened() -> Any:
+        return _Stretch(source.open_stored(), start, stop)
+
+    return replace(source, open_stored=opened, stored_size=stop - start)
+
+
+class _Stretch(io.RawIOBase):
+    def __init__(self, file: IO[bytes], start: int, stop: int) -> None:
+        self._file, self._start, self._stop = file, start, stop
+        file.seek(start)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(min(len(buffer), self._stop - self._file.tell()))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def tell(self) -> int:
+        return self._file.tell() - self._start
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()

@@ -1,0 +1,227 @@
+"""A run's working files, on any fsspec store. A file is written once and never changed."""
+
+import io
+import json
+import math
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fsspec
+import numpy as np
+
+from nearword.runtime.arrays import Array, Ints
+from nearword.runtime.errors import MissingExtra
+from nearword_trainer.backends.cluster.costs import Cost
+from nearword_trainer.runtime.checkpoint import Stopped
+
+Record = Sequence[Array]
+ALIGNMENT = 64
+LONGEST_HEADER = 256
+MARKER = "nearword-working-files"
+
+
+class Range(NamedTuple):
+    name: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Records:
+    """Where some records lie in one file. A record is a few arrays in `.npy` form, each aligned."""
+
+    name: str
+    bounds: Ints
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    def __getitem__(self, number: int) -> Range:
+        return Range(self.name, *self.bounds[number].tolist())
+
+    def __iter__(self) -> Iterator[Range]:
+        return map(self.__getitem__, range(len(self)))
+
+    def take(self, numbers: slice | Ints) -> "Records":
+        return Records(self.name, self.bounds[numbers])
+
+
+class Store:
+    """`cost` counts what this one object has moved."""
+
+    def __init__(self, url: str) -> None:
+        self.url, self.cost = url, Cost()
+
+    def create(self) -> None:
+        with self._moving():
+            self._files.makedirs(self._root, exist_ok=True)
+            self._files.pipe_file(self._path(MARKER), b"")
+
+    def exists(self) -> bool:
+        with self._moving():
+            self._files.invalidate_cache(self._root)
+            return self._files.exists(self._path(MARKER))
+
+    def destroy(self) -> None:
+        if self.exists():
+            with self._moving():
+                self._files.rm(self._root, recursive=True)
+
+    def write(self, blocks: Iterable[bytes | memoryview], called: str = "") -> Range:
+        """A file that is `called` something gets a folder of its own."""
+        name, size = secrets.token_hex(12), 0
+        with self._moving():
+            if called:
+                self._files.makedirs(self._path(name), exist_ok=True)
+                name += f"/{called}"
+            file = self._files.open(self._path(name), "wb")
+        # Only the store's own calls are timed and blamed on it, not the making of the blocks.
+        try:
+            for block in blocks:
+                with self._moving():
+                    size += file.write(block)
+        finally:
+            with self._moving():
+                file.close()
+        self.cost.bytes_written += size
+        return Range(name, 0, size)
+
+    def read(self, ranges: Sequence[Range]) -> list[Array]:
+        """As arrays of bytes, which numpy puts in huge pages: several times as fast to fill."""
+        contents = [np.empty(part.stop - part.start, np.uint8) for part in ranges]
+        wanted = [pair for pair in zip(ranges, contents, strict=True) if len(pair[1])]
+        with self._moving():
+            fill = self._fill_at_once if self._files.async_impl else self._fill_in_turn
+            for (part, content), size in zip(wanted, fill(wanted), strict=True):
+                if size != len(content):
+                    raise EOFError(f"{part.name} has been cut short")
+        self.cost.bytes_read += sum(map(len, contents))
+        return contents
+
+    def _fill_in_turn(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+        for part, content in wanted:
+            with self._files.open(self._path(part.name), "rb") as file:
+                file.seek(part.start)
+                yield file.readinto(content.data)
+
+    def _fill_at_once(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+        paths = [self._path(part.name) for part, _ in wanted]
+        starts, stops = [part.start for part, _ in wanted], [part.stop for part, _ in wanted]
+        found = self._files.cat_ranges(paths, starts, stops) if wanted else []
+        for (_, content), data in zip(wanted, found, strict=True):
+            if isinstance(data, BaseException):
+                raise data
+            content[: len(data)] = np.frombuffer(data, np.uint8)
+            yield len(data)
+
+    def put(self, records: Iterable[Record]) -> Records:
+        ends = [0]
+
+        def blocks() -> Iterator[bytes | memoryview]:
+            for record in records:
+                encoded = [block for array in record for block in _encode(array)]
+                ends.append(ends[-1] + sum(map(len, encoded)))
+                yield from encoded
+
+        name = self.write(blocks()).name
+        return Records(name, np.column_stack([ends[:-1], ends[1:]]).astype(np.int64))
+
+    def put_one(self, *arrays: Array) -> Range:
+        return self.put([arrays])[0]
+
+    def get(self, records: Iterable[Range]) -> list[list[Array]]:
+        return list(map(_decode, self.read(list(records))))
+
+    def get_one(self, record: Range) -> list[Array]:
+        return self.get([record])[0]
+
+    def upload(self, path: Path) -> Range:
+        whole = Range(secrets.token_hex(12), 0, path.stat().st_size)
+        with self._moving():
+            self._files.put_file(str(path), self._path(whole.name))
+        self.cost.bytes_written += whole.stop
+        return whole
+
+    def download(self, whole: Range, path: Path) -> None:
+        with self._moving():
+            self._files.get_file(self._path(whole.name), str(path))
+        self.cost.bytes_read += whole.stop
+
+    def remove(self, names: Iterable[str]) -> None:
+        with self._moving():
+            for name in names:
+                # A task that runs twice removes twice.
+                try:
+                    self._files.rm_file(self._path(name))
+                except FileNotFoundError:
+                    continue
+
+    @cached_property
+    def _place(self) -> tuple[Any, str]:
+        return fsspec.url_to_fs(self.url)
+
+    @property
+    def _files(self) -> Any:
+        return self._place[0]
+
+    @property
+    def _root(self) -> str:
+        return self._place[1]
+
+    def _path(self, name: str) -> str:
+        return f"{self._root}/{name}"
+
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        except MemoryError:
+            raise
+        except ImportError as error:
+            raise MissingExtra(f"{self.url} needs another package. {error}") from error
+        except Exception as error:  # Each store has exceptions of its own.
+            raise Stopped(
+                f"The working folder {self.url} cannot be used ({error}). "
+                "Check its space and permissions, or give another --work-dir.",
+                "work_dir",
+            ) from error
+        self.cost.store_seconds += time.perf_counter() - started
+
+
+def as_array(value: Any) -> Array:
+    """Anything that JSON holds, as part of a record."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def from_array(array: Array) -> Any:
+    return json.loads(array.tobytes())
+
+
+def _encode(array: Array) -> tuple[bytes, memoryview, bytes]:
+    array, header = np.ascontiguousarray(array), io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
+    return (
+        header.getvalue(),
+        array.reshape(-1).view(np.uint8).data,
+        bytes(-array.nbytes % ALIGNMENT),
+    )
+
+
+def _decode(content: Array) -> list[Array]:
+    """Views of `content`, since a copy of the weights costs as much as reading them."""
+    arrays = []
+    while len(content):
+        header = io.BytesIO(content[:LONGEST_HEADER].tobytes())
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        start, size = header.tell(), math.prod(shape) * dtype.itemsize
+        arrays.append(content[start : start + size].view(dtype).reshape(shape))
+        content = content[start + size + -size % ALIGNMENT :]
+    return arrays

@@ -1,0 +1,201 @@
+"""One SGNS or CBOW model on all the workers.
+
+Each worker has a shard of the corpus. In a round every shard trains its own copy of the weights on
+its next blocks, and stores the rows that changed. Then each part of the weights takes in what all
+the shards changed.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from nearword.runtime.arrays import Floats
+from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
+from nearword_trainer.algorithms.word2vec.fitting import run_schedule
+from nearword_trainer.algorithms.word2vec.learner import Learner
+from nearword_trainer.algorithms.word2vec.racing import Racing
+from nearword_trainer.backends.cluster.merging import Change, Rule, merge_changes, second_moments
+from nearword_trainer.backends.cluster.runner import Runner
+from nearword_trainer.backends.cluster.store import Range, Record, Records
+from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary
+from nearword_trainer.backends.cluster.task import Task
+from nearword_trainer.backends.cluster.weights import Weights
+from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
+from nearword_trainer.kernels.sampling import CERTAIN, NOISE_POWER
+from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.threads import Workers
+
+KERNELS = {"sgns": skipgram_kernel, "cbow": cbow_kernel}
+ROUNDS_AN_EPOCH = 6
+# The first round is halved this many times: shards must agree on axes before they can be merged.
+HALVINGS = 4
+# Shards take turns at stripes of the stream, so that each sees all parts of a sorted corpus.
+STRIPES_A_SHARD = 64
+STRIPE_SIZES = (1 << 10, 1 << 22)
+# Pulls are overstated, because too long a step swings and too short a one only loses a little.
+CAUTION = 1.5
+
+
+@dataclass(frozen=True)
+class Sharding:
+    algorithm: str
+    corpus: StoredCorpus
+    settings: Settings
+    seed: int
+    stripe: int
+    shards: int
+
+    def learner(self, threads: int) -> Learner:
+        words = self.corpus.summary.words
+        return Learner(KERNELS[self.algorithm], words, self.settings, self.seed, threads)
+
+
+@dataclass(frozen=True)
+class Round:
+    """`start` and `stop` are shares of the epoch."""
+
+    epoch: int
+    start: float
+    stop: float
+
+
+def fit(
+    algorithm: str, runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run
+) -> Fitted:
+    length, workers = len(corpus.stream), len(runner.workers())
+    stripe = int(np.clip(length // (workers * STRIPES_A_SHARD), *STRIPE_SIZES))
+    shards = min(workers, math.ceil(length / stripe))
+    sharding = Sharding(algorithm, corpus, settings, run.seed, stripe, shards)
+    learner = sharding.learner(1)
+    matrices = _matrices(learner, settings)
+    weights = Weights(runner, matrices, shards)
+
+    def rounds(epoch: int) -> Iterator[Work]:
+        for round in schedule(epoch):
+            jobs = [partial(_train, sharding, round, weights.parts, n) for n in range(shards)]
+            changes, works = zip(*runner.spread("training", jobs), strict=True)
+            moments = [changed[shards] for changed in changes]
+            merges = [
+                partial(_merge, merge_changes, part, [changed[n] for changed in changes], moments)
+                for n, part in enumerate(weights.parts)
+            ]
+            weights.advance(runner.spread("merging", merges), (changed[0] for changed in changes))
+            yield from works
+
+    size = length + math.ceil(length / stripe)
+    losses = run_schedule(weights.epochs(rounds), learner, settings, run, size)
+    inputs, outputs = map(np.ascontiguousarray, matrices)
+    return Fitted(inputs, outputs, losses)
+
+
+def schedule(epoch: int) -> list[Round]:
+    cuts = [number / ROUNDS_AN_EPOCH for number in range(ROUNDS_AN_EPOCH + 1)]
+    if epoch == 0:
+        cuts[1:1] = [cuts[1] / 2**halvings for halvings in range(HALVINGS, 0, -1)]
+    return [Round(epoch, start, stop) for start, stop in pairwise(cuts)]
+
+
+class RoundBlocks(Blocks):
+    """The blocks of one round, out of the epoch's."""
+
+    def __init__(self, sharding: Sharding, shard: int, round: Round, task: Task) -> None:
+        corpus = _shard(sharding, shard, task)
+        seed = int(np.random.default_rng([sharding.seed, shard]).integers(1 << 62))
+        size = Racing.block_size(corpus.length, task.threads)
+        super().__init__(corpus, sharding.settings, seed, size)
+        # The counts are the whole corpus's, but the length is one shard's.
+        self.pulls /= sharding.shards
+        every = list(super().shuffled(round.epoch))
+        self.own = every[int(round.start * len(every)) : int(round.stop * len(every))]
+
+    def shuffled(self, epoch: int) -> Iterator[Block]:
+        return iter(self.own)
+
+    def visits(self, length: int) -> tuple[Floats, Floats]:
+        """How often a block has each word as a token, and as a target, out of `length` entries."""
+        counts, noise = self.corpus.counts, self.corpus.counts**NOISE_POWER
+        tokens = counts * (self.chances / CERTAIN) * (self.size / length)
+        return tokens, tokens + self.settings.negatives * tokens.sum() * noise / noise.sum()
+
+
+def _shard(sharding: Sharding, shard: int, task: Task) -> EncodedCorpus:
+    """Its stripes on this worker's disk, each ended like a line."""
+    stream, stripe = sharding.corpus.stream, sharding.stripe
+
+    def fill(folder: Path) -> None:
+        np.save(folder / "counts.npy", get_vocabulary(sharding.corpus.vocabulary, task)[1])
+        with (folder / "tokens.bin").open("wb") as file:
+            for start in range(shard * stripe, len(stream), sharding.shards * stripe):
+                file.write(stream.lines(task.store, start, min(start + stripe, len(stream))).data)
+                file.write(np.array(LINE_END, TOKEN).tobytes())
+
+    folder = task.cached(f"{sharding.corpus.vocabulary.name}-{shard}", fill)
+    path, counts = folder / "tokens.bin", np.load(folder / "counts.npy")
+    return EncodedCorpus(path, [], counts, np.array([0, path.stat().st_size // TOKEN.itemsize]))
+
+
+def _matrices(learner: Learner, settings: Settings) -> list[Floats]:
+    return [learner.inputs[:, : settings.dim], learner.outputs[:, : settings.dim]]
+
+
+def _train(
+    sharding: Sharding, round: Round, parts: list[Range], shard: int, task: Task
+) -> tuple[Records, Work]:
+    """A record of changes for each part of the weights, and then one of the moments."""
+    blocks, learner = RoundBlocks(sharding, shard, round, task), sharding.learner(task.threads)
+    matrices, originals = _matrices(learner, sharding.settings), task.store.get(parts)
+    for part, stored in enumerate(originals):
+        for matrix, rows in zip(matrices, stored, strict=True):
+            matrix[part :: len(parts)] = rows
+    with Workers(task.threads) as workers:
+        work = task.train(Racing(learner, blocks, workers).epoch(round.epoch))
+    visits, pulls = blocks.visits(len(sharding.corpus.stream)), _pulls(sharding, blocks)
+
+    def changes(part: int) -> Record:
+        own = slice(part, None, len(parts))
+        return [
+            array
+            for old, new, often, pull in zip(originals[part], matrices, visits, pulls, strict=True)
+            for array in Change.between(old, new[own], pull * often[own])
+        ]
+
+    moments = list(map(second_moments, matrices, visits, (_spread(sharding), 1)))
+    return task.store.put(chain(map(changes, range(len(parts))), [moments])), work
+
+
+def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
+    """What a word that each block visits once gets in the round, as an input and as an output."""
+    targets = 1 + sharding.settings.negatives
+    # The sigmoid's slope where one target in `targets` is true.
+    slope = (1 - 1 / targets) / targets
+    predictions = 1 + sharding.settings.window if sharding.algorithm == "sgns" else 1
+    pull = CAUTION * slope * predictions * sum(block.rate for block in blocks.own)
+    return pull * targets, pull
+
+
+def _spread(sharding: Sharding) -> float:
+    """CBOW's output rows meet the mean of a window's input rows."""
+    reaches = np.arange(1, sharding.settings.window + 1)
+    return 1 if sharding.algorithm == "sgns" else float(np.mean(1 / (2 * reaches)))
+
+
+def _merge(
+    rule: Rule, part: Range, changes: list[Range], moments: list[Range], task: Task
+) -> Range:
+    (inputs, outputs), *records = task.store.get([part, *changes])
+    size = len(Change._fields)
+    # Weights that have diverged are reported with the round's loss.
+    with np.errstate(all="ignore"):
+        mean = np.mean(task.store.get(moments), axis=0)
+        of_inputs, of_outputs = np.nan_to_num(mean, posinf=0, neginf=0)
+        rule(inputs, [Change(*record[:size]) for record in records], of_outputs)
+        rule(outputs, [Change(*record[size:]) for record in records], of_inputs)
+    return task.store.put_one(inputs, outputs)

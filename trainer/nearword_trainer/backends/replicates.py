@@ -1,0 +1,68 @@
+"""Models of resampled documents, whose spread gives the error bars."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nearword.parts.replicates import PART
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.progress import Progress
+from nearword.store.draft import Content, Draft
+from nearword.vectors.space import lengths
+from nearword_trainer.backends.fitting import fit
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.corpus.subsets import select_documents
+from nearword_trainer.planning.plan import Plan
+
+ENOUGH_DOCUMENTS = 30
+SPLIT_IT = "Put a blank line between documents, or give each a line and add --document line."
+
+
+def check_resampling(corpus: EncodedCorpus) -> None:
+    """Resamples of one document are all the same text, and their spread would look like safety."""
+    sizes = np.diff(corpus.document_starts) - 1.0
+    if np.count_nonzero(sizes > 0) < 2:
+        raise InvalidRequest(
+            f"--replicates resamples documents, and this corpus is one document. {SPLIT_IT}",
+            "replicates",
+        )
+    # Kish's effective size: a few long documents count as few, whatever surrounds them.
+    effective = sizes.sum() ** 2 / (sizes @ sizes)
+    if effective < ENOUGH_DOCUMENTS:
+        logging.getLogger("nearword").warning(
+            f"The error bars will be rough: the text weighs as only {effective:.0f} documents of "
+            f"equal length, and resampling needs about {ENOUGH_DOCUMENTS}. {SPLIT_IT}"
+        )
+
+
+def resample(documents: int, random: np.random.Generator) -> Ints:
+    return np.sort(random.integers(documents, size=documents))
+
+
+def fit_replicate(
+    corpus: EncodedCorpus, plan: Plan, number: int, scratch: Path, folder: Path, progress: Progress
+) -> Floats:
+    """It has the main model's rows. A word that it never saw has a zero vector.
+
+    The resample is written to the file `scratch`, and checkpoints to `folder`.
+    """
+    random = np.random.default_rng([plan.seed, number])
+    sample = select_documents(corpus, resample(corpus.documents, random), scratch)
+    if not sample.tokens:
+        return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
+    vectors = fit(sample, replace(plan, seed=int(random.integers(2**31))), folder, progress).vectors
+    vectors[sample.counts == 0] = 0
+    return vectors
+
+
+def put_replicates(draft: Draft, replicates: Iterable[Floats]) -> None:
+    files: dict[str, Content] = {}
+    for number, vectors in enumerate(replicates):
+        path = draft.scratch / f"replicate-{number}.npy"
+        np.save(path, np.ascontiguousarray(vectors))
+        files |= {f"values-{number}": path, f"norms-{number}": lengths(vectors)}
+    draft.put(PART, files, {"count": len(files) // 2, "resampling": "bootstrap"})

@@ -1,0 +1,49 @@
+"""What the child process is asked to do."""
+
+from dataclasses import replace
+
+import torch
+
+from nearword.runtime.errors import InvalidRequest, TrainingFailed
+from nearword.runtime.progress import Progress
+from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.backends.torch import TORCH_ON_CPU, glove, sgns
+from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.runtime.settings import Settings
+
+FITS = {"sgns": sgns.fit, "glove": glove.fit}
+
+
+def check_present(name: str, _: Progress) -> None:
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if (torch.device(name).index or 0) < count:
+        return
+    if count:
+        cause = "torch sees only " + ", ".join(f"cuda:{number}" for number in range(count))
+    elif torch.backends.cuda.is_built():
+        cause = "torch finds no GPU. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
+    else:
+        cause = f"this torch ({torch.__version__}) is built without CUDA. Install its CUDA build"
+    raise InvalidRequest(
+        f"--device {name} is not available: {cause}. Or leave out --device to train on the CPU.",
+        "device",
+    )
+
+
+def fit(
+    name: str,
+    algorithm: str,
+    corpus: EncodedCorpus,
+    settings: Settings,
+    run: Run,
+    progress: Progress,
+) -> Fitted:
+    device = torch.device("cpu" if name == TORCH_ON_CPU else name)
+    try:
+        return FITS[algorithm](corpus, settings, replace(run, progress=progress), device)
+    except torch.OutOfMemoryError as error:
+        raise TrainingFailed(
+            f"The corpus and the vectors do not fit in the memory of {name}. "
+            "Lower --dim or --max-vocab, or leave out --device to train on the CPU.",
+            "device",
+        ) from error

@@ -1,0 +1,145 @@
+"""The documents that share a value of a column, as a corpus of their own."""
+
+import hashlib
+import logging
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from nearword import InvalidFile, TooLarge
+from nearword.files.columns import column_key
+from nearword.files.finding import some
+from nearword.files.periods import period_of
+from nearword.runtime.arrays import Ints
+from nearword_trainer.corpus.encode import Ingested
+from nearword_trainer.corpus.kept_text import KeptText
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.subsets import drop_rare, select_documents
+from nearword_trainer.corpus.vocabulary import rank_words
+
+MOST_VALUES = 1000
+LONGEST_NAME = 60
+BYTES_AT_ONCE = 1 << 22
+# What a file system forbids, hides or trims, or what `nearword serve` would read as an option.
+UNSAFE = re.compile(
+    r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*=]|\A[.\-]|[. ]\Z|\A(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z))',
+    re.IGNORECASE,
+)
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class Portion:
+    """`cells` are the values of `column` that it stands for: several, if it is a period."""
+
+    column: str
+    value: str
+    cells: tuple[str, ...]
+    folder: str
+    documents: Ints
+    fingerprint: str
+
+
+def portions(whole: Ingested, column: str, period: int | None, reading: Reading) -> list[Portion]:
+    """In natural order. Values that differ only in letter case are one, as they are to --where."""
+    column = next(name for name in whole.metadata if column_key(name) == column_key(column))
+    cells, spellings = whole.metadata[column], dict[str, str]()
+
+    @cache
+    def value_of(cell: str) -> str:
+        value = period_of(cell, period, column) if period else cell
+        return spellings.setdefault(value.casefold(), value)
+
+    members: dict[str, list[int]] = {}
+    for document, cell in enumerate(cells):
+        members.setdefault(value_of(cell), []).append(document)
+    if empty := members.pop("", None):
+        log.warning(f"{len(empty):,} documents have no {column}, and are in no model.")
+    if len(members) > MOST_VALUES:
+        raise TooLarge(
+            f"{column} has {len(members):,} values ({some(list(members), 3)}); --split-by takes "
+            f"up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
+            "split_by",
+        )
+    values = sorted(members, key=_natural_order)
+    folders = folder_names(values)
+
+    def portion(value: str) -> Portion:
+        documents = np.array(members[value])
+        own = tuple(dict.fromkeys(cells[at] for at in members[value])) if period else (value,)
+        fingerprint = _fingerprint(whole, documents, reading)
+        return Portion(column, value, own, folders[value], documents, fingerprint)
+
+    return list(map(portion, values))
+
+
+def folder_names(values: list[str]) -> dict[str, str]:
+    """Distinct even where letter case is ignored. A value that is a safe name keeps it."""
+    safe = {value: UNSAFE.sub("_", value[:LONGEST_NAME]) for value in values}
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for value in sorted(values, key=lambda value: safe[value] != value):
+        candidates = (safe[value] + (f"-{n}" if n > 1 else "") for n in count(1))
+        names[value] = next(name for name in candidates if name.casefold() not in taken)
+        taken.add(names[value].casefold())
+    return names
+
+
+def extract(whole: Ingested, portion: Portion, reading: Reading, folder: Path) -> Ingested:
+    """What reading only these documents would have given."""
+    chosen = select_documents(whole.corpus, portion.documents, folder / "chosen.bin")
+    if np.count_nonzero(chosen.counts >= reading.min_count) < 2:
+        raise InvalidFile(
+            f"its {chosen.tokens:,} tokens are too few for two words to occur "
+            f"{reading.min_count:,} times (--min-count)."
+        )
+    counts = chosen.counts.copy()
+    if reading.max_vocab is not None:
+        counts[rank_words(chosen.words, counts, reading.min_count)[reading.max_vocab :]] = 0
+    corpus = drop_rare(replace(chosen, counts=counts), reading.min_count, folder / "tokens.bin")
+    chosen.path.unlink()
+    summary = replace(
+        whole.summary,
+        documents=corpus.documents,
+        lines=corpus.length - corpus.tokens,
+        tokens_read=chosen.tokens,
+        tokens_kept=corpus.tokens,
+        words=len(corpus.words),
+        fingerprint=portion.fingerprint,
+        skipped=whole.summary.skipped | {"tokens of rare words": chosen.tokens - corpus.tokens},
+    )
+    documents = portion.documents.tolist()
+    metadata = {name: [values[at] for at in documents] for name, values in whole.metadata.items()}
+    text = whole.text and _copy_text(whole.text, portion.documents, folder / "text.txt")
+    return Ingested(corpus, summary, metadata, text, whole.phrases)
+
+
+def _copy_text(text: KeptText, documents: Ints, path: Path) -> KeptText:
+    firsts, lasts = text.document_lines[documents], text.document_lines[documents + 1]
+    document_lines = np.concatenate([[0], np.cumsum(lasts - firsts)])
+    lines = np.arange(document_lines[-1]) + np.repeat(firsts - document_lines[:-1], lasts - firsts)
+    sizes = text.line_starts[lines + 1] - text.line_starts[lines]
+    with text.path.open("rb") as source, path.open("wb") as copy:
+        for start, stop in zip(text.line_starts[firsts], text.line_starts[lasts], strict=True):
+            source.seek(start)
+            for done in range(start, stop, BYTES_AT_ONCE):
+                copy.write(source.read(min(BYTES_AT_ONCE, stop - done)))
+    return KeptText(path, np.concatenate([[0], sizes.cumsum()]), document_lines)
+
+
+def _fingerprint(whole: Ingested, documents: Ints, reading: Reading) -> str:
+    """Known before any work: it follows from the whole corpus and what is chosen from it."""
+    choice = f"{whole.summary.fingerprint} {reading.min_count} {reading.max_vocab}"
+    return hashlib.sha256(choice.encode() + documents.astype("<i8").tobytes()).hexdigest()
+
+
+def _natural_order(value: str) -> list[str]:
+    """Numbers by size, so that week 9 comes before week 10."""
+    parts = re.split(r"([0-9]+)", value.casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return parts

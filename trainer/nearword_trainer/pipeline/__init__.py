@@ -1,0 +1,1 @@
+"""Whole jobs on a corpus, from reading it to publishing a model."""

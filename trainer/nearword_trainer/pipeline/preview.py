@@ -1,0 +1,90 @@
+"""The tokens that training would see."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nearword.runtime.environment import require, usable_cores
+from nearword.runtime.errors import check_at_least
+from nearword.runtime.progress import silent
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.corpus.reader import CorpusReader
+from nearword_trainer.corpus.summary import describe_skipped
+
+log = logging.getLogger("nearword")
+
+Words = Callable[[str], list[str]]
+
+
+@dataclass(frozen=True)
+class Line:
+    """Documents and lines count from 1. A very long line comes in parts with one number."""
+
+    document: int
+    line: int
+    tokens: list[str]
+    metadata: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Preview:
+    lines: list[Line]
+
+
+def preview(
+    paths: Sequence[str], tokenizer: Tokenizer, reading: Reading, *, limit: int = 0
+) -> Iterator[Line]:
+    """The lines that have tokens, up to `limit` tokens; 0 gives all.
+
+    Only the start of the corpus is read, unless words have to be counted: to leave out the rare,
+    or to find phrases.
+    """
+    check_at_least("--limit", limit, 0)
+    reader = CorpusReader(paths, tokenizer, reading)
+    counting = reading.min_count > 1 or reading.max_vocab is not None or reading.phrases
+    words = _counted_words(reader, tokenizer, reading) if counting else tokenizer.tokenize
+    shown = 0
+    with closing(_lines(reader, words)) as lines:
+        for line in lines:
+            if limit and shown + len(line.tokens) > limit:
+                if shown < limit:
+                    yield replace(line, tokens=line.tokens[: limit - shown])
+                log.info(f"These are the first {limit:,} tokens; --limit 0 prints all.")
+                return
+            shown += len(line.tokens)
+            yield line
+    if not shown:
+        log.warning("No words were found.")
+    if not counting and (skipped := reader.skipped.reasons()):
+        log.info(describe_skipped(skipped, reader.skipped.binary_files))
+
+
+def _counted_words(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading) -> Words:
+    require("numba", "Counting words")
+    from nearword_trainer.cooccurrence.collocations import with_phrases
+    from nearword_trainer.corpus.encode import encode_passages
+
+    with TemporaryDirectory() as folder:
+        whole = reading.before_phrases()
+        ingested = encode_passages(reader, Path(folder), tokenizer, whole, threads=usable_cores())
+        ingested = with_phrases(ingested, reading, silent)
+    log.info(ingested.summary.describe())
+    kept, joined = set(ingested.corpus.words), ingested.phrases.joined
+    return lambda line: [word for word in joined(tokenizer.tokenize(line)) if word in kept]
+
+
+def _lines(reader: CorpusReader, words: Words) -> Generator[Line, None, None]:
+    document = line = 1
+    for text, values in reader.passages():
+        metadata = dict(zip(reader.columns, values, strict=True))
+        for later_document, part in enumerate(text.split(DOCUMENT_END)):
+            document += bool(later_document)
+            for later_line, written in enumerate(part.split("\n")):
+                line += bool(later_document or later_line)
+                if tokens := words(written):
+                    yield Line(document, line, tokens, metadata)

@@ -1,0 +1,145 @@
+"""One model for each value of a column, from one pass over the text."""
+
+import json
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from nearword import InvalidFile, Model, WriteRefused, load
+from nearword.files.columns import column_key
+from nearword.files.finding import some
+from nearword.runtime.errors import check_at_least
+from nearword.runtime.progress import Progress, silent
+from nearword.store.lock import LOCK, WORK, writer_lock
+from nearword.store.manifest import MANIFEST
+from nearword.store.writer import check_target, current_manifest, explaining_failure, new_model
+from nearword_trainer.backends.fitting import labelled
+from nearword_trainer.backends.interface import Dataset, Site, open_site
+from nearword_trainer.corpus.splits import Portion
+from nearword_trainer.corpus.summary import FEW_TOKENS
+from nearword_trainer.pipeline.training import announced, learn
+from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
+from nearword_trainer.runtime.stopwatch import Stopwatch
+
+log = logging.getLogger("nearword")
+
+
+def train_split(
+    corpus: CorpusPaths,
+    out: str | os.PathLike[str],
+    *,
+    split_by: str,
+    period: int | None = None,
+    progress: Progress = silent,
+    **options: Unpack[Options],
+) -> dict[str, Model]:
+    """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them.
+
+    With `period`, the column holds years or dates, and a value is a period of that many years.
+    """
+    if period is not None:
+        check_at_least("period", period, 1)
+    plan, root = make_plan(corpus, options), Path(out)
+    with _scratch(root) as scratch, open_site(plan, scratch) as site:
+        whole = site.read(_keeping_everything(site, plan, split_by), scratch, progress)
+        parts = [(part, _plan_for(plan, part)) for part in whole.portions(split_by, period, plan)]
+        unfinished = [(part, own) for part, own in parts if not _is_finished(root, part, own)]
+        for part, _ in unfinished:
+            check_target(root / part.folder, plan.overwrite)
+        log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(parts)} values.")
+        whole.foresee(unfinished, progress)
+        models = {}
+        for part, own in parts:
+            try:
+                shown = labelled(progress, part.value)
+                models[part.value] = _train(root, site, whole, part, own, shown)
+            except InvalidFile as error:
+                log.warning(f"No model for {part.column}={part.value}: {error.message}")
+        if not models:
+            raise InvalidFile(f"No value of {split_by} has enough text. Split by a coarser column.")
+    if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
+        log.warning(
+            f"{some(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences between "
+            "the models are noise. --replicates measures it."
+        )
+    return models
+
+
+def _train(
+    root: Path, site: Site, whole: Dataset, part: Portion, plan: Plan, progress: Progress
+) -> Model:
+    directory, stopwatch = root / part.folder, Stopwatch()
+    if _is_finished(root, part, plan):
+        log.info(f"{directory} is already finished.")
+        return load(directory)
+    with new_model(directory, "train", overwrite=plan.overwrite) as draft:
+        learn(draft, site, whole.extract(part, plan, draft.scratch), plan, stopwatch, progress)
+    return announced(load(directory))
+
+
+def _keeping_everything(site: Site, plan: Plan, column: str) -> Plan:
+    """Which words are too rare is decided for each value, by its own counts."""
+    reading, metadata = plan.reading, plan.reading.metadata
+    keeps_all_columns = reading.metadata_table is not None and not metadata
+    if keeps_all_columns:
+        metadata = tuple(site.metadata_columns(plan))
+    if column_key(column) not in map(column_key, metadata):
+        metadata = (*metadata, column)
+    return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))
+
+
+def _plan_for(plan: Plan, part: Portion) -> Plan:
+    """Recorded as the --where that would train this one model alone."""
+    others = [
+        condition
+        for condition in plan.reading.where
+        if column_key(condition.partition("=")[0]) != column_key(part.column)
+    ]
+    own = (f"{part.column}={cell}" for cell in part.cells)
+    return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
+
+
+def _is_finished(root: Path, part: Portion, plan: Plan) -> bool:
+    """Whether the run that is being resumed has already published this model."""
+    manifest = current_manifest(root / part.folder) if plan.resume else None
+    if manifest is None or ("text" in manifest.parts) != plan.keep_text:
+        return False
+    origin = manifest.origin
+    return (origin.algorithm, origin.settings, (origin.corpus or {}).get("fingerprint")) == (
+        plan.algorithm,
+        json.loads(json.dumps(plan.recipe())),
+        part.fingerprint,
+    )
+
+
+def _tokens(model: Model) -> int:
+    assert model.space.counts is not None
+    return int(model.space.counts.sum())
+
+
+@contextmanager
+def _scratch(root: Path) -> Iterator[Path]:
+    """A folder for the whole corpus's tokens, on the models' disk. It leaves no trace."""
+    if root.is_file() or (root / MANIFEST).exists():
+        raise WriteRefused(
+            f"{root} is a file or a model. With --split-by, --out is a folder for the models.",
+            "out",
+        )
+    made = [folder for folder in (root, *root.parents) if not folder.exists()]
+    with explaining_failure(root):
+        root.mkdir(parents=True, exist_ok=True)
+        with writer_lock(root, "train --split-by"):
+            try:
+                shutil.rmtree(root / WORK / "scratch", ignore_errors=True)
+                yield root / WORK / "scratch"
+            finally:
+                shutil.rmtree(root / WORK, ignore_errors=True)
+                with suppress(OSError):
+                    (root / LOCK).unlink()
+                    for folder in made:
+                        folder.rmdir()

@@ -1,0 +1,81 @@
+"""From text to a published model."""
+
+import logging
+import os
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Unpack
+
+from threadpoolctl import threadpool_limits
+
+from nearword import Model, load
+from nearword.index.build import build_index
+from nearword.parts.publishing import put_vectors
+from nearword.runtime.progress import Progress, silent
+from nearword.store.draft import Draft
+from nearword.store.manifest import Origin
+from nearword.store.writer import checkpoints, new_model
+from nearword_trainer.backends.interface import Dataset, Site, open_site
+from nearword_trainer.backends.replicates import put_replicates
+from nearword_trainer.classifier import carry_over
+from nearword_trainer.pipeline.resuming import resumable
+from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
+from nearword_trainer.planning.requirements import check_requirements
+from nearword_trainer.runtime.stopwatch import Stopwatch
+
+log = logging.getLogger("nearword")
+
+
+def train(
+    corpus: CorpusPaths,
+    out: str | os.PathLike[str],
+    *,
+    progress: Progress = silent,
+    **options: Unpack[Options],
+) -> Model:
+    """Learn vectors from `corpus` and publish them at `out`. Options are the command's flags."""
+    stopwatch = Stopwatch()
+    plan = make_plan(corpus, options)
+    with (
+        new_model(Path(out), "train", overwrite=plan.overwrite) as draft,
+        open_site(plan, draft.scratch) as site,
+    ):
+        dataset = site.read(plan, draft.scratch, progress)
+        learn(draft, site, dataset, plan, stopwatch, progress)
+    log.info(dataset.summary.describe())
+    return announced(load(out))
+
+
+def learn(
+    draft: Draft, site: Site, dataset: Dataset, plan: Plan, stopwatch: Stopwatch, progress: Progress
+) -> None:
+    """Fill an empty draft with the vectors and every part that the plan asks for."""
+    saved = checkpoints(draft.directory)
+    origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
+    with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):
+        words, counts = dataset.vocabulary()
+        fitted = dataset.fit(plan, saved, progress)
+        put_vectors(draft, origin, words, fitted.vectors, counts)
+        dataset.put_phrases(draft)
+        for name, files in fitted.parts.items():
+            draft.put(name, files)
+        scores = check_requirements(Model(draft.preview()), plan.requirements)
+        if plan.keep_text:
+            dataset.put_text(draft, progress)
+        if plan.replicates:
+            put_replicates(draft, dataset.replicates(plan, saved, progress))
+        build_index(draft, plan.index, progress)
+        carry_over(draft, progress)
+    record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
+    draft.origin = replace(origin, training=record | site.account(stopwatch.read()))
+
+
+def announced(model: Model) -> Model:
+    info = model.info()
+    assert info.training is not None
+    log.info(
+        f"Wrote {model.snapshot.directory}: {info.words:,} words of {info.dim} dimensions, "
+        f"{info.index.kind} index with recall {info.index.recall:.3f}, "
+        f"in {info.training['seconds']:.1f} s ({info.training['core_seconds']:.1f} core-seconds)."
+    )
+    return model

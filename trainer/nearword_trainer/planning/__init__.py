@@ -1,0 +1,1 @@
+"""A run's options, checked and completed before any work starts."""

@@ -1,0 +1,166 @@
+"""The options of a training run, checked and completed before any work starts."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any, TypedDict
+
+from nearword.index.build import INDEX_KINDS
+from nearword.runtime.environment import usable_cores
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.algorithms import find_algorithm
+from nearword_trainer.backends.torch import KERNELS, check_device
+from nearword_trainer.corpus.options import Reading
+from nearword_trainer.planning.requirements import Requirement, parse_requirement
+from nearword_trainer.runtime.settings import Settings, check_setting, flag
+
+MOST_THREADS = 1024
+MOST_REPLICATES = 1000
+SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
+
+CorpusPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+class Options(TypedDict, total=False):
+    """The flags of `nearword train`, with underscores for hyphens."""
+
+    algorithm: str
+    dim: int
+    window: int
+    negatives: int
+    subsample: float
+    epochs: int
+    learning_rate: float
+    x_max: float
+    min_ngram: int
+    max_ngram: int
+    memory: int | str
+    tokenizer: str
+    token_pattern: str
+    keep_case: bool
+    encoding: str
+    encoding_errors: str
+    text_column: str
+    document: str
+    metadata: Sequence[str]
+    metadata_table: str
+    where: Sequence[str]
+    dedupe: bool
+    dehyphenate: bool
+    phrases: bool
+    min_count: int
+    max_vocab: int
+    threads: int
+    device: str
+    scheduler: str
+    work_dir: str
+    seed: int
+    deterministic: bool
+    replicates: int
+    keep_text: bool
+    index: str
+    overwrite: bool
+    require: Sequence[str]
+    resume: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    paths: list[str]
+    algorithm: str
+    settings: dict[str, Any]
+    tokenizer: Tokenizer
+    reading: Reading
+    requirements: list[Requirement]
+    threads: int
+    device: str = KERNELS
+    scheduler: str | None = None
+    work_dir: str | None = None
+    seed: int = 1
+    deterministic: bool = False
+    replicates: int = 0
+    keep_text: bool = False
+    index: str = "auto"
+    overwrite: bool = False
+    resume: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("index", self.index, INDEX_KINDS)
+        _check_range("threads", self.threads, 1, MOST_THREADS)
+        _check_range("seed", self.seed, 0, 2**63 - 1)
+        if self.replicates:
+            _check_range("replicates", self.replicates, 2, MOST_REPLICATES)
+        if self.work_dir is not None and self.scheduler is None:
+            raise InvalidRequest(
+                "--work-dir is for a cluster's working files. Add --scheduler, or leave it out.",
+                "work_dir",
+            )
+
+    def recipe(self) -> dict[str, Any]:
+        """Every setting that decides the vectors, for the manifest."""
+        run = {"seed": self.seed, "deterministic": self.deterministic, "device": self.device}
+        return self.settings | asdict(self.reading) | run | {"replicates": self.replicates}
+
+
+def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
+    if unknown := options.keys() - Options.__annotations__:
+        raise TypeError(f"train() has no option called {', '.join(sorted(unknown))}")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() & {"metadata", "where", "require"}:
+        given[name] = tuple(_listed(given[name]))
+    algorithm = given.pop("algorithm", "sgns")
+    plan = Plan(
+        paths=_listed(corpus),
+        algorithm=algorithm,
+        settings=_settings(algorithm, _take(given, Settings)),
+        tokenizer=Tokenizer(
+            given.pop("tokenizer", "words"),
+            given.pop("keep_case", False),
+            given.pop("token_pattern", None),
+        ),
+        reading=Reading(**_take(given, Reading)),
+        requirements=[parse_requirement(text) for text in given.pop("require", ())],
+        threads=given.pop("threads", usable_cores()),
+        **given,
+    )
+    check_device(plan.device, plan.algorithm, deterministic=plan.deterministic)
+    return plan
+
+
+def _listed(values: CorpusPaths) -> list[str]:
+    return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values)]
+
+
+def _take(given: dict[str, Any], holder: type) -> dict[str, Any]:
+    return {field.name: given.pop(field.name) for field in fields(holder) if field.name in given}
+
+
+def _settings(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
+    defaults = find_algorithm(algorithm).defaults
+    if isinstance(given.get("memory"), str):
+        given["memory"] = _bytes(given["memory"])
+    for name, value in given.items():
+        if name not in defaults:
+            raise InvalidRequest(
+                f"{algorithm} does not use {flag(name)}. "
+                f"Its settings are {', '.join(map(flag, defaults))}.",
+                name,
+            )
+        check_setting(name, value)
+    return {**defaults, **given}
+
+
+def _bytes(size: str) -> int:
+    match = SIZE.fullmatch(size.strip())
+    if match is None:
+        raise InvalidRequest(f"--memory is {size!r}; give a size such as 512MB or 4GB.", "memory")
+    return int(float(match[1]) * 1024 ** (1 + "kmgt".index(match[2].lower())))
+
+
+def _check_range(name: str, value: int, low: int, high: int) -> None:
+    if not low <= value <= high:
+        raise InvalidRequest(
+            f"{flag(name)} is {value}; give a number from {low} to {high:,}.", name
+        )

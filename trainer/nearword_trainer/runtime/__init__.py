@@ -1,0 +1,1 @@
+"""What every training job uses: settings, threads, checkpoints and timing."""

@@ -1,0 +1,48 @@
+"""The numbers that decide what an algorithm learns, and their allowed ranges."""
+
+from dataclasses import dataclass, fields
+
+from nearword.runtime.errors import InvalidRequest
+
+RANGES: dict[str, tuple[float, float]] = {
+    "dim": (1, 4096),
+    "window": (1, 100),
+    "negatives": (1, 100),
+    "subsample": (0, 1),
+    "epochs": (1, 10_000),
+    "learning_rate": (1e-9, 1e6),
+    "x_max": (1e-3, 1e9),
+    "min_ngram": (1, 20),
+    "max_ngram": (1, 20),
+    "memory": (1 << 20, 1 << 50),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An algorithm reads only the fields that it gives a default; the others stay 0."""
+
+    dim: int = 0
+    window: int = 0
+    negatives: int = 0
+    subsample: float = 0.0
+    epochs: int = 0
+    learning_rate: float = 0.0
+    x_max: float = 0.0
+    min_ngram: int = 0
+    max_ngram: int = 0
+    memory: int = 0
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def check_setting(name: str, value: float) -> None:
+    low, high = RANGES[name]
+    whole = next(field.type is int for field in fields(Settings) if field.name == name)
+    if not low <= value <= high or (whole and value != int(value)):
+        kind = "a whole number" if whole else "a number"
+        raise InvalidRequest(
+            f"{flag(name)} is {value}; give {kind} from {low:,} to {high:,}.", name
+        )
