@@ -1,11 +1,14 @@
-"""Everything a user can get wrong. A message names the cause and the remedy in a line or two."""
+"""The errors that users see. A message names the cause and the remedy in a line or two."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 
 class NearwordError(Exception):
-    """`param` names the argument at fault; `details` become fields of the HTTP error."""
+    """The base of every error that nearword raises on purpose.
+
+    `param` names the argument at fault, and `details` become fields of the HTTP error.
+    """
 
     code: ClassVar[str] = "error"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Step:
-    """`done` of `total` units of a stage; `total` is None while it is unknown."""
+    """A progress report: `done` of a stage's `total` units. `total` is None while unknown."""
 
     stage: str
     done: int = 0
@@ -19,4 +19,4 @@ Progress = Callable[[Step], None]
 
 
 def silent(step: Step) -> None:
-    """The default: report nothing."""
+    """The default progress callback, which reports nothing."""
