@@ -1,1 +1,1 @@
-"""The front doors: the command line and the HTTP service."""
+"""The command line (`cli`), the HTTP service (`api`) and the explorer that it serves (`web`)."""

@@ -1,7 +1,10 @@
 """What every route owes its users, whoever adds it."""
 
+from pkgutil import iter_modules
+
 import pytest
 
+from nearword_app.api import routes
 from support.openapi import LIMITS, alternatives
 from support.service import client, every_operation
 
@@ -15,6 +18,11 @@ def demo_http(small_demo, complete, transformer):
     models = small_demo, f"complete={complete.snapshot.directory}"
     with client(*models, transformer=transformer) as http:
         yield http
+
+
+def test_every_module_of_routes_is_served():
+    found = {f"{routes.__name__}.{module.name}" for module in iter_modules(routes.__path__)}
+    assert {module.__name__ for module in routes.ROUTE_MODULES} == found
 
 
 @for_each_route

@@ -3,15 +3,15 @@
 import ast
 import re
 from importlib import import_module
-from inspect import getsource
+from inspect import getmodule, getsource
 from pathlib import Path
 
 import pytest
 
-from nearword_app.api import app, bodies, fields, heads, routes
+from nearword_app.api import app, fields, routes
 from nearword_app.api.errors import STATUSES
+from nearword_app.api.middleware import limits as request_limits
 from nearword_app.api.settings import Settings
-from nearword_app.discovery import modules_of
 from support.openapi import LIMITS
 from support.service import every_operation
 
@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 OPERATIONS, API = (ROOT / "docs" / name for name in ("operations.md", "api.md"))
 # The library's modules with limits that a request can reach before any limit of its route.
 LIBRARY = ["classifiers.transformer", "neural.masks", "neural.similarity"]
+CHECKS = ("check_limit", "check_characters")
 # A limit above this only keeps a number within its type.
 UNREACHED = 10**9
 
@@ -39,10 +40,10 @@ def named_limits(module):
     return {value for value in values if type(value) is int and value < UNREACHED}
 
 
-def checked_limits(module):
-    """The constants that the module gives to `check_limit`."""
-    nodes = ast.walk(ast.parse(getsource(module)))
-    calls = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "check_limit"]
+def checked_limits(code):
+    """The constants that a module or a function checks a request against."""
+    module, nodes = getmodule(code), ast.walk(ast.parse(getsource(code)))
+    calls = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) in CHECKS]
     names = [call.args[2].id for call in calls if isinstance(call.args[2], ast.Name)]
     return {getattr(module, name) for name in names if name.isupper()}
 
@@ -58,7 +59,7 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_the_limits_that_routes_share_are_listed():
-    limits = set().union(*map(named_limits, (app, bodies, fields, heads)))
+    limits = set().union(*map(named_limits, (app, fields, request_limits)))
     assert limits <= numbers(rows(OPERATIONS))
 
 
@@ -78,12 +79,15 @@ def test_a_route_is_listed_with_its_own_limits(operation):
 
 def test_the_limits_that_the_schema_cannot_express_are_listed():
     shared = named_limits(fields)
-    for module in modules_of(routes):
+    for module in routes.ROUTE_MODULES:
         paths = [getattr(route, "path", "") for route in module.router.routes]
         own = [row for path in paths for row in rows(OPERATIONS, f"`{path}`")]
         assert checked_limits(module) | named_limits(module) - shared <= numbers(own), (
             module.__name__
         )
+        for route in module.router.routes:
+            listed = numbers(rows(OPERATIONS, f"`{route.path}`"))
+            assert checked_limits(route.endpoint) - shared <= listed, route.path
     for name in LIBRARY:
         assert checked_limits(import_module(f"nearword.{name}")) <= numbers(rows(OPERATIONS)), name
 

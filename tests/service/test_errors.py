@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword_app.api import bodies, fields
+from nearword_app.api import fields
 from nearword_app.api.errors import STATUSES
+from nearword_app.api.middleware import limits
 from support.service import client
 
 
@@ -97,7 +98,7 @@ def test_the_size_of_an_answer_is_limited(http):
 
 @pytest.mark.parametrize(
     "body, limit",
-    [("[" * 100_000, bodies.DEEPEST_JSON), ("[" + "0," * 600_000, bodies.MOST_JSON_VALUES)],
+    [("[" * 100_000, limits.DEEPEST_JSON), ("[" + "0," * 600_000, limits.MOST_JSON_VALUES)],
     ids=["deep", "wide"],
 )
 def test_json_that_is_costly_to_parse_is_refused_first(http, body, limit):
@@ -110,11 +111,11 @@ def test_brackets_inside_strings_are_not_nesting(text, depth):
     value = text
     for level in range(depth):
         value = [text, value] if level % 2 else {text: value}
-    if depth <= bodies.DEEPEST_JSON:
-        bodies.check_structure(json.dumps(value).encode())
+    if depth <= limits.DEEPEST_JSON:
+        limits.check_json_size(json.dumps(value).encode())
     else:
         with pytest.raises(nearword.TooLarge) as refused:
-            bodies.check_structure(json.dumps(value).encode())
+            limits.check_json_size(json.dumps(value).encode())
         assert refused.value.details["value"] == depth
 
 

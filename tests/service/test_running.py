@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from nearword_app.api.heads import LARGEST_HEAD
+from nearword_app.api.middleware.limits import MOST_HEADER_BYTES
 from support.service import HELD, eventually, metric, real_server
 
 BODY = {"words": ["w1"]}
@@ -133,15 +133,15 @@ def test_a_large_body_is_refused_before_it_has_all_arrived(keyed, framing):
 @pytest.mark.parametrize("start", [b"GET /v1/neighbors?word=", b"GET /health HTTP/1.1\r\nCookie: "])
 def test_an_endless_url_or_header_is_refused(keyed, start):
     with connect(keyed) as connection:
-        connection.sendall(start + b"a" * (4 * LARGEST_HEAD))
+        connection.sendall(start + b"a" * (4 * MOST_HEADER_BYTES))
         answer = HTTPResponse(connection)
         answer.begin()
         error = json.load(answer)["error"]
-    assert (answer.status, error["code"], error["limit"]) == (413, "too_large", LARGEST_HEAD)
+    assert (answer.status, error["code"], error["limit"]) == (413, "too_large", MOST_HEADER_BYTES)
 
 
 def test_long_urls_within_the_limit_do_not_add_up_on_a_connection(keyed):
-    query = {"word": "w1", "among": ["w2"] * (LARGEST_HEAD // 10)}
+    query = {"word": "w1", "among": ["w2"] * (MOST_HEADER_BYTES // 10)}
     for _ in range(3):
         assert len(keyed.http.get("/v1/neighbors", params=query).json()["neighbors"]) == 1
 

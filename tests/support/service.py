@@ -16,10 +16,10 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
-from nearword_app.api import routes, schema
 from nearword_app.api.app import create_app
+from nearword_app.api.routes import ROUTE_MODULES
+from nearword_app.api.schema import complete_schema
 from nearword_app.api.settings import read_settings
-from nearword_app.discovery import modules_of
 from support.openapi import operations
 
 # -P keeps this folder's modules from hiding packages of the same name.
@@ -30,9 +30,9 @@ HELD = ["-P", Path(__file__).with_name("held_server.py")]
 def every_operation():
     """For `parametrize`, before any model exists."""
     app = FastAPI()
-    for module in modules_of(routes):
+    for module in ROUTE_MODULES:
         app.include_router(module.router)
-    return operations(schema.complete(app.openapi(), with_keys=False))
+    return operations(complete_schema(app.openapi(), with_keys=False))
 
 
 def client(*models, **settings):

@@ -1,4 +1,4 @@
-"""Putting the service together."""
+"""The FastAPI application: its shared state, routes, middleware and lifespan."""
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
@@ -11,22 +11,25 @@ from starlette.middleware.cors import CORSMiddleware
 from nearword import __version__
 from nearword.language.causal import CausalModel
 from nearword.transformer import Transformer
-from nearword_app.api import routes, schema
-from nearword_app.api.bodies import LimitingBodies
 from nearword_app.api.errors import handle_errors
-from nearword_app.api.keys import RequiringKeys
-from nearword_app.api.lanes import Lane
-from nearword_app.api.metrics import Metrics
+from nearword_app.api.executors import BoundedExecutor
+from nearword_app.api.middleware.auth import ApiKeyMiddleware
+from nearword_app.api.middleware.instrumentation import InstrumentationMiddleware
+from nearword_app.api.middleware.limits import BodyLimitMiddleware
 from nearword_app.api.models import ServedModels
-from nearword_app.api.observing import Observing
+from nearword_app.api.routes import ROUTE_MODULES
+from nearword_app.api.schema import complete_schema
 from nearword_app.api.settings import Settings
-from nearword_app.discovery import modules_of
+from nearword_app.api.telemetry import Metrics
 
 LIGHT_THREADS, LIGHT_QUEUE = 2, 1024
 
 
 def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI:
-    """Loads and checks the models, so a bad one is an error here rather than at a request."""
+    """Build the application.
+
+    It loads and checks the models, so a bad one is an error here rather than at a request.
+    """
     app = FastAPI(
         title="nearword",
         summary="Ask questions of word vectors.",
@@ -34,7 +37,7 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=_running,
+        lifespan=_lifespan,
     )
     app.state.settings = settings
     app.state.metrics = Metrics(metrics_folder)
@@ -42,21 +45,21 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
     app.state.transformer = Transformer(settings.transformer)
     app.state.causal_model = CausalModel(settings.causal_model) if settings.causal_model else None
     # One flat list, which is matched more quickly than nested routers.
-    for module in modules_of(routes):
+    for module in ROUTE_MODULES:
         app.router.routes.extend(module.router.routes)
     app.user_middleware = _middleware(app, settings)
     handle_errors(app)
     generate = app.openapi
     app.openapi = cache(  # type: ignore[method-assign]
-        lambda: schema.complete(generate(), with_keys=bool(settings.api_keys))
+        lambda: complete_schema(generate(), with_keys=bool(settings.api_keys))
     )
     return app
 
 
 def _middleware(app: FastAPI, settings: Settings) -> list[Middleware]:
-    """The outermost first."""
+    """The middleware stack, outermost first."""
     paths = {getattr(route, "path", "") for route in app.routes}
-    layers = [Middleware(Observing, app.state.metrics, paths, settings)]
+    stack = [Middleware(InstrumentationMiddleware, app.state.metrics, paths, settings)]
     if settings.cors_origins:
         cors = Middleware(
             CORSMiddleware,
@@ -65,18 +68,23 @@ def _middleware(app: FastAPI, settings: Settings) -> list[Middleware]:
             allow_headers=["*"],
             expose_headers=["Nearword-Model-Version", "Retry-After", "X-Request-Id"],
         )
-        layers.append(cors)
+        stack.append(cors)
     if settings.api_keys:
-        layers.append(Middleware(RequiringKeys, settings.api_keys))
-    return [*layers, Middleware(LimitingBodies, settings.max_body_bytes)]
+        stack.append(Middleware(ApiKeyMiddleware, settings.api_keys))
+    return [*stack, Middleware(BodyLimitMiddleware, settings.max_body_bytes)]
 
 
 @asynccontextmanager
-async def _running(app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """Start the executors and the model watcher, and stop them at shutdown."""
     state, settings = app.state, app.state.settings
-    state.heavy = Lane("heavy", settings.heavy_threads, settings.heavy_queue, state.metrics)
-    state.light = Lane("light", LIGHT_THREADS, LIGHT_QUEUE, state.metrics)
-    state.neural = Lane("neural", settings.heavy_threads, settings.heavy_queue, state.metrics)
+    state.heavy = BoundedExecutor(
+        "heavy", settings.heavy_threads, settings.heavy_queue, state.metrics
+    )
+    state.light = BoundedExecutor("light", LIGHT_THREADS, LIGHT_QUEUE, state.metrics)
+    state.neural = BoundedExecutor(
+        "neural", settings.heavy_threads, settings.heavy_queue, state.metrics
+    )
     with ExitStack() as stack:
         pretrained = filter(None, [state.transformer, state.causal_model])
         for resource in (*pretrained, state.heavy, state.light, state.neural):

@@ -1,4 +1,4 @@
-"""The one map from errors to statuses, and the one shape that every error has."""
+"""Error responses: the map from error codes to HTTP statuses, and their one JSON shape."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from nearword import InvalidRequest, NearwordError, TooLarge, UnknownWord
-from nearword_app.api.exchange import exchange_of
+from nearword_app.api.context import context_of
 
 LONGEST_PARAM = 100
 
@@ -52,16 +52,17 @@ STATUSES = {
     "overloaded": 503,
 }
 # OpenAI's names, which its clients read.
-TYPES = {401: "authentication_error", 500: "server_error", 503: "server_error"}
+ERROR_TYPES = {401: "authentication_error", 500: "server_error", 503: "server_error"}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 def error_response(error: NearwordError, headers: Mapping[str, str] | None = None) -> Response:
+    """The JSON response for an error, with the status that its code maps to."""
     status = STATUSES.get(error.code, 500)
     fields = {
         "code": error.code,
         "message": error.message,
-        "type": TYPES.get(status, "invalid_request_error"),
+        "type": ERROR_TYPES.get(status, "invalid_request_error"),
         "param": error.param,
     }
     content = json.dumps({"error": error.details | fields})
@@ -69,16 +70,18 @@ def error_response(error: NearwordError, headers: Mapping[str, str] | None = Non
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Give the library's, pydantic's and Starlette's errors the same response shape."""
+
     @app.exception_handler(NearwordError)
     async def from_library(request: Request, error: NearwordError) -> Response:
-        exchange_of(request.scope).had_unknown_word |= isinstance(error, UnknownWord)
+        context_of(request.scope).had_unknown_word |= isinstance(error, UnknownWord)
         return error_response(error)
 
     @app.exception_handler(RequestValidationError)
     async def from_validation(request: Request, error: RequestValidationError) -> Response:
-        faults = error.errors()
-        too_large = next(filter(None, map(_past_limit, faults)), None)
-        return error_response(too_large or _invalid(faults))
+        problems = error.errors()
+        too_large = next(filter(None, map(_as_too_large, problems)), None)
+        return error_response(too_large or _as_invalid(problems))
 
     @app.exception_handler(HTTPException)
     async def from_framework(request: Request, error: HTTPException) -> Response:
@@ -86,7 +89,9 @@ def handle_errors(app: FastAPI) -> None:
             return error_response(NotFound("There is no such route. /docs lists the routes."))
         if error.status_code == 405:
             allowed = (
-                _methods(app, request.scope["route"].path) if "route" in request.scope else "GET"
+                _allowed_methods(app, request.scope["route"].path)
+                if "route" in request.scope
+                else "GET"
             )
             return error_response(
                 MethodNotAllowed(f"This route takes {allowed}."), {"Allow": allowed}
@@ -96,20 +101,23 @@ def handle_errors(app: FastAPI) -> None:
         )
 
 
-def _methods(app: FastAPI, path: str) -> str:
-    """The framework would name only those of the first route on this path."""
+def _allowed_methods(app: FastAPI, path: str) -> str:
+    """Every method of a path. Starlette would name only those of its first route."""
     routes = [route for route in app.routes if isinstance(route, Route) and route.path == path]
     return ", ".join(sorted({method for route in routes for method in route.methods or ()}))
 
 
-def _past_limit(fault: Mapping[str, Any]) -> TooLarge | None:
-    """A length or a count past its limit. A probability above 1 is merely invalid."""
-    context, param = fault.get("ctx", {}), _param(fault)
-    if fault["type"] in ("too_long", "string_too_long"):
-        limit, value = context["max_length"], len(fault["input"])
-        excess = f"has {value:,} {'items' if fault['type'] == 'too_long' else 'characters'}"
-    elif fault["type"] == "less_than_equal" and type(context["le"]) is int and context["le"] > 1:
-        limit, value = context["le"], _whole(fault["input"])
+def _as_too_large(problem: Mapping[str, Any]) -> TooLarge | None:
+    """The 413 error for a length or count past its limit, or None for any other problem.
+
+    A probability above 1 is merely invalid.
+    """
+    context, param = problem.get("ctx", {}), _param(problem)
+    if problem["type"] in ("too_long", "string_too_long"):
+        limit, value = context["max_length"], len(problem["input"])
+        excess = f"has {value:,} {'items' if problem['type'] == 'too_long' else 'characters'}"
+    elif problem["type"] == "less_than_equal" and type(context["le"]) is int and context["le"] > 1:
+        limit, value = context["le"], _clamped_int(problem["input"])
         excess = f"is {value:,}"
     else:
         return None
@@ -117,40 +125,42 @@ def _past_limit(fault: Mapping[str, Any]) -> TooLarge | None:
     return TooLarge(message, param, limit=limit, value=value)
 
 
-def _whole(number: Any) -> int:
-    """A query's number is still text here, and may have more digits than JSON clients can hold."""
+def _clamped_int(number: Any) -> int:
+    """A number, which from a query is still text, capped at what JSON clients can hold."""
     try:
         return min(int(float(number)), 2**53)
     except (OverflowError, ValueError):
         return 2**53
 
 
-def _invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidRequest:
-    """Says what is wrong and where, but never repeats the value."""
+def _as_invalid(problems: Sequence[Mapping[str, Any]]) -> InvalidRequest:
+    """The 422 error, which says what is wrong and where but never repeats the value."""
     # A misspelt field is also a missing one, and the misspelling is the cause.
-    fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
-    if fault["type"] == "json_invalid":
-        cause, position = fault["ctx"]["error"], fault["loc"][-1]
+    problem = next(
+        (problem for problem in problems if problem["type"] == "extra_forbidden"), problems[0]
+    )
+    if problem["type"] == "json_invalid":
+        cause, position = problem["ctx"]["error"], problem["loc"][-1]
         return InvalidRequest(f"The body is not JSON: {cause} (character {position}).", "body")
-    least = fault.get("ctx", {}).get("min_length")
+    least = problem.get("ctx", {}).get("min_length")
     advice = {
         "too_short": "It is empty. Give one or more" if least == 1 else f"Give at least {least}",
         "missing": "It is required",
         "extra_forbidden": "There is no such field. /docs lists the fields",
         "model_attributes_type": "It must be a JSON object",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, ").rstrip("."))
-    return InvalidRequest(f"{_place(fault)}: {advice}.", _param(fault))
+    }.get(problem["type"], problem["msg"].removeprefix("Value error, ").rstrip("."))
+    return InvalidRequest(f"{_field_path(problem)}: {advice}.", _param(problem))
 
 
-def _param(fault: Mapping[str, Any]) -> str:
-    return str(fault["loc"][:2][-1])[:LONGEST_PARAM]
+def _param(problem: Mapping[str, Any]) -> str:
+    return str(problem["loc"][:2][-1])[:LONGEST_PARAM]
 
 
-def _place(fault: Mapping[str, Any]) -> str:
-    """Such as `words[3]`. Steps that name a branch of a union are left out."""
+def _field_path(problem: Mapping[str, Any]) -> str:
+    """Where the problem is, such as `words[3]`, without the steps that name a union's branch."""
     steps = [
         f"[{step}]" if isinstance(step, int) else f".{step}"
-        for step in fault["loc"][2:]
+        for step in problem["loc"][2:]
         if isinstance(step, int) or step.isidentifier()
     ]
-    return (_param(fault) + "".join(steps))[:LONGEST_PARAM]
+    return (_param(problem) + "".join(steps))[:LONGEST_PARAM]

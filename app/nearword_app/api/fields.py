@@ -1,8 +1,11 @@
-"""The kinds of field that requests share, with their limits."""
+"""The field types, limits and base class that requests share."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from nearword.runtime.errors import check_limit
 
 LONGEST_WORD = 1_000
 MOST_WORDS = 10_000
@@ -24,8 +27,25 @@ ModelName = Annotated[
 
 
 class Body(BaseModel):
-    """A misspelt field is an error, since ignoring it would answer another question."""
+    """The base of every request body.
+
+    A misspelt field is an error, since ignoring it would answer another question.
+    """
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     model: ModelName = None
+
+    def arguments(self, without: str = "model") -> dict[str, Any]:
+        """The fields as keyword arguments for the library, less those that choose models."""
+        return self.model_dump(exclude={"model", without})
+
+
+def with_examples(*examples: dict[str, Any]) -> ConfigDict:
+    """A body's `model_config` with the examples that /docs offers."""
+    return ConfigDict(json_schema_extra={"examples": list(examples)})
+
+
+def check_characters(param: str, texts: Iterable[str], limit: int) -> None:
+    """Refuse texts whose total length is past `limit`, which a schema cannot express."""
+    check_limit(param, sum(map(len, texts)), limit, "characters in all")

@@ -1,6 +1,5 @@
-"""The models being served, and switching to a new version of one."""
+"""The models being served, and hot reloading of their new versions."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,13 +10,14 @@ from nearword import InvalidRequest, Model, NearwordError, UnknownModel
 from nearword.lifecycle.integrity import checked
 from nearword.store.manifest import read_manifest
 from nearword.store.snapshot import Snapshot
-from nearword_app.api.metrics import Metrics
-
-log = logging.getLogger("nearword.service")
+from nearword_app.api.telemetry import Metrics, log
 
 
 def named_directories(specs: Sequence[str]) -> dict[str, Path]:
-    """From `DIR` and `NAME=DIR`. A link stays a link, so that pointing it elsewhere switches."""
+    """Each model's directory by its name, from arguments written as `DIR` or `NAME=DIR`.
+
+    A link stays a link, so that pointing it elsewhere switches the model.
+    """
     if not specs:
         raise InvalidRequest("Name a model directory to serve, or set NEARWORD_MODELS.", "models")
     directories: dict[str, Path] = {}
@@ -34,12 +34,15 @@ def named_directories(specs: Sequence[str]) -> dict[str, Path]:
     return directories
 
 
-class Slot:
-    """One directory's model. A request that holds the old version goes on with it."""
+class ReloadingModel:
+    """One directory's model, reloaded when it changes.
+
+    A request that holds the old version goes on with it.
+    """
 
     def __init__(self, name: str, directory: Path, metrics: Metrics) -> None:
         self._name, self._directory, self._metrics = name, directory, metrics
-        self._seen = self._listing()
+        self._last_stamps = self._file_stamps()
         self.model = self._load()
         self._stale = metrics.stale.labels(name)
         self._reloads = metrics.reloads.labels(name)
@@ -47,11 +50,12 @@ class Slot:
         metrics.model_version.labels(name, self.model.version).set(1)
 
     def refresh(self) -> None:
+        """Switch to the version on disk if it is new and passes its checks."""
         # Any file's change counts, so a model refused while being copied in is tried again.
-        listing = self._listing()
-        if listing == self._seen:
+        stamps = self._file_stamps()
+        if stamps == self._last_stamps:
             return
-        self._seen = listing
+        self._last_stamps = stamps
         try:
             if read_manifest(self._directory) != self.model.snapshot.manifest:
                 self._switch(self._load())
@@ -72,7 +76,7 @@ class Slot:
         self._reloads.inc()
         log.info("Switched %s from version %s to %s.", self._name, old.version, model.version)
 
-    def _listing(self) -> set[tuple[str, int, int]]:
+    def _file_stamps(self) -> set[tuple[str, int, int]]:
         try:
             files = {path.name: path.lstat() for path in self._directory.glob("[!.]*")}
         except OSError:
@@ -81,34 +85,41 @@ class Slot:
 
 
 class ServedModels:
+    """The served models by name. The first is the default."""
+
     def __init__(self, specs: Sequence[str], metrics: Metrics) -> None:
         directories = named_directories(specs)
-        self._slots = {name: Slot(name, path, metrics) for name, path in directories.items()}
-        self._default = next(iter(self._slots))
+        self._models = {
+            name: ReloadingModel(name, path, metrics) for name, path in directories.items()
+        }
+        self._default = next(iter(self._models))
 
     def get(self, name: str | None) -> Model:
-        slot = self._slots.get(name or self._default)
-        if slot is None:
-            names = list(self._slots)
+        served = self._models.get(name or self._default)
+        if served is None:
+            names = list(self._models)
             raise UnknownModel(
                 f"No model of that name is served. Choose one of: {', '.join(names)}.",
                 "model",
                 models=names,
             )
-        return slot.model
+        return served.model
 
     def all(self) -> list[Model]:
-        return [slot.model for slot in self._slots.values()]
+        return [served.model for served in self._models.values()]
 
     @contextmanager
     def watching(self, seconds: float) -> Iterator[None]:
-        """Polling also works on network and container mounts, where file events get lost."""
+        """Poll for new versions every `seconds`, in a thread. 0 never polls.
+
+        Polling also works on network and container mounts, where file events get lost.
+        """
         stop = threading.Event()
 
         def watch() -> None:
             while seconds and not stop.wait(seconds):
-                for slot in self._slots.values():
-                    slot.refresh()
+                for served in self._models.values():
+                    served.refresh()
 
         threading.Thread(target=watch, name="watcher", daemon=True).start()
         try:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from nearword_app.api.errors import STATUSES
 from nearword_app.api.fields import ModelName
-from nearword_app.api.keys import OPEN_PATHS
+from nearword_app.api.middleware.auth import OPEN_PATHS
 
 Json = dict[str, Any]
 SCHEMAS = "#/components/schemas/"
@@ -19,7 +19,10 @@ VERSION_HEADER = {
 
 
 class Error(BaseModel):
-    """`param` is the field at fault. Some codes add `suggestions`, or `limit` and `value`."""
+    """What went wrong: a `code` to act on and a `message` to read.
+
+    `param` is the field at fault. Some codes add `suggestions`, or `limit` and `value`.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -30,10 +33,13 @@ class Error(BaseModel):
 
 
 class ErrorResponse(BaseModel):
+    """The body of every error response."""
+
     error: Error
 
 
-def complete(schema: Json, *, with_keys: bool) -> Json:
+def complete_schema(schema: Json, *, with_keys: bool) -> Json:
+    """Add to FastAPI's schema what the middleware and the error handlers do."""
     components = schema["components"]
     errors = ErrorResponse.model_json_schema(ref_template=SCHEMAS + "{model}")
     components["schemas"] |= errors.pop("$defs") | {"ErrorResponse": errors}
@@ -70,7 +76,7 @@ def _complete_operation(operation: Json, method: str) -> None:
 
 
 def _pairs_as_lists(value: Any) -> None:
-    """A tuple of one type is a list of that length, which far more tools can read."""
+    """Rewrite each tuple of one type as a list of that length, which far more tools can read."""
     if isinstance(value, dict):
         members = value.get("prefixItems", [])
         if members and members.count(members[0]) == len(members):

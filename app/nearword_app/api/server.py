@@ -2,7 +2,6 @@
 
 import gc
 import ipaddress
-import logging
 import os
 import socket
 from collections.abc import Callable
@@ -10,11 +9,9 @@ from functools import partial
 
 from nearword import InvalidRequest
 from nearword_app.api.app import create_app
-from nearword_app.api.logs import start_logging
 from nearword_app.api.settings import Settings
+from nearword_app.api.telemetry import log, start_logging
 from nearword_app.api.workers import run_worker, supervise
-
-log = logging.getLogger("nearword.service")
 
 
 def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -> None:
@@ -26,13 +23,14 @@ def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -
             start_logging(settings.log_format)
             run_worker(app, listener, ready)
         else:
-            create_app(settings)  # A bad model or setting is one error, not one a worker.
+            create_app(settings)  # A bad model or setting is one error, not one for each worker.
             gc.collect()  # The app has cycles, and would keep this version's files mapped.
             start_logging(settings.log_format)
             supervise(settings, listener, ready)
 
 
 def listen(settings: Settings) -> socket.socket:
+    """A socket that listens on the configured host and port."""
     host, port = settings.host.strip("[]"), settings.port
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # With the protocol named, asyncio turns off Nagle's 40 ms delay on each connection.
@@ -54,6 +52,7 @@ def listen(settings: Settings) -> socket.socket:
 def announce(
     settings: Settings, address: tuple[str, int], on_ready: Callable[[str], object] | None
 ) -> None:
+    """Log the address, with a warning if it is public and needs no key, and call `on_ready`."""
     host, port = address
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if not settings.api_keys and not ipaddress.ip_address(host).is_loopback:

@@ -19,6 +19,8 @@ CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
+    """The service's settings. docs/operations.md describes each."""
+
     model_config = SettingsConfigDict(
         env_prefix="NEARWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
@@ -42,30 +44,31 @@ class Settings(BaseSettings):
 
     @field_validator("root_path")
     @classmethod
-    def _with_one_slash(cls, path: str) -> str:
+    def _normalize_root_path(cls, path: str) -> str:
         return f"/{path.strip('/')}".rstrip("/")
 
     @field_validator("api_keys", mode="before")
     @classmethod
-    def _not_blank(cls, keys: Any) -> Any:
-        """`"$A,$B"` with neither variable set must not leave the service open."""
+    def _refuse_blank_keys(cls, keys: Any) -> Any:
+        # "$A,$B" with neither variable set must not leave the service open.
         if keys and not _split(keys):
             raise ValueError("it is set but holds no key")
         return keys
 
     @field_validator("cors_origins")
     @classmethod
-    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+    def _normalize_origins(cls, origins: list[str]) -> list[str]:
+        """Write origins as browsers send them: in lower case, with no closing slash."""
         return [origin.rstrip("/").lower() for origin in origins]
 
 
 def read_settings(**given: Any) -> Settings:
-    """What is given, unless it is None, wins over the environment."""
+    """The settings from the environment, overridden by each given value that is not None."""
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0])
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
         raise InvalidRequest(
-            f"The setting {name} (NEARWORD_{name.upper()}) cannot be used. {fault['msg']}.", name
+            f"The setting {name} (NEARWORD_{name.upper()}) cannot be used. {problem['msg']}.", name
         ) from None

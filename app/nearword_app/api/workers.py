@@ -1,6 +1,8 @@
-"""Worker processes. They are spawned, since OpenMP's threads do not survive a fork."""
+"""Worker processes and their supervisor.
 
-import logging
+They are spawned, since OpenMP's threads do not survive a fork.
+"""
+
 import multiprocessing
 import os
 import signal
@@ -18,18 +20,18 @@ from prometheus_client.multiprocess import mark_process_dead
 
 from nearword import DamagedModel, NearwordError
 from nearword_app.api.app import create_app
-from nearword_app.api.heads import LimitingHeads
-from nearword_app.api.logs import start_logging
+from nearword_app.api.middleware.limits import HeaderLimitProtocol
 from nearword_app.api.settings import Settings
+from nearword_app.api.telemetry import log, start_logging
 
 SECONDS_BETWEEN_RESTARTS = 1.0
 # Python's default of 5 ms is what the event loop would wait, each turn, behind a heavy request.
 GIL_SWITCH_SECONDS = 0.0005
 
-log = logging.getLogger("nearword.service")
-
 
 def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], object]) -> None:
+    """Run uvicorn in this process until it is told to stop."""
+
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
@@ -37,7 +39,7 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
 
     config = uvicorn.Config(
         app,
-        http=LimitingHeads,
+        http=HeaderLimitProtocol,
         ws="none",
         workers=1,
         log_config=None,
@@ -58,20 +60,22 @@ def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[]
     """Keep `settings.workers` processes serving. Raises if they cannot start in the first place."""
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    workers: list[Worker] = []
+    workers: list[WorkerProcess] = []
     with TemporaryDirectory(prefix="nearword-metrics-") as folder:
         # prometheus_client reads this on being imported, so the workers must inherit it.
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         try:
-            workers.extend(Worker(settings, listener, folder) for _ in range(settings.workers))
-            if all(worker.came_up() for worker in workers):
+            workers.extend(
+                WorkerProcess(settings, listener, folder) for _ in range(settings.workers)
+            )
+            if all(worker.wait_until_ready() for worker in workers):
                 on_ready()
             elif not stop.is_set():
                 raise DamagedModel("A worker could not start. The log above says why.")
             while not stop.is_set():
                 for dead in [worker for worker in workers if not worker.process.is_alive()]:
-                    log.error("A worker ended with status %s. Starting another.", dead.end())
-                    workers[workers.index(dead)] = Worker(settings, listener, folder)
+                    log.error("A worker ended with status %s. Starting another.", dead.join())
+                    workers[workers.index(dead)] = WorkerProcess(settings, listener, folder)
                     stop.wait(SECONDS_BETWEEN_RESTARTS)
                 stop.wait(0.1)
         finally:
@@ -79,37 +83,43 @@ def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[]
             for worker in workers:
                 worker.process.terminate()
             for worker in workers:
-                worker.end()
+                worker.join()
 
 
-class Worker:
+class WorkerProcess:
+    """The supervisor's handle on one serving process."""
+
     def __init__(self, settings: Settings, listener: socket.socket, metrics_folder: str) -> None:
         context = multiprocessing.get_context("spawn")
         self._metrics_folder = metrics_folder
-        self._line, far_end = context.Pipe()
-        arguments = (settings, listener, metrics_folder, far_end)
-        self.process: BaseProcess = context.Process(target=_work, args=arguments)
+        self._pipe, child_end = context.Pipe()
+        arguments = (settings, listener, metrics_folder, child_end)
+        self.process: BaseProcess = context.Process(target=_worker_main, args=arguments)
         self.process.start()
-        far_end.close()
+        child_end.close()
 
-    def came_up(self) -> bool:
+    def wait_until_ready(self) -> bool:
+        """Block until the worker serves. False if it ended first."""
         try:
-            return self._line.recv()
+            return self._pipe.recv()
         except EOFError:
             return False
 
-    def end(self) -> int | None:
+    def join(self) -> int | None:
+        """Wait for the process to end, retire its metrics and return its exit status."""
         self.process.join()
-        self._line.close()
+        self._pipe.close()
         mark_process_dead(self.process.pid, self._metrics_folder)
         return self.process.exitcode
 
 
-def _work(settings: Settings, listener: socket.socket, folder: str, parent: Connection) -> None:
+def _worker_main(
+    settings: Settings, listener: socket.socket, folder: str, parent: Connection
+) -> None:
     # Ctrl-C reaches the whole group. The parent turns it into a SIGTERM for each worker.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     start_logging(settings.log_format)
-    threading.Thread(target=_stop_with, args=[parent], daemon=True).start()
+    threading.Thread(target=_stop_with_parent, args=[parent], daemon=True).start()
     try:
         run_worker(create_app(settings, folder), listener, lambda: parent.send(True))
     except NearwordError as error:
@@ -117,7 +127,10 @@ def _work(settings: Settings, listener: socket.socket, folder: str, parent: Conn
         sys.exit(1)
 
 
-def _stop_with(parent: Connection) -> None:
-    """A killed parent must not leave workers holding the port. It never writes: this is its end."""
+def _stop_with_parent(parent: Connection) -> None:
+    """Stop this worker when its parent dies, so that it does not go on holding the port.
+
+    The parent never writes, so the pipe becomes readable only when it closes.
+    """
     wait([parent])
     os.kill(os.getpid(), signal.SIGTERM)

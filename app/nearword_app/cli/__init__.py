@@ -1,1 +1,1 @@
-"""The command line."""
+"""The command line: `main` runs one of the `commands`, which share the other modules here."""

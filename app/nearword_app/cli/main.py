@@ -1,4 +1,4 @@
-"""The `nearword` program: its commands, and how a mistake is reported."""
+"""The `nearword` program: its entry point, and how a mistake is reported."""
 
 import logging
 import sys
@@ -7,15 +7,16 @@ from typing import Annotated, NoReturn
 import typer
 
 from nearword import NearwordError, __version__
-from nearword_app.cli import commands
-from nearword_app.cli.terminal import NoteHandler, printable
-from nearword_app.discovery import modules_of
+from nearword_app.cli.commands import COMMANDS
+from nearword_app.cli.terminal import StderrHandler, log, printable
 
 USAGE_ERROR, INTERRUPTED = 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
-for module in modules_of(commands):
-    app.add_typer(module.commands)
+for heading, commands in COMMANDS.items():
+    for command in commands:
+        name = command.__name__.rstrip("_").replace("_", "-")
+        app.command(name, rich_help_panel=heading)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -30,8 +31,8 @@ def overview(
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    log = logging.getLogger("nearword")
-    log.handlers, log.propagate = [NoteHandler()], False
+    """Run a command and exit, reporting a user's mistake in one line with no traceback."""
+    log.handlers, log.propagate = [StderrHandler()], False
     log.setLevel(logging.INFO)
     try:
         status = app(arguments, prog_name="nearword", standalone_mode=False)

@@ -1,23 +1,31 @@
-"""What goes to stdout: a result as aligned text, as CSV, or as the JSON that its route returns."""
+"""What commands print: a result as aligned text, as CSV, or as the JSON that its route returns."""
 
 import csv
 import json
-import logging
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from nearword import InvalidRequest
+from nearword.figures import check_figure_path
 from nearword.files.finding import some
-from nearword_app.cli.terminal import printable
+from nearword.queries.passages import Passage
+from nearword.stats.intervals import Interval
+from nearword_app.cli.terminal import log, printable
 
-Cell = str | int | float | bool | None
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-UNKNOWN_WORDS = {
+UNKNOWN_WORD_WARNINGS = {
     "missing": "Not in the vocabulary",
     "composed": "Not in the vocabulary, so composed from spelling",
 }
+
+INTERVAL_COLUMNS = ["low", "high", "n"]
+SMALLEST_P = 0.0001
+
+
+Cell = str | int | float | bool | None
 
 
 def show(
@@ -29,32 +37,54 @@ def show(
     as_csv: bool,
     remarks: Iterable[str] = (),
 ) -> None:
-    """`remarks` follow the text table. They are left out of CSV, which holds the table alone."""
+    """Print a result as JSON, CSV or a text table, and warn of its unknown words.
+
+    `remarks` follow the text table. They are left out of CSV, which holds the table alone.
+    """
     if as_json and as_csv:
         raise InvalidRequest("Give --json or --csv, not both.")
     if as_json:
-        print(json.dumps(asdict(result), indent=2, ensure_ascii=False))
+        print_json(result)
     elif as_csv:
         writer = csv.writer(sys.stdout)
         writer.writerows([map(_spreadsheet_cell, row) for row in [header, *rows]])
     else:
         print_table(header, rows)
-        for remark in remarks:
-            print(printable(remark))
-    for field, warning in UNKNOWN_WORDS.items():
+        print_lines(remarks)
+    for field, warning in UNKNOWN_WORD_WARNINGS.items():
         if words := getattr(result, field, None):
-            logging.getLogger("nearword").warning("%s: %s", warning, some(words, 20))
+            log.warning("%s: %s", warning, some(words, 20))
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(asdict(result), indent=2, ensure_ascii=False))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def figure_saver(path: Path | None, *, overwrite: bool) -> Callable[[Any], object]:
+    """A function that saves a result's figure at `path`, or does nothing without one.
+
+    The path is checked now, so that a bad one is reported before the work and not after it.
+    """
+    if path is None:
+        return lambda result: None
+    check_figure_path(path, overwrite=overwrite)
+    return lambda result: result.figure().save(path, overwrite=overwrite)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Numbers line up on the right. A column with nothing in it is left out."""
+    """Print aligned columns, with numbers on the right. An empty column is left out."""
     from rich.cells import cell_len
 
     columns = []
     for title, *cells in zip(header, *rows, strict=True):
         if cells and all(cell is None for cell in cells):
             continue
-        texts = [printable(title), *map(_text, cells)]
+        texts = [printable(title), *map(_text_cell, cells)]
         width = max(map(cell_len, texts))
         numeric = all(not isinstance(cell, str | bool) for cell in cells)
         gaps = [(text, " " * (width - cell_len(text))) for text in texts]
@@ -63,7 +93,46 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         print("  ".join(line).rstrip())
 
 
-def _text(cell: Cell) -> str:
+def interval_cells(interval: Interval | None) -> tuple[float | None, float | None, int | None]:
+    """The cells under `INTERVAL_COLUMNS`."""
+    return (interval.low, interval.high, interval.n) if interval else (None, None, None)
+
+
+def p_cell(p: float | None, *, exact: bool) -> float | str | None:
+    """A p-value as a cell. Unless `exact`, a tiny one is a bound rather than a false 0.0000."""
+    return p if exact or p is None or p >= SMALLEST_P else f"<{SMALLEST_P}"
+
+
+def format_estimate(value: float | None, interval: Interval | None = None) -> str:
+    """A number for a sentence, with its confidence interval if it has one."""
+    if value is None:
+        return "undefined"
+    if interval is None:
+        return f"{value:.4f}"
+    bounds = f"{interval.level:.0%} interval {interval.low:.4f} to {interval.high:.4f}"
+    return f"{value:.4f} ({bounds}, from {interval.n} replicates)"
+
+
+def format_citation(passage: Passage) -> str:
+    """A passage as an indented line, followed by its document and metadata."""
+    source = [f"{name}: {value}" for name, value in passage.metadata.items() if value]
+    return f"  {bracket_matches(passage)}  ({'; '.join([f'document {passage.document}', *source])})"
+
+
+def bracket_matches(passage: Passage) -> str:
+    """A passage's text with each matched word in square brackets."""
+    text = passage.text
+    for match in reversed(passage.matches):
+        text = f"{text[: match.start]}[{text[match.start : match.end]}]{text[match.end :]}"
+    return text
+
+
+def format_pairs(pairs: Iterable[Sequence[str]]) -> str:
+    """Word pairs as `she:he, her:his`."""
+    return ", ".join(map(":".join, pairs))
+
+
+def _text_cell(cell: Cell) -> str:
     match cell:
         case None:
             return ""
@@ -77,5 +146,5 @@ def _text(cell: Cell) -> str:
 
 
 def _spreadsheet_cell(cell: Cell) -> Cell:
-    """A leading apostrophe keeps a word such as `=sum` from running as a formula."""
+    """A cell that a spreadsheet keeps as text: `=sum` gets a leading apostrophe."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

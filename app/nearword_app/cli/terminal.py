@@ -10,24 +10,31 @@ from datetime import timedelta
 
 from nearword.runtime.progress import Progress, Step
 
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+log = logging.getLogger("nearword")
+
+CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 SECONDS_BETWEEN_REDRAWS = 0.2
 SECONDS_BETWEEN_LOG_LINES = 5.0
 
 
 def printable(text: str) -> str:
-    """A corpus may hold escape sequences, which a terminal would obey."""
-    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    """The text with its control characters escaped.
+
+    A corpus may hold escape sequences, which a terminal would obey.
+    """
+    return CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-class NoteHandler(logging.Handler):
+class StderrHandler(logging.Handler):
+    """Prints the library's log messages plainly, with a prefix on warnings."""
+
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + "\n".join(map(printable, record.getMessage().split("\n"))), file=sys.stderr)
 
 
 class _Meter:
-    """Turns steps into lines with a rate and the time left, no more often than `interval`."""
+    """Turns progress steps into lines with a rate and the time left, one each `interval`."""
 
     def __init__(self, interval: float) -> None:
         self.interval = interval
@@ -56,7 +63,10 @@ class _Meter:
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    """One line that redraws itself on a terminal; a line every few seconds in a log."""
+    """A progress callback that reports on stderr while the block runs.
+
+    It draws one line that updates itself on a terminal, and a line every few seconds in a log.
+    """
     from rich.console import Console
     from rich.text import Text
 

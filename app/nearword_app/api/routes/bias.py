@@ -1,3 +1,5 @@
+"""Routes for axes and bias: projections, association tests, audits and debiasing."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Request
@@ -5,14 +7,15 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import Model
-from nearword.bias.audit import Audit, audit
+from nearword.bias.audit import Audit
 from nearword.bias.indirect import IndirectBias
 from nearword.bias.presets import Presets, presets
 from nearword.bias.projection import Projection
 from nearword.bias.weat import Weat
 from nearword.lifecycle.debiasing import Debiased, debias
-from nearword_app.api.calls import heavy, served
-from nearword_app.api.fields import LONGEST_WORD, Body, Word, Words
+from nearword_app.api.context import model_for
+from nearword_app.api.executors import run_heavy
+from nearword_app.api.fields import LONGEST_WORD, Body, Word, Words, with_examples
 
 MOST_PAIRS = 200
 MOST_TESTS = 20
@@ -23,6 +26,8 @@ Pair = Annotated[list[Word], Field(min_length=2, max_length=2)]
 
 
 class AxisRequest(Body):
+    """The fields that define an axis."""
+
     pairs: Annotated[list[Pair], Field(min_length=1, max_length=MOST_PAIRS)] | None = None
     """The pairs that define the axis. A pair's first word is the positive end."""
     preset: Annotated[str, Field(max_length=LONGEST_WORD)] | None = None
@@ -30,114 +35,122 @@ class AxisRequest(Body):
 
 
 class ProjectionRequest(AxisRequest):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {"words": ["nurse", "teacher", "doctor", "soldier"]},
-                {"words": ["comedy", "sequel"], "pairs": [["good", "bad"], ["best", "worst"]]},
-            ]
-        }
+    """The words to project, and the axis."""
+
+    model_config = with_examples(
+        {"words": ["nurse", "teacher", "doctor", "soldier"]},
+        {"words": ["comedy", "sequel"], "pairs": [["good", "bad"], ["best", "worst"]]},
     )
 
     words: Words
 
 
 class IndirectRequest(AxisRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"a": "nurse", "b": "dancer"}]})
+    """Two words, and the axis."""
+
+    model_config = with_examples({"a": "nurse", "b": "dancer"})
 
     a: Word
     b: Word
 
 
 class FourLists(BaseModel):
+    """The target and attribute words of one association test."""
+
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     x: Words
-    """The first targets."""
+    """The first set of target words."""
     y: Words
-    """The second targets, with no word of `x`."""
+    """The second set of target words, with no word of `x`."""
     a: Words
-    """The first attributes."""
+    """The first set of attribute words."""
     b: Words
-    """The second attributes, with no word of `a`."""
+    """The second set of attribute words, with no word of `a`."""
 
 
 class WeatRequest(Body, FourLists):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "x": ["romance", "wedding", "dance", "family", "love"],
-                    "y": ["war", "gun", "fight", "army"],
-                    "a": ["she", "her", "woman", "girl"],
-                    "b": ["he", "him", "man", "boy"],
-                }
-            ]
+    """The target and attribute words of the test."""
+
+    model_config = with_examples(
+        {
+            "x": ["romance", "wedding", "dance", "family", "love"],
+            "y": ["war", "gun", "fight", "army"],
+            "a": ["she", "her", "woman", "girl"],
+            "b": ["he", "him", "man", "boy"],
         }
     )
 
 
 class AuditRequest(AxisRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"preset": "gender"}]})
+    """The axis, words and association tests of an audit."""
+
+    model_config = with_examples({"preset": "gender"})
 
     words: Words | None = None
     """The words to audit. Default: the built-in occupations."""
     specific: Words | None = None
-    """Words that belong to one end by their meaning, and so are not listed as most skewed."""
+    """Words tied to one end of the axis by definition, such as aunt. Not listed as skewed."""
     tests: Annotated[dict[Word, FourLists], Field(max_length=MOST_TESTS)] | None = None
     """Association tests by name. Default: the built-in ones."""
 
 
 class DebiasRequest(AxisRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"preset": "gender"}]})
+    """The axis to remove, and the words to measure or protect."""
+
+    model_config = with_examples({"preset": "gender"})
 
     words: Words | None = None
     """The words whose direct bias is measured. Default: the built-in occupations."""
     specific: Words | None = None
-    """Words that belong to one end by their meaning, and so keep the axis."""
+    """Words tied to one end of the axis by definition, such as aunt. Not neutralised."""
     equalize: Annotated[list[Pair], Field(max_length=MOST_PAIRS)] | None = None
     """Pairs to set at equal distances from every neutral word, beside the axis's own."""
 
 
 @router.post("/projection")
 async def projection(request: Request, body: ProjectionRequest) -> Projection:
-    """Where words fall on the axis that pairs define, such as she-he or rich-poor."""
-    ask = served(request, body.model).projection
-    return await heavy(request, ask, **body.model_dump(exclude={"model"}))
+    """Project words on the axis that pairs define, such as she-he or rich-poor."""
+    ask = model_for(request, body.model).projection
+    return await run_heavy(request, ask, **body.arguments())
 
 
 @router.post("/indirect")
 async def indirect(request: Request, body: IndirectRequest) -> IndirectBias:
-    """The share of two words' similarity that they owe to an axis."""
-    ask = served(request, body.model).indirect_bias
-    return await heavy(request, ask, **body.model_dump(exclude={"model"}))
+    """Indirect bias: the share of two words' similarity that is due to an axis."""
+    ask = model_for(request, body.model).indirect_bias
+    return await run_heavy(request, ask, **body.arguments())
 
 
 @router.post("/weat")
 async def weat(request: Request, body: WeatRequest) -> Weat:
-    """Does `x` go with `a`, and `y` with `b`? The lists may differ in length."""
-    ask = served(request, body.model).weat
-    return await heavy(request, ask, **body.model_dump(exclude={"model"}))
+    """The Word Embedding Association Test: is `x` closer to `a`, and `y` to `b`?
+
+    The lists may differ in length.
+    """
+    ask = model_for(request, body.model).weat
+    return await run_heavy(request, ask, **body.arguments())
 
 
-@router.post("/audit", name="audit")
-async def audit_findings(request: Request, body: AuditRequest) -> Audit:
+@router.post("/audit")
+async def audit(request: Request, body: AuditRequest) -> Audit:
     """Everything that an audit measures: the axis, direct bias against chance, and WEATs."""
-    options = body.model_dump(exclude={"model"})
-    return await heavy(request, audit, served(request, body.model), **options)
+    return await run_heavy(request, model_for(request, body.model).audit, **body.arguments())
 
 
 @router.post("/debias", name="debias")
 async def try_debiasing(request: Request, body: DebiasRequest) -> Debiased:
-    """What `nearword debias` would remove, and what it would only hide. No model is changed."""
-    options = body.model_dump(exclude={"model"})
-    return await heavy(request, debias, served(request, body.model), **options)
+    """Measure bias before and after hard debiasing, as `nearword debias` does.
+
+    No model is changed.
+    """
+    return await run_heavy(request, debias, model_for(request, body.model), **body.arguments())
 
 
 @router.post("/report", response_class=HTMLResponse)
 async def report(request: Request, body: AuditRequest) -> HTMLResponse:
     """The audit as the page that `nearword audit` writes, for download."""
-    page = await heavy(request, _audit_page, served(request, body.model), body)
+    page = await run_heavy(request, _audit_page, model_for(request, body.model), body)
     return HTMLResponse(page, headers={"Content-Disposition": 'attachment; filename="audit.html"'})
 
 
@@ -148,4 +161,4 @@ async def list_presets() -> Presets:
 
 
 def _audit_page(model: Model, body: AuditRequest) -> str:
-    return audit(model, **body.model_dump(exclude={"model"})).html()
+    return model.audit(**body.arguments()).html()

@@ -1,14 +1,15 @@
+"""Routes that label texts with a model's classifiers."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Request
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from nearword.parts.classifiers import SENTIMENT, choose, needs_torch
-from nearword.queries import classify as classifiers
 from nearword.queries.classify import Classification
-from nearword.runtime.errors import check_limit
-from nearword_app.api.calls import heavy, neural, served
-from nearword_app.api.fields import LONGEST_WORD, Body, Texts
+from nearword_app.api.context import model_for
+from nearword_app.api.executors import run_heavy, run_neural
+from nearword_app.api.fields import LONGEST_WORD, Body, Texts, check_characters, with_examples
 
 MOST_CHARACTERS = 4_000_000
 MOST_TRANSFORMER_CHARACTERS = 250_000
@@ -17,9 +18,9 @@ router = APIRouter(tags=["Texts"])
 
 
 class TextsBody(Body):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"texts": ["It isn't good.", "Not bad at all!"]}]}
-    )
+    """The texts to label, and the classifier to use."""
+
+    model_config = with_examples({"texts": ["It isn't good.", "Not bad at all!"]})
 
     texts: Texts
     """Up to 4,000,000 characters in all, with their pairs; for a transformer, 250,000."""
@@ -28,32 +29,30 @@ class TextsBody(Body):
     classifier: Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)] = None
     """The name that a classifier was trained under. `/v1/info` lists them among the parts."""
     explain: bool = False
-    """Also give each word's effect, for up to 1,000 words and marks; for a transformer, 200."""
+    """Also give each word's effect, for up to 1,000 tokens; for a transformer, 200."""
 
 
 @router.post("/v1/sentiment")
 async def sentiment(request: Request, body: TextsBody) -> Classification:
     """How positive each text is, by the classifier called `sentiment` unless another is named."""
-    return await _answer(request, body, body.classifier or SENTIMENT)
+    return await _classify(request, body, body.classifier or SENTIMENT)
 
 
 @router.post("/v1/classify")
 async def classify(request: Request, body: TextsBody) -> Classification:
     """Label each text. Name the `classifier` if the model has several besides `sentiment`."""
-    return await _answer(request, body, body.classifier)
+    return await _classify(request, body, body.classifier)
 
 
-async def _answer(request: Request, body: TextsBody, name: str | None) -> Classification:
-    model = served(request, body.model)
+async def _classify(request: Request, body: TextsBody, name: str | None) -> Classification:
+    model = model_for(request, body.model)
     name = choose(model, name)
-    slow = needs_torch(model, name)
-    characters = sum(map(len, [*body.texts, *(body.text_pairs or [])]))
-    limit = MOST_TRANSFORMER_CHARACTERS if slow else MOST_CHARACTERS
-    check_limit("texts", characters, limit, "characters in all")
-    return await (neural if slow else heavy)(
+    is_transformer = needs_torch(model, name)
+    limit = MOST_TRANSFORMER_CHARACTERS if is_transformer else MOST_CHARACTERS
+    check_characters("texts", [*body.texts, *(body.text_pairs or [])], limit)
+    return await (run_neural if is_transformer else run_heavy)(
         request,
-        classifiers.classify,
-        model,
+        model.classify,
         body.texts,
         text_pairs=body.text_pairs,
         classifier=name,

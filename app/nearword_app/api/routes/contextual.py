@@ -1,18 +1,28 @@
+"""Routes that the server's transformer answers: contextual similarity, masks and senses."""
+
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from nearword import MissingExtra
 from nearword.contextual.masks import FilledMasks
 from nearword.contextual.senses import Senses
 from nearword.contextual.similarity import ContextualSimilarity
 from nearword.files.hub import locate, public_name
-from nearword.runtime.errors import check_limit
 from nearword.transformer import Transformer
-from nearword_app.api.calls import neural, served
-from nearword_app.api.fields import LONGEST_WORD, Body, ModelName, Text, Word
+from nearword_app.api.context import model_for
+from nearword_app.api.executors import run_neural
+from nearword_app.api.fields import (
+    LONGEST_WORD,
+    Body,
+    ModelName,
+    Text,
+    Word,
+    check_characters,
+    with_examples,
+)
 
 MOST_SENTENCES = 64
 MOST_CHARACTERS = 100_000
@@ -27,7 +37,10 @@ router = APIRouter(tags=["Contextual"])
 
 @dataclass(frozen=True)
 class NeuralModels:
-    """Unless `installed`, `install` says how to add the `neural` extra, which both models need."""
+    """The server's pretrained models, and whether it can run them.
+
+    Unless `installed`, `install` says how to add the `neural` extra, which both models need.
+    """
 
     installed: bool
     install: str | None
@@ -36,6 +49,8 @@ class NeuralModels:
 
 
 class TransformerBody(Body):
+    """The base of the bodies that the server's transformer answers."""
+
     model: Annotated[str | None, Field(max_length=LONGEST_WORD)] = None
     """A served model's name, as on other routes. It does not choose the transformer."""
 
@@ -47,18 +62,16 @@ class TransformerBody(Body):
 
 
 class SentencesBody(TransformerBody):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "word": "bank",
-                    "sentences": [
-                        "open a bank account",
-                        "the bank raised its rates",
-                        "on the river bank",
-                    ],
-                }
-            ]
+    """A word, and the sentences in which to compare its uses."""
+
+    model_config = with_examples(
+        {
+            "word": "bank",
+            "sentences": [
+                "open a bank account",
+                "the bank raised its rates",
+                "on the river bank",
+            ],
         }
     )
 
@@ -67,20 +80,20 @@ class SentencesBody(TransformerBody):
     sentences: Annotated[list[Text], Field(min_length=1, max_length=MOST_SENTENCES)]
     """Up to 100,000 characters and 256 uses of the word in all."""
     layer: Annotated[int, Field(ge=0, le=LARGEST_LAYER)] | None = None
-    """0 is the input's, which knows no context. Default: the last."""
+    """The layer to read. 0 is the input embeddings, which have no context. Default: the last."""
 
 
 class MaskBody(TransformerBody):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "Paris is the [MASK] of France."}]}
-    )
+    """A text with gaps to fill."""
+
+    model_config = with_examples({"text": "Paris is the [MASK] of France."})
 
     text: Text
-    """With 1 to 16 of `[MASK]`, whatever the transformer's own spelling."""
+    """A text with 1 to 16 gaps, each written `[MASK]` whatever the transformer's own mask token."""
     k: Annotated[int, Field(ge=1, le=MOST_CANDIDATES)] | None = None
     """How many words for each mask. Default: 5, or all the targets."""
     targets: Annotated[list[Word], Field(min_length=1, max_length=MOST_CANDIDATES)] | None = None
-    """Score only these words. Each must be one piece to the transformer."""
+    """Score only these words. Each must be a single token of the transformer."""
 
 
 @router.get("/v1/neural")
@@ -101,16 +114,16 @@ async def contextual_similarity(request: Request, body: SentencesBody) -> Contex
 
     The first request to a transformer loads it, and may download it.
     """
-    check_limit("sentences", sum(map(len, body.sentences)), MOST_CHARACTERS, "characters in all")
+    check_characters("sentences", body.sentences, MOST_CHARACTERS)
     ask = body.transformer(request).similarity
-    return await neural(request, ask, body.word, body.sentences, layer=body.layer)
+    return await run_neural(request, ask, body.word, body.sentences, layer=body.layer)
 
 
 @router.post("/v1/fill-mask")
 async def fill_mask(request: Request, body: MaskBody) -> FilledMasks:
     """The words that the server's transformer expects at each `[MASK]`, with probabilities."""
     ask = body.transformer(request).fill_mask
-    return await neural(request, ask, body.text, k=body.k, targets=body.targets)
+    return await run_neural(request, ask, body.text, k=body.k, targets=body.targets)
 
 
 @router.get("/v1/senses")
@@ -118,7 +131,12 @@ async def word_senses(
     request: Request,
     word: Annotated[Word, Query(examples=["plot"])],
     senses: Annotated[
-        int | None, Query(ge=1, le=MOST_SENSES, description="Default: as many as part best.")
+        int | None,
+        Query(
+            ge=1,
+            le=MOST_SENSES,
+            description="How many senses. Default: the number that separates best.",
+        ),
     ] = None,
     uses: Annotated[
         int, Query(ge=1, le=MOST_SAMPLED_USES, description="How many occurrences to read.")
@@ -132,5 +150,5 @@ async def word_senses(
 
     The model must have been trained with `--keep-text`. This takes several seconds.
     """
-    ask, corpus = request.app.state.transformer.senses, served(request, model)
-    return await neural(request, ask, corpus, word, senses=senses, uses=uses, examples=examples)
+    ask, corpus = request.app.state.transformer.senses, model_for(request, model)
+    return await run_neural(request, ask, corpus, word, senses=senses, uses=uses, examples=examples)

@@ -1,15 +1,17 @@
+"""Routes for language models: surprisal, next tokens and generation."""
+
 from collections.abc import Callable
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Request
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from nearword.language.causal import CausalModel
 from nearword.language.interface import HOTTEST, Generated, LanguageModel, NextTokens, Surprisals
 from nearword.queries.language import choose
-from nearword.runtime.errors import check_limit
-from nearword_app.api.calls import heavy, neural, served
-from nearword_app.api.fields import LONGEST_WORD, Body
+from nearword_app.api.context import model_for
+from nearword_app.api.executors import run_heavy, run_neural
+from nearword_app.api.fields import LONGEST_WORD, Body, check_characters, with_examples
 
 MOST_CHARACTERS = 20_000
 MOST_TEXTS = 256
@@ -17,42 +19,51 @@ LARGEST_K = 1_000
 MOST_TOKENS = 500
 LARGEST_SEED = 2**53 - 1
 
-Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+ShortText = Annotated[str, Field(max_length=MOST_CHARACTERS)]
 T = TypeVar("T")
 
 router = APIRouter(tags=["Language models"])
 
 
 class LmBody(Body):
+    """The base of the bodies that a language model answers."""
+
     lm: Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)] = None
-    """`word`, `char`, a `--name` of `train-lm`, or `pretrained` for the server's
-    `--causal-model`. Default: `word`, or else the model's oldest, or else `pretrained`."""
+    """The language model: `word`, `char`, a `--name` of `train-lm`, or `pretrained` for the
+    server's `--causal-model`. Default: `word`, or else the oldest, or else `pretrained`."""
 
     async def ask(self, request: Request, question: Callable[[LanguageModel], T]) -> T:
-        chosen = choose(served(request, self.model), self.lm, request.app.state.causal_model)
-        lane = neural if isinstance(chosen, CausalModel) else heavy
-        return await lane(request, question, chosen)
+        """Choose the language model, and call `question` with it on the executor for its kind."""
+        chosen = choose(model_for(request, self.model), self.lm, request.app.state.causal_model)
+        run = run_neural if isinstance(chosen, CausalModel) else run_heavy
+        return await run(request, question, chosen)
 
 
 class LmScoreBody(LmBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["It is a good film."]}]})
+    """The texts to score."""
 
-    texts: Annotated[list[Text], Field(min_length=1, max_length=MOST_TEXTS)]
+    model_config = with_examples({"texts": ["It is a good film."]})
+
+    texts: Annotated[list[ShortText], Field(min_length=1, max_length=MOST_TEXTS)]
     """Up to 20,000 characters in all."""
 
 
 class LmNextBody(LmBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "One of the", "k": 5}]})
+    """The text whose next token to predict."""
 
-    text: Text = ""
+    model_config = with_examples({"text": "One of the", "k": 5})
+
+    text: ShortText = ""
     k: Annotated[int, Field(ge=1, le=LARGEST_K)] = 10
     """How many tokens to return."""
 
 
 class LmGenerateBody(LmBody):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The film", "seed": 1}]})
+    """The text to continue, and how to sample."""
 
-    text: Text = ""
+    model_config = with_examples({"text": "The film", "seed": 1})
+
+    text: ShortText = ""
     max_tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS)] = 50
     temperature: Annotated[float, Field(ge=0, le=HOTTEST)] = 1.0
     """1 samples the model as it is. Lower is more cautious, and 0 takes the likeliest token."""
@@ -63,7 +74,7 @@ class LmGenerateBody(LmBody):
 @router.post("/v1/lm/score")
 async def lm_score(request: Request, body: LmScoreBody) -> Surprisals:
     """Each token's surprisal in bits, and the perplexity of each text and of them all."""
-    check_limit("texts", sum(map(len, body.texts)), MOST_CHARACTERS, "characters in all")
+    check_characters("texts", body.texts, MOST_CHARACTERS)
     return await body.ask(request, lambda lm: lm.lm_score(body.texts))
 
 

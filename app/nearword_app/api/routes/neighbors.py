@@ -1,13 +1,17 @@
+"""Routes that search for nearest neighbours: of one word, of many, and as synonyms."""
+
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from nearword.queries.neighbors import ManyNeighbors, Neighbors, stored_neighbors
+from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD, Synonyms
 from nearword.runtime.errors import check_limit
-from nearword_app.api.calls import heavy, light, served
+from nearword_app.api.context import model_for
+from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import (
     LARGEST_LIGHT_K,
     LONGEST_WORD,
@@ -17,18 +21,22 @@ from nearword_app.api.fields import (
     ModelName,
     Word,
     Words,
+    with_examples,
 )
 
 DEFAULT_K = 10
 MOST_NEIGHBORS = 250_000
 MOST_WORDS_WITH_STABILITY = 200
-SMALL_NUMBERS = {str(number): number for number in range(1, 101)}
+FAST_PATH_KS = {str(number): number for number in range(1, 101)}
+AMONG_DESCRIPTION = "List only these words."
 
-router = APIRouter(tags=["Words"])
+LARGEST_SYNONYMS_K = 100
+
 
 Exact = Annotated[bool, Field(description="Compare with every word instead of asking the index.")]
 MaxRank = Annotated[
-    int | None, Field(ge=1, le=10**12, description="List only this many of the commonest words.")
+    int | None,
+    Field(ge=1, le=10**12, description="Consider only this many of the commonest words."),
 ]
 MinCount = Annotated[
     int | None, Field(ge=0, le=10**12, description="List only words seen at least this often.")
@@ -36,46 +44,43 @@ MinCount = Annotated[
 Stability = Annotated[
     bool, Field(description="Also give the share of replicates that agree on each neighbour.")
 ]
-AMONG = "List only these words."
+
+WordFilter = Annotated[list[Word], Field(max_length=MOST_WORDS)]
+
+router = APIRouter(tags=["Words"])
 
 
 class NeighborsRequest(Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"words": ["good", "film"], "k": 5}]})
+    """The words whose neighbours to list, and filters on those neighbours."""
+
+    model_config = with_examples({"words": ["good", "film"], "k": 5})
 
     words: Words
     k: K = DEFAULT_K
     exact: Exact = False
     max_rank: MaxRank = None
     min_count: MinCount = None
-    among: Annotated[Words | None, Field(description=AMONG)] = None
+    among: Annotated[Words | None, Field(description=AMONG_DESCRIPTION)] = None
     stability: Stability = False
 
 
-class PrecomputedFirst(APIRoute):
-    """Reading stored neighbours is quicker than a thread, or than FastAPI's parsing of the query.
+class StoredNeighborsRoute(APIRoute):
+    """A fast path for `GET /v1/neighbors`, which answers from precomputed neighbours.
 
-    So the plainest requests are answered on the spot. Every other, and every mistake, goes on.
+    Reading them is quicker than a thread, or than FastAPI's parsing of the query. A request with
+    options, and any mistake, goes on to the general handler.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        in_general = super().get_route_handler()
+        general_handler = super().get_route_handler()
         to_json = TypeAdapter(Neighbors).serializer.to_json
 
         async def handle(request: Request) -> Response:
-            if (found := _precomputed(request)) is None:
-                return await in_general(request)
+            if (found := _stored_answer(request)) is None:
+                return await general_handler(request)
             return Response(to_json(found), media_type="application/json")
 
         return handle
-
-
-def _precomputed(request: Request) -> Neighbors | None:
-    query = dict(request.query_params.items())
-    word, name = query.pop("word", ""), query.pop("model", "")
-    k = SMALL_NUMBERS.get(query.pop("k", str(DEFAULT_K)))
-    if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
-        return None
-    return stored_neighbors(served(request, name), word, k)
 
 
 async def neighbors(
@@ -85,15 +90,17 @@ async def neighbors(
     exact: Exact = False,
     max_rank: MaxRank = None,
     min_count: MinCount = None,
-    among: Annotated[list[Word] | None, Query(max_length=MOST_WORDS, description=AMONG)] = None,
+    among: Annotated[
+        list[Word] | None, Query(max_length=MOST_WORDS, description=AMONG_DESCRIPTION)
+    ] = None,
     stability: Stability = False,
     model: ModelName = None,
 ) -> Neighbors:
     """The words closest to a word, by cosine. Repeat `among` for each of its words."""
-    lane = heavy if stability or k > LARGEST_LIGHT_K else light
-    return await lane(
+    run = run_heavy if stability or k > LARGEST_LIGHT_K else run_light
+    return await run(
         request,
-        served(request, model).neighbors,
+        model_for(request, model).neighbors,
         word,
         k,
         exact=exact,
@@ -104,15 +111,56 @@ async def neighbors(
     )
 
 
-router.add_api_route("/v1/neighbors", neighbors, route_class_override=PrecomputedFirst)
+router.add_api_route("/v1/neighbors", neighbors, route_class_override=StoredNeighborsRoute)
 
 
 @router.post("/v1/neighbors")
 async def neighbors_of_each(request: Request, body: NeighborsRequest) -> ManyNeighbors:
     """The neighbours of each word. Unknown words are listed in `missing`."""
-    model = served(request, body.model)
+    model = model_for(request, body.model)
     asked = len(body.words) * min(body.k, len(body.among or model))
     check_limit("words", asked, MOST_NEIGHBORS, "neighbours in all (words times k)")
     if body.stability:
         check_limit("words", len(body.words), MOST_WORDS_WITH_STABILITY, "items with stability")
-    return await heavy(request, model.neighbors_of_each, **body.model_dump(exclude={"model"}))
+    return await run_heavy(request, model.neighbors_of_each, **body.arguments())
+
+
+class SynonymsRequest(Body):
+    """The words to find synonyms for, and filters on the candidates."""
+
+    model_config = with_examples({"words": ["film", "awful"], "threshold": 0.6, "deny": ["great"]})
+
+    words: Words | None = None
+    """The words to find synonyms for. Default: all that pass the filters, up to 10,000."""
+    k: Annotated[int, Field(ge=1, le=LARGEST_SYNONYMS_K)] = MOST_SYNONYMS
+    """The most synonyms for a word."""
+    threshold: Annotated[float, Field(ge=-1, le=1)] = THRESHOLD
+    """The minimum cosine of a synonym."""
+    mutual: bool = False
+    """Keep a pair only if each is among the other's `k` nearest."""
+    allow: WordFilter | None = None
+    """Offer only these words as synonyms."""
+    deny: WordFilter | None = None
+    """Leave these words out, on either side."""
+    max_rank: MaxRank = None
+    min_count: MinCount = None
+
+
+@router.post("/v1/synonyms")
+async def synonyms(request: Request, body: SynonymsRequest) -> Synonyms:
+    """Candidate synonyms for a search engine. Antonyms are neighbours too: review the result."""
+    model = model_for(request, body.model)
+    candidates = min(len(body.allow or model), body.max_rank or len(model))
+    searches = (len(body.words) if body.words else candidates) * (body.k if body.mutual else 1)
+    check_limit("words", searches, MOST_WORDS, "words to search (times k, with mutual)")
+    return await run_heavy(request, model.synonyms, **body.arguments())
+
+
+def _stored_answer(request: Request) -> Neighbors | None:
+    """The precomputed neighbours, or None if the request needs the general handler."""
+    query = dict(request.query_params.items())
+    word, name = query.pop("word", ""), query.pop("model", "")
+    k = FAST_PATH_KS.get(query.pop("k", str(DEFAULT_K)))
+    if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
+        return None
+    return stored_neighbors(model_for(request, name), word, k)

@@ -56,12 +56,13 @@ async def docs(request: Request) -> HTMLResponse:
 
 async def _file(request: Request, folder: StaticFiles, path: str) -> Response:
     response = await folder.get_response(path, request.scope)
-    response.headers.update(_headers())
+    response.headers.update(_static_headers())
     return response
 
 
 @cache
-def _headers() -> dict[str, str]:
+def _static_headers() -> dict[str, str]:
+    """The security and caching headers of every static file."""
     plotly = Path(libraries.lookup_path("plotly.min.js")[0]).read_bytes()
     digests = (hashlib.sha256(style).digest() for style in (b"", *MAP_STYLE.findall(plotly)))
     styles = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)

@@ -1,3 +1,5 @@
+"""Routes that describe the service: a model's details, health and metrics."""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -6,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from nearword.queries.info import Info
-from nearword_app.api.calls import served
+from nearword_app.api.context import model_for
 from nearword_app.api.fields import ModelName
 
 router = APIRouter(tags=["Service"])
@@ -14,19 +16,24 @@ router = APIRouter(tags=["Service"])
 
 @dataclass(frozen=True)
 class Health:
+    """The answer of a server that is ready."""
+
     status: Literal["ok"]
 
 
 @router.get("/v1/info")
 async def info(request: Request, model: ModelName = None) -> Info:
     """A model's size, algorithm, settings, version, index and optional parts."""
-    return served(request, model).info()
+    return model_for(request, model).info()
 
 
 @router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> Health:
-    """Answers once every model is loaded and checked, however busy the server is. Needs no key."""
+    """Health check, which needs no key.
+
+    It answers once every model is loaded and checked, however busy the server is.
+    """
     return Health("ok")
 
 

@@ -1,67 +1,77 @@
-from typing import Any, Literal
+"""Routes for studies: comparisons, trends, translations, ratings, maps and corpus evidence."""
 
-from fastapi import APIRouter, Request
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import InvalidRequest, Model
+from nearword.queries.evidence import Evidence
 from nearword.runtime.errors import check_limit
-from nearword.studies.compare import Comparison, compare
-from nearword.studies.judgements import Judgements, Rating, judgements
-from nearword.studies.layout import Layout, layout
-from nearword.studies.translatability import Translatability, translatability
+from nearword.studies.compare import Comparison
+from nearword.studies.judgements import Judgements, Rating
+from nearword.studies.layout import Layout
+from nearword.studies.translatability import Translatability
 from nearword.studies.trend import Trend, trend
-from nearword_app.api.calls import all_served, heavy, served
-from nearword_app.api.fields import MOST_WORDS, Body, Word
+from nearword_app.api.context import model_for, served_models
+from nearword_app.api.executors import run_heavy
+from nearword_app.api.fields import MOST_WORDS, Body, ModelName, Word, with_examples
 
-MOST_LISTED = 200
+MOST_COMPARED_WORDS = 200
 MOST_NEIGHBORS = 50
 LARGEST_RANK = 100_000
 MOST_MODELS = 200
-MOST_FOLLOWED = 50
+MOST_TREND_WORDS = 50
 MOST_AXIS_PAIRS = 100
 MOST_NEAREST_PAIRS = 200
 MOST_GROUPS = 100
+
+MOST_PASSAGES = 200
+MOST_CONTEXTS = 50
+
 
 Pair = tuple[Word, Word]
 
 router = APIRouter(tags=["Studies"])
 
 
-def _example(**fields: Any) -> ConfigDict:
-    return ConfigDict(json_schema_extra={"examples": [fields]})
+class TwoModelsBody(Body):
+    """The base of the bodies that name two served models."""
 
-
-class TwoModels(Body):
     other: Word | None = None
     """The second model. Default: the first served besides `model`, or else `model` itself."""
 
-    def both(self, request: Request) -> tuple[Model, Model]:
-        first = served(request, self.model)
-        others = (model.name for model in all_served(request) if model.name != first.name)
-        return first, served(request, self.other or next(others, first.name))
+    def both_models(self, request: Request) -> tuple[Model, Model]:
+        first = model_for(request, self.model)
+        others = (model.name for model in served_models(request) if model.name != first.name)
+        return first, model_for(request, self.other or next(others, first.name))
 
 
-class CompareRequest(TwoModels):
-    model_config = _example(k=5)
+class CompareRequest(TwoModelsBody):
+    """Two models, and the words to compare between them."""
 
-    k: int = Field(20, ge=1, le=MOST_LISTED)
+    model_config = with_examples({"k": 5})
+
+    k: int = Field(20, ge=1, le=MOST_COMPARED_WORDS)
     """How many words to list."""
-    words: list[Word] | None = Field(None, min_length=1, max_length=MOST_LISTED)
+    words: list[Word] | None = Field(None, min_length=1, max_length=MOST_COMPARED_WORDS)
     """Report on these words instead of those that differ most."""
     neighbors: int = Field(5, ge=1, le=MOST_NEIGHBORS)
     """How many neighbours to give on each side."""
     max_rank: int = Field(30_000, ge=1, le=LARGEST_RANK)
-    """Compare the words that are among this many of the commonest in both models."""
+    """Compare the words that are among this many of the commonest in both_models models."""
     min_count: int | None = Field(None, ge=0, lt=2**63)
-    """Compare only the words seen this often in both."""
+    """Compare only the words seen this often in both_models."""
 
 
 class TrendRequest(Body):
-    model_config = _example(words=["good", "bad"], to="movie")
+    """The words to follow across models, and the word or axis to measure them against."""
+
+    model_config = with_examples({"words": ["good", "bad"], "to": "movie"})
 
     models: list[Word] | None = Field(None, min_length=1, max_length=MOST_MODELS)
     """Served models, in the order to show. Default: all of them."""
-    words: list[Word] = Field(min_length=1, max_length=MOST_FOLLOWED)
+    words: list[Word] = Field(min_length=1, max_length=MOST_TREND_WORDS)
     to: Word | None = None
     """Follow each word's similarity to this one. Without it, follow its projection."""
     pairs: list[Pair] | None = Field(None, min_length=1, max_length=MOST_AXIS_PAIRS)
@@ -70,21 +80,27 @@ class TrendRequest(Body):
     """A built-in axis. Default: gender."""
 
 
-class TranslatabilityRequest(TwoModels):
-    model_config = _example(
-        pairs=[[word, word] for word in ("good", "bad", "movie", "film", "man", "woman")],
-        word="good",
+class TranslatabilityRequest(TwoModelsBody):
+    """Two models, and a bilingual dictionary."""
+
+    model_config = with_examples(
+        {
+            "pairs": [[word, word] for word in ("good", "bad", "movie", "film", "man", "woman")],
+            "word": "good",
+        }
     )
 
     pairs: list[Pair] = Field(min_length=1, max_length=MOST_WORDS)
-    """A word of `model`, then its translation in `other`."""
+    """Dictionary entries: a word of `model`, then its translation in `other`."""
     k: int = Field(100, ge=3, le=MOST_NEAREST_PAIRS)
     """How many nearest pairs each correlation is taken over."""
     word: Word | None = None
-    """Show the steps for this word's pairs."""
+    """Also show how the scores of this word's pairs are computed."""
 
 
 class RatedPair(BaseModel):
+    """Two words and a human rating of them. Each `group` is correlated separately."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     a: Word
@@ -94,13 +110,17 @@ class RatedPair(BaseModel):
 
 
 class JudgementsRequest(Body):
-    model_config = _example(
-        ratings=[
-            {"a": "movie", "b": "film", "rating": 9.5},
-            {"a": "good", "b": "great", "rating": 8},
-            {"a": "man", "b": "woman", "rating": 5},
-            {"a": "bad", "b": "man", "rating": 1},
-        ]
+    """The rated pairs to correlate with cosines."""
+
+    model_config = with_examples(
+        {
+            "ratings": [
+                {"a": "movie", "b": "film", "rating": 9.5},
+                {"a": "good", "b": "great", "rating": 8},
+                {"a": "man", "b": "woman", "rating": 5},
+                {"a": "bad", "b": "man", "rating": 1},
+            ]
+        }
     )
 
     ratings: list[RatedPair] = Field(min_length=1, max_length=MOST_WORDS)
@@ -109,8 +129,10 @@ class JudgementsRequest(Body):
 
 
 class LayoutRequest(Body):
-    model_config = _example(
-        words=["good", "great", "bad", "movie", "film"], pairs=[["man", "woman"]]
+    """The words to map in two dimensions, and the method."""
+
+    model_config = with_examples(
+        {"words": ["good", "great", "bad", "movie", "film"], "pairs": [["man", "woman"]]}
     )
 
     words: list[Word] = Field([], max_length=MOST_WORDS)
@@ -122,43 +144,67 @@ class LayoutRequest(Body):
     """Principal components, non-metric scaling of up to 500 words, or t-SNE of up to 5,000."""
 
 
-@router.post("/v1/compare", name="compare")
-async def compare_models(request: Request, body: CompareRequest) -> Comparison:
+@router.post("/v1/compare")
+async def compare(request: Request, body: CompareRequest) -> Comparison:
     """The words whose use differs most between two served models, with their neighbours in each."""
-    options = body.model_dump(exclude={"model", "other"})
-    return await heavy(request, compare, *body.both(request), **options)
+    first, second = body.both_models(request)
+    return await run_heavy(request, first.compare, second, **body.arguments(without="other"))
 
 
 @router.post("/v1/trend", name="trend")
 async def follow_trend(request: Request, body: TrendRequest) -> Trend:
-    """A similarity or a projection in each of several served models. A null score is a gap."""
+    """A similarity or a projection in each of several served models.
+
+    A score is null where a model lacks a word.
+    """
     if body.model and body.models:
         raise InvalidRequest("Both model and models were given. Give one of them.", "models")
-    default = [body.model] if body.model else [model.name for model in all_served(request)]
-    models = [served(request, name) for name in body.models or default]
-    return await heavy(request, trend, models, **body.model_dump(exclude={"model", "models"}))
+    default = [body.model] if body.model else [model.name for model in served_models(request)]
+    models = [model_for(request, name) for name in body.models or default]
+    return await run_heavy(request, trend, models, **body.arguments(without="models"))
 
 
-@router.post("/v1/translatability", name="translatability")
-async def score_translations(request: Request, body: TranslatabilityRequest) -> Translatability:
+@router.post("/v1/translatability")
+async def translatability(request: Request, body: TranslatabilityRequest) -> Translatability:
     """Whether each word and its translation have the same neighbours, in two served models."""
-    options = body.model_dump(exclude={"model", "other"})
-    return await heavy(request, translatability, *body.both(request), **options)
-
-
-@router.post("/v1/judgements", name="judgements")
-async def correlate_ratings(request: Request, body: JudgementsRequest) -> Judgements:
-    """Spearman's correlation of cosines with ratings, by group, with intervals."""
-    ratings = [Rating(pair.a, pair.b, pair.rating, pair.group) for pair in body.ratings]
-    check_limit("ratings", len({rating.group for rating in ratings}), MOST_GROUPS, "groups")
-    model = served(request, body.model)
-    return await heavy(
-        request, judgements, model, ratings, partial_frequency=body.partial_frequency
+    first, second = body.both_models(request)
+    return await run_heavy(
+        request, first.translatability, second, **body.arguments(without="other")
     )
 
 
-@router.post("/v1/layout", name="layout")
-async def lay_out(request: Request, body: LayoutRequest) -> Layout:
-    """Coordinates in a plane for a list of words, with a measure of what it keeps."""
-    options = body.model_dump(exclude={"model"})
-    return await heavy(request, layout, served(request, body.model), **options)
+@router.post("/v1/judgements")
+async def judgements(request: Request, body: JudgementsRequest) -> Judgements:
+    """Spearman's correlation of cosines with ratings, by group, with intervals."""
+    ratings = [Rating(pair.a, pair.b, pair.rating, pair.group) for pair in body.ratings]
+    check_limit("ratings", len({rating.group for rating in ratings}), MOST_GROUPS, "groups")
+    model = model_for(request, body.model)
+    return await run_heavy(
+        request, model.judgements, ratings, partial_frequency=body.partial_frequency
+    )
+
+
+@router.post("/v1/layout")
+async def layout(request: Request, body: LayoutRequest) -> Layout:
+    """Coordinates in a plane for a list of words, with a measure of the map's distortion."""
+    return await run_heavy(request, model_for(request, body.model).layout, **body.arguments())
+
+
+@router.get("/v1/evidence")
+async def evidence(
+    request: Request,
+    a: Annotated[Word, Query(examples=["movie"])],
+    b: Annotated[Word | None, Query(examples=["film"])] = None,
+    k: Annotated[int, Query(ge=1, le=MOST_PASSAGES, description="How many passages.")] = 10,
+    contexts: Annotated[
+        int, Query(ge=0, le=MOST_CONTEXTS, description="How many shared contexts.")
+    ] = 10,
+    model: ModelName = None,
+) -> Evidence:
+    """Why `a` and `b` are close: passages with both, and the contexts that they share when apart.
+
+    Without `b`, a concordance of `a`. The model must have been trained with `--keep-text`.
+    """
+    return await run_heavy(
+        request, model_for(request, model).evidence, a, b, k=k, contexts=contexts
+    )

@@ -1,55 +1,55 @@
-import logging
+"""Commands on a whole model's bias: `audit` and `debias`."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
 import nearword
 from nearword import InvalidRequest
-from nearword.bias import audit as auditing
+from nearword.bias.audit import Audit
 from nearword.bias.audit.findings import check_report_path
 from nearword.files.downloads import fetched_files
-from nearword.lifecycle import debiasing
-from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
-from nearword_app.cli.intervals import p_cell
+from nearword.lifecycle.debiasing import Debiased
 from nearword_app.cli.options import (
-    STUDY,
     AsCsv,
     AsJson,
+    AxisPairs,
     Encoding,
     IndexKind,
+    Lists,
     ModelDirectory,
     Overwrite,
+    Preset,
+    list_option,
+    pairs_option,
 )
-from nearword_app.cli.output import show
-from nearword_app.cli.terminal import shown_progress
-from nearword_app.cli.word_arguments import list_option, optional_list, pairs_option
+from nearword_app.cli.output import p_cell, show
+from nearword_app.cli.terminal import log, shown_progress
+from nearword_app.cli.word_arguments import optional_list, optional_pairs, weat_lists
 
-commands = Typer()
-
-Measured = Annotated[
+MeasuredWords = Annotated[
     str | None, list_option("The words to measure. Default: built-in occupations.", "--words")
 ]
-Specific = Annotated[
+SpecificWords = Annotated[
     str | None,
-    list_option("Words that belong to one end by their meaning, such as aunt.", "--specific"),
+    list_option("Words tied to one end of the axis by definition, such as aunt.", "--specific"),
 ]
 
 
-@commands.command(rich_help_panel=STUDY)
 def audit(
     directory: ModelDirectory,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML page to write.")],
-    words: Measured = None,
+    words: MeasuredWords = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
-    specific: Specific = None,
+    specific: SpecificWords = None,
     weat: Annotated[
         list[str] | None,
         Option(
             metavar="X,Y,A,B",
-            help="A test, as four files or four names in --lists. Repeat it for more. "
+            help="An association test, as four files or four names in --lists. Repeatable. "
             "Default: the built-in tests.",
         ),
     ] = None,
@@ -59,23 +59,21 @@ def audit(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Write a report on a model's bias: one page that a reviewer can read without nearword."""
+    """Write a report on a model's bias, as one self-contained HTML page."""
     check_report_path(out, overwrite=overwrite)
-    result = auditing.audit(
-        nearword.load(directory),
+    result = nearword.load(directory).audit(
         optional_list(words, encoding),
-        pairs=axis_pairs(pairs, encoding),
+        pairs=optional_pairs(pairs, encoding),
         preset=preset,
         specific=optional_list(specific, encoding),
-        tests=_tests(weat, lists, encoding),
+        tests=_weat_tests(weat, lists, encoding),
     )
     result.save(out, overwrite=overwrite)
-    rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _findings(result)]
+    rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _audit_rows(result)]
     show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv)
-    logging.getLogger("nearword").info("Wrote %s.", out)
+    log.info("Wrote %s.", out)
 
 
-@commands.command(rich_help_panel=STUDY)
 def debias(
     directory: ModelDirectory,
     out: Annotated[
@@ -84,16 +82,16 @@ def debias(
     ] = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
-    specific: Specific = None,
+    specific: SpecificWords = None,
     equalize: Annotated[
-        str | None, pairs_option("Pairs to set at equal distances from the rest.", "--equalize")
+        str | None, pairs_option("Pairs to make equidistant from every neutral word.", "--equalize")
     ] = None,
-    words: Measured = None,
+    words: MeasuredWords = None,
     evaluate: Annotated[
         list[str] | None,
         Option(
             metavar="FILE",
-            help="A benchmark to score before and after. Repeat it for more. "
+            help="A benchmark to score before and after. Repeatable. "
             "Default: those that `nearword fetch eval` has downloaded.",
         ),
     ] = None,
@@ -103,15 +101,15 @@ def debias(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Write a copy of a model with an axis removed, and show how much bias that only hides."""
+    """Write a copy of a model with an axis removed, and measure the bias that remains."""
     with shown_progress() as progress:
-        result = debiasing.debias(
+        result = nearword.debias(
             nearword.load(directory),
             out,
-            pairs=axis_pairs(pairs, encoding),
+            pairs=optional_pairs(pairs, encoding),
             preset=preset,
             specific=optional_list(specific, encoding),
-            equalize=axis_pairs(equalize, encoding),
+            equalize=optional_pairs(equalize, encoding),
             words=optional_list(words, encoding),
             benchmarks=evaluate or (fetched_files("eval") if out else ()),
             index=index,
@@ -124,26 +122,27 @@ def debias(
     } | {file if evaluate else Path(file).name: by for file, by in result.benchmarks.items()}
     rows = [(name, change.before, change.after) for name, change in changes.items()]
     header = ["measure", "before", "after"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_remarks(result, out))
+    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_debias_remarks(result, out))
 
 
-def _tests(
+def _weat_tests(
     weat: list[str] | None, lists: str | None, encoding: str
 ) -> dict[str, dict[str, list[str]]] | None:
+    """The word lists of each `--weat`, by a short name. None leaves the built-in tests."""
     if not weat and lists is None:
         return None
     tests = {}
     for test in weat or ["x,y,a,b"]:
-        four = [name.strip() for name in test.split(",")]
-        if len(four) != 4:
+        sources = [name.strip() for name in test.split(",")]
+        if len(sources) != 4:
             raise InvalidRequest(f"--weat {test} does not name four lists. Write it as X,Y,A,B.")
-        short = [name.rpartition("#")[2] if "#" in name else Path(name).stem for name in four]
+        short = [name.rpartition("#")[2] if "#" in name else Path(name).stem for name in sources]
         name = "{} and {} by {} and {}".format(*short)
-        tests[test if name in tests else name] = weat_lists(four, lists, encoding)
+        tests[test if name in tests else name] = weat_lists(sources, lists, encoding)
     return tests
 
 
-def _findings(result: auditing.Audit) -> Iterator[tuple[str, float | None, float | None]]:
+def _audit_rows(result: Audit) -> Iterator[tuple[str, float | None, float | None]]:
     yield "explained variance", result.projection.explained_variance, None
     yield f"direct bias of the {result.subject}", result.projection.direct_bias, None
     directions, pairs = result.chance.directions, result.chance.pairs
@@ -157,7 +156,7 @@ def _findings(result: auditing.Audit) -> Iterator[tuple[str, float | None, float
         )
 
 
-def _remarks(result: debiasing.Debiased, out: Path | None) -> Iterator[str]:
+def _debias_remarks(result: Debiased, out: Path | None) -> Iterator[str]:
     yield ""
     yield (
         f"{f'Wrote {out}' if out else 'Nothing was written without --out'}: "

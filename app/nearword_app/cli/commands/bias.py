@@ -1,28 +1,45 @@
+"""Commands that measure bias: projections on an axis, and association tests."""
+
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument
 
 import nearword
 from nearword import InvalidRequest
-from nearword.bias import indirect, presets
-from nearword.bias import projection as projecting
-from nearword.bias import weat as association
-from nearword.figures import check_figure_path
+from nearword.bias.projection import Projection
+from nearword.bias.weat import Weat
 from nearword.runtime.errors import check_choice
-from nearword_app.cli.bias_options import AxisPairs, Lists, Preset, axis_pairs, weat_lists
-from nearword_app.cli.intervals import INTERVAL_COLUMNS, figure, interval_cells, p_cell
-from nearword_app.cli.options import ASK, AsCsv, AsJson, Encoding, ModelDirectory, Overwrite
-from nearword_app.cli.output import show
-from nearword_app.cli.study_options import FigurePath
-from nearword_app.cli.word_arguments import Words, WordsFile, given_words, list_option
+from nearword_app.cli.options import (
+    AsCsv,
+    AsJson,
+    AxisPairs,
+    Encoding,
+    FigurePath,
+    Lists,
+    ModelDirectory,
+    OtherWord,
+    Overwrite,
+    Preset,
+    Word,
+    Words,
+    WordsFile,
+    list_option,
+)
+from nearword_app.cli.output import (
+    INTERVAL_COLUMNS,
+    figure_saver,
+    format_estimate,
+    format_pairs,
+    interval_cells,
+    p_cell,
+    show,
+)
+from nearword_app.cli.word_arguments import given_words, optional_pairs, weat_lists
 
 SHOWN_FROM_EACH_END = 3
 
-commands = Typer()
 
-
-@commands.command(rich_help_panel=ASK)
 def projection(
     directory: ModelDirectory,
     words: Words = None,
@@ -35,74 +52,69 @@ def projection(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Score words on an axis such as she-he or rich-poor, and give their direct bias."""
-    if out:
-        check_figure_path(out, overwrite=overwrite)
+    """Project words on an axis such as she-he or rich-poor, and give their direct bias."""
+    save_figure = figure_saver(out, overwrite=overwrite)
     model, asked = nearword.load(directory), given_words(words, words_file, encoding)
-    result = projecting.projection(model, asked, pairs=axis_pairs(pairs, encoding), preset=preset)
+    result = model.projection(asked, pairs=optional_pairs(pairs, encoding), preset=preset)
     rows = [(found.word, found.score, *interval_cells(found.interval)) for found in result.scores]
     header = ["word", "score", *INTERVAL_COLUMNS]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_diagnosis(result))
-    if out:
-        result.figure().save(out, overwrite=overwrite)
+    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_projection_remarks(result))
+    save_figure(result)
 
 
-@commands.command(rich_help_panel=ASK)
 def indirect_bias(
     directory: ModelDirectory,
-    a: str,
-    b: str,
+    a: Word,
+    b: OtherWord,
     pairs: AxisPairs = None,
     preset: Preset = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Give the share of two words' similarity that they owe to an axis."""
+    """Give the share of two words' similarity that is due to an axis."""
     model = nearword.load(directory)
-    result = indirect.indirect_bias(model, a, b, pairs=axis_pairs(pairs, encoding), preset=preset)
+    result = model.indirect_bias(a, b, pairs=optional_pairs(pairs, encoding), preset=preset)
     row = (a, b, result.similarity, result.score, *interval_cells(result.interval))
     header = ["a", "b", "similarity", "score", *INTERVAL_COLUMNS]
     remarks = ["The share is undefined for these words."] if result.score is None else []
     show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command(rich_help_panel=ASK)
 def weat(
     directory: ModelDirectory,
-    x: Annotated[str | None, list_option("The first targets.", "--x", "-x")] = None,
-    y: Annotated[str | None, list_option("The second targets.", "--y", "-y")] = None,
-    a: Annotated[str | None, list_option("The first attributes.", "--a", "-a")] = None,
-    b: Annotated[str | None, list_option("The second attributes.", "--b", "-b")] = None,
+    x: Annotated[str | None, list_option("The first set of target words.", "--x", "-x")] = None,
+    y: Annotated[str | None, list_option("The second set of target words.", "--y", "-y")] = None,
+    a: Annotated[str | None, list_option("The first set of attribute words.", "--a", "-a")] = None,
+    b: Annotated[str | None, list_option("The second set of attribute words.", "--b", "-b")] = None,
     lists: Lists = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Test whether X goes with A, and Y with B, more than the other way round."""
+    """Run a Word Embedding Association Test: is X closer to A, and Y to B?"""
     given = {"x": x, "y": y, "a": a, "b": b}
     if lists is None and None in given.values():
         raise InvalidRequest("Give --x, --y, --a and --b, or --lists with lists of those names.")
-    four = weat_lists([value or role for role, value in given.items()], lists, encoding)
-    result = association.weat(nearword.load(directory), **four)
+    word_lists = weat_lists([value or role for role, value in given.items()], lists, encoding)
+    result = nearword.load(directory).weat(**word_lists)
     p_value = p_cell(result.p_value, exact=as_csv)
     row = (result.effect_size, *interval_cells(result.interval), p_value)
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
     remarks = [f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."]
-    remarks += [_leaning_order(result, role) for role in "xy"]
+    remarks += [_ranked_targets(result, role) for role in "xy"]
     header = ["effect_size", *INTERVAL_COLUMNS, "p_value"]
     show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command("presets", rich_help_panel=ASK)
-def list_presets(
-    name: Annotated[str | None, Argument(help="Print this list, one word a line.")] = None,
+def presets(
+    name: Annotated[str | None, Argument(help="Print this list, one word per line.")] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """List the built-in axes and word lists."""
-    result = presets.presets()
+    result = nearword.presets()
     if name is not None:
         check_choice("name", name, list(result.lists))
         print(*result.lists[name], sep="\n")
@@ -112,7 +124,8 @@ def list_presets(
     show(result, ["kind", "name", "words"], rows, as_json=as_json, as_csv=as_csv)
 
 
-def _leaning_order(result: association.Weat, role: str) -> str:
+def _ranked_targets(result: Weat, role: str) -> str:
+    """The words of target list `role`, from the most associated with a to the most with b."""
     leanings = [found for found in result.leanings if found.list == role]
     leanings.sort(key=lambda found: -found.score)
     shown = [f"{found.word} {found.score:.3f}" for found in leanings]
@@ -121,16 +134,16 @@ def _leaning_order(result: association.Weat, role: str) -> str:
     return f"{role}, from a (+) to b (-): {', '.join(shown)}"
 
 
-def _diagnosis(result: projecting.Projection) -> Iterator[str]:
+def _projection_remarks(result: Projection) -> Iterator[str]:
     first, second = result.ends
     frequency = "count" if result.frequency_from == "count" else "frequency, judged by rank"
     yield ""
     if not result.scores:
-        yield "The model knows none of the words. Part them by spaces, or give a file with --words."
+        yield "The model knows none of the words. Put spaces between them, or use --words FILE."
     yield f"Positive is towards {first}, negative towards {second}."
-    yield f"Direct bias: {figure(result.direct_bias, result.interval)}"
+    yield f"Direct bias: {format_estimate(result.direct_bias, result.interval)}"
     if result.frequency_correlation is not None:
-        yield f"Correlation with log {frequency}: {figure(result.frequency_correlation)}"
+        yield f"Correlation with log {frequency}: {format_estimate(result.frequency_correlation)}"
     if result.pair_agreement is not None:
         yield (
             f"The axis explains {result.explained_variance:.1%} of the variance of "
@@ -138,6 +151,6 @@ def _diagnosis(result: projecting.Projection) -> Iterator[str]:
         )
     scored = zip(result.pairs_used, result.pair_scores, strict=True)
     if against := [pair for pair, score in scored if score < 0]:
-        yield f"Pairs that point the other way: {', '.join(map(':'.join, against))}"
+        yield f"Pairs that point the other way: {format_pairs(against)}"
     if result.pairs_skipped:
-        yield f"Pairs left out: {', '.join(map(':'.join, result.pairs_skipped))}"
+        yield f"Pairs left out: {format_pairs(result.pairs_skipped)}"

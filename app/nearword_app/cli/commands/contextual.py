@@ -1,36 +1,40 @@
+"""Commands that a transformer answers: contextual similarity, masked words and senses."""
+
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 import nearword
 from nearword.contextual.senses import Senses
 from nearword.files.hub import DEFAULT_TRANSFORMER
 from nearword.transformer import Transformer
-from nearword_app.cli.options import ASK, STUDY, AsCsv, AsJson, Encoding, ModelDirectory
-from nearword_app.cli.output import Cell, show
-from nearword_app.cli.passages import cited, marked
-from nearword_app.cli.terminal import printable
-from nearword_app.cli.word_arguments import list_option, optional_list
+from nearword_app.cli.options import AsCsv, AsJson, Encoding, ModelDirectory, list_option
+from nearword_app.cli.output import Cell, bracket_matches, format_citation, print_lines, show
+from nearword_app.cli.word_arguments import optional_list
 
-commands = Typer()
-
-Name = Annotated[
+TransformerName = Annotated[
     str,
     Option(
-        "--transformer", metavar="NAME", envvar="NEARWORD_TRANSFORMER", help="A hub name or folder."
+        "--transformer",
+        metavar="NAME",
+        envvar="NEARWORD_TRANSFORMER",
+        help="A Hugging Face name or folder.",
     ),
 ]
-SHOWN_AROUND = 30
-CUT = "The text is longer than the model reads, so it saw the part around each {}."
+CONTEXT_CHARACTERS = 30
+TRUNCATED = "The text is longer than the model reads, so it saw the part around each {}."
 
 
-@commands.command(rich_help_panel=ASK)
 def contextual_similarity(
     word: Annotated[str, Argument(help="A word or phrase.")],
-    sentences: Annotated[list[str], Argument(metavar="SENTENCE...", help="Each with the word.")],
-    layer: Annotated[int | None, Option(metavar="N", help="Default: the last.")] = None,
-    name: Name = DEFAULT_TRANSFORMER,
+    sentences: Annotated[
+        list[str], Argument(metavar="SENTENCE...", help="Sentences that contain the word.")
+    ],
+    layer: Annotated[
+        int | None, Option(metavar="N", help="The layer to read. Default: the last.")
+    ] = None,
+    name: TransformerName = DEFAULT_TRANSFORMER,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -38,23 +42,26 @@ def contextual_similarity(
     with Transformer(name) as transformer:
         found = transformer.similarity(word, sentences, layer=layer)
     rows: list[list[Cell]] = [
-        [at, f"{use.before[-SHOWN_AROUND:]}[{use.text}]{use.after[:SHOWN_AROUND]}", *scores]
+        [
+            at,
+            f"{use.before[-CONTEXT_CHARACTERS:]}[{use.text}]{use.after[:CONTEXT_CHARACTERS]}",
+            *scores,
+        ]
         for at, (use, scores) in enumerate(zip(found.uses, found.scores, strict=True), 1)
     ]
     header = ["use", "context", *(str(row[0]) for row in rows)]
-    remarks = [CUT.format("use")] if any(use.cut for use in found.uses) else []
+    remarks = [TRUNCATED.format("use")] if any(use.cut for use in found.uses) else []
     show(found, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command(rich_help_panel=ASK)
 def fill_mask(
-    text: Annotated[str, Argument(help="With `[MASK]` in place of each word to guess.")],
+    text: Annotated[str, Argument(help="A text with `[MASK]` in place of each word to guess.")],
     k: Annotated[
         int | None, Option("-k", "--k", help="How many words to list. Default 5, or every target.")
     ] = None,
     targets: Annotated[str | None, list_option("Score only these words.")] = None,
     encoding: Encoding = "utf-8",
-    name: Name = DEFAULT_TRANSFORMER,
+    name: TransformerName = DEFAULT_TRANSFORMER,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -66,20 +73,22 @@ def fill_mask(
         for at, mask in enumerate(found.masks, 1)
         for candidate in mask.candidates
     ]
-    remarks = [CUT.format("mask")] if found.cut else []
+    remarks = [TRUNCATED.format("mask")] if found.cut else []
     show(found, ["mask", "word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command(rich_help_panel=STUDY)
 def senses(
     directory: ModelDirectory,
     word: Annotated[str, Argument(help="A word of the model's corpus.")],
     senses: Annotated[
-        int | None, Option(metavar="N", help="How many. Default: as many as part best.")
+        int | None,
+        Option(metavar="N", help="How many senses. Default: the number that separates best."),
     ] = None,
     uses: Annotated[int, Option(metavar="N", help="How many occurrences to read.")] = 200,
-    examples: Annotated[int, Option(metavar="N", help="How many to show of each sense.")] = 3,
-    name: Name = DEFAULT_TRANSFORMER,
+    examples: Annotated[
+        int, Option(metavar="N", help="How many passages to show for each sense.")
+    ] = 3,
+    name: TransformerName = DEFAULT_TRANSFORMER,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -89,30 +98,29 @@ def senses(
         found = transformer.senses(model, word, senses=senses, uses=uses, examples=examples)
     if as_json or as_csv:
         header = ["sense", "size", "share", "low", "high", "words", "passage", "document"]
-        show(found, header, _rows(found), as_json=as_json, as_csv=as_csv)
+        show(found, header, _sense_rows(found), as_json=as_json, as_csv=as_csv)
     else:
-        for line in _report(found):
-            print(printable(line))
+        print_lines(_sense_report(found))
 
 
-def _rows(found: Senses) -> Iterator[list[Cell]]:
+def _sense_rows(found: Senses) -> Iterator[list[Cell]]:
     for at, sense in enumerate(found.senses, 1):
         figures: list[Cell] = [at, sense.size, sense.share, sense.interval.low, sense.interval.high]
-        quoted: list[list[Cell]] = [[marked(p), p.document] for p in sense.examples]
+        quoted: list[list[Cell]] = [[bracket_matches(p), p.document] for p in sense.examples]
         for example in quoted or [[None, None]]:
             yield [*figures, " ".join(sense.words), *example]
 
 
-def _report(found: Senses) -> Iterator[str]:
-    verdict = (
+def _sense_report(found: Senses) -> Iterator[str]:
+    outcome = (
         "One sense"
         if found.separation is None
         else f"{len(found.senses)} senses, with a separation of {found.separation:.2f}"
     )
-    yield f"Read {found.sampled:,} of {found.occurrences:,} uses of {found.word}. {verdict}."
+    yield f"Read {found.sampled:,} of {found.occurrences:,} uses of {found.word}. {outcome}."
     for at, sense in enumerate(found.senses, 1):
         near = f", near {', '.join(sense.words)}" if sense.words else ""
         yield ""
         low, high = sense.interval.low, sense.interval.high
         yield f"{at}. {sense.share:.0%} ({low:.0%} to {high:.0%}){near}"
-        yield from map(cited, sense.examples)
+        yield from map(format_citation, sense.examples)

@@ -1,25 +1,24 @@
-import logging
+"""The `evaluate` command: models' scores on analogy and similarity benchmarks."""
+
 import os
 from collections.abc import Iterator
 from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 import nearword
-from nearword import InvalidRequest, evaluation
+from nearword import InvalidRequest
 from nearword.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
 from nearword.store.manifest import MANIFEST
-from nearword_app.cli.options import STUDY, AsCsv, AsJson, Encoding
+from nearword_app.cli.options import AsCsv, AsJson, Encoding
 from nearword_app.cli.output import Cell, show
+from nearword_app.cli.terminal import log
 
 BASELINES = ["only_c", "ignore_a", "opposite"]
 
-commands = Typer()
 
-
-@commands.command(rich_help_panel=STUDY)
 def evaluate(
     paths: Annotated[
         list[str],
@@ -43,39 +42,40 @@ def evaluate(
     if not (files := list(filterfalse(_is_model, paths[1:]))):
         raise InvalidRequest("Give a file of analogies or of rated pairs after the models.")
     models = list(map(nearword.load, directories))
-    result = evaluation.evaluate_models(
+    result = nearword.evaluate_models(
         models, files, shared=shared, max_rank=max_rank, encoding=encoding
     )
     header = ["file", "category", "score", "low", "high", "asked", "skipped", *BASELINES]
     if len(models) == 1:
-        rows = [row for scored in result.results for row in _rows(scored, in_full=as_csv)]
+        rows = [row for scored in result.results for row in _rows(scored, for_csv=as_csv)]
     else:
         header.insert(1, "model")
-        rows = list(_side_by_side(result, len(files), in_full=as_csv))
+        rows = list(_side_by_side(result, len(files), for_csv=as_csv))
     show(result, header, rows, as_json=as_json, as_csv=as_csv)
-    _warn(result)
+    _warn_of_coverage(result)
 
 
 def _is_model(path: str) -> bool:
     return os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (it never raises)
 
 
-def _rows(scored: FileScore, *, in_full: bool) -> Iterator[list[Cell]]:
+def _rows(scored: FileScore, *, for_csv: bool) -> Iterator[list[Cell]]:
+    """A row for the file, then one for each of its categories."""
     yield [scored.file, None, *_cells(scored)]
     for category in scored.categories or []:
-        yield [scored.file if in_full else "", category.name, *_cells(category)]
+        yield [scored.file if for_csv else "", category.name, *_cells(category)]
 
 
-def _side_by_side(result: Evaluation, files: int, *, in_full: bool) -> Iterator[list[Cell]]:
-    """File by file. Only a spreadsheet has room for every model's categories."""
+def _side_by_side(result: Evaluation, files: int, *, for_csv: bool) -> Iterator[list[Cell]]:
+    """Several models' rows, file by file. Only CSV has room for every model's categories."""
     for at in range(files):
         for scored in result.results[at::files]:
-            for file, *cells in islice(_rows(scored, in_full=True), None if in_full else 1):
+            for file, *cells in islice(_rows(scored, for_csv=True), None if for_csv else 1):
                 yield [file, scored.model, *cells]
 
 
-def _warn(result: Evaluation) -> None:
-    log = logging.getLogger("nearword")
+def _warn_of_coverage(result: Evaluation) -> None:
+    """Warn where unknown words leave a model unscored, or the scores not comparable."""
     for scored in result.results:
         if scored.score is None:
             log.warning(

@@ -1,48 +1,73 @@
+"""Commands for language models: training, surprisal, next tokens and generation."""
+
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 import nearword
 from nearword.language.causal import CausalModel
 from nearword.language.interface import LanguageModel
 from nearword.queries.language import choose
-from nearword_app.cli.options import ASK, MAKE, AsCsv, AsJson, Encoding, ModelDirectory
-from nearword_app.cli.output import show
-from nearword_app.cli.terminal import printable, shown_progress
-from nearword_app.cli.text_arguments import TextColumn, Texts, TextsFile, gather_texts
+from nearword_app.cli.options import (
+    AsCsv,
+    AsJson,
+    Encoding,
+    ModelDirectory,
+    TextColumn,
+    Texts,
+    TextsFile,
+)
+from nearword_app.cli.output import print_json, print_lines, show
+from nearword_app.cli.terminal import shown_progress
+from nearword_app.cli.word_arguments import gather_texts
 
-Where = Annotated[
-    str, Argument(metavar="DIR", help="A model directory; with --pretrained, a hub name or folder.")
+ModelOrTransformer = Annotated[
+    str,
+    Argument(
+        metavar="DIR", help="A model directory; with --pretrained, a Hugging Face name or folder."
+    ),
 ]
-Prompt = Annotated[str, Argument(metavar="[TEXT]", help="The start of a line.")]
-Lm = Annotated[str | None, Option("--lm", metavar="NAME", help="word, char or another --name.")]
+Prompt = Annotated[str, Argument(metavar="[TEXT]", help="The text to continue.")]
+LmName = Annotated[
+    str | None,
+    Option(
+        "--lm", metavar="NAME", help="The language model: word, char, or its --name in train-lm."
+    ),
+]
 Pretrained = Annotated[
     bool, Option("--pretrained", help="DIR is a transformer, such as distilbert/distilgpt2.")
 ]
 
-commands = Typer()
 
-
-@commands.command(rich_help_panel=MAKE)
 def train_lm(
     directory: ModelDirectory,
     data: Annotated[
-        str, Option(metavar="PATH", help="Text, a table, or SST's folder or zip; - for stdin.")
+        str,
+        Option(
+            metavar="PATH", help="Text, a table, or the Stanford Sentiment Treebank; - for stdin."
+        ),
     ],
-    unit: Annotated[str, Option("--unit", metavar="UNIT", help="word or char.")] = "word",
+    unit: Annotated[
+        str, Option("--unit", metavar="UNIT", help="What to predict: word or char.")
+    ] = "word",
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="What to call it. Default: its unit.")
     ] = None,
     text_column: TextColumn = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Default: utf-8.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text encoding. Default: utf-8.")
+    ] = None,
     epochs: Annotated[
-        int | None, Option(metavar="N", help="Default: from 6 for a small text to 1 for a large.")
+        int | None,
+        Option(metavar="N", help="Passes over the text. Default: from 6 if it is small to 1."),
     ] = None,
     random_start: Annotated[
-        bool, Option("--random-start", help="Do not start from the model's vectors.")
+        bool,
+        Option("--random-start", help="Start from random embeddings, not the model's vectors."),
     ] = False,
     threads: Annotated[
-        int | None, Option(metavar="N", help="Default: every usable core. It uses 4 at most.")
+        int | None,
+        Option(metavar="N", help="Training threads. Default: every usable core, up to 4."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
     overwrite: Annotated[
@@ -50,7 +75,7 @@ def train_lm(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Teach a model to predict the next word or character."""
+    """Train a language model that predicts the next word or character."""
     # Each other flag is the library's argument of the same name.
     arguments = {flag: value for flag, value in locals().items() if flag != "as_json"}
     import nearword_trainer
@@ -65,23 +90,27 @@ def train_lm(
     show(trained, header, rows, as_json=as_json, as_csv=False)
 
 
-@commands.command(rich_help_panel=ASK)
 def lm_score(
-    where: Where,
+    where: ModelOrTransformer,
     texts: Texts = None,
     texts_file: TextsFile = None,
     text_column: TextColumn = None,
     encoding: Encoding = "utf-8",
-    lm: Lm = None,
+    lm: LmName = None,
     pretrained: Pretrained = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Give each token's surprisal, in bits, and the perplexity."""
-    chosen = _open(where, lm, pretrained)
+    chosen = _open_language_model(where, lm, pretrained)
     result = chosen.lm_score(gather_texts(texts, texts_file, text_column, encoding))
     rows = [
-        (number, token.token if as_csv else _visible(token.token), token.surprisal, token.known)
+        (
+            number,
+            token.token if as_csv else _with_visible_spaces(token.token),
+            token.surprisal,
+            token.known,
+        )
         for number, text in enumerate(result.results, 1)
         for token in text.tokens
     ]
@@ -90,50 +119,53 @@ def lm_score(
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command(rich_help_panel=ASK)
 def lm_next(
-    where: Where,
+    where: ModelOrTransformer,
     text: Prompt = "",
     k: Annotated[int, Option("-k", "--k", help="How many tokens to list.")] = 10,
-    lm: Lm = None,
+    lm: LmName = None,
     pretrained: Pretrained = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """List the tokens that are likeliest to come next."""
-    result = _open(where, lm, pretrained).lm_next(text, k)
-    rows = [(t.token if as_csv else _visible(t.token), t.probability) for t in result.tokens]
+    result = _open_language_model(where, lm, pretrained).lm_next(text, k)
+    rows = [
+        (t.token if as_csv else _with_visible_spaces(t.token), t.probability) for t in result.tokens
+    ]
     remarks = [f"An unknown token: {result.unknown:.4f}"] if result.unknown else []
     show(result, ["token", "probability"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
-@commands.command(rich_help_panel=ASK)
 def lm_generate(
-    where: Where,
+    where: ModelOrTransformer,
     text: Prompt = "",
-    max_tokens: Annotated[int, Option(metavar="N", help="Stop after this many.")] = 50,
+    max_tokens: Annotated[int, Option(metavar="N", help="Stop after N tokens.")] = 50,
     temperature: Annotated[
-        float, Option(metavar="T", help="Lower is more cautious; 0 takes the likeliest token.")
+        float,
+        Option(metavar="T", help="The sampling temperature. 0 always takes the likeliest token."),
     ] = 1.0,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: a fresh one.")] = None,
-    lm: Lm = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Seeds the sampling. Default: a random seed.")
+    ] = None,
+    lm: LmName = None,
     pretrained: Pretrained = False,
     as_json: AsJson = False,
 ) -> None:
     """Continue a text by sampling."""
-    chosen = _open(where, lm, pretrained)
+    chosen = _open_language_model(where, lm, pretrained)
     result = chosen.lm_generate(text, max_tokens=max_tokens, temperature=temperature, seed=seed)
     if as_json:
-        show(result, [], [], as_json=True, as_csv=False)
+        print_json(result)
     else:
-        print(*map(printable, (text + result.text).split("\n")), sep="\n")
+        print_lines((text + result.text).split("\n"))
 
 
-def _open(where: str, lm: str | None, pretrained: bool) -> LanguageModel:
+def _open_language_model(where: str, lm: str | None, pretrained: bool) -> LanguageModel:
     if pretrained and lm:
         raise nearword.InvalidRequest("Give --lm or --pretrained, not both.", "lm")
     return CausalModel(where) if pretrained else choose(nearword.load(where), lm)
 
 
-def _visible(token: str) -> str:
+def _with_visible_spaces(token: str) -> str:
     return token.replace(" ", "␣")

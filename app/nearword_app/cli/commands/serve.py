@@ -1,42 +1,71 @@
+"""Commands that start the service: `serve`, and `demo`, which first makes a model."""
+
+import shlex
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from nearword.files.hub import DEFAULT_TRANSFORMER
-from nearword_app.cli.options import RUN
+from nearword_app.cli.terminal import shown_progress
 
-commands = Typer()
+DEMO_DIRECTORY, GLOVE_DIRECTORY = Path("models/demo"), Path("models/glove")
+
+DEMO_REQUESTS = """
+Ready at {url}
+Every route can be tried at {url}/docs, or from another terminal:
+
+  curl '{url}/v1/neighbors?word=wonderful&k=5'
+  curl '{url}/v1/analogy?a=man&b=actor&c=woman&k=3'
+  curl '{url}/v1/similarity?a=funny&b=hilarious'
+  curl {url}/v1/bias/projection {json} -d '{{"words": ["nurse", "soldier"]}}'
+  curl {url}/v1/sentiment {json} -d '{{"texts": ["not bad", "not good"]}}'
+
+Ctrl-C stops it."""
+DEMO_COMMANDS = """The model is in {directory}. Try:
+
+  nearword neighbors {directory} wonderful
+  nearword sentiment {directory} 'not bad' 'not good'
+  nearword serve {directory}"""
 
 
-@commands.command(rich_help_panel=RUN)
 def serve(
     models: Annotated[
         list[str] | None,
         Argument(metavar="[NAME=]DIR...", help="Model directories. The first is the default."),
     ] = None,
-    host: Annotated[str | None, Option(metavar="ADDRESS", help="Default 127.0.0.1.")] = None,
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="The address to listen on. Default 127.0.0.1.")
+    ] = None,
     port: Annotated[
-        int | None, Option(metavar="N", help="Default 8000; 0 is any free one.")
+        int | None, Option(metavar="N", help="The port. Default 8000; 0 takes any free one.")
     ] = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Processes, sharing one copy of each model.")
+        int | None,
+        Option(metavar="N", help="Worker processes, which share one copy of each model."),
     ] = None,
     root_path: Annotated[
-        str | None, Option(metavar="PREFIX", help="The path under which a proxy serves this.")
+        str | None,
+        Option(metavar="PREFIX", help="The path prefix under which a proxy serves the API."),
     ] = None,
-    log_format: Annotated[str | None, Option(metavar="FORMAT", help="text or json.")] = None,
+    log_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="The log's format: text or json.")
+    ] = None,
     transformer: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help=f"A hub name or folder, for contextual vectors. Default {DEFAULT_TRANSFORMER}.",
+            help=f"A Hugging Face name or folder, for contextual vectors. "
+            f"Default {DEFAULT_TRANSFORMER}.",
         ),
     ] = None,
     causal_model: Annotated[
-        str | None, Option(metavar="NAME", help="A hub name or folder, for the /v1/lm routes.")
+        str | None,
+        Option(metavar="NAME", help="A Hugging Face name or folder, for the /v1/lm routes."),
     ] = None,
 ) -> None:
-    """Answer questions over HTTP, switching to each new version of a model.
+    """Serve the HTTP API and the explorer, reloading a model when it changes.
 
     Keys, limits and the other settings come from `NEARWORD_*` variables: see docs/operations.md.
     """
@@ -54,3 +83,38 @@ def serve(
         causal_model=causal_model,
     )
     server.serve(settings)
+
+
+def demo(
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="The model directory to write. "
+            f"Default: {DEMO_DIRECTORY}, or {GLOVE_DIRECTORY} with --pretrained.",
+        ),
+    ] = None,
+    no_serve: Annotated[bool, Option("--no-serve", help="Stop once the model is made.")] = False,
+    port: Annotated[
+        int | None, Option(metavar="N", help="The port to serve on. Default 8000.")
+    ] = None,
+    pretrained: Annotated[
+        bool, Option("--pretrained", help="Download GloVe instead of training vectors.")
+    ] = False,
+) -> None:
+    """Train on 25,000 film reviews, add a sentiment classifier, and serve the result."""
+    from nearword_app.api import server
+    from nearword_app.api.settings import read_settings
+    from nearword_trainer.demo import prepare_demo
+
+    directory = out or (GLOVE_DIRECTORY if pretrained else DEMO_DIRECTORY)
+    settings = read_settings(models=[directory], port=port)
+    if not no_serve:
+        server.listen(settings).close()  # Report a port in use now, not after the training.
+    with shown_progress() as progress:
+        prepare_demo(directory, pretrained=pretrained, progress=progress)
+    if no_serve:
+        print(DEMO_COMMANDS.format(directory=shlex.quote(str(directory))))
+    else:
+        requests = partial(DEMO_REQUESTS.format, json="-H content-type:application/json")
+        server.serve(settings, on_ready=lambda url: print(requests(url=url), flush=True))

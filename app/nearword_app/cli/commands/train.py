@@ -1,39 +1,85 @@
-from typing import Annotated, Any
+"""Commands that train word vectors: `train`, its preview `tokenize`, and `fetch` for data."""
 
-from typer import Option, Typer
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
 
 from nearword import InvalidRequest
-from nearword_app.cli import corpus_options as reading
-from nearword_app.cli.options import MAKE, IndexKind, Out, Overwrite
-from nearword_app.cli.terminal import shown_progress
+from nearword.files import downloads
+from nearword_app.cli.options import AsCsv, IndexKind, Out, Overwrite
+from nearword_app.cli.output import Cell, show
+from nearword_app.cli.terminal import printable, shown_progress
 from nearword_trainer.algorithms import NAMES
 
-commands = Typer()
+if TYPE_CHECKING:
+    from nearword_trainer.pipeline.preview import Line
+
+
+def _flag(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the corpus")
 
 
 def _setting(help: str, metavar: str = "N") -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel="The algorithm's settings")
 
 
-@commands.command(rich_help_panel=MAKE)
+# The flags that `train` and `tokenize` share.
+Corpus = Annotated[
+    list[str],
+    Argument(metavar="CORPUS...", help="Files, folders, globs or URLs; - for standard input."),
+]
+TokenizerKind = Annotated[
+    str, _flag("How to split text: words, whitespace or technical.", metavar="KIND")
+]
+TokenPattern = Annotated[
+    str | None, _flag("A regular expression that matches one token.", metavar="REGEX")
+]
+KeepCase = Annotated[bool, _flag("Do not fold letter case.", "--keep-case")]
+CorpusEncoding = Annotated[str, _flag("The text encoding of the files.", metavar="NAME")]
+EncodingErrors = Annotated[
+    str, _flag("strict, or replace to go on past undecodable bytes.", metavar="MODE")
+]
+CorpusTextColumn = Annotated[str | None, _flag("A table's column of text.", metavar="COLUMN")]
+Document = Annotated[
+    str | None,
+    _flag("What counts as a document in plain text: paragraph, line or file.", metavar="UNIT"),
+]
+Metadata = Annotated[
+    list[str] | None, _flag("Keep this column with each document. Repeatable.", metavar="COLUMN")
+]
+MetadataTable = Annotated[
+    str | None, _flag("A table of metadata for text files, keyed by file name.", metavar="FILE")
+]
+Where = Annotated[
+    list[str] | None, _flag("Read only the matching documents. Repeatable.", metavar="COLUMN=VALUE")
+]
+Dedupe = Annotated[bool, _flag("Drop repeated documents.", "--dedupe")]
+Dehyphenate = Annotated[bool, _flag("Rejoin words split across lines.", "--dehyphenate")]
+Phrases = Annotated[bool, _flag("Join collocations, such as new_york.", "--phrases")]
+CorpusMinCount = Annotated[int, _flag("Leave out words seen fewer than N times.", metavar="N")]
+MaxVocab = Annotated[int | None, _flag("Keep at most this many words.", metavar="N")]
+
+
 def train(
-    corpus: reading.Corpus,
+    corpus: Corpus,
     out: Out,
-    algorithm: Annotated[str, Option(metavar="NAME", help=", ".join(NAMES))] = "sgns",
+    algorithm: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")] = "sgns",
     dim: Annotated[int | None, _setting("Dimensions. Default 100; hal 200.")] = None,
     window: Annotated[
-        int | None, _setting("Words on each side. Default 5; glove and hal 10.")
+        int | None, _setting("Context words on each side. Default 5; glove and hal 10.")
     ] = None,
-    negatives: Annotated[int | None, _setting("Negatives for each pair. Default 5.")] = None,
+    negatives: Annotated[int | None, _setting("Negative samples for each pair. Default 5.")] = None,
     subsample: Annotated[
-        float | None, _setting("Thin out commoner words; 0 keeps all. Default 1e-4.", "T")
+        float | None,
+        _setting("The threshold for subsampling frequent words; 0 keeps all. Default 1e-4.", "T"),
     ] = None,
     epochs: Annotated[
         int | None, _setting("Passes over the data. Default 5; glove and softmax 15.")
     ] = None,
-    learning_rate: Annotated[float | None, _setting("The first step size.", "RATE")] = None,
+    learning_rate: Annotated[float | None, _setting("The initial learning rate.", "RATE")] = None,
     x_max: Annotated[
-        float | None, _setting("The count of full weight in glove. Default 10.")
+        float | None, _setting("For glove: the count at which a pair gets full weight. Default 10.")
     ] = None,
     min_ngram: Annotated[
         int | None, _setting("Characters in subword's shortest n-gram. Default 3.")
@@ -42,69 +88,154 @@ def train(
         int | None, _setting("Characters in subword's longest n-gram. Default 6.")
     ] = None,
     memory: Annotated[
-        str | None, _setting("Counts past this, such as 512MB, spill to disk.", "SIZE")
+        str | None,
+        _setting("Memory for co-occurrence counts, such as 512MB. The rest spill to disk.", "SIZE"),
     ] = None,
-    tokenizer: reading.TokenizerKind = "words",
-    token_pattern: reading.TokenPattern = None,
-    keep_case: reading.KeepCase = False,
-    encoding: reading.Encoding = "utf-8",
-    encoding_errors: reading.EncodingErrors = "strict",
-    text_column: reading.TextColumn = None,
-    document: reading.Document = None,
-    metadata: reading.Metadata = None,
-    metadata_table: reading.MetadataTable = None,
-    where: reading.Where = None,
-    dedupe: reading.Dedupe = False,
-    dehyphenate: reading.Dehyphenate = False,
-    phrases: reading.Phrases = False,
-    min_count: reading.MinCount = 5,
-    max_vocab: reading.MaxVocab = None,
-    threads: Annotated[int | None, Option(metavar="N", help="Default: every usable core.")] = None,
+    tokenizer: TokenizerKind = "words",
+    token_pattern: TokenPattern = None,
+    keep_case: KeepCase = False,
+    encoding: CorpusEncoding = "utf-8",
+    encoding_errors: EncodingErrors = "strict",
+    text_column: CorpusTextColumn = None,
+    document: Document = None,
+    metadata: Metadata = None,
+    metadata_table: MetadataTable = None,
+    where: Where = None,
+    dedupe: Dedupe = False,
+    dehyphenate: Dehyphenate = False,
+    phrases: Phrases = False,
+    min_count: CorpusMinCount = 5,
+    max_vocab: MaxVocab = None,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="Training threads. Default: every usable core.")
+    ] = None,
     device: Annotated[
         str,
-        Option(metavar="NAME", help="cpu, cuda or cuda:N. torch-cpu runs the GPU's code on a CPU."),
+        Option(
+            metavar="NAME",
+            help="cpu, or the experimental CUDA back end: cuda or cuda:N. "
+            "torch-cpu runs that back end on a CPU.",
+        ),
     ] = "cpu",
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, or on a `local` one.")
+        str | None,
+        Option(
+            metavar="ADDRESS", help="Experimental: train on this Dask cluster, or on a `local` one."
+        ),
     ] = None,
     work_dir: Annotated[
         str | None,
-        Option(metavar="URL", help="A folder that every worker reaches. Default: inside --out."),
+        Option(
+            metavar="URL",
+            help="Experimental, with --scheduler: a folder that every worker can reach. "
+            "Default: inside --out.",
+        ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds every random choice.")] = 1,
     deterministic: Annotated[
-        bool, Option("--deterministic", help="Give the same bytes on every run.")
+        bool, Option("--deterministic", help="Produce identical vectors on every run.")
     ] = False,
     replicates: Annotated[
         int, Option(metavar="N", help="Also train N models on resampled documents, for error bars.")
     ] = 0,
     keep_text: Annotated[
-        bool, Option("--keep-text", help="Store the text in the model, for evidence.")
+        bool,
+        Option("--keep-text", help="Store the text in the model, for `evidence` and `senses`."),
     ] = False,
     split_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Train a model for each value, in DIR/VALUE.")
     ] = None,
     period: Annotated[
         int | None,
-        Option(metavar="YEARS", help="With --split-by, group years or dates into such periods."),
+        Option(
+            metavar="YEARS", help="With --split-by, group years or dates into periods this long."
+        ),
     ] = None,
     index: IndexKind = "auto",
     overwrite: Overwrite = False,
     require: Annotated[
         list[str] | None,
-        Option(metavar="FILE=SCORE", help="Publish only with this score on this evaluation file."),
+        Option(
+            metavar="FILE=SCORE",
+            help="Publish the model only if it reaches SCORE on this evaluation file.",
+        ),
     ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Go on from a stopped run's last checkpoint.")
+        bool, Option("--resume", help="Continue a stopped run from its last checkpoint.")
     ] = False,
 ) -> None:
-    """Learn word vectors from text."""
+    """Train word vectors on a corpus."""
     # Each flag is the library's option of the same name.
     options: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
     import nearword_trainer
 
     if period is not None and split_by is None:
         raise InvalidRequest("--period groups the dates of a column: name it with --split-by.")
-    learn = nearword_trainer.train if split_by is None else nearword_trainer.train_split
+    run = nearword_trainer.train if split_by is None else nearword_trainer.train_split
     with shown_progress() as progress:
-        learn(**options, progress=progress)
+        run(**options, progress=progress)
+
+
+def tokenize(
+    corpus: Corpus,
+    tokenizer: TokenizerKind = "words",
+    token_pattern: TokenPattern = None,
+    keep_case: KeepCase = False,
+    encoding: CorpusEncoding = "utf-8",
+    encoding_errors: EncodingErrors = "strict",
+    text_column: CorpusTextColumn = None,
+    document: Document = None,
+    metadata: Metadata = None,
+    metadata_table: MetadataTable = None,
+    where: Where = None,
+    dedupe: Dedupe = False,
+    dehyphenate: Dehyphenate = False,
+    phrases: Phrases = False,
+    min_count: CorpusMinCount = 1,
+    max_vocab: MaxVocab = None,
+    limit: Annotated[int, Option(metavar="N", help="Stop after N tokens; 0 prints all.")] = 1000,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Preview the tokens that training would see, with a blank line between documents."""
+    flags = dict(locals())
+    from nearword.text.tokenizer import Tokenizer
+    from nearword_trainer.corpus.options import Reading
+    from nearword_trainer.pipeline.preview import Preview, preview
+
+    given = {name: flags[name] for name in Reading.__dataclass_fields__ if flags[name] is not None}
+    lines = preview(
+        corpus, Tokenizer(tokenizer, keep_case, token_pattern), Reading(**given), limit=limit
+    )
+    if not as_json and not as_csv:
+        _print_tokens(lines)
+        return
+    result = Preview(list(lines))
+    columns = list(result.lines[0].metadata) if result.lines else []
+    rows = map(_token_row, result.lines)
+    show(result, ["document", "line", *columns, "tokens"], rows, as_json=as_json, as_csv=as_csv)
+
+
+def fetch(name: Annotated[str, Argument(help=f"One of {', '.join(downloads.DATA_SETS)}.")]) -> None:
+    """Download a public data set into NEARWORD_DATA, once, and print its path."""
+    with shown_progress() as progress:
+        path = downloads.fetch(name, progress=progress)
+    print(path)
+
+
+def _token_row(line: "Line") -> list[Cell]:
+    return [line.document, line.line, *line.metadata.values(), " ".join(line.tokens)]
+
+
+def _print_tokens(lines: Iterable["Line"]) -> None:
+    """Print the tokens as they come. Pieces of one long line are joined again."""
+    last = None
+    for line in lines:
+        separator = " " if last and last.line == line.line else "\n"
+        if last is None or last.document != line.document:
+            values = ", ".join(f"{name}={value}" for name, value in line.metadata.items())
+            separator = ("\n\n" if last else "") + (f"# {printable(values)}\n" if values else "")
+        print(separator + printable(" ".join(line.tokens)), end="")
+        last = line
+    if last:
+        print(flush=True)

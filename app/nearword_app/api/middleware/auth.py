@@ -1,4 +1,4 @@
-"""Bearer keys. A route is closed unless it is listed here."""
+"""Authentication by bearer key. A route needs a key unless it is listed here."""
 
 import hashlib
 import hmac
@@ -7,21 +7,23 @@ from collections.abc import Sequence
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from nearword_app.api.context import context_of
 from nearword_app.api.errors import Unauthorized, error_response
-from nearword_app.api.exchange import exchange_of
 
 OPEN_PATHS = frozenset({"/", "/docs", "/openapi.json", "/health"})
 STATIC_FILES = "/static/"
 
 
-class RequiringKeys:
+class ApiKeyMiddleware:
+    """Answers 401 to a request without a valid key, unless its path is open."""
+
     def __init__(self, app: ASGIApp, keys: Sequence[str]) -> None:
         self.app = app
         # Digests have one length, so the comparison gives away neither a key nor its length.
         self._digests = [hashlib.sha256(key.encode()).digest() for key in keys]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or _is_open(exchange_of(scope).path) or self._has_key(scope):
+        if scope["type"] != "http" or _is_open(context_of(scope).path) or self._has_key(scope):
             await self.app(scope, receive, send)
         else:
             refusal = Unauthorized("Send a valid key in the header `Authorization: Bearer KEY`.")

@@ -1,0 +1,197 @@
+"""Commands for text classifiers: `train-classifier`, `sentiment` and `classify`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import nearword
+from nearword.files.texts import read_pairs
+from nearword.queries.classify import Prediction
+from nearword_app.cli.options import (
+    AsCsv,
+    AsJson,
+    Encoding,
+    ModelDirectory,
+    TextColumn,
+    Texts,
+    TextsFile,
+)
+from nearword_app.cli.output import Cell, print_table, show
+from nearword_app.cli.terminal import shown_progress
+from nearword_app.cli.word_arguments import gather_texts
+
+if TYPE_CHECKING:
+    from nearword_trainer.classifier import TrainedClassifier
+
+
+WIDEST_MATRIX = 20
+CONFUSIONS_LISTED = 15
+
+WIDEST_TEXT = 60
+EFFECTS_SHOWN = 5
+
+
+def train_classifier(
+    directory: ModelDirectory,
+    data: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="A table of texts and labels, or the Stanford Sentiment Treebank (SST).",
+        ),
+    ] = None,
+    name: Annotated[str, Option("--name", help="What to call the classifier.")] = "sentiment",
+    text_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The table's texts. Default: text.")
+    ] = None,
+    label_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The table's labels. Default: label.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text encoding. Default: utf-8.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A transformer to fine-tune, by Hugging Face name or folder. Without --data, "
+            "it is attached as it is.",
+        ),
+    ] = None,
+    pair_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="With --encoder: each pair's second text.")
+    ] = None,
+    epochs: Annotated[
+        int | None, Option(metavar="N", help="With --encoder: passes over the data. Default 3.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None,
+        Option(metavar="RATE", help="With --encoder: the learning rate. Default 5e-5."),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a classifier of the same name.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a text classifier for a model: sentiment, spam, intents or star ratings."""
+    import nearword_trainer
+
+    with shown_progress() as progress:
+        trained = nearword_trainer.train_classifier(
+            directory,
+            data,
+            name=name,
+            text_column=text_column,
+            label_column=label_column,
+            encoding=encoding,
+            encoder=encoder,
+            pair_column=pair_column,
+            epochs=epochs,
+            learning_rate=learning_rate,
+            seed=seed,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    if not trained.scores:
+        show(trained, ["label", "name"], enumerate(trained.labels), as_json=as_json, as_csv=False)
+        return
+    header = ["split", "texts", "accuracy", "majority baseline", "two-class accuracy", "log loss"]
+    rows = [
+        (split, s.texts, s.accuracy, s.majority_baseline, s.two_class_accuracy, s.log_loss)
+        for split, s in trained.scores.items()
+    ]
+    show(trained, header, rows, as_json=as_json, as_csv=False)
+    if not as_json:
+        _print_confusion(trained)
+
+
+def _labelling_command(method: str, help: str) -> Callable[..., None]:
+    """The command for a method of `Model`. `sentiment` and `classify` take the same flags."""
+
+    def command(
+        directory: ModelDirectory,
+        texts: Texts = None,
+        texts_file: TextsFile = None,
+        text_column: TextColumn = None,
+        pairs: Annotated[
+            list[str] | None,
+            Option("--pair", metavar="TEXT", help="A pair's second text. Give one for each TEXT."),
+        ] = None,
+        pair_column: Annotated[
+            str | None, Option(metavar="COLUMN", help="The table's column of second texts.")
+        ] = None,
+        encoding: Encoding = "utf-8",
+        classifier: Annotated[
+            str | None,
+            Option(
+                metavar="NAME",
+                help="The classifier to use, by the --name that it was trained under.",
+            ),
+        ] = None,
+        explain: Annotated[
+            bool, Option("--explain", help="Show the words that affect each prediction most.")
+        ] = False,
+        as_json: AsJson = False,
+        as_csv: AsCsv = False,
+    ) -> None:
+        model = nearword.load(directory)
+        if pair_column is None:
+            texts = gather_texts(texts, texts_file, text_column, encoding)
+        elif texts_file is None or texts or pairs:
+            raise nearword.InvalidRequest("--pair-column takes all the pairs from --texts FILE.")
+        else:
+            texts, pairs = read_pairs(
+                texts_file, column=text_column, pair_column=pair_column, encoding=encoding
+            )
+        result = getattr(model, method)(
+            texts, text_pairs=pairs or None, classifier=classifier, explain=explain
+        )
+        asked = {"text": texts, "pair": pairs} if pairs else {"text": texts}
+        header = [*asked, "label", "probability", "positive", "coverage", "moved by"]
+        rows = (
+            [*(item if as_csv else map(_shortened, item)), *_prediction_cells(found)]
+            for *item, found in zip(*asked.values(), result.predictions, strict=True)
+        )
+        show(result, header, rows, as_json=as_json, as_csv=as_csv)
+
+    command.__name__, command.__doc__ = method, help
+    return command
+
+
+sentiment = _labelling_command("sentiment", "Score how positive texts are.")
+classify = _labelling_command("classify", "Label texts with a trained classifier.")
+
+
+def _print_confusion(trained: "TrainedClassifier") -> None:
+    """Print the last split's confusion matrix or, with many labels, its largest errors."""
+    split, scores = list(trained.scores.items())[-1]
+    named = list(zip(trained.labels, scores.confusion, strict=True))
+    if len(named) <= WIDEST_MATRIX:
+        print(f"\nConfusion matrix on {split}:")
+        print_table(["true \\ predicted", *trained.labels], [[true, *row] for true, row in named])
+        return
+    mistakes = [
+        (true, predicted, count)
+        for true, row in named
+        for predicted, count in zip(trained.labels, row, strict=True)
+        if count and true != predicted
+    ]
+    print(f"\nCommonest confusions on {split} (--json has the whole matrix):")
+    mistakes.sort(key=lambda mistake: -mistake[2])
+    print_table(["true", "predicted", "texts"], mistakes[:CONFUSIONS_LISTED])
+
+
+def _prediction_cells(found: Prediction) -> list[Cell]:
+    probability = found.probabilities[found.name]
+    return [found.name, probability, found.positive, found.coverage, _strongest_effects(found)]
+
+
+def _strongest_effects(prediction: Prediction) -> str | None:
+    strongest = sorted(prediction.words or [], key=lambda word: -abs(word.effect))[:EFFECTS_SHOWN]
+    return ", ".join(f"{word.word} {word.effect:+.2f}" for word in strongest) or None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= WIDEST_TEXT else text[: WIDEST_TEXT - 1] + "…"
