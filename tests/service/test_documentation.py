@@ -18,7 +18,7 @@ from support.service import every_operation
 ROOT = Path(__file__).parents[2]
 OPERATIONS, API = (ROOT / "docs" / name for name in ("operations.md", "api.md"))
 # The library's modules with limits that a request can reach before any limit of its route.
-LIBRARY = ["classifiers.transformer", "neural.masks", "neural.similarity"]
+LIBRARY = ["classifiers.transformer", "contextual.masks", "contextual.similarity"]
 CHECKS = ("check_limit", "check_characters")
 # A limit above this only keeps a number within its type.
 UNREACHED = 10**9

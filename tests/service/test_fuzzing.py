@@ -102,7 +102,7 @@ def test_generated_requests(server, operation):
     send()
 
 
-def spoilt(value, schema):
+def corrupted(value, schema):
     """Copies of `value`, each with one awkward text or number in it."""
     for option in alternatives(schema):
         kind = option.get("type")
@@ -115,12 +115,12 @@ def spoilt(value, schema):
         elif kind == "array":
             item = option["items"]
             first, *rest = value or [None] + ["good"] * (option.get("minItems", 1) - 1)
-            yield from ([each, *rest] for each in spoilt(first, item))
+            yield from ([each, *rest] for each in corrupted(first, item))
         elif kind == "object":
             given = value or {}
             yield {**given, "\ud800\0": math.nan}
             for name, field in option.get("properties", {}).items():
-                yield from ({**given, name: each} for each in spoilt(given.get(name), field))
+                yield from ({**given, name: each} for each in corrupted(given.get(name), field))
 
 
 def test_nan_lone_surrogates_and_nul_in_every_field_of_the_example(server, operation):
@@ -131,6 +131,6 @@ def test_nan_lone_surrogates_and_nul_in_every_field_of_the_example(server, opera
         body |= {"other": "demo"}
     assert check(server, operation, query, body) == 200
     check(server, operation, query | {"model": "flat"}, body)
-    variants = list(spoilt(body or query, operation.body or operation.query))
+    variants = list(corrupted(body or query, operation.body or operation.query))
     for changed in variants[:: ONE_IN.get(operation.path, 1)]:
         check(server, operation, *((query, changed) if body else (changed, None)))

@@ -3,7 +3,7 @@
 import { askForKey, storedKey } from "./shell/key.js";
 
 /** The API's error object, or one of the same shape made here. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor({ message, ...details }) {
     super(message);
     Object.assign(this, details);
@@ -26,7 +26,7 @@ export async function send({ url, body }, signal) {
   const method = body ? "POST" : "GET";
   const response = await fetch(url, { method, headers, body, signal }).catch(() => {
     signal?.throwIfAborted();
-    throw new Refusal({ code: "unreachable", message: "Check that `nearword serve` is running." });
+    throw new ApiError({ code: "unreachable", message: "Check that `nearword serve` is running." });
   });
   const isJson = response.headers.get("Content-Type")?.includes("json");
   if (response.ok) return isJson ? response.json() : response.blob();
@@ -34,7 +34,7 @@ export async function send({ url, body }, signal) {
     return send({ url, body }, signal);
   }
   const error = isJson && (await response.json()).error;
-  throw new Refusal(
+  throw new ApiError(
     error?.code ? error : { code: "unreachable", message: `The status was ${response.status}.` },
   );
 }

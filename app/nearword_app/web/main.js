@@ -3,8 +3,8 @@
 import { address, here } from "./address.js";
 import { client } from "./api.js";
 import { fill, h } from "./dom.js";
-import { failure, loading } from "./parts/notices.js";
-import { showMasthead } from "./shell/masthead.js";
+import { failure, loading } from "./components/notices.js";
+import { showTopBar } from "./shell/top-bar.js";
 import { openPage } from "./shell/page.js";
 import { findPage } from "./shell/views.js";
 
@@ -22,10 +22,10 @@ async function follow() {
       if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
       open?.close();
       open = null;
-      showMasthead(page);
+      showTopBar(page);
       fill(main, loading());
       const model = await describeModel(params.model, (served) => {
-        if (turn === latest) showMasthead(page, served);
+        if (turn === latest) showTopBar(page, served);
       });
       const opened = await openPage(page, model);
       if (turn !== latest) return;
@@ -40,7 +40,7 @@ async function follow() {
       "",
       address(page.id, { model: open.model.name, ...values }),
     );
-    showMasthead(page, open.model.served);
+    showTopBar(page, open.model.served);
     open.show(values);
   } catch (error) {
     if (turn === latest) fill(main, h("h1.unseen", {}, page.title), failure(error, follow));

@@ -1,6 +1,6 @@
 // What a model and its server have, so that a page asks only for what can be answered.
 
-import { missingPart } from "./parts/notices.js";
+import { missingPart } from "./components/notices.js";
 
 /** Parts such as `classifier.sentiment`, by the name after the dot, with the `usual` one first. */
 export const partsCalled = (info, kind, usual) =>

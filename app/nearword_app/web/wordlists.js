@@ -1,6 +1,6 @@
 // Lists of words and of pairs, as people type or paste them.
 
-import { Refusal } from "./api.js";
+import { ApiError } from "./api.js";
 
 const ITEM = /(?:"((?:[^"\n]|"")+)"|“([^”\n]+)”)(?![^\s,;،、，；])|[^\s,;،、，；]+/gu;
 const JOINER = /^(?:[-–—/:=|→]|->|=>)$/u;
@@ -34,7 +34,7 @@ export function readPairs(text = "") {
       if (words.length === 1) words = words[0].split("/").filter(Boolean);
       if (words.length === 3 && JOINER.test(words[1])) words.splice(1, 1);
       if (words.length === 2) return [words];
-      throw new Refusal({
+      throw new ApiError({
         code: "invalid_request",
         message:
           `Line ${at + 1} of the pairs, “${line.trim()}”, is not two words. ` +

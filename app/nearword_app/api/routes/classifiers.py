@@ -29,7 +29,7 @@ class TextsBody(Body):
     classifier: Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)] = None
     """The name that a classifier was trained under. `/v1/info` lists them among the parts."""
     explain: bool = False
-    """Also give each word's effect, for up to 1,000 tokens; for a transformer, 200."""
+    """Also give each word's effect. Up to 1,000 words with punctuation; for a transformer, 200."""
 
 
 @router.post("/v1/sentiment")

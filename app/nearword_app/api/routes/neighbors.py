@@ -27,11 +27,9 @@ from nearword_app.api.fields import (
 DEFAULT_K = 10
 MOST_NEIGHBORS = 250_000
 MOST_WORDS_WITH_STABILITY = 200
+LARGEST_SYNONYMS_K = 100
 FAST_PATH_KS = {str(number): number for number in range(1, 101)}
 AMONG_DESCRIPTION = "List only these words."
-
-LARGEST_SYNONYMS_K = 100
-
 
 Exact = Annotated[bool, Field(description="Compare with every word instead of asking the index.")]
 MaxRank = Annotated[

@@ -1,7 +1,7 @@
 // An analogy's offset, drawn from a to b and then again from c.
 
 import { chart } from "./chart.js";
-import { segments } from "./look.js";
+import { segments } from "./style.js";
 import { bare, fitted, labelledPoints } from "./plane.js";
 
 /** The points come from a linear projection, so b - a + c is the same sum in the plane. */

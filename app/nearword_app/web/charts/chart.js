@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { theme } from "../shell/theme.js";
-import { FONT, PALETTES } from "./look.js";
+import { FONT, PALETTES } from "./style.js";
 import { listenForPicks } from "./picking.js";
 
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false, typesetMath: false };

@@ -3,7 +3,7 @@
 import { rough, score } from "../format.js";
 import { chart } from "./chart.js";
 import { sideTowards } from "./labels.js";
-import { isolated, segments } from "./look.js";
+import { isolated, segments } from "./style.js";
 import { bare, fitted, labelledPoints } from "./plane.js";
 
 const INNER = 0.42;
@@ -86,7 +86,7 @@ export function neighborGraph({ word, neighbors }, around, onPick) {
           { color: colors.grid, width: 1.2 },
         ),
         {
-          ...segments(links.filter((ends) => ends.every(Boolean)).map(bowed), {
+          ...segments(links.filter((ends) => ends.every(Boolean)).map(curved), {
             color: colors.series[0],
             width: 1.2,
           }),
@@ -107,7 +107,7 @@ export function neighborGraph({ word, neighbors }, around, onPick) {
 }
 
 /** A line that bends clear of the centre, where it would seem to join the word there. */
-function bowed([from, to]) {
+function curved([from, to]) {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const length = Math.hypot(dx, dy);
   const passes = (from.x * dy - from.y * dx) / length;

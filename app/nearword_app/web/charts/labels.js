@@ -1,6 +1,6 @@
 // Chooses which points get a label, and on which side, so that no two labels overlap.
 
-import { FONT, shortened, textWidth } from "./look.js";
+import { FONT, shortened, textWidth } from "./style.js";
 
 // Plotly's names for the sides, each with the way that it moves the label.
 const SIDES = {

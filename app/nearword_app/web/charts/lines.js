@@ -1,7 +1,7 @@
 // Values over a sequence of steps, such as epochs or models.
 
 import { chart } from "./chart.js";
-import { SYMBOLS, axis, errorBars, isolated, label, plain } from "./look.js";
+import { SYMBOLS, axis, errorBars, isolated, label, plain } from "./style.js";
 
 const MOST_TICKS = 12;
 

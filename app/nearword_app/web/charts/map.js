@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { chart } from "./chart.js";
-import { segments } from "./look.js";
+import { segments } from "./style.js";
 import { bare, fitted, labelledPoints } from "./plane.js";
 
 const STEP = 1.6;
@@ -30,20 +30,20 @@ export function zoomableMap({ points, lines, start, square, onPick }) {
     };
   }
 
-  function look(change) {
+  function moveView(change) {
     if (!whole) return;
     view = change(current());
     plot.redraw();
   }
-  const zoom = (factor) => look((from) => ({ ...from, zoom: from.zoom * factor }));
-  const reset = () => look(() => null);
+  const zoom = (factor) => moveView((from) => ({ ...from, zoom: from.zoom * factor }));
+  const reset = () => moveView(() => null);
   const pan = ([dx, dy]) =>
-    look((from) => {
+    moveView((from) => {
       const stride = extent(whole.y) / from.zoom / 5;
       return { ...from, x: from.x + dx * stride, y: from.y + dy * stride };
     });
   const onMove = (x, y) =>
-    look(() => ({ x: middle(x), y: middle(y), zoom: extent(whole.x) / extent(x) }));
+    moveView(() => ({ x: middle(x), y: middle(y), zoom: extent(whole.x) / extent(x) }));
   const plot = chart({
     description: `A map of ${points.length} words`,
     height: 620,

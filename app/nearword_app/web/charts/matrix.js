@@ -2,7 +2,7 @@
 
 import { rough } from "../format.js";
 import { chart } from "./chart.js";
-import { axis } from "./look.js";
+import { axis } from "./style.js";
 
 const MOST_NUMBERED = 10;
 

@@ -1,7 +1,7 @@
-// Labelled points in a plane: the ground of the map, the graph, the arrows and the two axes.
+// Labelled points in a plane: the base of the map, the graph, the arrows and the two axes.
 
 import { placeLabels } from "./labels.js";
-import { FONT, HIDDEN_AXIS, SYMBOLS, label, plain } from "./look.js";
+import { FONT, HIDDEN_AXIS, SYMBOLS, label, plain } from "./style.js";
 
 const NO_MARGIN = { l: 0, r: 0, t: 0, b: 0 };
 

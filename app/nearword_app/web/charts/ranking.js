@@ -1,7 +1,7 @@
 // One value for each of several words, down the page: as dots with error bars, or as bars.
 
 import { chart } from "./chart.js";
-import { SYMBOLS, axis, errorBars, isolated, label, plain, shortened, textWidth } from "./look.js";
+import { SYMBOLS, axis, errorBars, isolated, label, plain, shortened, textWidth } from "./style.js";
 
 const MARGIN = { r: 16, t: 6, b: 48 };
 

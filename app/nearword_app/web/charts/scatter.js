@@ -1,7 +1,7 @@
 // Words on two axes at once, with an error bar along each.
 
 import { chart } from "./chart.js";
-import { axis, errorBars } from "./look.js";
+import { axis, errorBars } from "./style.js";
 import { fitted, labelledPoints } from "./plane.js";
 
 const MARGIN = { l: 58, r: 8, t: 8, b: 48 };

@@ -1,7 +1,7 @@
 // Two ranked lists side by side, with a line for each word that is in both.
 
 import { chart } from "./chart.js";
-import { label, segments } from "./look.js";
+import { label, segments } from "./style.js";
 import { bare } from "./plane.js";
 
 /** `sides` are two of {name, words}. */

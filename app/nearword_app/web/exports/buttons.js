@@ -1,7 +1,7 @@
-// The ways out of an answer: as code that asks again, or as a file.
+// The buttons that export an answer: as code that repeats its requests, or as a file.
 
 import { h } from "../dom.js";
-import { showDialog } from "../parts/dialog.js";
+import { showDialog } from "../components/dialog.js";
 import { storedKey } from "../shell/key.js";
 import { asCsv } from "./csv.js";
 import { asCurl, asPython } from "./snippets.js";

@@ -1,3 +1,5 @@
+// An answer's rows as a CSV file.
+
 const FORMULA_START = /^[=+\-@\t\r\n]/;
 // Without it, Excel reads the file in the system's old code page.
 const BYTE_ORDER_MARK = "\ufeff";

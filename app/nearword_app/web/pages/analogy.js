@@ -1,13 +1,15 @@
+// The Analogy page: the answers, their controls, and the offset as arrows.
+
 import { address, go } from "../address.js";
 import { offsetArrows } from "../charts/arrows.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords, wordsAround } from "../examples.js";
 import { percent, score } from "../format.js";
-import { columns, table, verdict, wordLink } from "../parts/answers.js";
-import { choiceField, row, submitButton } from "../parts/form.js";
-import { composedWords, hint } from "../parts/notices.js";
-import { rankField, ranked } from "../parts/rank-field.js";
-import { wordField } from "../parts/word-field.js";
+import { columns, table, verdict, wordLink } from "../components/answers.js";
+import { choiceField, row, submitButton } from "../components/form.js";
+import { composedWords, hint } from "../components/notices.js";
+import { rankField, ranked } from "../components/rank-field.js";
+import { wordField } from "../components/word-field.js";
 
 const ANSWERS = 5;
 const FAMILIAR = [
@@ -111,7 +113,7 @@ async function answer(values, api) {
   return {
     title,
     body: [
-      verdict(judgement(values, best, found)),
+      verdict(conclusion(values, best, found)),
       composedWords(found.composed),
       columns([answers, controlTable], await arrows(api, values, found.answers)),
     ],
@@ -137,7 +139,7 @@ function controlsOf({ a, b, c }, best, controls) {
   }));
 }
 
-function judgement({ a, b, c }, best, { controls, offset_mattered: mattered }) {
+function conclusion({ a, b, c }, best, { controls, offset_mattered: mattered }) {
   const lead = h("strong", {}, mattered ? "The offset mattered: " : "The offset did not matter: ");
   if (mattered) {
     return [

@@ -1,5 +1,7 @@
+// The Axes page: words projected on one or two axes.
+
 import { address, go } from "../address.js";
-import { isolated } from "../charts/look.js";
+import { isolated } from "../charts/style.js";
 import { dotChart } from "../charts/ranking.js";
 import { scatterChart } from "../charts/scatter.js";
 import { h, joined, word } from "../dom.js";
@@ -16,9 +18,9 @@ import {
   signed,
   span,
 } from "../format.js";
-import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
-import { areaField, row, submitButton } from "../parts/form.js";
-import { hint, missingWords, replicatesHint } from "../parts/notices.js";
+import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
+import { areaField, row, submitButton } from "../components/form.js";
+import { hint, missingWords, replicatesHint } from "../components/notices.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 
 const OPENING_WORDS = 24;
@@ -109,7 +111,7 @@ async function answer(values, api, model) {
       missing,
       up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
       replicatesHint(model.info),
-      axes.map((axis) => soundness(axis, Boolean(up))),
+      axes.map((axis) => axisDiagnostics(axis, Boolean(up))),
       h(
         "p.actions",
         {},
@@ -205,7 +207,7 @@ function scoreTable(rows) {
   return table("Scores", [{ title: "Word", cell: (row) => wordLink(row.word) }, ...scores], rows);
 }
 
-function soundness(axis, isNamed) {
+function axisDiagnostics(axis, isNamed) {
   const contrary = axis.pairs_used.filter((_, at) => axis.pair_scores[at] < 0);
   const isOnePair = axis.pairs_used.length === 1;
   const named = (pair) => joined(pair.map(word), "/");

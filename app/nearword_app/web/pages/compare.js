@@ -1,3 +1,5 @@
+// The Compare page: one word in two models, and the words that differ most.
+
 import { amended, go } from "../address.js";
 import { barChart } from "../charts/ranking.js";
 import { slopeChart } from "../charts/slopes.js";
@@ -5,11 +7,11 @@ import { h, joined, word } from "../dom.js";
 import { sharedWords, startingWords } from "../examples.js";
 import { count, counted, rough, score } from "../format.js";
 import { lackingSecondModel } from "../model-parts.js";
-import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
-import { choiceField, row, submitButton } from "../parts/form.js";
-import { hint } from "../parts/notices.js";
-import { rankField, ranked } from "../parts/rank-field.js";
-import { wordField } from "../parts/word-field.js";
+import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
+import { choiceField, row, submitButton } from "../components/form.js";
+import { hint } from "../components/notices.js";
+import { rankField, ranked } from "../components/rank-field.js";
+import { wordField } from "../components/word-field.js";
 
 const NEIGHBORS = 12;
 const MOST_DIFFERENT = 12;

@@ -1,9 +1,11 @@
+// The Context page: the cosines between one word's uses, by a transformer.
+
 import { matrixChart } from "../charts/matrix.js";
 import { h, word } from "../dom.js";
 import { score } from "../format.js";
 import { TRANSFORMER_WAIT, lackingTransformer } from "../model-parts.js";
-import { columns, table, verdict } from "../parts/answers.js";
-import { areaField, field, input, row, submitButton } from "../parts/form.js";
+import { columns, table, verdict } from "../components/answers.js";
+import { areaField, field, input, row, submitButton } from "../components/form.js";
 
 const EXAMPLES = {
   bank: [

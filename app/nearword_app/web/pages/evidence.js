@@ -3,10 +3,10 @@
 import { amended } from "../address.js";
 import { h, word } from "../dom.js";
 import { count, counted, describedSpan, percent, score } from "../format.js";
-import { columns, meter, verdict } from "../parts/answers.js";
-import { hint, missingPart } from "../parts/notices.js";
-import { passages } from "../parts/passages.js";
-import { ranked } from "../parts/rank-field.js";
+import { columns, meter, verdict } from "../components/answers.js";
+import { hint, missingPart } from "../components/notices.js";
+import { passages } from "../components/passages.js";
+import { ranked } from "../components/rank-field.js";
 
 const PASSAGES = 5;
 const PASSAGES_ALONE = 12;

@@ -1,9 +1,11 @@
+// The Fill-mask page: the words that a transformer expects in a gap.
+
 import { barChart } from "../charts/ranking.js";
 import { h, joined, word } from "../dom.js";
 import { finePercent } from "../format.js";
 import { TRANSFORMER_WAIT, lackingTransformer } from "../model-parts.js";
-import { columns, table } from "../parts/answers.js";
-import { areaField, field, input, row, submitButton } from "../parts/form.js";
+import { columns, table } from "../components/answers.js";
+import { areaField, field, input, row, submitButton } from "../components/form.js";
 import { readWords } from "../wordlists.js";
 
 const CANDIDATES = 8;

@@ -1,12 +1,14 @@
+// The Map page: words laid out in two dimensions.
+
 import { address, amended, go } from "../address.js";
 import { sideTowards } from "../charts/labels.js";
 import { zoomableMap } from "../charts/map.js";
 import { h, joined, word } from "../dom.js";
 import { knownAmong } from "../examples.js";
 import { count, counted, percent, rough } from "../format.js";
-import { areaField, choiceField, numberField, row, submitButton } from "../parts/form.js";
-import { hint, missingWords } from "../parts/notices.js";
-import { wordField } from "../parts/word-field.js";
+import { areaField, choiceField, numberField, row, submitButton } from "../components/form.js";
+import { hint, missingWords } from "../components/notices.js";
+import { wordField } from "../components/word-field.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 import { MAP_PRESETS } from "./map-presets.js";
 
@@ -112,7 +114,7 @@ async function answer(values, api) {
         ),
       map,
       hint(
-        `${fidelity(layout)} Drag to move, scroll to zoom, and click a word to see its true neighbours.`,
+        `${caption(layout)} Drag to move, scroll to zoom, and click a word to see its true neighbours.`,
       ),
     ],
     records: layout.points,
@@ -157,7 +159,7 @@ function styled(points, { lines, target, near, own }) {
   ];
 }
 
-function fidelity({ explained_variance: variance, stress, neighbors_kept: kept }) {
+function caption({ explained_variance: variance, stress, neighbors_kept: kept }) {
   if (variance != null) return `This plane keeps ${percent(variance)} of the words’ variance.`;
   if (stress != null)
     return `The stress is ${rough(stress)}: 0 is faithful, and above 0.2 is poor.`;

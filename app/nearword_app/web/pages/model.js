@@ -1,9 +1,11 @@
+// The Model page: a model's corpus, settings, loss curve, scores and parts.
+
 import { lineChart } from "../charts/lines.js";
 import { h, word } from "../dom.js";
 import { count, counted, finePercent, rough, score } from "../format.js";
 import { partsCalled } from "../model-parts.js";
-import { columns, figures, table } from "../parts/answers.js";
-import { hint } from "../parts/notices.js";
+import { columns, figures, table } from "../components/answers.js";
+import { hint } from "../components/notices.js";
 
 const OPTIONAL_PARTS = [
   ["replicates", "Error bars and stability", "nearword train … --replicates 10"],

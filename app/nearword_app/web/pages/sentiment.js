@@ -1,10 +1,12 @@
+// The Sentiment page: a classifier's probabilities, and the words that affect them.
+
 import { barChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
 import { percent, rough, signed } from "../format.js";
-import { columns, located, marked, table, verdict } from "../parts/answers.js";
-import { areaField, choiceField, row } from "../parts/form.js";
-import { hint, missingPart } from "../parts/notices.js";
+import { columns, located, marked, table, verdict } from "../components/answers.js";
+import { areaField, choiceField, row } from "../components/form.js";
+import { hint, missingPart } from "../components/notices.js";
 import { partsCalled } from "../model-parts.js";
 
 const EXAMPLES = {

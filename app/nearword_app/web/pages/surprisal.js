@@ -1,11 +1,13 @@
+// The Surprisal page: each token's surprisal, and the likeliest next tokens.
+
 import { barChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
 import { finePercent, rough } from "../format.js";
 import { partsCalled } from "../model-parts.js";
-import { columns, table, verdict } from "../parts/answers.js";
-import { areaField, choiceField, row } from "../parts/form.js";
-import { hint, missingPart } from "../parts/notices.js";
+import { columns, table, verdict } from "../components/answers.js";
+import { areaField, choiceField, row } from "../components/form.js";
+import { hint, missingPart } from "../components/notices.js";
 
 const EXAMPLE = "The old man took the boat to the other side of the";
 const END = "</s>";

@@ -1,13 +1,15 @@
-import { isolated } from "../charts/look.js";
+// The Trend page: a similarity or a projection across models.
+
+import { isolated } from "../charts/style.js";
 import { lineChart } from "../charts/lines.js";
 import { h, joined, word } from "../dom.js";
 import { knownAxes, sharedWords, startingWords, wordsAround } from "../examples.js";
 import { bounds, counted, score, span } from "../format.js";
 import { lackingSecondModel } from "../model-parts.js";
-import { table } from "../parts/answers.js";
-import { areaField, row, submitButton } from "../parts/form.js";
-import { hint, missingWords } from "../parts/notices.js";
-import { wordField } from "../parts/word-field.js";
+import { table } from "../components/answers.js";
+import { areaField, row, submitButton } from "../components/form.js";
+import { hint, missingWords } from "../components/notices.js";
+import { wordField } from "../components/word-field.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 
 export default {

@@ -1,5 +1,7 @@
+// The WEAT page: an association test's effect size and p-value.
+
 import { address, go } from "../address.js";
-import { isolated } from "../charts/look.js";
+import { isolated } from "../charts/style.js";
 import { dotChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
@@ -13,9 +15,9 @@ import {
   significant,
   span,
 } from "../format.js";
-import { columns, figures, table, verdict, wordLink } from "../parts/answers.js";
-import { areaField, row, submitButton } from "../parts/form.js";
-import { hint, missingWords, replicatesHint } from "../parts/notices.js";
+import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
+import { areaField, row, submitButton } from "../components/form.js";
+import { hint, missingWords, replicatesHint } from "../components/notices.js";
 import { readWords, writeWords } from "../wordlists.js";
 
 const LISTS = { x: "Targets X", y: "Targets Y", a: "Attributes A", b: "Attributes B" };
@@ -110,7 +112,7 @@ async function answer(values, api, { info }) {
       "?",
     ],
     body: [
-      verdict(judgement(test)),
+      verdict(conclusion(test)),
       missingWords(test.missing),
       figures(
         [
@@ -143,7 +145,7 @@ async function answer(values, api, { info }) {
   };
 }
 
-function judgement({ effect_size: effect, p_value: p, interval }) {
+function conclusion({ effect_size: effect, p_value: p, interval }) {
   const say = (lead, rest) => [h("strong", {}, lead), rest];
   if (p >= SIGNIFICANT) {
     const reverse = effect < 0 ? " If anything, X goes with B: swap the targets to test that." : "";

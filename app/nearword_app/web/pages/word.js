@@ -1,13 +1,15 @@
+// The Word page: a word's neighbours, as a list and a graph.
+
 import { amended, go, here } from "../address.js";
 import { neighborGraph } from "../charts/graph.js";
 import { h, word } from "../dom.js";
 import { startingWords } from "../examples.js";
 import { count, score } from "../format.js";
-import { columns, meter, table } from "../parts/answers.js";
-import { numberField, row, submitButton } from "../parts/form.js";
-import { composedWords, hint, replicatesHint } from "../parts/notices.js";
-import { rankField, ranked } from "../parts/rank-field.js";
-import { wordField } from "../parts/word-field.js";
+import { columns, meter, table } from "../components/answers.js";
+import { numberField, row, submitButton } from "../components/form.js";
+import { composedWords, hint, replicatesHint } from "../components/notices.js";
+import { rankField, ranked } from "../components/rank-field.js";
+import { wordField } from "../components/word-field.js";
 import { evidenceCard } from "./evidence.js";
 
 const MOST_NEIGHBORS = 200;

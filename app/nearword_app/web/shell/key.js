@@ -1,7 +1,7 @@
 // The API key. It lasts as long as the tab, and is never put in an address or a copied command.
 
 import { h, newId } from "../dom.js";
-import { showDialog } from "../parts/dialog.js";
+import { showDialog } from "../components/dialog.js";
 
 const STORED = `nearword-key:${location.pathname}`;
 let asking = null;

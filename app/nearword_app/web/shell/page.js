@@ -6,18 +6,18 @@
 //   lacking(model)       a notice to show instead, where the server cannot answer
 //   prepare(model)       {example, presets}: opening values, and named groups of other values
 //   fields(model, more)  the form; `more` is what `prepare` gave
-//   cards                its answers; see parts/card.js
+//   cards                its answers; see components/card.js
 
 import { address, amended, go } from "../address.js";
 import { fill, h } from "../dom.js";
-import { createCard } from "../parts/card.js";
-import { createForm } from "../parts/form.js";
-import { notice } from "../parts/notices.js";
+import { createCard } from "../components/card.js";
+import { createForm } from "../components/form.js";
+import { notice } from "../components/notices.js";
 import { viewOf } from "./views.js";
 
 export async function openPage(page, model) {
   const lack = await page.lacking?.(model);
-  const opened = lack ? unavailable(lack) : await working(page, model);
+  const opened = lack ? unavailable(lack) : await buildPage(page, model);
   return { ...opened, page, model, element: [heading(page, model), opened.element] };
 }
 
@@ -28,7 +28,7 @@ const unavailable = (lack) => ({
   close() {},
 });
 
-async function working(page, model) {
+async function buildPage(page, model) {
   const prepared = (await page.prepare?.(model)) ?? {};
   const { example = {}, presets = {} } = prepared;
   const form =

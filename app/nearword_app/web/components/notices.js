@@ -1,7 +1,7 @@
 // What stands in for an answer: waiting, nothing, a missing part, or an error.
 
 import { address, amended, here } from "../address.js";
-import { Refusal } from "../api.js";
+import { ApiError } from "../api.js";
 import { h, joined, prose, word } from "../dom.js";
 import { count } from "../format.js";
 
@@ -61,7 +61,7 @@ export const composedWords = (words) =>
   );
 
 export function failure(error, retry, fieldOf = {}) {
-  if (!(error instanceof Refusal)) console.error(error);
+  if (!(error instanceof ApiError)) console.error(error);
   const title = TITLES[error.code] ?? "Something went wrong";
   // The suggestions follow as links.
   const message = error.message.replace(/Did you mean .*/s, "Did you mean one of these?");

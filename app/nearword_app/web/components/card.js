@@ -1,4 +1,4 @@
-// One answer on a page, with its loading and error states and its ways out. A card provides:
+// One answer on a page, with its loading and error states and export buttons. A card provides:
 //
 //   name                        part of its element's id and of its downloads' names
 //   waiting                     what to say until the first answer

@@ -1,3 +1,5 @@
+// A modal dialog.
+
 import { h, newId } from "../dom.js";
 
 /** Resolves to whether it was closed by its button rather than by Escape. */

@@ -20,7 +20,7 @@ picker.addEventListener("change", () => {
   go(address(page, { ...(!history.state?.isExample && params), model: picker.value }));
 });
 
-export function showMasthead(page, served) {
+export function showTopBar(page, served) {
   const { model } = here().params;
   const key = (view) => JSON.stringify([model, view.name]);
   if (history.state?.isExample === false) lastSeen.set(key(viewOf(page)), location.hash);

@@ -31,13 +31,13 @@ export function figures(...items) {
 /** A column is {title, cell(row), numeric, roomy}. A `roomy` one is left out on a phone. */
 export function table(label, given, rows) {
   const shown = given.filter(Boolean);
-  const look = ({ numeric, roomy }) => `${numeric ? ".numeric" : ""}${roomy ? ".roomy" : ""}`;
-  const head = shown.map((column) => h(`th${look(column)}`, { scope: "col" }, column.title));
+  const classes = ({ numeric, roomy }) => `${numeric ? ".numeric" : ""}${roomy ? ".roomy" : ""}`;
+  const head = shown.map((column) => h(`th${classes(column)}`, { scope: "col" }, column.title));
   const line = (row) =>
     h(
       "tr",
       {},
-      shown.map((column) => h(`td${look(column)}`, {}, column.cell(row))),
+      shown.map((column) => h(`td${classes(column)}`, {}, column.cell(row))),
     );
   return h(
     rows.length > MOST_UNSCROLLED ? "div.scrolling.long" : "div.scrolling",
