@@ -3,7 +3,7 @@
 All of these modules are imported for `--help`, so a command imports anything heavy in its body.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from nearword_app.cli.commands import (
     audit,
@@ -20,7 +20,7 @@ from nearword_app.cli.commands import (
 )
 
 # The headings and the order of `nearword --help`. A command is named after its function.
-COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
+COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Make a model": [serve.demo, train.train, train.tokenize, train.fetch, model_files.import_],
     "Query words": [
         queries.neighbors,
