@@ -24,8 +24,7 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import silent
 from nearword.stats.intervals import interval
 from nearword.vectors.space import normalised
-from nearword_trainer.backends.fitting import fit
-from nearword_trainer.backends.local import ingest
+from nearword_trainer.backends.local import fit_on_cpu, ingest, start_run
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
 from nearword_trainer.planning.plan import Plan, make_plan
@@ -88,7 +87,8 @@ def run_fit(plan: Plan, half: EncodedCorpus, side: int, method: str, number: int
             documents = METHODS[method](half.documents, random)
             sample = select_documents(half, documents, scratch / "sample.bin")
         seeded = replace(plan, seed=int(random.integers(2**31)))
-        vectors = normalised(fit(sample, seeded, scratch / "fit", silent).vectors)
+        run = start_run(seeded, scratch / "fit", silent)
+        vectors = normalised(fit_on_cpu(sample, seeded, run).vectors)
         vectors[sample.counts == 0] = np.nan
         np.save(scratch / "vectors.npy", vectors)
         (scratch / "vectors.npy").replace(vectors_path(half, method, number))

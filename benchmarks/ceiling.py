@@ -21,7 +21,7 @@ from nearword_trainer.backends.local import ingest
 from nearword_trainer.kernels.compiling import OPTIONS
 from nearword_trainer.kernels.logistic import add_row, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row, tiling
-from nearword_trainer.kernels.windows import Windows
+from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.word2vec import skipgram_kernel
 from nearword_trainer.planning.plan import make_plan
 from nearword_trainer.runtime.settings import Settings

@@ -20,8 +20,8 @@ from nearword_trainer import train
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.backends.cluster import word2vec
 from nearword_trainer.backends.cluster.connection import local_cluster
-from nearword_trainer.backends.cluster.merging import Change, merge_changes
 from nearword_trainer.backends.cluster.runner import Runner
+from nearword_trainer.backends.cluster.word2vec import Change, merge_changes
 from nearword_trainer.cooccurrence.tiles import choose_groups
 from nearword_trainer.kernels.glove import CELL
 

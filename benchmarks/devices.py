@@ -6,7 +6,8 @@ python -m benchmarks.devices CORPUS --tests FOLDER --work FOLDER [--devices cpu 
 from benchmarks.inputs import TESTS, parser, quality
 from benchmarks.report import print_markdown
 from nearword_trainer import train
-from nearword_trainer.backends.torch import ALGORITHMS, KERNELS, TORCH_ON_CPU
+from nearword_trainer.algorithms import torch_algorithms
+from nearword_trainer.planning.plan import CPU, TORCH_ON_CPU
 
 HEADER = ["Algorithm", "--device", "Seconds", "Core-seconds", "Last loss"]
 HEADER += ["Analogies", "WordSim-353", "SimLex-999"]
@@ -15,8 +16,8 @@ PASSED_ON = ("threads", "dim", "epochs", "max_vocab")
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--devices", nargs="+", default=[KERNELS, TORCH_ON_CPU])
-    options.add_argument("--algorithms", nargs="+", default=ALGORITHMS)
+    options.add_argument("--devices", nargs="+", default=[CPU, TORCH_ON_CPU])
+    options.add_argument("--algorithms", nargs="+", default=torch_algorithms())
     options.add_argument("--dim", type=int)
     options.add_argument("--epochs", type=int)
     options.add_argument("--max-vocab", type=int)

@@ -10,9 +10,9 @@ import nearword
 from nearword.runtime.progress import silent
 from nearword_trainer import train
 from nearword_trainer.algorithms import softmax as algorithm
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.algorithms.softmax.descent import descend, summed_loss
 from nearword_trainer.runtime import checkpoint
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from support.service import client
 from support.topics import topic_purity

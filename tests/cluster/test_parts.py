@@ -12,10 +12,10 @@ from scipy.linalg import expm
 
 from nearword.files import Source
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.backends.cluster import shares
-from nearword_trainer.backends.cluster.merging import Change, merge_changes
+from nearword_trainer.backends.cluster import partitioning
 from nearword_trainer.backends.cluster.store import Store
 from nearword_trainer.backends.cluster.stream import Stream, put_piece
+from nearword_trainer.backends.cluster.word2vec import Change, merge_changes
 from nearword_trainer.corpus import encoded as fingerprint
 from nearword_trainer.corpus.inputs import Input
 from nearword_trainer.corpus.options import DOCUMENTS, Reading
@@ -45,10 +45,10 @@ def test_a_file_read_in_blocks_is_the_same_text(bits, document, dehyphenate, pat
         return [passage.text for passage in reader.share(list(inputs)).passages()]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shares, "WINDOW", 8)
-        divided = shares.divide(whole, reading, 1, (size, size))
+        patch.setattr(partitioning, "WINDOW", 8)
+        divided = partitioning.divide(whole, reading, 1, (size, size))
         blocks = [
-            "".join(texts(shares.open_pieces(own, [], tokenizer, reading))) for own in divided
+            "".join(texts(partitioning.open_pieces(own, [], tokenizer, reading))) for own in divided
         ]
     text = "".join(texts(whole))
     assert "".join(blocks) == text

@@ -1,10 +1,15 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 
 import nearword
 from nearword.runtime.progress import silent
 from nearword_trainer import train
+from nearword_trainer.algorithms import find_algorithm, torch_algorithms
 from nearword_trainer.backends.torch import engine
+from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.torch_process import TorchProcess
 from support.topics import QUICK, topic_purity
 
@@ -13,10 +18,11 @@ ALGORITHMS = pytest.mark.parametrize("algorithm", ["sgns", "glove"])
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    def fit(*arguments):
-        return engine.fit(*arguments, arguments[-1].progress)
+    def fit(corpus, plan, run):
+        torch_fit, settings = find_algorithm(plan.algorithm).torch_fit, Settings(**plan.settings)
+        return engine.fit("cpu", torch_fit, corpus, settings, run, run.progress)
 
-    monkeypatch.setattr("nearword_trainer.backends.fitting.fit_on_device", fit)
+    monkeypatch.setattr("nearword_trainer.backends.torch.backend.fit_on_device", fit)
 
 
 def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
@@ -55,6 +61,17 @@ def test_a_resumed_run_ends_with_the_same_bytes(topic_corpus, tmp_path, monkeypa
     resumed = train(topic_corpus, tmp_path / "m", resume=True, **options)
     unbroken = train(topic_corpus, tmp_path / "unbroken", **options)
     assert resumed.snapshot.manifest.parts["vectors"] == unbroken.snapshot.manifest.parts["vectors"]
+
+
+def test_the_child_loads_every_declared_fit_without_faiss():
+    """On macOS the OpenMP of faiss clashes with that of torch."""
+    fits = [find_algorithm(name).torch_fit for name in torch_algorithms()]
+    program = (
+        "import pkgutil, sys\n"
+        "assert all(callable(pkgutil.resolve_name(name)) for name in sys.argv[1:])\n"
+        "assert 'faiss' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program, f"{engine.__name__}:fit", *fits], check=True)
 
 
 def test_an_absent_gpu_is_an_error_before_any_work(cli, tmp_path):

@@ -8,8 +8,8 @@ import torch
 from scipy.stats import chisquare
 from torch.nn.functional import logsigmoid
 
-from nearword_trainer.backends.torch import glove, sampling, sgns
-from nearword_trainer.backends.torch.sampling import Sampler
+from nearword_trainer.backends.torch import glove, sgns
+from nearword_trainer.backends.torch.sgns import Sampler
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.runtime.settings import Settings
 
@@ -50,8 +50,8 @@ def test_windows_stay_on_their_line_and_have_a_random_reach(tmp_path):
 
 
 def test_shuffled_blocks_neither_invent_pairs_nor_always_lose_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(sampling, "BLOCK", 50)
-    monkeypatch.setattr(sampling, "BLOCKS_A_CHUNK", 3)
+    monkeypatch.setattr(sgns, "BLOCK", 50)
+    monkeypatch.setattr(sgns, "BLOCKS_A_CHUNK", 3)
     sampler = sampler_of(tmp_path, [range(1000)], window=1)
     assert sum(entries for entries, _ in sampler.epoch()) == 1001
     seen = set().union(*(pairs_of(sampler) for _ in range(3)))
@@ -65,7 +65,7 @@ def test_subsampling_and_negatives_follow_word2vec(tmp_path):
     kept = torch.cat([batch.words[batch.pairs.any(dim=2)] for batch in batches]).bincount()
     ratio = 0.01 * counts.sum() / counts
     assert kept.numpy() == pytest.approx(counts * np.minimum(1, ratio**0.5 + ratio), rel=0.05)
-    drawn = torch.cat([b.targets[:, -sampling.RIVALS :].flatten() for b in batches]).bincount()
+    drawn = torch.cat([b.targets[:, -sgns.RIVALS :].flatten() for b in batches]).bincount()
     expected = counts**0.75 / (counts**0.75).sum() * drawn.sum().item()
     assert chisquare(drawn.numpy(), expected).pvalue > 0.001
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence import UNIT, Window, bands, chunks, count_cooccurrences
+from nearword_trainer.runtime.run import Run
 
 PLENTY = 1 << 30
 

@@ -6,14 +6,14 @@ import pytest
 
 from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword_trainer.algorithms import glove
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence import bands
 from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.cooccurrence.tiles import choose_groups, share_out
 from nearword_trainer.runtime import checkpoint
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import RANGES, Settings
 
-SETTINGS = replace(Settings(**glove.ALGORITHM.defaults), dim=8, epochs=4)
+SETTINGS = replace(Settings(**glove.GLOVE.defaults), dim=8, epochs=4)
 TOPICS, WORDS = 3, 300
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nearword_trainer.algorithms.glove import Parameters, count_cells
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.kernels.glove import BIAS, BIAS_SUM, SQUARED_LENGTH, VECTOR_SUM
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 

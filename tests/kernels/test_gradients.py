@@ -7,7 +7,7 @@ from torch.nn.functional import logsigmoid
 
 from nearword_trainer.kernels.logistic import MOST_SOURCES, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
-from nearword_trainer.kernels.windows import Windows
+from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
 
 WORDS, RATE = 40, 0.05

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from nearword_trainer.algorithms.word2vec.rounds import SHARDS, Copies
-from nearword_trainer.kernels.hot_rows import borrow_rows, return_rows
+from nearword_trainer.algorithms.word2vec.parallel import SHARDS, Copies
+from nearword_trainer.kernels.copies import borrow_rows, return_rows
 from nearword_trainer.kernels.matrices import aligned_zeros
 
 AXES = np.eye(16, dtype=np.float32)

@@ -8,8 +8,8 @@ from torch.nn.functional import logsigmoid
 from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
+from nearword_trainer.kernels.sampling import Windows, place_windows
 from nearword_trainer.kernels.subword import STRETCH, bags_of, make_means, subword_kernel
-from nearword_trainer.kernels.windows import Windows, place_windows
 
 ROWS = 60
 SHARES = np.where(np.arange(ROWS) % 4 == 3, 0.5, 1).astype(np.float32)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from nearword_trainer.algorithms import find_algorithm
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 TOPICS, TOPIC_WORDS = 8, 25

@@ -9,8 +9,8 @@ import numpy as np
 from nearword.runtime.arrays import Array
 from nearword.runtime.errors import TrainingFailed
 from nearword.runtime.progress import Step
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.runtime.checkpoint import State
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 # Far beyond any useful weight, and small enough that a vector's squared length fits a float32.

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms.epochs import Work, run_epochs
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, BlockParallel, Fitted
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
 from nearword_trainer.cooccurrence.tiles import (
@@ -23,6 +23,7 @@ from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels import glove as kernels
 from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.kernels.simd import LANES
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import Workers
 
@@ -134,7 +135,9 @@ def _count_tasks(work: int, threads: int) -> int:
     return min(threads * math.ceil(work / threads / MOST_WORK), math.ceil(work / LEAST_WORK))
 
 
-ALGORITHM = Algorithm(
+GLOVE = Algorithm(
     {"dim": 100, "window": 10, "epochs": 15, "learning_rate": 0.05, "x_max": 10, "memory": 2 << 30},
     fit,
+    torch_fit="nearword_trainer.backends.torch.glove:fit",
+    cluster=BlockParallel(),
 )

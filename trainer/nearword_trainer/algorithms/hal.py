@@ -4,10 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from nearword.queries.explain import PART
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, Fitted, ParallelCounting
 from nearword_trainer.cooccurrence import Window
-from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
+from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 
@@ -31,4 +32,4 @@ def _column_variances(matrix: sparse.sparray) -> np.ndarray:
     return counts.power(2).mean(axis=0) - counts.mean(axis=0) ** 2
 
 
-ALGORITHM = Algorithm({"dim": 200, "window": 10}, fit)
+HAL = Algorithm({"dim": 200, "window": 10}, fit, cluster=ParallelCounting(window))

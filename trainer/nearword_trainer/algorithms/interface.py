@@ -2,28 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nearword.runtime.arrays import Floats
-from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Content
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.runtime.checkpoint import CHECKPOINT, Checkpoint
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
-
-@dataclass(frozen=True)
-class Run:
-    """How to carry out one fit. `folder` is empty scratch space, or what a stopped fit left."""
-
-    folder: Path
-    threads: int = 1
-    seed: int = 1
-    deterministic: bool = False
-    progress: Progress = silent
-
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.folder / CHECKPOINT)
+if TYPE_CHECKING:  # They load numba, which `--help` must not.
+    from nearword_trainer.cooccurrence import Window
+    from nearword_trainer.kernels.word2vec import KernelFactory
 
 
 @dataclass(frozen=True)
@@ -37,8 +26,41 @@ class Fitted:
 
 
 @dataclass(frozen=True)
+class DataParallel:
+    """A cluster strategy: workers run a word2vec kernel on shards, and merge their updates.
+
+    `averages_context` says that a window makes one prediction, from the mean of its input rows,
+    and not one for each of them.
+    """
+
+    kernel: "KernelFactory"
+    averages_context: bool = False
+
+
+@dataclass(frozen=True)
+class BlockParallel:
+    """A cluster strategy: workers take GloVe's steps on blocks of the counts that share no row."""
+
+
+@dataclass(frozen=True)
+class ParallelCounting:
+    """A cluster strategy: all workers count co-occurrences in `window`, and one runs `fit`."""
+
+    window: Callable[[Settings], "Window"]
+
+
+@dataclass(frozen=True)
 class Algorithm:
-    """`defaults` also says which settings the algorithm uses: giving any other is an error."""
+    """An algorithm's settings, and how it runs on each back end.
+
+    `defaults` also says which settings it uses: giving any other is an error.
+    `fit` trains on this machine's CPU.
+    `torch_fit` takes a torch device as well. It is written `module:name`, since only a child
+    process may import torch. Without one, --device is refused.
+    `cluster` is how one model is divided among workers. Without one, a single worker runs `fit`.
+    """
 
     defaults: Mapping[str, float]
     fit: Callable[[EncodedCorpus, Settings, Run], Fitted]
+    torch_fit: str | None = None
+    cluster: DataParallel | BlockParallel | ParallelCounting | None = None

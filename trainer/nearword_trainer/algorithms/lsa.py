@@ -5,9 +5,10 @@ from scipy import sparse
 
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Step
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.algorithms.svd import reduced_rows
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 BLOCK = 1 << 21
@@ -51,4 +52,4 @@ def log_entropy(counts: sparse.csr_array) -> sparse.csr_array:
     return counts
 
 
-ALGORITHM = Algorithm({"dim": 100}, fit)
+LSA = Algorithm({"dim": 100}, fit)

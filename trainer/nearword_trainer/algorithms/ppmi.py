@@ -4,11 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from nearword.runtime.errors import InvalidFile
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, Fitted, ParallelCounting
 from nearword_trainer.algorithms.svd import reduced_rows
 from nearword_trainer.cooccurrence import Window
-from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
+from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 CONTEXT_SMOOTHING = 0.75
@@ -36,4 +37,4 @@ def positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:
     return counts
 
 
-ALGORITHM = Algorithm({"dim": 100, "window": 5}, fit)
+PPMI = Algorithm({"dim": 100, "window": 5}, fit, cluster=ParallelCounting(window))

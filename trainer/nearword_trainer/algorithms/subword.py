@@ -7,15 +7,18 @@ from nearword.runtime.errors import InvalidRequest
 from nearword.text.ngrams import Bags, Scheme
 from nearword.vectors.subwords import PART, subword_files
 from nearword_trainer.algorithms.epochs import Work
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, Fitted
+from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.blocks import Block
-from nearword_trainer.algorithms.word2vec.fitting import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.learner import Take, Weights
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.matrices import drop_padding, tiling
-from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
+from nearword_trainer.kernels.sampling import (
+    Windows,
+    expected_kept,
+)
 from nearword_trainer.kernels.subword import bags_of, make_means, stretch_words, subword_kernel
-from nearword_trainer.kernels.windows import Windows
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 MOST_NGRAMS = 2_000_000
@@ -59,7 +62,7 @@ def step_shares(bags: Bags, counts: Ints, settings: Settings) -> Floats:
     A row that several words of a stretch are likely to hold, such as the prefix of every product
     code, would get the same correction from each and overshoot. It takes their average.
     """
-    kept = counts * (keep_chances(counts, settings.subsample) / CERTAIN)
+    kept = expected_kept(counts, settings.subsample)
     present = -np.expm1(-stretch_words(settings.window) * kept / kept.sum())
     return 1 / _by_row(bags, present).clip(1)
 
@@ -97,4 +100,4 @@ class BagLearner(Weights):
         return _by_row(self._bags, pulls)
 
 
-ALGORITHM = Algorithm({**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit)
+SUBWORD = Algorithm({**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit)

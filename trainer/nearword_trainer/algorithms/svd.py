@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats
 from nearword.runtime.progress import Step
-from nearword_trainer.algorithms.interface import Run
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.threads import Workers
 
 TOLERANCE = 1e-2

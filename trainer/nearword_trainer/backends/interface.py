@@ -10,10 +10,11 @@ from nearword.runtime.environment import require
 from nearword.runtime.progress import Progress
 from nearword.store.draft import Draft
 from nearword_trainer.algorithms.interface import Fitted
-from nearword_trainer.backends.local import LocalSite
+from nearword_trainer.backends.local import LocalBackend
+from nearword_trainer.backends.torch.backend import torch_backend
 from nearword_trainer.corpus.splits import Portion
 from nearword_trainer.corpus.summary import Summary
-from nearword_trainer.planning.plan import Plan
+from nearword_trainer.planning.plan import CPU, Plan
 
 
 class Dataset(Protocol):
@@ -33,28 +34,36 @@ class Dataset(Protocol):
 
     def put_text(self, draft: Draft, progress: Progress) -> None: ...
 
-    def portions(self, column: str, period: int | None, plan: Plan) -> list[Portion]: ...
+    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
+        """The groups of documents that share a value, or a period, of `column`."""
 
-    def foresee(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
+    def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
         """These portions will be trained next, so that a cluster may start on all of them."""
+
+    portions, foresee = find_splits, start_splits  # OLD
 
     def extract(self, portion: Portion, plan: Plan, folder: Path) -> "Dataset": ...
 
 
-class Site(Protocol):
+class Backend(Protocol):
     def read(self, plan: Plan, folder: Path, progress: Progress) -> Dataset: ...
 
     def metadata_columns(self, plan: Plan) -> list[str]:
         """Those of --metadata-table."""
 
-    def account(self, cost: dict[str, float]) -> dict[str, Any]:
+    def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
         """This process's `cost`, and what was spent elsewhere since the last account."""
 
+    account = total_cost  # OLD
 
-def open_site(plan: Plan, scratch: Path) -> AbstractContextManager[Site]:
+
+def open_backend(plan: Plan, scratch: Path) -> AbstractContextManager[Backend]:
     if plan.scheduler is None:
-        return nullcontext(LocalSite())
+        return nullcontext(LocalBackend() if plan.device == CPU else torch_backend(plan.device))
     require("distributed", "--scheduler")
     from nearword_trainer.backends.cluster import open_cluster
 
     return open_cluster(plan, scratch)
+
+
+Site, open_site = Backend, open_backend  # OLD

@@ -9,16 +9,19 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress
 from nearword.store.draft import Draft
 from nearword.vectors.phrases import put_phrases
+from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.interface import Fitted
-from nearword_trainer.backends.fitting import fit, labelled
-from nearword_trainer.backends.replicates import check_resampling, fit_replicate
+from nearword_trainer.backends.replicates import Fit, check_resampling, fit_replicate
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus.encode import Ingested, encode_corpus
+from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.metadata import metadata_columns
 from nearword_trainer.corpus.splits import Portion, extract, portions
 from nearword_trainer.corpus.summary import Summary
 from nearword_trainer.kept_text.writing import put_passages
 from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.run import Run, labelled
+from nearword_trainer.runtime.settings import Settings
 
 
 def ingest(plan: Plan, folder: Path, progress: Progress) -> Ingested:
@@ -34,9 +37,23 @@ def ingest(plan: Plan, folder: Path, progress: Progress) -> Ingested:
     return with_phrases(ingested, plan.reading, progress)
 
 
+def start_run(plan: Plan, folder: Path, progress: Progress) -> Run:
+    """Make `folder`, and return the `Run` of a fit that keeps its checkpoints there."""
+    folder.mkdir(exist_ok=True)
+    return Run(folder, plan.threads, plan.seed, plan.deterministic, progress)
+
+
+def fit_on_cpu(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
+    """Train the plan's algorithm once, on this process's threads."""
+    return find_algorithm(plan.algorithm).fit(corpus, Settings(**plan.settings), run)
+
+
 @dataclass(frozen=True)
 class LocalDataset:
+    """A `Dataset` whose tokens are in a file on this machine."""
+
     ingested: Ingested
+    fit_once: Fit
 
     @property
     def summary(self) -> Summary:
@@ -48,14 +65,15 @@ class LocalDataset:
     def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
         if plan.replicates:
             check_resampling(self.ingested.corpus)
-        return fit(self.ingested.corpus, plan, checkpoints / "main", progress)
+        run = start_run(plan, checkpoints / "main", progress)
+        return self.fit_once(self.ingested.corpus, plan, run)
 
     def replicates(self, plan: Plan, checkpoints: Path, progress: Progress) -> Iterator[Floats]:
         for number in range(plan.replicates):
             shown = labelled(progress, f"Replicate {number + 1} of {plan.replicates}")
-            folder = checkpoints / f"replicate-{number}"
+            run = start_run(plan, checkpoints / f"replicate-{number}", shown)
             sample = self.ingested.corpus.path.with_name("resample.bin")
-            yield fit_replicate(self.ingested.corpus, plan, number, sample, folder, shown)
+            yield fit_replicate(self.fit_once, self.ingested.corpus, plan, number, sample, run)
 
     def put_phrases(self, draft: Draft) -> None:
         put_phrases(draft, self.ingested.phrases)
@@ -63,22 +81,31 @@ class LocalDataset:
     def put_text(self, draft: Draft, progress: Progress) -> None:
         put_passages(draft, self.ingested, progress)
 
-    def portions(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
+    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
         return portions(self.ingested, column, period, plan.reading)
 
-    def foresee(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
+    def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
         """One at a time already fills the cores."""
 
+    portions, foresee = find_splits, start_splits  # OLD
+
     def extract(self, portion: Portion, plan: Plan, folder: Path) -> "LocalDataset":
-        return LocalDataset(extract(self.ingested, portion, plan.reading, folder))
+        return LocalDataset(extract(self.ingested, portion, plan.reading, folder), self.fit_once)
 
 
-class LocalSite:
+@dataclass(frozen=True)
+class LocalBackend:
+    """A `Backend` that reads the corpus in this process, and trains with `fit_once`."""
+
+    fit_once: Fit = fit_on_cpu
+
     def read(self, plan: Plan, folder: Path, progress: Progress) -> LocalDataset:
-        return LocalDataset(ingest(plan, folder, progress))
+        return LocalDataset(ingest(plan, folder, progress), self.fit_once)
 
     def metadata_columns(self, plan: Plan) -> list[str]:
         return metadata_columns(plan.reading)
 
-    def account(self, cost: dict[str, float]) -> dict[str, Any]:
+    def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
         return cost
+
+    account = total_cost  # OLD

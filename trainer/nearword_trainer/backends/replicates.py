@@ -1,7 +1,7 @@
 """Models of resampled documents, whose spread gives the error bars."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +10,16 @@ import numpy as np
 from nearword.parts.replicates import PART
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
-from nearword.runtime.progress import Progress
 from nearword.store.draft import Content, Draft
 from nearword.vectors.space import lengths
-from nearword_trainer.backends.fitting import fit
+from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.subsets import select_documents
 from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.run import Run
+
+# Trains the plan's algorithm once, in one back end's way.
+Fit = Callable[[EncodedCorpus, Plan, Run], Fitted]
 
 ENOUGH_DOCUMENTS = 30
 SPLIT_IT = "Put a blank line between documents, or give each a line and add --document line."
@@ -44,7 +47,7 @@ def resample(documents: int, random: np.random.Generator) -> Ints:
 
 
 def fit_replicate(
-    corpus: EncodedCorpus, plan: Plan, number: int, scratch: Path, folder: Path, progress: Progress
+    fit: Fit, corpus: EncodedCorpus, plan: Plan, number: int, scratch: Path, run: Run
 ) -> Floats:
     """It has the main model's rows. A word that it never saw has a zero vector.
 
@@ -54,7 +57,7 @@ def fit_replicate(
     sample = select_documents(corpus, resample(corpus.documents, random), scratch)
     if not sample.tokens:
         return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
-    vectors = fit(sample, replace(plan, seed=int(random.integers(2**31))), folder, progress).vectors
+    vectors = fit(sample, plan, replace(run, seed=int(random.integers(2**31)))).vectors
     vectors[sample.counts == 0] = 0
     return vectors
 

@@ -18,13 +18,13 @@ from nearword.files.finding import some
 from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress, Step
 from nearword.vectors.phrases import JOINER, Phrases, winners
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence import UNIT, Band, Window, count_cooccurrences
 from nearword_trainer.corpus.encode import Ingested
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.subsets import drop_rare
 from nearword_trainer.corpus.vocabulary import rank_words
+from nearword_trainer.runtime.run import Run
 
 LEAST_SCORE = 0.5
 LEAST_COUNT = 5

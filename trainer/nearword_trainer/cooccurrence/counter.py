@@ -7,21 +7,24 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
-from nearword_trainer.algorithms.interface import Run
 from nearword_trainer.cooccurrence.bands import UNIT, Band, most_cells, plan_bands, sum_bands
 from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
 from nearword_trainer.cooccurrence.spool import Kept, Spool, open_spool
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.counting import count_rows
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.threads import Workers
 
 Result = TypeVar("Result")
 
 # A thread's working memory for each cell that its band can have. Few of those cells occur.
 BYTES_A_CELL = 8
+COUNTING_MEMORY = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -125,3 +128,19 @@ class BandCounter:
         row, weights = np.zeros(self.vocabulary, np.int64), self.window.in_units()
         count_rows(tuple(chunk), weights, words, self.groups, self.triangle, row, band[1:])
         return band.trimmed()
+
+
+def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> sparse.csr_array:
+    def rows(band: Band) -> sparse.csr_array:
+        cells = (band.sums / UNIT).astype(np.float32), band.columns.copy(), band.starts.astype("i4")
+        return sparse.csr_array(cells, shape=(len(band.words), len(corpus.words)))
+
+    bands = count_cooccurrences(corpus, window, rows, run, memory=COUNTING_MEMORY)
+    matrix = sparse.vstack(bands, format="csr")
+    if not matrix.nnz:
+        raise InvalidFile(
+            "No line of the corpus has two known words, so there is nothing to count. "
+            "Give text with a sentence or more on each line, or lower --min-count.",
+            "corpus",
+        )
+    return matrix

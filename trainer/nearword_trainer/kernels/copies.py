@@ -1,14 +1,71 @@
 """Private copies of the rows that a block trains, and how they are merged back."""
 
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.kernels.compiling import kernel
+from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.matrices import prefetch_row
-from nearword_trainer.kernels.merging import copy_row, merge_row
+from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, store, total
 
+NEGLIGIBLE = 1e-20
+HOT_ROWS_AHEAD = 4
 NONE = -1
 AHEAD = 6
 # Rows are shared out in runs, so that no two threads write to one cache line of an index.
 RUN_BITS = 4
+
+
+@inlined
+def copy_row(source: Floats, row: int, destination: Floats, place: int) -> None:
+    for column in range(0, source.shape[1], LANES):
+        store(destination, (place, column), load(source, (row, column), LANES))
+
+
+@inlined
+def merge_row(
+    matrix: Floats,
+    row: int,
+    copies: Floats,
+    copy: int,
+    originals: Floats,
+    original: int,
+    settled: float,
+) -> None:
+    """Add the copy's change to the row, less what the row's own change already holds of it.
+
+    Every copy of a common word's row corrects the same error, so their sum would overshoot. A rare
+    word's copies each go only a little of the way, and must add up. `settled` says how far the
+    copies get together, where 1 or more is all the way.
+    """
+    columns = range(0, matrix.shape[1], LANES)
+    overlap = squared = broadcast(0, LANES)
+    for column in columns:
+        before = load(originals, (original, column), LANES)
+        theirs = load(matrix, (row, column), LANES) - before
+        overlap = fma(load(copies, (copy, column), LANES) - before, theirs, overlap)
+        squared = fma(theirs, theirs, squared)
+    repeated = min(1, total(overlap) / total(squared)) if total(overlap) > NEGLIGIBLE else 0
+    repeated *= min(1, settled)
+    for column in columns:
+        before = load(originals, (original, column), LANES)
+        theirs = load(matrix, (row, column), LANES) - before
+        store(matrix, (row, column), fma(theirs, 1 - repeated, load(copies, (copy, column), LANES)))
+
+
+@kernel
+def borrow_rows(matrix: Floats, first: int, originals: Floats, targets: Ints) -> None:
+    """Copy the top rows to the spare ones and to `originals`, and point the targets at them."""
+    for row in range(len(originals)):
+        prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
+        copy_row(matrix, row, matrix, first + row)
+        copy_row(matrix, row, originals, row)
+    for at in range(len(targets)):
+        targets[at] += first * (targets[at] < len(originals))
+
+
+@kernel
+def return_rows(matrix: Floats, first: int, originals: Floats, pulls: Floats, rate: float) -> None:
+    for row in range(len(originals)):
+        prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
+        merge_row(matrix, row, matrix, first + row, originals, row, rate * pulls[row])
 
 
 @kernel

@@ -1,8 +1,11 @@
 """Random draws that depend only on a key and a counter, never on which thread asks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nearword.runtime.arrays import Array, Floats, Ints
+from nearword_trainer.kernels.chunks import ENDS_LINE
 from nearword_trainer.kernels.compiling import inlined, kernel
 
 NOISE_POWER = 0.75
@@ -31,6 +34,16 @@ def keep_chances(counts: Ints, subsample: float) -> Ints:
     """A token is kept if 32 random bits are at most its word's entry. 0 keeps every token."""
     ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
     return _as_bits(np.sqrt(ratio) + ratio)
+
+
+def keep_probabilities(counts: Ints, subsample: float) -> Floats:
+    """The probability that subsampling keeps a token of each word."""
+    return keep_chances(counts, subsample) / CERTAIN
+
+
+def expected_kept(counts: Ints, subsample: float) -> Floats:
+    """How many tokens of each word subsampling keeps in an epoch, on average."""
+    return counts * keep_probabilities(counts, subsample)
 
 
 def noise_table(counts: Ints) -> Ints:
@@ -74,3 +87,56 @@ def draw_negatives(targets: Ints, noise: Ints, key: int, period: int) -> None:
             other = (bits & LOW_HALF) >= noise[word, 0]
             targets[n, j] = word + other * (noise[word, 1] - word)
             counter = counter + 1 if counter + 1 < period else 0
+
+
+class Windows(NamedTuple):
+    """Window `n` is `words[start:stop]` around `words[centre]`, where `spans[n]` holds the three.
+
+    `targets[n]` is the centre's word and then the negatives. No window's context is empty.
+    """
+
+    words: Ints
+    spans: Ints
+    targets: Ints
+
+
+@kernel
+def subsample(
+    entries: Ints, position: int, start: int, stop: int, chances: Ints, key: int
+) -> tuple[int, int, int]:
+    """Move the survivors to the front; count those before `start`, before `stop` and in all.
+
+    `entries[0]` is at `position` in the stream. A token's position decides its fate, so
+    neighbouring blocks agree about the tokens that both read.
+    """
+    first = last = count = 0
+    for at in range(position, position + len(entries)):
+        entry = entries[at - position]
+        lucky = (random_bits(key, at) & LOW_HALF) <= chances[max(entry, 0)]
+        kept = lucky | (entry == ENDS_LINE)
+        entries[count] = entry
+        count += kept
+        first += kept & (at < start)
+        last += kept & (at < stop)
+    return first, last, count
+
+
+@kernel
+def place_windows(windows: Windows, first: int, last: int, window: int, key: int) -> int:
+    """Fill in a window of random reach for each word from `first` to `last`, and count them."""
+    words, spans, targets = windows
+    count, line_start = 0, 0
+    while line_start < last:
+        line_stop = line_start
+        while line_stop < len(words) and words[line_stop] != ENDS_LINE:
+            line_stop += 1
+        if line_stop - line_start > 1:
+            for centre in range(max(first, line_start), min(last, line_stop)):
+                reach = 1 + below(random_bits(key, centre), window)
+                spans[count, 0] = max(line_start, centre - reach)
+                spans[count, 1] = centre
+                spans[count, 2] = min(line_stop, centre + reach + 1)
+                targets[count, 0] = words[centre]
+                count += 1
+        line_start = line_stop + 1
+    return count

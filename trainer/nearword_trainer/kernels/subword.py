@@ -17,8 +17,8 @@ from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.copies import NONE
 from nearword_trainer.kernels.logistic import Scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row
+from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.simd import broadcast, fma, load, store
-from nearword_trainer.kernels.windows import Windows
 from nearword_trainer.kernels.word2vec import skipgram_steps
 
 # Windows between two updates of the rows. Words that share rows do not see each other's steps

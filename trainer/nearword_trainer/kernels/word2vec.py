@@ -7,11 +7,13 @@ from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.logistic import MOST_SOURCES, Scratch, add_row, logistic_step
 from nearword_trainer.kernels.matrices import prefetch_row
+from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.simd import broadcast, load, store
-from nearword_trainer.kernels.windows import Windows
 
 # (inputs, outputs, windows, rate, scratch) -> (summed loss, predictions)
 Train = Callable[[Floats, Floats, Windows, float, Scratch], tuple[float, int]]
+# (width, tile) -> the kernel compiled for rows of that layout
+KernelFactory = Callable[[int, int], Train]
 
 # How many windows before their use rows are asked for from memory.
 AHEAD = 2

@@ -10,8 +10,7 @@ from nearword.index.build import INDEX_KINDS
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.algorithms import find_algorithm
-from nearword_trainer.backends.torch import KERNELS, check_device
+from nearword_trainer.algorithms import find_algorithm, torch_algorithms
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.planning.requirements import Requirement, parse_requirement
 from nearword_trainer.runtime.settings import Settings, check_setting, flag
@@ -19,6 +18,9 @@ from nearword_trainer.runtime.settings import Settings, check_setting, flag
 MOST_THREADS = 1024
 MOST_REPLICATES = 1000
 SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
+# --device: the compiled kernels, the torch back end without a GPU, and a GPU.
+CPU, TORCH_ON_CPU = "cpu", "torch-cpu"
+CUDA = re.compile(r"cuda(:(0|[1-9][0-9]?))?")
 
 CorpusPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -75,7 +77,7 @@ class Plan:
     reading: Reading
     requirements: list[Requirement]
     threads: int
-    device: str = KERNELS
+    device: str = CPU
     scheduler: str | None = None
     work_dir: str | None = None
     seed: int = 1
@@ -125,8 +127,30 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
         threads=given.pop("threads", usable_cores()),
         **given,
     )
-    check_device(plan.device, plan.algorithm, deterministic=plan.deterministic)
+    _check_device(plan)
     return plan
+
+
+def _check_device(plan: Plan) -> None:
+    device = plan.device
+    if device == CPU:
+        return
+    if device != TORCH_ON_CPU and not CUDA.fullmatch(device):
+        raise InvalidRequest(
+            f"--device is {device!r}; choose one of cpu, cuda, cuda:N, {TORCH_ON_CPU}.", "device"
+        )
+    if find_algorithm(plan.algorithm).torch_fit is None:
+        raise InvalidRequest(
+            f"--device {device} trains {' and '.join(torch_algorithms())}, not {plan.algorithm}. "
+            "Leave out --device, or choose one of those.",
+            "device",
+        )
+    if plan.deterministic and device != TORCH_ON_CPU:
+        raise InvalidRequest(
+            "A GPU adds up its updates in no fixed order, so --deterministic cannot hold with "
+            f"--device {device}. Leave out one of them.",
+            "device",
+        )
 
 
 def _listed(values: CorpusPaths) -> list[str]:

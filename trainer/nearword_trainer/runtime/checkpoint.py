@@ -12,17 +12,14 @@ import numpy as np
 from nearword.runtime.arrays import Array
 from nearword.runtime.errors import TrainingFailed
 
-# MERGED: The one failure after which a run's checkpoints are worth keeping.
-
-
-class Stopped(TrainingFailed):
-    """A failure of the machines and not of the run, which may be resumed."""
-
-
 # Saving may take at most this share of the training time.
 TIME_SHARE = 0.02
 BYTES_A_SECOND = 300e6
 CHECKPOINT = "checkpoint.npz"
+
+
+class Stopped(TrainingFailed):
+    """A failure of the machines and not of the run, which may be resumed."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,14 @@ from nearword.queries.contexts import PART
 from nearword.runtime.environment import require
 from nearword.runtime.errors import TooLarge
 from nearword.runtime.progress import silent
-from nearword_trainer.algorithms.interface import Algorithm, Fitted, Run
+from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.cooccurrence import Window
-from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
+from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.kernels.sampling import CERTAIN, keep_chances
+from nearword_trainer.kernels.sampling import (
+    keep_probabilities,
+)
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.torch_process import TorchProcess
 
@@ -34,7 +37,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     require("torch", "--algorithm softmax")
     counts = cooccurrence_matrix(corpus, window(settings), run)
     # Subsampling weighs centre words only, since thinning contexts would change P(o | c).
-    weights = keep_chances(corpus.counts, settings.subsample) / CERTAIN
+    weights = keep_probabilities(corpus.counts, settings.subsample)
     # The order of a product's sums depends on the number of threads.
     with TorchProcess("trains softmax", 1 if run.deterministic else run.threads) as process:
         lesson = counts, weights, settings, replace(run, progress=silent)
@@ -42,6 +45,6 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     return replace(fitted, parts={PART: {"values": fitted.context}})
 
 
-ALGORITHM = Algorithm(
+SOFTMAX = Algorithm(
     {"dim": 100, "window": 5, "subsample": 1e-4, "epochs": 15, "learning_rate": 0.1}, fit
 )

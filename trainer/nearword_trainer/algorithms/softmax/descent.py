@@ -16,7 +16,8 @@ from scipy import sparse
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress
 from nearword_trainer.algorithms.epochs import Work, run_epochs
-from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.interface import Fitted
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 BATCH = 256

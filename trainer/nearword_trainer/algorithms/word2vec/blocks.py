@@ -8,13 +8,15 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.sampling import (
-    CERTAIN,
     NOISE_POWER,
+    Windows,
     draw_negatives,
+    expected_kept,
     keep_chances,
     noise_table,
+    place_windows,
+    subsample,
 )
-from nearword_trainer.kernels.windows import Windows, place_windows, subsample
 from nearword_trainer.runtime.settings import Settings
 
 # Multiply-adds in a block's scores: about a tenth of a second, so that Ctrl-C is prompt.
@@ -76,9 +78,13 @@ class Blocks:
         draw_negatives(targets[:count], self.noise, block.noise_key, most_draws)
         return Windows(words, spans[:count], targets[:count])
 
+    def kept_tokens(self, length: int) -> Floats:
+        """Each word's expected tokens in one subsampled block of a stream of `length` entries."""
+        return expected_kept(self.corpus.counts, self.settings.subsample) * (self.size / length)
+
     def _pulls(self, repeats: Floats) -> Floats:
         """Roughly how hard one block pulls each row toward its best place, at a rate of 1."""
-        kept = self.corpus.counts * (self.chances / CERTAIN) * (self.size / self.corpus.length)
+        kept = self.kept_tokens(self.corpus.length)
         visits = kept + repeats * kept.sum()
         return (visits * (self.settings.window + 1) * CURVATURE).astype(np.float32)
 

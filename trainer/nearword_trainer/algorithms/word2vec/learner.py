@@ -10,11 +10,10 @@ from nearword_trainer.algorithms.epochs import Work
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
-from nearword_trainer.kernels.windows import Windows
-from nearword_trainer.kernels.word2vec import Train
+from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.word2vec import KernelFactory
 from nearword_trainer.runtime.settings import Settings
 
-KernelFor = Callable[[int, int], Train]
 # Copies the input rows that an array names, and rewrites the array to name the copies.
 Take = Callable[[Ints], Floats]
 
@@ -57,7 +56,7 @@ class Learner(Weights):
     """One input row for each word."""
 
     def __init__(
-        self, kernel_for: KernelFor, words: int, settings: Settings, seed: int, threads: int
+        self, kernel_for: KernelFactory, words: int, settings: Settings, seed: int, threads: int
     ) -> None:
         super().__init__(words, words, settings, seed, threads)
         self._train = kernel_for(*tiling(settings.dim))

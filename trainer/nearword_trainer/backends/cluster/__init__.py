@@ -5,6 +5,6 @@ returns those names. Only names that reach the client are ever read, so a task t
 twice counts once, and a lost worker costs only the tasks that it was running.
 """
 
-from nearword_trainer.backends.cluster.site import open_cluster
+from nearword_trainer.backends.cluster.backend import open_cluster
 
 __all__ = ["open_cluster"]

@@ -13,8 +13,7 @@ from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Store
 from nearword_trainer.backends.cluster.task import check_version
-from nearword_trainer.backends.torch import KERNELS
-from nearword_trainer.planning.plan import Plan
+from nearword_trainer.planning.plan import CPU, Plan
 
 
 def check_options(plan: Plan) -> None:
@@ -24,7 +23,7 @@ def check_options(plan: Plan) -> None:
             "does. Leave out one of them.",
             "keep_text",
         )
-    if plan.device != KERNELS:
+    if plan.device != CPU:
         raise InvalidRequest(
             f"--device {plan.device} trains on this machine, and --scheduler on a cluster's CPUs. "
             "Leave out one of them.",

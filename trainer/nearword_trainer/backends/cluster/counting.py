@@ -13,11 +13,10 @@ from itertools import pairwise
 import numpy as np
 
 from nearword.runtime.progress import Progress
-from nearword_trainer.backends.cluster.runner import Runner
+from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, families
 from nearword_trainer.backends.cluster.store import Record, Records, Store
 from nearword_trainer.backends.cluster.stream import StoredCorpus, streamed
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.backends.cluster.trees import FAN_IN, families
 from nearword_trainer.cooccurrence import Band, Window
 from nearword_trainer.cooccurrence.bands import sum_bands
 from nearword_trainer.cooccurrence.chunks import plan_chunks

@@ -19,8 +19,8 @@ from nearword.files.finding import expand
 from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress
 from nearword_trainer.backends.cluster.checks import is_web
-from nearword_trainer.backends.cluster.runner import Runner
-from nearword_trainer.backends.cluster.shares import divide, open_pieces
+from nearword_trainer.backends.cluster.partitioning import divide, open_pieces
+from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, families
 from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.backends.cluster.stream import (
     StoredCorpus,
@@ -32,7 +32,6 @@ from nearword_trainer.backends.cluster.stream import (
     put_vocabulary,
 )
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.backends.cluster.trees import FAN_IN, families
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus import encoded as fingerprint
 from nearword_trainer.corpus.batches import Batches

@@ -14,7 +14,7 @@ import numpy as np
 from nearword.runtime.arrays import Array, Floats, Ints
 from nearword_trainer.algorithms import glove
 from nearword_trainer.algorithms.epochs import Work, run_epochs
-from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.cluster.counting import Counting, count
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Range, Record, Records
@@ -32,6 +32,7 @@ from nearword_trainer.cooccurrence.tiles import (
     turns,
 )
 from nearword_trainer.kernels.glove import CELL
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import Workers
 

@@ -18,13 +18,14 @@ from nearword_trainer.backends.cluster.stream import (
     streamed,
 )
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.backends.fitting import fit
+from nearword_trainer.backends.local import fit_on_cpu, start_run
 from nearword_trainer.backends.replicates import check_resampling, fit_replicate
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.counter import CountedCorpus
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.splits import Portion, extract, portions
 from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.run import Run
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,8 @@ def fit_counted(
 
 
 def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> Floats:
-    encoded, own = fetch(corpus, task).corpus, replace(plan, threads=task.threads)
-    sample, folder = task.scratch / "resample.bin", task.scratch / "fit"
-    return fit_replicate(encoded, own, number, sample, folder, task.progress)
+    encoded, sample = fetch(corpus, task).corpus, task.scratch / "resample.bin"
+    return fit_replicate(fit_on_cpu, encoded, plan, number, sample, _run(plan, task))
 
 
 def find_portions(
@@ -94,5 +94,8 @@ def extract_portion(
 
 
 def _fit(corpus: EncodedCorpus, plan: Plan, task: Task) -> Parcel:
-    own = replace(plan, threads=task.threads)
-    return Parcel.of(fit(corpus, own, task.scratch / "fit", task.progress))
+    return Parcel.of(fit_on_cpu(corpus, plan, _run(plan, task)))
+
+
+def _run(plan: Plan, task: Task) -> Run:
+    return start_run(replace(plan, threads=task.threads), task.scratch / "fit", task.progress)

@@ -10,15 +10,14 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
 import nearword
 from nearword.runtime.errors import NearwordError
 from nearword.runtime.progress import Progress, Step, silent
-from nearword_trainer.backends.cluster.costs import Cost
-from nearword_trainer.backends.cluster.store import Range, Records
+from nearword_trainer.backends.cluster.store import Cost, Range, Records
 from nearword_trainer.backends.cluster.task import (
     Assignment,
     Job,
@@ -33,6 +32,8 @@ log = logging.getLogger("nearword")
 
 SECONDS_FOR_A_WORKER = 30
 SECONDS_BETWEEN_LOOKS = 0.5
+Item = TypeVar("Item")
+FAN_IN = 8
 
 
 @dataclass
@@ -205,3 +206,8 @@ class Runner:
 
 def _remove(names: set[str], task: Task) -> None:
     task.store.remove(names)
+
+
+def families(level: Sequence[Item]) -> list[Sequence[Item]]:
+    """The children of each node on the next level. They keep their order."""
+    return [level[start : start + FAN_IN] for start in range(0, len(level), FAN_IN)]

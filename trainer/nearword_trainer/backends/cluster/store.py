@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,13 +17,36 @@ import numpy as np
 
 from nearword.runtime.arrays import Array, Ints
 from nearword.runtime.errors import MissingExtra
-from nearword_trainer.backends.cluster.costs import Cost
 from nearword_trainer.runtime.checkpoint import Stopped
 
 Record = Sequence[Array]
 ALIGNMENT = 64
 LONGEST_HEADER = 256
 MARKER = "nearword-working-files"
+
+
+@dataclass
+class Cost:
+    """`seconds` is the client's wait, and `task_seconds` the sum over the tasks.
+
+    Of that sum, `store_seconds` went on the working store and `kernel_seconds` on a shard's steps.
+    """
+
+    rounds: int = 0
+    tasks: int = 0
+    seconds: float = 0
+    task_seconds: float = 0
+    store_seconds: float = 0
+    kernel_seconds: float = 0
+    bytes_read: int = 0
+    bytes_written: int = 0
+
+    def add(self, other: "Cost") -> None:
+        for name, value in asdict(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def rounded(self) -> dict[str, float]:
+        return {name: round(value, 3) for name, value in asdict(self).items()}
 
 
 class Range(NamedTuple):

@@ -19,8 +19,7 @@ import nearword
 from nearword.runtime.errors import NearwordError
 from nearword.runtime.progress import Progress, Step
 from nearword_trainer.algorithms.epochs import Work
-from nearword_trainer.backends.cluster.costs import Cost
-from nearword_trainer.backends.cluster.store import Store
+from nearword_trainer.backends.cluster.store import Cost, Store
 from nearword_trainer.runtime.checkpoint import Stopped
 
 Value = TypeVar("Value")

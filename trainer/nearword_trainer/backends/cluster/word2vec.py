@@ -6,34 +6,33 @@ the shards changed.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from nearword.runtime.arrays import Floats
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.algorithms.epochs import Work
-from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.interface import DataParallel, Fitted
+from nearword_trainer.algorithms.word2vec import run_schedule
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.fitting import run_schedule
 from nearword_trainer.algorithms.word2vec.learner import Learner
-from nearword_trainer.algorithms.word2vec.racing import Racing
-from nearword_trainer.backends.cluster.merging import Change, Rule, merge_changes, second_moments
+from nearword_trainer.algorithms.word2vec.parallel import Racing
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Range, Record, Records
 from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary
 from nearword_trainer.backends.cluster.task import Task
 from nearword_trainer.backends.cluster.weights import Weights
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
-from nearword_trainer.kernels.sampling import CERTAIN, NOISE_POWER
-from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
+from nearword_trainer.kernels.sampling import NOISE_POWER
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import Workers
 
-KERNELS = {"sgns": skipgram_kernel, "cbow": cbow_kernel}
 ROUNDS_AN_EPOCH = 6
 # The first round is halved this many times: shards must agree on axes before they can be merged.
 HALVINGS = 4
@@ -42,11 +41,14 @@ STRIPES_A_SHARD = 64
 STRIPE_SIZES = (1 << 10, 1 << 22)
 # Pulls are overstated, because too long a step swings and too short a one only loses a little.
 CAUTION = 1.5
+SAMPLED_ROWS = 4096
+ROWS_AT_ONCE = 1024
+LEAST_PULL = np.float32(1e-9)
 
 
 @dataclass(frozen=True)
 class Sharding:
-    algorithm: str
+    strategy: DataParallel
     corpus: StoredCorpus
     settings: Settings
     seed: int
@@ -55,7 +57,7 @@ class Sharding:
 
     def learner(self, threads: int) -> Learner:
         words = self.corpus.summary.words
-        return Learner(KERNELS[self.algorithm], words, self.settings, self.seed, threads)
+        return Learner(self.strategy.kernel, words, self.settings, self.seed, threads)
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,31 @@ class Round:
     stop: float
 
 
+class Change(NamedTuple):
+    """What one shard did to `rows`. Along an axis, p is the row's pull times the moment."""
+
+    rows: Ints
+    steps: Floats
+    pulls: Floats
+
+    @classmethod
+    def between(cls, old: Floats, new: Floats, pulls: Floats) -> "Change":
+        """`old` is used up."""
+        steps = np.subtract(new, old, out=old)
+        rows = np.flatnonzero(steps.any(axis=1))
+        return cls(rows.astype(np.int32), steps[rows], pulls[rows].astype(np.float32))
+
+
+Rule = Callable[[Floats, Sequence[Change], Floats], None]
+
+
 def fit(
-    algorithm: str, runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run
+    strategy: DataParallel, runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run
 ) -> Fitted:
     length, workers = len(corpus.stream), len(runner.workers())
     stripe = int(np.clip(length // (workers * STRIPES_A_SHARD), *STRIPE_SIZES))
     shards = min(workers, math.ceil(length / stripe))
-    sharding = Sharding(algorithm, corpus, settings, run.seed, stripe, shards)
+    sharding = Sharding(strategy, corpus, settings, run.seed, stripe, shards)
     learner = sharding.learner(1)
     matrices = _matrices(learner, settings)
     weights = Weights(runner, matrices, shards)
@@ -121,8 +141,7 @@ class RoundBlocks(Blocks):
 
     def visits(self, length: int) -> tuple[Floats, Floats]:
         """How often a block has each word as a token, and as a target, out of `length` entries."""
-        counts, noise = self.corpus.counts, self.corpus.counts**NOISE_POWER
-        tokens = counts * (self.chances / CERTAIN) * (self.size / length)
+        tokens, noise = self.kept_tokens(length), self.corpus.counts**NOISE_POWER
         return tokens, tokens + self.settings.negatives * tokens.sum() * noise / noise.sum()
 
 
@@ -176,7 +195,7 @@ def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
     targets = 1 + sharding.settings.negatives
     # The sigmoid's slope where one target in `targets` is true.
     slope = (1 - 1 / targets) / targets
-    predictions = 1 + sharding.settings.window if sharding.algorithm == "sgns" else 1
+    predictions = 1 if sharding.strategy.averages_context else 1 + sharding.settings.window
     pull = CAUTION * slope * predictions * sum(block.rate for block in blocks.own)
     return pull * targets, pull
 
@@ -184,7 +203,7 @@ def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
 def _spread(sharding: Sharding) -> float:
     """CBOW's output rows meet the mean of a window's input rows."""
     reaches = np.arange(1, sharding.settings.window + 1)
-    return 1 if sharding.algorithm == "sgns" else float(np.mean(1 / (2 * reaches)))
+    return float(np.mean(1 / (2 * reaches))) if sharding.strategy.averages_context else 1
 
 
 def _merge(
@@ -199,3 +218,40 @@ def _merge(
         rule(inputs, [Change(*record[:size]) for record in records], of_outputs)
         rule(outputs, [Change(*record[size:]) for record in records], of_inputs)
     return task.store.put_one(inputs, outputs)
+
+
+def second_moments(matrix: Floats, visits: Floats, spread: float) -> Floats:
+    """Of the rows as often as they are visited. A mean of rows keeps `spread` of the variance."""
+    ends = np.cumsum(visits)
+    rows = matrix[ends.searchsorted((np.arange(SAMPLED_ROWS) + 0.5) / SAMPLED_ROWS * ends[-1])]
+    mean = rows.mean(axis=0)
+    return spread * (rows.T @ rows) / SAMPLED_ROWS + (1 - spread) * np.outer(mean, mean)
+
+
+def merge_changes(matrix: Floats, changes: Sequence[Change], moments: Floats) -> None:
+    """Add the shards' changes to `matrix`, scaled to what one machine would have done.
+
+    In a round a shard goes a fraction 1 - exp(-p) of the way to the row's optimum, where p grows
+    with the word's visits and with the loss's curvature. One machine, taking n shards' text in
+    turn, would go 1 - exp(-np). So the sum of the steps is scaled by the ratio: 1 for a rare word,
+    which averaging would starve, and 1 / n for a common one, which summing would overshoot.
+
+    The curvature is not the same in every direction. For an input row it follows the second moments
+    of the output rows that it meets, and the other way round, so each of their axes has its own p.
+
+    `moments` are those of the other matrix.
+    """
+    total, pulls, shards = np.zeros_like(matrix), np.zeros(len(matrix), np.float32), len(changes)
+    for change in changes:
+        pulls[change.rows] = change.pulls
+        for chunk in _chunks(len(change.rows)):
+            total[change.rows[chunk]] += change.steps[chunk]
+    curvatures, axes = np.linalg.eigh(moments)
+    for chunk in _chunks(len(matrix)):
+        p = np.maximum(np.outer(pulls[chunk], curvatures), LEAST_PULL)
+        scales = np.expm1(-shards * p) / (shards * np.expm1(-p))
+        matrix[chunk] += (total[chunk] @ axes * scales) @ axes.T
+
+
+def _chunks(rows: int) -> list[slice]:
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]

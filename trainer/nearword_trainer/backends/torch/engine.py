@@ -1,17 +1,16 @@
 """What the child process is asked to do."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import torch
 
 from nearword.runtime.errors import InvalidRequest, TrainingFailed
 from nearword.runtime.progress import Progress
-from nearword_trainer.algorithms.interface import Fitted, Run
-from nearword_trainer.backends.torch import TORCH_ON_CPU, glove, sgns
+from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
-
-FITS = {"sgns": sgns.fit, "glove": glove.fit}
 
 
 def check_present(name: str, _: Progress) -> None:
@@ -32,15 +31,15 @@ def check_present(name: str, _: Progress) -> None:
 
 def fit(
     name: str,
-    algorithm: str,
+    torch_fit: str,
     corpus: EncodedCorpus,
     settings: Settings,
     run: Run,
     progress: Progress,
 ) -> Fitted:
-    device = torch.device("cpu" if name == TORCH_ON_CPU else name)
+    device = torch.device(name)
     try:
-        return FITS[algorithm](corpus, settings, replace(run, progress=progress), device)
+        return resolve_name(torch_fit)(corpus, settings, replace(run, progress=progress), device)
     except torch.OutOfMemoryError as error:
         raise TrainingFailed(
             f"The corpus and the vectors do not fit in the memory of {name}. "

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nearword_trainer.algorithms.epochs import run_epochs
 from nearword_trainer.algorithms.glove import WORST_LOSS, Parameters, count_cells
-from nearword_trainer.algorithms.interface import Fitted, Run
+from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.torch.batches import (
     Resident,
     Result,
@@ -24,6 +24,7 @@ from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.cooccurrence.tiles import Tile, choose_groups
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.glove import BIAS, BIAS_SUM, VECTOR_SUM
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 # Two biases and two vectors all correct the same error at once.
