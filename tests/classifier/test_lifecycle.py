@@ -1,7 +1,6 @@
 """Choosing among classifiers, failures of the workers, and replacing the vectors beneath."""
 
 import shlex
-import sys
 
 import numpy as np
 import psutil
@@ -9,13 +8,12 @@ import pytest
 
 import nearword
 import nearword_trainer
-from nearword.parts.publishing import report_lost
 from nearword.queries.classify import classify, sentiment
 from nearword.store.writer import amended_model
 from nearword_trainer.classifier import ensemble, train_classifier
 from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.runtime import torch_process
 from support.classifiers import topic_rows, with_classifier, write_table
+from support.models import build_model
 from support.topics import QUICK
 
 
@@ -44,8 +42,7 @@ def test_arrays_that_disagree_are_a_damaged_model(directory):
 
 
 def test_a_failing_worker_is_reported(directory, table, monkeypatch):
-    failing = (sys.executable, "-c", "raise SystemExit('no room')")
-    monkeypatch.setattr(torch_process, "PROGRAM", failing)
+    monkeypatch.setattr("nearword.runtime.child_process.BOOTSTRAP", "raise SystemExit('no room')")
     with pytest.raises(nearword.TrainingFailed, match="no room"):
         train_classifier(directory, table)
     assert not nearword.load(directory).info().parts
@@ -81,9 +78,7 @@ def test_the_command_in_the_warning_restores_a_lost_classifier(directory, tmp_pa
     table = write_table(tmp_path / "Jo's rows.csv", topic_rows(), ("The text", "kind"))
     train_classifier(directory, table, name="t", text_column="The text", label_column="kind")
     old = nearword.load(directory)
-    with amended_model(directory, "test") as draft:
-        del draft.parts["classifier.t"]
-    report_lost(old.snapshot.manifest, directory)
+    build_model(directory, old.words(), old.space.vectors, old.space.counts, overwrite=True)
     assert cli(*shlex.split(caplog.messages[-1].splitlines()[-1])[1:]).status == 0
     restored, before = (m.snapshot.manifest.parts for m in (nearword.load(directory), old))
     assert restored["classifier.t"].files == before["classifier.t"].files

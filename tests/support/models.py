@@ -5,19 +5,16 @@ from dataclasses import asdict
 import numpy as np
 
 import nearword
-from nearword.index.build import build_index
-from nearword.parts.publishing import put_vectors
+from nearword.parts.publishing import publishing, put_vectors
 from nearword.store.manifest import Origin
-from nearword.store.writer import new_model
 from nearword.text.tokenizer import Tokenizer
 
 
 def build_model(folder, words, vectors, counts=None, *, index="auto", overwrite=False):
     origin = Origin("imported", asdict(Tokenizer()))
-    with new_model(folder, "test", overwrite=overwrite) as draft:
+    with publishing(folder, "test", overwrite=overwrite, index=index) as new:
         counts = None if counts is None else np.asarray(counts)
-        put_vectors(draft, origin, list(words), np.asarray(vectors, np.float32), counts)
-        build_index(draft, index)
+        put_vectors(new.draft, origin, list(words), np.asarray(vectors, np.float32), counts)
     return nearword.load(folder)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import nearword
-import nearword_trainer
 from nearword.classifiers.classifier import classifiers_in
 from nearword.files.downloads import DownloadFailed, fetch
 from nearword.lifecycle.importing import import_vectors
@@ -69,7 +68,9 @@ def _sentiment_data(progress: Progress) -> Path | str:
 
 def _train_on_reviews(directory: Path, progress: Progress) -> None:
     """IMDb alone: SST was built from the package's Rotten Tomatoes sentences."""
-    train = nearword_trainer.train
+    require("numba", "Training")
+    from nearword_trainer.pipeline.training import train  # It loads numba.
+
     progress(Step("Unpacking the IMDb reviews"))
     with tempfile.TemporaryDirectory(prefix="nearword-demo-") as folder:
         corpus = Path(folder) / "imdb-reviews.txt"

@@ -28,15 +28,14 @@ from nearword.bias.presets import Pair, equalized_pairs
 from nearword.bias.projection import direct_bias
 from nearword.evaluation import evaluate
 from nearword.files.finding import StrPath
-from nearword.index.build import INDEX_KINDS, build_index
+from nearword.index.build import INDEX_KINDS
 from nearword.model import Model
-from nearword.parts.publishing import put_vectors, report_lost
+from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
-from nearword.store.writer import new_model
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.phrases import put_phrases
 from nearword.vectors.space import Space, lengths, normalised
@@ -135,11 +134,16 @@ def debias(
     rows = np.unique(np.array(measured.rows, np.int64))
     treatment = _Treatment(space, axis.direction, neutral, equalized)
     scores: dict[str, Change] = {}
+    dropped = [part for part in model.info().parts if part != PHRASES]
     if out is not None:
-        with new_model(Path(out), "debias", overwrite=overwrite) as draft:
-            scores = _fill(draft, model, axis, treatment, benchmarks)
-            build_index(draft, index, progress)
-        report_lost(model.snapshot.manifest, Path(out))
+        with publishing(
+            Path(out), "debias", overwrite=overwrite, index=index, progress=progress
+        ) as new:
+            new.derive_from(model.snapshot.manifest)
+            scores = _fill(new.draft, model, axis, treatment, benchmarks)
+        # Over the model's own directory, a part that needs no vectors is carried over.
+        old, kept = model.snapshot.manifest.parts, new.draft.parts
+        dropped = [n for n in dropped if n not in kept or kept[n].files != old[n].files]
     # The axis is found again, as a query of the new model would find it.
     firsts, seconds = map(treatment.vectors, axis.rows.T)
     new_direction = components(firsts - seconds)[0]
@@ -159,7 +163,7 @@ def debias(
         clustered=sum(map(len, ends)),
         neutralized=int(neutral.sum()),
         pairs_equalized=len(equalized),
-        parts_dropped=[part for part in model.info().parts if part != PHRASES],
+        parts_dropped=dropped,
         missing=list(dict.fromkeys(missing)),
     )
 

@@ -9,14 +9,13 @@ import regex
 
 from nearword.contextual.encoder import RemoteEncoder
 from nearword.files.finding import StrPath, some
-from nearword.index.build import INDEX_KINDS, build_index
+from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
-from nearword.parts.publishing import put_vectors, report_lost
+from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.manifest import Origin
-from nearword.store.writer import current_manifest, new_model
 
 LAYER = 1
 WORDS_AT_ONCE = 1_000
@@ -55,22 +54,16 @@ def distil(
         "vocabulary": vocabulary.version,
         "limit": limit,
     }
-    with new_model(directory, "import", overwrite=overwrite) as draft:
-        previous = current_manifest(directory)
+    with publishing(
+        directory, "import", overwrite=overwrite, index=index, progress=progress
+    ) as new:
         rows, vectors = _read(transformer, words, layer, progress)
         components = min(vectors.shape[1] // DIMENSIONS_A_COMPONENT, len(rows) // WORDS_A_COMPONENT)
         remove_common(vectors, components)
-        put_vectors(
-            draft,
-            Origin(
-                "imported", asdict(space.tokenizer), settings | {"components_removed": components}
-            ),
-            [words[row] for row in rows],
-            vectors,
-            None if space.counts is None else space.counts[rows],
-        )
-        build_index(draft, index, progress)
-    report_lost(previous, directory)
+        settings["components_removed"] = components
+        origin = Origin("imported", asdict(space.tokenizer), settings)
+        counts = None if space.counts is None else space.counts[rows]
+        put_vectors(new.draft, origin, [words[row] for row in rows], vectors, counts)
     return load(directory)
 
 

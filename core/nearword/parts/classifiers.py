@@ -1,7 +1,9 @@
 """Which of a model's classifiers answers, and opening it whatever its kind."""
 
+import shlex
 from collections.abc import Sequence
-from typing import ClassVar, Protocol
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
 from nearword.classifiers.classifier import PREFIX, Classifier, Item, Verdicts, classifiers_in
 from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
@@ -10,6 +12,8 @@ from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, MissingPart
 
 SENTIMENT = "sentiment"
+# The recorded options of `train-classifier` that say how to read its data.
+DATA_OPTIONS = ("text_column", "label_column", "encoding")
 
 
 class Judge(Protocol):
@@ -62,3 +66,15 @@ def choose(model: LoadedModel, name: str | None) -> str:
         else "`nearword train-classifier DIR --data FILE --text-column C --label-column L --name N`"
     )
     raise MissingPart(f"The model has {lack}. Add one with {remedy}.", "classifier")
+
+
+def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
+    """The advice for a lost classifier: the command that trains it again from its recorded data."""
+    if meta.get("architecture") == TRANSFORMER:
+        return "Add it again with `nearword train-classifier --encoder`."
+    data = meta.get("data", {})
+    command = ["nearword", "train-classifier", directory, "--data", data.get("path", "PATH")]
+    for option in DATA_OPTIONS:
+        if data.get(option):
+            command += ["--" + option.replace("_", "-"), data[option]]
+    return f"To restore it, run:\n{shlex.join(map(str, [*command, '--name', name]))}"

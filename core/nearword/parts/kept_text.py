@@ -17,6 +17,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import MissingPart
 
+PART = "text"
 LONGEST_STRETCH = 4096
 LONGEST_VALUE = 1000
 NO_WORD = -1
@@ -25,17 +26,17 @@ NO_WORD = -1
 class StoredText:
     def __init__(self, model: LoadedModel) -> None:
         self._snapshot = snapshot = model.snapshot
-        if not snapshot.has("text"):
+        if not snapshot.has(PART):
             raise MissingPart(
                 f"The model {model.name!r} does not hold its corpus. "
                 "Train it with `nearword train --keep-text`."
             )
-        self.lines = snapshot.buffer("text", "lines")
-        self.tokens = snapshot.array("text", "tokens")
-        self.anchors = snapshot.array("text", "anchors")
+        self.lines = snapshot.buffer(PART, "lines")
+        self.tokens = snapshot.array(PART, "tokens")
+        self.anchors = snapshot.array(PART, "anchors")
         self.counts = snapshot.array("vectors", "counts")
-        self._postings = snapshot.array("text", "postings")
-        self._documents = snapshot.array("text", "documents")
+        self._postings = snapshot.array(PART, "postings")
+        self._documents = snapshot.array(PART, "documents")
         self._word_starts = np.concatenate([[0], self.counts.cumsum()])
         self.size = len(self._postings)
         ends = [len(self.tokens), len(self.lines)]
@@ -66,12 +67,12 @@ class StoredText:
         return bisect_right(self._documents, position) - 1
 
     def metadata(self, document: int) -> dict[str, str]:
-        columns = self._snapshot.meta("text")["columns"]
+        columns = self._snapshot.meta(PART)["columns"]
         if not columns:
             return {}
-        start, stop = self._snapshot.array("text", "metadata-offsets")[document : document + 2]
+        start, stop = self._snapshot.array(PART, "metadata-offsets")[document : document + 2]
         try:
-            values = json.loads(self._snapshot.buffer("text", "metadata")[start:stop])
+            values = json.loads(self._snapshot.buffer(PART, "metadata")[start:stop])
             return {name: text[:LONGEST_VALUE] for name, text in zip(columns, values, strict=True)}
         except (ValueError, TypeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error

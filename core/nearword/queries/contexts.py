@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.index.scan import best
+from nearword.parts.contexts import CONTEXT_VECTORS, context_vectors
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import MissingPart, check_at_least
+from nearword.runtime.errors import check_at_least
 
-PART = "context"
+PART = CONTEXT_VECTORS
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,3 @@ def contexts(model: LoadedModel, word: str, k: int = 10) -> Contexts:
     chances = weights / weights.sum()
     found = [Context(space.vocabulary[at], float(chances[at])) for at in best(chances, k)]
     return Contexts(space.vocabulary[row], found)
-
-
-def context_vectors(model: LoadedModel) -> Floats:
-    if not model.snapshot.has(PART):
-        raise MissingPart(
-            f"The model {model.name!r} gives no probabilities of contexts. "
-            "`nearword train --algorithm softmax` makes one that does."
-        )
-    outputs = model.snapshot.array(PART, "values")
-    if outputs.shape != model.space.vectors.shape or outputs.dtype != np.float32:
-        raise model.snapshot.damaged("its context vectors do not match its words")
-    return outputs

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nearword.index.scan import best
+from nearword.parts.contexts import DIMENSIONS, named_dimensions
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arrays import Array
-from nearword.runtime.errors import MissingPart, check_at_least
+from nearword.runtime.errors import check_at_least
 
-PART = "dimensions"
+PART = DIMENSIONS
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,3 @@ def explain(model: LoadedModel, word: str, k: int = 10) -> Explanation:
         if weights[at] > 0
     ]
     return Explanation(vocabulary[row], dimensions)
-
-
-def named_dimensions(model: LoadedModel) -> tuple[Array, Array]:
-    """For each dimension, the row of its context word and whether that stands after the word."""
-    if not model.snapshot.has(PART):
-        raise MissingPart(
-            f"The dimensions of {model.name} are not words. "
-            "`nearword train --algorithm hal` makes a model whose dimensions are."
-        )
-    contexts, after = (model.snapshot.array(PART, role) for role in ("contexts", "after"))
-    fits = contexts.shape == after.shape == (model.space.dim,) and contexts.dtype.kind == "i"
-    if not (fits and ((contexts >= 0) & (contexts < len(model))).all()):
-        raise model.snapshot.damaged("its dimensions' names do not match its vectors")
-    return contexts, after

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from nearword.language.causal import PRETRAINED, CausalModel
 from nearword.language.interface import Generated, LanguageModel, NextTokens, Surprisals
-from nearword.language.stored import StoredModel, language_models_in
+from nearword.language.stored import language_models_in
+from nearword.parts.kinds import open_language_model
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.errors import MissingPart
 
@@ -50,13 +51,9 @@ def choose(
     if name is None and names:
         name = "word" if "word" in names else names[0]
     if name in stored:
-        return model.opened(_open, name)
+        return model.opened(open_language_model, name)
     if pretrained and name == PRETRAINED:
         return pretrained
     lack = f" called {name!r}, only {', '.join(names)}" if names else ""
     remedy = TRAIN_ONE if pretrained else f"{TRAIN_ONE} {SERVE_ONE}"
     raise MissingPart(f"The model has no language model{lack}. {remedy}", "lm")
-
-
-def _open(model: LoadedModel, name: str) -> StoredModel:
-    return StoredModel.open(model.snapshot, name)

@@ -97,7 +97,7 @@ class Snapshot:
             raise self.damaged(str(error)) from error
 
 
-def fault_of(directory: Path, file: StoredFile) -> str | None:
+def file_fault(directory: Path, file: StoredFile) -> str | None:
     """Why a stored file is not what the manifest says, if it is not."""
     try:
         return _altered(file, _mapped(directory, file))

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from nearword.store.draft import Draft
-from nearword.store.snapshot import fault_of
+from nearword.store.snapshot import file_fault
 
 STANDALONE = "standalone"
 
@@ -17,7 +17,7 @@ def keep_standalone_parts(draft: Draft) -> None:
     for name, part in (draft.previous.parts if draft.previous else {}).items():
         if not part.meta.get(STANDALONE) or name in draft.parts:
             continue
-        faults = (fault_of(draft.directory, file) for file in part.files.values())
+        faults = (file_fault(draft.directory, file) for file in part.files.values())
         if fault := next(filter(None, faults), None):
             log.warning(f"The new model lacks the part {name!r}: {fault}. Train that part again.")
         else:

@@ -10,11 +10,10 @@ from typing import Any
 from nearword.classifiers.classifier import PREFIX
 from nearword.files.hub import locate
 from nearword.parts.classifiers import SENTIMENT
-from nearword.parts.publishing import over_vectors, warn_lost
-from nearword.runtime.errors import InvalidRequest, NearwordError, WriteRefused
+from nearword.runtime.errors import InvalidRequest, WriteRefused
 from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Draft
-from nearword.store.writer import amended_model, current_manifest
+from nearword.store.writer import amended_model
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.recipe import Recipe
 from nearword_trainer.classifier.scores import Scores
@@ -97,22 +96,17 @@ def train_classifier(
     return trained
 
 
-def carry_over(draft: Draft, progress: Progress) -> None:
-    """Retrain, over the draft's vectors, each classifier of the model that it will replace."""
-    for name, meta in over_vectors(current_manifest(draft.directory)).items():
-        try:
-            source = DataSource(**meta.get("data", {"path": "-"}))
-            if not source.local:
-                raise InvalidRequest("its data did not come from a file on this machine")
-            trained = _put_classifier(draft, name, Recipe(source, meta.get("seed", 1)), progress)
-        except NearwordError as error:
-            warn_lost(draft.directory, name, meta, error.message)
-        else:
-            before, after = meta["scores"]["dev"]["accuracy"], trained.scores["dev"].accuracy
-            log.info(
-                f"Retrained the classifier {name!r} from {source.path}: "
-                f"dev accuracy {after:.1%}, was {before:.1%}."
-            )
+def carry_over(draft: Draft, name: str, meta: dict[str, Any], progress: Progress) -> None:
+    """Train a classifier again over the draft's vectors, from the data that `meta` records."""
+    source = DataSource(**meta.get("data", {"path": "-"}))
+    if not source.local:
+        raise InvalidRequest("its data did not come from a file on this machine")
+    trained = _put_classifier(draft, name, Recipe(source, meta.get("seed", 1)), progress)
+    before, after = meta["scores"]["dev"]["accuracy"], trained.scores["dev"].accuracy
+    log.info(
+        f"Retrained the classifier {name!r} from {source.path}: "
+        f"dev accuracy {after:.1%}, was {before:.1%}."
+    )
 
 
 def _given(**options: Any) -> dict[str, Any]:

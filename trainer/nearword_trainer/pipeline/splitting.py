@@ -17,12 +17,12 @@ from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import Progress, silent
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
-from nearword.store.writer import check_target, current_manifest, explaining_failure, new_model
+from nearword.store.writer import check_target, current_manifest, explaining_failure
 from nearword_trainer.backends.fitting import labelled
 from nearword_trainer.backends.interface import Dataset, Site, open_site
 from nearword_trainer.corpus.splits import Portion
 from nearword_trainer.corpus.summary import FEW_TOKENS
-from nearword_trainer.pipeline.training import announced, learn
+from nearword_trainer.pipeline.training import announced, learn, publishing_plan
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.runtime.stopwatch import Stopwatch
 
@@ -77,8 +77,8 @@ def _train(
     if _is_finished(root, part, plan):
         log.info(f"{directory} is already finished.")
         return load(directory)
-    with new_model(directory, "train", overwrite=plan.overwrite) as draft:
-        learn(draft, site, whole.extract(part, plan, draft.scratch), plan, stopwatch, progress)
+    with publishing_plan(directory, plan, progress) as new:
+        learn(new, site, whole.extract(part, plan, new.draft.scratch), plan, stopwatch, progress)
     return announced(load(directory))
 
 

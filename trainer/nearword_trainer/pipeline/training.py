@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
@@ -9,15 +10,14 @@ from typing import Unpack
 from threadpoolctl import threadpool_limits
 
 from nearword import Model, load
-from nearword.index.build import build_index
-from nearword.parts.publishing import put_vectors
+from nearword.classifiers.classifier import PREFIX as CLASSIFIER
+from nearword.parts.publishing import Publication, publishing, put_vectors
 from nearword.runtime.progress import Progress, silent
-from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
-from nearword.store.writer import checkpoints, new_model
+from nearword.store.writer import checkpoints
 from nearword_trainer.backends.interface import Dataset, Site, open_site
 from nearword_trainer.backends.replicates import put_replicates
-from nearword_trainer.classifier import carry_over
+from nearword_trainer.classifier.training import carry_over
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.planning.requirements import check_requirements
@@ -37,20 +37,34 @@ def train(
     stopwatch = Stopwatch()
     plan = make_plan(corpus, options)
     with (
-        new_model(Path(out), "train", overwrite=plan.overwrite) as draft,
-        open_site(plan, draft.scratch) as site,
+        publishing_plan(Path(out), plan, progress) as new,
+        open_site(plan, new.draft.scratch) as site,
     ):
-        dataset = site.read(plan, draft.scratch, progress)
-        learn(draft, site, dataset, plan, stopwatch, progress)
+        dataset = site.read(plan, new.draft.scratch, progress)
+        learn(new, site, dataset, plan, stopwatch, progress)
     log.info(dataset.summary.describe())
     return announced(load(out))
 
 
+def publishing_plan(
+    directory: Path, plan: Plan, progress: Progress
+) -> AbstractContextManager[Publication]:
+    """`publishing`, with the plan's options."""
+    return publishing(
+        directory, "train", overwrite=plan.overwrite, index=plan.index, progress=progress
+    )
+
+
 def learn(
-    draft: Draft, site: Site, dataset: Dataset, plan: Plan, stopwatch: Stopwatch, progress: Progress
+    new: Publication,
+    site: Site,
+    dataset: Dataset,
+    plan: Plan,
+    stopwatch: Stopwatch,
+    progress: Progress,
 ) -> None:
     """Fill an empty draft with the vectors and every part that the plan asks for."""
-    saved = checkpoints(draft.directory)
+    draft, saved = new.draft, checkpoints(new.draft.directory)
     origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
     with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):
         words, counts = dataset.vocabulary()
@@ -64,8 +78,7 @@ def learn(
             dataset.put_text(draft, progress)
         if plan.replicates:
             put_replicates(draft, dataset.replicates(plan, saved, progress))
-        build_index(draft, plan.index, progress)
-        carry_over(draft, progress)
+        new.complete({CLASSIFIER: carry_over})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
     draft.origin = replace(origin, training=record | site.account(stopwatch.read()))
 
