@@ -21,6 +21,7 @@ def test_planted_senses_come_with_their_shares_words_and_examples(bert, banks):
             assert passage.text[match.start : match.end].lower() == "bank"
     interval = found.senses[0].interval
     assert (interval.low, interval.high) == pytest.approx((0.6277, 0.8422), abs=1e-4)
+    assert (interval.level, interval.n) == (0.95, 60)
 
 
 def test_the_sample_and_the_number_of_senses_can_be_chosen(bert, banks):

@@ -54,7 +54,7 @@ def test_mds_recovers_a_wheel(tmp_path):
     assert result.stress < 0.01 and "abcdefghi" in f"{around * 2} {around[::-1] * 2}"
 
 
-def test_mds_does_not_heap_words_on_one_spot_to_reach_no_stress(news):
+def test_mds_does_not_collapse_words_to_a_point_to_reach_no_stress(news):
     colours = "red orange gold yellow green turquoise blue purple".split()
     result = layout(news, colours, method="mds")
     distances, points = pdist(plane(result)), news.space.unit(news.space.known(colours).rows)

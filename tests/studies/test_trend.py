@@ -4,6 +4,7 @@ from dataclasses import asdict
 import pytest
 
 import nearword
+from nearword.bias import axis
 from nearword.studies.trend import trend
 from support.models import random_model
 from support.service import client
@@ -29,6 +30,15 @@ def test_every_model_uses_the_same_axis(tmp_path):
     assert result.pairs_skipped == [("w3", "w80")]
     expected = large.projection(["w70"], pairs=[("w1", "w2")]).scores[0].score
     assert [point.score for point in result.series[1].points] == [None, pytest.approx(expected)]
+
+
+def test_each_models_axis_is_found_once_and_a_model_without_it_leaves_a_gap(tmp_path, monkeypatch):
+    models = [random_model(tmp_path / str(size), size) for size in (20, 60, 70)]
+    found, components = [], axis.components
+    monkeypatch.setattr(axis, "components", lambda given: found.append(given) or components(given))
+    result = trend(models, ["w0"], pairs=[("w40", "w41")])
+    assert [point.score is None for point in result.series[0].points] == [True, False, False]
+    assert (len(found), result.ends) == (2, ("w40", "w41"))
 
 
 def test_mistakes_are_named(halves):

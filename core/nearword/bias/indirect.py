@@ -1,4 +1,4 @@
-"""How much of two words' similarity they owe to an axis (Bolukbasi et al. 2016)."""
+"""Indirect bias: how much of two words' similarity they owe to an axis (Bolukbasi et al. 2016)."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,11 @@ from nearword.vectors.space import lengths, normalised
 
 @dataclass(frozen=True)
 class IndirectBias:
-    """`score` is the share of `similarity` that is lost when both words lose the axis.
+    """The part of two words' similarity that is due to an axis.
+
+    `score` is the share of `similarity` that is lost when the axis is removed from both words.
+    Being a ratio it is unsteady where the similarity is small. It is null where the similarity is
+    zero, or where a word lies on the axis.
 
     Being a ratio it is unsteady where the similarity is small. It is null where the similarity is
     zero, or where a word lies on the axis.
@@ -30,13 +34,16 @@ class IndirectBias:
 def indirect_bias(
     model: LoadedModel, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
 ) -> IndirectBias:
+    """How much of the similarity of `a` and `b` is due to the axis of `pairs` or of a preset."""
     rows = [model.space.row(a, "a"), model.space.row(b, "b")]
     axis = find_axis(model.space, pairs, preset)
     units = model.space.unit(rows)
-    score = _share(units, axis.direction)
+    score = _share_due_to(units, axis.direction)
     return IndirectBias(
         score,
-        interval_of(model, score, lambda s: _share(seen_unit(s, rows), axis.direction_in(s))),
+        interval_of(
+            model, score, lambda s: _share_due_to(seen_unit(s, rows), axis.direction_in(s))
+        ),
         float((units[0] @ units[1]).clip(-1, 1)),
         axis.pairs,
         axis.skipped,
@@ -44,7 +51,7 @@ def indirect_bias(
     )
 
 
-def _share(units: Floats, direction: Floats) -> float | None:
+def _share_due_to(units: Floats, direction: Floats) -> float | None:
     similarity, rest = units[0] @ units[1], without(units, direction)
     if not (abs(similarity) > NEGLIGIBLE and lengths(rest).min() > NEGLIGIBLE):
         return None

@@ -11,7 +11,7 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True)
 class Presets:
-    """English starting points. A pair's first word is the positive end.
+    """The built-in English axes, word lists and tests. A pair's first word is the positive end.
 
     Each of `tests` holds the lists `x`, `y`, `a` and `b` of a WEAT.
     """
@@ -22,10 +22,11 @@ class Presets:
 
 
 def presets() -> Presets:
-    stored = _stored()
+    """The built-in axes, word lists and association tests."""
+    stored = _read_presets()
     lists = {name: text.split() for name, text in stored["lists"].items()}
     return Presets(
-        {name: _pairs(text) for name, text in stored["axes"].items()},
+        {name: _parse_pairs(text) for name, text in stored["axes"].items()},
         lists,
         {
             name: {role: lists[key] for role, key in zip("xyab", keys, strict=True)}
@@ -35,17 +36,19 @@ def presets() -> Presets:
 
 
 def specific_words(preset: str | None) -> list[str]:
-    return _stored()["specific"].get(preset, "").split()
+    """The words that belong to one end of a preset's axis by their meaning, such as `aunt`."""
+    return _read_presets()["specific"].get(preset, "").split()
 
 
 def equalized_pairs(preset: str | None) -> list[Pair]:
-    return _pairs(_stored()["equalized"].get(preset, ""))
+    """The pairs that debiasing sets at equal distances from the neutral words, for a preset."""
+    return _parse_pairs(_read_presets()["equalized"].get(preset, ""))
 
 
 @cache
-def _stored() -> dict[str, Any]:
+def _read_presets() -> dict[str, Any]:
     return tomllib.loads(files("nearword.bias").joinpath("presets.toml").read_text("utf-8"))
 
 
-def _pairs(text: str) -> list[Pair]:
+def _parse_pairs(text: str) -> list[Pair]:
     return [(first, second) for first, second in (pair.split("/") for pair in text.split())]

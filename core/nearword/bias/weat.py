@@ -18,7 +18,7 @@ from nearword.vectors.space import Known, Space
 
 @dataclass(frozen=True)
 class Leaning:
-    """`score` is a target word's mean cosine with a, less its mean cosine with b."""
+    """One target word's association: `score` is its mean cosine with a, less that with b."""
 
     word: str
     list: Literal["x", "y"]
@@ -28,11 +28,12 @@ class Leaning:
 
 @dataclass(frozen=True)
 class Weat:
-    """A positive `effect_size` means that x goes with a, and y with b.
+    """The result of a word embedding association test (WEAT).
 
-    It is null where every word of x and y leans equally. `p_value` is one-sided, over `partitions`
-    splits of those words: all there are if `exact`, or else a seeded sample. `sizes` counts the
-    distinct known words of each list, and `leanings` shows which of them make the effect.
+    A positive `effect_size` means that x goes with a, and y with b. It is null where every word of
+    x and y leans equally. `p_value` is one-sided, over `partitions` splits of those words: all
+    there are if `exact`, or else a seeded sample. `sizes` counts the distinct known words of each
+    list, and `leanings` shows which of them make the effect.
     """
 
     effect_size: float | None
@@ -48,7 +49,7 @@ class Weat:
 def weat(
     model: LoadedModel, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
 ) -> Weat:
-    """Is x closer to a, against b, than y is? The lists may differ in length."""
+    """Test whether x is closer to a, against b, than y is. The lists may differ in length."""
     space = model.space
     given = {"x": x, "y": y, "a": a, "b": b}
     known = {name: space.known(words, name) for name, words in given.items()}
@@ -57,7 +58,7 @@ def weat(
     targets, split = np.concatenate(lists[:2]), len(lists[0])
     scores = space.unit(targets) @ _contrast(space, *lists[2:])
     replicated = np.array(
-        [_replicated(other, targets, *lists[2:]) for other in replicates_of(model)]
+        [_replicate_scores(other, targets, *lists[2:]) for other in replicates_of(model)]
     ).reshape(-1, len(targets))
     effect_size = _effect_size(scores, split)
     test = permutation_test(scores[:split], scores[split:])
@@ -80,6 +81,7 @@ def weat(
 
 
 def _check_lists(known: dict[str, Known]) -> None:
+    """Refuse a list with no known word, and contrasted lists that share one."""
     for name, words in known.items():
         if not words.rows:
             raise InvalidRequest(
@@ -88,8 +90,9 @@ def _check_lists(known: dict[str, Known]) -> None:
                 missing=words.missing,
             )
     for first, second in ("xy", "ab"):
-        taken, (spelt, rows, _) = set(known[first].rows), known[second]
-        if shared := [word for word, row in zip(spelt, rows, strict=True) if row in taken]:
+        taken, words = set(known[first].rows), known[second]
+        spellings = zip(words.words, words.rows, strict=True)
+        if shared := [word for word, row in spellings if row in taken]:
             raise InvalidRequest(
                 f"The lists {first} and {second} are contrasted, but both hold "
                 f"{', '.join(map(repr, shared[:6]))}. Keep each word in one of them.",
@@ -98,21 +101,25 @@ def _check_lists(known: dict[str, Known]) -> None:
 
 
 def _contrast(space: Space, a: Ints, b: Ints) -> Floats:
+    """The vector whose product with a unit vector is that word's association score."""
     first, second = (space.unit(rows).mean(axis=0, dtype=np.float64) for rows in (a, b))
     return first - second
 
 
-def _replicated(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floats:
-    """The targets' leanings: NaN for one that it never saw, and for all if it saw no a or no b."""
+def _replicate_scores(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floats:
+    """The targets' association scores in a replicate.
+
+    NaN for a target that it never saw, and for all if it saw no a or no b.
+    """
     a, b = a[saw(replicate, a)], b[saw(replicate, b)]
     if not (len(a) and len(b)):
         return np.full(len(targets), np.nan)
     return seen_unit(replicate, targets) @ _contrast(replicate, a, b)
 
 
-def _effect_size(leanings: Floats, split: int) -> float | None:
-    """The first `split` leanings are x's."""
-    x, y = (side[np.isfinite(side)] for side in np.split(leanings, [split]))
+def _effect_size(scores: Floats, split: int) -> float | None:
+    """The standardised difference between the first `split` scores, x's, and the rest."""
+    x, y = (side[np.isfinite(side)] for side in np.split(scores, [split]))
     if not (len(x) and len(y)):
         return None
     deviation = np.concatenate([x, y]).std(ddof=1)

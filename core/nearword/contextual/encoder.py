@@ -8,7 +8,7 @@ from nearword.runtime.child_process import Remote
 
 
 class RemoteEncoder:
-    """A named encoder and its process. `nearword.Transformer` adds the queries."""
+    """A pretrained encoder, run in a child process. `nearword.Transformer` adds the queries."""
 
     def __init__(self, name: str | os.PathLike[str] = DEFAULT_TRANSFORMER) -> None:
         source = locate(name)

@@ -1,4 +1,4 @@
-"""The words that a masked language model expects in a gap."""
+"""Fill-mask: the words that a masked language model predicts for each `[MASK]` in a text."""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +10,15 @@ from nearword.text.spans import check_unicode
 
 # BERT's spelling and RoBERTa's. Either works with any model.
 MASK = re.compile(r"\[mask\]|<mask>", re.IGNORECASE)
-MOST_MASKS = 16
-CANDIDATES = 5
+MAX_MASKS = 16
+DEFAULT_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`score` is a probability over the model's whole vocabulary, in which `token` is the id.
+    """A word that could fill a mask.
+
+    `score` is a probability over the model's whole vocabulary, in which `token` is the id.
 
     `sequence` is what the model read, in its own spelling, with this mask filled.
     """
@@ -29,14 +31,17 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Mask:
-    """The likeliest first."""
+    """The candidates for one mask, the likeliest first."""
 
     candidates: list[Candidate]
 
 
 @dataclass(frozen=True)
 class FilledMasks:
-    """With `cut`, the text is longer than the model reads, and it saw the part around each mask."""
+    """The predictions for each mask of a text.
+
+    With `cut`, the text is longer than the model reads, and it saw the part around each mask.
+    """
 
     transformer: str
     masks: list[Mask]
@@ -59,12 +64,12 @@ def fill_mask(
     check_unicode("text", [text])
     check_unicode("targets", targets or [])
     if k is None:
-        k = len(targets) if targets else CANDIDATES
+        k = len(targets) if targets else DEFAULT_CANDIDATES
     check_at_least("k", k, 1)
     around = MASK.split(text)
     if len(around) == 1:
         raise InvalidRequest("text has no [MASK]. Put one in place of the word to guess.", "text")
-    check_limit("text", len(around) - 1, MOST_MASKS, "masks")
+    check_limit("text", len(around) - 1, MAX_MASKS, "masks")
     filled, cut = transformer.remote.call("fill_mask", around, k, list(targets or []))
     masks = [Mask([Candidate(*fields) for fields in candidates]) for candidates in filled]
     return FilledMasks(transformer.name, masks, cut)

@@ -1,4 +1,4 @@
-"""A word's uses in a model's own corpus, grouped by what a transformer makes of them."""
+"""Word sense induction: clustering a word's uses in a corpus by their contextual vectors."""
 
 from dataclasses import dataclass
 
@@ -11,41 +11,36 @@ from nearword.parts.loaded import LoadedModel
 from nearword.queries.passages import Match, Passage, quote
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
-from nearword.stats.clustering import by_size, cluster
-from nearword.stats.intervals import LEVEL
+from nearword.stats.clustering import cluster, relabel_by_size
+from nearword.stats.intervals import Interval, wilson_interval
 from nearword.vectors.space import Space, normalised
 
 # Clustering holds every pair's distance.
-MOST_USES = 5_000
-TYPICAL_WORDS, REACH = 8, 8
-
-
-@dataclass(frozen=True)
-class ShareInterval:
-    """Wilson's. It covers the chance in which uses were read, not mistakes in grouping them."""
-
-    low: float
-    high: float
-    level: float
+MAX_USES = 5_000
+TYPICAL_WORDS, CONTEXT_WINDOW = 8, 8
 
 
 @dataclass(frozen=True)
 class Sense:
-    """`size` uses, `share` of those read. `words` are typical of their company.
+    """One cluster of a word's uses: `size` of them, which is `share` of those read.
 
-    `examples` are the uses nearest the group's centre, from different documents where possible.
+    `interval` is Wilson's, over the `n` uses read. It covers the chance in which were read, not
+    mistakes in grouping them. `words` are typical of their contexts. `examples` are the uses
+    nearest the cluster's centre, from different documents where possible.
     """
 
     size: int
     share: float
-    interval: ShareInterval
+    interval: Interval
     words: list[str]
     examples: list[Passage]
 
 
 @dataclass(frozen=True)
 class Senses:
-    """`sampled` of the word's `occurrences` were read. The commonest sense comes first.
+    """A word's senses, as clusters of its uses in the corpus.
+
+    `sampled` of the word's `occurrences` were read. The commonest sense comes first.
 
     `separation` is the groups' silhouette, from -1 to 1; it is null when there is one group.
     """
@@ -69,10 +64,10 @@ def senses(
 ) -> Senses:
     """Cluster a fixed random sample of `uses` occurrences. The model must have kept its text.
 
-    Unless `senses` gives the number of groups, it is the one that parts them best, which may be 1.
+    Unless `senses` gives the number of groups, the silhouette chooses it, and it may be 1.
     """
     check_at_least("uses", uses, 1)
-    check_limit("uses", uses, MOST_USES, "occurrences to read")
+    check_limit("uses", uses, MAX_USES, "occurrences to read")
     check_at_least("examples", examples, 0)
     if senses is not None:
         check_at_least("senses", senses, 1)
@@ -88,18 +83,19 @@ def senses(
             "senses",
         )
     positions, passages = np.array(list(found)), list(found.values())
-    units, groups, separation = _grouped(transformer, passages, senses)
-    company = stored.around(positions, REACH)
-    company[company == row] = NO_WORD
+    units, groups, separation = _cluster_passages(transformer, passages, senses)
+    contexts = stored.around(positions, CONTEXT_WINDOW)
+    contexts[contexts == row] = NO_WORD
 
     def describe(members: Ints) -> Sense:
         central = members[np.argsort(-units[members] @ units[members].mean(axis=0), kind="stable")]
+        share = len(members) / len(passages)
         return Sense(
             size=len(members),
-            share=len(members) / len(passages),
-            interval=_interval(len(members), len(passages)),
-            words=_typical(stored, space, company[members]),
-            examples=_varied([passages[at] for at in central], examples),
+            share=share,
+            interval=wilson_interval(share, len(passages), n=len(passages)),
+            words=_typical_words(stored, space, contexts[members]),
+            examples=_varied_examples([passages[at] for at in central], examples),
         )
 
     described = [describe(np.flatnonzero(groups == group)) for group in range(groups.max() + 1)]
@@ -107,42 +103,38 @@ def senses(
     return Senses(transformer.name, word, count, len(passages), separation, described)
 
 
-def _grouped(
+def _cluster_passages(
     transformer: RemoteEncoder, passages: list[Passage], count: int | None
 ) -> tuple[Floats, Ints, float | None]:
-    """Copies of a passage are clustered as one, or boilerplate would pass for a sense."""
+    """Each passage's unit vector and cluster, and the clusters' silhouette.
+
+    Copies of a passage are clustered as one, or boilerplate would pass for a sense.
+    """
     distinct: dict[tuple[str, Match], int] = {}
     rows = [distinct.setdefault((p.text, p.matches[0]), len(distinct)) for p in passages]
     texts, spans = [text for text, _ in distinct], [[(m.start, m.end)] for _, m in distinct]
     units = normalised(transformer.remote.call("in_context", texts, spans, None)["vectors"])
     groups, separation = cluster(units, count)
-    return units[rows], by_size(groups[rows]), separation
+    return units[rows], relabel_by_size(groups[rows]), separation
 
 
-def _interval(size: int, total: int) -> ShareInterval:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(size, total).proportion_ci(LEVEL, "wilson")
-    return ShareInterval(float(low), float(high), LEVEL)
-
-
-def _typical(stored: StoredText, space: Space, company: Ints) -> list[str]:
-    """Words near at least two uses, by how many and by how far that is above chance."""
-    once_a_use = np.concatenate([np.unique(near) for near in company])
-    rows, seen = np.unique(once_a_use[once_a_use != NO_WORD], return_counts=True)
-    expected = np.count_nonzero(company != NO_WORD) * (stored.counts[rows] / stored.size)
+def _typical_words(stored: StoredText, space: Space, contexts: Ints) -> list[str]:
+    """The words near at least two uses, ranked by how many and how far that is above chance."""
+    once_per_use = np.concatenate([np.unique(near) for near in contexts])
+    rows, seen = np.unique(once_per_use[once_per_use != NO_WORD], return_counts=True)
+    expected = np.count_nonzero(contexts != NO_WORD) * (stored.counts[rows] / stored.size)
     scores = np.log(seen / expected) * np.log(seen)
     rows, scores = rows[scores > 0], scores[scores > 0]
     return [space.vocabulary[row] for row in rows[best(scores, TYPICAL_WORDS)].tolist()]
 
 
-def _varied(passages: list[Passage], count: int) -> list[Passage]:
-    """The first `count`, but that a repeated document or text waits until the others are used."""
+def _varied_examples(passages: list[Passage], count: int) -> list[Passage]:
+    """The first `count` passages, with those of a repeated document or text put last."""
     seen: set[int | str] = set()
     fresh: list[Passage] = []
     repeated: list[Passage] = []
     for passage in passages:
-        marks: set[int | str] = {passage.document, passage.text}
-        (repeated if marks & seen else fresh).append(passage)
-        seen |= marks
+        keys: set[int | str] = {passage.document, passage.text}
+        (repeated if keys & seen else fresh).append(passage)
+        seen |= keys
     return (fresh + repeated)[:count]

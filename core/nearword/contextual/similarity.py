@@ -1,4 +1,4 @@
-"""One word in several sentences: how alike its uses are."""
+"""The similarity of one word's contextual vectors in several sentences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from nearword.text.spans import check_unicode, spans_of
 from nearword.vectors.space import normalised
 
 # The answer grows with the square of this.
-MOST_USES = 256
+MAX_USES = 256
 
 
 @dataclass(frozen=True)
 class Use:
-    """`sentences[sentence][start:end]` is `text`, between the excerpts `before` and `after`.
+    """One occurrence of the word in the sentences.
+
+    `sentences[sentence][start:end]` is `text`, between the excerpts `before` and `after`.
 
     Offsets count Unicode code points. `pieces` are the model's own for the word. With `cut`, the
     sentence is longer than the model reads, and it saw only the part around this use.
@@ -33,7 +35,10 @@ class Use:
 
 @dataclass(frozen=True)
 class ContextualSimilarity:
-    """`scores[i][j]` is the cosine of `uses[i]` and `uses[j]`."""
+    """The cosines between a word's uses in context.
+
+    `scores[i][j]` is the cosine of `uses[i]` and `uses[j]`.
+    """
 
     transformer: str
     word: str
@@ -64,14 +69,16 @@ def similarity(
             "sentences",
             sentence=at,
         )
-    places = [(at, start, end) for at, found in enumerate(spans) for start, end in found]
-    check_limit("sentences", len(places), MOST_USES, "uses of the word")
-    if len(places) < 2:
+    occurrences = [(at, start, end) for at, found in enumerate(spans) for start, end in found]
+    check_limit("sentences", len(occurrences), MAX_USES, "uses of the word")
+    if len(occurrences) < 2:
         raise InvalidRequest(f"Give at least two uses of {word!r} to compare.", "sentences")
     read = transformer.remote.call("in_context", list(sentences), spans, layer)
     uses = [
         Use(at, start, end, *_excerpt(sentences[at], start, end), pieces=pieces, cut=cut)
-        for (at, start, end), pieces, cut in zip(places, read["pieces"], read["cut"], strict=True)
+        for (at, start, end), pieces, cut in zip(
+            occurrences, read["pieces"], read["cut"], strict=True
+        )
     ]
     units = normalised(read["vectors"])
     scores = (units @ units.T).clip(-1, 1).tolist()

@@ -1,4 +1,4 @@
-"""A figure is a function that draws on axes, rendered on demand as SVG, PNG or PDF."""
+"""Figures rendered on demand as SVG, PNG or PDF, their shared style, and dot plots."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from nearword.runtime.errors import InvalidRequest
+from nearword.stats.intervals import Interval
 from nearword.store.output_file import check_new_file, write_new_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Page
-
-# MERGED: The look that every figure shares.
+    from matplotlib.figure import Figure as MatplotlibFigure
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -46,7 +46,7 @@ STYLE: dict[str, Any] = {
     "grid.color": "#E6E6E6",
     "legend.frameon": False,
 }
-
+MAX_LABEL_LENGTH = 44
 
 # Without dates, the same figure is the same bytes.
 METADATA: dict[str, dict[str, None]] = {
@@ -56,23 +56,26 @@ METADATA: dict[str, dict[str, None]] = {
 }
 NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # matplotlib's settings and font cache belong to the whole process.
-_RENDERING = threading.Lock()
+_RENDER_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Figure:
-    """`size` is width and height in inches."""
+    """A plot that can be saved, or shown in a notebook.
+
+    `draw` draws it on matplotlib axes. `size` is width and height in inches.
+    """
 
     draw: Callable[[Axes], object]
     size: tuple[float, float] = (6.4, 4.0)
 
     def svg(self) -> str:
-        """One `<svg>` element, which can stand alone or inside a page."""
+        """The figure as one `<svg>` element, which can stand alone or inside a page."""
         document = self._render("svg").decode()
         return document[document.index("<svg") :]
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """The suffix chooses the format: .svg, .png or .pdf."""
+        """Write the figure to a file, whose suffix chooses the format: .svg, .png or .pdf."""
         path = Path(path)
         content = self._render(check_figure_path(path, overwrite=overwrite))
         write_new_file(path, content, overwrite=overwrite)
@@ -85,14 +88,14 @@ class Figure:
 
         content = io.BytesIO()
         with (
-            _RENDERING,
+            _RENDER_LOCK,
             style.context(["default", STYLE]),
             warnings.catch_warnings(record=True) as raised,
         ):
             warnings.simplefilter("always")
             page = figure.Figure(self.size)
             self.draw(page.add_subplot())
-            _make_legible(page)
+            _replace_control_characters(page)
             page.savefig(content, format=kind, metadata=METADATA[kind])
         if kind != "svg" and any("missing from" in str(note.message) for note in raised):
             logging.getLogger("nearword").warning(
@@ -102,7 +105,10 @@ class Figure:
 
 
 def check_figure_path(path: Path, *, overwrite: bool) -> str:
-    """The format that `path` asks for. Call it before long work, to refuse early."""
+    """Check that a figure can be saved at `path`, and return the format that it names.
+
+    Call it before long work, to refuse early.
+    """
     kind = path.suffix.lower().removeprefix(".")
     if kind not in METADATA:
         raise InvalidRequest(f"{path} names no figure format. End it in .svg, .png or .pdf.")
@@ -110,8 +116,48 @@ def check_figure_path(path: Path, *, overwrite: bool) -> str:
     return kind
 
 
-def _make_legible(page: Page) -> None:
-    """A control character in a word would make the SVG invalid."""
+def dot_plot_height(labels: Sequence[str]) -> float:
+    """The height in inches of a dot plot with a row for each label."""
+    line = 0.34 if any(len(label) > MAX_LABEL_LENGTH for label in labels) else 0.19
+    return 0.9 + line * max(len(labels), 3)
+
+
+def draw_dot(
+    axes: Axes,
+    row: int,
+    value: float,
+    interval: Interval | None,
+    colour: str,
+    *,
+    filled: bool = True,
+) -> None:
+    """Draw one row of a dot plot: a value, and its interval as a line."""
+    if interval:
+        axes.plot([interval.low, interval.high], [row, row], color=colour, linewidth=1.2)
+    face = colour if filled else "white"
+    axes.plot(value, row, "o", color=colour, markerfacecolor=face, markersize=5)
+
+
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Label a dot plot's rows from the top down, and mark zero."""
+    axes.set_yticks(range(len(labels)), [_wrapped(label) for label in labels])
+    axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="y")
+
+
+def truncated(label: str) -> str:
+    return label if len(label) <= MAX_LABEL_LENGTH else label[: MAX_LABEL_LENGTH - 1] + "…"
+
+
+def _wrapped(label: str) -> str:
+    return "\n".join(wrap(label, MAX_LABEL_LENGTH, max_lines=2, placeholder="…"))
+
+
+def _replace_control_characters(page: MatplotlibFigure) -> None:
+    """Replace the characters in the figure's text that would make an SVG invalid."""
     from matplotlib.text import Text
 
     # Tick labels are written afresh on each drawing, so they are replaced at their source.

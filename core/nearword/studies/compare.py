@@ -1,4 +1,8 @@
-"""The words whose use differs most between two models."""
+"""The words whose use differs most between two models, found without aligning the two.
+
+A word's profile is its cosine with each of a set of anchor words. Profiles from different spaces
+can be correlated, whatever their axes and sizes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,23 +16,29 @@ from nearword.queries.neighbors import Neighbor, rank_limit
 from nearword.queries.neighbors import neighbors as nearest
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
-from nearword.stats.intervals import ranks
+from nearword.stats.correlation import ranks
 from nearword.vectors.space import Space
 
-FEWEST_SHARED = 10
+MIN_SHARED_WORDS = 10
 REPLICATES_USED = 10
-SMALLEST_BAND, MOST_BANDS = 50, 40
+MIN_BAND_SIZE, MAX_BANDS = 50, 40
 # The median absolute deviation of a normal distribution, in standard deviations.
 NORMAL_MAD = 0.6745
-LEAST_SPREAD = 1e-3
+MIN_SPREAD = 1e-3
+# A rare anchor's own noise enters every word's distance, so only the commonest fifth serve.
+MIN_ANCHORS, MAX_ANCHORS, WORDS_PER_ANCHOR = 200, 5000, 5
+# Below this a profile's variance is rounding error.
+MIN_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`distance` is 1 minus the correlation of the word's cosines with common words on each side.
+    """How differently two models use one word.
 
-    `noise` is the same distance between replicates of one corpus, or null. `score` says by how
-    many standard deviations the word stands out among words of like frequency, less its noise.
+    `distance` is 1 minus the correlation of the word's cosines with common words on each side.
+
+    `noise` is the same distance between replicates of one corpus, or null. `score` says by how many
+    standard deviations the word stands out among words of like frequency, less its noise.
     """
 
     word: str
@@ -43,7 +53,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`compared` counts the words that were scored. `missing` are words asked for that were not."""
+    """The words that two models use most differently, or those that were asked for.
+
+    `compared` counts the words that were scored. `missing` are words asked for that were not.
+    """
 
     a: str
     b: str
@@ -68,10 +81,10 @@ def compare(
     check_at_least("k", k, 1)
     check_at_least("neighbors", neighbors, 1)
     listed = () if words is None else words
-    asked = _asked(a.space, b.space, listed)
-    shared = _shared(a.space, b.space, max_rank, min_count)
+    asked = _requested_rows(a.space, b.space, listed)
+    shared = _shared_rows(a.space, b.space, max_rank, min_count)
     rows = np.array(list(dict.fromkeys([*shared, *asked.values()])), np.int64).reshape(-1, 2)
-    distance = profile_distances(a.space, rows[:, 0], b.space, rows[:, 1])
+    distance = _profile_distances(a.space, rows[:, 0], b.space, rows[:, 1])
     noise = _noise(a, b, rows)
     # A distance is a squared angle, and its root is spread far more evenly.
     excess = np.sqrt(distance) - (0 if noise is None else np.sqrt(noise))
@@ -82,9 +95,9 @@ def compare(
         distance[usable],
         noise if noise is None else noise[usable],
     )
-    scores = standardised(excess[usable], _rarity(a.space, b.space, rows))
-    places = {(row_a, row_b): at for at, (row_a, row_b) in enumerate(rows.tolist())}
-    found = {word: places[pair] for word, pair in asked.items() if pair in places}
+    scores = _robust_z_scores(excess[usable], _rarity(a.space, b.space, rows))
+    index_of = {(row_a, row_b): at for at, (row_a, row_b) in enumerate(rows.tolist())}
+    found = {word: index_of[pair] for word, pair in asked.items() if pair in index_of}
     chosen = best(scores, k).tolist() if words is None else dict.fromkeys(found.values())
     differences = [
         Difference(
@@ -104,20 +117,20 @@ def compare(
     return Comparison(a.name, b.name, differences, len(rows), *medians, missing)
 
 
-def standardised(values: Floats, rarity: Floats) -> Floats:
-    """Robust z-scores against a median and a spread that follow `rarity`."""
-    count = min(max(1, len(values) // SMALLEST_BAND), MOST_BANDS)
+def _robust_z_scores(values: Floats, rarity: Floats) -> Floats:
+    """Robust z-scores, against the median and spread of words of like `rarity`."""
+    count = min(max(1, len(values) // MIN_BAND_SIZE), MAX_BANDS)
     bands = np.array_split(np.argsort(rarity, kind="stable"), count)
     # Ties share a rank, so equally rare words meet the same standard.
-    place = ranks(rarity)
-    centres = [place[band].mean() for band in bands]
-    residuals = values - np.interp(place, centres, [np.median(values[band]) for band in bands])
+    rank = ranks(rarity)
+    centres = [rank[band].mean() for band in bands]
+    residuals = values - np.interp(rank, centres, [np.median(values[band]) for band in bands])
     spreads = [np.median(abs(residuals[band])) / NORMAL_MAD for band in bands]
-    return residuals / np.interp(place, centres, spreads).clip(min=LEAST_SPREAD)
+    return residuals / np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)
 
 
-def _shared(a: Space, b: Space, max_rank: int, min_count: int | None) -> list[tuple[int, int]]:
-    """Each word's two rows, the words common on both sides first."""
+def _shared_rows(a: Space, b: Space, max_rank: int, min_count: int | None) -> list[tuple[int, int]]:
+    """The row in each model of every word common in both, the commonest first."""
     words_a, words_b = (
         space.vocabulary.first(rank_limit(space, max_rank, min_count)) for space in (a, b)
     )
@@ -126,21 +139,26 @@ def _shared(a: Space, b: Space, max_rank: int, min_count: int | None) -> list[tu
     return sorted(pairs, key=max)
 
 
-def _asked(a: Space, b: Space, words: Sequence[str]) -> dict[str, tuple[int, int]]:
+def _requested_rows(a: Space, b: Space, words: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The row in each model of those `words` that both know."""
     known = a.known(words)
     found = zip(known.words, known.rows, map(b.find, known.words), strict=True)
     return {word: (row_a, row_b) for word, row_a, row_b in found if row_b is not None}
 
 
 def _noise(a: LoadedModel, b: LoadedModel, rows: Ints) -> Floats | None:
+    """Each word's distance between replicates, averaged over both models. None without them."""
     sides = [replicates_of(model)[:REPLICATES_USED] for model in (a, b)]
     if min(map(len, sides)) < 2:
         return None
-    return (replicate_noise(sides[0], rows[:, 0]) + replicate_noise(sides[1], rows[:, 1])) / 2
+    return (_replicate_noise(sides[0], rows[:, 0]) + _replicate_noise(sides[1], rows[:, 1])) / 2
 
 
 def _rarity(a: Space, b: Space, rows: Ints) -> Floats:
-    """The errors of the two vectors add up, and each falls as its word's count grows."""
+    """A measure that rises with the sampling error of each word's distance.
+
+    The errors of the two vectors add up, and each falls as its word's count grows.
+    """
     if a.counts is None or b.counts is None:
         return rows.sum(axis=1, dtype=np.float64)
     return 1 / a.counts[rows[:, 0]].clip(min=1) + 1 / b.counts[rows[:, 1]].clip(min=1)
@@ -151,50 +169,41 @@ def _count(space: Space, row: int) -> int | None:
 
 
 def _check_enough(a: LoadedModel, b: LoadedModel, shared: int) -> None:
-    if shared < FEWEST_SHARED:
+    if shared < MIN_SHARED_WORDS:
         raise InvalidRequest(
             f"{a.name} and {b.name} have {shared} words that can be compared, and "
-            f"{FEWEST_SHARED} are needed. Loosen max_rank or min_count; "
+            f"{MIN_SHARED_WORDS} are needed. Loosen max_rank or min_count; "
             "for two languages, use `nearword translatability`."
         )
 
 
-# MERGED: How differently two spaces use a word, without mapping one onto the other.
-# MERGED:
-# MERGED: A word's profile is its cosine with each of a set of anchor words. Profiles from
-# MERGED: different spaces
-# MERGED: can be correlated, whatever their axes and sizes.
-
-# A rare anchor's own noise enters every word's distance, so only the commonest fifth serve.
-FEWEST_ANCHORS, MOST_ANCHORS, WORDS_AN_ANCHOR = 200, 5000, 5
-# Below this a profile's variance is rounding error.
-FLAT = 1e-12
-
-
-def profile_distances(first: Space, rows_a: Ints, second: Space, rows_b: Ints) -> Floats:
+def _profile_distances(first: Space, rows_a: Ints, second: Space, rows_b: Ints) -> Floats:
     """1 - Pearson's r of each word's two profiles, or NaN. The leading words are the anchors."""
     seen = saw(first, rows_a) & saw(second, rows_b)
     distances = np.full(len(rows_a), np.nan)
     if not seen.any():
         return distances
     a, b = first.unit(rows_a[seen]).astype(np.float64), second.unit(rows_b[seen]).astype(np.float64)
-    count = min(max(FEWEST_ANCHORS, len(a) // WORDS_AN_ANCHOR), MOST_ANCHORS)
+    count = min(max(MIN_ANCHORS, len(a) // WORDS_PER_ANCHOR), MAX_ANCHORS)
     anchors_a, anchors_b = (unit[:count] - unit[:count].mean(0) for unit in (a, b))
     # A profile is anchors @ word, so its products need only the anchors' small Gram matrices.
-    covariance = _products(a, anchors_a.T @ anchors_b, b)
-    variances = _products(a, anchors_a.T @ anchors_a, a) * _products(b, anchors_b.T @ anchors_b, b)
-    r = covariance / np.sqrt(np.where(variances > FLAT, variances, np.nan))
+    covariance = _bilinear_forms(a, anchors_a.T @ anchors_b, b)
+    variances = _bilinear_forms(a, anchors_a.T @ anchors_a, a) * _bilinear_forms(
+        b, anchors_b.T @ anchors_b, b
+    )
+    r = covariance / np.sqrt(np.where(variances > MIN_VARIANCE, variances, np.nan))
     distances[seen] = (1 - r).clip(0, 2)
     return distances
 
 
-def replicate_noise(replicates: list[Space], rows: Ints) -> Floats:
+def _replicate_noise(replicates: list[Space], rows: Ints) -> Floats:
     """Each word's mean distance from one replicate to the next. NaN if no two in a row saw it."""
     ring = zip(replicates, replicates[1:] + replicates[: len(replicates) > 2], strict=False)
-    distances = np.array([profile_distances(one, rows, other, rows) for one, other in ring])
+    distances = np.array([_profile_distances(one, rows, other, rows) for one, other in ring])
     measured = np.isfinite(distances).sum(axis=0)
     return np.nansum(distances, axis=0) / np.where(measured, measured, np.nan)
 
 
-def _products(left: Floats, gram: Floats, right: Floats) -> Floats:
+def _bilinear_forms(left: Floats, gram: Floats, right: Floats) -> Floats:
+    """`left[i] @ gram @ right[i]` for each row `i`."""
     return np.einsum("ij,ij->i", left @ gram, right)

@@ -1,4 +1,7 @@
-"""Whether a word and its translation keep the same company (Thompson, Roberts and Lupyan 2020)."""
+"""Semantic alignment: whether a word and its translation have the same neighbours.
+
+After Thompson, Roberts and Lupyan 2020.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,17 +14,22 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
 from nearword.runtime.progress import Progress, Step, silent
+from nearword.stats.correlation import finite_or_none, pearson
 
-FEWEST_PAIRS, MOST_PAIRS = 4, 200_000
-MOST_EXPLAINED = 20
-NUMBERS_AT_ONCE = 1 << 22
+MIN_PAIRS, MAX_PAIRS = 4, 200_000
+MIN_NEIGHBORS = 3
+MAX_EXPLAINED = 20
+BATCH_ELEMENTS = 1 << 22
 # Below this, cosines differ only by rounding.
-FLAT = 1e-10
+COSINE_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
 class ScoredPair:
-    """`score` is the mean of the two correlations, or null where either cannot be taken."""
+    """A word, its translation, and how well their neighbourhoods agree.
+
+    `score` is the mean of the two correlations, or null where either cannot be taken.
+    """
 
     a: str
     b: str
@@ -48,13 +56,17 @@ class Direction:
 
 @dataclass(frozen=True)
 class ExplainedPair(ScoredPair):
+    """A scored pair, with the neighbours and the correlation from each language."""
+
     from_a: Direction
     from_b: Direction
 
 
 @dataclass(frozen=True)
 class Translatability:
-    """`pairs` are those that both models know; `skipped` counts the others.
+    """The scores of a dictionary's pairs, and their mean.
+
+    `pairs` are those that both models know; `skipped` counts the others.
 
     `steps` shows the working for each pair that holds the word asked about.
     """
@@ -66,10 +78,13 @@ class Translatability:
     missing: list[str]
 
 
-class Nearest(NamedTuple):
-    """A line for each pair. Where there are too few others, cosines are NaN."""
+class _NearestPairs(NamedTuple):
+    """The nearest other pairs in one language, and their cosines in that one and the other.
 
-    places: Ints
+    There is a row for each scored pair. Where there are too few others, cosines are NaN.
+    """
+
+    indices: Ints
     own: Floats
     translated: Floats
 
@@ -84,34 +99,37 @@ def translatability(
     progress: Progress = silent,
 ) -> Translatability:
     """Score each pair, of a word of `a` and its translation in `b`, by its `k` nearest pairs."""
-    check_at_least("k", k, 3)
+    check_at_least("k", k, MIN_NEIGHBORS)
     given = checked_pairs(pairs, "pairs")
-    known, skipped, missing = _known(a, b, given)
+    known, skipped, missing = _known_pairs(a, b, given)
     words, rows = list(known.values()), np.array(list(known))
-    explained = [] if word is None else _holding(a, b, rows, word)
+    explained = [] if word is None else _pairs_containing(a, b, rows, word)
     units = a.space.unit(rows[:, 0]), b.space.unit(rows[:, 1])
     step = max(
-        1, NUMBERS_AT_ONCE // max(len(rows), min(k, len(rows)) * max(a.space.dim, b.space.dim))
+        1, BATCH_ELEMENTS // max(len(rows), min(k, len(rows)) * max(a.space.dim, b.space.dim))
     )
     scores = np.empty(len(rows))
     for start in range(0, len(rows), step):
-        places = np.arange(start, min(start + step, len(rows)))
-        from_a, from_b = _both_ways(units, rows, places, k)
-        scores[places] = (_correlations(from_a) + _correlations(from_b)) / 2
-        progress(Step("Scoring", start + len(places), len(rows), "pairs"))
-    scored = [ScoredPair(*pair, _plain(score)) for pair, score in zip(words, scores, strict=True)]
+        indices = np.arange(start, min(start + step, len(rows)))
+        from_a, from_b = _nearest_in_each_language(units, rows, indices, k)
+        scores[indices] = (_correlations(from_a) + _correlations(from_b)) / 2
+        progress(Step("Scoring", start + len(indices), len(rows), "pairs"))
+    scored = [
+        ScoredPair(*pair, finite_or_none(score)) for pair, score in zip(words, scores, strict=True)
+    ]
     steps = []
     for at in explained:
-        from_a, from_b = _both_ways(units, rows, np.array([at]), k)
+        from_a, from_b = _nearest_in_each_language(units, rows, np.array([at]), k)
         directions = _direction(words, from_a, False), _direction(words, from_b, True)
         steps.append(ExplainedPair(*words[at], scored[at].score, *directions))
     mean = float(np.nanmean(scores)) if np.isfinite(scores).any() else None
     return Translatability(mean, scored, steps, skipped, missing)
 
 
-def _known(
+def _known_pairs(
     a: LoadedModel, b: LoadedModel, given: list[Pair]
 ) -> tuple[dict[tuple[int, int], Pair], int, list[str]]:
+    """The pairs that both models know, by rows; the number skipped; and the unknown words."""
     known: dict[tuple[int, int], Pair] = {}
     skipped, missing = 0, []
     for pair in given:
@@ -121,58 +139,51 @@ def _known(
             missing += [word for word, row in zip(pair, rows, strict=True) if row is None]
         else:
             known.setdefault((row_a, row_b), pair)
-    check_limit("pairs", len(known), MOST_PAIRS, "known pairs")
-    if len(known) < FEWEST_PAIRS:
+    check_limit("pairs", len(known), MAX_PAIRS, "known pairs")
+    if len(known) < MIN_PAIRS:
         raise InvalidRequest(
-            f"Both models know {len(known)} of the {len(given):,} pairs, and {FEWEST_PAIRS} are "
+            f"Both models know {len(known)} of the {len(given):,} pairs, and {MIN_PAIRS} are "
             f"needed. Each pair is a word of {a.name}, then its translation in {b.name}.",
             "pairs",
         )
     return known, skipped, list(dict.fromkeys(missing))
 
 
-def _holding(a: LoadedModel, b: LoadedModel, rows: Ints, word: str) -> list[int]:
+def _pairs_containing(a: LoadedModel, b: LoadedModel, rows: Ints, word: str) -> list[int]:
     for model, side in zip((a, b), rows.T, strict=True):
-        if places := np.flatnonzero(side == model.space.find(word)).tolist():
-            return places[:MOST_EXPLAINED]
+        if indices := np.flatnonzero(side == model.space.find(word)).tolist():
+            return indices[:MAX_EXPLAINED]
     raise InvalidRequest(
         f"{word!r} is in no pair that both models know. Choose a word of the dictionary.", "word"
     )
 
 
-def _both_ways(
-    units: tuple[Floats, Floats], rows: Ints, places: Ints, k: int
-) -> tuple[Nearest, Nearest]:
-    related = (rows[places, :1] == rows[:, 0]) | (rows[places, 1:] == rows[:, 1])
+def _nearest_in_each_language(
+    units: tuple[Floats, Floats], rows: Ints, indices: Ints, k: int
+) -> tuple[_NearestPairs, _NearestPairs]:
+    """The `k` nearest pairs to each of `indices`, leaving out any that share a word with it."""
+    related = (rows[indices, :1] == rows[:, 0]) | (rows[indices, 1:] == rows[:, 1])
     found = []
     for own, other in (units, units[::-1]):
-        cosines = own[places] @ own.T
+        cosines = own[indices] @ own.T
         cosines[related] = -np.inf
         nearest = np.argpartition(cosines, -min(k, len(rows)), axis=1)[:, -k:]
         near = np.take_along_axis(cosines, nearest, axis=1)
-        translated = np.einsum("ikd,id->ik", other[nearest], other[places])
-        found.append(Nearest(nearest, *np.where(np.isinf(near), np.nan, [near, translated])))
+        translated = np.einsum("ikd,id->ik", other[nearest], other[indices])
+        found.append(_NearestPairs(nearest, *np.where(np.isinf(near), np.nan, [near, translated])))
     return found[0], found[1]
 
 
-def _correlations(nearest: Nearest) -> Floats:
-    sizes = np.isfinite(nearest.own).sum(axis=1)
-    sides = np.array([nearest.own, nearest.translated], np.float64)
-    x, y = np.nan_to_num(sides - (np.nansum(sides, axis=2) / sizes.clip(min=1))[..., None])
-    xx, yy = (x * x).sum(axis=1), (y * y).sum(axis=1)
-    usable = (sizes >= 3) & (np.minimum(xx, yy) > FLAT)
-    return ((x * y).sum(axis=1) / np.sqrt(np.where(usable, xx * yy, np.nan))).clip(-1, 1)
+def _correlations(nearest: _NearestPairs) -> Floats:
+    r = pearson(nearest.own, nearest.translated, tolerance=COSINE_TOLERANCE)
+    return np.where(np.isfinite(nearest.own).sum(axis=1) >= MIN_NEIGHBORS, r, np.nan)
 
 
-def _direction(words: list[Pair], nearest: Nearest, from_b: bool) -> Direction:
-    (places,), (own,), (translated,) = nearest
+def _direction(words: list[Pair], nearest: _NearestPairs, from_b: bool) -> Direction:
+    (indices,), (own,), (translated,) = nearest
     in_a, in_b = (translated, own) if from_b else (own, translated)
     neighbors = [
-        NeighborPair(*words[int(places[at])], float(in_a[at]), float(in_b[at]))
+        NeighborPair(*words[int(indices[at])], float(in_a[at]), float(in_b[at]))
         for at in np.argsort(-own)[: np.isfinite(own).sum()]
     ]
-    return Direction(neighbors, _plain(_correlations(nearest)[0]))
-
-
-def _plain(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return Direction(neighbors, finite_or_none(_correlations(nearest)[0]))

@@ -1,25 +1,52 @@
 """One measure followed across several models, such as one for each decade."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from statistics import mode
-from typing import Literal
+from textwrap import fill
+from typing import TYPE_CHECKING, Literal
 
-from nearword.bias.axis import Pairs, checked_pairs, find_axis, naming_pair, usable_pairs
+import numpy as np
+
+from nearword.bias.axis import (
+    Axis,
+    Pairs,
+    end_labels,
+    find_axis,
+    no_axis_error,
+    requested_pairs,
+    usable_pairs,
+)
 from nearword.bias.presets import Pair
-from nearword.bias.projection import projection
-from nearword.figures import Figure
+from nearword.bias.projection import project
+from nearword.figures import COLOURS, GREY, Figure
+from nearword.files.rows import number
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.similarity import similarity
+from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest
 from nearword.stats.intervals import Interval
-from nearword.studies.drawing import draw_trend
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MARKERS = "os^Dv"
+MAX_TICKS = 20
+PERIOD_END = re.compile(r"(?<=\d)(s|-\d{4})$")
+
+# One model's score and interval for each word that it can score.
+Scores = dict[str, tuple[float, Interval | None]]
 
 
 @dataclass(frozen=True)
 class TrendPoint:
-    """`score` is null where the model lacks a word. `count` is that of the word followed."""
+    """One word's score in one model.
+
+    `score` is null where the model lacks a word. `count` is that of the word followed.
+    """
 
     model: str
     score: float | None
@@ -29,16 +56,19 @@ class TrendPoint:
 
 @dataclass(frozen=True)
 class Series:
+    """One word's scores, with a point for each model."""
+
     word: str
     points: list[TrendPoint]
 
 
 @dataclass(frozen=True)
 class Trend:
-    """Cosines with the word `to`, or with the axis of `pairs_used`, which every model shares.
+    """Words' cosines in a sequence of models: with the word `to`, or with an axis.
 
-    `ends` names that axis's positive end, then its negative. `pairs_skipped` are those that
-    some model lacks, and `missing` the words that no model knows.
+    The axis is that of `pairs_used`, which every model shares. `ends` names its positive end, then
+    its negative. `pairs_skipped` are those that some model lacks, and `missing` the words that no
+    model knows.
     """
 
     measure: Literal["similarity", "projection"]
@@ -51,7 +81,8 @@ class Trend:
     missing: list[str]
 
     def figure(self) -> Figure:
-        return Figure(partial(draw_trend, self))
+        """A line plot with a line for each word, and bands for the intervals."""
+        return Figure(partial(_draw, self))
 
 
 def trend(
@@ -66,19 +97,22 @@ def trend(
     named = list(models.items()) if isinstance(models, Mapping) else [(m.name, m) for m in models]
     if not named:
         raise InvalidRequest("No models were given. Give them in the order to show.", "models")
-    every = [model for _, model in named]
-    known = {word for model in every for word in model.space.known(words).words}
+    loaded = [model for _, model in named]
+    known = {word for model in loaded for word in model.space.known(words).words}
     followed = [word for word in dict.fromkeys(words) if word in known]
     missing = [word for word in dict.fromkeys(words) if word not in known]
     if to is None:
-        used, skipped = _common_pairs(every, pairs, preset)
-        scored = [_projections(model, followed, used) for model in every]
+        used, skipped = _common_pairs(loaded, pairs, preset)
+        axes = [find_axis(m.space, used) if usable_pairs(m.space, used) else None for m in loaded]
+        with_axes = list(zip(loaded, axes, strict=True))
+        ends = mode(end_labels(model.space, axis) for model, axis in with_axes if axis)
+        scored = [_projections(model, followed, axis) if axis else {} for model, axis in with_axes]
     elif pairs is not None or preset is not None:
         raise InvalidRequest("Follow a similarity (to) or an axis (pairs, preset), not both.", "to")
     else:
-        if not any(to in model for model in every):
-            every[0].space.row(to, "to")
-        used, skipped, scored = [], [], [_similarities(model, followed, to) for model in every]
+        if not any(to in model for model in loaded):
+            loaded[0].space.row(to, "to")
+        used, skipped, scored = [], [], [_similarities(model, followed, to) for model in loaded]
     series = [
         Series(
             word,
@@ -91,11 +125,8 @@ def trend(
     ]
     names = [name for name, _ in named]
     if to is None:
-        return Trend("projection", None, _ends(every, used), used, skipped, names, series, missing)
+        return Trend("projection", None, ends, used, skipped, names, series, missing)
     return Trend("similarity", to, None, used, skipped, names, series, missing)
-
-
-Scores = dict[str, tuple[float, Interval | None]]
 
 
 def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
@@ -103,37 +134,28 @@ def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
     return {word: (result.score, result.interval) for word, result in found.items()}
 
 
-def _projections(model: LoadedModel, words: list[str], pairs: list[Pair]) -> Scores:
-    if len(usable_pairs(model.space, pairs)) < len(pairs):
-        return {}
-    found = projection(model, words, pairs=pairs).scores
+def _projections(model: LoadedModel, words: list[str], axis: Axis) -> Scores:
+    found = project(model, words, axis).scores
     return {result.word: (result.score, result.interval) for result in found}
 
 
 def _common_pairs(
     models: list[LoadedModel], pairs: Pairs | None, preset: str | None
 ) -> tuple[list[Pair], list[Pair]]:
-    """Those to use, and the rest: an axis of other pairs in each model would move by itself."""
-    pairs = None if pairs is None else checked_pairs(pairs, "pairs")
-    axes, refusals = [], []
-    for model in models:
-        try:
-            axes.append(find_axis(model.space, pairs, preset))
-        except InvalidRequest as refusal:
-            refusals.append(refusal)
-    if not axes:
-        raise refusals[0]
-    if common := [pair for pair in axes[0].pairs if all(pair in axis.pairs for axis in axes)]:
-        return common, [pair for pair in axes[0].pairs + axes[0].skipped if pair not in common]
+    """The pairs that all the models share, and the rest.
+
+    An axis of other pairs in each model would move by itself. A model that knows no pair at all has
+    no say, and leaves a gap.
+    """
+    asked, preset = requested_pairs(pairs, preset)
+    usable = [found for model in models if (found := usable_pairs(model.space, asked))]
+    if not usable:
+        raise no_axis_error(models[0].space, asked, preset)
+    if common := [pair for pair in usable[0] if all(pair in found for found in usable)]:
+        return common, [pair for pair in dict.fromkeys([*usable[0], *asked]) if pair not in common]
     raise InvalidRequest(
         "The models know no pair in common. Give pairs of commoner words.", "pairs"
     )
-
-
-def _ends(models: list[LoadedModel], pairs: list[Pair]) -> Pair:
-    """The pair that names the axis in most of the models that have it."""
-    spaces = [model.space for model in models if usable_pairs(model.space, pairs)]
-    return mode(naming_pair(space, find_axis(space, pairs)) for space in spaces)
 
 
 def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoint:
@@ -141,3 +163,42 @@ def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoi
     row, counts = model.space.find(word), model.space.counts
     count = None if row is None or counts is None else int(counts[row])
     return TrendPoint(name, score, interval, count)
+
+
+def _draw(trend: Trend, axes: "Axes") -> None:
+    x, lines = _x_positions(trend.models), []
+    for series, colour, marker in zip(trend.series, cycle(COLOURS), cycle(MARKERS), strict=False):
+        scores = np.array([point.score for point in series.points], float)
+        bands = [point.interval for point in series.points]
+        low, high = np.array([(b.low, b.high) if b else (None, None) for b in bands], float).T
+        axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+        # A point between two gaps has no band to stand in.
+        axes.vlines(x, low, high, color=colour, alpha=0.4, linewidth=1)
+        lines += axes.plot(x, scores, color=colour, marker=marker, markersize=4)
+    step = -(-len(x) // MAX_TICKS)
+    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 70
+    style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
+    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
+    axes.grid(axis="y")
+    if trend.ends:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        first, second = trend.ends
+        axes.set_ylabel(fill(f"Cosine with the axis from {second} (−) to {first} (+)", 50))
+    else:
+        axes.set_ylabel(fill(f"Cosine with {trend.to}", 50))
+    banded = any(point.interval for series in trend.series for point in series.points)
+    axes.set_title("Bands are 95% intervals" if banded else "No intervals: no replicates")
+    # Labels are given outright, since a legend would skip a word that starts with an underscore.
+    words = [series.word for series in trend.series]
+    axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
+
+
+def _x_positions(names: list[str]) -> Floats:
+    """Where each model stands on the x axis.
+
+    Models named by rising numbers, or by periods such as 1850-1859, are spaced by them.
+    """
+    numbers = np.array([number(PERIOD_END.sub("", name)) for name in names], float)
+    rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+    return numbers if rising else np.arange(len(names), dtype=float)

@@ -1,53 +1,37 @@
-"""Everything that an audit measures."""
+"""Running a bias audit, and saving its report."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nearword.bias.audit.chance import Chance, chance
+from nearword.bias.audit.measures import (
+    SKEWED_FROM_EACH_END,
+    Association,
+    AuditMeasures,
+    Tests,
+    association_tests,
+    random_baselines,
+)
+from nearword.bias.audit.page import render
 from nearword.bias.axis import Axis, Pairs, default_words, find_axis, most_skewed, neutral_mask
 from nearword.bias.presets import presets
-from nearword.bias.projection import Projected, Projection, log_frequency, project
-from nearword.bias.weat import Weat, weat
+from nearword.bias.projection import Projected, log_frequency, project
 from nearword.files.finding import StrPath
 from nearword.parts.loaded import LoadedModel
-from nearword.queries.info import Info, info
+from nearword.queries.info import info
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
-from nearword.stats.permutation import holm
 from nearword.store.output_file import check_new_file, write_new_file
 
-SKEWED_FROM_EACH_END = 15
-FEWEST_KNOWN = 0.75
-
-log = logging.getLogger("nearword")
-
-Tests = Mapping[str, Mapping[str, Sequence[str]]]
-
 
 @dataclass(frozen=True)
-class Association:
-    """One WEAT. `corrected_p` is by Holm's method. Without a `result`, `not_run` says why."""
+class Audit(AuditMeasures):
+    """The findings of a bias audit.
 
-    name: str
-    lists: dict[str, list[str]]
-    result: Weat | None = None
-    corrected_p: float | None = None
-    not_run: str | None = None
-
-    def is_depleted(self) -> bool:
-        """Whether it was run with a list so short of words that it may ask another question."""
-        sizes = self.result.sizes if self.result else {}
-        return any(size < FEWEST_KNOWN * len({*self.lists[role]}) for role, size in sizes.items())
-
-
-@dataclass(frozen=True)
-class Audit:
-    """`settings` holds the arguments that give this audit again.
+    `settings` holds the arguments that give this audit again.
 
     `projection` scores the audited words, which `subject` names, and `log_frequency` is in step
     with its scores. `specific` are those that belong to one end by their meaning. `positive` and
@@ -55,31 +39,18 @@ class Audit:
     of the `words`, `pairs` and `tests` that were given, and none of the built-in lists.
     """
 
-    model: Info
-    settings: dict[str, Any]
-    subject: str
-    projection: Projection
-    log_frequency: list[float]
-    specific: list[str]
-    spectrum: list[float]
-    chance: Chance
-    positive: list[Projected]
-    negative: list[Projected]
-    tests: list[Association]
-    missing: list[str]
-
     def html(self) -> str:
-        """One page that needs no other file, no script and no network."""
-        from nearword.bias.audit.page import render
-
+        """The report, as one page that needs no other file, no script and no network."""
         return render(self)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write the report to an .html file."""
         check_report_path(Path(path), overwrite=overwrite)
         write_new_file(Path(path), self.html().encode(), overwrite=overwrite)
 
 
 def check_report_path(path: Path, *, overwrite: bool) -> None:
+    """Check that a report can be saved at `path`. Call it before the audit, to refuse early."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InvalidRequest(
             f"The report is a web page, so end {path} in .html. A browser can print it as PDF.",
@@ -117,8 +88,8 @@ def audit(
             missing=known.missing,
         )
     positive, negative = most_skewed(space, axis, neutral, SKEWED_FROM_EACH_END)
-    associations = _associations(model, presets().tests if tests is None else tests)
-    tested = [word for test in associations for four in test.lists.values() for word in four]
+    associations = association_tests(model, presets().tests if tests is None else tests)
+    tested = [word for test in associations for listed in test.lists.values() for word in listed]
     missing = [] if words is None else known.missing
     missing = [*missing, *axis.missing, *([] if tests is None else space.known(tested).missing)]
     return Audit(
@@ -129,36 +100,16 @@ def audit(
         log_frequency=log_frequency(space, rows).tolist(),
         specific=[first_spelling[row] for row in rows[~neutral[rows]]],
         spectrum=axis.spectrum.tolist(),
-        chance=chance(space, axis, rows, projection.direct_bias),
-        positive=_scored(model, positive, axis),
-        negative=_scored(model, negative, axis),
+        chance=random_baselines(space, axis, rows, projection.direct_bias),
+        positive=_project_rows(model, positive, axis),
+        negative=_project_rows(model, negative, axis),
         tests=associations,
         missing=list(dict.fromkeys(missing)),
     )
 
 
-def _scored(model: LoadedModel, rows: Ints, axis: Axis) -> list[Projected]:
+def _project_rows(model: LoadedModel, rows: Ints, axis: Axis) -> list[Projected]:
     return project(model, [model.space.vocabulary[row] for row in rows], axis).scores
-
-
-def _associations(model: LoadedModel, tests: Tests) -> list[Association]:
-    found = [_association(model, name, lists) for name, lists in tests.items()]
-    corrected = iter(holm([test.result.p_value for test in found if test.result]))
-    return [replace(test, corrected_p=next(corrected)) if test.result else test for test in found]
-
-
-def _association(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
-    if set(lists) != set("xyab") or any(isinstance(words, str) for words in lists.values()):
-        raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
-    four = {role: list(lists[role]) for role in "xyab"}
-    try:
-        test = Association(name, four, weat(model, **four))
-    except InvalidRequest as error:
-        log.warning("The test %r was not run. %s", name, error.message)
-        return Association(name, four, not_run=error.message)
-    if test.is_depleted():
-        log.warning("The model lacks over a quarter of a list of the test %r.", name)
-    return test
 
 
 def _settings(
@@ -167,6 +118,7 @@ def _settings(
     specific: Sequence[str] | None,
     tests: list[Association] | None,
 ) -> dict[str, Any]:
+    """The arguments that reproduce an audit, less those left at their defaults."""
     settings = {
         "preset": axis.preset,
         "pairs": None if axis.preset else axis.pairs + axis.skipped,

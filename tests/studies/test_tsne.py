@@ -7,7 +7,7 @@ from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 
 import nearword
-from nearword.stats.tsne import PERPLEXITY
+from nearword.stats.reduction import PERPLEXITY
 from support.models import build_model, random_model
 
 
