@@ -1,4 +1,4 @@
-"""A pretrained encoder such as BERT, and the list of what it can be asked."""
+"""`Transformer`: a pretrained encoder such as BERT, with its queries as methods."""
 
 from nearword.contextual.encoder import RemoteEncoder
 from nearword.contextual.masks import fill_mask
@@ -8,10 +8,11 @@ from nearword.lifecycle.distilling import distil
 
 
 class Transformer(RemoteEncoder):
-    """`name` is a hub name or a folder. It needs the `neural` extra.
+    """A pretrained encoder such as BERT, for words in context. It needs the `neural` extra.
 
-    The model is loaded at the first question, in a process of its own that lasts until `close`.
-    Threads may share it. `remote` is for nearword's own modules and may change.
+    `name` is a hub name or a folder. The model is loaded at the first question, in a process of
+    its own that lasts until `close`. Threads may share it. `remote` is for nearword's own modules
+    and may change.
     """
 
     def __repr__(self) -> str:

@@ -73,15 +73,15 @@ def test_a_held_out_sentence_is_no_training_phrase(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spelt", "typed"),
+    ("tokenized", "typed"),
     [
         ("It ca n't be , ca n't it ?", "It can't be, can't it?"),
         ("-LRB- Lee 's -RRB- `` big '' hit .", '(Lee\'s) "big" hit.'),
         ("a ` gem ' of the '70s ... and\\/or .45", "a 'gem' of the '70s ... and/or .45"),
     ],
 )
-def test_a_transformer_is_given_sentences_as_people_type_them(spelt, typed):
-    assert as_typed(spelt) == typed
+def test_a_transformer_is_given_sentences_as_people_type_them(tokenized, typed):
+    assert as_typed(tokenized) == typed
 
 
 def test_a_transformer_trains_on_whole_sentences(tmp_path):

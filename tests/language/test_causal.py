@@ -20,7 +20,7 @@ def tiny(tmp_path_factory):
     from tokenizers.pre_tokenizers import ByteLevel
     from transformers import GPT2Config, GPT2LMHeadModel, GPT2Tokenizer
 
-    from nearword.neural.causal import Causal
+    from nearword.neural.causal import CausalTransformer
 
     torch.manual_seed(0)
     folder, pieces = (
@@ -31,7 +31,7 @@ def tiny(tmp_path_factory):
     sizes = {"vocab_size": len(pieces), "n_positions": WINDOW, "n_embd": 16, "n_head": 2}
     config = GPT2Config(**sizes, n_layer=1, bos_token_id=0, eos_token_id=0, initializer_range=0.5)
     GPT2LMHeadModel(config).save_pretrained(folder)
-    return Causal(str(folder))
+    return CausalTransformer(str(folder))
 
 
 def test_pieces_spell_the_text_though_they_split_characters(tiny):
@@ -64,12 +64,12 @@ def test_generation_reads_each_piece_once(tiny, monkeypatch):
 
 
 def test_an_encoder_is_refused(tmp_path):
-    from nearword.neural.causal import Causal
+    from nearword.neural.causal import CausalTransformer
 
     folder = tiny_bert(tmp_path / "bert")
     (folder / "tokenizer_config.json").write_text('{"bos_token": "[CLS]"}')
     with pytest.raises(nearword.UnknownModel, match="not a causal language model"):
-        Causal(str(folder))
+        CausalTransformer(str(folder))
 
 
 def test_distilgpt2_through_the_routes(untrained):

@@ -7,19 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.language.units import END, UNKNOWN, Units
+from nearword.language.tokenizer import END, UNKNOWN, LineTokenizer
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.language import dataset
 from nearword_trainer.language.bigram import Bigram
-from nearword_trainer.language.dataset import make_dataset
-from nearword_trainer.language.lesson import Lesson, first_embedding
-from nearword_trainer.language.reading import read_splits
+from nearword_trainer.language.dataset import make_dataset, read_splits, shuffled_streams
+from nearword_trainer.language.training import _initial_embedding
 from support.classifiers import write_table
 from support.language import sentences
 from support.models import random_model
 
-WORDS = Units("word", Tokenizer())
+WORDS = LineTokenizer("word", Tokenizer())
 LINES = st.lists(st.lists(st.integers(1, 5), max_size=6), min_size=1, max_size=12)
 
 
@@ -73,8 +72,8 @@ def test_the_vocabulary_comes_from_the_training_lines_alone():
 
 
 def test_spelt_out_special_tokens_are_unknown_words():
-    units = Units("word", Tokenizer("whitespace"))
-    made = make_dataset({"train": ["a </s> <unk> a </s> <unk>"], "dev": ["a"]}, units, "x")
+    tokenizer = LineTokenizer("word", Tokenizer("whitespace"))
+    made = make_dataset({"train": ["a </s> <unk> a </s> <unk>"], "dev": ["a"]}, tokenizer, "x")
     assert made.train.tolist() == [2, UNKNOWN, UNKNOWN, 2, UNKNOWN, UNKNOWN, END]
 
 
@@ -86,7 +85,7 @@ def test_copies_of_a_line_are_held_out_together():
 
 
 def test_a_text_without_line_ends_is_cut(monkeypatch):
-    monkeypatch.setattr(dataset, "LONGEST_LINE", 45)
+    monkeypatch.setattr(dataset, "MAX_LINE_TOKENS", 45)
     made = make_dataset({"train": [" ".join(sentences())]}, WORDS, "x")
     assert {len(line) for line in lines_of(made.held_out["dev"])} == {45}
 
@@ -102,8 +101,7 @@ def test_too_little_text_is_refused(lines, said):
 
 @given(LINES)
 def test_an_epoch_holds_each_line_once(lines):
-    lesson = Lesson(stream_of(lines), stream_of(lines), np.empty(0), 1, 1)
-    read_in_order = lesson.shuffled(np.random.default_rng(0)).T.flatten()
+    read_in_order = shuffled_streams(stream_of(lines), np.random.default_rng(0)).T.flatten()
     assert Counter(lines_of(read_in_order[1:])) == Counter(map(tuple, lines))
 
 
@@ -128,8 +126,8 @@ def test_the_bigram_approaches_a_markov_chains_entropy():
 def test_embeddings_start_with_the_vectors_geometry(tmp_path, dim):
     space = random_model(tmp_path / "m", 60, dim).space
     tokens = ["</s>", "<unk>", "absent", *space.vocabulary.first()]
-    embedding, count = first_embedding(tokens, space, 1)
+    embedding, count = _initial_embedding(tokens, space, 1)
     centred = space.unit(slice(None)) - space.unit(slice(None)).mean(axis=0)
     grams = [(rows @ rows.T).flatten() for rows in (embedding[3:, :dim], centred)]
     assert (count, np.corrcoef(grams)[0, 1]) == (60, pytest.approx(1, abs=1e-4))
-    assert np.array_equal(embedding[:3], first_embedding(tokens, None, 1)[0][:3])
+    assert np.array_equal(embedding[:3], _initial_embedding(tokens, None, 1)[0][:3])

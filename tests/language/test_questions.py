@@ -8,7 +8,7 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 import nearword
-from nearword.language.interface import draw
+from nearword.language.interface import sample_token
 from support.service import client
 
 UNITS = pytest.mark.parametrize("lm", ["word", "char"])
@@ -42,9 +42,9 @@ def test_a_score_names_every_token_and_the_unknown_ones(untrained):
 
 @UNITS
 def test_lines_and_texts_do_not_affect_each_other(untrained, lm, monkeypatch):
-    monkeypatch.setattr("nearword.language.lstm.LINES_AT_ONCE", 2)
-    monkeypatch.setattr("nearword.language.lstm.STEPS_AT_ONCE", 3)
-    monkeypatch.setattr("nearword.language.lstm.LOGITS_AT_ONCE", 100)
+    monkeypatch.setattr("nearword.language.lstm.BATCH_LINES", 2)
+    monkeypatch.setattr("nearword.language.lstm.BATCH_STEPS", 3)
+    monkeypatch.setattr("nearword.language.lstm.BATCH_LOGITS", 100)
     lines = ["The cat", "The old dog in the barn barks.", "dog", "in the house", "the cow moos"]
     apart = [value for line in lines for value in bits(untrained, line, lm)]
     assert bits(untrained, " \r\n\n".join(lines), lm) == pytest.approx(apart, abs=1e-4)
@@ -54,7 +54,7 @@ def test_lines_and_texts_do_not_affect_each_other(untrained, lm, monkeypatch):
 @pytest.mark.parametrize("temperature", [0.5, 1, 3])
 def test_draws_follow_the_tempered_distribution(temperature):
     logits, random = np.array([0, 1, -1, 0.5, -np.inf]), np.random.default_rng(0)
-    counts = Counter(draw(logits, temperature, random) for _ in range(4000))
+    counts = Counter(sample_token(logits, temperature, random) for _ in range(4000))
     expected = 4000 * softmax(logits[:4] / temperature)
     assert chisquare([counts[n] for n in range(4)], expected).pvalue > 0.001
 

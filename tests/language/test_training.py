@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import nearword
-from nearword.language.units import END
+from nearword.language.tokenizer import END
 from nearword.lifecycle.integrity import rollback, verify
 from nearword_trainer import train, train_lm
 from nearword_trainer.language import network
@@ -19,7 +19,7 @@ from support.topics import QUICK
 def random_network(size):
     torch.manual_seed(0)
     counts = 1e4 / torch.arange(1, size + 1)
-    return network.Network(torch.randn(size, 12), counts, dropout=0.5).eval()
+    return network.LstmNetwork(torch.randn(size, 12), counts, dropout=0.5).eval()
 
 
 def test_the_arrays_answer_as_torchs_lstm_does():
@@ -27,16 +27,18 @@ def test_the_arrays_answer_as_torchs_lstm_does():
     states, _ = made.lstm(made.embedding[line.roll(1)])
     logits = made.projection(states) @ made.embedding.T + made.output_bias
     expected = torch.nn.functional.cross_entropy(logits, line, reduction="none").detach()
-    assert made.arrays().losses(line.numpy()) == pytest.approx(expected.numpy(), abs=1e-5)
+    assert made.to_numpy().losses(line.numpy()) == pytest.approx(expected.numpy(), abs=1e-5)
     loss, _ = made(line.roll(1)[:, None], line[:, None], None)
     assert loss.item() == pytest.approx(expected.mean().item(), abs=1e-5)
 
 
-def test_sampled_rivals_estimate_the_whole_softmax():
+def test_sampled_negatives_estimate_the_whole_softmax():
     made, line = random_network(5000), torch.tensor([5, 900, 2, 4000, 17, END])
-    assert made.chances.sum().item() == pytest.approx(network.RIVALS, rel=0.01)
+    assert made.sampling_probabilities.sum().item() == pytest.approx(
+        network.NEGATIVE_SAMPLES, rel=0.01
+    )
     losses = [made(line.roll(1)[:, None], line[:, None], None)[0].item() for _ in range(50)]
-    assert np.mean(losses) == pytest.approx(made.arrays().losses(line.numpy()).mean(), abs=0.01)
+    assert np.mean(losses) == pytest.approx(made.to_numpy().losses(line.numpy()).mean(), abs=0.01)
 
 
 def test_it_learns_what_no_bigram_can_and_says_what_that_cost(directory, tmp_path, cli):

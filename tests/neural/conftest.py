@@ -27,7 +27,7 @@ def warm_bert(bert, bert_folder, monkeypatch):
 
 @pytest.fixture(scope="session")
 def banks(tmp_path_factory):
-    """A model with its text, where "bank" keeps one company 45 times and another 15 times.
+    """A model with its text, where "bank" has one kind of context 45 times and another 15.
 
     Many lines are copies of others, which must not make senses of their own.
     """

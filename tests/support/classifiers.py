@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 import nearword
-from nearword.classifiers.recurrent import Recurrent
+from nearword.classifiers.recurrent import BiLstmEnsemble
 from nearword_trainer.classifier import train_classifier
 from support.models import build_model
 from support.topics import FILLERS, TOPICS
@@ -62,14 +62,15 @@ def write_table(path, rows, header=("text", "label")):
 
 
 def without_torch():
-    """A context in which the networks stay random and tiny, so only the linear half learns."""
+    """A context in which the networks stay random and tiny, so only the linear model learns."""
 
-    def untrained(lesson, seed, progress, meanwhile):
-        dim, terms, labels = lesson.texts.vectors.shape[1], lesson.terms, lesson.labels
+    def untrained(training_set, seed, progress, meanwhile):
+        dim = training_set.texts.vectors.shape[1]
+        terms, labels = training_set.term_count, training_set.label_count
         shapes = [(dim, 3), (terms + 1, 3), (2, 3, 8), (2, 2, 8), (2, 8), (4, labels), (labels,)]
         random = np.random.default_rng(seed)
         arrays = [random.normal(0, 0.1, (1, *shape)).astype("f4") for shape in shapes]
-        return Recurrent(*arrays), meanwhile(lambda: None)
+        return BiLstmEnsemble(*arrays), meanwhile(lambda: None)
 
     return patch("nearword_trainer.classifier.fitting.train_ensemble", untrained)
 

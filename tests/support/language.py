@@ -34,8 +34,8 @@ def write_sentences(path):
 def without_torch():
     """A context in which the network stays random and tiny."""
 
-    def untrained(lesson, threads, progress):
-        size, random = len(lesson.embedding), np.random.default_rng(lesson.seed)
+    def untrained(dataset, embedding, epochs, seed, threads, progress):
+        size, random = len(embedding), np.random.default_rng(seed)
         shapes = [(size, 6), (size,), (6, 20), (5, 20), (20,), (5, 6), (6,)]
         return Lstm(*(random.normal(0, 0.7, shape).astype("f4") for shape in shapes)), [0.0]
 

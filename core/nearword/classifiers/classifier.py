@@ -1,4 +1,4 @@
-"""A trained classifier: how it is stored, and the probabilities that it gives."""
+"""The classifier over word vectors: how it is stored, and the probabilities that it gives."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.encoding import Encoded, Encoder, Reader
-from nearword.classifiers.linear import Linear
-from nearword.classifiers.recurrent import Recurrent
+from nearword.classifiers.encoding import EncodedTexts, Reader, TermEncoder
+from nearword.classifiers.linear import LinearModel
+from nearword.classifiers.recurrent import BiLstmEnsemble
 from nearword.runtime.arrays import Floats
 from nearword.store.draft import Content
 from nearword.store.manifest import Manifest
@@ -18,41 +18,47 @@ from nearword.vectors.space import Space
 PREFIX = "classifier."
 ARCHITECTURE = "bilstm+tfidf"
 
-# One text, or a pair.
+# A classifier's input: one text, or a pair.
 Item = tuple[str, ...]
 
 
 class Verdicts(NamedTuple):
-    """Each text's log-probabilities, and the share of its words that are known."""
+    """A classifier's output: each text's log-probabilities, and the share of its words known."""
 
-    logs: Floats
+    log_probs: Floats
     coverage: Floats
 
 
 class Calibration(NamedTuple):
-    """`mix` weighs each source of logits, and `offset` corrects the labels' prior."""
+    """Turns logits into calibrated probabilities. The field names are stored.
+
+    `mix` weighs each component's logits, and `offset` corrects the labels' prior.
+    """
 
     mix: Floats
     offset: Floats
 
-    def verdicts(self, logits: Floats, coverage: Floats) -> Verdicts:
-        """From [source, text, label]. With no known word, all labels tie."""
-        logs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
-        logs[coverage == 0] = -np.log(logs.shape[1])
-        return Verdicts(logs, coverage)
+    def apply(self, logits: Floats, coverage: Floats) -> Verdicts:
+        """Calibrate logits shaped [component, text, label]. With no known word, all labels tie."""
+        log_probs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
+        log_probs[coverage == 0] = -np.log(log_probs.shape[1])
+        return Verdicts(log_probs, coverage)
 
 
 @dataclass(frozen=True)
 class Classifier:
+    """A calibrated mix of BiLSTMs and a linear model, over a model's word vectors."""
+
     most_explained: ClassVar[int] = 1_000
 
-    encoder: Encoder
-    recurrent: Recurrent
-    linear: Linear
+    encoder: TermEncoder
+    recurrent: BiLstmEnsemble
+    linear: LinearModel
     calibration: Calibration
 
     @classmethod
     def open(cls, snapshot: Snapshot, space: Space, name: str) -> "Classifier":
+        """Load the stored classifier called `name`, and check that its arrays fit together."""
         part = PREFIX + name
         meta = snapshot.meta(part)
         if meta.get("architecture") != ARCHITECTURE:
@@ -64,19 +70,20 @@ class Classifier:
         try:
             terms = {term: at for at, term in enumerate(snapshot.json(part, "terms"), 1)}
             classifier = cls(
-                Encoder(space, terms, *arrays("centre", "scale")),
-                Recurrent(*arrays(*Recurrent._fields)),
-                Linear(*arrays(*Linear._fields)),
+                TermEncoder(space, terms, *arrays("centre", "scale")),
+                BiLstmEnsemble(*arrays(*BiLstmEnsemble._fields)),
+                LinearModel(*arrays(*LinearModel._fields)),
                 Calibration(*arrays(*Calibration._fields)),
             )
-            trial, _ = classifier.judge([list(terms)[-2:]])
-            if trial.shape[1] != len(meta["labels"]) or not np.isfinite(trial).all():
+            probe, _ = classifier.predict_terms([list(terms)[-2:]])
+            if probe.shape[1] != len(meta["labels"]) or not np.isfinite(probe).all():
                 raise ValueError("no probability for each label")
         except (ValueError, LookupError, TypeError) as error:
             raise snapshot.damaged(f"the arrays of the classifier {name!r} disagree") from error
         return classifier
 
     def files(self) -> dict[str, Content]:
+        """The contents to store, by role."""
         encoder = self.encoder
         return {
             "terms": list(encoder.terms),
@@ -87,31 +94,34 @@ class Classifier:
             **self.calibration._asdict(),
         }
 
-    def judge(self, texts: Iterable[Sequence[str]]) -> Verdicts:
-        """Of texts that have been read as terms."""
+    def predict_terms(self, texts: Iterable[Sequence[str]]) -> Verdicts:
+        """Classify texts that are already split into terms."""
         encoded = self.encoder.encode(texts)
-        logits = halves(self.recurrent, self.linear, encoded)
-        return self.calibration.verdicts(logits, encoded.coverage)
+        logits = component_logits(self.recurrent, self.linear, encoded)
+        return self.calibration.apply(logits, encoded.coverage)
 
     def verdicts(self, items: Sequence[Item]) -> Verdicts:
-        reader = self._reader()
-        return self.judge(reader.read(text) for (text,) in items)
+        """Classify texts as they were typed."""
+        tokenizer = self._tokenizer()
+        return self.predict_terms(tokenizer.read(text) for (text,) in items)
 
     def words(self, item: Item) -> list[str]:
-        return self._reader().tokens(item[0])
+        """The words and marks that an explanation leaves out in turn."""
+        return self._tokenizer().tokens(item[0])
 
     def without_each(self, item: Item) -> Floats:
-        reader, words = self._reader(), self.words(item)
+        """Log-probabilities with each of `words` left out in turn, and lastly with none."""
+        tokenizer, words = self._tokenizer(), self.words(item)
         variants = (words[:at] + words[at + 1 :] for at in range(len(words) + 1))
-        return self.judge(map(reader.terms, variants)).logs
+        return self.predict_terms(map(tokenizer.terms, variants)).log_probs
 
-    def _reader(self) -> Reader:
-        """A new one each time, because a reader remembers every token that it meets."""
+    def _tokenizer(self) -> Reader:
+        """A new tokenizer for each call, because it caches every token that it meets."""
         return Reader(self.encoder.space.tokenizer)
 
 
-def halves(recurrent: Recurrent, linear: Linear, texts: Encoded) -> Floats:
-    """Logits as [half, text, label]."""
+def component_logits(recurrent: BiLstmEnsemble, linear: LinearModel, texts: EncodedTexts) -> Floats:
+    """The logits of both models, as [component, text, label]."""
     return np.stack([recurrent.logits(texts), linear.logits(texts)])
 
 

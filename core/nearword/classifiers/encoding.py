@@ -1,4 +1,8 @@
-"""Terms to arrays."""
+"""A classifier's input: from text to terms, and from terms to arrays.
+
+Terms are words, negations written out, and the marks that carry a tone. Typed text and a
+treebank's spelling of it (`ca n't`, `-LRB-`) give the same terms.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +14,10 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.text.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
 from nearword.vectors.space import Space
 
-# MERGED: Text as a classifier reads it: words, negations spelt out, and the marks that carry a
-# MERGED: tone.
-# MERGED:
-# MERGED: Typed text and a treebank's spelling of it (`ca n't`, `-LRB-`) give the same terms.
+# The term id of a term outside the classifier's vocabulary.
+UNKNOWN = 0
 
-_CLIPPED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_CONTRACTED_VERBS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _VERBS = "is|are|was|were|do|does|did|has|have|had|could|would|should|must|might|need|ca|wo|sha|ai"
 _END = r"(?![\p{L}\p{N}\p{M}])"
 _NEGATION = rf"(?i:(?:({_VERBS})[ ]?)?n[ ]?['’‘`´ʼ][ ]?t|({_VERBS})nt|(ca)nnot){_END}"
@@ -32,24 +34,29 @@ _fold = Tokenizer().fold
 
 
 class Reader:
-    """`tokenizer` is the model's, and decides whether `usb-c` is one word."""
+    """Splits text into a classifier's terms.
+
+    `tokenizer` is the model's, and decides whether `usb-c` is one word.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._rule = TECHNICAL_RULE if tokenizer.kind == "technical" else PLAIN_RULE
         self._terms: dict[str, tuple[str, ...]] = {}
 
     def read(self, text: str) -> list[str]:
+        """The terms of a text."""
         return self.terms(self.tokens(text))
 
     def tokens(self, text: str) -> list[str]:
-        """Words and marks, as typed."""
+        """The words and marks of a text, as typed."""
         return [match[0] for match in self._rule.finditer(INVISIBLE.sub("", text))]
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where the words and marks are."""
+        """The character offsets of the words and marks."""
         return [match.span() for match in self._rule.finditer(text)]
 
     def terms(self, tokens: Iterable[str]) -> list[str]:
+        """Normalise tokens: `Isn't` becomes `is` and `not`."""
         terms: list[str] = []
         for token in tokens:
             if token not in self._terms:
@@ -58,33 +65,17 @@ class Reader:
         return terms
 
 
-def is_word(term: str) -> bool:
-    return any(map(str.isalnum, term))
-
-
-def _terms_of(token: str) -> tuple[str, ...]:
-    if negation := NEGATION.fullmatch(token):
-        verb = "".join(negation.groups("")).lower()
-        return (_CLIPPED.get(verb, verb), "not") if verb else ("not",)
-    if BRACKET.fullmatch(token):
-        return ()
-    return ("…",) if token.startswith("...") else (_fold(token),)
-
-
-UNKNOWN = 0
-
-
 @dataclass(frozen=True)
-class Encoded:
-    """Texts laid end to end. Each of `ids` is a row of `own` and of `vectors`.
+class EncodedTexts:
+    """A batch of texts as arrays, concatenated. Each of `ids` indexes `term_ids` and `vectors`.
 
-    `own` holds a term's number in the classifier's vocabulary, or UNKNOWN. `vectors` is zero for a
-    term that the model lacks.
+    `term_ids` holds a term's id in the classifier's vocabulary, or UNKNOWN. `vectors` is zero for a
+    term that the model lacks. `lengths` and `coverage` have one entry for each text.
     """
 
     ids: Ints
     lengths: Ints
-    own: Ints
+    term_ids: Ints
     vectors: Floats
     coverage: Floats
 
@@ -92,59 +83,76 @@ class Encoded:
         return len(self.lengths)
 
     @property
-    def text_of(self) -> Ints:
+    def text_index(self) -> Ints:
         """The text that each of `ids` belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
 
 @dataclass(frozen=True)
-class Encoder:
-    """`terms` numbers the classifier's vocabulary from 1. Vectors are centred, then scaled."""
+class TermEncoder:
+    """Maps terms to ids and standardised word vectors.
+
+    `terms` numbers the classifier's vocabulary from 1. Vectors are centred, then scaled.
+    """
 
     space: Space
     terms: Mapping[str, int]
     centre: Floats
     scale: Floats
 
-    def encode(self, texts: Iterable[Sequence[str]]) -> Encoded:
-        lexicon, covering = _Lexicon(self), self.space.phrases.covering
+    def encode(self, texts: Iterable[Sequence[str]]) -> EncodedTexts:
+        table, covering = _TermTable(self), self.space.phrases.covering
         ids: list[int] = []
         lengths = []
         for terms in texts:
-            ids += map(lexicon.__getitem__, zip(terms, covering(terms), strict=True))
+            ids += map(table.__getitem__, zip(terms, covering(terms), strict=True))
             lengths.append(len(terms))
-        own, rows, words = np.array(lexicon.entries, np.int64).T
+        term_ids, rows, is_word = np.array(table.entries, np.int64).T
         vectors = (self.space.unit(rows) - self.centre) * self.scale
         vectors[rows < 0] = 0
-        known = words * ((own != UNKNOWN) | (rows >= 0))
-        text_of, flat = np.repeat(np.arange(len(lengths)), lengths), np.array(ids, np.int32)
-        hits, total = (np.bincount(text_of, flag[flat], len(lengths)) for flag in (known, words))
-        return Encoded(flat, np.array(lengths, np.int64), own, vectors, hits / np.maximum(total, 1))
+        known = is_word * ((term_ids != UNKNOWN) | (rows >= 0))
+        text_index, flat = np.repeat(np.arange(len(lengths)), lengths), np.array(ids, np.int32)
+        word_counts = np.bincount(text_index, is_word[flat], len(lengths))
+        coverage = np.bincount(text_index, known[flat], len(lengths)) / np.maximum(word_counts, 1)
+        return EncodedTexts(flat, np.array(lengths, np.int64), term_ids, vectors, coverage)
 
-    def row(self, *terms: str) -> int:
-        """Of the first that is known. A cased model may hold only `Paris` or `DVD`."""
+    def vector_row(self, *terms: str) -> int:
+        """The row of the first term that has a vector, or -1.
+
+        Other letter cases are tried too, since a cased model may hold only `Paris` or `DVD`.
+        """
         spellings = dict.fromkeys(s for term in terms for s in (term, term.title(), term.upper()))
         rows = map(self.space.vocabulary.find, spellings)
         return next((row for row in rows if row is not None), -1)
 
 
-class _Lexicon(dict[tuple[str, str], int]):
-    """Numbers terms as they come, each with the model's phrase that it is part of, or itself.
+class _TermTable(dict[tuple[str, str], int]):
+    """Assigns an id to each new pair of a term and the model's phrase that it is part of.
 
-    Unknown words share an entry, so gibberish takes no room.
+    A term in no phrase is paired with itself. Unknown words share an id, so gibberish takes no
+    room. An entry is the term's id, its vector's row, and whether it is a word rather than a mark.
     """
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: TermEncoder) -> None:
         self._encoder = encoder
-        self._numbers = {(UNKNOWN, -1, True): 0}
+        self._ids = {(UNKNOWN, -1, True): 0}
 
     def __missing__(self, key: tuple[str, str]) -> int:
         term, phrase = key
-        row = self._encoder.row(phrase, term)
-        entry = (self._encoder.terms.get(term, UNKNOWN), row, is_word(term))
-        self[key] = self._numbers.setdefault(entry, len(self._numbers))
+        row = self._encoder.vector_row(phrase, term)
+        entry = (self._encoder.terms.get(term, UNKNOWN), row, any(map(str.isalnum, term)))
+        self[key] = self._ids.setdefault(entry, len(self._ids))
         return self[key]
 
     @property
     def entries(self) -> list[tuple[int, int, bool]]:
-        return list(self._numbers)
+        return list(self._ids)
+
+
+def _terms_of(token: str) -> tuple[str, ...]:
+    if negation := NEGATION.fullmatch(token):
+        verb = "".join(negation.groups("")).lower()
+        return (_CONTRACTED_VERBS.get(verb, verb), "not") if verb else ("not",)
+    if BRACKET.fullmatch(token):
+        return ()
+    return ("…",) if token.startswith("...") else (_fold(token),)

@@ -1,4 +1,4 @@
-"""What a classifier's labels mean, and reading a verdict from their probabilities."""
+"""Sentiment scales of labels, and decisions from a classifier's log-probabilities."""
 
 from collections.abc import Sequence
 
@@ -23,23 +23,27 @@ SCALES = (
 
 
 def find_scale(labels: Sequence[str]) -> Sequence[str] | None:
+    """The sentiment scale that the labels form, in any order or letter case, or None."""
     folded = {label.casefold() for label in labels}
     return next((scale for scale in SCALES if folded == set(scale)), None)
 
 
 def polarity(labels: Sequence[str]) -> Ints | None:
-    """-1, 0 or 1 for each label, or None where they are not grades of sentiment."""
+    """Each label's sign (-1, 0 or 1), or None where they are not grades of sentiment."""
     scale = find_scale(labels)
     if scale is None:
         return None
     return np.sign([2 * scale.index(label.casefold()) + 1 - len(scale) for label in labels])
 
 
-def log_odds(logs: Floats, sides: Ints) -> Floats:
-    """Of the labels whose side is 1 against those whose side is -1."""
-    ours, theirs = (np.logaddexp.reduce(logs[:, sides == side], axis=1) for side in (1, -1))
-    return ours - theirs
+def log_odds(log_probs: Floats, sides: Ints) -> Floats:
+    """Each text's log-odds of the labels whose side is 1 against those whose side is -1."""
+    positive, negative = (
+        np.logaddexp.reduce(log_probs[:, sides == side], axis=1) for side in (1, -1)
+    )
+    return positive - negative
 
 
-def likeliest(logs: Floats, coverage: Floats, default: int) -> Ints:
-    return np.where(coverage > 0, logs.argmax(axis=1), default)
+def likeliest(log_probs: Floats, coverage: Floats, default: int) -> Ints:
+    """Each text's predicted label, or `default` for a text with no known word."""
+    return np.where(coverage > 0, log_probs.argmax(axis=1), default)

@@ -1,17 +1,20 @@
-"""The half of a classifier that counts: TF-IDF of terms and pairs, and the texts' mean vectors."""
+"""A classifier's linear model, over TF-IDF of unigrams and bigrams and pooled word vectors."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.encoding import UNKNOWN, Encoded
+from nearword.classifiers.encoding import UNKNOWN, EncodedTexts
 from nearword.runtime.arrays import Floats, Ints
 
 Sparse = Any
 
 
-class Linear(NamedTuple):
-    """`grams` are sorted keys, as `grams_in` makes them, in step with `idf` and `gram_weights`."""
+class LinearModel(NamedTuple):
+    """The weights of a logistic regression. The field names are stored.
+
+    `grams` are sorted keys, as `ngram_keys` makes them, in step with `idf` and `gram_weights`.
+    """
 
     grams: Ints
     idf: Floats
@@ -19,35 +22,40 @@ class Linear(NamedTuple):
     vector_weights: Floats
     bias: Floats
 
-    def logits(self, texts: Encoded) -> Floats:
-        counted = tf_idf(texts, self.grams, self.idf) @ self.gram_weights
-        return counted + averaging(texts) @ (texts.vectors @ self.vector_weights) + self.bias
+    def logits(self, texts: EncodedTexts) -> Floats:
+        from_ngrams = tf_idf(texts, self.grams, self.idf) @ self.gram_weights
+        return (
+            from_ngrams + pooling_matrix(texts) @ (texts.vectors @ self.vector_weights) + self.bias
+        )
 
 
-def grams_in(texts: Encoded) -> tuple[Ints, Ints]:
-    """The text and the key of every known term, and of every pair of known neighbours."""
-    own, text_of = texts.own[texts.ids], texts.text_of
-    known = own != UNKNOWN
-    paired = known[:-1] & known[1:] & (text_of[:-1] == text_of[1:])
-    pairs = own[:-1][paired] << 32 | own[1:][paired]
-    return np.append(text_of[known], text_of[1:][paired]), np.append(own[known], pairs)
+def ngram_keys(texts: EncodedTexts) -> tuple[Ints, Ints]:
+    """The text index and integer key of every unigram and bigram of known terms."""
+    term_ids, text_index = texts.term_ids[texts.ids], texts.text_index
+    known = term_ids != UNKNOWN
+    paired = known[:-1] & known[1:] & (text_index[:-1] == text_index[1:])
+    pairs = term_ids[:-1][paired] << 32 | term_ids[1:][paired]
+    return np.append(text_index[known], text_index[1:][paired]), np.append(term_ids[known], pairs)
 
 
-def tf_idf(texts: Encoded, grams: Ints, idf: Floats) -> Sparse:
-    """One row of unit length for each text, with counts damped by their logarithm."""
-    rows, keys = grams_in(texts)
+def tf_idf(texts: EncodedTexts, grams: Ints, idf: Floats) -> Sparse:
+    """The TF-IDF matrix: a row of unit length for each text, with sublinear term frequency."""
+    rows, keys = ngram_keys(texts)
     columns = np.searchsorted(grams, keys).clip(max=len(grams) - 1)
     found = grams[columns] == keys
     matrix = _counts(rows[found], columns[found], (len(texts), len(grams)))
     matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
-    matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(axis=1)), np.diff(matrix.indptr))
-    return matrix
+    return _normalise_rows(matrix)
 
 
-def averaging(texts: Encoded) -> Sparse:
+def pooling_matrix(texts: EncodedTexts) -> Sparse:
     """The matrix that sums each text's vectors, scaled so that any length spreads about alike."""
-    matrix = _counts(texts.text_of, texts.ids, (len(texts), len(texts.own)))
+    matrix = _counts(texts.text_index, texts.ids, (len(texts), len(texts.term_ids)))
     matrix.data = 1 + np.log(matrix.data)
+    return _normalise_rows(matrix)
+
+
+def _normalise_rows(matrix: Sparse) -> Sparse:
     matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(axis=1)), np.diff(matrix.indptr))
     return matrix
 

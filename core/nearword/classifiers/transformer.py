@@ -1,4 +1,4 @@
-"""A fine-tuned transformer as a classifier. torch answers for it, in a process of its own."""
+"""A stored transformer classifier, as a proxy for `nearword.neural.classifier` in a child."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -15,12 +15,15 @@ from nearword.text.tokenizer import Tokenizer
 
 TRANSFORMER = "transformer"
 ROLES = ("config", "tokenizer", "weights")
-OPENER = "nearword.neural.classifier:open_stored"
-MOST_CHARACTERS_EXPLAINED = 4_000
+FACTORY = "nearword.neural.classifier:open_stored"
+MAX_EXPLAINED_CHARACTERS = 4_000
 
 
 class TransformerClassifier:
-    """Opening one starts nothing. The process starts at the first question."""
+    """A fine-tuned transformer with the methods of `Classifier`.
+
+    Opening one starts nothing. Its process starts at the first question.
+    """
 
     most_explained: ClassVar[int] = 200
 
@@ -33,19 +36,17 @@ class TransformerClassifier:
         self._check(files.keys() >= {*ROLES} and (mix.shape, offset.ndim) == ((1,), 1))
         self._check(len(offset) == len(meta["labels"]) and np.isfinite([*mix, *offset]).all())
         paths = {role: str(snapshot.directory.absolute() / files[role].name) for role in ROLES}
-        typed = bool(meta.get("segment_ids"))
-        self.remote = Remote(OPENER, paths, typed, purpose=f"The classifier {name!r}")
+        segment_ids = bool(meta.get("segment_ids"))
+        self.remote = Remote(FACTORY, paths, segment_ids, purpose=f"The classifier {name!r}")
 
     def verdicts(self, items: Sequence[Item]) -> Verdicts:
-        logits, coverage = self.remote.call("judge", list(items))
+        logits, coverage = self.remote.call("predict", list(items))
         logits[coverage == 0] = 0  # A model may make NaN of an empty text.
         self._check(logits.shape[1] == len(self._calibration.offset) and np.isfinite(logits).all())
-        return self._calibration.verdicts(logits[None], coverage)
+        return self._calibration.apply(logits[None], coverage)
 
     def words(self, item: Item) -> list[str]:
-        check_limit(
-            "texts", sum(map(len, item)), MOST_CHARACTERS_EXPLAINED, "characters to explain"
-        )
+        check_limit("texts", sum(map(len, item)), MAX_EXPLAINED_CHARACTERS, "characters to explain")
         return [item[text][start:end] for text, start, end in _spans(item)]
 
     def without_each(self, item: Item) -> Floats:
@@ -53,13 +54,14 @@ class TransformerClassifier:
             (*item[:at], item[at][:start] + item[at][end:], *item[at + 1 :])
             for at, start, end in _spans(item)
         ]
-        return self.verdicts([*variants, item]).logs
+        return self.verdicts([*variants, item]).log_probs
 
-    def _check(self, sound: object) -> None:
-        if not sound:
+    def _check(self, consistent: object) -> None:
+        if not consistent:
             raise self._snapshot.damaged(f"the files of the classifier {self._name!r} disagree")
 
 
 def _spans(item: Item) -> list[tuple[int, int, int]]:
-    reader = Reader(Tokenizer())
-    return [(at, *span) for at, text in enumerate(item) for span in reader.spans(text)]
+    """Each word and mark of an item, as its text's index and its character offsets."""
+    tokenizer = Reader(Tokenizer())
+    return [(at, *span) for at, text in enumerate(item) for span in tokenizer.spans(text)]

@@ -9,16 +9,20 @@ from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
 from nearword.runtime.child_process import Remote
 
 PRETRAINED = "pretrained"
-OPENER = "nearword.neural.causal:Causal"
+FACTORY = "nearword.neural.causal:CausalTransformer"
 
 
 class CausalModel(LanguageModel):
-    """`name` is a hub name or a folder. It is loaded at the first question."""
+    """A pretrained causal language model, such as GPT-2. It needs the `neural` extra.
+
+    `name` is a hub name or a folder. The model is loaded at the first question, in a process of
+    its own that lasts until `close`.
+    """
 
     def __init__(self, name: str | os.PathLike[str]) -> None:
         source = locate(name)
         super().__init__(PRETRAINED, "piece", public_name(source))
-        self._remote = Remote(OPENER, source, purpose="The pretrained language model")
+        self._remote = Remote(FACTORY, source, purpose="The pretrained language model")
 
     def close(self) -> None:
         """Free its memory. A later question loads it again."""
@@ -39,7 +43,7 @@ class CausalModel(LanguageModel):
         return [NextToken(*token) for token in tokens], unknown
 
     def _generate(
-        self, text: str, most: int, temperature: float, seed: int
+        self, text: str, max_tokens: int, temperature: float, seed: int
     ) -> tuple[str, list[str]]:
-        continuation, tokens = self._remote.call("generate", text, most, temperature, seed)
+        continuation, tokens = self._remote.call("generate", text, max_tokens, temperature, seed)
         return continuation, tokens

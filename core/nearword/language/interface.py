@@ -1,4 +1,4 @@
-"""The three questions that any language model answers, and their answers."""
+"""The interface of a language model (score, next token, generate) and its result types."""
 
 import math
 import secrets
@@ -12,15 +12,18 @@ from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least
 
 HOTTEST = 10
-# Small enough to survive JavaScript and to be typed again.
-FRESH_SEEDS = 1 << 31
-# Two to any higher power is no float, and so no JSON.
-MOST_BITS = 1000
+# The bound of a random seed: small enough to survive JavaScript and to be typed again.
+SEED_LIMIT = 1 << 31
+# Caps the mean surprisal: a much larger perplexity would overflow a float, and JSON.
+MAX_MEAN_BITS = 1000
 
 
 @dataclass(frozen=True)
-class Source:
-    """The language model that answered. `unit` is word, char, or piece for a pretrained one."""
+class LanguageModelAnswer:
+    """The fields that say which language model answered.
+
+    `unit` is word, char, or piece for a pretrained one.
+    """
 
     lm: str
     unit: str
@@ -29,7 +32,10 @@ class Source:
 
 @dataclass(frozen=True)
 class TokenSurprisal:
-    """`surprisal` is -log2 P(token | those before). A token not `known` is scored as `<unk>`."""
+    """One token and its surprisal, which is -log2 P(token | those before).
+
+    A token not `known` is scored as `<unk>`.
+    """
 
     token: str
     surprisal: float
@@ -38,15 +44,18 @@ class TokenSurprisal:
 
 @dataclass(frozen=True)
 class TextSurprisals:
-    """`perplexity` is 2 to the power of the mean surprisal, and null where there is no token."""
+    """The surprisal of each token of one text.
+
+    `perplexity` is 2 to the power of the mean surprisal, and null where there is no token.
+    """
 
     perplexity: float | None
     tokens: list[TokenSurprisal]
 
 
 @dataclass(frozen=True)
-class Surprisals(Source):
-    """One result for each text. `perplexity` is over all their tokens together."""
+class Surprisals(LanguageModelAnswer):
+    """The surprisals of each text. `perplexity` is over all their tokens together."""
 
     perplexity: float | None
     results: list[TextSurprisals]
@@ -54,21 +63,29 @@ class Surprisals(Source):
 
 @dataclass(frozen=True)
 class NextToken:
+    """A token that may come next, and its probability."""
+
     token: str
     probability: float
 
 
 @dataclass(frozen=True)
-class NextTokens(Source):
-    """The likeliest first. `unknown` is the probability of a token outside the vocabulary."""
+class NextTokens(LanguageModelAnswer):
+    """The tokens that may come next, the likeliest first.
+
+    `unknown` is the probability of a token outside the vocabulary.
+    """
 
     tokens: list[NextToken]
     unknown: float
 
 
 @dataclass(frozen=True)
-class Generated(Source):
-    """`text` is what follows the prompt. It is `finished` if the model itself chose to stop."""
+class Generated(LanguageModelAnswer):
+    """A sampled continuation.
+
+    `text` is what follows the prompt. It is `finished` if the model itself chose to stop.
+    """
 
     text: str
     tokens: list[str]
@@ -77,8 +94,10 @@ class Generated(Source):
 
 
 class LanguageModel(ABC):
+    """The base of every language model. It checks the arguments and builds the results."""
+
     def __init__(self, name: str, unit: str, trained_on: str) -> None:
-        self._source = name, unit, trained_on
+        self._identity = name, unit, trained_on
 
     def lm_score(self, texts: Sequence[str]) -> Surprisals:
         """Each token's surprisal in bits, and the perplexity."""
@@ -86,12 +105,12 @@ class LanguageModel(ABC):
             raise InvalidRequest("texts is one string; give a list of texts.", "texts")
         results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in self._score(texts)]
         overall = _perplexity([token for result in results for token in result.tokens])
-        return Surprisals(*self._source, overall, results)
+        return Surprisals(*self._identity, overall, results)
 
     def lm_next(self, text: str = "", k: int = 10) -> NextTokens:
         """The `k` tokens that are likeliest to follow `text`."""
         check_at_least("k", k, 1)
-        return NextTokens(*self._source, *self._next(text, k))
+        return NextTokens(*self._identity, *self._next(text, k))
 
     def lm_generate(
         self,
@@ -107,10 +126,10 @@ class LanguageModel(ABC):
             raise InvalidRequest(
                 f"temperature is {temperature}; give a number from 0 to {HOTTEST}.", "temperature"
             )
-        seed = secrets.randbelow(FRESH_SEEDS) if seed is None else seed
+        seed = secrets.randbelow(SEED_LIMIT) if seed is None else seed
         check_at_least("seed", seed, 0)
         continuation, tokens = self._generate(text, max_tokens, temperature, seed)
-        return Generated(*self._source, continuation, tokens, len(tokens) < max_tokens, seed)
+        return Generated(*self._identity, continuation, tokens, len(tokens) < max_tokens, seed)
 
     @abstractmethod
     def _score(self, texts: Sequence[str]) -> list[list[TokenSurprisal]]: ...
@@ -120,20 +139,17 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def _generate(
-        self, text: str, most: int, temperature: float, seed: int
+        self, text: str, max_tokens: int, temperature: float, seed: int
     ) -> tuple[str, list[str]]:
         """The continuation and its tokens, without the one that ended it."""
+
+
+def sample_token(logits: Floats, temperature: float, random: np.random.Generator) -> int:
+    """Sample from softmax(logits / temperature) by the Gumbel-max trick, which allows 0."""
+    return int(np.argmax(logits + temperature * random.gumbel(size=len(logits))))
 
 
 def _perplexity(tokens: Sequence[TokenSurprisal]) -> float | None:
     if not tokens:
         return None
-    return 2 ** min(math.fsum(token.surprisal for token in tokens) / len(tokens), MOST_BITS)
-
-
-# MERGED: Drawing one token from a model's prediction.
-
-
-def draw(logits: Floats, temperature: float, random: np.random.Generator) -> int:
-    """A sample of softmax(logits / temperature), by Gumbel's trick, which needs no division."""
-    return int(np.argmax(logits + temperature * random.gumbel(size=len(logits))))
+    return 2 ** min(math.fsum(token.surprisal for token in tokens) / len(tokens), MAX_MEAN_BITS)

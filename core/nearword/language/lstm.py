@@ -1,4 +1,4 @@
-"""An LSTM whose output layer is its embedding (Press and Wolf 2017), as plain arrays."""
+"""An LSTM language model with tied embeddings (Press and Wolf 2017), in numpy."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,22 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from nearword.classifiers.classifier import log_softmax
-from nearword.classifiers.recurrent import sigmoid
-from nearword.language.units import END
+from nearword.classifiers.recurrent import lstm_cell
+from nearword.language.tokenizer import END
 from nearword.runtime.arrays import Floats, Ints
 
-LINES_AT_ONCE, STEPS_AT_ONCE = 256, 64
-LOGITS_AT_ONCE = 1 << 21
+BATCH_LINES, BATCH_STEPS = 256, 64
+BATCH_LOGITS = 1 << 21
 
 
-class State(NamedTuple):
-    """One row for each line being read."""
+class LstmState(NamedTuple):
+    """The hidden and cell states, with one row for each line being read."""
 
-    output: Floats
+    hidden: Floats
     cell: Floats
 
 
 class Lstm(NamedTuple):
+    """The weights of a one-layer LSTM language model. The field names are stored.
+
+    `input_gates` and `state_gates` are the input-to-hidden and hidden-to-hidden weights of all four
+    gates. `embedding` is also the output layer.
+    """
+
     embedding: Floats
     output_bias: Floats
     input_gates: Floats
@@ -31,20 +37,19 @@ class Lstm(NamedTuple):
     projection: Floats
     projection_bias: Floats
 
-    def start(self, lines: int = 1) -> State:
-        """The state before a line's first token, which is to have read the end of a line."""
-        blank = np.zeros((lines, len(self.state_gates)), np.float32)
-        return self.read(State(blank, blank), np.full(lines, END))
+    def initial_state(self, lines: int = 1) -> LstmState:
+        """The state before a line's first token: that of having read END."""
+        zeros = np.zeros((lines, len(self.state_gates)), np.float32)
+        return self.step(LstmState(zeros, zeros), np.full(lines, END))
 
-    def read(self, state: State, tokens: Ints) -> State:
-        gates = self.embedding[tokens] @ self.input_gates + state.output @ self.state_gates
-        enter, keep, new, show = np.split(gates + self.gate_bias, 4, axis=-1)
-        cell = sigmoid(keep) * state.cell + sigmoid(enter) * np.tanh(new)
-        return State(sigmoid(show) * np.tanh(cell), cell)
+    def step(self, state: LstmState, tokens: Ints) -> LstmState:
+        """The state after reading one more token of each line."""
+        gates = self.embedding[tokens] @ self.input_gates + state.hidden @ self.state_gates
+        return LstmState(*lstm_cell(gates + self.gate_bias, state.cell))
 
-    def predict(self, outputs: Floats) -> Floats:
-        """Log-probabilities, as [line, token]."""
-        features = outputs @ self.projection + self.projection_bias
+    def predict(self, hidden: Floats) -> Floats:
+        """The next token's log-probabilities, as [line, token]."""
+        features = hidden @ self.projection + self.projection_bias
         return log_softmax(features @ self.embedding.T + self.output_bias)
 
     def losses(self, stream: Ints) -> Floats:
@@ -52,25 +57,31 @@ class Lstm(NamedTuple):
         starts, lengths = line_bounds(stream)
         # The longest first, so that the lines still being read are always the leading rows.
         starts = starts[np.argsort(-lengths, kind="stable")]
-        losses, most = np.empty(len(stream)), max(1, LOGITS_AT_ONCE // len(self.embedding))
-        for first in range(0, len(starts), LINES_AT_ONCE):
-            steps = self._steps(stream, starts[first : first + LINES_AT_ONCE])
+        losses, rows = np.empty(len(stream)), max(1, BATCH_LOGITS // len(self.embedding))
+        for first in range(0, len(starts), BATCH_LINES):
+            steps = self._steps(stream, starts[first : first + BATCH_LINES])
             # Steps are predicted together, or a lone line would read the embedding at every token.
-            while some := list(islice(steps, STEPS_AT_ONCE)):
-                places, outputs = map(np.concatenate, zip(*some, strict=True))
-                for at in range(0, len(places), most):
-                    chosen, logs = places[at : at + most], self.predict(outputs[at : at + most])
-                    losses[chosen] = -logs[np.arange(len(logs)), stream[chosen]]
+            while batch := list(islice(steps, BATCH_STEPS)):
+                positions, hidden = map(np.concatenate, zip(*batch, strict=True))
+                for at in range(0, len(positions), rows):
+                    chosen, log_probs = (
+                        positions[at : at + rows],
+                        self.predict(hidden[at : at + rows]),
+                    )
+                    losses[chosen] = -log_probs[np.arange(len(log_probs)), stream[chosen]]
         return losses
 
-    def _steps(self, stream: Ints, places: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """Each unfinished line's next place in the stream, and the output that predicts it."""
-        state = self.start(len(places))
-        while len(places):
-            yield places, state.output
-            going = np.count_nonzero(stream[places] != END)
-            state = State(state.output[:going], state.cell[:going])
-            state, places = self.read(state, stream[places[:going]]), places[:going] + 1
+    def _steps(self, stream: Ints, positions: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Yield each unfinished line's next position, and the hidden state that predicts it."""
+        state = self.initial_state(len(positions))
+        while len(positions):
+            yield positions, state.hidden
+            unfinished = np.count_nonzero(stream[positions] != END)
+            state = LstmState(state.hidden[:unfinished], state.cell[:unfinished])
+            state, positions = (
+                self.step(state, stream[positions[:unfinished]]),
+                positions[:unfinished] + 1,
+            )
 
 
 def line_bounds(stream: Ints) -> tuple[Ints, Ints]:

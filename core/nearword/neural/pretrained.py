@@ -19,22 +19,30 @@ UNSTATED_LENGTH = 10**9
 
 
 class Pretrained(NamedTuple):
-    """`longest` is the most pieces that the model reads at once, its special ones included."""
+    """A loaded transformer with its tokenizer.
+
+    `max_length` is the most pieces that the model reads at once, its special ones included.
+    """
 
     tokenizer: Any
     model: Any
-    longest: int
-    untrained: frozenset[str]
+    max_length: int
+    missing_weights: frozenset[str]
 
 
 def load(
-    source: str, kind: Any, *, lacking: str | None, head_optional: bool = False, **settings: Any
+    source: str,
+    auto_class: Any,
+    *,
+    expected: str | None,
+    head_optional: bool = False,
+    **settings: Any,
 ) -> Pretrained:
-    """`source` comes from `sources.locate`, and `kind` is a class such as `AutoModelForMaskedLM`.
+    """Load a hub name or folder, as `hub.locate` gives it, with a class such as `AutoModel`.
 
-    transformers fills missing weights at random. That is refused as "NAME is not `lacking`",
-    unless `lacking` is None, or they are the head's and that is optional. The caller then finds
-    those weights' names in `untrained`.
+    transformers fills missing weights at random. That is refused as "NAME is not `expected`",
+    unless `expected` is None, or they are the head's and that is optional. The caller then finds
+    those weights' names in `missing_weights`.
     """
     name = public_name(source)
     # Otherwise the hub is asked to convert a pickled model, and opens a pull request on it.
@@ -45,10 +53,10 @@ def load(
     try:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         _refuse_pickles(source, config)
-        if lacking and type(config) not in kind._model_mapping:
-            raise UnknownModel(f"{name} is not {lacking}: it is a {config.model_type} model.")
+        if expected and type(config) not in auto_class._model_mapping:
+            raise UnknownModel(f"{name} is not {expected}: it is a {config.model_type} model.")
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-        model, report = kind.from_pretrained(
+        model, report = auto_class.from_pretrained(
             source,
             trust_remote_code=False,
             use_safetensors=True,
@@ -59,18 +67,18 @@ def load(
     except (NearwordError, MemoryError):
         raise
     except Exception as error:  # Each file's parser has errors of its own.
-        raise UnknownModel(f"{name} cannot be loaded. {_cause(error, source)}") from error
+        raise UnknownModel(f"{name} cannot be loaded. {_explain(error, source)}") from error
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UnknownModel(f"{name} has no tokenizer. Save the model's tokenizer in its folder.")
-    untrained = frozenset(report["missing_keys"])
+    missing_weights = frozenset(report["missing_keys"])
     needed = f"{model.base_model_prefix}." if head_optional else ""
-    if lacking and (absent := [key for key in untrained if key.startswith(needed)]):
-        raise UnknownModel(f"{name} is not {lacking}: it has no weights for {min(absent)}.")
-    return Pretrained(tokenizer, model.eval(), _longest(tokenizer, model), untrained)
+    if expected and (absent := [key for key in missing_weights if key.startswith(needed)]):
+        raise UnknownModel(f"{name} is not {expected}: it has no weights for {min(absent)}.")
+    return Pretrained(tokenizer, model.eval(), _max_length(tokenizer, model), missing_weights)
 
 
 def _refuse_pickles(source: str, config: Any) -> None:
-    """`use_safetensors` does not cover files that the config or the index of shards names."""
+    """Refuse pickled weights named in the config or shard index: `use_safetensors` misses them."""
     files = [getattr(config, "transformers_weights", None) or SAFE_WEIGHTS_INDEX_NAME]
     if files[0].endswith(".safetensors.index.json"):
         index = cached_file(
@@ -84,17 +92,17 @@ def _refuse_pickles(source: str, config: Any) -> None:
         raise OSError("It names weights that are not model.safetensors.")
 
 
-def _cause(error: Exception, source: str) -> str:
-    said = " ".join(str(error).replace(source, public_name(source)).split())
-    if "trust_remote_code" in said:
+def _explain(error: Exception, source: str) -> str:
+    message = " ".join(str(error).replace(source, public_name(source)).split())
+    if "trust_remote_code" in message:
         return "It needs code of its own, which nearword never runs. Choose another model."
-    if "model.safetensors" in said:
+    if "model.safetensors" in message:
         return "It has no weights in the safetensors format, and pickled ones are never loaded."
     remedy = "its files" if Path(source).is_absolute() else "the name and the connection to the hub"
-    return f"Check {remedy}. transformers said: {said.split('. ')[0][:300].rstrip('.')}."
+    return f"Check {remedy}. transformers said: {message.split('. ')[0][:300].rstrip('.')}."
 
 
-def _longest(tokenizer: Any, model: Any) -> int:
+def _max_length(tokenizer: Any, model: Any) -> int:
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:

@@ -1,58 +1,147 @@
-"""From a dataset to a calibrated classifier."""
+"""Fitting the classifier over word vectors, and calibrating any classifier."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from nearword.classifiers.classifier import ARCHITECTURE, Classifier, halves
-from nearword.classifiers.encoding import Encoder
+from nearword.classifiers.classifier import (
+    ARCHITECTURE,
+    Calibration,
+    Classifier,
+    component_logits,
+    log_softmax,
+)
+from nearword.classifiers.encoding import EncodedTexts, TermEncoder
+from nearword.classifiers.linear import LinearModel, ngram_keys, pooling_matrix, tf_idf
+from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.vectors.space import Space
-from nearword_trainer.classifier.dataset import Dataset, Example
+from nearword_trainer.classifier.dataset import Dataset, Example, TrainingSet
 from nearword_trainer.classifier.ensemble import train_ensemble
-from nearword_trainer.classifier.lesson import Lesson
 from nearword_trainer.classifier.negation import negated
-from nearword_trainer.classifier.regression import calibrate, fit_linear
-from nearword_trainer.classifier.scores import Learnt, score
+from nearword_trainer.classifier.scores import FittedClassifier, score
 
-MOST_TERMS = 50_000
-SCALED_BY = 20_000
+MAX_TERMS = 50_000
+# The commonest words, whose vectors set the standardisation.
+STANDARDISING_WORDS = 20_000
+MAX_NGRAMS, MAX_WEIGHTS = 300_000, 2_000_000
+BATCH_LOGITS = 8_000_000
+# The variance of the weights' prior: C, in scikit-learn's terms.
+PRIOR_VARIANCE = 10.0
+VECTOR_SCALE = 0.05
+ITERATIONS = 60
+# L2 penalties that pull calibration to an even mix and no offsets, for when dev is small.
+MIX_PENALTY, OFFSET_PENALTY = 2.0, 4.0
 
 
-def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Learnt:
+def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> FittedClassifier:
+    """Train the BiLSTMs and the linear model, calibrate their mix on dev, and score it."""
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
     train += negated(dataset)
     encoder = make_encoder(space, train)
-    lesson = Lesson(
+    training_set = TrainingSet(
         texts=encoder.encode(example.terms for example in train),
-        answers=np.array([example.label for example in train]),
-        terms=len(encoder.terms),
-        labels=len(dataset.labels),
+        targets=np.array([example.label for example in train]),
+        term_count=len(encoder.terms),
+        label_count=len(dataset.labels),
     )
     with threadpool_limits(1):
-        recurrent, linear = train_ensemble(lesson, seed, progress, partial(fit_linear, lesson))
-        logits = halves(recurrent, linear, encoder.encode(e.terms for e in dataset.dev))
+        recurrent, linear = train_ensemble(
+            training_set, seed, progress, partial(fit_linear, training_set)
+        )
+        logits = component_logits(recurrent, linear, encoder.encode(e.terms for e in dataset.dev))
     if not np.isfinite(logits).all():
         raise TrainingFailed("The classifier's training diverged. Try another --seed.")
     calibration = calibrate(logits, np.array([example.label for example in dataset.dev]))
     classifier = Classifier(encoder, recurrent, linear, calibration)
     scores = {
-        split: score(classifier.judge(example.terms for example in held), held, dataset)
+        split: score(classifier.predict_terms(example.terms for example in held), held, dataset)
         for split, held in dataset.held_out.items()
     }
-    return Learnt(classifier.files(), {"architecture": ARCHITECTURE}, scores)
+    return FittedClassifier(classifier.files(), {"architecture": ARCHITECTURE}, scores)
 
 
-def make_encoder(space: Space, examples: Sequence[Example]) -> Encoder:
-    """The commonest words' unit vectors get a mean of 0 and a variance of 1 in each dimension."""
+def make_encoder(space: Space, examples: Sequence[Example]) -> TermEncoder:
+    """Build the vocabulary, and standardise the commonest words' unit vectors by dimension."""
     counts = Counter(term for example in examples for term in example.terms)
-    terms = {term: at for at, (term, _) in enumerate(counts.most_common(MOST_TERMS), 1)}
-    common = space.unit(slice(SCALED_BY))
+    terms = {term: at for at, (term, _) in enumerate(counts.most_common(MAX_TERMS), 1)}
+    common = space.unit(slice(STANDARDISING_WORDS))
     spread = np.maximum(common.std(axis=0), np.float32(0.01 / space.dim**0.5))
-    return Encoder(space, terms, common.mean(axis=0), 1 / spread)
+    return TermEncoder(space, terms, common.mean(axis=0), 1 / spread)
+
+
+def fit_linear(training_set: TrainingSet, heartbeat: Callable[[], None]) -> LinearModel:
+    """Fit the logistic regression by L-BFGS. `heartbeat` is called often, to show progress."""
+    texts = training_set.texts
+    grams, idf = _common_ngrams(texts, min(MAX_NGRAMS, MAX_WEIGHTS // training_set.label_count))
+    features, pooling = tf_idf(texts, grams, idf), pooling_matrix(texts)
+    step = BATCH_LOGITS // training_set.label_count
+    blocks = [
+        (features[at : at + step], pooling[at : at + step], training_set.targets[at : at + step])
+        for at in range(0, len(texts), step)
+    ]
+    vectors = texts.vectors * np.float32(VECTOR_SCALE)
+    cuts = [len(grams), len(grams) + vectors.shape[1]]
+
+    def unpacked(flat: Floats) -> list[Floats]:
+        return np.split(flat.reshape(-1, training_set.label_count).astype(np.float32), cuts)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        by_gram, by_vector, bias = unpacked(flat)
+        by_term = vectors @ by_vector
+        total, gradient = float(flat @ flat) / (2 * PRIOR_VARIANCE), flat / PRIOR_VARIANCE
+        for counts, sums, targets in blocks:
+            heartbeat()
+            loss, errors = _cross_entropy(counts @ by_gram + sums @ by_term + bias, targets)
+            gradients = [counts.T @ errors, vectors.T @ (sums.T @ errors), errors.sum(axis=0)]
+            total, gradient = total + loss, gradient + np.vstack(gradients).ravel()
+        return total, gradient
+
+    start = np.zeros((cuts[1] + 1) * training_set.label_count)
+    options = {"maxiter": ITERATIONS, "maxcor": 5}
+    by_gram, by_vector, bias = unpacked(
+        minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    )
+    return LinearModel(grams, idf, by_gram, by_vector * np.float32(VECTOR_SCALE), bias[0])
+
+
+def calibrate(logits: Floats, targets: Ints) -> Calibration:
+    """Fit the labels' offsets, and the components' weights, which are also their temperatures."""
+    components, _, labels = logits.shape
+    prior = np.array([1 / components] * components + [0.0] * labels)
+    penalty = np.array([MIX_PENALTY] * components + [OFFSET_PENALTY] * labels)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        mix, offset = np.split(flat, [components])
+        loss, errors = _cross_entropy(np.tensordot(mix, logits, 1) + offset, targets)
+        gradients = np.append(np.tensordot(logits, errors, 2), errors.sum(axis=0))
+        return loss + penalty @ (flat - prior) ** 2 / 2, gradients + penalty * (flat - prior)
+
+    bounds = [(0, None)] * components + [(None, None)] * labels
+    best = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibration(*np.split(best, [components]))
+
+
+def _cross_entropy(logits: Floats, targets: Ints) -> tuple[float, Floats]:
+    """The cross-entropy summed over the texts, and its gradient in the logits."""
+    log_probs, correct = log_softmax(logits), (np.arange(len(targets)), targets)
+    errors = np.exp(log_probs)
+    errors[correct] -= 1
+    return -float(log_probs[correct].sum(dtype=np.float64)), errors
+
+
+def _common_ngrams(texts: EncodedTexts, most: int) -> tuple[Ints, Floats]:
+    """The n-grams found in the most texts, sorted by key, and their inverse document frequency."""
+    rows, keys = ngram_keys(texts)
+    grams, columns = np.unique(keys, return_inverse=True)
+    document_frequency = np.bincount(np.unique(columns * len(texts) + rows) // len(texts))
+    kept = np.sort(np.argsort(-document_frequency, kind="stable")[:most])
+    idf = 1 + np.log((1 + len(texts)) / (1 + document_frequency[kept]))
+    return grams[kept], idf.astype(np.float32)

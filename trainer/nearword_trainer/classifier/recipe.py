@@ -8,19 +8,24 @@ from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Draft
 from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.classifier.scores import Learnt
+from nearword_trainer.classifier.scores import FittedClassifier
 from nearword_trainer.classifier.tuning import Tuning, attach, fine_tune
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """It has `data`, `tuning` or both."""
+    """How to make one classifier.
+
+    `data` alone trains over the word vectors, `tuning` alone attaches a transformer as it is, and
+    the two together fine-tune it.
+    """
 
     data: DataSource | None
     seed: int
     tuning: Tuning | None = None
 
-    def follow(self, draft: Draft, progress: Progress) -> Learnt:
+    def follow(self, draft: Draft, progress: Progress) -> FittedClassifier:
+        """Make the classifier, over the draft's vectors and in its scratch folder."""
         # These load scipy and pyarrow, which a run with no classifier should not pay for.
         from nearword_trainer.classifier.fitting import fit
         from nearword_trainer.classifier.reading import read_dataset
@@ -35,13 +40,13 @@ class Recipe:
 
         space = Space.open(draft.preview())
         progress(Step("Reading the labelled texts"))
-        reader = Reader(space.tokenizer)
-        dataset = read_dataset(self.data, reader, verbatim=self.tuning is not None)
+        tokenizer = Reader(space.tokenizer)
+        dataset = read_dataset(self.data, tokenizer, verbatim=self.tuning is not None)
         if self.tuning:
-            learnt = fine_tune(self.tuning, dataset, self.seed, folder, progress)
+            fitted = fine_tune(self.tuning, dataset, self.seed, folder, progress)
         else:
-            learnt = fit(space, dataset, self.seed, progress)
-        described = {
+            fitted = fit(space, dataset, self.seed, progress)
+        meta = {
             "labels": dataset.labels,
             "default_label": dataset.default_label,
             "trained_on": dataset.trained_on,
@@ -50,4 +55,4 @@ class Recipe:
             "data": asdict(self.data.recorded()),
             "seed": self.seed,
         }
-        return learnt._replace(meta=learnt.meta | described)
+        return fitted._replace(meta=fitted.meta | meta)

@@ -14,8 +14,9 @@ from nearword_trainer.classifier.dataset import Dataset, Example
 
 @dataclass(frozen=True)
 class Scores:
-    """`confusion[true][predicted]` counts texts; the baseline always gives their commonest label.
+    """A classifier's accuracy and log loss on one held-out split.
 
+    `confusion[true][predicted]` counts texts; the baseline always gives their commonest label.
     Graded labels are also scored as two classes, by `positive`, on the texts that are not neutral.
     """
 
@@ -28,33 +29,34 @@ class Scores:
     confusion: list[list[int]]
 
     def summary(self) -> dict[str, Any]:
-        """For the manifest, where a matrix of many labels has no room."""
+        """The scores for the manifest, which has no room for a matrix of many labels."""
         fields = asdict(self).items()
         return {name: value for name, value in fields if name != "confusion" and value is not None}
 
 
-class Learnt(NamedTuple):
-    """A classifier of either kind: what to store, what to say of it, and its scores by split."""
+class FittedClassifier(NamedTuple):
+    """A classifier of either kind, ready to store: its files, metadata and scores by split."""
 
     files: dict[str, Content]
     meta: dict[str, Any]
     scores: dict[str, Scores]
 
 
-def score(verdicts: Verdicts, examples: Sequence[Example], dataset: Dataset) -> Scores:
-    logs, coverage = verdicts
-    answers = np.array([example.label for example in examples])
+def score(predictions: Verdicts, examples: Sequence[Example], dataset: Dataset) -> Scores:
+    """Compare predictions with the labels of `examples`."""
+    log_probs, coverage = predictions
+    targets = np.array([example.label for example in examples])
     confusion = np.zeros((len(dataset.labels),) * 2, np.int64)
-    np.add.at(confusion, (answers, likeliest(logs, coverage, dataset.default_label)), 1)
-    sides, right = polarity(dataset.labels), np.empty(0, bool)
+    np.add.at(confusion, (targets, likeliest(log_probs, coverage, dataset.default_label)), 1)
+    sides, correct = polarity(dataset.labels), np.empty(0, bool)
     if sides is not None and len(sides) > 2:
-        right = ((log_odds(logs, sides) > 0) == (sides[answers] > 0))[sides[answers] != 0]
+        correct = ((log_odds(log_probs, sides) > 0) == (sides[targets] > 0))[sides[targets] != 0]
     return Scores(
-        texts=len(answers),
-        accuracy=float(confusion.trace() / len(answers)),
-        majority_baseline=float(confusion.sum(axis=1).max() / len(answers)),
-        log_loss=float(-logs[np.arange(len(answers)), answers].mean()),
-        two_class_texts=len(right) or None,
-        two_class_accuracy=float(right.mean()) if len(right) else None,
+        texts=len(targets),
+        accuracy=float(confusion.trace() / len(targets)),
+        majority_baseline=float(confusion.sum(axis=1).max() / len(targets)),
+        log_loss=float(-log_probs[np.arange(len(targets)), targets].mean()),
+        two_class_texts=len(correct) or None,
+        two_class_accuracy=float(correct.mean()) if len(correct) else None,
         confusion=confusion.tolist(),
     )

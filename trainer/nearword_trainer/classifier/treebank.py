@@ -1,4 +1,7 @@
-"""The Stanford Sentiment Treebank (Socher et al. 2013): a tree a line, a grade on every phrase."""
+"""Reading the Stanford Sentiment Treebank (Socher et al. 2013).
+
+Each line is a parse tree, with a grade from 0 to 4 on every phrase.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,15 +18,18 @@ GRADES = ("0", "1", "2", "3", "4")
 # Not \s: some words hold a no-break space.
 NODE_OR_WORD = re.compile(r"\([ \t]*[^ \t()]*|\)|[^ \t()]+")
 # Every phrase is an example, so a tree's examples grow with the square of its length.
-MOST_WORDS = 1_000
-RESPELLINGS = {
-    r"-LRB- ?": "(",
-    r" ?-RRB-": ")",
-    r"`` ?| ?''": '"',
-    r"` ?": "'",
-    r"\\([/*])": r"\1",
-    r"(?i) ((?:n't|'(?:s|re|ve|ll|d|m)?)(?![\w'])|[,;:?!%]|\.(?![\w.]))": r"\1",
-}
+MAX_WORDS = 1_000
+# From the treebank's spelling back to what its authors typed.
+DETOKENIZING_RULES = [
+    (re.compile(pattern), typed)
+    for pattern, typed in [
+        (r"-L[RSC]B- ?", "("),
+        (r" ?-R[RSC]B-", ")"),
+        (r"`` ?| ?''", '"'),
+        (r" (?=(?:(?i:n't|'(?:s|d|m|re|ve|ll))|[,.;:!?%'])(?![\w.]))|\\(?=[/*])|(?<=\$) ", ""),
+        (r"` ?", "'"),
+    ]
+]
 
 Phrase = tuple[str, int]
 
@@ -45,9 +51,12 @@ def find_splits(sources: Sequence[Source]) -> dict[str, Source]:
 
 
 def read_treebank(
-    splits: dict[str, Source], reader: Reader, encoding: str, verbatim: bool
+    splits: dict[str, Source], tokenizer: Reader, encoding: str, verbatim: bool
 ) -> Dataset:
-    """Dev and test take whole sentences. Unless `verbatim`, training takes each phrase once."""
+    """Read the treebank's splits as a dataset.
+
+    Dev and test take whole sentences. Unless `verbatim`, training takes each phrase once.
+    """
     if not {"train", "dev"} <= splits.keys():
         raise InvalidFile(
             f"Only found {' and '.join(source.name for source in splits.values())}. "
@@ -62,7 +71,7 @@ def read_treebank(
         else:
             phrases = [tree[-1] for tree in parsed]
         return [
-            Example(tuple(reader.read(text)), grade, (as_typed(text),) if verbatim else ())
+            Example(tuple(tokenizer.read(text)), grade, (as_typed(text),) if verbatim else ())
             for text, grade in phrases
         ]
 
@@ -80,9 +89,9 @@ def read_treebank(
 
 
 def as_typed(sentence: str) -> str:
-    """Undo the treebank's spelling, so that a transformer learns from what it will be sent."""
-    for pattern, typed in RESPELLINGS.items():
-        sentence = re.sub(pattern, typed, sentence)
+    """Detokenize a treebank sentence, so that a model learns from what it will be sent."""
+    for pattern, typed in DETOKENIZING_RULES:
+        sentence = pattern.sub(typed, sentence)
     return sentence
 
 
@@ -103,14 +112,15 @@ def parse_tree(line: str) -> list[Phrase]:
             unclosed.append((len(words), int(token[1:])))
         else:
             raise ValueError(f"{token[1:21]!r} is not a grade from 0 to 4")
-        if len(words) > MOST_WORDS:
-            raise ValueError(f"it has more than {MOST_WORDS:,} words")
+        if len(words) > MAX_WORDS:
+            raise ValueError(f"it has more than {MAX_WORDS:,} words")
     if unclosed or not phrases:
         raise ValueError("a bracket is never closed")
     return phrases
 
 
 def trees(source: Source, encoding: str) -> Iterator[list[Phrase]]:
+    """Yield the graded phrases of each tree in a file."""
     empty = True
     with source.open_text(encoding=encoding) as lines:
         for number, line in enumerate(lines, 1):

@@ -18,17 +18,17 @@ from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
 from nearword.store.standalone import STANDALONE
 from nearword_trainer.classifier.dataset import Dataset
-from nearword_trainer.classifier.scores import Learnt, score
+from nearword_trainer.classifier.scores import FittedClassifier, score
 from nearword_trainer.runtime.torch_process import TorchProcess
 
-TUNER = "nearword_trainer.classifier.tuner"
+TUNING_LOOP = "nearword_trainer.classifier.tuning_loop"
 FILES = {"config": "config.json", "tokenizer": "tokenizer.json", "weights": "model.safetensors"}
 LOSS_SMOOTHING = 0.05
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """`encoder` is a hub name or a folder's absolute path."""
+    """The settings of fine-tuning. `encoder` is a hub name or a folder's absolute path."""
 
     encoder: str
     epochs: int = 3
@@ -43,37 +43,47 @@ class Tuning:
             )
 
 
-class Saved(NamedTuple):
-    """What the child process hands back. `judged` has each held-out split's logits and coverage."""
+class SavedTransformer(NamedTuple):
+    """What the child process returns of the transformer that it saved.
+
+    `held_out_outputs` has each held-out split's logits and coverage.
+    """
 
     labels: list[str]
     segment_ids: bool
-    judged: list[tuple[Floats, Floats]]
+    held_out_outputs: list[tuple[Floats, Floats]]
 
 
-def attach(encoder: str, folder: Path, progress: Progress) -> Learnt:
-    """Its probabilities are its own, since there is no data to calibrate them on."""
+def attach(encoder: str, folder: Path, progress: Progress) -> FittedClassifier:
+    """Adopt a transformer that is fine-tuned already.
+
+    Its probabilities are its own, since there is no data to calibrate them on.
+    """
     progress(Step(f"Loading {public_name(encoder)}"))
     with TorchProcess("loads the transformer") as process:
-        saved: Saved = process.call(f"{TUNER}:attach", encoder, folder, report=lambda: None)
+        saved: SavedTransformer = process.call(
+            f"{TUNING_LOOP}:attach", encoder, folder, report=lambda: None
+        )
     # NEGATIVE and POSITIVE become the names that every sentiment classifier answers with.
     labels = [label.casefold() for label in saved.labels] if find_scale(saved.labels) else None
     labels = labels or saved.labels
     sides = polarity(labels)
-    described = {
+    meta = {
         "labels": labels,
         "default_label": 0 if sides is None else int(np.abs(sides).argmin()),
         "trained_on": f"the data of {public_name(encoder)}",
         "pairs": None,
     }
-    unchanged = Calibration(np.ones(1), np.zeros(len(labels)))
-    return Learnt(_files(folder, unchanged), _meta(encoder, saved) | described, {})
+    identity = Calibration(np.ones(1), np.zeros(len(labels)))
+    return FittedClassifier(_files(folder, identity), _meta(encoder, saved) | meta, {})
 
 
 def fine_tune(
     tuning: Tuning, dataset: Dataset, seed: int, folder: Path, progress: Progress
-) -> Learnt:
-    from nearword_trainer.classifier.regression import calibrate
+) -> FittedClassifier:
+    """Fine-tune a transformer in a child process, calibrate it on dev, and score it."""
+    # This loads scipy, which a run with no classifier should not pay for.
+    from nearword_trainer.classifier.fitting import calibrate
 
     progress(Step(f"Loading {public_name(tuning.encoder)}"))
     done, total, smoothed = 0, tuning.epochs * len(dataset.train), None
@@ -85,24 +95,28 @@ def fine_tune(
 
     with TorchProcess("fine-tunes the transformer", usable_cores()) as process:
         arguments = (tuning, dataset, seed, folder)
-        saved: Saved = process.call(f"{TUNER}:fine_tune", *arguments, report=report)
-    judged = dict(zip(dataset.held_out, saved.judged, strict=True))
-    if not all(np.isfinite(logits).all() for logits, _ in saved.judged):
+        saved: SavedTransformer = process.call(
+            f"{TUNING_LOOP}:fine_tune", *arguments, report=report
+        )
+    outputs = dict(zip(dataset.held_out, saved.held_out_outputs, strict=True))
+    if not all(np.isfinite(logits).all() for logits, _ in saved.held_out_outputs):
         raise TrainingFailed("Fine-tuning diverged. Lower --learning-rate.", "learning_rate")
-    calibration = calibrate(judged["dev"][0][None], np.array([e.label for e in dataset.dev]))
+    calibration = calibrate(outputs["dev"][0][None], np.array([e.label for e in dataset.dev]))
     scores = {
-        split: score(calibration.verdicts(logits[None], coverage), dataset.held_out[split], dataset)
-        for split, (logits, coverage) in judged.items()
+        split: score(calibration.apply(logits[None], coverage), dataset.held_out[split], dataset)
+        for split, (logits, coverage) in outputs.items()
     }
     settings = {"epochs": tuning.epochs, "learning_rate": tuning.learning_rate}
-    return Learnt(_files(folder, calibration), _meta(tuning.encoder, saved) | settings, scores)
+    return FittedClassifier(
+        _files(folder, calibration), _meta(tuning.encoder, saved) | settings, scores
+    )
 
 
 def _files(folder: Path, calibration: Calibration) -> dict[str, Content]:
     return {**{role: folder / name for role, name in FILES.items()}, **calibration._asdict()}
 
 
-def _meta(encoder: str, saved: Saved) -> dict[str, object]:
+def _meta(encoder: str, saved: SavedTransformer) -> dict[str, object]:
     return {
         "architecture": TRANSFORMER,
         "encoder": public_name(encoder),

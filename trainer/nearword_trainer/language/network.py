@@ -1,4 +1,4 @@
-"""`nearword.language.lstm.Lstm` in torch, and its training. Only the child process imports this."""
+"""The LSTM language model in torch, and its training loop. Only a child process imports this."""
 
 import math
 from collections.abc import Callable
@@ -9,53 +9,63 @@ import torch
 from torch import Tensor, nn
 
 from nearword.language.lstm import Lstm
-from nearword.language.units import END
-from nearword_trainer.language.lesson import STATE, STEPS, Lesson
+from nearword.language.tokenizer import END
+from nearword.runtime.arrays import Floats
+from nearword_trainer.language.dataset import SEQUENCE_LENGTH, TokenDataset, shuffled_streams
 
-LEARNING_RATE, WEIGHT_DECAY, WARM_UP, LONGEST_GRADIENT = 6e-3, 0.2, 0.02, 0.5
+HIDDEN_DIM = 256
+LEARNING_RATE, WEIGHT_DECAY, WARM_UP, MAX_GRADIENT_NORM = 6e-3, 0.2, 0.02, 0.5
 # Reached at this many epochs. Text that is read only once cannot be learnt by heart.
 DROPOUT, EPOCHS_OF_FULL_DROPOUT = 0.4, 6
-# The tokens that one batch's softmax is summed over. A smaller vocabulary is summed exactly.
-RIVALS = 1024
+# The tokens sampled for one batch's softmax. A smaller vocabulary is summed exactly.
+NEGATIVE_SAMPLES = 1024
+# How much of dev is scored after each epoch.
 DEV_TOKENS = 8_000
 
-Memory = tuple[Tensor, Tensor] | None
+RecurrentState = tuple[Tensor, Tensor] | None
 
 
-class Network(nn.Module):
+class LstmNetwork(nn.Module):
+    """`nearword.language.lstm.Lstm` as a trainable module, with a sampled softmax."""
+
     def __init__(self, embedding: Tensor, counts: Tensor, dropout: float) -> None:
         super().__init__()
         self.embedding = nn.Parameter(embedding)
         self.output_bias = nn.Parameter(((counts + 1) / counts.sum()).log())
-        self.lstm = nn.LSTM(embedding.shape[1], STATE)
-        self.projection = nn.Linear(STATE, embedding.shape[1])
-        self.chances = rival_chances(counts)
+        self.lstm = nn.LSTM(embedding.shape[1], HIDDEN_DIM)
+        self.projection = nn.Linear(HIDDEN_DIM, embedding.shape[1])
+        self.sampling_probabilities = _sampling_probabilities(counts)
         self.dropout = dropout
 
-    def forward(self, inputs: Tensor, answers: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
+    def forward(
+        self, inputs: Tensor, targets: Tensor, state: RecurrentState
+    ) -> tuple[Tensor, RecurrentState]:
         """The mean loss of [step, stream] tokens, and the state to go on from.
 
-        The softmax's sum is estimated from a sample of rivals, each weighed by the inverse of its
-        chance of being drawn, so a step's cost does not grow with the vocabulary.
+        The softmax's sum is estimated from a sample of negatives, each weighed by the inverse of
+        its probability of being drawn, so a step's cost does not grow with the vocabulary.
         """
-        rivals = (torch.rand(len(self.chances)) < self.chances).nonzero()[:, 0]
-        answers = answers.flatten()
-        rows = self.embedding.index_select(0, torch.cat([inputs.flatten(), answers, rivals]))
-        read, right, wrong = rows.split([len(answers), len(answers), len(rivals)])
-        states, (output, cell) = self.lstm(self._dropped(read.view(*inputs.shape, -1)), memory)
-        features = self.projection(self._dropped(states)).flatten(0, 1)
-        own = (features * right).sum(dim=1) + self.output_bias[answers]
-        offsets = self.output_bias[rivals] - self.chances[rivals].log()
-        others = torch.addmm(offsets, features, wrong.T)
-        others.masked_fill_(rivals == answers[:, None], -math.inf)
-        logs = torch.cat([own[:, None], others], dim=1).log_softmax(dim=1)
-        return -logs[:, 0].mean(), (output.detach(), cell.detach())
+        probabilities = self.sampling_probabilities
+        negatives = (torch.rand(len(probabilities)) < probabilities).nonzero()[:, 0]
+        targets = targets.flatten()
+        rows = self.embedding.index_select(0, torch.cat([inputs.flatten(), targets, negatives]))
+        sizes = [len(targets), len(targets), len(negatives)]
+        input_rows, target_rows, negative_rows = rows.split(sizes)
+        embedded = self._locked_dropout(input_rows.view(*inputs.shape, -1))
+        outputs, (hidden, cell) = self.lstm(embedded, state)
+        features = self.projection(self._locked_dropout(outputs)).flatten(0, 1)
+        target_logits = (features * target_rows).sum(dim=1) + self.output_bias[targets]
+        offsets = self.output_bias[negatives] - probabilities[negatives].log()
+        negative_logits = torch.addmm(offsets, features, negative_rows.T)
+        negative_logits.masked_fill_(negatives == targets[:, None], -math.inf)
+        log_probs = torch.cat([target_logits[:, None], negative_logits], dim=1).log_softmax(dim=1)
+        return -log_probs[:, 0].mean(), (hidden.detach(), cell.detach())
 
-    def _dropped(self, steps: Tensor) -> Tensor:
+    def _locked_dropout(self, steps: Tensor) -> Tensor:
         # One mask for all of a stream's steps (Gal and Ghahramani 2016).
         return steps * nn.functional.dropout(torch.ones_like(steps[0]), self.dropout, self.training)
 
-    def arrays(self) -> Lstm:
+    def to_numpy(self) -> Lstm:
         weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
         return Lstm(
             embedding=weights["embedding"].copy(),
@@ -68,53 +78,63 @@ class Network(nn.Module):
         )
 
 
-def rival_chances(counts: Tensor) -> Tensor:
-    """In proportion to count ** 0.75 and at most 1, and about RIVALS in sum."""
-    if len(counts) <= RIVALS:
-        return torch.ones(len(counts))
-    chances = (counts + 1) ** 0.75 / len(counts)
-    for _ in range(20):
-        chances = chances * RIVALS / chances.clamp(max=1).sum()
-    return chances.clamp(max=1)
+def train(
+    dataset: TokenDataset,
+    embedding: Floats,
+    epochs: int,
+    seed: int,
+    report: Callable[[float, float], None],
+) -> tuple[Lstm, list[float]]:
+    """Train, and return the weights of the epoch that did best on dev, and each epoch's dev loss.
 
-
-def learn(lesson: Lesson, report: Callable[[float, float], None]) -> tuple[Lstm, list[float]]:
-    """The arrays of the epoch that did best on dev, and every epoch's loss there.
-
-    `report` hears the share of the work that is done, and the epoch's mean loss so far.
+    `report` gets the share of the work that is done, and the epoch's mean loss so far.
     """
-    torch.manual_seed(lesson.seed)
-    random = np.random.default_rng(lesson.seed)
-    counts = torch.tensor(np.bincount(lesson.train, minlength=len(lesson.embedding))).float()
-    dropout = DROPOUT * min(1, lesson.epochs / EPOCHS_OF_FULL_DROPOUT)
-    network = Network(torch.tensor(lesson.embedding), counts, dropout)
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    counts = torch.tensor(np.bincount(dataset.train, minlength=len(embedding))).float()
+    dropout = DROPOUT * min(1, epochs / EPOCHS_OF_FULL_DROPOUT)
+    network = LstmNetwork(torch.tensor(embedding), counts, dropout)
     matrices, biases = ([p for p in network.parameters() if p.ndim == n] for n in (2, 1))
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
     adam = torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
-    ends = np.flatnonzero(lesson.dev == END)
-    dev = lesson.dev[: ends[min(int(ends.searchsorted(DEV_TOKENS)), len(ends) - 1)] + 1]
-    kept, losses = network.arrays(), []
-    for epoch in range(lesson.epochs):
-        streams, memory, summed = lesson.shuffled(random), None, 0.0
-        starts = range(0, len(streams) - 1, STEPS)
+    dev = dataset.held_out["dev"]
+    ends = np.flatnonzero(dev == END)
+    dev = dev[: ends[min(int(ends.searchsorted(DEV_TOKENS)), len(ends) - 1)] + 1]
+    best, losses = network.to_numpy(), []
+    for epoch in range(epochs):
+        streams, state, total_loss = shuffled_streams(dataset.train, random), None, 0.0
+        starts = range(0, len(streams) - 1, SEQUENCE_LENGTH)
         for number, start in enumerate(starts, 1):
-            done = (epoch + (number - 0.5) / len(starts)) / lesson.epochs
-            batch = torch.tensor(streams[start : start + STEPS + 1], dtype=torch.int64)
-            loss, memory = network(batch[:-1], batch[1:], memory)
+            done = (epoch + (number - 0.5) / len(starts)) / epochs
+            batch = torch.tensor(streams[start : start + SEQUENCE_LENGTH + 1], dtype=torch.int64)
+            loss, state = network(batch[:-1], batch[1:], state)
             _step(network, adam, loss, LEARNING_RATE * min(done / WARM_UP, 1 - done))
-            summed += loss.item()
-            report(done, summed / number)
-        arrays = network.arrays()
+            total_loss += loss.item()
+            report(done, total_loss / number)
+        arrays = network.to_numpy()
         losses.append(float(arrays.losses(dev).mean()))
         if epoch == 0 or losses[-1] == min(losses):
-            kept = arrays
-    return kept, losses
+            best = arrays
+    return best, losses
 
 
-def _step(network: Network, adam: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
+def _step(network: LstmNetwork, adam: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
     network.zero_grad()
     loss.backward()
-    nn.utils.clip_grad_norm_(network.parameters(), LONGEST_GRADIENT)
+    nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
     for group in adam.param_groups:
         group["lr"] = rate
     adam.step()
+
+
+def _sampling_probabilities(counts: Tensor) -> Tensor:
+    """Each token's probability of being sampled as a negative.
+
+    They are in proportion to count ** 0.75 and at most 1, and sum to about NEGATIVE_SAMPLES.
+    """
+    if len(counts) <= NEGATIVE_SAMPLES:
+        return torch.ones(len(counts))
+    probabilities = (counts + 1) ** 0.75 / len(counts)
+    for _ in range(20):
+        probabilities = probabilities * NEGATIVE_SAMPLES / probabilities.clamp(max=1).sum()
+    return probabilities.clamp(max=1)

@@ -3,13 +3,17 @@
 import logging
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
+
+import numpy as np
 
 from nearword.language.causal import PRETRAINED
 from nearword.language.lstm import Lstm
 from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
-from nearword.language.units import UNITS, UNKNOWN, Units
+from nearword.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
+from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import (
     InvalidRequest,
@@ -26,22 +30,26 @@ from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.training import LARGEST_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
-from nearword_trainer.language.dataset import Dataset, make_dataset
-from nearword_trainer.language.lesson import Lesson, default_epochs, first_embedding
-from nearword_trainer.language.reading import read_splits
+from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
 from nearword_trainer.runtime.settings import check_setting
 from nearword_trainer.runtime.stopwatch import Stopwatch
 from nearword_trainer.runtime.torch_process import TorchProcess
 
 # A batch is too small to share among many.
-MOST_THREADS = 4
+MAX_THREADS = 4
+EMBEDDING_DIM, EMBEDDING_STD = 128, 0.1
+# Unless told otherwise, as many epochs as read about this many tokens, and at least one.
+TOKEN_BUDGET, MAX_DEFAULT_EPOCHS = 3_000_000, 6
 
 log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
 class Perplexity:
-    """Over the same `tokens`, line ends included. `unknown` is the share scored as `<unk>`."""
+    """The perplexity of the LSTM and of the bigram baseline on one held-out split.
+
+    Both are over the same `tokens`, line ends included. `unknown` is the share scored as `<unk>`.
+    """
 
     tokens: int
     unknown: float
@@ -51,8 +59,9 @@ class Perplexity:
 
 @dataclass(frozen=True)
 class TrainedLanguageModel:
-    """`from_vectors` counts the words whose embeddings started from the model's vectors.
+    """What `train_lm` made, with its scores and cost.
 
+    `from_vectors` counts the words whose embeddings started from the model's vectors.
     `scores` has `dev`, and `test` where the data came with one.
     """
 
@@ -83,9 +92,9 @@ def train_lm(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> TrainedLanguageModel:
-    """Teach the model in `directory` to predict the next word or character of `data`'s lines."""
+    """Train an LSTM language model on `data`'s lines, and add it to the model in `directory`."""
     stopwatch, name = Stopwatch(), unit if name is None else name
-    _check(unit, name, epochs, seed)
+    _check_arguments(unit, name, epochs, seed)
     threads = usable_cores() if threads is None else threads
     check_at_least("--threads", threads, 1)
     require("torch", "Training a language model")
@@ -100,30 +109,29 @@ def train_lm(
             )
         space = Space.open(draft.preview())
         rule = space.tokenizer
-        units = Units(unit, Tokenizer(rule.kind, rule.keep_case, rule.pattern))
+        tokenizer = LineTokenizer(unit, Tokenizer(rule.kind, rule.keep_case, rule.pattern))
         progress(Step("Reading the text"))
-        dataset = make_dataset(read_splits(source), units, source.recorded().path)
+        dataset = make_dataset(read_splits(source), tokenizer, source.recorded().path)
         start = space if unit == "word" and not random_start else None
-        embedding, from_vectors = first_embedding(dataset.tokens, start, seed)
-        epochs = int(epochs or default_epochs(len(dataset.train)))
-        lesson = Lesson(dataset.train, dataset.held_out["dev"], embedding, epochs, seed)
-        lstm, losses = _fit(lesson, min(threads, MOST_THREADS), progress)
+        embedding, from_vectors = _initial_embedding(dataset.tokens, start, seed)
+        epochs = int(epochs or _default_epochs(len(dataset.train)))
+        lstm, losses = _fit(dataset, embedding, epochs, seed, min(threads, MAX_THREADS), progress)
         sizes = len(dataset.train), len(dataset.tokens), from_vectors
         scores = _scores(lstm, dataset)
         cost = stopwatch.read()
         trained = TrainedLanguageModel(
             name, unit, trained_on, *sizes, epochs, scores, cost["seconds"], cost["core_seconds"]
         )
-        made = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
-        meta = {"architecture": ARCHITECTURE, STANDALONE: True, **units.described(), **made}
+        provenance = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
+        meta = {"architecture": ARCHITECTURE, STANDALONE: True, **tokenizer.meta(), **provenance}
         draft.put(
             PREFIX + name, {"tokens": dataset.tokens, **lstm._asdict()}, asdict(trained) | meta
         )
-    _announce(trained, directory)
+    _log_summary(trained, directory)
     return trained
 
 
-def _check(unit: str, name: str, epochs: int | None, seed: int) -> None:
+def _check_arguments(unit: str, name: str, epochs: int | None, seed: int) -> None:
     check_choice("--unit", unit, UNITS)
     if not NAME.fullmatch(name) or name == PRETRAINED:
         raise InvalidRequest(
@@ -136,22 +144,56 @@ def _check(unit: str, name: str, epochs: int | None, seed: int) -> None:
         raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {LARGEST_SEED:,}.", "seed")
 
 
-def _fit(lesson: Lesson, threads: int, progress: Progress) -> tuple[Lstm, list[float]]:
-    total = lesson.epochs * len(lesson.train)
+def _default_epochs(tokens: int) -> int:
+    return min(max(1, round(TOKEN_BUDGET / tokens)), MAX_DEFAULT_EPOCHS)
 
-    def show(share: float, loss: float | None) -> None:
+
+def _initial_embedding(tokens: Sequence[str], space: Space | None, seed: int) -> tuple[Floats, int]:
+    """The embedding to start from, and how many of its rows are `space`'s vectors, not random."""
+    shape = len(tokens), EMBEDDING_DIM
+    embedding = np.random.default_rng(seed).normal(0, EMBEDDING_STD, shape).astype(np.float32)
+    rows = np.array([-1 if space is None else _vector_row(space, token) for token in tokens])
+    if space is None or np.count_nonzero(found := rows >= 0) < 2:
+        return embedding, 0
+    vectors = space.unit(rows[found])
+    vectors -= vectors.mean(axis=0)
+    if space.dim > EMBEDDING_DIM:
+        vectors = vectors @ np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -EMBEDDING_DIM:]
+    embedding[found, : space.dim] = vectors * (EMBEDDING_STD / max(vectors.std(), 1e-6))
+    return embedding, len(vectors)
+
+
+def _vector_row(space: Space, token: str) -> int:
+    """A token's row in `space`, or -1. Cased vectors may hold only `Paris` or `DVD`."""
+    word = token.removeprefix("'")
+    spellings = () if token in SPECIAL else (token, word, word.title(), word.upper())
+    return next((row for row in map(space.vocabulary.find, spellings) if row is not None), -1)
+
+
+def _fit(
+    dataset: TokenDataset,
+    embedding: Floats,
+    epochs: int,
+    seed: int,
+    threads: int,
+    progress: Progress,
+) -> tuple[Lstm, list[float]]:
+    total = epochs * len(dataset.train)
+
+    def report(share: float, loss: float | None) -> None:
         progress(Step("Training the language model", int(share * total), total, "tokens", loss))
 
     with TorchProcess("trains the language model", threads) as process:
-        lstm, losses = process.call(f"{__package__}.network:learn", lesson, report=show)
+        arguments = (dataset, embedding, epochs, seed)
+        lstm, losses = process.call(f"{__package__}.network:train", *arguments, report=report)
     if not is_bounded(lstm) or not all(map(math.isfinite, losses)):
         raise TrainingFailed("The language model's training diverged. Try another --seed.")
-    show(1, None)
+    report(1, None)
     return lstm, [round(loss, 4) for loss in losses]
 
 
-def _scores(lstm: Lstm, dataset: Dataset) -> dict[str, Perplexity]:
-    """By the arrays that will answer, not by the network that they came from."""
+def _scores(lstm: Lstm, dataset: TokenDataset) -> dict[str, Perplexity]:
+    """Score the held-out splits with the stored weights, not the network that they came from."""
     bigram = Bigram(dataset.train, dataset.held_out["dev"], len(dataset.tokens))
     scores = {}
     for split, stream in dataset.held_out.items():
@@ -164,7 +206,7 @@ def _scores(lstm: Lstm, dataset: Dataset) -> dict[str, Perplexity]:
     return scores
 
 
-def _announce(trained: TrainedLanguageModel, directory: str | os.PathLike[str]) -> None:
+def _log_summary(trained: TrainedLanguageModel, directory: str | os.PathLike[str]) -> None:
     started = f" ({trained.from_vectors:,} started from vectors)" if trained.from_vectors else ""
     log.info(
         f"Added the language model {trained.name!r} to {directory}: a vocabulary of "

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.language.units import Units
+from nearword.language.tokenizer import LineTokenizer
 from nearword.text.tokenizer import Tokenizer
 
-WORDS, CHARS = Units("word", Tokenizer()), Units("char", Tokenizer())
+WORDS, CHARS = LineTokenizer("word", Tokenizer()), LineTokenizer("char", Tokenizer())
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ WORDS, CHARS = Units("word", Tokenizer()), Units("char", Tokenizer())
     ],
 )
 def test_words_follow_the_models_tokenizer(tokenizer, line, tokens):
-    assert Units("word", Tokenizer(**tokenizer)).split(line) == tokens.split()
+    assert LineTokenizer("word", Tokenizer(**tokenizer)).split(line) == tokens.split()
 
 
 def test_characters_keep_their_case_and_one_space():

@@ -1,4 +1,4 @@
-"""A line as a language model's tokens, and tokens as text again."""
+"""A language model's tokenizer: a line as words or characters, and those as text again."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -15,20 +15,23 @@ UNITS = ("word", "char")
 END, UNKNOWN = 0, 1
 SPECIAL = ("</s>", "<unk>")
 
-_ENDING = r"(?<=[\p{L}\p{N}])'(?i:s|t|d|m|re|ve|ll)(?![\p{L}\p{N}\p{M}])"
+_CLITIC = r"(?<=[\p{L}\p{N}])'(?i:s|t|d|m|re|ve|ll)(?![\p{L}\p{N}\p{M}])"
 RULES = {
-    kind: regex.compile(rf"{_ENDING}|{word.pattern}|\.\.\.|--|\S\p{{M}}*", regex.VERBOSE)
+    kind: regex.compile(rf"{_CLITIC}|{word.pattern}|\.\.\.|--|\S\p{{M}}*", regex.VERBOSE)
     for kind, word in (("words", WORD), ("technical", TECHNICAL))
 }
-TYPEWRITER = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "..."})
+ASCII_PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "..."})
 NO_SPACE_BEFORE = regex.compile(r"[-/,.;:!?%\p{Pe}]|\.\.\.|'\p{L}+")
 NO_SPACE_AFTER = regex.compile(r"[-/¿¡\p{Ps}\p{Sc}]")
 SPACES = regex.compile(r"\s+")
 
 
 @dataclass(frozen=True)
-class Units:
-    """Words are the tokenizer's, with the punctuation and the endings such as 's that it drops."""
+class LineTokenizer:
+    """Splits a line into tokens of `unit`, which is word or char.
+
+    Words are those of `tokenizer`, with the punctuation and the endings such as 's that it drops.
+    """
 
     unit: str
     tokenizer: Tokenizer
@@ -36,30 +39,35 @@ class Units:
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, UNITS)
 
-    def described(self) -> dict[str, Any]:
+    def meta(self) -> dict[str, Any]:
+        """The settings that are stored with a language model."""
         fields = ("kind", "keep_case", "pattern")
         return {"unit": self.unit, "tokenizer": {f: getattr(self.tokenizer, f) for f in fields}}
 
     def split(self, line: str) -> list[str]:
-        """A space at the end counts as a character, since it says that a word is complete."""
+        """The line's tokens. A final space is a character, since it says that a word is whole."""
         if self.unit == "char":
             line = unicodedata.normalize("NFC", INVISIBLE.sub("", line))
             return list(SPACES.sub(" ", line).lstrip(" "))
-        if not self._has_marks:
+        if not self._keeps_punctuation:
             return self.tokenizer.tokenize(line)
-        return RULES[self.tokenizer.kind].findall(self.tokenizer.fold(line).translate(TYPEWRITER))
+        return RULES[self.tokenizer.kind].findall(
+            self.tokenizer.fold(line).translate(ASCII_PUNCTUATION)
+        )
 
     def continuation(self, prompt: str, tokens: Iterable[str]) -> str:
-        """The text to append to `prompt`."""
+        """Detokenize `tokens` into the text to append to `prompt`."""
         if self.unit == "char":
             return "".join(tokens)
         pieces, last = [], prompt[-1:].strip()
         for token in tokens:
-            close = NO_SPACE_BEFORE.fullmatch(token) or NO_SPACE_AFTER.fullmatch(last)
-            pieces.append(token if not last or (close and self._has_marks) else f" {token}")
+            attached = NO_SPACE_BEFORE.fullmatch(token) or NO_SPACE_AFTER.fullmatch(last)
+            pieces.append(
+                token if not last or (attached and self._keeps_punctuation) else f" {token}"
+            )
             last = token
         return "".join(pieces)
 
     @property
-    def _has_marks(self) -> bool:
+    def _keeps_punctuation(self) -> bool:
         return self.tokenizer.kind in RULES and self.tokenizer.pattern is None
