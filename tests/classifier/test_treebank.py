@@ -78,6 +78,7 @@ def test_a_held_out_sentence_is_no_training_phrase(tmp_path):
         ("It ca n't be , ca n't it ?", "It can't be, can't it?"),
         ("-LRB- Lee 's -RRB- `` big '' hit .", '(Lee\'s) "big" hit.'),
         ("a ` gem ' of the '70s ... and\\/or .45", "a 'gem' of the '70s ... and/or .45"),
+        ("Why spend $ 9 ?", "Why spend $9?"),
     ],
 )
 def test_a_transformer_is_given_sentences_as_people_type_them(tokenized, typed):

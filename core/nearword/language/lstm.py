@@ -64,10 +64,8 @@ class Lstm(NamedTuple):
             while batch := list(islice(steps, BATCH_STEPS)):
                 positions, hidden = map(np.concatenate, zip(*batch, strict=True))
                 for at in range(0, len(positions), rows):
-                    chosen, log_probs = (
-                        positions[at : at + rows],
-                        self.predict(hidden[at : at + rows]),
-                    )
+                    chosen = positions[at : at + rows]
+                    log_probs = self.predict(hidden[at : at + rows])
                     losses[chosen] = -log_probs[np.arange(len(log_probs)), stream[chosen]]
         return losses
 
@@ -78,10 +76,8 @@ class Lstm(NamedTuple):
             yield positions, state.hidden
             unfinished = np.count_nonzero(stream[positions] != END)
             state = LstmState(state.hidden[:unfinished], state.cell[:unfinished])
-            state, positions = (
-                self.step(state, stream[positions[:unfinished]]),
-                positions[:unfinished] + 1,
-            )
+            state = self.step(state, stream[positions[:unfinished]])
+            positions = positions[:unfinished] + 1
 
 
 def line_bounds(stream: Ints) -> tuple[Ints, Ints]:

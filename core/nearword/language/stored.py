@@ -67,9 +67,7 @@ class StoredModel(LanguageModel):
     def _next(self, text: str, k: int) -> tuple[list[NextToken], float]:
         probabilities = np.exp(self._lstm.predict(self._state_after(text).hidden)[0])
         top = best(probabilities, k, [UNKNOWN]).tolist()
-        tokens = [
-            NextToken(self._tokens[token_id], float(probabilities[token_id])) for token_id in top
-        ]
+        tokens = [NextToken(self._tokens[at], float(probabilities[at])) for at in top]
         return tokens, float(probabilities[UNKNOWN])
 
     def _generate(

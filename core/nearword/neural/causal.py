@@ -51,9 +51,8 @@ class CausalTransformer:
         scored = []
         for ids in map(self._encode, texts):
             known = (token_id not in self._unknown for token_id in ids[1:])
-            scored.append(
-                list(zip(self._decode_each(ids, 1), self._surprisals(ids), known, strict=True))
-            )
+            pieces = self._decode_each(ids, 1)
+            scored.append(list(zip(pieces, self._surprisals(ids), known, strict=True)))
         return scored
 
     def next(self, text: str, k: int) -> tuple[list[tuple[str, float]], float]:
@@ -116,14 +115,10 @@ class CausalTransformer:
         """The text that each piece from `first` on adds. A character goes to its last piece."""
         pieces, decoded = [], first
         for stop in range(first + 1, len(ids) + 1):
-            added = self._decode_after(
-                ids[max(0, decoded - DECODING_CONTEXT) : decoded], ids[decoded:stop]
-            )
-            if (
-                added.endswith(REPLACEMENT_CHARACTER)
-                and stop - decoded < DECODING_CONTEXT
-                and stop < len(ids)
-            ):
+            context = ids[max(0, decoded - DECODING_CONTEXT) : decoded]
+            added = self._decode_after(context, ids[decoded:stop])
+            can_wait = stop - decoded < DECODING_CONTEXT and stop < len(ids)
+            if added.endswith(REPLACEMENT_CHARACTER) and can_wait:
                 added = ""
             else:
                 decoded = stop

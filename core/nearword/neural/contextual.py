@@ -70,7 +70,7 @@ class Contextual:
         return {
             "layer": layer,
             "vectors": self._vectors(windows, layer),
-            "pieces": [self._tokenizer.convert_ids_to_tokens(v.ids[v.word]) for v in windows],
+            "pieces": [self._tokenizer.convert_ids_to_tokens(w.ids[w.word]) for w in windows],
             "cut": [window.cut for window in windows],
         }
 
@@ -111,10 +111,8 @@ class Contextual:
         filled, last_input = [], None
         for window, before in zip(windows, around, strict=False):
             if window.ids != last_input:
-                last_input, logits = (
-                    window.ids,
-                    self._model(input_ids=torch.tensor([window.ids])).logits[0],
-                )
+                last_input = window.ids
+                logits = self._model(input_ids=torch.tensor([window.ids])).logits[0]
             probabilities = logits[window.word.start].softmax(-1)
             pieces = {self._target_id(target, before[-1:].isspace()) for target in targets}
             allowed = torch.tensor(sorted(pieces)) if targets else torch.arange(len(tokenizer))
@@ -129,18 +127,12 @@ class Contextual:
         decode, at = self._tokenizer.decode, window.word.start
         # As in transformers' pipeline, special pieces are shown only beside other masks.
         single_mask = window.ids.count(self._tokenizer.mask_token_id) == 1
-        return [
-            (
-                decode([token]).strip(),
-                score,
-                token,
-                decode(
-                    [*window.ids[:at], token, *window.ids[at + 1 :]],
-                    skip_special_tokens=single_mask,
-                ),
-            )
-            for token, score in zip(tokens, scores, strict=True)
-        ]
+        candidates = []
+        for token, score in zip(tokens, scores, strict=True):
+            filled = [*window.ids[:at], token, *window.ids[at + 1 :]]
+            sequence = decode(filled, skip_special_tokens=single_mask)
+            candidates.append((decode([token]).strip(), score, token, sequence))
+        return candidates
 
     def _target_id(self, target: str, after_space: bool) -> int:
         """A target's id, as tokenized in the mask's place or else as a piece such as `##ing`."""
@@ -171,9 +163,8 @@ class Contextual:
         start, stop = window_around(span, len(ids), self._max_pieces)
         shift = len(self._prefix) - start
         input_ids = (*self._prefix, *ids[start:stop], *self._suffix)
-        return _InputWindow(
-            input_ids, slice(span[0] + shift, span[1] + shift), len(ids) > self._max_pieces
-        )
+        word = slice(span[0] + shift, span[1] + shift)
+        return _InputWindow(input_ids, word, len(ids) > self._max_pieces)
 
     def _vectors(self, windows: list[_InputWindow], layer: int) -> Floats:
         rows_of: dict[Ids, list[int]] = {}
