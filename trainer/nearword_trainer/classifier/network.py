@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
-from nearword.runtime.arrays import Floats, Ints
 from torch import Tensor, nn
 
 from nearword.classifiers.encoding import UNKNOWN
 from nearword.classifiers.recurrent import BiLstmEnsemble, Chunks
+from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.classifier.dataset import TrainingSet
 from nearword_trainer.classifier.ensemble import term_budget
 

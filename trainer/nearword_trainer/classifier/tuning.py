@@ -11,12 +11,12 @@ from nearword.classifiers.classifier import Calibration
 from nearword.classifiers.labels import find_scale, polarity
 from nearword.classifiers.transformer import TRANSFORMER
 from nearword.files.hub import public_name
+from nearword.parts.kinds import STANDALONE
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, TrainingFailed, check_at_least
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword.store.standalone import STANDALONE
 from nearword_trainer.classifier.dataset import Dataset
 from nearword_trainer.classifier.scores import FittedClassifier, score
 from nearword_trainer.runtime.torch_process import TorchProcess

@@ -13,6 +13,7 @@ from nearword.language.causal import PRETRAINED
 from nearword.language.lstm import Lstm
 from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
 from nearword.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
+from nearword.parts.kinds import STANDALONE
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import (
@@ -23,7 +24,6 @@ from nearword.runtime.errors import (
     check_choice,
 )
 from nearword.runtime.progress import Progress, Step, silent
-from nearword.store.standalone import STANDALONE
 from nearword.store.writer import amended_model
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.space import Space
