@@ -1,4 +1,4 @@
-"""An open model, and the list of what it can be asked."""
+"""`Model`, the library's face: a loaded model with every query bound as a method."""
 
 import os
 from pathlib import Path

@@ -78,7 +78,7 @@ def test_zero_and_repeated_vectors(tmp_path):
 
 def test_it_gives_way_to_exact_where_it_cannot_work(tmp_path, monkeypatch, caplog):
     assert random_model(tmp_path / "few", 200, index="compressed").info().index.kind == "exact"
-    monkeypatch.setattr(build, "CANDIDATES", (11,))
+    monkeypatch.setattr(build, "RERANK_STEPS", (11,))
     assert random_model(tmp_path / "m", 1100, index="compressed").info().index.kind == "exact"
     assert "cannot reach a recall" in caplog.text
 

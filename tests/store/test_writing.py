@@ -1,3 +1,4 @@
+import errno
 import os
 import threading
 
@@ -93,3 +94,22 @@ def test_files_and_folder_reach_the_disk_before_the_manifest_names_them(director
     names = ["manifest.json", *(file.name for file in manifest.files())]
     assert {(directory / name).stat().st_ino for name in names} <= set(events[:commit])
     assert events[commit - 1] == events[commit + 1] == directory.stat().st_ino
+
+
+@pytest.mark.parametrize(
+    "number, file, expected, message",
+    [
+        (errno.ENOSPC, None, nearword.WriteRefused, "Could not write to .*free space"),
+        (errno.EACCES, "model/.work/x", nearword.WriteRefused, "Could not write to .*permissions"),
+        (errno.EIO, "corpus.txt", nearword.InvalidFile, "Could not use .*corpus.txt"),
+        (errno.ENOSPC, "model-cache/x", nearword.InvalidFile, "Could not use .*model-cache"),
+        (errno.EMFILE, "model/.work/x", nearword.WriteRefused, "^Too many files .*ulimit"),
+        (errno.ENOMEM, None, MemoryError, "memory"),
+        (errno.EPIPE, None, nearword.WriteRefused, "^The system reported .*Broken pipe"),
+    ],
+)
+def test_a_system_error_is_reported_by_its_cause(directory, number, file, expected, message):
+    version = whole_version(directory)
+    with pytest.raises(expected, match=message), new_model(directory, "test", overwrite=True):
+        raise OSError(number, os.strerror(number), file and str(directory.parent / file))
+    assert whole_version(directory) == version

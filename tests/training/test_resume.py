@@ -6,7 +6,7 @@ import time
 import pytest
 
 import nearword
-from nearword_trainer import train
+from nearword_trainer import train, train_split
 from support.topics import QUICK, write_topic_corpus
 
 ALGORITHMS = ["sgns", "cbow", "glove"]
@@ -70,3 +70,35 @@ def test_resume_refuses_a_change_and_keeps_the_checkpoint(stopped, topic_corpus,
 def test_a_run_without_resume_starts_afresh(stopped, topic_corpus):
     assert train(topic_corpus, stopped, window=3, **QUICK).info().settings["window"] == 3
     assert not (stopped / ".work").exists()
+
+
+@pytest.mark.parametrize("change", [{"memory": "1MB"}, {"threads": 1}, {"replicates": 2}])
+def test_a_setting_that_leaves_the_vectors_alone_may_differ(
+    topic_corpus, tmp_path, monkeypatch, change
+):
+    monkeypatch.setattr("nearword_trainer.runtime.checkpoint.TIME_SHARE", 1e9)
+    out, options = tmp_path / "m", {"algorithm": "glove", "dim": 16, "epochs": 4}
+
+    def run_out_of_memory(step):
+        if any(out.glob(".work/resume/*/checkpoint.npz")):
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        train(topic_corpus, out, progress=run_out_of_memory, **options)
+    steps = []
+    resumed = train(topic_corpus, out, resume=True, progress=steps.append, **options, **change)
+    first = next(step for step in steps if step.loss is not None)
+    assert first.done > first.total / 4
+    unbroken = train(topic_corpus, tmp_path / "unbroken", **options)
+    assert resumed.space.vectors.tobytes() == unbroken.space.vectors.tobytes()
+
+
+def test_finished_splits_are_kept_whatever_the_memory(tmp_path):
+    table = tmp_path / "rows.csv"
+    table.write_text("text,side\n" + "the cat sat on a mat,a\nthe dog lay by a log,b\n" * 20)
+    options = {"split_by": "side", "text_column": "text", "algorithm": "glove", "dim": 16}
+    first = train_split(table, tmp_path / "m", epochs=1, **options)
+    again = train_split(table, tmp_path / "m", epochs=1, resume=True, memory="1MB", **options)
+    assert [m.version for m in again.values()] == [m.version for m in first.values()]
+    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+        train_split(table, tmp_path / "m", epochs=2, resume=True, **options)

@@ -67,7 +67,7 @@ def _sentiment_data(progress: Progress) -> Path | str:
 
 
 def _train_on_reviews(directory: Path, progress: Progress) -> None:
-    """IMDb alone: SST was built from the package's Rotten Tomatoes sentences."""
+    """Train vectors on the IMDb reviews alone: SST was built from the Rotten Tomatoes ones."""
     require("numba", "Training")
     from nearword_trainer.pipeline.training import train  # It loads numba.
 

@@ -1,5 +1,6 @@
 """Choosing, building and tuning the index of a draft's vectors."""
 
+import errno
 import logging
 import math
 import time
@@ -11,7 +12,7 @@ import numpy as np
 
 from nearword.index import compressed
 from nearword.index.scan import scan, without_self
-from nearword.index.search import Tuning, faiss_search
+from nearword.index.search import SearchParams, faiss_search
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Content, Draft
@@ -20,31 +21,34 @@ from nearword.vectors.space import Space
 INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
 # Up to this many numbers (64 MB) an exact search takes a few milliseconds.
 LARGEST_FLAT = 1 << 24
-LINKS = 24
-BUILD_EFFORT = 80
-EFFORTS = (16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024, 2048)
-CANDIDATES = (32, 64, 128, 256, 512, 1024, 2048)
+HNSW_M = 24
+EF_CONSTRUCTION = 80
+EF_SEARCH_STEPS = (16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024, 2048)
+RERANK_STEPS = (32, 64, 128, 256, 512, 1024, 2048)
 # Each number of probes that is tried is this many times the last.
-PROBES_GROWTH, PROBES_RUNGS = 1.25, 24
+PROBES_GROWTH, PROBES_STEPS = 1.25, 24
 RECALL_AT = 10
 SAMPLED_QUERIES = 2000
-LEAST_RECALL = 0.99
-# The codes may lose only this little, which leaves most of the slack to the costlier probes.
-LEAST_RECALL_OF_CODES = 0.997
+MIN_RECALL = 0.99
+# The codes may lose only this little, which leaves max_words of the slack to the costlier probes.
+MIN_RECALL_OF_CODES = 0.997
+# The neighbour table stores this many for each of the commonest words.
 TABLE_WIDTH = 20
-# Bounds words x effort x dimensions, so that the table takes a few minutes at most.
+# Bounds words x effort x dimensions, so that the table takes a few minutes at max_words.
 TABLE_WORK = 8e9
 # A word's row of the table is larger than its code, so a compressed index keeps few.
 COMPRESSED_TABLE = 10_000
 # FAISS cannot be interrupted, so each call is kept short.
 BATCH = 1000
-LARGE_BATCH, TRIAL_BATCH = 1 << 15, 250
+LARGE_BATCH, TUNING_BATCH = 1 << 15, 250
 
-Built = tuple[dict[str, Content], dict[str, Any]]
+# The files of the `index` part, and its `meta`.
+IndexFiles = tuple[dict[str, Content], dict[str, Any]]
 log = logging.getLogger("nearword")
 
 
 def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
+    """Stage an index of the draft's vectors. `kind` is one of INDEX_KINDS."""
     started = time.perf_counter()
     draft.parts.pop("index", None)
     space = Space.open(draft.preview())
@@ -53,71 +57,71 @@ def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
     if kind == "compressed":
         built = _compressed(space, path, progress)
     elif kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT):
-        built = _graph(space, path, progress)
+        built = _hnsw(space, path, progress)
     files, meta = built or _flat(space, path, progress)
     seconds = round(time.perf_counter() - started, 2)
     draft.put("index", files, meta | {"requested": kind, "seconds": seconds})
 
 
-def _flat(space: Space, path: Path, progress: Progress) -> Built:
+def _flat(space: Space, path: Path, progress: Progress) -> IndexFiles:
     meta = {"kind": "exact", "recall": 1.0}
     if space.vectors.size > LARGEST_FLAT:
         return {}, meta  # Scanning the mapped vectors saves a second copy of them.
     import faiss
 
-    return {"faiss": _save(_filled(faiss.IndexFlatIP(space.dim), space, progress), path)}, meta
+    return {"faiss": _save(_add_vectors(faiss.IndexFlatIP(space.dim), space, progress), path)}, meta
 
 
-def _graph(space: Space, path: Path, progress: Progress) -> Built | None:
+def _hnsw(space: Space, path: Path, progress: Progress) -> IndexFiles | None:
     import faiss
 
     if len(space) <= TABLE_WIDTH:
         return None
-    index = faiss.IndexHNSWFlat(space.dim, LINKS, faiss.METRIC_INNER_PRODUCT)
-    index.hnsw.efConstruction = BUILD_EFFORT
-    trial = _Trial(_filled(index, space, progress), space, progress)
-    tuned = trial.first_to_reach(LEAST_RECALL, ({"effort": effort} for effort in EFFORTS))
+    index = faiss.IndexHNSWFlat(space.dim, HNSW_M, faiss.METRIC_INNER_PRODUCT)
+    index.hnsw.efConstruction = EF_CONSTRUCTION
+    tuner = _RecallTuner(_add_vectors(index, space, progress), space, progress)
+    tuned = tuner.first_to_reach(MIN_RECALL, ({"effort": effort} for effort in EF_SEARCH_STEPS))
     if tuned is None:
-        return _give_up("An approximate")
+        return _fall_back_to_exact("An approximate")
     words = int(TABLE_WORK / (tuned["effort"] * space.dim))
     return _with_table(index, space, {"kind": "hnsw", **tuned}, words, path, progress)
 
 
-def _compressed(space: Space, path: Path, progress: Progress) -> Built | None:
-    if len(space) < compressed.FEWEST_WORDS:
+def _compressed(space: Space, path: Path, progress: Progress) -> IndexFiles | None:
+    if len(space) < compressed.MIN_WORDS:
         log.info(f"{len(space):,} words are too few to compress, so the index is exact.")
         return None
     progress(Step("Clustering the vectors"))
-    index = compressed.trained(space)
+    index = compressed.train(space)
     for rows in _batches(np.arange(len(space)), "Indexing", progress, LARGE_BATCH):
         compressed.add(index, space, rows)
-    trial, lists = _Trial(index, space, progress), index.nlist
-    everywhere = ({"probes": lists, "candidates": candidates} for candidates in CANDIDATES)
-    tuned = trial.first_to_reach(LEAST_RECALL_OF_CODES, everywhere)
+    tuner, lists = _RecallTuner(index, space, progress), index.nlist
+    all_lists = ({"probes": lists, "candidates": candidates} for candidates in RERANK_STEPS)
+    tuned = tuner.first_to_reach(MIN_RECALL_OF_CODES, all_lists)
     if tuned is None:
-        return _give_up("A compressed")
-    ladder = sorted({math.ceil(lists / PROBES_GROWTH**rung) for rung in range(PROBES_RUNGS)})
-    tuned = trial.first_to_reach(LEAST_RECALL, ({**tuned, "probes": n} for n in ladder)) or tuned
+        return _fall_back_to_exact("A compressed")
+    probes = sorted({math.ceil(lists / PROBES_GROWTH**step) for step in range(PROBES_STEPS)})
+    tuned = tuner.first_to_reach(MIN_RECALL, ({**tuned, "probes": n} for n in probes)) or tuned
     meta = {"kind": "compressed", **tuned}
     return _with_table(index, space, meta, COMPRESSED_TABLE, path, progress)
 
 
-def _give_up(kind: str) -> Built | None:
+def _fall_back_to_exact(kind: str) -> IndexFiles | None:
     log.warning(
-        f"{kind} index of these vectors cannot reach a recall of {LEAST_RECALL}, "
+        f"{kind} index of these vectors cannot reach a recall of {MIN_RECALL}, "
         "so searches will be exact, and slower."
     )
     return None
 
 
-def _filled(index: Any, space: Space, progress: Progress) -> Any:
+def _add_vectors(index: Any, space: Space, progress: Progress) -> Any:
     for rows in _batches(np.arange(len(space)), "Indexing", progress):
         index.add(space.unit(rows))
     return index
 
 
-class _Trial:
-    """Measures an index's recall on a sample of the words."""
+class _RecallTuner:
+    """Finds search parameters that reach a recall, measured on a sample of the words."""
 
     def __init__(self, index: Any, space: Space, progress: Progress) -> None:
         import faiss
@@ -131,33 +135,35 @@ class _Trial:
             nearest.add_result(*found)
         nearest.finalize()
         # By score rather than by row, so that ties count as hits.
-        self._bars = nearest.D[:, -1:] - 1e-6
+        self._thresholds = nearest.D[:, -1:] - 1e-6
 
-    def first_to_reach(self, least: float, tunings: Iterable[Tuning]) -> dict[str, Any] | None:
-        """The first whose recall clears `least` by three standard errors, with that recall."""
-        for tuning in tunings:
-            recalls = self._recalls(tuning, least)
-            if recalls.mean() - 3 * recalls.std() / np.sqrt(len(recalls)) >= least:
-                return {**tuning, "recall": round(float(recalls.mean()), 4)}
+    def first_to_reach(
+        self, target: float, candidates: Iterable[SearchParams]
+    ) -> dict[str, Any] | None:
+        """The first parameters whose recall clears `target` by three standard errors, with it."""
+        for params in candidates:
+            recalls = self._recalls(params, target)
+            if recalls.mean() - 3 * recalls.std() / np.sqrt(len(recalls)) >= target:
+                return {**params, "recall": round(float(recalls.mean()), 4)}
         return None
 
-    def _recalls(self, tuning: Tuning, least: float) -> Floats:
-        """Of each word, or of only the first few if those have already missed too much."""
+    def _recalls(self, params: SearchParams, target: float) -> Floats:
+        """Each sampled word's recall, stopping early once the target is out of reach."""
         recalls = np.empty(0)
-        for batch in _batches(self._sample, "Tuning the index", self._progress, TRIAL_BATCH):
-            scores = _neighbors(self._index, self._space, batch, RECALL_AT, tuning)[1]
-            bars = self._bars[len(recalls) : len(recalls) + len(batch)]
-            recalls = np.append(recalls, (scores >= bars).mean(axis=1))
-            if (1 - recalls).sum() > (1 - least) * len(self._sample):
+        for batch in _batches(self._sample, "SearchParams the index", self._progress, TUNING_BATCH):
+            scores = _neighbors(self._index, self._space, batch, RECALL_AT, params)[1]
+            thresholds = self._thresholds[len(recalls) : len(recalls) + len(batch)]
+            recalls = np.append(recalls, (scores >= thresholds).mean(axis=1))
+            if (1 - recalls).sum() > (1 - target) * len(self._sample):
                 break
         return recalls
 
 
 def _with_table(
-    index: Any, space: Space, meta: dict[str, Any], most: int, path: Path, progress: Progress
-) -> Built:
-    """The index's files, with the neighbours of up to `most` of the commonest words."""
-    words = min(len(space), most)
+    index: Any, space: Space, meta: dict[str, Any], max_words: int, path: Path, progress: Progress
+) -> IndexFiles:
+    """The index's files, with the neighbours of up to `max_words` of the commonest words."""
+    words = min(len(space), max_words)
     rows = np.empty((words, TABLE_WIDTH), np.int32)
     scores = np.empty((words, TABLE_WIDTH), np.float32)
     for batch in _batches(np.arange(words), "Precomputing neighbours", progress):
@@ -169,8 +175,10 @@ def _with_table(
     return files, meta | {"precomputed": words}
 
 
-def _neighbors(index: Any, space: Space, rows: Ints, k: int, tuning: Tuning) -> tuple[Ints, Floats]:
-    return without_self(*faiss_search(index, space, space.unit(rows), k + 1, tuning), rows)
+def _neighbors(
+    index: Any, space: Space, rows: Ints, k: int, params: SearchParams
+) -> tuple[Ints, Floats]:
+    return without_self(*faiss_search(index, space, space.unit(rows), k + 1, params), rows)
 
 
 def _batches(rows: Ints, stage: str, progress: Progress, size: int = BATCH) -> Iterator[Ints]:
@@ -187,5 +195,5 @@ def _save(index: Any, path: Path) -> Path:
         try:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
         except RuntimeError as error:
-            raise OSError("the index did not fit on the disk") from error
+            raise OSError(errno.ENOSPC, "the index did not fit on the disk") from error
     return path

@@ -26,7 +26,7 @@ def best(scores: Floats, k: int, exclude: Collection[int] = ()) -> Ints:
 def scan(
     space: Space, queries: Floats, k: int, among: slice | Ints = slice(None)
 ) -> tuple[Ints, Floats]:
-    """For each unit query, the rows and cosines of its `k` nearest, or of all there are."""
+    """Exact search: for each unit query, the rows and cosines of its `k` nearest, or of all."""
     candidates = np.arange(len(space))[among]
     width = min(k, len(candidates))
     rows = np.empty((len(queries), width), np.int64)

@@ -1,4 +1,4 @@
-"""A model's stored index, as queries use it."""
+"""Nearest-neighbour search, through a model's stored index or exactly."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -15,25 +15,30 @@ from nearword.vectors.space import Space
 # Past this many neighbours a scan is both exact and about as quick.
 LARGEST_INDEXED_K = 1000
 
-# How hard to search: a graph's `effort`, or a compressed index's `probes` and `candidates`.
-Tuning = Mapping[str, Any]
+# How hard to search: HNSW's `effort` (efSearch), or a compressed index's `probes` and `candidates`.
+SearchParams = Mapping[str, Any]
 
 
 def faiss_search(
-    index: Any, space: Space, queries: Floats, k: int, tuning: Tuning
+    index: Any, space: Space, queries: Floats, k: int, params: SearchParams
 ) -> tuple[Ints, Floats]:
-    """The tuning is given for each call: setting it on the shared index would race."""
+    """Search a FAISS index for the rows and cosines of each unit query's `k` nearest.
+
+    The parameters are given for each call: setting them on the shared index would race.
+    """
     import faiss
 
     if isinstance(index, faiss.IndexIVF):
-        return compressed.search(index, space, queries, k, tuning["probes"], tuning["candidates"])
-    effort = tuning.get("effort")
-    params = None if effort is None else faiss.SearchParametersHNSW(efSearch=effort + k)
-    scores, rows = index.search(np.ascontiguousarray(queries, np.float32), k, params=params)
+        return compressed.search(index, space, queries, k, params["probes"], params["candidates"])
+    effort = params.get("effort")
+    hnsw = None if effort is None else faiss.SearchParametersHNSW(efSearch=effort + k)
+    scores, rows = index.search(np.ascontiguousarray(queries, np.float32), k, params=hnsw)
     return rows, scores
 
 
 class Index:
+    """A model's index: its table of precomputed neighbours, then FAISS, then an exact scan."""
+
     def __init__(self, snapshot: Snapshot, space: Space) -> None:
         self._snapshot = snapshot
         self._space = space
@@ -48,24 +53,26 @@ class Index:
         return row < words and k <= width
 
     def neighbors(self, row: int, k: int) -> tuple[Ints, Floats]:
+        """The `k` nearest other rows to one row, and their cosines."""
         if self.is_precomputed(row, k):
             return self._table_rows[row, :k], self._table_scores[row, :k]
         rows, scores = self.neighbors_of_each(np.array([row]), k)
         return rows[0], scores[0]
 
     def neighbors_of_each(self, own_rows: Ints, k: int) -> tuple[Ints, Floats]:
-        """One line for each row: its `k` nearest other rows, or all there are, and the cosines."""
+        """For each row, its `k` nearest other rows, or all there are, and their cosines."""
         if len(own_rows) and self.is_precomputed(own_rows.max(), k):
             return self._table_rows[own_rows, :k], self._table_scores[own_rows, :k]
         found = self.search(self._space.unit(own_rows), min(k + 1, len(self._space)))
         return without_self(*found, own_rows)
 
     def search(self, queries: Floats, k: int) -> tuple[Ints, Floats]:
+        """For each unit query, its `k` nearest rows and their cosines."""
         if k > LARGEST_INDEXED_K or self.faiss_index is None:
             return scan(self._space, queries, k)
-        tuning = self._snapshot.meta("index")
+        params = self._snapshot.meta("index")
         try:
-            rows, scores = faiss_search(self.faiss_index, self._space, queries, k, tuning)
+            rows, scores = faiss_search(self.faiss_index, self._space, queries, k, params)
         except (RuntimeError, LookupError, TypeError, ValueError, OverflowError) as error:
             raise self._snapshot.damaged("its index cannot be searched") from error
         # FAISS pads a short result with -1, which would read as the last word.
@@ -76,7 +83,10 @@ class Index:
 
     @cached_property
     def faiss_index(self) -> Any:
-        """Read in place from the mapped file, which processes share. Only codes are copied."""
+        """The FAISS index, or None if the model stores none.
+
+        It is read in place from the mapped file, which processes share. Only codes are copied.
+        """
         if not self._snapshot.has("index", "faiss"):
             return None
         import faiss
@@ -88,12 +98,12 @@ class Index:
             index = faiss.read_index(reader, faiss.IO_FLAG_SKIP_IVF_DATA)
         except (RuntimeError, MemoryError) as error:
             raise self._snapshot.damaged("FAISS cannot read its index") from error
-        if not _suits(index, self._space):
+        if not _matches(index, self._space):
             raise self._snapshot.damaged("its index does not match its vectors")
         return index
 
 
-def _suits(index: Any, space: Space) -> bool:
+def _matches(index: Any, space: Space) -> bool:
     import faiss
 
     if isinstance(index, faiss.IndexIVFPQFastScan):

@@ -40,22 +40,26 @@ from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.phrases import put_phrases
 from nearword.vectors.space import Space, lengths, normalised
 
-ROWS_AT_ONCE = 10_000
+BATCH_SIZE = 10_000
 CLUSTERED_FROM_EACH_END = 500
-RESTARTS = 10
+KMEANS_RESTARTS = 10
 
 log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
 class Change:
+    """A measure before and after debiasing."""
+
     before: float | None
     after: float | None
 
 
 @dataclass(frozen=True)
 class Debiased:
-    """`clustering` is how well k-means parts the `clustered` most skewed words by their old end.
+    """The report of `debias`: what it changed, and how much bias remains.
+
+    `clustering` is how well k-means parts the `clustered` most skewed words by their old end.
 
     0.5 would mean that the skew is gone. `parts_dropped` belonged to the old vectors.
     """
@@ -72,8 +76,11 @@ class Debiased:
 
 
 @dataclass(frozen=True)
-class _Treatment:
-    """`neutral` words lose the direction, and each line of `equalized` is a pair's rows."""
+class _HardDebias:
+    """The neutralize and equalize steps, applied to any rows of a space.
+
+    `neutral` words lose the direction, and each line of `equalized` is a pair's rows.
+    """
 
     space: Space
     direction: Floats
@@ -95,8 +102,8 @@ class _Treatment:
         first, second = self.space.unit(pair)
         middle = without((first + second) / 2, self.direction)
         side = -1 if (first - second) @ self.direction < 0 else 1
-        reach = side * np.sqrt(np.maximum(0, 1 - middle @ middle)) * self.direction
-        return middle + reach, middle - reach
+        offset = side * np.sqrt(np.maximum(0, 1 - middle @ middle)) * self.direction
+        return middle + offset, middle - offset
 
 
 def debias(
@@ -132,7 +139,7 @@ def debias(
         log.warning("Only the pairs' own words keep this axis. Name others with --specific.")
     measured = space.known(default_words(space, neutral)[0] if words is None else words)
     rows = np.unique(np.array(measured.rows, np.int64))
-    treatment = _Treatment(space, axis.direction, neutral, equalized)
+    transform = _HardDebias(space, axis.direction, neutral, equalized)
     scores: dict[str, Change] = {}
     dropped = [part for part in model.info().parts if part != PHRASES]
     if out is not None:
@@ -140,12 +147,12 @@ def debias(
             Path(out), "debias", overwrite=overwrite, index=index, progress=progress
         ) as new:
             new.derive_from(model.snapshot.manifest)
-            scores = _fill(new.draft, model, axis, treatment, benchmarks)
+            scores = _put_debiased(new.draft, model, axis, transform, benchmarks)
         # Over the model's own directory, a part that needs no vectors is carried over.
         old, kept = model.snapshot.manifest.parts, new.draft.parts
         dropped = [n for n in dropped if n not in kept or kept[n].files != old[n].files]
     # The axis is found again, as a query of the new model would find it.
-    firsts, seconds = map(treatment.vectors, axis.rows.T)
+    firsts, seconds = map(transform.vectors, axis.rows.T)
     new_direction = components(firsts - seconds)[0]
     ends = most_skewed(space, axis, neutral, min(CLUSTERED_FROM_EACH_END, len(space) // 10))
     missing = ([] if words is None else measured.missing) + axis.missing
@@ -153,10 +160,10 @@ def debias(
     return Debiased(
         direct_bias=Change(
             direct_bias(space.cosines(axis.direction, rows)),
-            direct_bias(treatment.vectors(rows) @ new_direction),
+            direct_bias(transform.vectors(rows) @ new_direction),
         ),
         clustering=Change(
-            _clustering(*map(space.unit, ends)), _clustering(*map(treatment.vectors, ends))
+            _clustering(*map(space.unit, ends)), _clustering(*map(transform.vectors, ends))
         ),
         benchmarks=scores,
         measured=len(rows),
@@ -168,14 +175,14 @@ def debias(
     )
 
 
-def _fill(
-    draft: Draft, model: Model, axis: Axis, treatment: _Treatment, benchmarks: Sequence[StrPath]
+def _put_debiased(
+    draft: Draft, model: Model, axis: Axis, transform: _HardDebias, benchmarks: Sequence[StrPath]
 ) -> dict[str, Change]:
     """Put the new vectors in the draft, and score them beside the old."""
     before = evaluate(model, benchmarks).results if benchmarks else []
     vectors = np.empty(model.space.vectors.shape, np.float32)
-    for rows in np.array_split(np.arange(len(model)), 1 + len(model) // ROWS_AT_ONCE):
-        vectors[rows] = treatment.vectors(rows)
+    for rows in np.array_split(np.arange(len(model)), 1 + len(model) // BATCH_SIZE):
+        vectors[rows] = transform.vectors(rows)
     put_vectors(draft, _origin(model, axis), model.words(), vectors, model.space.counts)
     put_phrases(draft, model.space.phrases)
     after = evaluate(Model(draft.preview()), benchmarks).results if benchmarks else []
@@ -183,7 +190,10 @@ def _fill(
 
 
 def _equalized_rows(space: Space, axis: Axis, equalize: list[Pair] | None) -> Ints:
-    """The axis's pairs, then the others. A word can be in one place only: its first pair wins."""
+    """The rows of the pairs to equalize.
+
+    The axis's pairs, then the others. A word can be in one place only: its first pair wins.
+    """
     if equalize is None:
         built_in = equalized_pairs(axis.preset) and axis.pairs + equalized_pairs(axis.preset)
         equalize = [(cased(a), cased(b)) for cased in CASINGS for a, b in built_in]
@@ -197,7 +207,10 @@ def _equalized_rows(space: Space, axis: Axis, equalize: list[Pair] | None) -> In
 
 
 def _origin(model: Model, axis: Axis) -> Origin:
-    """The record of training goes, because its scores are those of the old vectors."""
+    """The debiased model's origin.
+
+    The record of training goes, because its scores are those of the old vectors.
+    """
     origin = model.snapshot.manifest.origin
     settings = {name: value for name, value in origin.settings.items() if name != "replicates"}
     record = {"version": model.version, "pairs": list(map(list, axis.pairs))}
@@ -205,13 +218,16 @@ def _origin(model: Model, axis: Axis) -> Origin:
 
 
 def _clustering(positive: Floats, negative: Floats) -> float | None:
+    """The accuracy with which two-means clustering separates the two groups."""
     from scipy.cluster.vq import kmeans, vq
 
     if min(len(positive), len(negative)) < 2:
         return None
     points = np.concatenate([positive, negative])
     random = np.random.default_rng(0)
-    tries = (kmeans(points, random.choice(points, 2, replace=False)) for _ in range(RESTARTS))
+    tries = (
+        kmeans(points, random.choice(points, 2, replace=False)) for _ in range(KMEANS_RESTARTS)
+    )
     clusters, _ = vq(points, min(tries, key=itemgetter(1))[0])
     agreement = np.mean(clusters == (np.arange(len(points)) < len(positive)))
     return float(max(agreement, 1 - agreement))

@@ -1,4 +1,4 @@
-"""From a transformer to an ordinary model, with one vector for each word of a vocabulary."""
+"""Distilling a transformer into static vectors, one for each word of a model's vocabulary."""
 
 import logging
 from dataclasses import asdict
@@ -17,12 +17,12 @@ from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.manifest import Origin
 
-LAYER = 1
-WORDS_AT_ONCE = 1_000
-DIMENSIONS_A_COMPONENT = 100
+DEFAULT_LAYER = 1
+BATCH_SIZE = 1_000
+DIMENSIONS_PER_COMPONENT = 100
 # The main directions of only a few words are their meanings, and must stay.
-WORDS_A_COMPONENT = 200
-PHRASE_JOINT = regex.compile(r"(?<=[^_])_(?=[^_])")
+WORDS_PER_COMPONENT = 200
+PHRASE_JOINER = regex.compile(r"(?<=[^_])_(?=[^_])")
 
 log = logging.getLogger("nearword")
 
@@ -46,7 +46,7 @@ def distil(
     check_choice("index", index, INDEX_KINDS)
     if limit is not None:
         check_at_least("limit", limit, 1)
-    layer = LAYER if layer is None else layer
+    layer = DEFAULT_LAYER if layer is None else layer
     space, words, directory = vocabulary.space, vocabulary.words(limit), Path(out)
     settings = {
         "transformer": transformer.name,
@@ -57,8 +57,10 @@ def distil(
     with publishing(
         directory, "import", overwrite=overwrite, index=index, progress=progress
     ) as new:
-        rows, vectors = _read(transformer, words, layer, progress)
-        components = min(vectors.shape[1] // DIMENSIONS_A_COMPONENT, len(rows) // WORDS_A_COMPONENT)
+        rows, vectors = _encode_words(transformer, words, layer, progress)
+        components = min(
+            vectors.shape[1] // DIMENSIONS_PER_COMPONENT, len(rows) // WORDS_PER_COMPONENT
+        )
         remove_common(vectors, components)
         settings["components_removed"] = components
         origin = Origin("imported", asdict(space.tokenizer), settings)
@@ -71,21 +73,23 @@ def remove_common(vectors: Floats, components: int) -> None:
     """Take out, in place, the mean and the first principal components, which swamp the cosines."""
     vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
     common = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, vectors.shape[1] - components :]
-    for start in range(0, len(vectors), WORDS_AT_ONCE):
-        chunk = vectors[start : start + WORDS_AT_ONCE]
+    for start in range(0, len(vectors), BATCH_SIZE):
+        chunk = vectors[start : start + BATCH_SIZE]
         chunk -= chunk @ common @ common.T
 
 
-def _read(
+def _encode_words(
     transformer: RemoteEncoder, words: list[str], layer: int, progress: Progress
 ) -> tuple[Ints, Floats]:
-    """The rows of the words that can be spelt, and their vectors."""
-    spelt, filled = np.zeros(len(words), bool), 0
+    """The rows of the words that the transformer can tokenize, and their vectors."""
+    encodable, filled = np.zeros(len(words), bool), 0
     vectors = np.empty((len(words), transformer.remote.call("width", layer)), np.float32)
-    for start in range(0, len(words), WORDS_AT_ONCE):
+    for start in range(0, len(words), BATCH_SIZE):
         progress(Step("Distilling", start, len(words)))
-        chunk = [PHRASE_JOINT.sub(" ", word) for word in words[start : start + WORDS_AT_ONCE]]
-        spelt[start : start + len(chunk)], found = transformer.remote.call("alone", chunk, layer)
+        chunk = [PHRASE_JOINER.sub(" ", word) for word in words[start : start + BATCH_SIZE]]
+        encodable[start : start + len(chunk)], found = transformer.remote.call(
+            "alone", chunk, layer
+        )
         vectors[filled : filled + len(found)] = found
         filled += len(found)
     progress(Step("Distilling", len(words), len(words)))
@@ -95,6 +99,6 @@ def _read(
             "needs two. Choose more words, or a transformer for their language.",
             "vocabulary",
         )
-    if lost := [words[row] for row in np.flatnonzero(~spelt)]:
+    if lost := [words[row] for row in np.flatnonzero(~encodable)]:
         log.warning("Left out %s that the transformer cannot spell: %s", len(lost), some(lost, 10))
-    return np.flatnonzero(spelt), vectors[:filled]
+    return np.flatnonzero(encodable), vectors[:filled]

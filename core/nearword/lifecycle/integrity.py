@@ -21,7 +21,10 @@ from nearword.store.writer import amended_model, restored_model
 
 @dataclass(frozen=True)
 class Fault:
-    """`in_previous` is true where only the version that is kept for a rollback suffers."""
+    """One piece of damage in a model directory.
+
+    `in_previous` is true where only the version that is kept for a rollback suffers.
+    """
 
     cause: str
     in_previous: bool
@@ -30,7 +33,10 @@ class Fault:
 
 @dataclass(frozen=True)
 class Verification:
-    """`faults` are those that remain. `files` counts the manifest and the previous version's."""
+    """The result of `verify`.
+
+    `faults` are those that remain. `files` counts the manifest and the previous version's.
+    """
 
     ok: bool
     version: str
@@ -43,7 +49,7 @@ class Verification:
 def verify(
     directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = silent
 ) -> Verification:
-    """Check every byte. A manifest that cannot be read raises `DamagedModel`.
+    """Check every byte of a model directory. An unreadable manifest raises `DamagedModel`.
 
     `repair` rebuilds a damaged index, and drops a previous version that is damaged beyond that.
     It changes nothing unless it can mend every fault.
@@ -83,7 +89,7 @@ def check_contents(model: LoadedModel, kinds: Iterable[PartKind] = KINDS) -> Non
 
 
 class _FaultFinder:
-    """Reads a file once, though two versions share it."""
+    """Finds the faults of a directory's versions, reading a file once though they share it."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -134,6 +140,7 @@ def _inspect(directory: Path) -> Verification:
 
 
 def _repair(draft: Draft, progress: Progress) -> None:
+    """Rebuild each version's damaged index, and drop a previous version that is beyond that."""
     finder, present, previous = _FaultFinder(draft.directory), draft.manifest(), draft.previous
     older = finder.faults(previous) if previous else []
     if finder.faults(present):

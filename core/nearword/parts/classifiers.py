@@ -1,4 +1,4 @@
-"""Which of a model's classifiers answers, and opening it whatever its kind."""
+"""A model's `classifier.NAME` parts: choosing one, and opening it whatever its architecture."""
 
 import shlex
 from collections.abc import Sequence
@@ -16,8 +16,11 @@ SENTIMENT = "sentiment"
 DATA_OPTIONS = ("text_column", "label_column", "encoding")
 
 
-class Judge(Protocol):
-    """`most_explained` is a limit on words, since a text is read again for each of them."""
+class TextClassifier(Protocol):
+    """What `classify` needs of a classifier, whatever its architecture.
+
+    An explanation reads a text again for each of its words, so their number is limited.
+    """
 
     most_explained: ClassVar[int]
 
@@ -30,13 +33,14 @@ class Judge(Protocol):
         """Log-probabilities with each of `words` left out in turn, and lastly with none."""
 
 
-def open_classifier(model: LoadedModel, name: str) -> Judge:
+def open_classifier(model: LoadedModel, name: str) -> TextClassifier:
+    """Open the classifier called `name`, after checking its description."""
     meta = model.snapshot.meta(PREFIX + name)
     labels = meta.get("labels")
-    named = isinstance(labels, list) and all(isinstance(label, str) for label in labels)
+    has_labels = isinstance(labels, list) and all(isinstance(label, str) for label in labels)
     default, origin = meta.get("default_label"), meta.get("trained_on")
-    placed = named and type(default) is int and 0 <= default < len(meta["labels"])
-    if not (placed and isinstance(origin, str)):
+    has_default = has_labels and type(default) is int and 0 <= default < len(meta["labels"])
+    if not (has_default and isinstance(origin, str)):
         raise model.snapshot.damaged(f"the classifier {name!r} is not described")
     if needs_torch(model, name):
         return TransformerClassifier(model.snapshot, name)
@@ -48,7 +52,10 @@ def needs_torch(model: LoadedModel, name: str) -> bool:
 
 
 def choose(model: LoadedModel, name: str | None) -> str:
-    """Unnamed, it is the only classifier besides `sentiment`, or else that one."""
+    """The name of the classifier that should answer, or an error that lists those there are.
+
+    With no `name`, it is the only one besides `sentiment`, or else `sentiment`.
+    """
     names = sorted(classifiers_in(model.snapshot.manifest))
     if name is None and names:
         name, *others = [other for other in names if other != SENTIMENT] or names

@@ -3,7 +3,7 @@
 lines             the corpus's own lines, as UTF-8
 tokens            their vocabulary rows, with -1 after each line; an index into it is a position
 postings          the positions of the first word, then of the second, and so on
-anchors           rows of (position, byte of `lines`), at most LONGEST_STRETCH bytes apart
+anchors           rows of (position, byte of `lines`), at limit LONGEST_STRETCH bytes apart
 documents         the position at which each document starts
 metadata          a JSON list for each document, starting at the bytes in `metadata-offsets`
 """
@@ -19,11 +19,13 @@ from nearword.runtime.errors import MissingPart
 
 PART = "text"
 LONGEST_STRETCH = 4096
-LONGEST_VALUE = 1000
+MAX_METADATA_LENGTH = 1000
 NO_WORD = -1
 
 
 class StoredText:
+    """The corpus that `--keep-text` stored, with an inverted index of its words."""
+
     def __init__(self, model: LoadedModel) -> None:
         self._snapshot = snapshot = model.snapshot
         if not snapshot.has(PART):
@@ -43,36 +45,45 @@ class StoredText:
         if self.size != self._word_starts[-1] or self.anchors[-1:].tolist() != [ends]:
             raise snapshot.damaged("its text does not match its words")
 
-    def positions(self, row: int, most: int) -> Ints:
-        """Where a word occurs, in order: everywhere, or a fixed random sample of `most`."""
+    def positions(self, row: int, limit: int) -> Ints:
+        """Where a word occurs, in order: everywhere, or a fixed random sample of `limit`."""
         found = self._postings[self._word_starts[row] : self._word_starts[row + 1]]
-        if len(found) > most:
-            found = found[np.sort(np.random.default_rng(0).choice(len(found), most, replace=False))]
+        if len(found) > limit:
+            found = found[
+                np.sort(np.random.default_rng(0).choice(len(found), limit, replace=False))
+            ]
         return found.astype(np.int64)
 
-    def around(self, positions: Ints, reach: int) -> Ints:
-        """The rows from `reach` before to `reach` after each position; NO_WORD off its line."""
+    def around(self, positions: Ints, radius: int) -> Ints:
+        """The rows from `radius` before to `radius` after each position; NO_WORD off its line."""
         # The stream ends with a line end, which index -1 also finds.
-        places = (positions[:, None] + np.arange(-reach, reach + 1)).clip(-1, len(self.tokens) - 1)
+        places = (positions[:, None] + np.arange(-radius, radius + 1)).clip(
+            -1, len(self.tokens) - 1
+        )
         rows = self.tokens[places]
-        for side in (rows[:, reach:], rows[:, reach::-1]):
+        for side in (rows[:, radius:], rows[:, radius::-1]):
             side[np.logical_or.accumulate(side == NO_WORD, axis=1)] = NO_WORD
         return rows
 
     def anchor_before(self, position: int) -> int:
+        """The index of the last anchor at or before a position."""
         # Not np.searchsorted, which would first copy the whole column.
         return bisect_right(self.anchors[:, 0], position) - 1
 
     def document(self, position: int) -> int:
+        """The number of the document that holds a position."""
         return bisect_right(self._documents, position) - 1
 
     def metadata(self, document: int) -> dict[str, str]:
+        """A document's metadata, by column."""
         columns = self._snapshot.meta(PART)["columns"]
         if not columns:
             return {}
         start, stop = self._snapshot.array(PART, "metadata-offsets")[document : document + 2]
         try:
             values = json.loads(self._snapshot.buffer(PART, "metadata")[start:stop])
-            return {name: text[:LONGEST_VALUE] for name, text in zip(columns, values, strict=True)}
+            return {
+                name: text[:MAX_METADATA_LENGTH] for name, text in zip(columns, values, strict=True)
+            }
         except (ValueError, TypeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error

@@ -1,4 +1,4 @@
-"""Error bars, from the spread of a score over models of resampled documents."""
+"""The `replicates` part: bootstrap models of resampled documents, which give error bars."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,11 +15,15 @@ PART = "replicates"
 
 
 def replicates_of(model: LoadedModel) -> list[Space]:
-    """Each has the model's own rows and counts. Their axes differ, so compare only cosines."""
+    """The model's bootstrap replicates, which may be none.
+
+    Each has the model's own rows and counts. Their axes differ, so compare only cosines.
+    """
     return model.opened(_open)
 
 
 def required_replicates(model: LoadedModel, param: str) -> list[Space]:
+    """The model's replicates, or a `MissingPart` error that blames the argument `param`."""
     if not (replicates := replicates_of(model)):
         raise MissingPart(
             f"{param} needs replicates, and the model {model.name!r} has none. "
@@ -30,7 +34,7 @@ def required_replicates(model: LoadedModel, param: str) -> list[Space]:
 
 
 def saw(replicate: Space, rows: int | slice | list[int] | Ints) -> Mask:
-    """A word that was in none of a replicate's documents is stored as a zero vector."""
+    """Whether each word occurred in the replicate's documents. If not, its vector is zero."""
     return replicate.norms[rows] > 0
 
 
@@ -42,7 +46,7 @@ def seen_unit(replicate: Space, rows: list[int] | Ints) -> Floats:
 def interval_of(
     model: LoadedModel, score: float | None, measure: Callable[[Space], float | None]
 ) -> Interval | None:
-    """Around `score`, from the same `measure` taken on each replicate."""
+    """The interval around `score`, from the same `measure` taken on each replicate."""
     return interval(score, [measure(replicate) for replicate in replicates_of(model)])
 
 

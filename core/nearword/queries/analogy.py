@@ -1,4 +1,4 @@
-"""a is to b as c is to what?"""
+"""Word analogies: a is to b as c is to what?"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -16,13 +16,15 @@ METHODS = ("add", "mul")
 
 @dataclass(frozen=True)
 class ScoredWord:
+    """A word and its score."""
+
     word: str
     score: float
 
 
 @dataclass(frozen=True)
 class Controls:
-    """What simpler questions give (Linzen 2016). Each score is a cosine.
+    """The answers to simpler, baseline questions (Linzen 2016). Each score is a cosine.
 
     `unrestricted` lets the question's own words win. `only_c` is the nearest word to c, `ignore_a`
     to b + c, and `opposite` to c - (b - a). `reversed` asks "b is to a as the answer is to what?",
@@ -38,7 +40,9 @@ class Controls:
 
 @dataclass(frozen=True)
 class Analogy:
-    """The best answers first. The question's own three words are never among them.
+    """The answers to an analogy question.
+
+    The best answers first. The question's own three words are never among them.
 
     `offset_mattered` says whether the best answer differs from both `only_c` and `ignore_a`. It
     and `controls` are null unless they were asked for. `composed` lists the question's words that
@@ -61,7 +65,10 @@ def analogy(
     method: str = "add",
     controls: bool = False,
 ) -> Analogy:
-    """By 3CosAdd or 3CosMul. Always exact: the index's recall is measured on words, not offsets."""
+    """Answer "a is to b as c is to what?" by 3CosAdd or 3CosMul.
+
+    The search is always exact: the index's recall is measured on words, not offsets.
+    """
     check_at_least("k", k, 1)
     check_choice("method", method, METHODS)
     space = model.space
@@ -97,14 +104,14 @@ def _controls(space: Space, question: list[Term], answer: int) -> Controls:
     if len(asked_backwards) == len(space):
         asked_backwards.remove(answer if question[2].row is None else question[2].row)
     return Controls(
-        unrestricted=_winner(space, unrestricted, ()),
-        only_c=_winner(space, only_c, asked),
-        ignore_a=_winner(space, ignore_a, asked),
-        opposite=_winner(space, opposite, asked),
-        reversed=_winner(space, backwards, asked_backwards),
+        unrestricted=_top_word(space, unrestricted, ()),
+        only_c=_top_word(space, only_c, asked),
+        ignore_a=_top_word(space, ignore_a, asked),
+        opposite=_top_word(space, opposite, asked),
+        reversed=_top_word(space, backwards, asked_backwards),
     )
 
 
-def _winner(space: Space, scores: Floats, exclude: Collection[int]) -> ScoredWord:
+def _top_word(space: Space, scores: Floats, exclude: Collection[int]) -> ScoredWord:
     (row,) = best(scores, 1, exclude)
     return ScoredWord(space.vocabulary[row], float(scores[row]))

@@ -8,12 +8,18 @@ import numpy as np
 from nearword.classifiers.classifier import Item, classifiers_in
 from nearword.classifiers.labels import likeliest, log_odds, polarity
 from nearword.classifiers.recurrent import sigmoid
-from nearword.parts.classifiers import SENTIMENT, Judge, choose, needs_torch, open_classifier
+from nearword.parts.classifiers import (
+    SENTIMENT,
+    TextClassifier,
+    choose,
+    needs_torch,
+    open_classifier,
+)
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest, check_limit
 
-TEXTS_AT_ONCE = 512
+BATCH_SIZE = 512
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,9 @@ class WordEffect:
 
 @dataclass(frozen=True)
 class Prediction:
-    """`label` is an index into `labels`, and `coverage` the share of the text's words known.
+    """A classifier's prediction for one text.
+
+    `label` is an index into `labels`, and `coverage` the share of the text's words known.
 
     `positive` is P(positive) / P(not neutral); it is null unless the labels are grades of
     sentiment. With no known word every label is equally likely. `words` comes with `explain`,
@@ -46,7 +54,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Classification:
-    """One prediction for each text, in their order."""
+    """A classifier's predictions, one for each text, in their order."""
 
     classifier: str
     trained_on: str
@@ -62,7 +70,7 @@ def sentiment(
     classifier: str | None = None,
     explain: bool = False,
 ) -> Classification:
-    """Ask the classifier called `sentiment`, unless another is named."""
+    """Label texts with the classifier called `sentiment`, unless another is named."""
     name = classifier or SENTIMENT
     return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
 
@@ -80,42 +88,56 @@ def classify(
     For a classifier of pairs, `text_pairs` holds the second text of each pair.
     """
     name = choose(model, classifier)
-    judge, meta = model.opened(open_classifier, name), classifiers_in(model.snapshot.manifest)[name]
+    predictor, meta = (
+        model.opened(open_classifier, name),
+        classifiers_in(model.snapshot.manifest)[name],
+    )
     items = _items(texts, text_pairs, name, needs_torch(model, name) and meta.get("pairs"))
     labels = list(meta["labels"])
     sides = polarity(labels)
     if explain:
-        count = sum(len(judge.words(item)) for item in items)
-        check_limit("texts", count, judge.most_explained, "words and marks to explain")
+        count = sum(len(predictor.words(item)) for item in items)
+        check_limit("texts", count, predictor.most_explained, "words and marks to explain")
 
     predictions = []
-    for start in range(0, len(items), TEXTS_AT_ONCE):
-        some = items[start : start + TEXTS_AT_ONCE]
-        logs, coverage = judge.verdicts(some)
-        positive = [None] * len(some) if sides is None else sigmoid(log_odds(logs, sides)).tolist()
-        for at, label in enumerate(likeliest(logs, coverage, meta["default_label"]).tolist()):
+    for start in range(0, len(items), BATCH_SIZE):
+        batch = items[start : start + BATCH_SIZE]
+        log_probabilities, coverage = predictor.verdicts(batch)
+        positive = (
+            [None] * len(batch)
+            if sides is None
+            else sigmoid(log_odds(log_probabilities, sides)).tolist()
+        )
+        for at, label in enumerate(
+            likeliest(log_probabilities, coverage, meta["default_label"]).tolist()
+        ):
             towards = np.where(np.arange(len(labels)) == label, 1, -1) if sides is None else sides
             predictions.append(
                 Prediction(
                     label=label,
                     name=labels[label],
-                    probabilities=dict(zip(labels, np.exp(logs[at]).tolist(), strict=True)),
+                    probabilities=dict(
+                        zip(labels, np.exp(log_probabilities[at]).tolist(), strict=True)
+                    ),
                     positive=positive[at],
                     coverage=float(coverage[at]),
-                    words=_effects(judge, some[at], towards) if explain else None,
+                    words=_effects(predictor, batch[at], towards) if explain else None,
                 )
             )
     return Classification(name, meta["trained_on"], labels, predictions)
 
 
 def _items(
-    texts: Sequence[str], seconds: Sequence[str] | None, name: str, pairs: bool | None
+    texts: Sequence[str], text_pairs: Sequence[str] | None, name: str, pairs: bool | None
 ) -> list[Item]:
-    """`pairs` is None for an attached transformer, which does not say what it was trained on."""
-    for param, given in {"texts": texts, "text_pairs": seconds}.items():
+    """The classifier's inputs: single texts or pairs, whichever it takes.
+
+    `pairs` is None for an attached transformer, which does not say what it was trained on.
+    """
+    for param, given in {"texts": texts, "text_pairs": text_pairs}.items():
         if isinstance(given, str):
             raise InvalidRequest(f"{param} is one string; give a list of texts.", param)
-    if seconds is None:
+    if text_pairs is None:
         if pairs:
             raise InvalidRequest(
                 f"The classifier {name!r} labels pairs of texts. Give the second of each as "
@@ -129,18 +151,19 @@ def _items(
             "--encoder and --pair-column.",
             "text_pairs",
         )
-    if len(seconds) != len(texts):
+    if len(text_pairs) != len(texts):
         raise InvalidRequest(
-            f"There are {len(texts):,} texts and {len(seconds):,} second texts. "
+            f"There are {len(texts):,} texts and {len(text_pairs):,} second texts. "
             "Give one for each text.",
             "text_pairs",
         )
-    return list(zip(texts, seconds, strict=True))
+    return list(zip(texts, text_pairs, strict=True))
 
 
-def _effects(judge: Judge, item: Item, sides: Ints) -> list[WordEffect]:
-    words = judge.words(item)
+def _effects(predictor: TextClassifier, item: Item, sides: Ints) -> list[WordEffect]:
+    """Explain a prediction by leaving out each word in turn."""
+    words = predictor.words(item)
     if not words:
         return []
-    *without, whole = log_odds(judge.without_each(item), sides).tolist()
+    *without, whole = log_odds(predictor.without_each(item), sides).tolist()
     return [WordEffect(word, whole - odds) for word, odds in zip(words, without, strict=True)]

@@ -1,4 +1,4 @@
-"""Which words a `softmax` model expects around a word."""
+"""Questions about a word's contexts: their probabilities (softmax) or their weights (HAL)."""
 
 from dataclasses import dataclass
 
@@ -14,13 +14,15 @@ PART = CONTEXT_VECTORS
 
 @dataclass(frozen=True)
 class Context:
+    """A context word and its probability."""
+
     word: str
     probability: float
 
 
 @dataclass(frozen=True)
 class Contexts:
-    """The likeliest first. Over the whole vocabulary the probabilities add up to 1."""
+    """A word's likeliest contexts, in order. Over the vocabulary the probabilities add up to 1."""
 
     word: str
     contexts: list[Context]
@@ -33,6 +35,8 @@ def contexts(model: LoadedModel, word: str, k: int = 10) -> Contexts:
     row = space.row(word)
     scores = np.einsum("ij,j->i", outputs, space.vectors[row], dtype=np.float64)
     weights = np.exp(scores - scores.max())
-    chances = weights / weights.sum()
-    found = [Context(space.vocabulary[at], float(chances[at])) for at in best(chances, k)]
+    probabilities = weights / weights.sum()
+    found = [
+        Context(space.vocabulary[at], float(probabilities[at])) for at in best(probabilities, k)
+    ]
     return Contexts(space.vocabulary[row], found)

@@ -1,4 +1,4 @@
-"""One vector for a whole text."""
+"""Text embeddings: one vector for a whole text, by smooth inverse frequency (SIF) weighting."""
 
 import math
 from collections import Counter
@@ -20,7 +20,9 @@ SMOOTHING = 1e-3
 
 @dataclass(frozen=True)
 class Embeddings:
-    """A row of `vectors` for each text. `coverage` is the share of its `tokens` that are known.
+    """The vectors of some texts.
+
+    A row of `vectors` for each text. `coverage` is the share of its `tokens` that are known.
 
     `composed` lists each text's unknown words whose vectors were made from their n-grams.
     """
@@ -48,19 +50,22 @@ def embed(model: LoadedModel, texts: Sequence[str]) -> Embeddings:
         rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)
         weights = repeats * SMOOTHING / (SMOOTHING + _frequencies(model, rows))
         unseen = Counter(token for token in tokens if find(token) is None)
-        guessed = space.composed(list(unseen))
+        from_ngrams = space.composed(list(unseen))
         # A word that was never seen has frequency 0, and so the full weight.
-        weights = np.append(weights, [unseen[word] for word in guessed])
-        vectors = np.vstack([space.vectors[rows], *(term.vector for term in guessed.values())])
+        weights = np.append(weights, [unseen[word] for word in from_ngrams])
+        vectors = np.vstack([space.vectors[rows], *(term.vector for term in from_ngrams.values())])
         means[at] = weights / weights.sum() @ vectors
-        composed.append(composed_words(guessed.values()))
+        composed.append(composed_words(from_ngrams.values()))
         coverage.append(len(known) / len(tokens) if tokens else 0.0)
         lengths.append(len(tokens))
     return Embeddings(normalised(means), coverage, lengths, composed)
 
 
 def _words(model: LoadedModel, text: str, find: Callable[[str], int | None]) -> list[str]:
-    """As in training, no phrase crosses a line. One too rare to have a vector stays two words."""
+    """Tokenize a text and join its phrases.
+
+    As in training, no phrase crosses a line. One too rare to have a vector stays two words.
+    """
     tokenizer, phrases = model.opened(_tokenizer), model.space.phrases
     if not phrases.pairs:
         return tokenizer.tokenize(text)
@@ -73,13 +78,16 @@ def _words(model: LoadedModel, text: str, find: Callable[[str], int | None]) -> 
 
 
 def _tokenizer(model: LoadedModel) -> Tokenizer:
-    """An imported vocabulary may be cased, so its words are tried as typed before being folded."""
+    """The tokenizer for texts to embed.
+
+    An imported vocabulary may be cased, so its words are tried as typed before being folded.
+    """
     space = model.space
     return replace(space.tokenizer, keep_case=True) if space.imported else space.tokenizer
 
 
 def _frequencies(model: LoadedModel, rows: Ints) -> Floats:
-    """Without counts, by Zipf's law from the ranks."""
+    """The rows' relative frequencies, from the counts or else from the ranks by Zipf's law."""
     if model.space.counts is None:
         return 1 / ((rows + 1) * (math.log(len(model)) + np.euler_gamma))
     return model.space.counts[rows] / model.opened(_total_count)

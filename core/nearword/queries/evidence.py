@@ -14,10 +14,10 @@ from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.vectors.space import Space
 
 # Two words are together when they are on one line, at most this many kept words apart.
-TOGETHER = 20
+COOCCURRENCE_WINDOW = 20
 # A commoner word is judged by a random sample of this many of its occurrences.
 SAMPLE = 20_000
-PASSAGES_A_CONTEXT = 2
+PASSAGES_PER_CONTEXT = 2
 SPARE_CANDIDATES = 20
 
 
@@ -35,7 +35,9 @@ class SharedContext:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`together` counts the rarer word's occurrences that have the other within 20 words.
+    """What the corpus shows of one word or two: counts, passages and shared contexts.
+
+    `together` counts the rarer word's occurrences that have the other within 20 words.
 
     With `sampled`, a word was too common to read every occurrence: the contexts' counts are the
     sample's, and `together` is an estimate if both were. With one word, the fields of `b` are null.
@@ -52,16 +54,16 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Company:
-    """Occurrences of one word. `windows` has a line of rows for each, centred on `positions`."""
+class _Occurrences:
+    """Occurrences of one word. `windows` holds the rows around each of `positions`."""
 
     positions: Ints
     windows: Ints
 
     def pairs_with(self, row: int) -> Ints:
         """The positions of the word and of the nearest `row`, for each occurrence that has one."""
-        reach = self.windows.shape[1] // 2
-        offsets = np.arange(-reach, reach + 1)
+        radius = self.windows.shape[1] // 2
+        offsets = np.arange(-radius, radius + 1)
         nearest_first = np.argsort(abs(offsets), kind="stable")
         found = self.windows[:, nearest_first] == row
         positions, found = self.positions[found.any(axis=1)], found[found.any(axis=1)]
@@ -69,11 +71,11 @@ class Company:
             [positions, positions + offsets[nearest_first][found.argmax(axis=1)]]
         )
 
-    def apart_from(self, row: int, reach: int) -> "Company":
-        """The occurrences that do not have `row` near, with their windows cut to `reach`."""
+    def apart_from(self, row: int, radius: int) -> "_Occurrences":
+        """The occurrences that do not have `row` near, with their windows cut to `radius`."""
         apart, centre = ~(self.windows == row).any(axis=1), self.windows.shape[1] // 2
-        windows = self.windows[apart, centre - reach : centre + reach + 1]
-        return Company(self.positions[apart], windows)
+        windows = self.windows[apart, centre - radius : centre + radius + 1]
+        return _Occurrences(self.positions[apart], windows)
 
     def counts(self) -> tuple[Ints, Ints]:
         return np.unique(self.windows[self.windows != NO_WORD], return_counts=True)
@@ -98,11 +100,16 @@ def evidence(
     if row_a == row_b:
         raise InvalidRequest(f"a and b are both {a!r}. Leave b out for its concordance.", "b")
     b, count_b = space.vocabulary[row_b], int(stored.counts[row_b])
-    near_a, near_b = (company(stored, row, SAMPLE, TOGETHER) for row in (row_a, row_b))
+    near_a, near_b = (
+        _occurrences(stored, row, SAMPLE, COOCCURRENCE_WINDOW) for row in (row_a, row_b)
+    )
     rarer, other = (near_a, row_b) if row_a > row_b else (near_b, row_a)
     pairs = rarer.pairs_with(other)
     together = round(len(pairs) * min(count_a, count_b) / len(rarer.positions))
-    window = min(model.snapshot.manifest.origin.settings.get("window") or TOGETHER, TOGETHER)
+    window = min(
+        model.snapshot.manifest.origin.settings.get("window") or COOCCURRENCE_WINDOW,
+        COOCCURRENCE_WINDOW,
+    )
     apart = near_a.apart_from(row_b, window), near_b.apart_from(row_a, window)
     return Evidence(
         *(a, b, count_a, count_b, together),
@@ -113,20 +120,20 @@ def evidence(
 
 
 def _contexts(
-    stored: StoredText, space: Space, first: Company, second: Company, k: int
+    stored: StoredText, space: Space, first: _Occurrences, second: _Occurrences, k: int
 ) -> list[SharedContext]:
     return [
         SharedContext(
             *(space.vocabulary[row], share, count_a, count_b),
-            passages_a=_passages(stored, space, first.pairs_with(row), PASSAGES_A_CONTEXT),
-            passages_b=_passages(stored, space, second.pairs_with(row), PASSAGES_A_CONTEXT),
+            passages_a=_passages(stored, space, first.pairs_with(row), PASSAGES_PER_CONTEXT),
+            passages_b=_passages(stored, space, second.pairs_with(row), PASSAGES_PER_CONTEXT),
         )
-        for row, share, count_a, count_b in shared_contexts(stored, first, second, k)
+        for row, share, count_a, count_b in _rank_shared_contexts(stored, first, second, k)
     ]
 
 
 def _passages(
-    stored: StoredText, space: Space, places: Ints, k: int, window: int = TOGETHER
+    stored: StoredText, space: Space, places: Ints, k: int, window: int = COOCCURRENCE_WINDOW
 ) -> list[Passage]:
     """A fixed random choice of `places`, in the corpus's order, preferring words in one window."""
     places = np.random.default_rng(0).permutation(places)
@@ -137,29 +144,30 @@ def _passages(
     return [passage for _, passage in sorted(chosen, key=lambda pair: pair[0])]
 
 
-# MERGED: Which words keep a word company, and how much each adds to two words' likeness.
+def _occurrences(stored: StoredText, row: int, limit: int, radius: int) -> _Occurrences:
+    """Up to `limit` occurrences of a word, with their context windows."""
+    positions = stored.positions(row, limit)
+    windows = stored.around(positions, radius)
+    windows[:, radius] = NO_WORD
+    return _Occurrences(positions, windows)
 
 
-def company(stored: StoredText, row: int, most: int, reach: int) -> Company:
-    positions = stored.positions(row, most)
-    windows = stored.around(positions, reach)
-    windows[:, reach] = NO_WORD
-    return Company(positions, windows)
-
-
-def shared_contexts(
-    stored: StoredText, first: Company, second: Company, k: int
+def _rank_shared_contexts(
+    stored: StoredText, first: _Occurrences, second: _Occurrences, k: int
 ) -> list[tuple[int, float, int, int]]:
-    """Row, share of the two profiles' cosine, and count beside each word, for the `k` largest."""
+    """Row, share of the PPMI vectors' cosine, and count beside each word, for the `k` largest."""
     (rows_a, counts_a), (rows_b, counts_b) = first.counts(), second.counts()
     rows, in_a, in_b = np.intersect1d(rows_a, rows_b, assume_unique=True, return_indices=True)
-    products = _profile(stored, rows_a, counts_a)[in_a] * _profile(stored, rows_b, counts_b)[in_b]
+    products = (
+        _context_weights(stored, rows_a, counts_a)[in_a]
+        * _context_weights(stored, rows_b, counts_b)[in_b]
+    )
     top = best(products, k)[: np.count_nonzero(products)] if k else rows[:0]
     columns = rows[top], products[top] / products.sum(), counts_a[in_a[top]], counts_b[in_b[top]]
     return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
-def _profile(stored: StoredText, rows: Ints, counts: Ints) -> Floats:
+def _context_weights(stored: StoredText, rows: Ints, counts: Ints) -> Floats:
     """Positive PMI, times the log of the count: PMI alone is highest for one-off contexts."""
     expected = counts.sum() * (stored.counts[rows] / stored.size)
     return np.log(counts / expected).clip(min=0) * np.log1p(counts)

@@ -13,7 +13,10 @@ PART = DIMENSIONS
 
 @dataclass(frozen=True)
 class Dimension:
-    """`weight` is how often, and how near, `context` stood on that `side` of the word."""
+    """One dimension of a HAL vector.
+
+    `weight` is how often, and how near, `context` stood on that `side` of the word.
+    """
 
     context: str
     side: Literal["before", "after"]
@@ -22,13 +25,14 @@ class Dimension:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The strongest dimensions first. Those of weight 0 are left out."""
+    """A word's strongest dimensions, in order. Those of weight 0 are left out."""
 
     word: str
     dimensions: list[Dimension]
 
 
 def explain(model: LoadedModel, word: str, k: int = 10) -> Explanation:
+    """The `k` strongest dimensions of a word's vector, in a HAL model, where each is a word."""
     check_at_least("k", k, 1)
     contexts, after = model.opened(named_dimensions)
     vocabulary, row = model.space.vocabulary, model.space.row(word)

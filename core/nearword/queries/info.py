@@ -1,4 +1,4 @@
-"""What a model is and how it was made."""
+"""Describing a model: how it was made, and which words it has."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,10 @@ from nearword.vectors.phrases import JOINER
 
 @dataclass(frozen=True)
 class IndexInfo:
-    """`recall` is recall@10 on sampled words; `precomputed` counts words with stored neighbours."""
+    """A model's search index.
+
+    `recall` is recall@10 on sampled words; `precomputed` counts words with stored neighbours.
+    """
 
     kind: str
     recall: float
@@ -19,7 +22,10 @@ class IndexInfo:
 
 @dataclass(frozen=True)
 class Info:
-    """`parts` describes each optional part, a classifier's scores included."""
+    """A model's size, origin, index and optional parts.
+
+    `parts` describes each optional part, a classifier's scores included.
+    """
 
     name: str
     version: str
@@ -36,6 +42,7 @@ class Info:
 
 
 def info(model: LoadedModel) -> Info:
+    """Describe the model and how it was made."""
     manifest = model.snapshot.manifest
     parts = {name: part.meta for name, part in manifest.parts.items() if name != "vectors"}
     index = parts.pop("index")
@@ -55,12 +62,12 @@ def info(model: LoadedModel) -> Info:
     )
 
 
-# MERGED: Browsing the vocabulary.
-
-
 @dataclass(frozen=True)
 class RankedWord:
-    """The commonest word has `rank` 1. `count` is null for imported files."""
+    """A vocabulary word, with its frequency.
+
+    The commonest word has `rank` 1. `count` is null for imported files.
+    """
 
     word: str
     rank: int
@@ -69,7 +76,7 @@ class RankedWord:
 
 @dataclass(frozen=True)
 class RankedWords:
-    """The commonest first."""
+    """Vocabulary words, the commonest first."""
 
     words: list[RankedWord]
 

@@ -1,4 +1,4 @@
-"""Choosing a language model, and a model's questions to its own."""
+"""Questions for a model's language models: surprisal, the next token and generation."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from nearword.parts.kinds import open_language_model
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.errors import MissingPart
 
-TRAIN_ONE = "Add one with `nearword train-lm DIR --data PATH`."
-SERVE_ONE = (
+TRAIN_REMEDY = "Add one with `nearword train-lm DIR --data PATH`."
+PRETRAINED_REMEDY = (
     "For a pretrained one, start the server with `--causal-model distilbert/distilgpt2`, "
     "or give a command --pretrained."
 )
@@ -45,7 +45,10 @@ def lm_generate(
 def choose(
     model: LoadedModel, name: str | None, pretrained: CausalModel | None = None
 ) -> LanguageModel:
-    """With no name: the one called `word`, or else the model's oldest, or else `pretrained`."""
+    """The language model that should answer, or an error that lists those there are.
+
+    With no name: the one called `word`, or else the model's oldest, or else `pretrained`.
+    """
     stored = language_models_in(model.snapshot.manifest)
     names = [*stored, PRETRAINED] if pretrained else stored
     if name is None and names:
@@ -55,5 +58,5 @@ def choose(
     if pretrained and name == PRETRAINED:
         return pretrained
     lack = f" called {name!r}, only {', '.join(names)}" if names else ""
-    remedy = TRAIN_ONE if pretrained else f"{TRAIN_ONE} {SERVE_ONE}"
+    remedy = TRAIN_REMEDY if pretrained else f"{TRAIN_REMEDY} {PRETRAINED_REMEDY}"
     raise MissingPart(f"The model has no language model{lack}. {remedy}", "lm")

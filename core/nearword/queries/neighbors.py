@@ -1,4 +1,4 @@
-"""The words closest to a word."""
+"""Cosine similarity: of two words, and the nearest neighbours of one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,9 @@ from nearword.vectors.space import Space, Term, check_word_list, composed_words,
 
 @dataclass(frozen=True)
 class Neighbor:
-    """`score` is the cosine. `count` is the word's count in the corpus, null for imported files.
+    """One of a word's nearest neighbours.
+
+    `score` is the cosine. `count` is the word's count in the corpus, null for imported files.
 
     `stability`, where it was asked for, is the share of replicates that also have this word in
     their top k, out of the `n` that saw both words.
@@ -30,7 +32,9 @@ class Neighbor:
 
 @dataclass(frozen=True)
 class Neighbors:
-    """`word` is spelt as the model spells it. `missing` lists the unknown words of `among`.
+    """A word's nearest neighbours, the closest first.
+
+    `word` is spelt as the model spells it. `missing` lists the unknown words of `among`.
 
     `composed` holds the word if it is outside the vocabulary, and its vector was made from its
     n-grams.
@@ -44,7 +48,7 @@ class Neighbors:
 
 @dataclass(frozen=True)
 class ManyNeighbors:
-    """One result for each known or `composed` word, in the order asked."""
+    """The neighbours of several words: a result for each known or `composed` one, in order."""
 
     results: list[Neighbors]
     missing: list[str]
@@ -70,7 +74,7 @@ def neighbors(
         rows, scores = model.index.neighbors(term.row, k)
     else:
         ((rows, scores),) = _scanned(model.space, [term], k, candidates)
-    result = _describe(model.space, term, rows, scores, k, missing)
+    result = _result(model.space, term, rows, scores, k, missing)
     return _with_stability(model, result, candidates) if stability else result
 
 
@@ -97,7 +101,7 @@ def neighbors_of_each(
     found = dict(zip(indexed, searched, strict=True))
     if others := {word: term for word, term in terms.items() if word not in found}:
         found |= zip(others, _scanned(model.space, others.values(), k, candidates), strict=True)
-    results = [_describe(model.space, terms[w], *found[w], k, []) for w in words if w in terms]
+    results = [_result(model.space, terms[w], *found[w], k, []) for w in words if w in terms]
     if stability:
         results = [_with_stability(model, result, candidates) for result in results]
     missing = list(dict.fromkeys([word for word in words if word not in terms] + missing))
@@ -110,7 +114,7 @@ def stored_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
     if (row := space.find(word)) is None or not model.index.is_precomputed(row, k):
         return None
     term = Term(space.vocabulary[row], row, space.vectors[row])
-    return _describe(space, term, *model.index.neighbors(row, k), k, [])
+    return _result(space, term, *model.index.neighbors(row, k), k, [])
 
 
 def rank_limit(space: Space, max_rank: int | None, min_count: int | None) -> int:
@@ -150,12 +154,15 @@ def _candidates(
 def _scanned(
     space: Space, terms: Iterable[Term], k: int, candidates: slice | Ints | None
 ) -> Iterator[tuple[Ints, Floats]]:
-    """A composed word is always scanned for: the index's recall is measured on known words."""
+    """Search exactly for each term's neighbours among the candidates.
+
+    A composed word is always scanned for: the index's recall is measured on known words.
+    """
     among = slice(None) if candidates is None else candidates
     return zip(*scan(space, unit_vectors(terms), k + 1, among), strict=True)
 
 
-def _describe(
+def _result(
     space: Space, term: Term, rows: Ints, scores: Floats, k: int, missing: list[str]
 ) -> Neighbors:
     counts = [None] * len(rows) if space.counts is None else space.counts[rows].tolist()
@@ -170,29 +177,29 @@ def _describe(
 def _with_stability(
     model: LoadedModel, result: Neighbors, candidates: slice | Ints | None
 ) -> Neighbors:
+    """Add to each neighbour the share of replicates that agree with it."""
     replicates = required_replicates(model, "stability")
     if result.composed:  # No replicate saw it.
         return replace(result, neighbors=[replace(found, n=0) for found in result.neighbors])
     row, *found = model.space.known([result.word, *(n.word for n in result.neighbors)]).rows
     among = slice(None) if candidates is None else candidates
-    agreeing, voting = votes(replicates, row, np.array(found, np.int64), among)
+    agreeing, eligible_replicates = _count_agreement(
+        replicates, row, np.array(found, np.int64), among
+    )
     rated = [
         replace(neighbor, stability=agreed / n if n else None, n=n)
         for neighbor, agreed, n in zip(
-            result.neighbors, agreeing.tolist(), voting.tolist(), strict=True
+            result.neighbors, agreeing.tolist(), eligible_replicates.tolist(), strict=True
         )
     ]
     return replace(result, neighbors=rated)
 
 
-# MERGED: Whether a word's neighbours are still its neighbours in the replicates.
-
-
-def votes(
+def _count_agreement(
     replicates: Sequence[Space], row: int, found: Ints, candidates: slice | Ints
 ) -> tuple[Ints, Ints]:
-    """For each of the k words `found`: the replicates with it in their top k, and that saw it."""
-    agreeing, voting = np.zeros((2, len(found)), np.int64)
+    """For each of the k words `found`, count replicates with it in their top k, and that saw it."""
+    agreeing, eligible_replicates = np.zeros((2, len(found)), np.int64)
     for replicate in replicates:
         if not (len(found) and saw(replicate, row)):
             continue
@@ -200,5 +207,5 @@ def votes(
         eligible = saw(replicate, candidates) & (rows != row)
         scores = replicate.cosines(replicate.unit(row), candidates)
         agreeing += np.isin(found, rows[eligible][best(scores[eligible], len(found))])
-        voting += saw(replicate, found)
-    return agreeing, voting
+        eligible_replicates += saw(replicate, found)
+    return agreeing, eligible_replicates

@@ -14,15 +14,18 @@ from nearword.vectors.space import Space
 
 MARGIN = 100
 LONGEST_PASSAGE = 1000
-WIDEST_CHARACTER = 4
+MAX_UTF8_BYTES = 4
 # What Unicode normalisation may merge: a letter with its marks, or the parts of a syllable.
-CLUSTER = regex.compile(r"\X(?:\p{Cf}+\p{M}+)*")
+GRAPHEME = regex.compile(r"\X(?:\p{Cf}+\p{M}+)*")
 FIRST_PIECE, LAST_PIECE = regex.compile(r"\A\S*\s"), regex.compile(r"(?r)\s\S*\Z")
 
 
 @dataclass(frozen=True)
 class Match:
-    """`text[start:end]` is `word` as the corpus spells it. Offsets count Unicode code points."""
+    """Where a word stands in a passage.
+
+    `text[start:end]` is `word` as the corpus spells it. Offsets count Unicode code points.
+    """
 
     word: str
     start: int
@@ -45,28 +48,28 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
     if last - first > 1:
         return None
     (origin, start), (_, stop) = stored.anchors[[first, last + 1]].tolist()
-    core = stored.lines[start:stop].decode(errors="replace")
+    span_text = stored.lines[start:stop].decode(errors="replace")
     rows = stored.tokens[origin : max(positions)]
     matches = []
     for position in sorted(positions):
         row = int(stored.tokens[position])
         earlier = int(np.count_nonzero(rows[: position - origin] == row))
-        found = occurrences(space.vocabulary[row], core, space.tokenizer, space.phrases)
+        found = occurrences(space.vocabulary[row], span_text, space.tokenizer, space.phrases)
         matches += found[earlier : earlier + 1]
     if len(matches) < len(positions):
         return None
     if matches[-1].end - matches[0].start > LONGEST_PASSAGE - 2 * MARGIN:
         return None
     # One character more than is shown tells whether the line goes on.
-    room = WIDEST_CHARACTER * (MARGIN + 2)
-    before = stored.lines[max(0, start - room) : start].decode(errors="ignore")
-    after = stored.lines[stop : stop + room].decode(errors="ignore")
-    left = _margin_before(before + core[: matches[0].start])
-    right = _margin_after(core[matches[-1].end :] + after)
+    margin_bytes = MAX_UTF8_BYTES * (MARGIN + 2)
+    before = stored.lines[max(0, start - margin_bytes) : start].decode(errors="ignore")
+    after = stored.lines[stop : stop + margin_bytes].decode(errors="ignore")
+    left = _margin_before(before + span_text[: matches[0].start])
+    right = _margin_after(span_text[matches[-1].end :] + after)
     shift = len(left) - matches[0].start
     document = stored.document(positions[0])
     return Passage(
-        left + core[matches[0].start : matches[-1].end] + right,
+        left + span_text[matches[0].start : matches[-1].end] + right,
         [Match(match.word, match.start + shift, match.end + shift) for match in matches],
         document,
         stored.metadata(document),
@@ -76,7 +79,7 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
 def occurrences(
     word: str, text: str, tokenizer: Tokenizer, phrases: Phrases = NO_PHRASES
 ) -> list[Match]:
-    """Where the tokenizer finds `word`. It works on folded text, whose length may differ."""
+    """Where the tokenizer finds `word` in `text`, as offsets into the text before case folding."""
     folded, tokens, places, end = tokenizer.fold(text), tokenizer.tokenize(text), [], 0
     for token in tokens:
         start = folded.find(token, end)
@@ -86,11 +89,11 @@ def occurrences(
     starts, ends = [places[at][0] for at, _ in spans], [places[at][1] for _, at in spans]
     if len(folded) == len(text) and folded in (text, text.lower()):
         return [Match(word, start, end) for start, end in zip(starts, ends, strict=True)]
-    clusters = CLUSTER.findall(text)
-    edges = [0, *accumulate(map(len, clusters))]
-    folded_edges = np.array([0, *accumulate(len(tokenizer.fold(part)) for part in clusters)])
+    graphemes = GRAPHEME.findall(text)
+    edges = [0, *accumulate(map(len, graphemes))]
+    folded_edges = np.array([0, *accumulate(len(tokenizer.fold(part)) for part in graphemes)])
     firsts = folded_edges.searchsorted(starts, side="right") - 1
-    lasts = folded_edges.searchsorted(ends).clip(max=len(clusters))
+    lasts = folded_edges.searchsorted(ends).clip(max=len(graphemes))
     return [Match(word, edges[i], edges[j]) for i, j in zip(firsts, lasts, strict=True)]
 
 

@@ -11,7 +11,9 @@ from nearword.vectors.space import composed_words, unit_vectors
 
 @dataclass(frozen=True)
 class Similarity:
-    """`score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
+    """The similarity of two words.
+
+    `score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
 
     `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
     """
@@ -22,6 +24,7 @@ class Similarity:
 
 
 def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
+    """The cosine of two words, with an interval if the model has replicates."""
     terms = [model.space.term(a, "a"), model.space.term(b, "b")]
     score = _cosine(unit_vectors(terms))
     if composed := composed_words(terms):

@@ -18,7 +18,7 @@ THRESHOLD = 0.7
 MOST_SYNONYMS = 5
 BATCH = 2000
 # With more words than this ruled out, scanning the rest beats asking the index for extra.
-MOST_PASSED_OVER = 100
+MAX_EXCLUDED_FOR_INDEX = 100
 
 
 class SynonymOptions(TypedDict, total=False):
@@ -36,13 +36,18 @@ class SynonymOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class WordSynonyms:
+    """One word and its candidate synonyms, the closest first."""
+
     word: str
     synonyms: list[ScoredWord]
 
 
 @dataclass(frozen=True)
 class Synonyms:
-    """`missing` lists the unknown words of `words` and `allow`."""
+    """Candidate synonyms for some words.
+
+    `missing` lists the unknown words of `words` and `allow`.
+    """
 
     results: list[WordSynonyms]
     missing: list[str]
@@ -75,34 +80,41 @@ def synonyms(
     denied = set(space.known(deny or [], "deny").rows)
     pool = np.arange(rank_limit(space, max_rank, min_count))
     pool = np.setdiff1d(pool if allow is None else np.intersect1d(pool, allowed.rows), [*denied])
-    heads = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
-    heads = list(dict.fromkeys(heads))
-    search = _Search(model, pool.astype(np.int64), k, progress)
+    headwords = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
+    headwords = list(dict.fromkeys(headwords))
+    search = _PoolSearch(model, pool.astype(np.int64), k, progress)
     close = {
-        head: [(row, score) for row, score in found if score >= threshold]
-        for head, found in search.nearest(heads).items()
+        headword: [(row, score) for row, score in found if score >= threshold]
+        for headword, found in search.nearest(headwords).items()
     }
     if mutual:
         back = search.nearest([row for found in close.values() for row, _ in found])
         close = {
-            head: [(row, score) for row, score in found if _has_place(head, score, back[row], k)]
-            for head, found in close.items()
+            headword: [
+                (row, score) for row, score in found if _is_mutual(headword, score, back[row], k)
+            ]
+            for headword, found in close.items()
         }
-    spelt = space.vocabulary
+    vocabulary = space.vocabulary
     results = [
-        WordSynonyms(spelt[head], [ScoredWord(spelt[row], score) for row, score in found])
-        for head, found in close.items()
+        WordSynonyms(
+            vocabulary[headword], [ScoredWord(vocabulary[row], score) for row, score in found]
+        )
+        for headword, found in close.items()
         if found or words is not None
     ]
     return Synonyms(results, list(dict.fromkeys(asked.missing + allowed.missing)))
 
 
-def _has_place(head: int, score: float, nearest: list[tuple[int, float]], k: int) -> bool:
-    """By score too, because the head itself need not pass the filters."""
-    return len(nearest) < k or score > nearest[-1][1] or any(row == head for row, _ in nearest)
+def _is_mutual(headword: int, score: float, nearest: list[tuple[int, float]], k: int) -> bool:
+    """Whether the headword is among a synonym's own `k` nearest.
+
+    Its score counts too, because the headword itself need not pass the filters.
+    """
+    return len(nearest) < k or score > nearest[-1][1] or any(row == headword for row, _ in nearest)
 
 
-class _Search:
+class _PoolSearch:
     """The `k` nearest rows of a pool, worked out once for each row asked about."""
 
     def __init__(self, model: LoadedModel, pool: Ints, k: int, progress: Progress) -> None:
@@ -124,6 +136,6 @@ class _Search:
     def _search(self, rows: Ints) -> tuple[Ints, Floats]:
         space = self._model.space
         ruled_out = len(space) - len(self._pool)
-        if ruled_out <= MOST_PASSED_OVER:
+        if ruled_out <= MAX_EXCLUDED_FOR_INDEX:
             return self._model.index.neighbors_of_each(rows, self._k + ruled_out)
         return scan(space, space.unit(rows), self._k + 1, self._pool)

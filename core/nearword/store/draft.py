@@ -23,7 +23,9 @@ LONGEST_LABEL = 100
 
 
 class Draft:
-    """`scratch` is for files that need not outlive the write, on the model's own disk.
+    """A model version under construction: its staged files, its parts and its origin.
+
+    `scratch` is for files that need not outlive the write, on the model's own disk.
 
     `previous` is the version that a rollback will return to.
     """
@@ -45,6 +47,7 @@ class Draft:
         self.parts[name] = Part(stored, dict(meta or {}), vectors["values"].sha256)
 
     def manifest(self) -> Manifest:
+        """A manifest of the parts so far, under a new version name."""
         assert self.origin is not None, "a draft needs its vectors first"
         now = datetime.now(UTC)
         version = f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
@@ -56,6 +59,7 @@ class Draft:
         return Snapshot(self.manifest(), [self.stage, self.directory])
 
     def _stage(self, label: str, content: Content) -> StoredFile:
+        """Sync a file into the staging folder, under a name made from its checksum."""
         path = content if isinstance(content, Path) else self._write(content)
         with path.open("rb+") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""One writer at a time. The lock is the operating system's, so it dies with its process."""
+"""The lock that allows one writer. It is the operating system's, so it dies with its process."""
 
 import os
 import socket
@@ -17,6 +17,7 @@ WORK = ".work"
 
 @contextmanager
 def writer_lock(directory: Path, purpose: str) -> Iterator[None]:
+    """Hold the directory's lock, or refuse at once and say which process holds it."""
     holder = directory / WORK / "holder"
     lock = FileLock(directory / LOCK)
     try:
@@ -47,7 +48,10 @@ def writer_lock(directory: Path, purpose: str) -> Iterator[None]:
 
 
 def _remove_links(work: Path) -> None:
-    """In a model from elsewhere, a link would lead this writer to files outside the directory."""
+    """Delete symbolic links under the work folder.
+
+    In a model from elsewhere, a link would lead this writer to files outside the directory.
+    """
     for path in [work] if work.is_symlink() else list(work.rglob("*")):
         if path.is_symlink():
             path.unlink()

@@ -18,11 +18,13 @@ RESTORE = "Restore it from a copy, or build it again with --overwrite."
 
 
 class NewerFormat(DamagedModel):
-    """Whole, but written by a later nearword."""
+    """A model that is whole, but in the format of a later nearword."""
 
 
 @dataclass(frozen=True)
 class StoredFile:
+    """One file of a model directory, with what is needed to check it."""
+
     name: str
     size: int
     sha256: str
@@ -30,7 +32,7 @@ class StoredFile:
 
 @dataclass(frozen=True)
 class Part:
-    """Files that belong together. `belongs_to` is the checksum of the vectors they go with."""
+    """A named group of files, by role. `belongs_to` is the checksum of the vectors they go with."""
 
     files: dict[str, StoredFile]
     meta: dict[str, Any]
@@ -39,7 +41,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Origin:
-    """How the vectors came to be. Every value is plain JSON."""
+    """A model's provenance: how its vectors were made. Every value is plain JSON."""
 
     algorithm: str
     tokenizer: dict[str, Any]
@@ -50,7 +52,10 @@ class Origin:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`previous` is the version that this one replaced, whose files are kept for a rollback."""
+    """The description of one version of a model: its origin and its parts.
+
+    `previous` is the version that this one replaced, whose files are kept for a rollback.
+    """
 
     version: str
     created: str
@@ -67,7 +72,7 @@ class Manifest:
         return [file for part in self.parts.values() for file in part.files.values()]
 
     def kept_files(self) -> list[StoredFile]:
-        """Its own and the previous version's, each once."""
+        """The files of this version and of the previous one, each once."""
         return list(dict.fromkeys(self.files() + (self.previous.files() if self.previous else [])))
 
     def to_bytes(self) -> bytes:
@@ -76,6 +81,7 @@ class Manifest:
 
 
 def read_manifest(directory: Path) -> Manifest:
+    """Read and validate a directory's manifest, or raise `UnknownModel` or `DamagedModel`."""
     path = directory / MANIFEST
     try:
         if not path.is_file():
@@ -90,7 +96,7 @@ def read_manifest(directory: Path) -> Manifest:
         _check_format(content["format_version"], directory)
         if content.pop("sha256") != _checksum(content):
             raise ValueError("its checksum does not match")
-        return _checked(_parse(content))
+        return _validated(_parse(content))
     except OSError as error:
         raise DamagedModel(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -121,7 +127,7 @@ def _parse(content: dict[str, Any]) -> Manifest:
         )
         for name, part in content["parts"].items()
     }
-    previous = _checked(_parse(content["previous"])) if content["previous"] else None
+    previous = _validated(_parse(content["previous"])) if content["previous"] else None
     return Manifest(
         content["version"],
         content["created"],
@@ -132,8 +138,8 @@ def _parse(content: dict[str, Any]) -> Manifest:
     )
 
 
-def _checked(manifest: Manifest) -> Manifest:
-    """A right checksum shows only that nothing changed by accident."""
+def _validated(manifest: Manifest) -> Manifest:
+    """Validate a manifest's fields. A right checksum shows only that none changed by accident."""
     origin = manifest.origin
     texts = [manifest.created, manifest.nearword, origin.algorithm]
     tables = [origin.tokenizer, origin.settings, origin.corpus or {}, origin.training or {}]

@@ -9,7 +9,7 @@ from nearword.store.manifest import MANIFEST, STORED_NAME
 
 
 def check_new_file(path: Path, *, overwrite: bool) -> None:
-    """Call it before long work, to refuse early."""
+    """Refuse a path that a result cannot be written to. Call it before long work."""
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise WriteRefused(f"The folder {path.parent} does not exist. Make it first.", "out")
     stored = path.name == MANIFEST or STORED_NAME.fullmatch(path.name)
@@ -24,6 +24,7 @@ def check_new_file(path: Path, *, overwrite: bool) -> None:
 
 
 def write_new_file(path: Path, content: bytes, *, overwrite: bool) -> None:
+    """Write a file atomically, through a temporary one beside it."""
     check_new_file(path, overwrite=overwrite)
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:

@@ -17,11 +17,14 @@ from nearword.runtime.errors import DamagedModel
 from nearword.store.manifest import RESTORE, Manifest, StoredFile, read_manifest
 
 Buffer = mmap.mmap | bytes
-NPY_HEADER_ROOM = 4096
+MAX_NPY_HEADER = 4096
 
 
 class Snapshot:
-    """Each file is taken from the first of `folders` that has it."""
+    """The memory-mapped files of one model version, read by part and role.
+
+    Each file is taken from the first of `folders` that has it.
+    """
 
     def __init__(self, manifest: Manifest, folders: Sequence[Path]) -> None:
         self.manifest = manifest
@@ -30,6 +33,7 @@ class Snapshot:
 
     @classmethod
     def open(cls, directory: Path) -> "Snapshot":
+        """Map the directory's current version, even while a writer replaces it."""
         manifest = read_manifest(directory)
         while True:
             try:
@@ -55,12 +59,12 @@ class Snapshot:
     def array(self, part: str, role: str) -> Array:
         """A read-only view of a `.npy` file. Arrays of objects, being pickles, are refused."""
         buffer = self.buffer(part, role)
-        header = io.BytesIO(buffer[:NPY_HEADER_ROOM])
+        header = io.BytesIO(buffer[:MAX_NPY_HEADER])
         try:
             np.lib.format.read_magic(header)
-            shape, by_column, dtype = np.lib.format.read_array_header_1_0(header)
+            shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(header)
             if (
-                by_column
+                fortran_order
                 or dtype.kind not in "biufS"
                 or not dtype.isnative
                 or min(shape or [0]) < 0
@@ -77,12 +81,13 @@ class Snapshot:
             raise self.damaged(f"{part}'s {role} is not JSON") from error
 
     def check_checksums(self) -> None:
-        """Of the bytes that are mapped, whatever has happened to the directory since."""
+        """Check the mapped bytes against the manifest, whatever has happened on disk since."""
         for file in self.manifest.files():
-            if cause := _altered(file, self._buffers[file.name]):
+            if cause := _checksum_fault(file, self._buffers[file.name]):
                 raise self.damaged(cause)
 
     def damaged(self, cause: str) -> DamagedModel:
+        """The error to raise for this model, with `cause` and the remedy."""
         return DamagedModel(
             f"The model in {self.directory} is damaged: {cause}. "
             f"`nearword verify --repair` rebuilds an index; for anything else: {RESTORE}",
@@ -100,12 +105,12 @@ class Snapshot:
 def file_fault(directory: Path, file: StoredFile) -> str | None:
     """Why a stored file is not what the manifest says, if it is not."""
     try:
-        return _altered(file, _mapped(directory, file))
+        return _checksum_fault(file, _mapped(directory, file))
     except ValueError as error:
         return str(error)
 
 
-def _altered(file: StoredFile, content: Buffer) -> str | None:
+def _checksum_fault(file: StoredFile, content: Buffer) -> str | None:
     same = hashlib.sha256(content).hexdigest() == file.sha256
     return None if same else f"{file.name} does not match its checksum"
 

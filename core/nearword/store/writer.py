@@ -4,75 +4,86 @@ Take the lock, stage and sync new files, move them in under new names, then repl
 That replacement is the commit: up to it, readers and a crash see the old model.
 """
 
+import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from nearword.runtime.errors import DamagedModel, UnknownModel, WriteRefused
+from nearword.runtime.errors import DamagedModel, InvalidFile, UnknownModel, WriteRefused
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
 from nearword.store.standalone import keep_standalone_parts
 
-LEFT_BY_OTHERS = ("lost+found", ".DS_Store", ".gitkeep")
+IGNORED_ENTRIES = ("lost+found", ".DS_Store", ".gitkeep")
+# A failed write names no file, and numpy's has no error number either.
+WRITE_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+NUMPY_SHORT_WRITE = re.compile(r"requested and \d+ written|Not enough free space")
 
 
 @contextmanager
 def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Draft]:
-    """An empty draft, published when the block ends without an error."""
+    """Replace or create a model: yield an empty draft, committed if the block ends well.
+
+    New vectors are written through `nearword.parts.publishing`, which looks after the other parts.
+    """
     with explaining_failure(directory):
         check_target(directory, overwrite)
-        made = [folder for folder in (directory, *directory.parents) if not folder.exists()]
+        created = [folder for folder in (directory, *directory.parents) if not folder.exists()]
         directory.mkdir(parents=True, exist_ok=True)
         with writer_lock(directory, purpose):
             try:
                 check_target(directory, overwrite)
                 with _drafting(directory) as draft:
                     yield draft
-                    draft.previous = _retired(current_manifest(directory))
+                    draft.previous = _as_previous(current_manifest(directory))
                     keep_standalone_parts(draft)
                     _publish(draft, draft.manifest())
-                for folder in made:
+                for folder in created:
                     _sync_folder(folder.parent)
                 shutil.rmtree(checkpoints(directory), ignore_errors=True)
             except BaseException:
-                _leave_no_trace(directory, made)
+                _remove_unused_folder(directory, created)
                 raise
 
 
 @contextmanager
 def amended_model(directory: Path, purpose: str, *, undoable: bool = True) -> Iterator[Draft]:
-    """A draft that starts as the present model. Unless `undoable`, a rollback skips this change."""
-    with _held(directory, purpose) as (draft, current):
+    """Change a model's parts: yield a draft that starts as the present version.
+
+    Unless `undoable`, a rollback skips this change.
+    """
+    with _locked_draft(directory, purpose) as (draft, current):
         draft.origin, draft.parts = current.origin, dict(current.parts)
-        draft.previous = _retired(current) if undoable else current.previous
+        draft.previous = _as_previous(current) if undoable else current.previous
         yield draft
         _publish(draft, draft.manifest())
 
 
 @contextmanager
 def restored_model(directory: Path) -> Iterator[Manifest]:
-    """The previous version, which changes places with the present one if the block ends well."""
-    with _held(directory, "rollback") as (draft, current):
+    """Roll back: yield the previous version, which becomes current if the block ends well."""
+    with _locked_draft(directory, "rollback") as (draft, current):
         if current.previous is None:
             raise WriteRefused(
                 f"{directory} has no previous version. One is kept from the next --overwrite on."
             )
-        restored = replace(current.previous, previous=_retired(current))
+        restored = replace(current.previous, previous=_as_previous(current))
         yield restored
         _publish(draft, restored)
 
 
 def checkpoints(directory: Path) -> Path:
-    """The one part of `.work/` that outlives a stopped run."""
+    """The folder for a run's checkpoints: the one part of `.work/` that outlives a stopped run."""
     return directory / WORK / "resume"
 
 
 def current_manifest(directory: Path) -> Manifest | None:
-    """None where there is no model, or one too damaged to describe itself."""
+    """The directory's manifest, or None if it has no model or the manifest is damaged."""
     try:
         return read_manifest(directory)
     except NewerFormat:
@@ -81,25 +92,13 @@ def current_manifest(directory: Path) -> Manifest | None:
         return None
 
 
-@contextmanager
-def _held(directory: Path, purpose: str) -> Iterator[tuple[Draft, Manifest]]:
-    read_manifest(directory)  # Leave no lock in a folder that is not a model.
-    with explaining_failure(directory), writer_lock(directory, purpose):
-        current = read_manifest(directory)
-        with _drafting(directory) as draft:
-            yield draft, current
-
-
-def _retired(manifest: Manifest | None) -> Manifest | None:
-    return manifest and replace(manifest, previous=None)
-
-
 def check_target(directory: Path, overwrite: bool) -> None:
+    """Refuse a directory that holds anything but a model, or a model without `overwrite`."""
     if not directory.exists():
         return
     if not directory.is_dir():
         raise WriteRefused(f"{directory} is a file. Give --out a new folder.", "out")
-    names = {path.name for path in directory.iterdir()} - {LOCK, WORK, *LEFT_BY_OTHERS}
+    names = {path.name for path in directory.iterdir()} - {LOCK, WORK, *IGNORED_ENTRIES}
     stored = set(filter(STORED_NAME.fullmatch, names))
     has_vectors = any(name.startswith("vectors.") for name in stored)
     if MANIFEST in names and (current_manifest(directory) or has_vectors):
@@ -109,13 +108,35 @@ def check_target(directory: Path, overwrite: bool) -> None:
                 "or choose another folder.",
                 "out",
             )
-    # Stored files with no manifest are the leavings of a killed writer only beside its `.work/`.
+    # Stored files with no manifest are a killed writer's leftovers only beside its `.work/`.
     elif names - (stored if (directory / WORK).is_dir() else set()):
         raise WriteRefused(
             f"{directory} exists and is not a model, so nothing in it will be replaced, even with "
             "--overwrite. Choose a new or empty folder.",
             "out",
         )
+
+
+@contextmanager
+def explaining_failure(directory: Path) -> Iterator[None]:
+    """Turn an `OSError` during the making of a model into an error that names its real cause."""
+    try:
+        yield
+    except OSError as error:
+        raise _explained(error, directory) from error
+
+
+@contextmanager
+def _locked_draft(directory: Path, purpose: str) -> Iterator[tuple[Draft, Manifest]]:
+    read_manifest(directory)  # Leave no lock in a folder that is not a model.
+    with explaining_failure(directory), writer_lock(directory, purpose):
+        current = read_manifest(directory)
+        with _drafting(directory) as draft:
+            yield draft, current
+
+
+def _as_previous(manifest: Manifest | None) -> Manifest | None:
+    return manifest and replace(manifest, previous=None)
 
 
 @contextmanager
@@ -131,6 +152,7 @@ def _drafting(directory: Path) -> Iterator[Draft]:
 
 
 def _publish(draft: Draft, manifest: Manifest) -> None:
+    """Move the staged files in, and commit by replacing the manifest."""
     with (draft.stage / MANIFEST).open("wb") as file:
         file.write(manifest.to_bytes())
         file.flush()
@@ -158,13 +180,14 @@ def _sweep(draft: Draft) -> None:
                 path.unlink()
 
 
-def _leave_no_trace(directory: Path, made: list[Path]) -> None:
+def _remove_unused_folder(directory: Path, created: list[Path]) -> None:
+    """After a failed first write, remove the lock and the folders that were created for it."""
     if (directory / MANIFEST).exists() or checkpoints(directory).exists():
         return
     shutil.rmtree(directory / WORK, ignore_errors=True)
     with suppress(OSError):
         (directory / LOCK).unlink(missing_ok=True)
-        for folder in made:
+        for folder in created:
             folder.rmdir()
 
 
@@ -177,12 +200,22 @@ def _sync_folder(directory: Path) -> None:
             os.close(descriptor)
 
 
-@contextmanager
-def explaining_failure(directory: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise WriteRefused(
-            f"Could not write to {directory}: {error.strerror or error}. Any model there is "
-            "whole. Check the folder's free space and permissions, and run again."
-        ) from error
+def _explained(error: OSError, directory: Path) -> Exception:
+    cause, intact = error.strerror or str(error), f"Any model in {directory} is whole."
+    if error.errno == errno.ENOMEM:  # As from mmap or fork.
+        return MemoryError(cause)
+    if error.errno in (errno.EMFILE, errno.ENFILE):
+        return WriteRefused(
+            f"Too many files are open. {intact} Raise the limit with `ulimit -n`, and run again."
+        )
+    if isinstance(error.filename, str | bytes | os.PathLike):
+        path = Path(os.fsdecode(error.filename)).absolute()
+        # A parent of the directory counts, since it may have to be made.
+        if not (path.is_relative_to(directory.absolute()) or path in directory.absolute().parents):
+            return InvalidFile(f"Could not use {path}: {cause}. {intact} Check that path.")
+    elif error.errno not in WRITE_ERRNOS and not NUMPY_SHORT_WRITE.search(cause):
+        return WriteRefused(f"The system reported an error: {cause}. {intact} Run again.")
+    return WriteRefused(
+        f"Could not write to {directory}: {cause}. Any model there is whole. "
+        "Check the folder's free space and permissions, and run again."
+    )

@@ -16,7 +16,7 @@ JOINER = "_"
 
 
 def winners(ranks: Ints, no_phrase: int) -> Ints:
-    """Which of a run of adjacent pairs are joined, given each one's rank among the phrases.
+    """The positions of the adjacent pairs to join, given each one's rank among the phrases.
 
     Of two that share a word the commoner wins, or else the earlier. Since a pair's fate depends
     on its neighbours alone, a piece of a line is joined just as the whole line was.
@@ -27,7 +27,7 @@ def winners(ranks: Ints, no_phrase: int) -> Ints:
 
 @dataclass(frozen=True)
 class Phrases:
-    """`pairs` run from the commonest."""
+    """A model's two-word phrases, the commonest first, and how they are joined in a text."""
 
     pairs: Sequence[tuple[str, str]] = ()
 
@@ -48,6 +48,7 @@ class Phrases:
                 yield token, at, at
 
     def joined(self, tokens: list[str]) -> list[str]:
+        """The tokens, with each phrase joined into one."""
         return [word for word, _, _ in self.spans(tokens)] if self.pairs else tokens
 
     def covering(self, tokens: Sequence[str]) -> Sequence[str]:
@@ -79,6 +80,7 @@ NO_PHRASES = Phrases()
 
 
 def put_phrases(draft: Draft, phrases: Phrases) -> None:
+    """Stage the `phrases` part, unless there are none."""
     if phrases.pairs:
         draft.put(PART, {"pairs": list(phrases.pairs)}, {"count": len(phrases.pairs)})
 

@@ -35,11 +35,13 @@ class Term(NamedTuple):
 
 
 def check_word_list(words: Iterable[str], param: str) -> None:
+    """Refuse one string where a list of words is expected, as it would be read letter by letter."""
     if isinstance(words, str):
         raise InvalidRequest(f"{param} is one string; give a list of words.", param)
 
 
 def composed_words(terms: Iterable[Term]) -> list[str]:
+    """The distinct words whose vectors were composed from n-grams."""
     return list(dict.fromkeys(term.word for term in terms if term.row is None))
 
 
@@ -48,6 +50,7 @@ def unit_vectors(terms: Iterable[Term]) -> Floats:
 
 
 def lengths(vectors: Floats) -> Floats:
+    """The Euclidean norm of each vector."""
     # Summed in float64, where the squares of float32 values cannot overflow or vanish.
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64)).astype("f4")
 
@@ -63,7 +66,10 @@ def _divided(values: Floats, norms: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Space:
-    """Rows run from the commonest word to the rarest. `vectors` keep their raw lengths."""
+    """A vocabulary and its matrix of vectors.
+
+    Rows run from the commonest word to the rarest. `vectors` keep their raw lengths.
+    """
 
     vocabulary: Vocabulary
     tokenizer: Tokenizer
@@ -95,7 +101,7 @@ class Space:
 
     @property
     def imported(self) -> bool:
-        """Another tool's vocabulary may be cased, whatever the tokenizer does."""
+        """Whether the vectors are another tool's, whose words may be cased."""
         return self.snapshot.manifest.origin.algorithm == "imported"
 
     @cached_property
@@ -107,7 +113,7 @@ class Space:
         return Subwords.open(self.snapshot, self.dim) if self.snapshot.has(SUBWORDS) else None
 
     def find(self, word: str) -> int | None:
-        """The word as typed, or else as the model's tokenizer folds it, or else as a phrase."""
+        """A word's row, or None. It is tried as typed, then case-folded, then as a phrase."""
         row = self.vocabulary.find(word)
         if row is None:
             rows = map(self.vocabulary.find, self._respellings(word))
@@ -115,6 +121,7 @@ class Space:
         return row
 
     def row(self, word: str, param: str = "word") -> int:
+        """Like `find`, but raises `UnknownWord`, with suggestions."""
         if (row := self.find(word)) is None:
             raise self._unknown(word, param)
         return row
@@ -126,7 +133,7 @@ class Space:
         return term
 
     def terms(self, words: Iterable[str]) -> dict[str, Term]:
-        """By the words as typed. Those that are neither known nor composed are left out."""
+        """The terms of those words that are known or can be composed, keyed as typed."""
         rows = {word: self.find(word) for word in words}
         return {
             word: Term(self.vocabulary[row], row, self.vectors[row])
@@ -135,18 +142,24 @@ class Space:
         } | self.composed([word for word, row in rows.items() if row is None])
 
     def composed(self, unseen: Sequence[str]) -> dict[str, Term]:
-        """Those of the words that have a known n-gram. fastText's are of the word as typed."""
+        """Terms composed from n-grams, for those of the unseen words that have a known one.
+
+        fastText's n-grams are of the word as typed, so an imported model does not fold it.
+        """
         if not (unseen and self.subwords):
             return {}
-        spelt = [(word if self.imported else self.tokenizer.fold(word)).strip() for word in unseen]
-        vectors = self.subwords.compose(spelt)
+        spellings = [
+            (word if self.imported else self.tokenizer.fold(word)).strip() for word in unseen
+        ]
+        vectors = self.subwords.compose(spellings)
         return {
             word: Term(spelling, None, vector)
-            for word, spelling, vector in zip(unseen, spelt, vectors, strict=True)
+            for word, spelling, vector in zip(unseen, spellings, vectors, strict=True)
             if spelling and vector.any()
         }
 
     def known(self, words: Iterable[str], param: str = "words") -> Known:
+        """Look up a list of words, and separate the known from the missing."""
         check_word_list(words, param)
         found = [(word, self.find(word)) for word in words]
         return Known(
@@ -156,10 +169,11 @@ class Space:
         )
 
     def unit(self, rows: int | slice | list[int] | Ints) -> Floats:
+        """The vectors of these rows, scaled to length 1."""
         return _divided(self.vectors[rows], self.norms[rows][..., None])
 
     def cosines(self, queries: Floats, rows: slice | Ints = slice(None)) -> Floats:
-        """Of one unit query, or a matrix of them, with each of `rows`."""
+        """The cosines of one unit query, or a matrix of them, with each of `rows`."""
         return _divided(queries @ self.vectors[rows].T, self.norms[rows])
 
     def _respellings(self, word: str) -> Iterator[str]:
@@ -172,7 +186,7 @@ class Space:
             yield JOINER.join(tokens)
 
     def _unknown(self, word: str, param: str) -> UnknownWord:
-        suggestions = self.vocabulary.spelt_like(word)
+        suggestions = self.vocabulary.similar_spellings(word)
         remedy = (
             f"Did you mean {', '.join(map(repr, suggestions))}?"
             if suggestions

@@ -21,6 +21,8 @@ PART = "subwords"
 
 @dataclass(frozen=True)
 class Subwords:
+    """A model's table of character n-gram vectors, as in fastText."""
+
     scheme: Scheme
     values: Floats
     keys: Ints | None
@@ -50,5 +52,6 @@ class Subwords:
 def subword_files(
     scheme: Scheme, values: Floats | Path, keys: Ints | None = None
 ) -> dict[str, Content]:
+    """The files of the `subwords` part, by role."""
     files: dict[str, Content] = {"scheme": asdict(scheme), "values": values}
     return files if keys is None else files | {"keys": keys}

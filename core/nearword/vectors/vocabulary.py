@@ -10,12 +10,15 @@ from nearword.store.draft import Content
 from nearword.store.snapshot import Snapshot
 
 # Spelling suggestions come from this many of the commonest words.
-SUGGESTED_FROM = 200_000
+SUGGESTION_POOL = 200_000
 LONGEST_MISSPELLING = 64
 
 
 def vocabulary_files(words: Sequence[str]) -> dict[str, Content]:
-    """`words` holds one word a line, `offsets` where each starts, `order` the rows by spelling."""
+    """The files that store a vocabulary, by role.
+
+    `words` holds one word a line, `offsets` where each starts, `order` the rows by spelling.
+    """
     encoded = [word.encode() for word in words]
     offsets = np.zeros(len(words) + 1, np.int64)
     np.cumsum([len(word) + 1 for word in encoded], out=offsets[1:])
@@ -24,6 +27,8 @@ def vocabulary_files(words: Sequence[str]) -> dict[str, Content]:
 
 
 class Vocabulary:
+    """The words by row, and their rows by binary search over the sorted spellings."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._text = snapshot.buffer("vectors", "words")
         offsets, order = snapshot.array("vectors", "offsets"), snapshot.array("vectors", "order")
@@ -43,21 +48,22 @@ class Vocabulary:
         return [self[row] for row in range(len(self))[:count]]
 
     def find(self, word: str) -> int | None:
+        """The row of exactly this spelling, or None."""
         spelling = word.encode(errors="surrogatepass")
         position = bisect_left(self._order, spelling, key=self._spelling)
         if position < len(self) and self._spelling(row := self._order[position]) == spelling:
             return row
         return None
 
-    def starting_with(self, prefix: str, most: int) -> list[int]:
+    def starting_with(self, prefix: str, limit: int) -> list[int]:
         """Rows of the commonest words that begin with `prefix`."""
         spelling = prefix.encode(errors="surrogatepass")
         start = bisect_left(self._order, spelling, key=self._spelling)
         # No UTF-8 text holds the byte 0xff.
         stop = bisect_left(self._order, spelling + b"\xff", key=self._spelling)
-        return np.sort(self._order[start:stop])[:most].tolist()
+        return np.sort(self._order[start:stop])[:limit].tolist()
 
-    def spelt_like(self, word: str, most: int = 5) -> list[str]:
+    def similar_spellings(self, word: str, limit: int = 5) -> list[str]:
         """Known words within a few edits, the closest and then the commonest first."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
@@ -69,13 +75,13 @@ class Vocabulary:
             self._lowered,
             scorer=OSA.distance,
             score_cutoff=min(3, 1 + len(word) // 5),
-            limit=most,
+            limit=limit,
         )
         return [self[row] for _, _, row in matches]
 
     @cached_property
     def _lowered(self) -> list[str]:
-        return [word.lower() for word in self.first(SUGGESTED_FROM)]
+        return [word.lower() for word in self.first(SUGGESTION_POOL)]
 
     def _spelling(self, row: int) -> bytes:
         return self._text[self._offsets[row] : self._offsets[row + 1] - 1]

@@ -1,4 +1,4 @@
-"""Adding classifiers to a model, and keeping them when its vectors are replaced."""
+"""Adding classifiers to a model, and retraining them when its vectors are replaced."""
 
 import logging
 import os
@@ -28,7 +28,10 @@ log = logging.getLogger("nearword")
 
 @dataclass(frozen=True)
 class TrainedClassifier:
-    """`scores` has `dev`, and `test` where the data came with one. An attached model has none."""
+    """The report of `train_classifier`.
+
+    `scores` has `dev`, and `test` where the data came with one. An attached model has none.
+    """
 
     name: str
     trained_on: str
@@ -121,6 +124,7 @@ def _refuse(options: dict[str, Any], why: str) -> None:
 def _put_classifier(
     draft: Draft, name: str, recipe: Recipe, progress: Progress
 ) -> TrainedClassifier:
+    """Train or attach a classifier, and stage it as a part."""
     stopwatch = Stopwatch()
     files, meta, scores = recipe.follow(draft, progress)
     cost = stopwatch.read()

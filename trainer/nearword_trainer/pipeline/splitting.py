@@ -1,6 +1,5 @@
-"""One model for each value of a column, from one pass over the text."""
+"""`train_split`: one model for each value of a column, from one pass over the text."""
 
-import json
 import logging
 import os
 import shutil
@@ -22,7 +21,8 @@ from nearword_trainer.backends.fitting import labelled
 from nearword_trainer.backends.interface import Dataset, Site, open_site
 from nearword_trainer.corpus.splits import Portion
 from nearword_trainer.corpus.summary import FEW_TOKENS
-from nearword_trainer.pipeline.training import announced, learn, publishing_plan
+from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
+from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.runtime.stopwatch import Stopwatch
 
@@ -46,20 +46,26 @@ def train_split(
         check_at_least("period", period, 1)
     plan, root = make_plan(corpus, options), Path(out)
     with _scratch(root) as scratch, open_site(plan, scratch) as site:
-        whole = site.read(_keeping_everything(site, plan, split_by), scratch, progress)
-        parts = [(part, _plan_for(plan, part)) for part in whole.portions(split_by, period, plan)]
-        unfinished = [(part, own) for part, own in parts if not _is_finished(root, part, own)]
-        for part, _ in unfinished:
-            check_target(root / part.folder, plan.overwrite)
-        log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(parts)} values.")
+        whole = site.read(_plan_for_reading(site, plan, split_by), scratch, progress)
+        splits = [
+            (split, _plan_for(plan, split)) for split in whole.portions(split_by, period, plan)
+        ]
+        unfinished = [
+            (split, own_plan)
+            for split, own_plan in splits
+            if not _is_finished(root, split, own_plan)
+        ]
+        for split, _ in unfinished:
+            check_target(root / split.folder, plan.overwrite)
+        log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(splits)} values.")
         whole.foresee(unfinished, progress)
         models = {}
-        for part, own in parts:
+        for split, own_plan in splits:
             try:
-                shown = labelled(progress, part.value)
-                models[part.value] = _train(root, site, whole, part, own, shown)
+                shown = labelled(progress, split.value)
+                models[split.value] = _train(root, site, whole, split, own_plan, shown)
             except InvalidFile as error:
-                log.warning(f"No model for {part.column}={part.value}: {error.message}")
+                log.warning(f"No model for {split.column}={split.value}: {error.message}")
         if not models:
             raise InvalidFile(f"No value of {split_by} has enough text. Split by a coarser column.")
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
@@ -71,19 +77,25 @@ def train_split(
 
 
 def _train(
-    root: Path, site: Site, whole: Dataset, part: Portion, plan: Plan, progress: Progress
+    root: Path, site: Site, whole: Dataset, split: Portion, plan: Plan, progress: Progress
 ) -> Model:
-    directory, stopwatch = root / part.folder, Stopwatch()
-    if _is_finished(root, part, plan):
+    """Train and publish one split's model, unless a resumed run has done so already."""
+    directory, stopwatch = root / split.folder, Stopwatch()
+    if _is_finished(root, split, plan):
         log.info(f"{directory} is already finished.")
         return load(directory)
     with publishing_plan(directory, plan, progress) as new:
-        learn(new, site, whole.extract(part, plan, new.draft.scratch), plan, stopwatch, progress)
-    return announced(load(directory))
+        train_into(
+            new, site, whole.extract(split, plan, new.draft.scratch), plan, stopwatch, progress
+        )
+    return log_written(load(directory))
 
 
-def _keeping_everything(site: Site, plan: Plan, column: str) -> Plan:
-    """Which words are too rare is decided for each value, by its own counts."""
+def _plan_for_reading(site: Site, plan: Plan, column: str) -> Plan:
+    """The plan for reading the whole corpus, with the split's column and every word.
+
+    Which words are too rare is decided for each value, by its own counts.
+    """
     reading, metadata = plan.reading, plan.reading.metadata
     keeps_all_columns = reading.metadata_table is not None and not metadata
     if keeps_all_columns:
@@ -93,28 +105,27 @@ def _keeping_everything(site: Site, plan: Plan, column: str) -> Plan:
     return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))
 
 
-def _plan_for(plan: Plan, part: Portion) -> Plan:
-    """Recorded as the --where that would train this one model alone."""
+def _plan_for(plan: Plan, split: Portion) -> Plan:
+    """One split's plan, recorded as the --where that would train its model alone."""
     others = [
         condition
         for condition in plan.reading.where
-        if column_key(condition.partition("=")[0]) != column_key(part.column)
+        if column_key(condition.partition("=")[0]) != column_key(split.column)
     ]
-    own = (f"{part.column}={cell}" for cell in part.cells)
+    own = (f"{split.column}={cell}" for cell in split.cells)
     return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
 
 
-def _is_finished(root: Path, part: Portion, plan: Plan) -> bool:
+def _is_finished(root: Path, split: Portion, plan: Plan) -> bool:
     """Whether the run that is being resumed has already published this model."""
-    manifest = current_manifest(root / part.folder) if plan.resume else None
+    manifest = current_manifest(root / split.folder) if plan.resume else None
     if manifest is None or ("text" in manifest.parts) != plan.keep_text:
         return False
     origin = manifest.origin
-    return (origin.algorithm, origin.settings, (origin.corpus or {}).get("fingerprint")) == (
-        plan.algorithm,
-        json.loads(json.dumps(plan.recipe())),
-        part.fingerprint,
-    )
+    return (
+        (origin.algorithm, (origin.corpus or {}).get("fingerprint"))
+        == (plan.algorithm, split.fingerprint)
+    ) and changed_setting(origin.settings, plan.recipe(), RESOURCE_SETTINGS) is None
 
 
 def _tokens(model: Model) -> int:

@@ -1,4 +1,4 @@
-"""From text to a published model."""
+"""`train`: the whole run, from text to a published model."""
 
 import logging
 import os
@@ -41,9 +41,9 @@ def train(
         open_site(plan, new.draft.scratch) as site,
     ):
         dataset = site.read(plan, new.draft.scratch, progress)
-        learn(new, site, dataset, plan, stopwatch, progress)
+        train_into(new, site, dataset, plan, stopwatch, progress)
     log.info(dataset.summary.describe())
-    return announced(load(out))
+    return log_written(load(out))
 
 
 def publishing_plan(
@@ -55,7 +55,7 @@ def publishing_plan(
     )
 
 
-def learn(
+def train_into(
     new: Publication,
     site: Site,
     dataset: Dataset,
@@ -63,7 +63,7 @@ def learn(
     stopwatch: Stopwatch,
     progress: Progress,
 ) -> None:
-    """Fill an empty draft with the vectors and every part that the plan asks for."""
+    """Fill an empty publication with the vectors and every part that the plan asks for."""
     draft, saved = new.draft, checkpoints(new.draft.directory)
     origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
     with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):
@@ -83,7 +83,8 @@ def learn(
     draft.origin = replace(origin, training=record | site.account(stopwatch.read()))
 
 
-def announced(model: Model) -> Model:
+def log_written(model: Model) -> Model:
+    """Log a summary of a model that was just trained, and return it."""
     info = model.info()
     assert info.training is not None
     log.info(
