@@ -1,5 +1,7 @@
 """Every writer and check follows the declarations of the kinds of part."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -10,8 +12,7 @@ from nearword.parts.kinds import KINDS, STANDALONE, kind_of
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.store.writer import amended_model
 from nearword_trainer import train
-from support.classifiers import review_model, with_classifier
-from support.language import with_language_model
+from support.classifiers import review_model
 from support.models import random_model
 from support.parts import with_every_part
 from support.topics import QUICK
@@ -31,19 +32,22 @@ def train_over(target, _, corpus):
     train(corpus, target, overwrite=True, **QUICK)
 
 
+@pytest.fixture(scope="module")
+def full_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kinds") / "model"
+    review_model(folder)
+    return with_every_part(folder)
+
+
 @pytest.fixture
-def target(tmp_path):
-    review_model(tmp_path / "target")
-    with_classifier(tmp_path / "target")
-    with_language_model(tmp_path / "target")
-    return tmp_path / "target"
+def target(full_model, tmp_path):
+    return shutil.copytree(full_model.snapshot.directory, tmp_path / "target")
 
 
 @pytest.mark.parametrize("write", [debias_over, import_over, train_over])
 def test_each_writer_keeps_what_it_can_and_warns_of_the_rest(
     write, target, tmp_path, topic_corpus, caplog
 ):
-    with_every_part(target)
     write(target, tmp_path, topic_corpus)
     assert list(nearword.load(target).info().parts) == ["lm.word"]
     assert nearword.verify(target).ok
@@ -55,7 +59,7 @@ def test_each_writer_keeps_what_it_can_and_warns_of_the_rest(
 def test_debiasing_in_place_reports_each_loss_once(target, caplog):
     model = nearword.load(target)
     report = nearword.debias(model, target, pairs=[model.words(2)], overwrite=True)
-    assert report.parts_dropped == ["classifier.sentiment"]
+    assert report.parts_dropped == ["context", "dimensions", "replicates", "classifier.sentiment"]
     assert caplog.text.count("lacks the classifier") == 1
 
 
@@ -93,5 +97,5 @@ def test_one_declaration_gets_a_new_kind_checked_and_carried_over(directory, mon
     assert [fault.cause for fault in nearword.verify(directory).faults] == ["its notes are not two"]
 
 
-def test_every_part_that_nearword_writes_is_declared(target):
-    assert all(kind_of(part) in KINDS for part in with_every_part(target).snapshot.manifest.parts)
+def test_every_part_that_nearword_writes_is_declared(full_model):
+    assert all(kind_of(part) in KINDS for part in full_model.snapshot.manifest.parts)

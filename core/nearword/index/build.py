@@ -30,11 +30,11 @@ PROBES_GROWTH, PROBES_STEPS = 1.25, 24
 RECALL_AT = 10
 SAMPLED_QUERIES = 2000
 MIN_RECALL = 0.99
-# The codes may lose only this little, which leaves max_words of the slack to the costlier probes.
+# The codes may lose only this little, which leaves most of the slack to the costlier probes.
 MIN_RECALL_OF_CODES = 0.997
 # The neighbour table stores this many for each of the commonest words.
 TABLE_WIDTH = 20
-# Bounds words x effort x dimensions, so that the table takes a few minutes at max_words.
+# Bounds words x effort x dimensions, so that the table takes a few minutes at most.
 TABLE_WORK = 8e9
 # A word's row of the table is larger than its code, so a compressed index keeps few.
 COMPRESSED_TABLE = 10_000

@@ -17,13 +17,13 @@ from nearword.runtime.progress import Progress, silent
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
 from nearword.store.writer import check_target, current_manifest, explaining_failure
-from nearword_trainer.backends.fitting import labelled
-from nearword_trainer.backends.interface import Dataset, Site, open_site
+from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.corpus.splits import Portion
 from nearword_trainer.corpus.summary import FEW_TOKENS
 from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
 from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
+from nearword_trainer.runtime.run import labelled
 from nearword_trainer.runtime.stopwatch import Stopwatch
 
 log = logging.getLogger("nearword")
@@ -45,10 +45,10 @@ def train_split(
     if period is not None:
         check_at_least("period", period, 1)
     plan, root = make_plan(corpus, options), Path(out)
-    with _scratch(root) as scratch, open_site(plan, scratch) as site:
-        whole = site.read(_plan_for_reading(site, plan, split_by), scratch, progress)
+    with _scratch(root) as scratch, open_backend(plan, scratch) as backend:
+        whole = backend.read(_plan_for_reading(backend, plan, split_by), scratch, progress)
         splits = [
-            (split, _plan_for(plan, split)) for split in whole.portions(split_by, period, plan)
+            (split, _plan_for(plan, split)) for split in whole.find_splits(split_by, period, plan)
         ]
         unfinished = [
             (split, own_plan)
@@ -58,12 +58,12 @@ def train_split(
         for split, _ in unfinished:
             check_target(root / split.folder, plan.overwrite)
         log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(splits)} values.")
-        whole.foresee(unfinished, progress)
+        whole.start_splits(unfinished, progress)
         models = {}
         for split, own_plan in splits:
             try:
                 shown = labelled(progress, split.value)
-                models[split.value] = _train(root, site, whole, split, own_plan, shown)
+                models[split.value] = _train(root, backend, whole, split, own_plan, shown)
             except InvalidFile as error:
                 log.warning(f"No model for {split.column}={split.value}: {error.message}")
         if not models:
@@ -77,7 +77,7 @@ def train_split(
 
 
 def _train(
-    root: Path, site: Site, whole: Dataset, split: Portion, plan: Plan, progress: Progress
+    root: Path, backend: Backend, whole: Dataset, split: Portion, plan: Plan, progress: Progress
 ) -> Model:
     """Train and publish one split's model, unless a resumed run has done so already."""
     directory, stopwatch = root / split.folder, Stopwatch()
@@ -86,12 +86,12 @@ def _train(
         return load(directory)
     with publishing_plan(directory, plan, progress) as new:
         train_into(
-            new, site, whole.extract(split, plan, new.draft.scratch), plan, stopwatch, progress
+            new, backend, whole.extract(split, plan, new.draft.scratch), plan, stopwatch, progress
         )
     return log_written(load(directory))
 
 
-def _plan_for_reading(site: Site, plan: Plan, column: str) -> Plan:
+def _plan_for_reading(backend: Backend, plan: Plan, column: str) -> Plan:
     """The plan for reading the whole corpus, with the split's column and every word.
 
     Which words are too rare is decided for each value, by its own counts.
@@ -99,7 +99,7 @@ def _plan_for_reading(site: Site, plan: Plan, column: str) -> Plan:
     reading, metadata = plan.reading, plan.reading.metadata
     keeps_all_columns = reading.metadata_table is not None and not metadata
     if keeps_all_columns:
-        metadata = tuple(site.metadata_columns(plan))
+        metadata = tuple(backend.metadata_columns(plan))
     if column_key(column) not in map(column_key, metadata):
         metadata = (*metadata, column)
     return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))

@@ -15,7 +15,7 @@ from nearword.parts.publishing import Publication, publishing, put_vectors
 from nearword.runtime.progress import Progress, silent
 from nearword.store.manifest import Origin
 from nearword.store.writer import checkpoints
-from nearword_trainer.backends.interface import Dataset, Site, open_site
+from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import carry_over
 from nearword_trainer.pipeline.resuming import resumable
@@ -38,10 +38,10 @@ def train(
     plan = make_plan(corpus, options)
     with (
         publishing_plan(Path(out), plan, progress) as new,
-        open_site(plan, new.draft.scratch) as site,
+        open_backend(plan, new.draft.scratch) as backend,
     ):
-        dataset = site.read(plan, new.draft.scratch, progress)
-        train_into(new, site, dataset, plan, stopwatch, progress)
+        dataset = backend.read(plan, new.draft.scratch, progress)
+        train_into(new, backend, dataset, plan, stopwatch, progress)
     log.info(dataset.summary.describe())
     return log_written(load(out))
 
@@ -57,7 +57,7 @@ def publishing_plan(
 
 def train_into(
     new: Publication,
-    site: Site,
+    backend: Backend,
     dataset: Dataset,
     plan: Plan,
     stopwatch: Stopwatch,
@@ -80,7 +80,7 @@ def train_into(
             put_replicates(draft, dataset.replicates(plan, saved, progress))
         new.complete({CLASSIFIER: carry_over})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
-    draft.origin = replace(origin, training=record | site.account(stopwatch.read()))
+    draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))
 
 
 def log_written(model: Model) -> Model:
