@@ -76,7 +76,7 @@ def test_zero_and_repeated_vectors(tmp_path):
     assert [n.score for n in model.neighbors("500").neighbors] == pytest.approx([1] * 10)
 
 
-def test_it_gives_way_to_exact_where_it_cannot_work(tmp_path, monkeypatch, caplog):
+def test_it_falls_back_to_exact_where_it_cannot_work(tmp_path, monkeypatch, caplog):
     assert random_model(tmp_path / "few", 200, index="compressed").info().index.kind == "exact"
     monkeypatch.setattr(build, "RERANK_STEPS", (11,))
     assert random_model(tmp_path / "m", 1100, index="compressed").info().index.kind == "exact"

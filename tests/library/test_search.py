@@ -61,7 +61,7 @@ def test_auto_chooses_by_size(tmp_path, monkeypatch):
     assert scanned.neighbors("w3") == scanned.neighbors("w3", exact=True)
 
 
-def test_an_index_that_cannot_reach_the_recall_gives_way_to_exact(tmp_path, monkeypatch, caplog):
+def test_an_index_that_cannot_reach_the_recall_falls_back_to_exact(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(build, "EF_SEARCH_STEPS", (1,))
     assert random_model(tmp_path / "m", 3000, 64, index="approximate").info().index.kind == "exact"
     assert "cannot reach a recall" in caplog.text

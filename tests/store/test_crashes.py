@@ -17,7 +17,7 @@ from support.models import build_model, random_model
 from support.stores import strays, whole_version
 from support.topics import TOPICS, topic_documents, write_topic_corpus
 
-VICTIM = Path(__file__).with_name("victim.py")
+FAULT_INJECTOR = Path(__file__).with_name("fault_injector.py")
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 # Where the writing starts. The steps before it are the same as `import`'s and `rollback`'s.
@@ -54,7 +54,9 @@ def outcomes(how, directory, command, wrapper=()):
     """Pairs of a run's exit status and a copy of what it left, and all that the runs said."""
     results = directory.parent.with_name("results")
     results.mkdir()
-    arguments = map(str, [*wrapper, sys.executable, VICTIM, how, directory, results, *command])
+    arguments = map(
+        str, [*wrapper, sys.executable, FAULT_INJECTOR, how, directory, results, *command]
+    )
     done = subprocess.run(
         list(arguments), capture_output=True, text=True, timeout=600, env=os.environ | ONE_THREAD
     )

@@ -83,7 +83,7 @@ def test_repair_does_not_index_damaged_vectors(directory, cli):
     assert len(rollback(directory)) == 40
 
 
-def test_rollback_changes_places_with_the_previous_version(directory, cli):
+def test_rollback_swaps_with_the_previous_version(directory, cli):
     before = verify(directory)
     assert before.previous_version in cli("rollback", directory).out
     assert (whole_version(directory), len(nearword.load(directory))) == (

@@ -1,6 +1,6 @@
 """Runs a nearword command many times, and makes each run fail in another way.
 
-    victim.py HOW DIRECTORY RESULTS COMMAND...
+    fault_injector.py HOW DIRECTORY RESULTS COMMAND...
 
 What each run leaves in DIRECTORY is copied to RESULTS/<n>, and its exit status printed. The runs
 are forks of this process, so that Python and the kernels are loaded only once.
@@ -148,10 +148,10 @@ def with_small_files():
     with_growing_room(lambda room: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
 
 
-WAYS = {
+FAULT_MODES = {
     "steps": at_every_step,
     "random": at_random,
     "tmpfs": on_a_full_disk,
     "rlimit": with_small_files,
 }
-WAYS[how]()
+FAULT_MODES[how]()
