@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import nearword
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from support.needs import lacking
 from support.service import free_port
 
@@ -87,7 +87,9 @@ def test_retraining_with_no_corpus_is_refused(tmp_path):
 
 def test_the_services_settings_reach_it_from_the_env_file(tmp_path):
     fixed = {"models", "host", "port", "transformer", "causal_model"}
-    given = {f"NEARWORD_{name.upper()}": "7" for name in Settings.model_fields.keys() - fixed}
+    given = {
+        f"NEARWORD_{name.upper()}": "7" for name in ServiceSettings.model_fields.keys() - fixed
+    }
     found = every_service(tmp_path, "\n".join(map("=".join, given.items())))
     for name in ("server", "replica"):
         assert given.items() <= found[name]["environment"].items()

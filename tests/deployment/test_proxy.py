@@ -18,7 +18,7 @@ import httpx
 import pytest
 
 from nearword_app.api.schema import ErrorResponse
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from support.models import random_model
 from support.needs import lacking
 from support.service import HELD, eventually, free_port, metric, real_server
@@ -150,7 +150,7 @@ def test_no_request_fails_as_replicas_stop_die_and_join(tmp_path, monkeypatch):
 
 
 def test_the_proxys_own_errors_have_the_services_shape():
-    limit = Settings().max_body_bytes
+    limit = ServiceSettings().max_body_bytes
     with proxy(ADDRESSES[:1], free_port()) as front:
         down = front.http.get("/v1/info")
         large = front.http.post("/v1/neighbors", content=b" " * (limit + 1))

@@ -11,7 +11,7 @@ import pytest
 from nearword_app.api import app, fields, routes
 from nearword_app.api.errors import STATUSES
 from nearword_app.api.middleware import limits as request_limits
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from support.openapi import LIMITS
 from support.service import every_operation
 
@@ -50,8 +50,8 @@ def checked_limits(code):
 
 def test_every_setting_is_listed_with_its_default():
     listed = set(re.findall(r"(?m)^\| `NEARWORD_(\w+)`", OPERATIONS.read_text()))
-    assert listed == {name.upper() for name in Settings.model_fields}
-    for name, field in Settings.model_fields.items():
+    assert listed == {name.upper() for name in ServiceSettings.model_fields}
+    for name, field in ServiceSettings.model_fields.items():
         (row,) = rows(OPERATIONS, f"`NEARWORD_{name.upper()}`")
         default = field.get_default(call_default_factory=True)
         expected = "" if default in (None, "", []) else str(default).lower()

@@ -1,5 +1,7 @@
 """What `--help` tells a new user."""
 
+import re
+
 import typer
 
 from nearword_app.cli.main import app
@@ -9,8 +11,8 @@ COMMANDS = typer.main.get_command(app).commands
 
 def test_the_overview_begins_with_making_a_model_and_then_querying_it(cli):
     text = cli("--help").out
-    places = [text.index(f"\u2502 {name} ") for name in ("demo", "train", "neighbors", "serve")]
-    assert places == sorted(places)
+    listed = re.findall(r"(?m)^\S (demo|train|neighbors|serve) ", text)
+    assert listed == ["demo", "train", "neighbors", "serve"]
 
 
 def test_every_command_argument_and_flag_is_described():

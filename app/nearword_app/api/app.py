@@ -19,13 +19,13 @@ from nearword_app.api.middleware.limits import BodyLimitMiddleware
 from nearword_app.api.models import ServedModels
 from nearword_app.api.routes import ROUTE_MODULES
 from nearword_app.api.schema import complete_schema
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import Metrics
 
 LIGHT_THREADS, LIGHT_QUEUE = 2, 1024
 
 
-def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI:
+def create_app(settings: ServiceSettings, metrics_folder: str | None = None) -> FastAPI:
     """Build the application.
 
     It loads and checks the models, so a bad one is an error here rather than at a request.
@@ -56,7 +56,7 @@ def create_app(settings: Settings, metrics_folder: str | None = None) -> FastAPI
     return app
 
 
-def _middleware(app: FastAPI, settings: Settings) -> list[Middleware]:
+def _middleware(app: FastAPI, settings: ServiceSettings) -> list[Middleware]:
     """The middleware stack, outermost first."""
     paths = {getattr(route, "path", "") for route in app.routes}
     stack = [Middleware(InstrumentationMiddleware, app.state.metrics, paths, settings)]

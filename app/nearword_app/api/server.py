@@ -9,12 +9,12 @@ from functools import partial
 
 from nearword import InvalidRequest
 from nearword_app.api.app import create_app
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import log, start_logging
 from nearword_app.api.workers import run_worker, supervise
 
 
-def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -> None:
+def serve(settings: ServiceSettings, on_ready: Callable[[str], object] | None = None) -> None:
     """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once requests are answered."""
     with listen(settings) as listener:
         ready = partial(announce, settings, listener.getsockname()[:2], on_ready)
@@ -29,7 +29,7 @@ def serve(settings: Settings, on_ready: Callable[[str], object] | None = None) -
             supervise(settings, listener, ready)
 
 
-def listen(settings: Settings) -> socket.socket:
+def listen(settings: ServiceSettings) -> socket.socket:
     """A socket that listens on the configured host and port."""
     host, port = settings.host.strip("[]"), settings.port
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -50,7 +50,7 @@ def listen(settings: Settings) -> socket.socket:
 
 
 def announce(
-    settings: Settings, address: tuple[str, int], on_ready: Callable[[str], object] | None
+    settings: ServiceSettings, address: tuple[str, int], on_ready: Callable[[str], object] | None
 ) -> None:
     """Log the address, with a warning if it is public and needs no key, and call `on_ready`."""
     host, port = address

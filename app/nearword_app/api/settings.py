@@ -18,7 +18,7 @@ def _split(value: Any) -> Any:
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
-class Settings(BaseSettings):
+class ServiceSettings(BaseSettings):
     """The service's settings. docs/operations.md describes each."""
 
     model_config = SettingsConfigDict(
@@ -62,10 +62,12 @@ class Settings(BaseSettings):
         return [origin.rstrip("/").lower() for origin in origins]
 
 
-def read_settings(**given: Any) -> Settings:
+def read_settings(**given: Any) -> ServiceSettings:
     """The settings from the environment, overridden by each given value that is not None."""
     try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
+        return ServiceSettings(
+            **{name: value for name, value in given.items() if value is not None}
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])

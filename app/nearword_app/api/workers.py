@@ -21,7 +21,7 @@ from prometheus_client.multiprocess import mark_process_dead
 from nearword import DamagedModel, NearwordError
 from nearword_app.api.app import create_app
 from nearword_app.api.middleware.limits import HeaderLimitProtocol
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import log, start_logging
 
 SECONDS_BETWEEN_RESTARTS = 1.0
@@ -56,7 +56,9 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
     server.run([listener])
 
 
-def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[], object]) -> None:
+def supervise(
+    settings: ServiceSettings, listener: socket.socket, on_ready: Callable[[], object]
+) -> None:
     """Keep `settings.workers` processes serving. Raises if they cannot start in the first place."""
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
@@ -89,7 +91,9 @@ def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[]
 class WorkerProcess:
     """The supervisor's handle on one serving process."""
 
-    def __init__(self, settings: Settings, listener: socket.socket, metrics_folder: str) -> None:
+    def __init__(
+        self, settings: ServiceSettings, listener: socket.socket, metrics_folder: str
+    ) -> None:
         context = multiprocessing.get_context("spawn")
         self._metrics_folder = metrics_folder
         self._pipe, child_end = context.Pipe()
@@ -114,7 +118,7 @@ class WorkerProcess:
 
 
 def _worker_main(
-    settings: Settings, listener: socket.socket, folder: str, parent: Connection
+    settings: ServiceSettings, listener: socket.socket, folder: str, parent: Connection
 ) -> None:
     # Ctrl-C reaches the whole group. The parent turns it into a SIGTERM for each worker.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

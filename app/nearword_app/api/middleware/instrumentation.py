@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearword_app.api.context import SCOPE_KEY, RequestContext
 from nearword_app.api.errors import InternalError, error_response
-from nearword_app.api.settings import Settings
+from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import Metrics
 
 REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -26,7 +26,7 @@ class InstrumentationMiddleware:
     """Gives each request its context, records its outcome, and turns a crash into a 500."""
 
     def __init__(
-        self, app: ASGIApp, metrics: Metrics, routes: Collection[str], settings: Settings
+        self, app: ASGIApp, metrics: Metrics, routes: Collection[str], settings: ServiceSettings
     ) -> None:
         self.app, self.metrics, self.routes = app, metrics, routes
         self.prefix, self.access_log = settings.root_path, settings.access_log
