@@ -18,7 +18,11 @@ from support.service import every_operation
 ROOT = Path(__file__).parents[2]
 OPERATIONS, API = (ROOT / "docs" / name for name in ("operations.md", "api.md"))
 # The library's modules with limits that a request can reach before any limit of its route.
-LIBRARY = ["classifiers.transformer", "contextual.masks", "contextual.similarity"]
+LIBRARY = [
+    "nearword.classifiers.transformer",
+    "nearword.contextual.masks",
+    "nearword.contextual.similarity",
+]
 CHECKS = ("check_limit", "check_characters")
 # A limit above this only keeps a number within its type.
 UNREACHED = 10**9
@@ -89,7 +93,7 @@ def test_the_limits_that_the_schema_cannot_express_are_listed():
             listed = numbers(rows(OPERATIONS, f"`{route.path}`"))
             assert checked_limits(route.endpoint) - shared <= listed, route.path
     for name in LIBRARY:
-        assert checked_limits(import_module(f"nearword.{name}")) <= numbers(rows(OPERATIONS)), name
+        assert checked_limits(import_module(name)) <= numbers(rows(OPERATIONS)), name
 
 
 def test_every_metric_is_listed(http):
