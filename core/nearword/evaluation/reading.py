@@ -1,173 +1,89 @@
-"""Analogy and word-pair files, told apart by what they hold."""
+"""Reading an evaluation file: analogy questions or rated word pairs, told apart by content."""
 
 import logging
-import re
 from dataclasses import dataclass
-from itertools import pairwise
 
-from nearword.files.columns import column_key, list_columns
+from nearword.files.columns import list_columns
 from nearword.files.finding import StrPath, some
-from nearword.files.rows import (
-    Row,
-    chosen_columns,
-    column_kinds,
-    find_selection,
-    number,
-    read_text,
-    split_rows,
-    without_title,
-)
+from nearword.files.header import SmallTable
+from nearword.files.ratings import rated_pairs, without_comments
+from nearword.files.rows import Row, column_kinds
+from nearword.files.tables import find_selection, read_rows
 from nearword.runtime.errors import InvalidFile
 
-RATING_HEADING = re.compile(r"simlex999|(human)?\(?mean\)?|score|sim(ilarity)?|rating|relatedness")
-QUESTION_HEADING = re.compile(r"abc(d|expected|answer)|(word[1-4a-d]){3}.*")
-WORD_HEADING = re.compile(r"(word|term|item|w)[12ab]")
-NO_RATING = re.compile(r"nan|n/?a|null|[-+]?inf|#.*", re.IGNORECASE)
-UNNAMED = "all"
+DEFAULT_CATEGORY = "all"
 
 
 @dataclass(frozen=True)
 class Analogies:
-    """Each question is four words: a is to b as c is to d."""
+    """Analogy questions by category. Each is four words: a is to b as c is to d."""
 
     categories: dict[str, list[list[str]]]
 
 
 @dataclass(frozen=True)
 class RatedPairs:
+    """Pairs of words, each with the similarity that people gave it."""
+
     pairs: list[tuple[str, str, float]]
 
 
 def read_test(file: StrPath, *, encoding: str = "utf-8") -> Analogies | RatedPairs:
+    """Read a file of analogies or of rated pairs. `FILE#a,b,c` chooses its columns."""
     source, names = find_selection(file)
-    rows = split_rows(read_text(source, encoding), source.name, spaces=True)
-    rows = [row for row in rows if not row.cells[0].startswith("#")]
-    body = without_title([row for row in rows if _category(row) is None])
-    if names and body:
-        return _chosen(source.name, body, names)
-    words, numbers = column_kinds(body)
-    sectioned = any(_category(row) is not None for row in rows)
-    if sorted(words + numbers) == [0, 1, 2, 3] and (sectioned or not numbers):
-        return _analogies(source.name, rows)
-    if len(words) < 2:
+    if len(names) not in (0, 3, 4):
+        raise InvalidFile(
+            f"{source.name}: name two words and a rating, or the four words of an analogy."
+        )
+    rows = without_comments(read_rows(source, names, encoding))
+    sections = {row.line: name for row in rows if (name := _category(row)) is not None}
+    table = SmallTable.below_title(source.name, [r for r in rows if r.line not in sections], names)
+    if not table.rows:
         raise _not_a_test(source.name)
-    if ratings := [at for at in numbers if at > words[0] or not _counts_rows(body, at)]:
-        pair = _word_columns(source.name, body[0], words)
-        rating = _rating_column(source.name, body[0], pair, ratings)
-        return _rated_pairs(source.name, [*pair, rating], body)
-    if len(words) < 4 or len(body[0].cells) != len(body[-1].cells):
+    words, numbers = column_kinds(table.rows)
+    if len(names) == 4:
+        return _analogies(table, table.places(names), sections)
+    if not names and sorted(words + numbers) == [0, 1, 2, 3] and (sections or not numbers):
+        return _analogies(table, None, sections)
+    if pairs := rated_pairs(table, names, strict=False):
+        return RatedPairs([pair[:3] for pair in pairs])
+    first, last = table.rows[0], table.rows[-1]
+    if names or len(words) < 4 or len(first.cells) != len(last.cells):
         raise _not_a_test(source.name)
     example = ",".join(str(at + 1) for at in words[-4:])
     raise InvalidFile(
         f"{source.name} has more columns than an analogy's four, and begins: "
-        f"{list_columns(body[0].cells)}. Name the four, by heading or by number, as in "
+        f"{list_columns(first.cells)}. Name the four, by heading or by number, as in "
         f"'{source.name}#{example}'."
     )
 
 
-def _chosen(name: str, rows: list[Row], names: list[str]) -> Analogies | RatedPairs:
-    places, rows = chosen_columns(name, rows, names)
-    if len(places) == 4:
-        return _analogies(name, [Row(row.line, list(map(row.cell, places))) for row in rows])
-    if len(places) == 3:
-        return _rated_pairs(name, places, rows)
-    raise InvalidFile(f"{name}: name two words and a rating, or the four words of an analogy.")
-
-
-def _counts_rows(rows: list[Row], place: int) -> bool:
-    cells = [row.cell(place) for row in rows[1:]]
-    return (
-        len(cells) > 1
-        and all(map(str.isdecimal, cells))
-        and all(int(below) == int(above) + 1 for above, below in pairwise(cells))
-    )
-
-
 def _category(row: Row) -> str | None:
-    text = " ".join(row.cells)
-    return text[1:].strip() if text.startswith(":") and len(row.cells) != 4 else None
+    """The category that a line such as `: family` starts."""
+    if not row.cell(0).startswith(":") or len(cells := row.trimmed().cells) == 4:
+        return None
+    return " ".join(cells)[1:].strip() or DEFAULT_CATEGORY
 
 
-def _analogies(name: str, rows: list[Row]) -> Analogies:
+def _analogies(table: SmallTable, places: list[int] | None, sections: dict[int, str]) -> Analogies:
+    """The questions in the columns at `places`. `sections` holds the categories by line."""
     categories: dict[str, list[list[str]]] = {}
-    current, bad = UNNAMED, []
-    for row in rows:
-        if (category := _category(row)) is not None:
-            current = category or UNNAMED
-        elif len(row.cells) != 4 or not all(row.cells):
-            bad.append(row)
-        elif categories or not QUESTION_HEADING.fullmatch(column_key("".join(row.cells))):
-            categories.setdefault(current, []).append(row.cells)
-    _report(name, bad, sum(map(len, categories.values())), "four words")
-    return Analogies(categories)
-
-
-def _word_columns(name: str, first: Row, words: list[int]) -> list[int]:
-    headed = [at for at in words if WORD_HEADING.fullmatch(column_key(first.cell(at)))]
-    if len(headed) == 2:
-        return headed
-    if len(words) > 2:
+    current, left_out, starts = DEFAULT_CATEGORY, [], sorted(sections, reverse=True)
+    for row in table.body(places or range(4)):
+        while starts and starts[-1] < row.line:
+            current = sections[starts.pop()]
+        question = [row.cell(at) for at in places] if places else row.cells
+        if len(question) != 4 or not all(question):
+            left_out.append(f"line {row.line:,}")
+        elif not question[0].startswith("#"):  # Otherwise it is commented out.
+            categories.setdefault(current, []).append(question)
+    if sum(map(len, categories.values())) <= len(left_out):
+        raise _not_a_test(table.file)
+    if left_out:
         logging.getLogger("nearword").warning(
-            "%s: took the pairs from columns %s and %s, which begin: %s. To choose others, name "
-            "the two words and the rating, as in '%s#2,3,4'.",
-            *(name, words[0] + 1, words[1] + 1),
-            *(list_columns([first.cell(at) for at in words[:2]]), name),
+            f"{table.file}: left out {some(left_out)}: not four words."
         )
-    return words[:2]
-
-
-def _rating_column(name: str, first: Row, words: list[int], numbers: list[int]) -> int:
-    # Numbers before the words are usually row numbers.
-    after = [at for at in numbers if at > words[1]] or numbers
-    headed = [at for at in numbers if RATING_HEADING.fullmatch(column_key(first.cell(at)))]
-    for places in (headed, after):
-        if len(places) == 1:
-            return places[0]
-    raise InvalidFile(
-        f"{name} has several columns of numbers, and begins: {list_columns(first.cells)}. Name "
-        f"the two words and the rating, by heading or by number, as in '{name}#1,2,3'."
-    )
-
-
-def _rated_pairs(name: str, places: list[int], rows: list[Row]) -> RatedPairs:
-    if rows and _is_header(rows[0], places[2]):
-        _check_whole_ratings(name, rows, places[2])
-        rows = rows[1:]
-    pairs, bad = [], []
-    for row in rows:
-        a, b, written = map(row.cell, places)
-        if a and b and (rating := number(written)) is not None:
-            pairs.append((a, b, rating))
-        else:
-            bad.append(row)
-    _report(name, bad, len(pairs), "two words and a number")
-    return RatedPairs(pairs)
-
-
-def _is_header(row: Row, rating: int) -> bool:
-    """As opposed to a first pair with a fault, which is reported like any other."""
-    cell = row.cell(rating)
-    numberless = all(number(other) is None for other in row.cells) and not NO_RATING.fullmatch(cell)
-    return numberless or bool(RATING_HEADING.fullmatch(column_key(cell)))
-
-
-def _check_whole_ratings(name: str, rows: list[Row], rating: int) -> None:
-    """An unquoted 7,35 in a comma-separated file would be read as 7."""
-    if rating == len(rows[0].cells) - 1:
-        for row in rows[1:]:
-            if row.cell(rating).lstrip("-").isdecimal() and row.cell(rating + 1).isdecimal():
-                raise InvalidFile(
-                    f"{name}, line {row.line:,}: {row.cell(rating)},{row.cell(rating + 1)} is two "
-                    "cells under one heading. Write the rating with a decimal point."
-                )
-
-
-def _report(name: str, bad: list[Row], good: int, expected: str) -> None:
-    if good <= len(bad):
-        raise _not_a_test(name)
-    if bad:
-        lines = some([f"line {row.line}" for row in bad])
-        logging.getLogger("nearword").warning("%s: left out %s: not %s.", name, lines, expected)
+    return Analogies(categories)
 
 
 def _not_a_test(name: str) -> InvalidFile:

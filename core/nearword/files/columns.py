@@ -1,4 +1,4 @@
-"""Matching the column names that users type with the ones that files hold."""
+"""A table's columns, found by the names that users type, and its cells as text."""
 
 import re
 import unicodedata
@@ -35,3 +35,22 @@ def find_column(file: str, columns: Sequence[str], name: str) -> int:
     if len(found) > 1:
         raise InvalidFile(f"{file} has {len(found)} columns named {name!r}. Rename all but one.")
     return found[0]
+
+
+def cell_text(value: object, file: str, column: str) -> str:
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return "" if value != value else str(value).removesuffix(".0")
+        case list():
+            return " ".join(cell_text(item, file, column) for item in value).strip()
+        case dict() | tuple() | bytes():
+            raise InvalidFile(
+                f"{file}: column {column!r} holds objects or bytes. Choose a column of text."
+            )
+    return str(value)

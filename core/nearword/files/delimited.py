@@ -12,15 +12,18 @@ from functools import partial
 from itertools import islice
 from typing import TextIO
 
-from nearword.files.columns import find_column
-from nearword.files.header import NO_SEPARATOR, find_header
-from nearword.files.source import Source
+from nearword.files.columns import find_column, has_columns
+from nearword.files.header import find_start, report_title
+from nearword.files.rows import Row, find_separator, parse_leniently
+from nearword.files.source import Decoding, Source
 from nearword.runtime.errors import InvalidFile
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 20
 SPAN_CHARACTERS = 1 << 20
 LONGEST_CELL = (1 << 31) - 1
+# A table of one column has no separator, so a comma in it is text.
+NO_SEPARATOR = "\x1f"
 
 
 @dataclass
@@ -37,20 +40,30 @@ class StrayQuote(InvalidFile):
 
 
 class DelimitedTable:
-    def __init__(
-        self, source: Source, needs: Sequence[str], encoding: str, errors: str | None
-    ) -> None:
+    def __init__(self, source: Source, needs: Sequence[str], decoding: Decoding) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self._name = source.name
-        self._open = partial(source.open_text, encoding=encoding, errors=errors)
+        self._open = partial(source.open_text, **decoding)
         with self._open() as text:
             head = text.readlines(HEAD_CHARACTERS)[:HEAD_LINES]
-        header = find_header(head, needs)
-        if header is None:
+        self._separator = find_separator(head, needs) or NO_SEPARATOR
+        rows = list(parse_leniently(head, self._separator))
+        start = find_start(rows, needs)
+        if not any(row.filled for row in rows):
             raise InvalidFile(f"{source.name} is empty. A table needs a header and rows.")
-        self._header = header
-        self._spaced = f"{header.separator} " in head[header.lines - 1]
-        self.columns = header.columns
+        if not has_columns(rows[start].cells, needs) or len(rows) == 1:
+            # A stray quote in a title may have swallowed the header.
+            rows = [
+                Row(number, next(parse_leniently([line], self._separator)).cells)
+                for number, line in enumerate(head, 1)
+            ]
+            start = find_start(rows, needs)
+        if not needs:  # Otherwise the header was found by its names, which is no guess.
+            report_title(source.name, rows[:start])
+        self.columns = rows[start].cells
+        self._named_width = len(rows[start].trimmed().cells)
+        self._header_lines = rows[start + 1].line - 1 if rows[start + 1 :] else len(head)
+        self._spaced = f"{self._separator} " in head[self._header_lines - 1]
 
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
         places = [find_column(self._name, self.columns, name) for name in columns]
@@ -78,12 +91,11 @@ class DelimitedTable:
 
     def _records(self, *, quoted: bool) -> Iterator[tuple[list[str], int]]:
         """Each row's cells and how many lines it takes."""
-        header, done = self._header, 0
-        least, most = header.width, len(header.columns)
+        least, most, done = self._named_width, len(self.columns), 0
         with self._open() as text:
             reader = csv.reader(
-                self._lines(text, header.lines, quoted=quoted),
-                delimiter=header.separator,
+                self._lines(text, self._header_lines, quoted=quoted),
+                delimiter=self._separator,
                 quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
                 strict=True,
             )
@@ -94,13 +106,13 @@ class DelimitedTable:
                         raise csv.Error
                     ragged = len(cells) < least or "".join(cells[most:]).strip()
                     if ragged and "".join(cells).strip():
-                        raise self._ragged(header.lines + done + 1, len(cells))
+                        raise self._ragged(self._header_lines + done + 1, len(cells))
                     yield cells, lines
                     done += lines
             except csv.Error:
                 raise StrayQuote(
-                    f"{self._name}, line {header.lines + done + 1:,}: a quote opens a cell but "
-                    'does not end it. Close the quote, and write a quote inside a cell as "".'
+                    f"{self._name}, line {self._header_lines + done + 1:,}: a quote opens a cell "
+                    'but does not end it. Close the quote, and write a quote inside a cell as "".'
                 ) from None
 
     def _lines(self, text: TextIO, skip: int, *, quoted: bool) -> Iterator[str]:
@@ -108,7 +120,7 @@ class DelimitedTable:
         lines = islice(text, skip, None)
         if not (quoted and self._spaced):
             return lines
-        separator = self._header.separator
+        separator = self._separator
         opening = re.compile(rf'(?<={re.escape(separator)}) +"(?!")')
         return (opening.sub('"', line) for line in lines)
 
@@ -116,10 +128,10 @@ class DelimitedTable:
         """Whether two stray quotes have made one cell of several whole tab-separated rows."""
         lines = "\t".join(cells).split("\n")
         tabs = len(self.columns) - 1
-        return self._header.separator == "\t" and all(line.count("\t") == tabs for line in lines)
+        return self._separator == "\t" and all(line.count("\t") == tabs for line in lines)
 
     def _ragged(self, line: int, width: int) -> InvalidFile:
-        separator = self._header.separator.replace(NO_SEPARATOR, ",")
+        separator = self._separator.replace(NO_SEPARATOR, ",")
         return InvalidFile(
             f"{self._name}, line {line:,}: the header has {len(self.columns)} cells and this row "
             f"{width}. Mend or remove it; a cell that holds {separator!r} or a line break needs "
@@ -134,7 +146,7 @@ class DelimitedTable:
 
         names = [str(place) for place in places]
         parsing = arrow_csv.ParseOptions(
-            delimiter=self._header.separator,
+            delimiter=self._separator,
             quote_char='"' if quoted else False,
             newlines_in_values=quoted,
         )
@@ -143,7 +155,7 @@ class DelimitedTable:
             column_types=as_strings, include_columns=[*as_strings], include_missing_columns=True
         )
         with self._open() as text:
-            lines = self._lines(text, self._header.lines, quoted=quoted)
+            lines = self._lines(text, self._header_lines, quoted=quoted)
             for span in spans:
                 # After a newline, or pyarrow would look for a byte-order mark in every block.
                 block = "".join(["\n", *islice(lines, span.lines)]).encode()

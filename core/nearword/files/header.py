@@ -1,91 +1,200 @@
-"""Which separator a delimited file uses, and which of its first lines is the header."""
+"""Where a table starts below its title, and whether its first row is a header.
 
-import csv
+Every reader of tables and lists follows these rules. A row that a guess leaves out is reported.
+"""
+
+import logging
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
-from nearword.files.columns import has_columns
+from nearword.files.columns import column_key, find_column, has_columns, list_columns
+from nearword.files.finding import some
+from nearword.files.rows import (
+    COMMENT,
+    MISSING_VALUE,
+    MOST_TITLE_ROWS,
+    SAMPLED_LINES,
+    Row,
+    column_kinds,
+    number,
+)
 
-SEPARATORS = ",\t;|"
-# A table of one column has no separator, so a comma in it is text.
-NO_SEPARATOR = "\x1f"
-MOST_TITLE_ROWS = 3
+# The usual headings, as `column_key` writes them.
+WORD_HEADING = re.compile(r"((key)?word|term|token|lemma|wordlist)s?[1-4a-d]?")
+PAIR_HEADING = re.compile(
+    r"source|target|src|tgt|translation|[ab]|(w|item)[12ab]|en|es|de|fr|it|pt|nl|ru|zh|ja|english"
+    r"|spanish|german|french|italian|portuguese|dutch|russian|chinese|japanese|"
+    + WORD_HEADING.pattern
+)
+ANALOGY_HEADING = re.compile(r"[a-d]|expected|answer|target|w[1-4]|" + WORD_HEADING.pattern)
+RATING_HEADING = re.compile(r"simlex999|(human)?\(?mean\)?|score|sim(ilarity)?|rating|relatedness")
+HEADINGS_BY_WORDS = {1: WORD_HEADING, 2: PAIR_HEADING, 4: ANALOGY_HEADING}
+COLUMN_NUMBER = re.compile("[1-9][0-9]?")
 
-# The cells, and the line on which they end.
-Row = tuple[list[str], int]
+log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
-class Header:
-    """`lines` counts the header's own and all above it. `fit` is the share of rows as wide."""
+class SmallTable:
+    """A table held in memory, which may have no header. `rows` are trimmed, and none is empty.
 
-    columns: list[str]
-    separator: str
-    lines: int
-    fit: float
+    `names` are the columns that the user chose. `headed` says that the first row is known to be a
+    header, and `expects_header` that it is likely to be. `unit` is what a row's number counts: in
+    a JSON list it is entries, and no header is guessed.
+    """
 
-    @property
-    def named(self) -> int:
-        return sum(map(bool, self.columns))
+    file: str
+    rows: list[Row]
+    names: Sequence[str] = ()
+    headed: bool = False
+    unit: str = "line"
+    expects_header: bool = False
 
-    @property
-    def width(self) -> int:
-        """Up to the last column that has a name."""
-        return max(at for at, column in enumerate(self.columns, 1) if column)
+    @classmethod
+    def below_title(cls, file: str, rows: Sequence[Row], names: Sequence[str] = ()) -> "SmallTable":
+        """The table among a file's rows. The rows above it are reported."""
+        headings = headings_among(names)
+        keyed = bool(rows) and rows[0].line == 0
+        start = 0 if keyed else find_start(rows[:SAMPLED_LINES], headings)
+        report_title(file, rows[:start])
+        filled = [row.trimmed() for row in rows[start:] if row.filled]
+        return cls(file, filled, names, keyed or bool(headings))
+
+    def places(self, names: Sequence[str]) -> list[int]:
+        """The places of columns that are given by heading, or all by number from 1."""
+        if headings_among(names):
+            return [find_column(self.file, self.rows[0].cells, name) for name in names]
+        return [int(name) - 1 for name in names]
+
+    def has_header(self, words: Sequence[int]) -> bool:
+        """Whether the first row is a header, given the places of the columns of words.
+
+        It is if it has text above the columns of numbers. In a table without numbers, it is if
+        its words are all usual headings, or if it names languages by their codes.
+        """
+        if self.headed or self.unit != "line":
+            return self.headed
+        if self.expects_header:
+            return True
+        first = self.rows[0]
+        numeric = [at for at in column_kinds(self.rows)[1] if at not in words and first.cell(at)]
+        if numeric:
+            return _labels_numbers(first, numeric)
+        usual = HEADINGS_BY_WORDS[len(words)]
+        cells = [first.cell(at) for at in words]
+        # In a wider table of languages, one usual heading or two-letter codes are enough.
+        wider = len(words) == 2 < len(first.cells)
+        codes = all(len(cell) == 2 and cell.isalpha() for cell in cells)
+        languages = wider and (codes or any(is_heading(c, usual) for c in first.cells))
+        return len(self.rows) > 1 and (all(is_heading(cell, usual) for cell in cells) or languages)
+
+    def body(self, words: Sequence[int]) -> list[Row]:
+        """The rows of data. A first row that is only guessed to be a header is reported."""
+        if not self.has_header(words):
+            return self.rows
+        first, numbers = self.rows[0], set(column_kinds(self.rows)[1]) - set(words)
+        if not self.headed:
+            # Usual headings above numbers leave no doubt. Any other header could be an entry.
+            message = f"{self.file}: took {_quoted(first)} for a header."
+            if numbers and _has_usual_heading(first):
+                log.info(message)
+            else:
+                log.warning(f"{message} If it is an entry, put a header above it.")
+        # Joined files repeat the header. Among words alone, a repeat is likelier to be an entry.
+        return [row for row in self.rows[1:] if not numbers or row.cells != first.cells]
 
 
-def find_header(lines: Sequence[str], needs: Sequence[str]) -> Header | None:
-    """The likeliest header among those with the columns needed, or else among all."""
-    candidates = [
-        header
-        for separator in SEPARATORS
-        for rows in (_rows(lines, separator), _rows_by_line(lines, separator))
-        for header in _candidates(list(rows), separator)
-    ]
-    matching = [header for header in candidates if has_columns(header.columns, needs)]
-    best = max(matching or candidates, key=_likelihood, default=None)
-    if best is None or len(best.columns) > 1:
-        return best
-    return Header(best.columns, NO_SEPARATOR, best.lines, best.fit)
+def find_start(rows: Sequence[Row], names: Sequence[str] = ()) -> int:
+    """The place of a table's first row, below any title, notes and empty rows.
+
+    It is the first row that has the columns `names` and is as wide as the rows below it.
+    """
+    candidates = list(_possible_starts(rows))
+    if not candidates:
+        return 0
+    matching = [at for at in candidates if has_columns(rows[at].cells, names)]
+    filled = [row.filled for row in rows if row.filled]
+    usual = median_low(filled)
+
+    def likelihood(at: int) -> tuple[bool, bool, int]:
+        row, below = rows[at], Counter(len(row.cells) for row in rows[at + 1 :] if row.filled)
+        near_top = len(filled) - below.total() - 1 <= max(MOST_TITLE_ROWS, below.total())
+        several = row.filled > 1 and near_top
+        # Some programs end each row, but not the header, with a separator.
+        fits = 2 * (below[len(row.cells)] + below[len(row.cells) + 1]) > below.total()
+        # A spreadsheet pads a title to the table's width with empty cells.
+        return several and fits and 2 * row.filled >= usual, several and usual > 1, -at
+
+    start = max(matching or candidates, key=likelihood)
+    return start if names and matching else _below_wide_title(rows, start)
 
 
-def _likelihood(header: Header) -> tuple[bool, int, int]:
-    # A spreadsheet pads a title to the table's width with empty cells.
-    mostly_named = header.named > 1 and 2 * header.named >= len(header.columns)
-    return mostly_named and header.fit > 0.5, -header.lines, header.named
+def report_title(file: str, rows: Sequence[Row]) -> None:
+    """Warn that these rows above a table were left out."""
+    if title := [row for row in rows if row.filled and not COMMENT.match(row.cells[0])]:
+        log.warning(f"{file}: took {some(list(map(_quoted, title)), 3)} for a title.")
 
 
-def _rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return (([cell.strip() for cell in row], reader.line_num) for row in reader)
+def headings_among(names: Sequence[str]) -> Sequence[str]:
+    """The names of chosen columns, unless they are all column numbers."""
+    return () if all(map(COLUMN_NUMBER.fullmatch, names)) else names
 
 
-def _rows_by_line(lines: Sequence[str], separator: str) -> Iterator[Row]:
-    """As they would be if a stray quote could not reach past its line."""
-    for number, line in enumerate(lines, 1):
-        yield next(_rows([line], separator))[0], number
+def is_heading(cell: str, usual: re.Pattern[str]) -> bool:
+    return bool(usual.fullmatch(column_key(cell)))
 
 
-def _candidates(rows: list[Row], separator: str) -> Iterator[Header]:
-    """Rows that only a title or notes can precede: a row of data is never taken for a header."""
-    below = Counter(len(cells) for cells, _ in rows if any(cells))
+def _possible_starts(rows: Sequence[Row]) -> Iterator[int]:
+    """The rows that only a title or notes can precede, so that data is not taken for a header."""
     fullest, after_gap = 0, False
-    for at, (cells, line) in enumerate(rows):
-        filled = sum(map(bool, cells))
-        if filled:
-            below[len(cells)] -= 1
-            if filled > fullest or fullest == 1 or after_gap or _heads_numbers(rows, at):
-                # Some programs end each row, but not the header, with a separator.
-                alike = below[len(cells)] + below[len(cells) + 1]
-                fit = alike / below.total() if below.total() else float(not fullest)
-                yield Header(cells, separator, line, fit)
+    for at, row in enumerate(rows):
+        filled = row.filled
+        if filled and (filled > fullest or fullest == 1 or after_gap or _heads_numbers(rows, at)):
+            yield at
         fullest, after_gap = max(fullest, filled), not filled and fullest <= 2
 
 
-def _heads_numbers(rows: list[Row], at: int) -> bool:
-    """Words above a column of numbers are a header, even under a title that is as wide."""
-    if at > MOST_TITLE_ROWS or not all(cell[:1].isalpha() for cell in rows[at][0]):
+def _heads_numbers(rows: Sequence[Row], at: int) -> bool:
+    """Whether a row near the top has only text, above a column of numbers."""
+    if at > MOST_TITLE_ROWS or any(cell[:1].isdigit() for cell in rows[at].cells):
         return False
-    body = [cells for cells, _ in rows[at + 1 :] if len(cells) == len(rows[at][0]) and any(cells)]
-    return any(all(cell[:1].isdigit() for cell in column) for column in zip(*body, strict=True))
+    return _labels_numbers(rows[at], column_kinds([row for row in rows[at:] if row.filled])[1])
+
+
+def _labels_numbers(row: Row, numeric: Sequence[int]) -> bool:
+    """Whether a row has headings in these columns, rather than numbers or missing values."""
+    cells = [row.cell(at) for at in numeric]
+    texts = [cell for cell in cells if number(cell) is None]
+    labelled = not all(map(MISSING_VALUE.fullmatch, texts))
+    # Columns of raters or years may be headed by numbers.
+    return labelled and (len(texts) == len(cells) or _has_usual_heading(row))
+
+
+def _below_wide_title(rows: Sequence[Row], start: int) -> int:
+    """Move past a title that is as wide as the table, where a header below it shows what it is."""
+    if _has_usual_heading(rows[start]):
+        return start
+    places = [at for at in range(start, len(rows)) if rows[at].filled]
+    for count, at in enumerate(places[1 : MOST_TITLE_ROWS + 1], 1):
+        row, above = rows[at], [rows[place] for place in places[:count]]
+        usual, fuller = _has_usual_heading(row), all(row.filled > other.filled for other in above)
+        numeric = column_kinds([rows[below] for below in places[count:]])[1]
+        textual = all(number(other.cell(column)) is None for other in above for column in numeric)
+        set_apart = " " in rows[start].cell(0) and not rows[at - 1].filled
+        lettered = all(is_heading(cell, ANALOGY_HEADING) for cell in row.trimmed().cells)
+        if (usual or fuller) and textual and _labels_numbers(row, numeric):
+            return at
+        if (usual and set_apart) or (fuller and lettered):
+            return at
+    return start
+
+
+def _has_usual_heading(row: Row) -> bool:
+    return any(is_heading(c, WORD_HEADING) or is_heading(c, RATING_HEADING) for c in row.cells)
+
+
+def _quoted(row: Row) -> str:
+    return f"line {row.line:,} ({list_columns(row.cells)})"

@@ -10,9 +10,8 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
-from nearword.files.cells import cell_text
-from nearword.files.columns import column_key, find_column, has_columns
-from nearword.files.source import Source
+from nearword.files.columns import cell_text, column_key, find_column, has_columns
+from nearword.files.source import Decoding, Source
 from nearword.runtime.errors import InvalidFile
 
 # The columns are those of the first records, and of more while a needed one has not appeared.
@@ -27,11 +26,9 @@ _key = lru_cache(maxsize=4096)(column_key)
 
 
 class JsonTable:
-    def __init__(
-        self, source: Source, needs: Sequence[str], encoding: str, errors: str | None
-    ) -> None:
+    def __init__(self, source: Source, needs: Sequence[str], decoding: Decoding) -> None:
         self._name = source.name
-        self._open = partial(source.open_text, encoding=encoding, errors=errors)
+        self._open = partial(source.open_text, **decoding)
         seen: dict[str, None] = {}
         for count, record in enumerate(islice(self._records(), MOST_RECORDS), 1):
             seen.update(dict.fromkeys(record))

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from nearword.files.cells import cell_text
-from nearword.files.columns import find_column
+from nearword.files.columns import cell_text, find_column
 from nearword.files.source import Source
 from nearword.runtime.errors import InvalidFile
 

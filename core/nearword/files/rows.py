@@ -1,34 +1,31 @@
-"""Small lists that people type or save, which unlike tables may have no header."""
+"""Splitting delimited text into rows: which separator it uses, and what its columns hold."""
 
 import csv
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from nearword.files.columns import find_column, has_columns
-from nearword.files.finding import StrPath, find_source
-from nearword.files.header import MOST_TITLE_ROWS
-from nearword.files.source import Source
-from nearword.files.workbooks import as_delimited
-from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword.files.columns import has_columns
+from nearword.runtime.errors import InvalidFile
 
-MOST_CHARACTERS = 100_000_000
+# In order of preference: a comma inside a cell is far likelier than a tab.
 SEPARATORS = "\t;,|"
 SAMPLED_LINES = 1000
+MOST_TITLE_ROWS = 3
 # `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
-REMARK = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
-QUOTED = re.compile(r'(?<![^\t;,| ])"[^"\t]*"(?![^\t;,| ])')
-# The comma in `tiger cat 7,35` parts no cells.
+COMMENT = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
+QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
+COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}")
+# The comma in `tiger cat 7,35` separates no cells.
 SPACED_RATING = re.compile(r"([^\s,;|]+ +){2}-?\d+,\d+\s*$")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING_VALUE = re.compile(r"nan?|n/a|null|none|[-+]?inf|#[a-z/0]+[!?]?|[-.?]|", re.IGNORECASE)
 
 
 class Row(NamedTuple):
-    """`cells` are stripped, and end with the last one that is filled."""
+    """A row's stripped cells, and the line on which it starts. Line 0 holds a record's keys."""
 
     line: int
     cells: list[str]
@@ -36,53 +33,75 @@ class Row(NamedTuple):
     def cell(self, place: int) -> str:
         return self.cells[place] if place < len(self.cells) else ""
 
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
 
-def find_selection(path: StrPath) -> tuple[Source, list[str]]:
-    """`FILE#a,b` is the file, and the columns or keys `a` and `b` of it."""
-    file, mark, names = os.fspath(path).rpartition("#")
-    if not mark or Path(path).exists():
-        return find_source(path), []
-    return find_source(file), [name.strip() for name in names.split(",")]
-
-
-def read_text(source: Source, encoding: str) -> str:
-    with as_delimited(source).open_text(encoding=encoding) as stream:
-        text = stream.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise TooLarge(f"{source.name} has over {MOST_CHARACTERS:,} characters. Is it a list?")
-    return text
+    def trimmed(self) -> "Row":
+        """The row without the empty cells at its end."""
+        width = max((at for at, cell in enumerate(self.cells, 1) if cell), default=0)
+        return Row(self.line, self.cells[:width])
 
 
-def split_rows(text: str, name: str, *, spaces: bool) -> list[Row]:
-    """Rows that hold something. With `spaces`, blanks part the cells where nothing else does."""
-    lines = ["" if REMARK.match(line) else line for line in text.split("\n")]
-    separator = _separator([line for line in lines if not (spaces and SPACED_RATING.match(line))])
-    split: Iterator[tuple[int, list[str]]]
+def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | None:
+    """The separator of a file that starts with these lines, or None if it has a single column.
+
+    The evidence, strongest first: a line that splits into the column `names` expected; a row of
+    names above rows that are all as wide; and how many rows each separator splits.
+    """
+    lines = [line for line in lines[:SAMPLED_LINES] if line.strip() and line[:2] != ": "]
+    named = [separator for separator in SEPARATORS if _splits_into(lines, separator, names)]
+    candidates = named or list(SEPARATORS)
+    if regular := [separator for separator in candidates if is_regular_table(lines, separator)]:
+        return regular[0]
+    # The one name may stand alone: as the header of a single column, or as a title.
+    single = names and any(has_columns([line], names) for line in lines[: MOST_TITLE_ROWS + 1])
+    if single and not named:
+        return None
+    unquoted = QUOTED_CELL.sub("x", "".join(lines)).rstrip("\n").split("\n")
+    split = {separator: sum(separator in row for row in unquoted) for separator in candidates}
+    majority = 0 if named and not single else len(unquoted) // 2 + 1
+    # The commonest, unless it leads by no more than a title or a few notes would give it.
+    least = max(majority, max(split.values()) - MOST_TITLE_ROWS)
+    return next((separator for separator in candidates if split[separator] >= least), None)
+
+
+def is_regular_table(lines: Sequence[str], separator: str, *, least_rows: int = 1) -> bool:
+    """Whether the first row could name several columns, and every other row is as wide."""
+    rows = [cells for cells in csv.reader(lines, delimiter=separator) if cells]
+    if rows and rows[-1][-1].endswith("\n"):  # The sample ends inside a quoted cell.
+        rows.pop()
+    if len(rows) < least_rows or {len(cells) for cells in rows} != {max(2, len(rows[0]))}:
+        return False
+    return all(map(COLUMN_NAME.fullmatch, filter(None, rows[0])))
+
+
+def parse_leniently(lines: Sequence[str], separator: str) -> Iterator[Row]:
+    """The rows of a sample of lines, empty ones included. Bad quoting raises no error."""
+    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    for cells in reader:
+        yield _stripped(done + 1, cells)
+        done = reader.line_num
+
+
+def split_rows(text: str, file: str, *, spaces: bool, names: Sequence[str] = ()) -> list[Row]:
+    """Every row of a small file. Blank lines and comments become empty rows.
+
+    With `spaces`, blanks separate the cells where nothing else does.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
+    lines = ["\n" if COMMENT.match(line) else line + "\n" for line in text.split("\n")]
+    sample = [line for line in lines if not (spaces and SPACED_RATING.match(line))]
+    separator = find_separator(sample, names)
     if separator is None and spaces:
-        split = ((at, line.split()) for at, line in enumerate(lines, 1))
-    elif separator in (None, "\t"):
-        split = ((at, _leniently(line)) for at, line in enumerate(lines, 1))
-    else:
-        split = _strictly(lines, str(separator), name)
-    return [row for at, cells in split if (row := tidy_row(at, cells)).cells]
-
-
-def tidy_row(line: int, cells: Sequence[str]) -> Row:
-    stripped = [cell.strip() for cell in cells]
-    while stripped and not stripped[-1]:
-        stripped.pop()
-    return Row(line, stripped)
-
-
-def without_title(rows: list[Row]) -> list[Row]:
-    """Drop the lone cells that stand above rows of several."""
-    if sum(len(row.cells) > 1 for row in rows) * 2 <= len(rows):
-        return rows
-    return rows[next(at for at, row in enumerate(rows) if sum(map(bool, row.cells)) > 1) :]
+        return [Row(at, line.split()) for at, line in enumerate(lines, 1)]
+    if separator is None or separator == "\t":
+        return [_stripped(at, _split_at_tabs(line)) for at, line in enumerate(lines, 1)]
+    return list(_parse_strictly(lines, separator, file))
 
 
 def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma."""
+    """The number in a cell, written with a decimal point or comma, or else None."""
     value = float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.inf
     return value if math.isfinite(value) else None
 
@@ -98,46 +117,33 @@ def column_kinds(rows: Sequence[Row]) -> tuple[list[int], list[int]]:
     return [at for at in used if at not in numeric], numeric
 
 
-def chosen_columns(name: str, rows: list[Row], names: Sequence[str]) -> tuple[list[int], list[Row]]:
-    """The places of columns given by header or by number from 1, and the rows below any header."""
-    if all(re.fullmatch("[1-9][0-9]?", wanted) for wanted in names):
-        return [int(wanted) - 1 for wanted in names], rows
-    # A title is as wide as a list of one column, so only the gap below it sets it apart.
-    below_gap = [at for at in range(1, len(rows))[:MOST_TITLE_ROWS] if _follows_gap(rows, at)]
-    top = next((at for at in [0, *below_gap] if has_columns(rows[at].cells, names)), 0)
-    return [find_column(name, rows[top].cells, wanted) for wanted in names], rows[top + 1 :]
+def _splits_into(lines: Sequence[str], separator: str, names: Sequence[str]) -> bool:
+    """Whether the separator splits any line into several cells that include `names`."""
+    rows = (next(parse_leniently([line], separator)).cells for line in lines)
+    return bool(names) and any(len(cells) > 1 and has_columns(cells, names) for cells in rows)
 
 
-def _follows_gap(rows: Sequence[Row], at: int) -> bool:
-    return rows[at].line > rows[at - 1].line + 1
+def _stripped(line: int, cells: Sequence[str]) -> Row:
+    return Row(line, [cell.strip() for cell in cells])
 
 
-def _separator(lines: Sequence[str]) -> str | None:
-    sample = [line for line in lines[:SAMPLED_LINES] if line.strip() and line[:2] != ": "]
-    bare = [QUOTED.sub("", line) for line in sample]
-    found = {separator: sum(separator in line for line in bare) for separator in SEPARATORS}
-    # The commonest, unless it leads by no more than a title or a few notes would give it.
-    least = max(len(sample) // 2 + 1, max(found.values()) - MOST_TITLE_ROWS)
-    return next((separator for separator in SEPARATORS if found[separator] >= least), None)
-
-
-def _leniently(line: str) -> list[str]:
-    """Tab-separated files are often written with no quoting, so that a quote is a character."""
+def _split_at_tabs(line: str) -> list[str]:
+    """Split one line. Many such files have no quoting, so a stray quote is a character."""
     try:
         return next(csv.reader([line], delimiter="\t", strict=True))
     except csv.Error:
         return line.split("\t")
 
 
-def _strictly(lines: Sequence[str], separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _parse_strictly(lines: Sequence[str], separator: str, file: str) -> Iterator[Row]:
     ended = (line.rstrip() + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     done = 0
     try:
         for cells in reader:
-            yield done + 1, cells
+            yield _stripped(done + 1, cells)
             done = reader.line_num
     except csv.Error:
         raise InvalidFile(
-            f"{name}, line {done + 1:,}: a quote opens a cell but does not end it. Close the quote."
+            f"{file}, line {done + 1:,}: a quote opens a cell but does not end it. Close the quote."
         ) from None

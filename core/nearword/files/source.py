@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypedDict
 
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 
@@ -29,6 +29,14 @@ CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 MOST_CONTROLS = 0.02
 # These can begin with kilobytes of readable markup.
 DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
+
+
+class Decoding(TypedDict, total=False):
+    """The keyword arguments of `Source.open_text`, for functions that pass them on."""
+
+    encoding: str
+    errors: str
+    remedy: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +77,11 @@ class Source:
 
     @contextmanager
     def open_text(
-        self, *, encoding: str = "utf-8", errors: str | None = None
+        self, *, encoding: str = "utf-8", errors: str = "strict", remedy: str = "save it as UTF-8"
     ) -> Iterator[io.TextIOWrapper]:
-        """Without a byte-order mark, and with every line ending as `\\n`.
+        """Open it as text, without a byte-order mark and with every line ending as `\\n`.
 
-        `errors` is given only by callers whose users can choose it.
+        `errors` is the codec's error handler. `remedy` ends the message about undecodable bytes.
         """
         codec = find_codec(encoding)
         with self.open() as stream:
@@ -87,10 +95,9 @@ class Source:
                 with io.TextIOWrapper(stream, codec, errors) as text:
                     yield text
             except UnicodeError as error:
-                other = "go on with --encoding-errors replace" if errors else "save it as UTF-8"
                 raise InvalidFile(
                     f"{self.name} is not valid {encoding}{_near(error)}. Name its encoding with "
-                    f"--encoding (often cp1252), or {other}.",
+                    f"--encoding (often cp1252), or {remedy}.",
                     "encoding",
                 ) from error
 

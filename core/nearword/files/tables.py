@@ -1,24 +1,32 @@
-"""CSV, TSV, JSON Lines, Parquet and Excel, streamed as rows of strings."""
+"""Opening a table: CSV, TSV, JSON Lines, Parquet or Excel.
+
+`open_table` streams a table of any size, which must have a header. `read_rows` reads a small file
+that people type or save, which may have none. Both follow the rules of `rows` and `header`.
+"""
 
 import codecs
-import csv
+import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, Unpack
 
 from nearword.files.columns import find_column
 from nearword.files.delimited import DelimitedTable
-from nearword.files.header import SEPARATORS
+from nearword.files.finding import StrPath, find_source
+from nearword.files.header import headings_among
 from nearword.files.json_lines import JsonTable
 from nearword.files.parquet import ParquetTable
-from nearword.files.source import Source, find_codec
+from nearword.files.rows import Row, find_separator, is_regular_table, split_rows
+from nearword.files.source import Decoding, Source, find_codec
 from nearword.files.workbooks import WORKBOOK_SUFFIXES, as_delimited
+from nearword.runtime.errors import TooLarge
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}")
+MOST_CHARACTERS = 100_000_000
 LEAST_ROWS = 3
 
 
@@ -37,32 +45,51 @@ def is_table(source: Source) -> bool:
 
 def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
     """Whether it starts with a row of names, and its next rows have as many cells."""
-    lines = source.head().decode(find_codec(encoding), "replace").splitlines()
-    for separator in SEPARATORS:
-        # The last row may have been cut short.
-        rows = [row for row in csv.reader(lines, delimiter=separator) if row][:-1]
-        if len(rows) < LEAST_ROWS or {len(row) for row in rows} != {max(2, len(rows[0]))}:
-            continue
-        if all(map(COLUMN_NAME.fullmatch, filter(None, rows[0]))):
-            return True
-    return False
+    text = source.head().decode(find_codec(encoding), "replace")
+    lines = [line + "\n" for line in text.splitlines()][:-1]  # The last may have been cut short.
+    separator = find_separator(lines)
+    return separator is not None and is_regular_table(lines, separator, least_rows=LEAST_ROWS)
 
 
-def open_table(
-    source: Source, *, needs: Sequence[str] = (), encoding: str = "utf-8", errors: str | None = None
-) -> Table:
+def open_table(source: Source, *, needs: Sequence[str] = (), **decoding: Unpack[Decoding]) -> Table:
     """Read the header. `needs` are columns that it must have, which also help to find it."""
     head = source.head()
     table: Table
     if source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
         table = ParquetTable(source)
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
-        table = JsonTable(source, needs, encoding, errors)
+        table = JsonTable(source, needs, decoding)
     else:
-        table = DelimitedTable(as_delimited(source, needs), needs, encoding, errors)
+        table = DelimitedTable(as_delimited(source, needs), needs, decoding)
     for name in needs:
         find_column(source.name, table.columns, name)
     return table
+
+
+def find_selection(path: StrPath) -> tuple[Source, list[str]]:
+    """`FILE#a,b` is the file, and the columns or keys `a` and `b` of it."""
+    file, mark, names = os.fspath(path).rpartition("#")
+    if not mark or Path(path).exists():
+        return find_source(path), []
+    return find_source(file), [name.strip() for name in names.split(",")]
+
+
+def read_text(source: Source, encoding: str) -> str:
+    with as_delimited(source).open_text(encoding=encoding) as stream:
+        text = stream.read(MOST_CHARACTERS + 1)
+    if len(text) > MOST_CHARACTERS:
+        raise TooLarge(f"{source.name} has over {MOST_CHARACTERS:,} characters. Is it a list?")
+    return text
+
+
+def read_rows(source: Source, names: Sequence[str], encoding: str) -> list[Row]:
+    """Every row of a small table in any format. In text, spaces may separate the cells."""
+    if source.suffix in JSON_SUFFIXES + PARQUET_SUFFIXES:
+        table = open_table(source, encoding=encoding)
+        records = enumerate([table.columns, *table.rows(table.columns)])
+        return [Row(line, list(cells)) for line, cells in records]
+    text = read_text(source, encoding)
+    return split_rows(text, source.name, spaces=True, names=headings_among(names))
 
 
 def _is_parquet(head: bytes) -> bool:

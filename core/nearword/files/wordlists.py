@@ -9,30 +9,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from nearword.files.cells import cell_text
-from nearword.files.columns import column_key, find_column, list_columns
+from nearword.files.columns import cell_text, find_column, list_columns
 from nearword.files.finding import StrPath
-from nearword.files.header import MOST_TITLE_ROWS
-from nearword.files.rows import (
-    Row,
-    chosen_columns,
-    column_kinds,
-    find_selection,
-    number,
-    read_text,
-    split_rows,
-    tidy_row,
-    without_title,
-)
+from nearword.files.header import WORD_HEADING, SmallTable, headings_among, is_heading
+from nearword.files.rows import Row, column_kinds, split_rows
 from nearword.files.source import Source
-from nearword.files.tables import DELIMITED_SUFFIXES
+from nearword.files.tables import DELIMITED_SUFFIXES, find_selection, read_text
 from nearword.runtime.errors import InvalidFile
 
-WORD_HEADING = re.compile(r"((key)?word|term|token|lemma|wordlist)s?[12ab]?")
-PAIR_HEADING = re.compile(
-    r"source|target|src|tgt|translation|[ab]|w[12]|en|es|de|fr|it|pt|nl|ru|zh|ja|english|spanish"
-    r"|german|french|italian|portuguese|dutch|russian|chinese|japanese|" + WORD_HEADING.pattern
-)
 GUARDED_FORMULA = re.compile(r"\A'(?=[-=+@])")
 JOINED_PAIR = re.compile(r"([^:/\s]+)[:/]([^:/\s]+)")
 JSON_START = re.compile(r'\s*(\[\s*["\[{]|\{\s*")')
@@ -41,17 +25,24 @@ log = logging.getLogger("nearword")
 
 
 def read_words(path: StrPath, *, encoding: str = "utf-8") -> list[str]:
-    """In the file's order, each word once."""
+    """Read a list of words, in the file's order and without repeats."""
     source, names = find_selection(path)
-    return list(dict.fromkeys(word for (word,) in _read(source, names, 1, encoding)))
+    table = read_list(source, names, 1, encoding)
+    if len(table.rows) == 1 and not table.names and not column_kinds(table.rows)[1]:
+        return list(dict.fromkeys(filter(None, table.rows[0].cells)))
+    return list(dict.fromkeys(word for (word,) in _entries(table, table.names, 1)))
 
 
 def read_pairs(
     path: StrPath, *, columns: Sequence[str] = (), encoding: str = "utf-8"
 ) -> list[tuple[str, str]]:
-    """In the file's order, each pair once. `columns` names the two to read from a wider table."""
+    """Read a list of word pairs, in the file's order and without repeats.
+
+    `columns` names the two to read from a wider table.
+    """
     source, names = find_selection(path)
-    return list(dict.fromkeys((a, b) for a, b in _read(source, columns or names, 2, encoding)))
+    table = read_list(source, columns or names, 2, encoding)
+    return table_pairs(table, table.names)
 
 
 def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, list[str]]:
@@ -61,7 +52,7 @@ def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, lis
     if isinstance(content := _json(source, text), dict):
         columns = {key: _first_cells(_json_rows(source.name, content[key])) for key in content}
     else:
-        rows = without_title(split_rows(text, source.name, spaces=False))
+        rows = SmallTable.below_title(source.name, split_rows(text, source.name, spaces=False)).rows
         if content is not None or len(rows) < 2:
             raise InvalidFile(
                 f"{source.name} holds no named lists. Give a JSON object of lists, or a table "
@@ -71,19 +62,20 @@ def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, lis
     return {key: [*dict.fromkeys(filter(None, words))] for key, words in columns.items() if key}
 
 
-def _read(source: Source, names: Sequence[str], width: int, encoding: str) -> list[list[str]]:
+def read_list(source: Source, names: Sequence[str], width: int, encoding: str) -> SmallTable:
+    """The rows of a list whose entries have `width` words, before its columns are chosen."""
     text = read_text(source, encoding)
-    if (content := _json(source, text)) is None:
-        rows = _from_heading(without_title(split_rows(text, source.name, spaces=width > 1)))
-        rows = [_as_typed(row, source, width) for row in rows]
-    else:
+    if (content := _json(source, text)) is not None:
         rows, names = _select_json(source.name, content, names, width)
-    if width == len(rows) == 1 and not names and not column_kinds(rows)[1]:
-        return [[word] for word in rows[0].cells if word]
-    entries = _entries(source, rows, names, width, typed=content is None) if rows else []
-    if not entries:
-        raise InvalidFile(f"{source.name} holds no {_noun(width)}s. Write one on each line.")
-    return entries
+        keyed = bool(rows) and rows[0].line == 0
+        return SmallTable(source.name, rows, names, keyed or bool(headings_among(names)), "entry")
+    rows = split_rows(text, source.name, spaces=width > 1, names=headings_among(names))
+    return SmallTable.below_title(source.name, [_as_typed(r, source, width) for r in rows], names)
+
+
+def table_pairs(table: SmallTable, columns: Sequence[str]) -> list[tuple[str, str]]:
+    """The distinct pairs in two `columns`, or else in the only two that hold words."""
+    return list(dict.fromkeys((a, b) for a, b in _entries(table, columns, 2)))
 
 
 def _as_typed(row: Row, source: Source, width: int) -> Row:
@@ -91,81 +83,57 @@ def _as_typed(row: Row, source: Source, width: int) -> Row:
     cells = row.cells
     if source.suffix == ".csv":
         cells = [GUARDED_FORMULA.sub("", cell) for cell in cells]
-    if width == 2 and len(cells) == 1 and (pair := JOINED_PAIR.fullmatch(cells[0])):
+    if width == 2 and len(row.trimmed().cells) == 1 and (pair := JOINED_PAIR.fullmatch(cells[0])):
         cells = list(pair.groups())
     return Row(row.line, cells)
 
 
-def _from_heading(rows: list[Row]) -> list[Row]:
-    """Drop a title that is as wide as the list, where a heading below it shows what it is."""
-    for at, row in enumerate(rows[1 : MOST_TITLE_ROWS + 1], 1):
-        if any(_is_heading(cell, 1) for cell in row.cells):
-            set_apart = " " in rows[0].cell(0) and row.line > rows[at - 1].line + 1
-            numeric = column_kinds(rows[at:])[1]
-            labels = [above.cell(place) for above in rows[: at + 1] for place in numeric]
-            if set_apart or (labels and all(cell and number(cell) is None for cell in labels)):
-                return rows[at:]
-    return rows
+def _entries(table: SmallTable, names: Sequence[str], width: int) -> list[list[str]]:
+    """The words of each row, from the columns named or else from those that hold words."""
+    file = table.file
+    if names and len(names) != width:
+        raise InvalidFile(f"{file}: name {width} of its columns, not {len(names)}.")
+    if not table.rows:
+        raise _no_entries(file, width)
+    places = table.places(names) if names else _word_columns(file, table.rows, width)
+    rows, first, headed = table.body(places), table.rows[0], table.has_header(places)
+    words, numbers = column_kinds(table.rows)
+    if not (headed or numbers) and file.lower().endswith(DELIMITED_SUFFIXES):
+        log.info(
+            f"{file}: read the first row as data. If it is a header, write "
+            f"'{file}#{','.join(map(first.cell, places))}'."
+        )
+    widest = max(max(places + words + numbers) + 1, len(first.cells) if headed else 0)
+    for row in () if names else rows:
+        if len(row.cells) > widest or 0 < sum(bool(row.cell(at)) for at in places) < width:
+            raise InvalidFile(
+                f"{file}, {table.unit} {row.line:,}: expected one {_noun(width)}, but found "
+                f"{list_columns(row.cells)}. Mend or remove it."
+            )
+    entries = [entry for row in rows if all(entry := [row.cell(at) for at in places])]
+    if not entries:
+        raise _no_entries(file, width)
+    return entries
 
 
-def _entries(
-    source: Source, rows: list[Row], names: Sequence[str], width: int, *, typed: bool
-) -> list[list[str]]:
-    if names:
-        if len(names) != width:
-            raise InvalidFile(f"{source.name}: name {width} of its columns, not {len(names)}.")
-        places, below = chosen_columns(source.name, rows, names)
-        by_number = len(below) == len(rows) and (typed or not rows[0].line)
-        rows = rows[1:] if by_number and _has_header(source, rows, places) else below
-    else:
-        places = _word_columns(source.name, rows, width)
-        widest = max([*places, *(at for kind in column_kinds(rows) for at in kind)]) + 1
-        if (typed or not rows[0].line) and _has_header(source, rows, places):
-            widest, rows = max(widest, len(rows[0].cells)), rows[1:]
-        for row in rows:
-            if len(row.cells) > widest or 0 < sum(bool(row.cell(at)) for at in places) < width:
-                raise InvalidFile(
-                    f"{source.name}, {'line' if typed else 'entry'} {row.line:,}: expected one "
-                    f"{_noun(width)}, but found {list_columns(row.cells)}. Mend or remove it."
-                )
-    return [entry for row in rows if all(entry := [row.cell(at) for at in places])]
+def _no_entries(file: str, width: int) -> InvalidFile:
+    return InvalidFile(f"{file} holds no {_noun(width)}s. Write one on each line.")
 
 
 def _word_columns(name: str, rows: list[Row], width: int) -> list[int]:
     words, numbers = column_kinds(rows)
-    headed = [at for at, cell in enumerate(rows[0].cells) if _is_heading(cell, 1)]
-    for places in (words, headed, words + numbers):
+    headed = [at for at, cell in enumerate(rows[0].cells) if is_heading(cell, WORD_HEADING)]
+    for places in (words, headed, sorted(words + numbers)):
         if len(places) == width:
             return places
     if len(words) < width:
-        raise InvalidFile(f"{name} holds no {_noun(width)}s. Write one on each line.")
+        raise _no_entries(name, width)
     example = ",".join(rows[0].cell(at) or str(at + 1) for at in words[:width])
     raise InvalidFile(
         f"{name} has several columns of words, and begins: {list_columns(rows[0].cells)}. "
         f"Say which to read, by heading or by number, as in '{name}#{example}', "
         f"or write one {_noun(width)} on each line."
     )
-
-
-def _has_header(source: Source, rows: list[Row], places: list[int]) -> bool:
-    first = rows[0]
-    numeric = [at for at in column_kinds(rows)[1] if at not in places and first.cell(at)]
-    if numeric or not first.line:
-        return not first.line or all(number(first.cell(at)) is None for at in numeric)
-    cells = [first.cell(at) for at in places]
-    header = len(rows) > 1 and all(_is_heading(cell, len(places)) for cell in cells)
-    if header:
-        log.info("%s: took %s for a header.", source.name, list_columns(cells))
-    elif source.suffix in DELIMITED_SUFFIXES:
-        log.info(
-            "%s: read the first row as data. If it is a header, write '%s#%s'.",
-            *(source.name, source.name, ",".join(cells)),
-        )
-    return header
-
-
-def _is_heading(cell: str, width: int) -> bool:
-    return bool((WORD_HEADING if width == 1 else PAIR_HEADING).fullmatch(column_key(cell)))
 
 
 def _noun(width: int) -> str:
@@ -214,7 +182,7 @@ def _json_rows(name: str, items: Any) -> list[Row]:
         keys = list(dict.fromkeys(key for item in items for key in item))
         header, items = [Row(0, keys)], [[item.get(key) for key in keys] for item in items]
     rows = [
-        tidy_row(at, [cell_text(cell, name, f"entry {at}") for cell in cells])
+        Row(at, [cell_text(cell, name, f"entry {at}") for cell in cells]).trimmed()
         for at, cells in enumerate(map(_listed, items), 1)
     ]
     return header + [row for row in rows if row.cells]

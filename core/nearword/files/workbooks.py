@@ -11,8 +11,7 @@ from datetime import datetime, time
 from functools import partial
 from typing import Any
 
-from nearword.files.cells import cell_text
-from nearword.files.columns import has_columns
+from nearword.files.columns import cell_text, has_columns
 from nearword.files.finding import some
 from nearword.files.source import Source
 from nearword.runtime.errors import InvalidFile

@@ -3,13 +3,13 @@
 import logging
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from nearword.bias.presets import Pair
-from nearword.files.columns import column_key
 from nearword.files.finding import StrPath
-from nearword.files.rows import column_kinds, find_selection, read_text, split_rows, without_title
-from nearword.files.tables import JSON_SUFFIXES
-from nearword.files.wordlists import PAIR_HEADING, read_pairs
+from nearword.files.rows import column_kinds
+from nearword.files.tables import find_selection
+from nearword.files.wordlists import read_list, read_pairs, table_pairs
 from nearword.parts.loaded import LoadedModel
 
 SAMPLE = 1000
@@ -32,29 +32,20 @@ def read_dictionary(
     source, names = find_selection(path)
     if columns or names:
         return read_pairs(path, columns=columns, encoding=encoding)
-    if source.suffix not in JSON_SUFFIXES:
-        rows = without_title(split_rows(read_text(source, encoding), source.name, spaces=True))
-        if len(places := column_kinds(rows)[0]) > 2:
-            table = [[row.cell(at) for row in rows[1:]] for at in places]
-            if chosen := _languages(a, b, table):
-                columns = [rows[0].cell(places[at]) for at in chosen]
-                if not _are_headings(columns, len(places)):
-                    columns = [str(places[at] + 1) for at in chosen]
-                log.info(
-                    f"Took the column {columns[0]} for {a.name} and {columns[1]} for {b.name}."
-                )
-    pairs = read_pairs(path, columns=columns, encoding=encoding)
+    table = read_list(source, (), 2, encoding)
+    places = column_kinds(table.rows)[0]
+    cells = ([row.cell(at) for row in table.rows[1:]] for at in places)
+    if len(places) > 2 and (chosen := _languages(a, b, cells)):
+        columns = [str(places[at] + 1) for at in chosen]
+        for_a, for_b = (f"{places[at] + 1} ({table.rows[0].cell(places[at])})" for at in chosen)
+        log.info(f"Took the column {for_a} for {a.name} and {for_b} for {b.name}.")
+        # A pair with a note beside it may have no header. A table of languages always has one.
+        table = replace(table, expects_header=len(places) > WIDEST_UNHEADED)
+    pairs = table_pairs(table, columns)
     if _languages(a, b, zip(*pairs, strict=True)) == (1, 0):
         log.info(f"Took the second column for {a.name} and the first for {b.name}.")
         return [(second, first) for first, second in pairs]
     return pairs
-
-
-def _are_headings(cells: Sequence[str], width: int) -> bool:
-    """A pair with a note beside it may have no header. A table of languages always has one."""
-    keys = list(map(column_key, cells))
-    codes = all(len(key) == 2 and key.isalpha() for key in keys)
-    return width > WIDEST_UNHEADED or codes or any(map(PAIR_HEADING.fullmatch, keys))
 
 
 def _languages(

@@ -126,8 +126,7 @@ def _open(source: Source, tabular: bool, needs: list[str], reading: Reading) -> 
             )
         return None
     needs = [] if reading.text_column is None else [reading.text_column, *needs]
-    encoding, errors = reading.encoding, reading.encoding_errors
-    table = open_table(source, needs=needs, encoding=encoding, errors=errors)
+    table = open_table(source, needs=needs, **reading.decoding)
     if reading.text_column is None:
         other = " If it describes the other files, give it as --metadata-table."
         raise InvalidFile(

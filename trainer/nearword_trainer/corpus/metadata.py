@@ -66,8 +66,7 @@ class FileMetadata:
 
     def __init__(self, path: str, needs: Sequence[str], reading: Reading) -> None:
         self.source = find_source(path)
-        encoding, errors = reading.encoding, reading.encoding_errors
-        table = open_table(self.source, needs=needs, encoding=encoding, errors=errors)
+        table = open_table(self.source, needs=needs, **reading.decoding)
         self.columns = [column for column in table.columns if column]
         self._rows = [tuple(map(clean_value, row)) for row in table.rows(self.columns)]
 

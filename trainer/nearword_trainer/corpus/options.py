@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from nearword.files.source import find_codec
+from nearword.files.source import Decoding, find_codec
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 
 DOCUMENTS = ("paragraph", "line", "file")
@@ -41,6 +41,12 @@ class Reading:
         if self.max_vocab is not None:
             check_at_least("--max-vocab", self.max_vocab, 2)
         self.conditions()
+
+    @property
+    def decoding(self) -> Decoding:
+        """How to open the corpus's files as text."""
+        remedy = "go on with --encoding-errors replace"
+        return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
 
     def before_phrases(self) -> "Reading":
         """Phrases are found with the rare words still in place, or they would reach across one."""

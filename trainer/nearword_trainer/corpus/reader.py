@@ -104,9 +104,8 @@ class CorpusReader:
 
     def _prose(self, file: Input) -> Iterator[Passage]:
         reading, values = self._reading, tuple(file.known[name] for name in self.columns)
-        document, errors = reading.document or "paragraph", reading.encoding_errors
-        joined = reading.dehyphenate
-        with file.source.open_text(encoding=reading.encoding, errors=errors) as text:
+        document, joined = reading.document or "paragraph", reading.dehyphenate
+        with file.source.open_text(**reading.decoding) as text:
             for piece in prose_pieces(
                 text, document, dehyphenate=joined, started=file.continued, last=file.last
             ):
