@@ -73,7 +73,7 @@ def tiny_blocks(monkeypatch):
     """Sizes at which a small text crosses every boundary that a large one does."""
     monkeypatch.setattr(passages, "PIECE", 64)
     monkeypatch.setattr(batches, "BATCH", 100)
-    monkeypatch.setattr(chunks, "FIRST_SLOTS", 4)
+    monkeypatch.setattr(chunks, "INITIAL_SLOTS", 4)
     monkeypatch.setattr(segments, "MOST_CHUNKS", 30)
-    monkeypatch.setattr(segments, "CHUNKS_AT_ONCE", 16)
-    monkeypatch.setattr(segments, "NUMBERS_AT_ONCE", 50)
+    monkeypatch.setattr(segments, "BATCH_CHUNKS", 16)
+    monkeypatch.setattr(segments, "BATCH_NUMBERS", 50)

@@ -132,5 +132,5 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     path.write_bytes(text.getvalue().encode())
     stripped = [tuple(map(str.strip, row)) for row in rows]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "SPAN_CHARACTERS", 10)
+        patch.setattr(delimited, "BLOCK_CHARACTERS", 10)
         assert rows_of(path) == [row for row in stripped if any(row)]

@@ -101,7 +101,7 @@ def test_nothing_is_replaced_unasked_or_by_half_a_file(tmp_path, monkeypatch):
     def full_disk(step):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(writers, "VALUES_AT_ONCE", 100)
+    monkeypatch.setattr(writers, "BLOCK_VALUES", 100)
     with pytest.raises(WriteRefused, match="No space"):
         export(model, out, format="glove", overwrite=True, progress=full_disk)
     assert out.read_text() == "mine"

@@ -11,20 +11,23 @@ MOST_LISTED = 40
 
 
 def column_key(name: str) -> str:
-    """Equal for `Review Text`, `review_text` and ` REVIEW-TEXT `."""
+    """A column name without case, spaces or punctuation: equal for `Review Text`, `review_text`."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\s_\-\"\ufeff]+", "", folded)
 
 
 def has_columns(columns: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Whether `columns` includes every wanted name, however it is spelled."""
     return set(map(column_key, wanted)) <= set(map(column_key, columns))
 
 
 def list_columns(columns: Sequence[str]) -> str:
+    """The non-empty names, as a list short enough for a message."""
     return some([column for column in columns if column], MOST_LISTED)
 
 
 def find_column(file: str, columns: Sequence[str], name: str) -> int:
+    """The place of the one column that has this name. An exact match is preferred."""
     exact = [at for at, column in enumerate(columns) if column == name]
     key = column_key(name)
     found = exact or [at for at, column in enumerate(columns) if column_key(column) == key]
@@ -38,6 +41,7 @@ def find_column(file: str, columns: Sequence[str], name: str) -> int:
 
 
 def cell_text(value: object, file: str, column: str) -> str:
+    """A typed value from JSON, Parquet or Excel, written as a CSV would hold it."""
     match value:
         case str():
             return value.strip()

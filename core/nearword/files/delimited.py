@@ -1,7 +1,7 @@
-"""CSV and TSV.
+"""Streaming a CSV or TSV table.
 
 pyarrow lets an unclosed quote swallow the rows after it and cannot name a line, so a strict
-survey of the file comes first. It also tells pyarrow where it may cut, however long a cell is.
+validating pass comes first. It also tells pyarrow where it may cut, however long a cell is.
 """
 
 import csv
@@ -20,26 +20,28 @@ from nearword.runtime.errors import InvalidFile
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 20
-SPAN_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 20
 LONGEST_CELL = (1 << 31) - 1
 # A table of one column has no separator, so a comma in it is text.
 NO_SEPARATOR = "\x1f"
 
 
 @dataclass
-class Span:
-    """Lines that hold whole rows of one width. Empty rows have width 0."""
+class _LineBlock:
+    """Consecutive lines that hold whole rows of one width. Empty rows have width 0."""
 
     width: int
     lines: int = 0
     characters: int = 0
 
 
-class StrayQuote(InvalidFile):
+class _StrayQuote(InvalidFile):
     """A quote that does not enclose a cell."""
 
 
 class DelimitedTable:
+    """A `Table` over a CSV or TSV file, whose separator and header are found from its start."""
+
     def __init__(self, source: Source, needs: Sequence[str], decoding: Decoding) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self._name = source.name
@@ -68,26 +70,27 @@ class DelimitedTable:
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
         places = [find_column(self._name, self.columns, name) for name in columns]
         try:
-            return self._read(self._survey(quoted=True), places, quoted=True)
-        except StrayQuote as stray:
+            return self._read(self._validate(quoted=True), places, quoted=True)
+        except _StrayQuote as stray:
             # Many programs write no quoting at all, so that a quote is just a character.
             try:
-                return self._read(self._survey(quoted=False), places, quoted=False)
+                return self._read(self._validate(quoted=False), places, quoted=False)
             except InvalidFile:
                 raise stray from None
 
-    def _survey(self, *, quoted: bool) -> list[Span]:
-        spans = [Span(0)]
+    def _validate(self, *, quoted: bool) -> list[_LineBlock]:
+        """Check every row, and divide the file into blocks that pyarrow can parse."""
+        blocks = [_LineBlock(0)]
         for cells, lines in self._records(quoted=quoted):
             joined = "".join(cells)
             # Files that were joined end to end repeat the header.
             repeated = len(cells) > 1 and cells == self.columns
             width = len(cells) if joined.strip() and not repeated else 0
-            if (cells and width != spans[-1].width) or spans[-1].characters > SPAN_CHARACTERS:
-                spans.append(Span(width))
-            spans[-1].lines += lines
-            spans[-1].characters += len(joined) + width
-        return spans
+            if (cells and width != blocks[-1].width) or blocks[-1].characters > BLOCK_CHARACTERS:
+                blocks.append(_LineBlock(width))
+            blocks[-1].lines += lines
+            blocks[-1].characters += len(joined) + width
+        return blocks
 
     def _records(self, *, quoted: bool) -> Iterator[tuple[list[str], int]]:
         """Each row's cells and how many lines it takes."""
@@ -110,13 +113,13 @@ class DelimitedTable:
                     yield cells, lines
                     done += lines
             except csv.Error:
-                raise StrayQuote(
+                raise _StrayQuote(
                     f"{self._name}, line {self._header_lines + done + 1:,}: a quote opens a cell "
                     'but does not end it. Close the quote, and write a quote inside a cell as "".'
                 ) from None
 
     def _lines(self, text: TextIO, skip: int, *, quoted: bool) -> Iterator[str]:
-        """A file typed as `a, "b"` loses that space, which would make the quote plain text."""
+        """The lines below the header, less the space in `a, "b"`, which would make quotes text."""
         lines = islice(text, skip, None)
         if not (quoted and self._spaced):
             return lines
@@ -139,7 +142,7 @@ class DelimitedTable:
         )
 
     def _read(
-        self, spans: list[Span], places: list[int], *, quoted: bool
+        self, blocks: list[_LineBlock], places: list[int], *, quoted: bool
     ) -> Iterator[tuple[str, ...]]:
         import pyarrow
         from pyarrow import csv as arrow_csv
@@ -156,16 +159,16 @@ class DelimitedTable:
         )
         with self._open() as text:
             lines = self._lines(text, self._header_lines, quoted=quoted)
-            for span in spans:
+            for block in blocks:
                 # After a newline, or pyarrow would look for a byte-order mark in every block.
-                block = "".join(["\n", *islice(lines, span.lines)]).encode()
-                if not span.width:
+                data = "".join(["\n", *islice(lines, block.lines)]).encode()
+                if not block.width:
                     continue
                 reading = arrow_csv.ReadOptions(
                     use_threads=False,
-                    block_size=len(block) + 1,
-                    column_names=[str(place) for place in range(span.width)],
+                    block_size=len(data) + 1,
+                    column_names=[str(place) for place in range(block.width)],
                 )
-                table = arrow_csv.read_csv(pyarrow.py_buffer(block), reading, parsing, converting)
+                table = arrow_csv.read_csv(pyarrow.py_buffer(data), reading, parsing, converting)
                 cells = ([(c or "").strip() for c in table[name].to_pylist()] for name in names)
                 yield from zip(*cells, strict=True)

@@ -23,12 +23,15 @@ log = logging.getLogger("nearword")
 
 
 class DownloadFailed(InvalidFile):
-    """No connection, or something other than the file that was asked for."""
+    """A download had no connection, or gave something other than the file asked for."""
 
 
 @dataclass(frozen=True)
 class Download:
-    """`path` is inside the cache. With `members` it is a folder, which they are unpacked into."""
+    """One file of a data set, and where the cache keeps it.
+
+    `path` is inside the cache. With `members` it is a folder, which they are unpacked into.
+    """
 
     url: str
     path: str
@@ -96,6 +99,7 @@ DATA_SETS = {
 
 
 def data_folder() -> Path:
+    """The download cache: NEARWORD_DATA, or else the user's cache folder."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("NEARWORD_DATA") or user_cache_path("nearword")).expanduser()
@@ -104,16 +108,16 @@ def data_folder() -> Path:
 def fetched(name: str) -> Path | None:
     """The data set's file or folder, if all of it is in the cache."""
     downloads, folder = _downloads(name), data_folder()
-    return _place(downloads, folder) if all(d.is_in(folder) for d in downloads) else None
+    return _cache_path(downloads, folder) if all(d.is_in(folder) for d in downloads) else None
 
 
 def fetched_files(name: str) -> list[Path]:
-    """Those of the data set's downloads that the cache holds."""
+    """The data set's files that are already in the cache."""
     return [data_folder() / d.path for d in _downloads(name) if d.is_in(data_folder())]
 
 
 def fetch(name: str, *, progress: Progress = silent) -> Path:
-    """The data set's file or folder. What the cache already holds is used as it is."""
+    """Download a data set unless it is in the cache, and return its file or folder."""
     downloads, folder = _downloads(name), data_folder()
     for download in downloads:
         if not download.is_in(folder):
@@ -124,7 +128,7 @@ def fetch(name: str, *, progress: Progress = silent) -> Path:
                     f"Could not write to {folder}: {error.strerror or error}. "
                     "Set NEARWORD_DATA to a folder that you can write to and that has room."
                 ) from error
-    return _place(downloads, folder)
+    return _cache_path(downloads, folder)
 
 
 def _downloads(name: str) -> list[Download]:
@@ -132,11 +136,12 @@ def _downloads(name: str) -> list[Download]:
     return DATA_SETS[name.lower()]
 
 
-def _place(downloads: list[Download], folder: Path) -> Path:
+def _cache_path(downloads: list[Download], folder: Path) -> Path:
     return folder / os.path.commonpath([download.path for download in downloads])
 
 
 def _install(download: Download, folder: Path, progress: Progress) -> None:
+    """Download into a staging folder, then move the result into the cache."""
     target = folder / download.path
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as stage:
@@ -155,7 +160,7 @@ def _retrieve(download: Download, stage: Path, target: Path, progress: Progress)
     mirror = os.environ.get("NEARWORD_MIRROR")
     url = f"{mirror.rstrip('/')}/{download.file_name}" if mirror else download.url
     downloader = pooch.HTTPDownloader(
-        _Bar(download.file_name, progress), CHUNK, timeout=(CONNECT_SECONDS, READ_SECONDS)
+        _ProgressBar(download.file_name, progress), CHUNK, timeout=(CONNECT_SECONDS, READ_SECONDS)
     )
     remedy = (
         f"Try again, set NEARWORD_MIRROR, or put {', '.join(download.members) or 'the file'} "
@@ -188,8 +193,8 @@ def _unpacked(archive: Path, name: str) -> Path:
         return Path(opened.extract(found[0], archive.parent / "unpacked"))
 
 
-class _Bar:
-    """What pooch expects of a progress bar."""
+class _ProgressBar:
+    """Adapts a `Progress` callback to the progress bar that pooch expects."""
 
     def __init__(self, name: str, progress: Progress) -> None:
         self.total = self._done = 0

@@ -1,4 +1,4 @@
-"""From what a user types (files, folders, globs, archives, `-`, URLs) to sources."""
+"""Resolving paths (files, folders, globs, archives, `-`, URLs) to readable sources."""
 
 import glob
 import os
@@ -19,11 +19,14 @@ from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError
 StrPath = str | os.PathLike[str]
 # s3fs would otherwise fetch 50 MB for each look at a file's first bytes.
 READ_AHEAD = 1 << 22
-LITTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
+JUNK_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
 
 
 def find_sources(paths: Iterable[StrPath]) -> list[Source]:
-    """In the order given; what a folder, glob or archive holds is sorted by name."""
+    """Every file that the paths name, with zip archives opened.
+
+    They are in the order given, and what a folder, glob or archive holds is sorted by name.
+    """
     sources = []
     for path in (os.fspath(given) for given in paths):
         found = [member for source in expand(path) for member in _unpack(source)]
@@ -48,18 +51,18 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
 
 
 def some(names: Sequence[str], most: int = 10) -> str:
-    """A list short enough for a message."""
+    """Join names for a message, showing at most `most` and counting the rest."""
     shown = ", ".join(_shortened(" ".join(name.split())) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _shortened(name: str) -> str:
-    """From the middle, because the end of a path is the file's name."""
+    """Shorten a long name in the middle, because the end of a path is the file's name."""
     return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
 
 
 def expand(path: str) -> list[Source]:
-    """What a path names, with archives left unopened."""
+    """The files that one path names, with archives left unopened."""
     if path == "-":
         return [_spooled("standard input", lambda: nullcontext(sys.stdin.buffer))]
     if "://" in path:
@@ -73,7 +76,7 @@ def expand(path: str) -> list[Source]:
         if local.exists() or not glob.has_magic(path):
             return [_local(local, listed=False)]
         matches = map(Path, glob.glob(str(local), recursive=True))  # noqa: PTH207
-        files = {file for match in matches if not _is_litter(match.name) for file in _walk(match)}
+        files = {file for match in matches if not _is_junk(match.name) for file in _walk(match)}
     if not files:
         raise InvalidFile(f"No file matches {path}. Check the pattern.")
     return [_local(file, listed=True) for file in sorted(files)]
@@ -87,13 +90,14 @@ def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         with naming(str(path)):
             names = sorted(child.name for child in path.iterdir())
         for name in names:
-            if not _is_litter(name):
+            if not _is_junk(name):
                 yield from _walk(path / name, (*above, real))
 
 
-def _is_litter(relative: str) -> bool:
+def _is_junk(relative: str) -> bool:
+    """Whether a path is hidden, a backup, or a file that an operating system leaves behind."""
     return any(
-        part.startswith((".", "~$")) or part.endswith("~") or part.lower() in LITTER
+        part.startswith((".", "~$")) or part.endswith("~") or part.lower() in JUNK_NAMES
         for part in PurePosixPath(relative).parts
     )
 
@@ -127,6 +131,7 @@ def _spooled(name: str, opener: Callable[[], AbstractContextManager[IO[bytes]]])
 
 
 def _remote(url: str) -> list[Source]:
+    """The files at a URL, through fsspec. A web download is spooled to a temporary file."""
     import fsspec
 
     web = url.startswith(("http://", "https://"))
@@ -153,16 +158,17 @@ def _remote(url: str) -> list[Source]:
     return [
         Source(store.unstrip_protocol(file), partial(reader, file), found[file]["size"], listed)
         for file in sorted(found, key=PurePosixPath)
-        if found[file]["type"] == "file" and not _is_litter(file.removeprefix(root))
+        if found[file]["type"] == "file" and not _is_junk(file.removeprefix(root))
     ]
 
 
 def _unpack(source: Source) -> list[Source]:
+    """A zip archive's members, or any other source by itself."""
     if not source.name.lower().endswith(".zip"):
         return [source]
     with naming(source.name):
         members = _archive(source).infolist()
-    files = [item for item in members if not item.is_dir() and not _is_litter(item.filename)]
+    files = [item for item in members if not item.is_dir() and not _is_junk(item.filename)]
     return [
         Source(
             f"{source.name}/{item.filename}",
@@ -180,7 +186,7 @@ def _open_member(archive: Source, member: zipfile.ZipInfo) -> IO[bytes]:
 
 @lru_cache(maxsize=1)
 def _archive(source: Source) -> zipfile.ZipFile:
-    """Kept open, because reading an archive's listing again for each member is quadratic."""
+    """The open zip archive, cached because reading its listing for each member is quadratic."""
     stream = source.open_stored()
     try:
         archive = zipfile.ZipFile(stream)

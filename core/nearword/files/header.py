@@ -184,10 +184,10 @@ def _below_wide_title(rows: Sequence[Row], start: int) -> int:
         numeric = column_kinds([rows[below] for below in places[count:]])[1]
         textual = all(number(other.cell(column)) is None for other in above for column in numeric)
         set_apart = " " in rows[start].cell(0) and not rows[at - 1].filled
-        lettered = all(is_heading(cell, ANALOGY_HEADING) for cell in row.trimmed().cells)
+        heads_analogies = sum(is_heading(cell, ANALOGY_HEADING) for cell in row.cells) == 4
         if (usual or fuller) and textual and _labels_numbers(row, numeric):
             return at
-        if (usual and set_apart) or (fuller and lettered):
+        if (usual and set_apart) or (heads_analogies and above[0].filled != 4):
             return at
     return start
 

@@ -1,4 +1,4 @@
-"""Where a pretrained model comes from: a folder, or a name on the Hugging Face hub."""
+"""Locating a pretrained transformer: a folder, or a name on the Hugging Face hub."""
 
 import os
 import re
@@ -11,7 +11,10 @@ HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
 def locate(name: str | os.PathLike[str]) -> str:
-    """A folder's absolute path, or else the hub name. Nothing is loaded or downloaded."""
+    """Check a model's name, and return its folder's absolute path or its hub name.
+
+    Nothing is loaded or downloaded.
+    """
     given = os.fspath(name)
     folder = os.path.expanduser(given)  # noqa: PTH111 (pathlib raises on an unknown ~user)
     if given and os.path.isdir(folder):  # noqa: PTH112 (and on a name that is too long)
@@ -29,5 +32,5 @@ def locate(name: str | os.PathLike[str]) -> str:
 
 
 def public_name(source: str) -> str:
-    """What answers and manifests call it: never a path on the server."""
+    """A model's name for answers and manifests, which never show a path on the server."""
     return Path(source).name if Path(source).is_absolute() else source

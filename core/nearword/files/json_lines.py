@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array of objects. A nested field is the column `outer.inner`.
+"""Streaming a table from JSON Lines or a JSON array. A nested field is column `outer.inner`.
 
 Records are decoded one by one: pyarrow refuses a field whose type differs between records,
 which is usual in a dump, and rewrites strings that look like dates.
@@ -18,7 +18,7 @@ from nearword.runtime.errors import InvalidFile
 FIRST_RECORDS = 100
 MOST_RECORDS = 100_000
 
-# Numbers stay as they are spelt, and a raw tab in a string is let through.
+# Numbers stay as they are written, and a raw tab in a string is let through.
 _decode = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 ).decode
@@ -26,6 +26,8 @@ _key = lru_cache(maxsize=4096)(column_key)
 
 
 class JsonTable:
+    """A `Table` over JSON records, whose keys are its columns."""
+
     def __init__(self, source: Source, needs: Sequence[str], decoding: Decoding) -> None:
         self._name = source.name
         self._open = partial(source.open_text, **decoding)
@@ -78,6 +80,7 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _field(record: dict[str, Any], name: str) -> Any:
+    """A record's value for a column, whose name this record may spell differently."""
     if name in record:
         return record[name]
     return next((value for other, value in record.items() if _key(other) == _key(name)), None)

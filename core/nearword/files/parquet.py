@@ -1,4 +1,4 @@
-"""Parquet. A field of a struct is the column `outer.inner`."""
+"""Streaming a table from Parquet. A field of a struct is the column `outer.inner`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +13,8 @@ BUFFER = 1 << 20
 
 
 class ParquetTable:
+    """A `Table` over a Parquet file, read in batches of rows."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
         with self._open() as file:

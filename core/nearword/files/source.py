@@ -1,4 +1,4 @@
-"""One named stream of bytes, whose failures name it."""
+"""`Source`: a file to read as bytes or text, decompressed, with errors that name it."""
 
 import bz2
 import codecs
@@ -41,9 +41,10 @@ class Decoding(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`name` is for messages; `listed` says that a folder, glob or archive led to it.
+    """A readable file: local, remote or inside an archive.
 
-    A source can be opened any number of times, one after another.
+    `name` is for messages; `listed` says that a folder, glob or archive led to it. A source can be
+    opened any number of times, one after another.
     """
 
     name: str
@@ -58,22 +59,23 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """In lower case and without the compression's: `.csv` for `A.CSV.gz`."""
+        """The extension, in lower case and without the compression's: `.csv` for `A.CSV.gz`."""
         return PurePosixPath(self.name.lower().removesuffix(self.compression or "")).suffix
 
     @property
     def size(self) -> int | None:
-        """The bytes that `open` gives, where that is known without reading them."""
+        """The decompressed size in bytes, where that is known without reading."""
         return None if self.compression else self.stored_size
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
+        """Open it as decompressed bytes."""
         with ExitStack() as stack:
             with naming(self.name):
                 stream = stack.enter_context(self.open_stored())
                 if self.compression:
                     stream = stack.enter_context(DECOMPRESSORS[self.compression](stream))
-            yield stack.enter_context(io.BufferedReader(_Named(stream, self.name), BUFFER))
+            yield stack.enter_context(io.BufferedReader(_GuardedStream(stream, self.name), BUFFER))
 
     @contextmanager
     def open_text(
@@ -96,12 +98,13 @@ class Source:
                     yield text
             except UnicodeError as error:
                 raise InvalidFile(
-                    f"{self.name} is not valid {encoding}{_near(error)}. Name its encoding with "
-                    f"--encoding (often cp1252), or {remedy}.",
+                    f"{self.name} is not valid {encoding}{_error_context(error)}. Name its "
+                    f"encoding with --encoding (often cp1252), or {remedy}.",
                     "encoding",
                 ) from error
 
     def head(self) -> bytes:
+        """The first few kilobytes, decompressed."""
         with self.open() as stream:
             return stream.read(HEAD)
 
@@ -109,6 +112,7 @@ class Source:
         return self._is_binary(self.head(), find_codec(encoding))
 
     def not_text(self) -> InvalidFile:
+        """The error for a binary file that was given as text."""
         return InvalidFile(
             f"{self.name} is a binary file, not text. Unpack it or save it as plain text or CSV; "
             "if it is UTF-16, say so with --encoding."
@@ -126,6 +130,7 @@ class Source:
 
 
 def find_codec(encoding: str) -> str:
+    """Check an encoding's name and return its codec. UTF-8's skips a byte-order mark."""
     try:
         "a".encode(encoding)
     except (LookupError, ValueError) as error:
@@ -154,15 +159,18 @@ def naming(name: str) -> Iterator[None]:
         ) from error
 
 
-def _near(error: UnicodeError) -> str:
+def _error_context(error: UnicodeError) -> str:
     if not isinstance(error, UnicodeDecodeError):
         return ""
     around = bytes(error.object[max(0, error.start - 20) : error.end + 10])
     return f" near {repr(around)[1:]}"
 
 
-class _Named(io.RawIOBase):
-    """Guards the reads alone, so that a caller's failure to write is not blamed on this file."""
+class _GuardedStream(io.RawIOBase):
+    """A stream whose read errors name its file.
+
+    Only reads are guarded, so that a caller's failure to write is not blamed on this file.
+    """
 
     def __init__(self, stream: Any, name: str) -> None:
         self._stream = stream

@@ -31,6 +31,8 @@ LEAST_ROWS = 3
 
 
 class Table(Protocol):
+    """A table with a header, whose rows are streamed as strings."""
+
     columns: list[str]
 
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
@@ -38,13 +40,13 @@ class Table(Protocol):
 
 
 def is_table(source: Source) -> bool:
-    """Whether its name or its first bytes say so."""
+    """Whether a file's extension or first bytes show it to be a table."""
     named = source.suffix in DELIMITED_SUFFIXES + JSON_SUFFIXES + PARQUET_SUFFIXES
     return named or _is_parquet(head := source.head()) or _is_json(head)
 
 
 def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
-    """Whether it starts with a row of names, and its next rows have as many cells."""
+    """Whether a text file starts with a row of names, and its next rows have as many cells."""
     text = source.head().decode(find_codec(encoding), "replace")
     lines = [line + "\n" for line in text.splitlines()][:-1]  # The last may have been cut short.
     separator = find_separator(lines)
@@ -52,7 +54,7 @@ def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
 
 
 def open_table(source: Source, *, needs: Sequence[str] = (), **decoding: Unpack[Decoding]) -> Table:
-    """Read the header. `needs` are columns that it must have, which also help to find it."""
+    """Open a table and read its header. `needs` are required columns, which help to find it."""
     head = source.head()
     table: Table
     if source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
@@ -67,7 +69,7 @@ def open_table(source: Source, *, needs: Sequence[str] = (), **decoding: Unpack[
 
 
 def find_selection(path: StrPath) -> tuple[Source, list[str]]:
-    """`FILE#a,b` is the file, and the columns or keys `a` and `b` of it."""
+    """Split `FILE#a,b` into the file and the names of the columns or keys chosen from it."""
     file, mark, names = os.fspath(path).rpartition("#")
     if not mark or Path(path).exists():
         return find_source(path), []
@@ -75,6 +77,7 @@ def find_selection(path: StrPath) -> tuple[Source, list[str]]:
 
 
 def read_text(source: Source, encoding: str) -> str:
+    """All of a small file's text. A workbook's sheet becomes tab-separated text."""
     with as_delimited(source).open_text(encoding=encoding) as stream:
         text = stream.read(MOST_CHARACTERS + 1)
     if len(text) > MOST_CHARACTERS:

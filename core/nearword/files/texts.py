@@ -1,4 +1,4 @@
-"""Texts to classify, from a user's file."""
+"""Reading the texts to classify from a user's file."""
 
 from nearword.files import find_source, is_table, open_table
 from nearword.files.columns import has_columns, list_columns
@@ -6,7 +6,7 @@ from nearword.runtime.errors import InvalidFile
 
 
 def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8") -> list[str]:
-    """A table's `column` (by default `text`), or else each line that is not blank."""
+    """Read a table's `column` (by default `text`), or else each line that is not blank."""
     source = find_source(path)
     if column is None and not is_table(source):
         with source.open_text(encoding=encoding) as lines:
@@ -28,7 +28,7 @@ def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8")
 def read_pairs(
     path: str, *, column: str | None, pair_column: str, encoding: str = "utf-8"
 ) -> tuple[list[str], list[str]]:
-    """A table's first texts and its second ones."""
+    """Read pairs of texts from a table, as a list of the first and a list of the second."""
     source, columns = find_source(path), [column or "text", pair_column]
     rows = list(open_table(source, needs=columns, encoding=encoding).rows(columns))
     if not rows:

@@ -1,4 +1,4 @@
-"""Lists of words and of pairs, from text, CSV, TSV or JSON.
+"""Reading lists of words and of word pairs, from text, CSV, TSV or JSON.
 
 Where a file holds several columns or lists, `FILE#NAME` or `FILE#A,B` says which to read.
 """
@@ -46,10 +46,10 @@ def read_pairs(
 
 
 def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, list[str]]:
-    """A JSON object of lists, or a table with a list under each heading."""
+    """Read several lists: a JSON object of lists, or a table with a list under each heading."""
     source, _ = find_selection(path)
     text = read_text(source, encoding)
-    if isinstance(content := _json(source, text), dict):
+    if isinstance(content := _parse_json(source, text), dict):
         columns = {key: _first_cells(_json_rows(source.name, content[key])) for key in content}
     else:
         rows = SmallTable.below_title(source.name, split_rows(text, source.name, spaces=False)).rows
@@ -65,12 +65,12 @@ def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, lis
 def read_list(source: Source, names: Sequence[str], width: int, encoding: str) -> SmallTable:
     """The rows of a list whose entries have `width` words, before its columns are chosen."""
     text = read_text(source, encoding)
-    if (content := _json(source, text)) is not None:
+    if (content := _parse_json(source, text)) is not None:
         rows, names = _select_json(source.name, content, names, width)
         keyed = bool(rows) and rows[0].line == 0
         return SmallTable(source.name, rows, names, keyed or bool(headings_among(names)), "entry")
     rows = split_rows(text, source.name, spaces=width > 1, names=headings_among(names))
-    return SmallTable.below_title(source.name, [_as_typed(r, source, width) for r in rows], names)
+    return SmallTable.below_title(source.name, [_normalized(r, source, width) for r in rows], names)
 
 
 def table_pairs(table: SmallTable, columns: Sequence[str]) -> list[tuple[str, str]]:
@@ -78,8 +78,8 @@ def table_pairs(table: SmallTable, columns: Sequence[str]) -> list[tuple[str, st
     return list(dict.fromkeys((a, b) for a, b in _entries(table, columns, 2)))
 
 
-def _as_typed(row: Row, source: Source, width: int) -> Row:
-    """Undo what `--csv` does to `=sum`, and part `she:he` as the command line does."""
+def _normalized(row: Row, source: Source, width: int) -> Row:
+    """Undo the escaping that `--csv` gives `=sum`, and split `she:he` as the command line does."""
     cells = row.cells
     if source.suffix == ".csv":
         cells = [GUARDED_FORMULA.sub("", cell) for cell in cells]
@@ -121,6 +121,7 @@ def _no_entries(file: str, width: int) -> InvalidFile:
 
 
 def _word_columns(name: str, rows: list[Row], width: int) -> list[int]:
+    """The places of the `width` columns that hold the words."""
     words, numbers = column_kinds(rows)
     headed = [at for at, cell in enumerate(rows[0].cells) if is_heading(cell, WORD_HEADING)]
     for places in (words, headed, sorted(words + numbers)):
@@ -140,8 +141,8 @@ def _noun(width: int) -> str:
     return "word" if width == 1 else "word pair"
 
 
-def _json(source: Source, text: str) -> Any:
-    """None for a file that is not JSON."""
+def _parse_json(source: Source, text: str) -> Any:
+    """The file's JSON value, or None if it is not JSON."""
     if source.suffix not in (".json", ".jsonl") and not JSON_START.match(text):
         return None
     try:
@@ -155,7 +156,7 @@ def _json(source: Source, text: str) -> Any:
 def _select_json(
     name: str, content: Any, names: Sequence[str], width: int
 ) -> tuple[list[Row], Sequence[str]]:
-    """The rows, and the names that are left for choosing among their columns."""
+    """The chosen list of a JSON value as rows, and the names left to choose its columns."""
     if not isinstance(content, dict):
         return _json_rows(name, content), names
     keys, values = list(content), list(content.values())
@@ -169,12 +170,12 @@ def _select_json(
             f"Say which to read, as in '{name}#{keys[0]}'."
         )
     # A dictionary: each key with its one or several translations, or with a number.
-    pairs = [[key, other] for key in keys for other in _listed(content[key])]
+    pairs = [[key, other] for key in keys for other in _as_list(content[key])]
     return _json_rows(name, pairs), names
 
 
 def _json_rows(name: str, items: Any) -> list[Row]:
-    """Records get a header, on line 0."""
+    """A JSON list as rows. The keys of records become a header, on line 0."""
     if not isinstance(items, list):
         raise InvalidFile(f'{name} should hold a JSON list, such as ["nurse", "pilot"].')
     header = []
@@ -183,7 +184,7 @@ def _json_rows(name: str, items: Any) -> list[Row]:
         header, items = [Row(0, keys)], [[item.get(key) for key in keys] for item in items]
     rows = [
         Row(at, [cell_text(cell, name, f"entry {at}") for cell in cells]).trimmed()
-        for at, cells in enumerate(map(_listed, items), 1)
+        for at, cells in enumerate(map(_as_list, items), 1)
     ]
     return header + [row for row in rows if row.cells]
 
@@ -192,5 +193,5 @@ def _first_cells(rows: list[Row]) -> list[str]:
     return [row.cell(0) for row in rows if row.line]
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]

@@ -24,7 +24,7 @@ Sheet = list[list[str]]
 
 
 def as_delimited(source: Source, needs: Sequence[str] = ()) -> Source:
-    """A workbook's first sheet with the columns needed. Any other source is given back as it is."""
+    """Convert a workbook's first sheet with the columns needed to TSV. Others pass unchanged."""
     if source.suffix not in WORKBOOK_SUFFIXES:
         return source
     sheets = _filled_sheets(source)
@@ -63,14 +63,14 @@ def _filled_sheets(source: Source) -> dict[str, Sheet]:
 def _rows(sheet: Any, name: str) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs record the wrong size, which would cut the sheet.
     for values in sheet.iter_rows(values_only=True):
-        cells = [BREAKS.sub(" ", cell_text(_plain(value), name, "")) for value in values]
+        cells = [BREAKS.sub(" ", cell_text(_date_if_midnight(value), name, "")) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         yield cells
 
 
-def _plain(value: object) -> object:
-    """Excel stores a date as its midnight."""
+def _date_if_midnight(value: object) -> object:
+    """A date in place of the midnight that Excel stores for it."""
     return value.date() if isinstance(value, datetime) and value.time() == time() else value
 
 

@@ -1,4 +1,4 @@
-"""word2vec binary: a word, a space and raw float32 values, then perhaps a newline."""
+"""Reading word2vec binary: a word, a space and raw float32 values, then perhaps a newline."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from nearword.formats.collecting import BATCH_BYTES, Batch
+from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.runtime.errors import InvalidFile
 
 LONGEST_WORD = 10_000
@@ -18,7 +18,8 @@ LOOKAHEAD = LONGEST_WORD + 65 * MOST_PARTS + 64
 USUAL_VALUES = (1e-15, 1e9)
 
 
-def read_binary(stream: BinaryIO, name: str, dim: int, most: int) -> Iterator[Batch]:
+def read_binary(stream: BinaryIO, name: str, dim: int, most: int) -> Iterator[VectorBatch]:
+    """Read at most `most` records from a stream that is past the header."""
     size, data, done = 4 * dim, b"", 0
     while done < most:
         more = stream.read(BATCH_BYTES)
@@ -38,14 +39,17 @@ def read_binary(stream: BinaryIO, name: str, dim: int, most: int) -> Iterator[Ba
             values.append(data[start : (at := start + size)])
         if words:
             vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, dim)
-            yield Batch(words, vectors, range(done + 1, done + len(words) + 1))
+            yield VectorBatch(words, vectors, range(done + 1, done + len(words) + 1))
         data, done = data[at:], done + len(words)
         if not more:
             return
 
 
 def _vector_start(data: bytes, first: int, dim: int, *, newlines: bool) -> int:
-    """Which space ends the word. Read from the wrong one, text makes absurd numbers."""
+    """Where the vector begins after a word that may hold spaces.
+
+    Read from the wrong space, text makes absurd numbers.
+    """
     starts = [first]
     while len(starts) < MOST_PARTS and (part := MORE_WORD.match(data, starts[-1])):
         if part.end() + 4 * dim > len(data) or "\ufffd" in part[0].decode(errors="replace"):

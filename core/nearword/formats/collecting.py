@@ -1,4 +1,4 @@
-"""Gathering a file's rows into distinct words and finite vectors."""
+"""The batches that every vector reader yields, and their collection into one matrix."""
 
 import logging
 from collections import Counter
@@ -10,19 +10,8 @@ import numpy as np
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidFile
 
-# MERGED: What every reader yields.
-
 BATCH_BYTES = 1 << 22
-
-
-class Batch(NamedTuple):
-    """Words as the file spells them, their float32 vectors, and the line or record of each."""
-
-    words: list[bytes]
-    vectors: Floats
-    places: Sequence[int]
-
-
+# Warnings, each given once with its count and first example.
 REPEATED = "duplicate words keep their first vector"
 BLANK = "rows with no word were left out"
 UNDECODED = "words that are not valid {} keep their stray bytes as \\xNN (see --encoding)"
@@ -30,8 +19,19 @@ SPACED = "words have a space in them"
 ZERO = "vectors are zero, and score 0 with every word"
 
 
-class Collector:
-    """`seen` counts the file's rows, those left out too, and `last` is the latest one's place."""
+class VectorBatch(NamedTuple):
+    """Rows of a vector file: undecoded words, float32 vectors, and the line or record of each."""
+
+    words: list[bytes]
+    vectors: Floats
+    places: Sequence[int]
+
+
+class VectorCollector:
+    """Gathers batches into distinct words and finite vectors, and warns of irregular rows.
+
+    `seen` counts the file's rows, those left out too, and `last` is the latest one's place.
+    """
 
     def __init__(self, name: str, unit: str, encoding: str) -> None:
         self.seen = self.last = 0
@@ -39,28 +39,28 @@ class Collector:
         self._words: dict[str, None] = {}
         # A bytearray grows in place, where joining arrays would hold everything twice.
         self._values = bytearray()
-        self._quirks: Counter[str] = Counter()
+        self._warnings: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: VectorBatch) -> None:
         for at in np.flatnonzero(~np.isfinite(batch.vectors).all(axis=1))[:1].tolist():
             raise InvalidFile(
                 f"{self._name}, {self._unit} {batch.places[at]:,}: the vector of "
-                f"{self._spelt(batch.words[at])[:80]!r} holds a NaN or a value too large for "
+                f"{self._decoded(batch.words[at])[:80]!r} holds a NaN or a value too large for "
                 "float32. Mend or remove it."
             )
-        kept = list(map(self._admit, batch.words, batch.places))
+        kept = list(map(self._add_word, batch.words, batch.places))
         for at in np.flatnonzero(~batch.vectors.any(axis=1)).tolist():
-            self._note(ZERO, self._spelt(batch.words[at]), batch.places[at])
+            self._count_warning(ZERO, self._decoded(batch.words[at]), batch.places[at])
         self._values += batch.vectors[kept].astype(np.float32, copy=False).tobytes()
         self.seen, self.last = self.seen + len(kept), batch.places[-1]
 
     def finish(self) -> tuple[list[str], Floats]:
         if not self._words:
             raise InvalidFile(f"{self._name} holds no vectors. If it is truncated, copy it again.")
-        for quirk, count in self._quirks.items():
+        for warning, count in self._warnings.items():
             logging.getLogger("nearword").warning(
-                "%s: %s: %s, first %s.", self._name, quirk, f"{count:,}", self._examples[quirk]
+                "%s: %s: %s, first %s.", self._name, warning, f"{count:,}", self._examples[warning]
             )
         if all(len(word) > 2 and word[0] == word[-1] == '"' for word in self._words):
             logging.getLogger("nearword").warning(
@@ -70,24 +70,25 @@ class Collector:
         vectors = np.frombuffer(self._values, np.float32).reshape(len(self._words), -1)
         return list(self._words), vectors
 
-    def _admit(self, spelling: bytes, place: int) -> bool:
+    def _add_word(self, encoded: bytes, place: int) -> bool:
+        """Add a word, and return whether its row is kept."""
         try:
-            word = spelling.decode(self._encoding)
+            word = encoded.decode(self._encoding)
         except UnicodeError:
-            word = self._spelt(spelling)
-            self._note(UNDECODED.format(self._encoding), word, place)
+            word = self._decoded(encoded)
+            self._count_warning(UNDECODED.format(self._encoding), word, place)
         if not word or word in self._words:
-            self._note(REPEATED if word else BLANK, word, place)
+            self._count_warning(REPEATED if word else BLANK, word, place)
             return False
         if " " in word:
-            self._note(SPACED, word, place)
+            self._count_warning(SPACED, word, place)
         self._words[word] = None
         return True
 
-    def _spelt(self, spelling: bytes) -> str:
+    def _decoded(self, encoded: bytes) -> str:
         # Unlike a replacement character, an escape keeps two broken words distinct.
-        return spelling.decode(self._encoding, "backslashreplace")
+        return encoded.decode(self._encoding, "backslashreplace")
 
-    def _note(self, quirk: str, word: str, place: int) -> None:
-        self._quirks[quirk] += 1
-        self._examples.setdefault(quirk, f"'{word[:80]}' in {self._unit} {place:,}")
+    def _count_warning(self, warning: str, word: str, place: int) -> None:
+        self._warnings[warning] += 1
+        self._examples.setdefault(warning, f"'{word[:80]}' in {self._unit} {place:,}")

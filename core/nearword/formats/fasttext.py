@@ -1,4 +1,4 @@
-"""fastText's `.bin`: settings, a dictionary, then a row for each word and each n-gram bucket.
+"""Reading fastText's `.bin`: settings, a dictionary, then a row for each word and n-gram bucket.
 
 A word's vector is the mean of its own row and its n-grams'. The output matrix is never read.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 from nearword.files import Source
 from nearword.formats.binary import LONGEST_WORD
-from nearword.formats.collecting import BATCH_BYTES, Batch, Collector
+from nearword.formats.collecting import BATCH_BYTES, VectorBatch, VectorCollector
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
@@ -31,7 +31,9 @@ END_OF_LINE = b"</s>"
 HEADER = struct.Struct("<12id3iq")
 
 
-class Header(NamedTuple):
+class _FastTextHeader(NamedTuple):
+    """The settings and dictionary sizes that an import needs from a model's header."""
+
     dim: int
     loss: int
     model: int
@@ -43,20 +45,20 @@ class Header(NamedTuple):
     labels: int
 
     @classmethod
-    def parse(cls, data: bytes) -> "Header":
+    def parse(cls, data: bytes) -> "_FastTextHeader":
         values = HEADER.unpack(data)
         return cls(values[0], *values[6:11], *values[13:16])
 
     @property
-    def makes_sense(self) -> bool:
+    def is_plausible(self) -> bool:
         kinds = 1 <= self.loss <= 4 and 1 <= self.model <= SUPERVISED
         sizes = 0 < self.dim < 1 << 16 and min(self.buckets, self.labels, self.words - 1) >= 0
         return kinds and sizes and self.entries == self.words + self.labels
 
 
 @dataclass(frozen=True)
-class Imported:
-    """`subwords` are the files of that part, if the model has n-grams."""
+class ImportedVectors:
+    """The contents of a vector file. `subwords` are the files of that part, if it has n-grams."""
 
     words: list[str]
     vectors: Floats
@@ -65,47 +67,50 @@ class Imported:
 
 
 def is_fasttext(head: bytes) -> bool:
-    """Files from before 2017 have no magic number, and begin with the header."""
-    old = len(head) >= HEADER.size and Header.parse(head[: HEADER.size]).makes_sense
+    """Whether these first bytes are a fastText model's. Those before 2017 have no magic number."""
+    old = len(head) >= HEADER.size and _FastTextHeader.parse(head[: HEADER.size]).is_plausible
     return old or head.startswith(MAGIC)
 
 
 def read_fasttext(
     source: Source, limit: int | None, encoding: str, scratch: Path, progress: Progress
-) -> Imported:
-    """The buckets go to a file in `scratch` as they come, since they can take gigabytes."""
+) -> ImportedVectors:
+    """Read a fastText model, and compose the vectors of its first `limit` words.
+
+    The buckets go to a file in `scratch` as they come, since they can take gigabytes.
+    """
     with source.open() as stream:
-        reader = _Reader(stream, source.name)
-        header, entries = reader.preamble()
+        reader = _FastTextReader(stream, source.name)
+        header, entries = reader.read_dictionary()
         entries, scheme = entries[:limit], _scheme(source.name, header, encoding)
         size = 4 * header.dim
-        own = bytearray()
-        for piece in reader.pieces(len(entries) * size):
-            own += piece
+        word_rows = bytearray()
+        for chunk in reader.chunks(len(entries) * size):
+            word_rows += chunk
         buckets = None
         if scheme:
-            for _ in reader.pieces((header.words - len(entries)) * size):
+            for _ in reader.chunks((header.words - len(entries)) * size):
                 pass
             buckets = reader.save_buckets(header, scratch / "buckets.npy", progress)
     spellings = [spelling for spelling, _ in entries]
-    rows = np.frombuffer(own, "<f4").reshape(-1, header.dim)
-    collector, step = Collector(source.name, "word", encoding), BATCH_BYTES // size
+    rows = np.frombuffer(word_rows, "<f4").reshape(-1, header.dim)
+    collector, step = VectorCollector(source.name, "word", encoding), BATCH_BYTES // size
     for start in range(0, len(rows), step):
         batch, vectors = spellings[start : start + step], rows[start : start + step]
         if scheme and buckets:
             vectors = _with_ngrams(batch, vectors, scheme, np.load(buckets, "r"))
-        collector.add(Batch(batch, vectors, range(start + 1, start + len(batch) + 1)))
+        collector.add(VectorBatch(batch, vectors, range(start + 1, start + len(batch) + 1)))
         progress(Step("Composing", start + len(batch), len(rows)))
     words, vectors = collector.finish()
     count_of = {word.decode(encoding, "backslashreplace"): n for word, n in reversed(entries)}
     counts = np.array([count_of[word] for word in words], np.int64)
     # A dictionary that took in pretrained words may have lost its order, and its counts' meaning.
-    falling = (np.diff(counts) <= 0).all() and counts[-1] >= 0
+    descending = (np.diff(counts) <= 0).all() and counts[-1] >= 0
     files = subword_files(scheme, buckets) if scheme and buckets else None
-    return Imported(words, vectors, counts if falling else None, files)
+    return ImportedVectors(words, vectors, counts if descending else None, files)
 
 
-def _scheme(name: str, header: Header, encoding: str) -> Scheme | None:
+def _scheme(name: str, header: _FastTextHeader, encoding: str) -> Scheme | None:
     shortest = max(1, header.shortest)
     if header.longest < shortest or not header.buckets:
         return None
@@ -117,20 +122,26 @@ def _scheme(name: str, header: Header, encoding: str) -> Scheme | None:
     return Scheme(shortest, header.longest, header.buckets, encoding)
 
 
-def _with_ngrams(spellings: list[bytes], own: Floats, scheme: Scheme, buckets: Floats) -> Floats:
+def _with_ngrams(
+    spellings: list[bytes], word_rows: Floats, scheme: Scheme, buckets: Floats
+) -> Floats:
+    """Each word's vector: the mean of its own row and its n-grams' rows."""
     bags = scheme.hashed(spellings)
     bags = bags.keeping(np.repeat([word != END_OF_LINE for word in spellings], bags.sizes))
-    return (own + bags.sums(buckets)) / (1 + bags.sizes[:, None]).astype(np.float32)
+    return (word_rows + bags.sums(buckets)) / (1 + bags.sizes[:, None]).astype(np.float32)
 
 
-class _Reader:
-    """Takes no size on trust: memory grows only with the bytes that are really there."""
+class _FastTextReader:
+    """Parses a model's sections in order.
+
+    It trusts no stated size: memory grows only with the bytes that are really there.
+    """
 
     def __init__(self, stream: BufferedReader, name: str) -> None:
         self._stream, self._name = stream, name
 
-    def preamble(self) -> tuple[Header, list[tuple[bytes, int]]]:
-        """Everything before the rows. The entries are the words and their counts, not labels."""
+    def read_dictionary(self) -> tuple[_FastTextHeader, list[tuple[bytes, int]]]:
+        """Read all before the matrix: the header, and the words with their counts, not labels."""
         new = self._stream.peek(len(MAGIC)).startswith(MAGIC)
         version = self._numbers("<2i")[1] if new else 0
         if version > NEWEST_VERSION:
@@ -138,8 +149,8 @@ class _Reader:
                 f"{self._name} is in fastText's format {version}, and nearword reads up to "
                 f"{NEWEST_VERSION}. Import its .vec file."
             )
-        header = Header.parse(self._bytes(HEADER.size))
-        if not header.makes_sense:
+        header = _FastTextHeader.parse(self._bytes(HEADER.size))
+        if not header.is_plausible:
             raise self._damaged("its settings make no sense")
         if header.model == SUPERVISED and version < NEWEST_VERSION:
             header = header._replace(longest=0)  # Older classifiers ignored the setting.
@@ -154,19 +165,19 @@ class _Reader:
             raise self._damaged("its matrix does not match its dictionary")
         return header, entries[: header.words]
 
-    def save_buckets(self, header: Header, path: Path, progress: Progress) -> Path:
+    def save_buckets(self, header: _FastTextHeader, path: Path, progress: Progress) -> Path:
         shape, size, done = (header.buckets, header.dim), 4 * header.dim, 0
         with path.open("wb") as file:
             description = {"descr": "<f4", "fortran_order": False, "shape": shape}
             np.lib.format.write_array_header_1_0(file, description)
-            for piece in self.pieces(header.buckets * size):
-                if not np.isfinite(np.frombuffer(piece, "<f4")).all():
+            for chunk in self.chunks(header.buckets * size):
+                if not np.isfinite(np.frombuffer(chunk, "<f4")).all():
                     raise self._damaged("an n-gram's vector holds a NaN or an infinity")
-                done += file.write(piece)
+                done += file.write(chunk)
                 progress(Step("Reading", done // size, header.buckets, "n-grams"))
         return path
 
-    def pieces(self, size: int) -> Iterator[bytes]:
+    def chunks(self, size: int) -> Iterator[bytes]:
         for start in range(0, size, BATCH_BYTES):
             yield self._bytes(min(BATCH_BYTES, size - start))
 

@@ -1,4 +1,4 @@
-"""Telling a vector file's format from its first bytes, and what its header promises."""
+"""Detecting a vector file's format from its first bytes, and checking its header."""
 
 import codecs
 import logging
@@ -36,8 +36,11 @@ REFUSED = {
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`count` is what a header claims. The rows begin at byte `start`, on line `line`."""
+class FileLayout:
+    """A vector file's format and dimensions, and where its rows start.
+
+    `count` is what a header claims. The rows begin at byte `start`, on line `line`.
+    """
 
     format: str
     dim: int = 0
@@ -47,44 +50,46 @@ class Layout:
 
     @property
     def unit(self) -> str:
+        """What messages call one row of this format."""
         return {"word2vec-binary": "record", "npy": "row"}.get(self.format, "line")
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: Source) -> FileLayout:
+    """Detect a vector file's format, or refuse a file that is of none."""
     with source.open() as stream:
         head = stream.read(HEAD)
     if head.startswith(np.lib.format.MAGIC_PREFIX):
-        return Layout("npy")
+        return FileLayout("npy")
     if is_fasttext(head):
-        return Layout("fasttext")
+        return FileLayout("fasttext")
     for start_bytes, cause in REFUSED.items():
         if re.match(start_bytes, head):
             raise InvalidFile(f"{source.name} {cause}")
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     header = HEADER.match(head, start)
     lines = _sample(head[header.end() if header else start :], whole=len(head) < HEAD)
-    widths = Counter(filter(None, map(_numbers_ending, lines)))
-    is_text = 2 * widths.total() > len(lines) or bool(widths and _readable(lines))
+    widths = Counter(filter(None, map(_trailing_numbers, lines)))
+    is_text = 2 * widths.total() > len(lines) or bool(widths and _is_text(lines))
     width = widths.most_common(1)[0][0] if is_text else 0
     # In a GloVe file of one dimension, `1990 5` is a word and its vector.
     if header and (width != 1 or int(header[2]) == 1 or int(header[1]) == len(lines)):
         kind = "word2vec" if is_text else "word2vec-binary"
         line = head.count(b"\n", 0, header.end()) + 1
-        return Layout(kind, int(header[2]), int(header[1]), header.end(), line)
+        return FileLayout(kind, int(header[2]), int(header[1]), header.end(), line)
     # In prose, a line now and then happens to end with a number.
     if not is_text or 4 * widths.total() < len(lines):
         raise InvalidFile(
             f"{source.name} is not a vector file. nearword reads word2vec text and binary, GloVe, "
             "fastText's .vec and .bin, and .npy. To learn vectors from text, use `nearword train`."
         )
-    if len(lines) > 1 and _numbers_columns(lines[0], width) and b"." in lines[1]:
+    if len(lines) > 1 and _is_column_index(lines[0], width) and b"." in lines[1]:
         logging.getLogger("nearword").warning("%s: took its first row for a header.", source.name)
         start = head.index(b"\n", head.index(lines[0])) + 1
-    return Layout("glove", width, None, start, head.count(b"\n", 0, start) + 1)
+    return FileLayout("glove", width, None, start, head.count(b"\n", 0, start) + 1)
 
 
-def check_header(source: Source, layout: Layout, limit: int | None) -> None:
-    """Refuse a claim that the file cannot make good, before any of it is read."""
+def check_header(source: Source, layout: FileLayout, limit: int | None) -> None:
+    """Refuse a header that claims more than the file can hold, before any row is read."""
     if layout.count is None:
         return
     claim = f"{source.name}, line 1: the header claims {layout.count:,} words of {layout.dim:,}"
@@ -103,8 +108,11 @@ def check_header(source: Source, layout: Layout, limit: int | None) -> None:
             )
 
 
-def check_count(name: str, layout: Layout, found: int, last: int) -> None:
-    """Published files are often off by one. `last` is the place of the last row found."""
+def check_count(name: str, layout: FileLayout, found: int, last: int) -> None:
+    """Compare the rows found with the header's count, which in published files is often one off.
+
+    `last` is the place of the last row found.
+    """
     if layout.count is None or found == layout.count:
         return
     facts = f"its header claims {layout.count:,} words and it holds {found:,}"
@@ -125,17 +133,17 @@ def _sample(body: bytes, *, whole: bool) -> list[bytes]:
     return [line for line in lines if line.strip()]
 
 
-def _numbers_columns(line: bytes, dim: int) -> bool:
-    """pandas heads a matrix with `0 1 2`, which would pass for a vector."""
+def _is_column_index(line: bytes, dim: int) -> bool:
+    """Whether a line is pandas' header `0 1 2`, which would pass for a vector."""
     return dim > 2 and line.split()[-dim:] == [b"%d" % column for column in range(dim)]
 
 
-def _numbers_ending(line: bytes) -> int:
-    """0 for binary records whose last bytes only happen to spell numbers."""
+def _trailing_numbers(line: bytes) -> int:
+    """How many numbers end a line: 0 for a binary record whose bytes happen to spell some."""
     fields = line.split()[1:]
     count = sum(1 for _ in takewhile(NUMBER.fullmatch, reversed(fields)))
-    return count if _readable(fields) else 0
+    return count if _is_text(fields) else 0
 
 
-def _readable(lines: list[bytes]) -> bool:
+def _is_text(lines: list[bytes]) -> bool:
     return not NOT_TEXT.search(b"".join(lines).decode(errors="replace"))

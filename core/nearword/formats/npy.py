@@ -1,4 +1,4 @@
-"""A NumPy matrix, with a list of words that is in step with its rows."""
+"""Reading a NumPy matrix, and the list that has a word for each of its rows."""
 
 import codecs
 import json
@@ -12,7 +12,7 @@ import numpy as np
 
 from nearword.files import Source, find_source
 from nearword.files.finding import StrPath
-from nearword.formats.collecting import BATCH_BYTES, Batch
+from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.formats.layout import MOST_DIMENSIONS, PICKLE
 from nearword.runtime.errors import InvalidFile
 
@@ -21,12 +21,12 @@ COUNTED = re.compile(rb"(.*\S)[ \t](\d{1,18})")
 
 
 def words_name(name: str) -> str:
-    """`vectors.words.txt` for `vectors.npy` or `vectors.npy.gz`."""
+    """The name of a matrix's word list: `vectors.words.txt` for `vectors.npy` or `.npy.gz`."""
     return re.sub(r"\.npy(\.gz|\.bz2|\.xz)?$", "", name, flags=re.IGNORECASE) + WORDS_SUFFIX
 
 
 def find_words(file: StrPath, matrix: Source, words: StrPath | None) -> Source:
-    """The list given, which may be in the matrix's archive, or else the one named after it."""
+    """Find a matrix's word list: the one given, perhaps in its archive, or one named after it."""
     name = words_name(PurePosixPath(matrix.name).name)
     if matrix.listed and not (words and Path(words).exists()):
         with suppress(InvalidFile):
@@ -40,12 +40,13 @@ def find_words(file: StrPath, matrix: Source, words: StrPath | None) -> Source:
     return find_source(words or Path(file).parent / name)
 
 
-def read_npy(stream: BinaryIO, name: str, listed: Source, most: int) -> Iterator[Batch]:
+def read_npy(stream: BinaryIO, name: str, word_list: Source, most: int) -> Iterator[VectorBatch]:
+    """Read at most `most` rows of a matrix, with their words."""
     (rows, dim), by_column, dtype = _header(stream, name)
-    words = _read_words(listed)
+    words = _read_words(word_list)
     if len(words) != rows:
         raise InvalidFile(
-            f"{name} has {rows:,} rows and {listed.name} has {len(words):,} words. "
+            f"{name} has {rows:,} rows and {word_list.name} has {len(words):,} words. "
             "Give one word for each row, with no header.",
             "words",
         )
@@ -61,7 +62,7 @@ def read_npy(stream: BinaryIO, name: str, listed: Source, most: int) -> Iterator
         stop = min(start + count, most)
         with np.errstate(over="ignore"):
             vectors = values[: stop - start].astype(np.float32, copy=False)
-        yield Batch(words[start:stop], vectors, range(start + 1, stop + 1))
+        yield VectorBatch(words[start:stop], vectors, range(start + 1, stop + 1))
 
 
 def _header(stream: BinaryIO, name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -84,7 +85,7 @@ def _header(stream: BinaryIO, name: str) -> tuple[tuple[int, ...], bool, np.dtyp
 
 
 def _read_words(source: Source) -> list[bytes]:
-    """Unlike other word lists, nothing in it may be skipped: each line stands for a row."""
+    """Read the word list. Each line stands for a row, so no header or comment is skipped."""
     with source.open() as stream:
         data = stream.read().removeprefix(codecs.BOM_UTF8)
     if source.suffix == ".json":

@@ -1,10 +1,10 @@
-"""Each export format: its files as chunks of bytes, and the words that it cannot hold."""
+"""The writers of each export format, which refuse words that would not read back."""
 
 import codecs
 import io
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -17,34 +17,106 @@ from nearword.formats.text import holds_values
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.progress import Progress, Step
+from nearword.vectors.phrases import Phrases
 
-VALUES_AT_ONCE = 1 << 19
-# The file that the others depend on comes last.
+BLOCK_VALUES = 1 << 19
+SOLR_SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
+# Each file's chunks of bytes. The file that the others depend on comes last.
 Files = dict[Path, Iterable[bytes]]
 
 
 @dataclass(frozen=True)
-class Content:
+class ExportData:
+    """The words, vectors and counts to export."""
+
     words: list[str]
     vectors: Floats
     counts: Ints | None
     progress: Progress
 
     def blocks(self) -> Iterator[tuple[list[str], Floats]]:
-        step = max(1, VALUES_AT_ONCE // self.vectors.shape[1])
+        """The words and their vectors in blocks, with progress reported."""
+        step = max(1, BLOCK_VALUES // self.vectors.shape[1])
         for start in range(0, len(self.words), step):
             stop = min(start + step, len(self.words))
             yield self.words[start:stop], self.vectors[start:stop].astype("<f4", copy=False)
             self.progress(Step("Writing", stop, len(self.words)))
 
-    def refuse(self, unfit: Callable[[str], object], kind: str) -> None:
-        check_words(self.words, unfit, kind, "Use --format npy, or a lower --max-rank.")
+    def refuse(self, is_unsafe: Callable[[str], object], kind: str) -> None:
+        """Raise an error if the format `kind` cannot hold some of the words."""
+        _check_words(self.words, is_unsafe, kind, "Use --format npy, or a lower --max-rank.")
 
 
-def check_words(
-    words: Iterable[str], unfit: Callable[[str], object], kind: str, remedy: str
+def word2vec(data: ExportData, out: Path) -> Files:
+    """word2vec text: a header, then a word and its numbers on each line."""
+    _check_for_text(data)
+    return {out: _with_header(data, _text_rows(data))}
+
+
+def glove(data: ExportData, out: Path) -> Files:
+    """GloVe text: word2vec text without the header.
+
+    With no header to give the dimensions, even the end of `route 66` may pass for a value.
+    """
+    data.refuse(lambda word: re.search(rb"\s\d+$", word.encode()), "GloVe text")
+    _check_for_text(data)
+    return {out: chain(_byte_order_mark(data), _text_rows(data))}
+
+
+def word2vec_binary(data: ExportData, out: Path) -> Files:
+    """word2vec binary: a header, then each word and its raw float32 values."""
+    data.refuse(
+        lambda word: re.search("[ \n\r\0]", word) or len(word.encode()) > LONGEST_WORD,
+        "word2vec binary",
+    )
+    records = (
+        b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in zip(*block, strict=True))
+        for block in data.blocks()
+    )
+    return {out: _with_header(data, records)}
+
+
+def npy(data: ExportData, out: Path) -> Files:
+    """A NumPy matrix, and a list of its words beside it."""
+    _check_words(data.words, _breaks_line, "A word list", "Leave it out with --max-rank.")
+    word_list = out.with_name(words_name(out.name))
+    return {word_list: [*_byte_order_mark(data), _encode_lines(data.words)], out: _matrix(data)}
+
+
+def projector(data: ExportData, out: Path) -> Files:
+    """The Embedding Projector's two files. The metadata has a header only with two columns."""
+    data.refuse(
+        lambda word: re.search("[\t\n\r]", word) or not word.replace("\ufeff", "").strip(),
+        "The Embedding Projector",
+    )
+    labels = data.words
+    if data.counts is not None:
+        counted = zip(labels, data.counts.tolist(), strict=True)
+        labels = ["word\tcount", *(f"{word}\t{count}" for word, count in counted)]
+    rows = (_encode_lines(_numbers(vectors, "\t")) for _, vectors in data.blocks())
+    return {out / "metadata.tsv": [_encode_lines(labels)], out / "vectors.tsv": rows}
+
+
+def solr_rules(synonyms: Mapping[str, Sequence[str]], phrases: Phrases) -> bytes:
+    """Synonym rules for Solr, Elasticsearch and OpenSearch.
+
+    `a => a, b` expands a, where `a => b` would replace it.
+    """
+    rules = []
+    for word, others in synonyms.items():
+        words = [word, *others]
+        _check_words(
+            words, lambda w: _breaks_line(w) or not w.strip(), "A synonym file", "Add it to --deny."
+        )
+        escaped = [SOLR_SPECIAL.sub(r"\\\g<0>", phrases.spaced(w)) for w in words]
+        rules.append(f"{escaped[0]} => {', '.join(escaped)}")
+    return _encode_lines(rules)
+
+
+def _check_words(
+    words: Iterable[str], is_unsafe: Callable[[str], object], kind: str, remedy: str
 ) -> None:
-    if found := list(filter(unfit, words)):
+    if found := list(filter(is_unsafe, words)):
         raise InvalidRequest(
             f"{kind} cannot hold {len(found):,} of these words, such as {found[0][:80]!r}: it "
             f"would read back as something else. {remedy}",
@@ -52,70 +124,26 @@ def check_words(
         )
 
 
-def word2vec(content: Content, out: Path) -> Files:
-    _check_for_text(content)
-    return {out: _headed(content, _text_rows(content))}
-
-
-def glove(content: Content, out: Path) -> Files:
-    """With no header to give the dimensions, even the end of `route 66` may pass for a value."""
-    content.refuse(lambda word: re.search(rb"\s\d+$", word.encode()), "GloVe text")
-    _check_for_text(content)
-    return {out: chain(_mark(content), _text_rows(content))}
-
-
-def word2vec_binary(content: Content, out: Path) -> Files:
-    content.refuse(
-        lambda word: re.search("[ \n\r\0]", word) or len(word.encode()) > LONGEST_WORD,
-        "word2vec binary",
-    )
-    records = (
-        b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in zip(*block, strict=True))
-        for block in content.blocks()
-    )
-    return {out: _headed(content, records)}
-
-
-def npy(content: Content, out: Path) -> Files:
-    check_words(content.words, breaks_line, "A word list", "Leave it out with --max-rank.")
-    listed = out.with_name(words_name(out.name))
-    return {listed: [*_mark(content), lines(content.words)], out: _matrix(content)}
-
-
-def projector(content: Content, out: Path) -> Files:
-    """The metadata has a header exactly when it has several columns."""
-    content.refuse(
-        lambda word: re.search("[\t\n\r]", word) or not word.replace("\ufeff", "").strip(),
-        "The Embedding Projector",
-    )
-    labels = content.words
-    if content.counts is not None:
-        counted = zip(labels, content.counts.tolist(), strict=True)
-        labels = ["word\tcount", *(f"{word}\t{count}" for word, count in counted)]
-    rows = (lines(_numbers(vectors, "\t")) for _, vectors in content.blocks())
-    return {out / "metadata.tsv": [lines(labels)], out / "vectors.tsv": rows}
-
-
-def breaks_line(word: str) -> bool:
+def _breaks_line(word: str) -> bool:
     return "\n" in word or "\r" in word
 
 
-def lines(texts: Iterable[str]) -> bytes:
+def _encode_lines(texts: Iterable[str]) -> bytes:
     return "".join(text + "\n" for text in texts).encode()
 
 
-def _mark(content: Content) -> list[bytes]:
-    """A first word that begins with a byte-order mark would lose it, but for another before it."""
-    return [codecs.BOM_UTF8] if content.words[0].startswith("\ufeff") else []
+def _byte_order_mark(data: ExportData) -> list[bytes]:
+    """A byte-order mark, if the first word begins with one and would otherwise lose it."""
+    return [codecs.BOM_UTF8] if data.words[0].startswith("\ufeff") else []
 
 
-def _check_for_text(content: Content) -> None:
-    def unfit(word: str) -> bool:
+def _check_for_text(data: ExportData) -> None:
+    def is_unsafe(word: str) -> bool:
         spelling = word.encode()
-        return breaks_line(word) or spelling.strip() != spelling or holds_values(spelling)
+        return _breaks_line(word) or spelling.strip() != spelling or holds_values(spelling)
 
-    content.refuse(unfit, "A text vector file")
-    if spaced := next((word for word in content.words if " " in word), None):
+    data.refuse(is_unsafe, "A text vector file")
+    if spaced := next((word for word in data.words if " " in word), None):
         logging.getLogger("nearword").warning(
             "Words such as %r have a space in them. nearword reads this file back, but gensim "
             "will not; --format npy suits any tool.",
@@ -123,22 +151,22 @@ def _check_for_text(content: Content) -> None:
         )
 
 
-def _headed(content: Content, rows: Iterable[bytes]) -> Iterator[bytes]:
-    yield b"%d %d\n" % content.vectors.shape
+def _with_header(data: ExportData, rows: Iterable[bytes]) -> Iterator[bytes]:
+    yield b"%d %d\n" % data.vectors.shape
     yield from rows
 
 
-def _text_rows(content: Content) -> Iterator[bytes]:
-    for words, vectors in content.blocks():
-        yield lines(map(" ".join, zip(words, _numbers(vectors, " "), strict=True)))
+def _text_rows(data: ExportData) -> Iterator[bytes]:
+    for words, vectors in data.blocks():
+        yield _encode_lines(map(" ".join, zip(words, _numbers(vectors, " "), strict=True)))
 
 
-def _matrix(content: Content) -> Iterator[bytes]:
+def _matrix(data: ExportData) -> Iterator[bytes]:
     header = io.BytesIO()
-    described = {"descr": "<f4", "fortran_order": False, "shape": content.vectors.shape}
+    described = {"descr": "<f4", "fortran_order": False, "shape": data.vectors.shape}
     np.lib.format.write_array_header_1_0(header, described)
     yield header.getvalue()
-    yield from (vectors.tobytes() for _, vectors in content.blocks())
+    yield from (vectors.tobytes() for _, vectors in data.blocks())
 
 
 def _numbers(vectors: Floats, separator: str) -> list[str]:

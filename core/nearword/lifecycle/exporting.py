@@ -12,7 +12,6 @@ from typing import Any, Unpack
 from nearword.files.finding import StrPath, some
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
-from nearword.formats.solr import solr_rules
 from nearword.model import Model
 from nearword.queries.neighbors import rank_limit
 from nearword.queries.synonyms import SynonymOptions, synonyms
@@ -41,7 +40,10 @@ def export(
     progress: Progress = silent,
     **options: Unpack[SynonymOptions],
 ) -> list[Path]:
-    """The files written. `max_rank` and `min_count` suit any format; other options are `solr`'s."""
+    """Write a model in another tool's format, and return the files written.
+
+    `max_rank` and `min_count` suit any format; the other options are `solr`'s.
+    """
     check_choice("format", format, FORMATS)
     if NOT_A_FILE.match(os.fspath(out)):
         raise InvalidRequest(f"Cannot export to {out}. Give --out the name of a local file.", "out")
@@ -54,12 +56,12 @@ def export(
     if format == "solr":
         files = {out: _synonym_file(model, progress, options)}
     else:
-        files = WRITERS[format](_content(model, progress, options), out)
+        files = WRITERS[format](_export_data(model, progress, options), out)
     try:
         for path in files:
             if path.parent.exists():
                 check_new_file(path, overwrite=overwrite)
-        _write(files)
+        _write_atomically(files)
     except OSError as error:
         raise WriteRefused(
             f"Could not write {out}: {error.strerror or error}. Check the path, its permissions "
@@ -69,7 +71,7 @@ def export(
     return list(files)
 
 
-def _content(model: Model, progress: Progress, options: SynonymOptions) -> writers.Content:
+def _export_data(model: Model, progress: Progress, options: SynonymOptions) -> writers.ExportData:
     for name in sorted(options.keys() - {"max_rank", "min_count"}):
         raise InvalidRequest(f"--{name} goes with --format solr only. Leave it out.", name)
     space = model.space
@@ -77,7 +79,7 @@ def _content(model: Model, progress: Progress, options: SynonymOptions) -> write
     if not count:
         raise InvalidRequest("No word is seen that often. Lower --min-count.", "min_count")
     counts = None if space.counts is None else space.counts[:count]
-    return writers.Content(model.words(count), space.vectors[:count], counts, progress)
+    return writers.ExportData(model.words(count), space.vectors[:count], counts, progress)
 
 
 def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> Iterable[bytes]:
@@ -85,17 +87,19 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
     log = logging.getLogger("nearword")
     if found.missing:
         log.warning("Not in the vocabulary: %s", some(found.missing))
-    if not (rules := list(solr_rules(found, model.space.phrases))):
+    rules = {r.word: [other.word for other in r.synonyms] for r in found.results if r.synonyms}
+    if not rules:
         log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
-    yield writers.lines(rules)
+    yield writers.solr_rules(rules, model.space.phrases)
 
 
-def _write(files: writers.Files) -> None:
+def _write_atomically(files: writers.Files) -> None:
+    """Write the files in a staging folder, then rename them into place."""
     *others, main = files
     nearest = next(folder for folder in main.absolute().parents if folder.exists())
     with tempfile.TemporaryDirectory(prefix=".export-", dir=nearest) as stage:
         for path, chunks in files.items():
-            _fill(Path(stage, path.name), chunks)
+            _write_file(Path(stage, path.name), chunks)
         main.parent.mkdir(parents=True, exist_ok=True)
         if others:
             # A crash between two renames must not leave new words beside old vectors.
@@ -104,7 +108,7 @@ def _write(files: writers.Files) -> None:
             Path(stage, path.name).replace(path)
 
 
-def _fill(path: Path, chunks: Iterable[bytes]) -> None:
+def _write_file(path: Path, chunks: Iterable[bytes]) -> None:
     compress: Callable[..., Any] | None = DECOMPRESSORS.get(path.suffix.lower())
     with path.open("wb") as file:
         with ExitStack() as stack:

@@ -9,13 +9,16 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints, Mask
 
 FNV_OFFSET, FNV_PRIME = np.uint32(0x811C9DC5), np.uint32(0x01000193)
-EVERY_HASH = 1 << 32
+HASH_RANGE = 1 << 32
 LONGEST_NGRAM = 64
-WORDS_AT_ONCE = 1 << 13
+BATCH_WORDS = 1 << 13
 
 
 class Bags(NamedTuple):
-    """Bag `n` holds `members[starts[n]:starts[n + 1]]`, repeats included."""
+    """A ragged array of integers, such as the n-gram hashes of each word, in CSR form.
+
+    Bag `n` holds `members[starts[n]:starts[n + 1]]`, repeats included.
+    """
 
     starts: Ints
     members: Ints
@@ -29,17 +32,18 @@ class Bags(NamedTuple):
         return np.diff(self.starts)
 
     def keeping(self, kept: Mask) -> "Bags":
+        """The same bags with only the members for which `kept` is true."""
         return Bags(np.concatenate([[0], kept.cumsum()])[self.starts], self.members[kept])
 
     def placed_in(self, keys: Ints) -> "Bags":
-        """Each member's place among the sorted `keys`. Those that have none are left out."""
+        """Replace each member by its index in the sorted `keys`, dropping those not there."""
         places = keys.searchsorted(self.members)
         found = places < len(keys)
         found[found] = keys[places[found]] == self.members[found]
         return Bags(self.starts, places).keeping(found)
 
     def sums(self, matrix: Floats) -> Floats:
-        """Of the rows of `matrix` that each bag names."""
+        """For each bag, the sum of the rows of `matrix` that it names."""
         from scipy import sparse
 
         cells = np.ones(len(self.members), np.float32), self.members, self.starts
@@ -48,27 +52,32 @@ class Bags(NamedTuple):
 
 @dataclass(frozen=True)
 class Scheme:
-    """The n-grams of `<word>` from `shortest` to `longest` characters, hashed into `buckets`."""
+    """The settings of character n-gram hashing, which are stored with a subword model.
+
+    The n-grams of `<word>` from `shortest` to `longest` characters are hashed into `buckets`.
+    """
 
     shortest: int
     longest: int
-    buckets: int = EVERY_HASH
+    buckets: int = HASH_RANGE
     encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
         whole = all(type(number) is int for number in (self.shortest, self.longest, self.buckets))
         if not (whole and 0 < self.shortest <= self.longest <= LONGEST_NGRAM):
             raise ValueError(f"n-grams of {self.shortest} to {self.longest} characters")
-        if not 0 < self.buckets <= EVERY_HASH:
+        if not 0 < self.buckets <= HASH_RANGE:
             raise ValueError(f"{self.buckets} buckets")
         self.spelt("a")
 
     def spelt(self, word: str) -> bytes:
+        """Encode a word to the bytes that are hashed."""
         return word.encode(self.encoding, "replace")
 
     def hashed(self, spellings: Sequence[bytes]) -> Bags:
-        firsts = range(0, max(1, len(spellings)), WORDS_AT_ONCE)
-        batches = [self._hashed(spellings[first : first + WORDS_AT_ONCE]) for first in firsts]
+        """The buckets of each encoded word's n-grams."""
+        firsts = range(0, max(1, len(spellings)), BATCH_WORDS)
+        batches = [self._hashed(spellings[first : first + BATCH_WORDS]) for first in firsts]
         sizes, hashes = map(np.concatenate, zip(*batches, strict=True))
         return Bags.of_sizes(sizes, hashes)
 

@@ -12,27 +12,32 @@ Span = tuple[int, int]
 # Scripts written without spaces do not show where a word ends, so there it may end anywhere.
 UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
-EDGE = rf"(?!\p{{M}}|(?<={LETTER}\p{{M}}*){LETTER})"
-TYPED_ALIKE = ("'\u2019", "-\u2010\u2011")
+WORD_BOUNDARY = rf"(?!\p{{M}}|(?<={LETTER}\p{{M}}*){LETTER})"
+INTERCHANGEABLE = ("'\u2019", "-\u2010\u2011")
 SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 
 def spans_of(word: str, text: str) -> list[Span]:
-    """Each whole occurrence, in any letter case and Unicode form. `word` may be a phrase."""
-    pattern = r"\s+".join("".join(map(_alike, regex.findall(r"\X", part))) for part in word.split())
-    found = regex.finditer(EDGE + pattern + EDGE, text, regex.IGNORECASE | regex.VERSION1)
+    """Find each whole occurrence of a word or phrase, in any letter case and Unicode form."""
+    pattern = r"\s+".join(
+        "".join(map(_letter_pattern, regex.findall(r"\X", part))) for part in word.split()
+    )
+    found = regex.finditer(
+        WORD_BOUNDARY + pattern + WORD_BOUNDARY, text, regex.IGNORECASE | regex.VERSION1
+    )
     return [match.span() for match in found]
 
 
-def _alike(letter: str) -> str:
+def _letter_pattern(letter: str) -> str:
+    """A pattern that matches a letter's Unicode forms and the marks typed in its place."""
     forms = {letter, *(unicodedata.normalize(form, letter) for form in ("NFC", "NFD"))}
-    forms.update(*(group for group in TYPED_ALIKE if letter in group))
+    forms.update(*(group for group in INTERCHANGEABLE if letter in group))
     escaped = sorted(map(regex.escape, forms))
     return escaped[0] if len(escaped) == 1 else f"(?:{'|'.join(escaped)})"
 
 
 def window_around(span: Span, length: int, room: int) -> Span:
-    """At most `room` of `length` pieces, with `span` near their middle.
+    """Choose a context window of at most `room` of `length` tokens, with `span` near its middle.
 
     Windows start at multiples of half the room where they can, so that close uses share one.
     """
@@ -46,5 +51,6 @@ def window_around(span: Span, length: int, room: int) -> Span:
 
 
 def check_unicode(param: str, texts: Iterable[str]) -> None:
+    """Refuse texts that hold a lone surrogate, which JSON allows and UTF-8 cannot encode."""
     if any(map(SURROGATE.search, texts)):
         raise InvalidRequest(f"{param} is not valid Unicode. Send text in UTF-8.", param)

@@ -34,7 +34,10 @@ FINAL_SIGMA = regex.compile(r"σ(?<=\p{L}\p{M}*σ)(?![\p{L}\p{M}])")
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """The fields are stored in a model's manifest. A `pattern` replaces the rule of `words`."""
+    """Normalises text and splits it into words.
+
+    The fields are stored in a model's manifest. A `pattern` replaces the rule of `words`.
+    """
 
     kind: str = "words"
     keep_case: bool = False
@@ -56,7 +59,7 @@ class Tokenizer:
             ) from error
 
     def fold(self, text: str) -> str:
-        """The spelling under which the words of `text` are stored."""
+        """Normalise Unicode and letter case, giving the spelling under which words are stored."""
         if text.isascii():
             return text if self.keep_case else text.lower()
         text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
@@ -81,7 +84,7 @@ class Tokenizer:
 
 
 def _lower(text: str) -> str:
-    """Case folding that leaves words correctly spelt, which `str.casefold` does not.
+    """Case folding that leaves words correctly spelled, which `str.casefold` does not.
 
     It keeps ß and final sigma, and a word folds the same whatever stands around it.
     """

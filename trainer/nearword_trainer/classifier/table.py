@@ -1,4 +1,4 @@
-"""Labelled rows of a user's table, with a dev split of its own."""
+"""Reading a classifier's data set from a table, and holding out a dev split."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ from nearword_trainer.classifier.dataset import Dataset, DataSource, Example
 MOST_LABELS = 1_000
 MOST_TERMS_READ = 30_000_000
 DEV_SHARE, LARGEST_DEV = 0.2, 5_000
-BETWEEN_TEXTS = "\t"
+PAIR_SEPARATOR = "\t"
 # Not 1,000, whose comma may separate thousands.
 NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{0,15}|,\d\d?)?(e[+-]\d\d?)?", re.ASCII)
 # What pandas and spreadsheets write where they have no value.
@@ -30,12 +30,13 @@ NO_VALUE = re.compile(r"NaN|#N/A|#[A-Z/0]+[!?]")
 
 log = logging.getLogger("nearword")
 
-Row = tuple[tuple[str, ...], str, tuple[str, ...]]
+_LabelledRow = tuple[tuple[str, ...], str, tuple[str, ...]]
 
 
 def read_table(
     sources: Sequence[Source], data: DataSource, reader: Reader, verbatim: bool
 ) -> Dataset:
+    """Read a data set from the text and label columns of one or more tables."""
     tables = [source for source in sources if not source.listed or is_table(source)]
     if not tables:
         raise InvalidFile(
@@ -51,9 +52,9 @@ def read_table(
 def labelled(
     cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool = False
 ) -> Dataset:
-    """Each row of `cells` is a text or two, then the label."""
-    rows = _usable(cells, reader, name, verbatim)
-    labels, numbers = _name_labels(Counter(label for _, label, _ in rows))
+    """Make a data set from rows of a text or two and then a label."""
+    rows = _usable_rows(cells, reader, name, verbatim)
+    labels, numbers = _canonical_labels(Counter(label for _, label, _ in rows))
     examples = [Example(terms, numbers[label], texts) for terms, label, texts in rows]
     counts = Counter(example.label for example in examples)
     _check_labels(labels, counts, name)
@@ -68,19 +69,22 @@ def labelled(
 
 
 def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """Each label gives dev the same share of its texts. Copies of a text stay on one side."""
+    """Split examples into train and dev, stratified by label. Copies of a text stay together."""
     texts_of = defaultdict(list)
     for terms, label in {e.terms: e.label for e in examples}.items():
         texts_of[label].append(terms)
     share, random = min(DEV_SHARE, LARGEST_DEV / len(examples)), np.random.default_rng(0)
-    held = set()
+    held_out = set()
     for _, texts in sorted(texts_of.items()):
         count = min(max(1, round(share * len(texts))), len(texts) - 1)
-        held |= {texts[at] for at in random.permutation(len(texts))[:count]}
-    return [e for e in examples if e.terms not in held], [e for e in examples if e.terms in held]
+        held_out |= {texts[at] for at in random.permutation(len(texts))[:count]}
+    return [e for e in examples if e.terms not in held_out], [
+        e for e in examples if e.terms in held_out
+    ]
 
 
 def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
+    """A table's texts and label, row by row."""
     flags = {
         "--text-column": data.text_column or "text",
         **({"--pair-column": data.pair_column} if data.pair_column else {}),
@@ -105,9 +109,10 @@ def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
     return table.rows(columns)
 
 
-def _usable(
+def _usable_rows(
     cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool
-) -> list[Row]:
+) -> list[_LabelledRow]:
+    """Tokenize the rows, leaving out with a warning those that lack a label or words."""
     rows, read = [], 0
     skipped: Counter[str] = Counter()
     for *texts, cell in cells:
@@ -116,7 +121,7 @@ def _usable(
         if not (label and all(each)):
             skipped["no words in the text" if label else "an empty label"] += 1
             continue
-        terms = (*first, *(term for other in others for term in (BETWEEN_TEXTS, *other)))
+        terms = (*first, *(term for other in others for term in (PAIR_SEPARATOR, *other)))
         rows.append((terms, label, tuple(texts) if verbatim else ()))
         if (read := read + len(terms)) > MOST_TERMS_READ:
             raise TooLarge(
@@ -136,21 +141,21 @@ def _usable(
     return rows
 
 
-def _name_labels(spellings: Counter[str]) -> tuple[list[str], dict[str, int]]:
+def _canonical_labels(spellings: Counter[str]) -> tuple[list[str], dict[str, int]]:
     """The labels in order, each in its commonest spelling, and every spelling's number."""
     names: dict[Decimal | str, str] = {}
     for spelling, _ in spellings.most_common():
-        key = _key(spelling)
+        key = _label_key(spelling)
         names.setdefault(key, f"{key.normalize():zf}" if isinstance(key, Decimal) else spelling)
     keys = sorted(names, key=lambda key: (isinstance(key, str), key))
     if scale := find_scale(list(names.values())):
-        keys = [_key(grade) for grade in scale]
+        keys = [_label_key(grade) for grade in scale]
     places = {key: place for place, key in enumerate(keys)}
-    return [names[key] for key in keys], {label: places[_key(label)] for label in spellings}
+    return [names[key] for key in keys], {label: places[_label_key(label)] for label in spellings}
 
 
-def _key(label: str) -> Decimal | str:
-    """`Spam` and `spam.` are `spam`, and `5.0` is `5`."""
+def _label_key(label: str) -> Decimal | str:
+    """Normalise a label: `Spam` and `spam.` are `spam`, and `5.0` is `5`."""
     folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     if NUMBER.fullmatch(folded):
         return Decimal(folded.replace(",", "."))
@@ -158,19 +163,22 @@ def _key(label: str) -> Decimal | str:
 
 
 def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:
+    """Refuse a label column with one value, or with too many to be categories."""
     if len(labels) == 1:
         raise InvalidFile(
             f"Every row of {name} has the label {labels[0][:80]!r}, and a classifier needs two or "
             "more. Check --label-column.",
             "label_column",
         )
-    lone = [labels[label] for label, count in counts.items() if count == 1]
-    if len(labels) > MOST_LABELS or 2 * len(lone) > counts.total():
+    singletons = [labels[label] for label, count in counts.items() if count == 1]
+    if len(labels) > MOST_LABELS or 2 * len(singletons) > counts.total():
         raise InvalidFile(
             f"{name} has {len(labels):,} different labels in {counts.total():,} rows "
             f"({some(labels, 3)}). Give --label-column a column of at most {MOST_LABELS:,} "
             "categories, each with several rows.",
             "label_column",
         )
-    if lone:
-        log.warning("These labels have one row each, too few to learn or score: %s.", some(lone))
+    if singletons:
+        log.warning(
+            "These labels have one row each, too few to learn or score: %s.", some(singletons)
+        )

@@ -1,7 +1,7 @@
-"""Chunks: runs of bytes that no word can cross.
+"""Pre-tokenization into chunks: runs of bytes that no word can cross.
 
-A kernel numbers them, and the tokenizer sees only each distinct one. So its rules are written
-once, in Python, and cost time in proportion to the vocabulary.
+A kernel numbers them, and the tokenizer sees only each distinct one. So its rules are written once,
+in Python, and cost time in proportion to the vocabulary.
 """
 
 import re
@@ -19,10 +19,10 @@ from nearword_trainer.kernels import chunks as kernels
 # A pattern's tokens may hold spaces, so they are handed to the kernel with this between them.
 TOKEN_GAP = "\x1f"
 ENDS = re.compile(f"([\n{DOCUMENT_END}])")
-FIRST_SLOTS = 1 << 17
+INITIAL_SLOTS = 1 << 17
 
 
-class Numbered(NamedTuple):
+class ChunkedBatch(NamedTuple):
     """A batch of text as `numbers` that index its `distinct` chunks, each followed by a newline."""
 
     numbers: Ints
@@ -31,7 +31,7 @@ class Numbered(NamedTuple):
 
 
 class ChunkTable:
-    """Numbers chunks in the order in which it first meets them."""
+    """A growing hash table that numbers chunks in order of first appearance."""
 
     size: int
     _slots: Array
@@ -40,13 +40,15 @@ class ChunkTable:
     def __init__(self, roles: Ints) -> None:
         self._roles = roles
         self._store = np.empty(0, np.uint8)
-        self._clear(FIRST_SLOTS)
+        self._clear(INITIAL_SLOTS)
 
     @property
     def distinct(self) -> Array:
+        """The bytes of the distinct chunks, each followed by a newline."""
         return self._store[: self._starts[self.size]]
 
     def number(self, text: Array) -> Ints:
+        """The number of each of the text's chunks. New chunks are added to the table."""
         if len(self.distinct) + len(text) > len(self._store):
             kept = self.distinct
             self._store = np.empty(2 * len(kept) + len(text), np.uint8)
@@ -68,6 +70,7 @@ class ChunkTable:
             self.number(known)
 
     def chunks(self, step: int) -> Iterator[list[str]]:
+        """The distinct chunks as strings, `step` at a time."""
         for first in range(0, self.size, step):
             start, stop = self._starts[first], self._starts[min(first + step, self.size)]
             yield self._store[start : stop - 1].tobytes().decode().split("\n")
@@ -79,7 +82,7 @@ class ChunkTable:
 
 
 class Chunker:
-    """How one tokenizer's text divides into chunks, and a chunk into words."""
+    """Splits text into chunks, and chunks into words, by one tokenizer's rules."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -88,14 +91,14 @@ class Chunker:
         self.roles[ord("\n")] = kernels.ENDS_LINE
         self.roles[ord(DOCUMENT_END)] = kernels.ENDS_DOCUMENT
 
-    def number(self, text: bytes) -> Numbered:
+    def number(self, text: bytes) -> ChunkedBatch:
         if self._tokenizer.pattern is not None:
             text = self._match_pattern(text.decode()).encode()
         table = ChunkTable(self.roles)
         numbers = table.number(np.frombuffer(text + TOKEN_GAP.encode(), np.uint8))
         counts = np.zeros(table.size, np.int64)
         kernels.count_chunks(numbers, counts)
-        return Numbered(numbers, table.distinct.copy(), counts)
+        return ChunkedBatch(numbers, table.distinct.copy(), counts)
 
     def words(self, chunks: list[str]) -> tuple[list[str], Ints]:
         """The chunks' words in one list, and how many each chunk has."""
@@ -109,6 +112,7 @@ class Chunker:
         return words, np.diff(ends)
 
     def _gaps(self) -> list[str]:
+        """The ASCII characters that separate chunks."""
         plain = [chr(code) for code in range(128)]
         if self._tokenizer.pattern is not None:
             return [TOKEN_GAP]
@@ -117,7 +121,7 @@ class Chunker:
         return [character for character in plain if character.isspace()]
 
     def _match_pattern(self, text: str) -> str:
-        """Nothing is known about what a pattern can match, so it sees every line whole."""
+        """Tokenize by a custom pattern, which sees whole lines because it could match anything."""
         parts = ENDS.split(text.replace(TOKEN_GAP, " "))
         parts[::2] = [TOKEN_GAP.join(self._tokenizer.tokenize(line)) for line in parts[::2]]
         return "".join(parts)

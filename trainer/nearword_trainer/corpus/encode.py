@@ -14,14 +14,13 @@ from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import NO_PHRASES, Phrases
-from nearword_trainer.corpus.batches import Batches
-from nearword_trainer.corpus.chunks import Chunker, Numbered
+from nearword_trainer.corpus.batches import Batches, KeptText, KeptTextWriter
+from nearword_trainer.corpus.chunks import ChunkedBatch, Chunker
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, Leaves, fingerprint
-from nearword_trainer.corpus.kept_text import KeptText, TextKeeper
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.reader import CorpusReader, Tally
 from nearword_trainer.corpus.segments import Segment, write_segments
-from nearword_trainer.corpus.summary import SEGMENT_FIRST, Sample, Summary
+from nearword_trainer.corpus.summary import UNSEGMENTED_ADVICE, Sample, Summary
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.runtime.threads import Workers
@@ -31,7 +30,10 @@ NAMED_FILES = 20
 
 @dataclass(frozen=True)
 class Ingested:
-    """`metadata` has one value for each document in each column."""
+    """An encoded corpus with all else that reading it gave.
+
+    `metadata` has one value for each document in each column.
+    """
 
     corpus: EncodedCorpus
     summary: Summary
@@ -50,7 +52,10 @@ def encode_corpus(
     keep_text: bool = False,
     progress: Progress = silent,
 ) -> Ingested:
-    """Writes `tokens.bin`, and `text.txt` if asked, in `folder`: the same at any thread count."""
+    """Encode files as `tokens.bin` in `folder`, and copy their text to `text.txt` if asked.
+
+    The result is the same at any thread count.
+    """
     reader = CorpusReader(paths, tokenizer, reading)
     return encode_passages(
         reader, folder, tokenizer, reading, threads=threads, keep_text=keep_text, progress=progress
@@ -67,10 +72,11 @@ def encode_passages(
     keep_text: bool = False,
     progress: Progress = silent,
 ) -> Ingested:
+    """`encode_corpus` for a reader that is already open."""
     folder.mkdir(parents=True, exist_ok=True)
-    keeper = TextKeeper(folder / "text.txt") if keep_text else None
+    text_writer = KeptTextWriter(folder / "text.txt") if keep_text else None
     with TemporaryDirectory(dir=folder) as scratch, Workers(threads) as workers:
-        batches = Batches(reader, keeper, workers)
+        batches = Batches(reader, text_writer, workers)
         segments = number_chunks(batches, tokenizer, Path(scratch), workers, progress)
         counted = count_words(segments, reading.max_vocab)
         words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
@@ -87,18 +93,21 @@ def encode_passages(
         counts=counts,
         fingerprint=fingerprint(leaves, words),
     )
-    return Ingested(corpus, summary, batches.metadata, keeper.finish() if keeper else None)
+    return Ingested(
+        corpus, summary, batches.metadata, text_writer.finish() if text_writer else None
+    )
 
 
 def number_chunks(
     batches: Batches, tokenizer: Tokenizer, folder: Path, workers: Workers, progress: Progress
 ) -> list[Segment]:
+    """The first pass: write the corpus to disk as segments of chunk numbers."""
     chunker = Chunker(tokenizer)
     numbered = workers.map(lambda _, batch: chunker.number(batch), batches)
     return write_segments(_reported(numbered, progress), folder, chunker)
 
 
-def _reported(batches: Iterable[Numbered], progress: Progress) -> Iterator[Numbered]:
+def _reported(batches: Iterable[ChunkedBatch], progress: Progress) -> Iterator[ChunkedBatch]:
     done = 0
     progress(Step("Reading"))
     for batch in batches:
@@ -114,7 +123,7 @@ def choose_words(
     reading: Reading,
     paths: Sequence[str],
 ) -> tuple[list[str], Ints]:
-    """The vocabulary and its counts. It warns of text that will not give good vectors."""
+    """Choose the vocabulary, with its counts, and warn of text that will give poor vectors."""
     if not counted.tokens:
         raise InvalidFile(
             f"The corpus is empty: no words were found in {some(paths, 3)}. "
@@ -122,24 +131,28 @@ def choose_words(
         )
     words = list(counted.counts)
     counts = np.fromiter(counted.counts.values(), np.int64, len(words))
-    advice = SEGMENT_FIRST if sample.looks_unsegmented(tokenizer) else ""
+    advice = UNSEGMENTED_ADVICE if sample.looks_unsegmented(tokenizer) else ""
     kept = rank_words(words, counts, reading.min_count, advice)[: reading.max_vocab]
     sample.warn(tokenizer, int(counts[kept].sum()))
     return [words[at] for at in kept.tolist()], counts[kept]
 
 
 def spell_rows(segments: Sequence[Segment], words: list[str], workers: Workers) -> Iterator[Ints]:
+    """The second pass: turn chunk numbers into vocabulary rows, deleting each segment read."""
     row_of = {word: row for row, word in enumerate(words)}
     for segment in segments:
-        spelling = segment.spelling(row_of)
-        yield from workers.map(lambda _, numbers: spelling.spell(numbers), segment.numbers())  # noqa: B023
+        mapping = segment.chunk_rows(row_of)
+        yield from workers.map(lambda _, numbers: mapping.to_rows(numbers), segment.numbers())  # noqa: B023
         segment.remove()
 
 
 def write_stream(
     blocks: Iterable[Ints], path: Path, tokens: int, progress: Progress
 ) -> tuple[Ints, bytes]:
-    """Returns the documents' starts, and the hashes of the stream with its documents' ends."""
+    """Write the token stream, and return its documents' starts and its block hashes.
+
+    The hashes cover the documents' ends too.
+    """
     starts, leaves, length = array("q", [0]), Leaves(), 0
     with path.open("wb") as file:
         for block in blocks:
@@ -156,6 +169,7 @@ def write_stream(
 def summarize(
     tally: Tally, *, documents: int, length: int, tokens_read: int, counts: Ints, fingerprint: str
 ) -> Summary:
+    """The summary of a corpus that has been read and encoded."""
     kept = int(counts.sum())
     rare = {"tokens of rare words": tokens_read - kept} if tokens_read > kept else {}
     return Summary(

@@ -11,15 +11,17 @@ from nearword.runtime.arrays import Ints
 
 TOKEN = np.dtype("<i4")
 LINE_END = -1
+# The stream is hashed in leaves of this many entries, so that machines can share the work.
+LEAF = 1 << 22
 
 
 @dataclass(frozen=True)
 class EncodedCorpus:
-    """One flat stream of vocabulary rows, with LINE_END after every line.
+    """A corpus as one flat stream of vocabulary rows, with LINE_END after every line.
 
     Words below the minimum count are already gone. Document `d` is the entries from
-    `document_starts[d]` to `document_starts[d + 1]`. In a resample a count may be 0, and the
-    counts need not be sorted.
+    `document_starts[d]` to `document_starts[d + 1]`. In a resample a count may be 0, and the counts
+    need not be sorted.
     """
 
     path: Path
@@ -45,14 +47,8 @@ class EncodedCorpus:
         return np.fromfile(self.path, TOKEN, stop - start, offset=start * TOKEN.itemsize)
 
 
-# MERGED: A hash of the token stream, made of its leaves' hashes so that machines can share the
-# MERGED: work.
-
-LEAF = 1 << 22
-
-
 class Leaves:
-    """The hash of each LEAF entries, however the stream is cut into the blocks that are added."""
+    """Hashes a token stream in leaves of LEAF entries, however it is cut into blocks."""
 
     def __init__(self) -> None:
         self._finished: list[bytes] = []
@@ -72,4 +68,5 @@ class Leaves:
 
 
 def fingerprint(leaves: bytes, words: Iterable[str]) -> str:
+    """A corpus's identity: a hash of its leaves' hashes and its vocabulary."""
     return hashlib.sha256(leaves + "\n".join(words).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""How each of a corpus's files will be read. All that is quick to check is checked here."""
+"""Finding a corpus's files, telling tables from prose, and checking them before reading."""
 
 import logging
 from collections.abc import Sequence
@@ -10,19 +10,20 @@ from nearword.files.columns import find_column, has_columns, list_columns
 from nearword.files.finding import some
 from nearword.files.tables import looks_delimited
 from nearword.runtime.errors import InvalidFile, InvalidRequest
-from nearword_trainer.corpus.metadata import FileMetadata
+from nearword_trainer.corpus.metadata import MetadataTable
 from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.summary import Skipped
+from nearword_trainer.corpus.summary import SkipCounts
 
 log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
 class Input:
-    """Prose has no `table`. `known` is the file's row of the metadata table.
+    """One file of a corpus, ready to read.
 
-    Where `source` is only a block of a file, its text may be `continued` from the block before,
-    and may go on in the next unless it is the `last`.
+    Prose has no `table`. `known` is the file's row of the metadata table. Where `source` is only a
+    block of a file, its text may be `continued` from the block before, and may go on in the next
+    unless it is the `last`.
     """
 
     source: Source
@@ -33,9 +34,9 @@ class Input:
 
 
 def find_inputs(
-    paths: Sequence[str], reading: Reading, filters: list[str], skipped: Skipped
+    paths: Sequence[str], reading: Reading, filters: list[str], skipped: SkipCounts
 ) -> tuple[list[Input], list[str]]:
-    """The files, and the metadata columns to keep. `filters` are the other columns needed."""
+    """A corpus's files, and the metadata columns to keep. `filters` are other columns needed."""
     if not paths:
         raise InvalidRequest("No corpus was given. Name at least one file or folder.", "corpus")
     sources = [source for source in find_sources(paths) if not _is_metadata_table(source, reading)]
@@ -44,7 +45,7 @@ def find_inputs(
     known: dict[Source, dict[str, str]] = {source: {} for source in are_tables}
     if reading.metadata_table is not None and are_tables:
         needs = [] if any(are_tables.values()) else columns + filters
-        metadata = FileMetadata(reading.metadata_table, needs, reading)
+        metadata = MetadataTable(reading.metadata_table, needs, reading)
         columns = columns or metadata.columns
         known = _look_up(metadata, list(are_tables), columns + filters)
     inputs = [
@@ -63,8 +64,8 @@ def _is_metadata_table(source: Source, reading: Reading) -> bool:
     return Path(path).resolve() == Path(source.name).resolve()
 
 
-def _classify(sources: list[Source], reading: Reading, skipped: Skipped) -> dict[Source, bool]:
-    """Whether each is a table. A folder's images and the like are left out."""
+def _classify(sources: list[Source], reading: Reading, skipped: SkipCounts) -> dict[Source, bool]:
+    """Whether each source is a table. Empty files and a folder's binary files are left out."""
     tables = {}
     for source in sources:
         if source.size == 0:
@@ -88,6 +89,7 @@ def _classify(sources: list[Source], reading: Reading, skipped: Skipped) -> dict
 
 
 def _is_unnamed_table(source: Source, reading: Reading) -> bool:
+    """Whether to read as a table a file whose extension does not say that it is one."""
     if not looks_delimited(source, encoding=reading.encoding):
         return False
     if source.suffix and reading.text_column is None:
@@ -97,8 +99,9 @@ def _is_unnamed_table(source: Source, reading: Reading) -> bool:
 
 
 def _look_up(
-    metadata: FileMetadata, sources: list[Source], names: list[str]
+    metadata: MetadataTable, sources: list[Source], names: list[str]
 ) -> dict[Source, dict[str, str]]:
+    """Each file's values in the metadata table's columns `names`."""
     places = {
         name: find_column(metadata.source.name, metadata.columns, name)
         for name in names
@@ -113,6 +116,7 @@ def _look_up(
 def open_input(
     source: Source, tabular: bool, known: dict[str, str], columns: list[str], reading: Reading
 ) -> Input:
+    """Open one file, and check that it or its `known` metadata has every one of `columns`."""
     needs = [name for name in columns if name not in known]
     return Input(source, _open(source, tabular, needs, reading), known)
 

@@ -1,4 +1,4 @@
-"""What is known about each document, and the conditions that choose documents by it."""
+"""Document metadata: the table of --metadata-table, and the filter of --where."""
 
 import logging
 import re
@@ -19,34 +19,38 @@ MOST_VALUES = 50
 
 
 def clean_value(value: str) -> str:
-    """A column of years with a gap in it is often saved as 1990.0."""
+    """Normalise a metadata value. A column of years with a gap is often saved as 1990.0."""
     value = value if value.isascii() else unicodedata.normalize("NFC", value)
     return WHOLE_NUMBER.sub(r"\1", value) if value.endswith("0") and "." in value else value
 
 
-class Conditions:
-    """A document must match in every column, and any of a column's values will do."""
+class WhereFilter:
+    """The conditions of --where, and the values that they have been tried on.
+
+    A document must match in every column, and any of a column's values will do.
+    """
 
     def __init__(self, reading: Reading) -> None:
         allowed: dict[str, tuple[str, set[str]]] = {}
         for column, values in reading.conditions().items():
-            _, known = allowed.setdefault(column_key(column), (column, set()))
-            known.update(clean_value(value).casefold() for value in values)
+            _, accepted = allowed.setdefault(column_key(column), (column, set()))
+            accepted.update(clean_value(value).casefold() for value in values)
         self._allowed = dict(allowed.values())
         self._seen: dict[str, set[str]] = {column: set() for column in self._allowed}
         self.columns = list(self._allowed)
 
-    def accept(self, known: Mapping[str, str]) -> bool:
+    def accept(self, values: Mapping[str, str]) -> bool:
         accepted = True
         for column in self.columns:
-            value = known[column]
+            value = values[column]
             matches = value.casefold() in self._allowed[column]
             accepted &= matches
             if matches or len(self._seen[column]) < MOST_VALUES:
                 self._seen[column].add(value)
         return accepted
 
-    def absorb(self, other: "Conditions") -> None:
+    def absorb(self, other: "WhereFilter") -> None:
+        """Add the values that the filter of another shard has seen."""
         for column, seen in other._seen.items():
             self._seen[column] |= seen
 
@@ -54,6 +58,7 @@ class Conditions:
         return "; ".join(f"{name} has {some(sorted(seen))}" for name, seen in self._seen.items())
 
     def unmatched(self) -> list[str]:
+        """The conditions that no document has met."""
         return [
             f"{column}={value}"
             for column, allowed in self._allowed.items()
@@ -61,8 +66,8 @@ class Conditions:
         ]
 
 
-class FileMetadata:
-    """A table with a row for each file. Its key is whichever column names the most files."""
+class MetadataTable:
+    """A table with a row for each corpus file. Its key is the column that names the most files."""
 
     def __init__(self, path: str, needs: Sequence[str], reading: Reading) -> None:
         self.source = find_source(path)
@@ -72,10 +77,10 @@ class FileMetadata:
 
     def match(self, sources: Sequence[Source]) -> dict[Source, tuple[str, ...]]:
         """Each file's row, or empty values for a file that has none."""
-        names = {source: list(_names(source)) for source in sources}
+        names = {source: list(_name_variants(source)) for source in sources}
         keyed = [self._by_column(at) for at in range(len(self.columns))]
-        rows = max(keyed, key=lambda rows: _fit(names, rows))
-        keys = _keys(names, rows)
+        rows = max(keyed, key=lambda rows: _match_score(names, rows))
+        keys = _matching_keys(names, rows)
         if not keys:
             raise InvalidFile(
                 f"No column of {self.source.name} holds the corpus's file names, such as "
@@ -112,16 +117,17 @@ class FileMetadata:
 
 
 def metadata_columns(reading: Reading) -> list[str]:
+    """The column names of --metadata-table."""
     assert reading.metadata_table is not None
-    return FileMetadata(reading.metadata_table, [], reading).columns
+    return MetadataTable(reading.metadata_table, [], reading).columns
 
 
 def _path_key(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./")
 
 
-def _names(source: Source) -> Iterator[str]:
-    """The ways to name a file, the most exact first."""
+def _name_variants(source: Source) -> Iterator[str]:
+    """The variants to name a file, the most exact first."""
     whole = _path_key(source.name)
     plain = whole.removesuffix(source.compression or "")
     for depth in range(whole.count("/") + 1):
@@ -129,13 +135,17 @@ def _names(source: Source) -> Iterator[str]:
             yield name.split("/", depth)[-1]
 
 
-def _keys(
+def _matching_keys(
     names: dict[Source, list[str]], rows: dict[str, list[tuple[str, ...]]]
 ) -> dict[Source, str]:
-    found = ((source, next(filter(rows.get, ways), "")) for source, ways in names.items())
+    """For each file that has a row, the most exact of its names that is a key of `rows`."""
+    found = ((source, next(filter(rows.get, variants), "")) for source, variants in names.items())
     return {source: key for source, key in found if key}
 
 
-def _fit(names: dict[Source, list[str]], rows: dict[str, list[tuple[str, ...]]]) -> tuple[int, int]:
-    keys = _keys(names, rows).values()
+def _match_score(
+    names: dict[Source, list[str]], rows: dict[str, list[tuple[str, ...]]]
+) -> tuple[int, int]:
+    """How well a column serves as the key: the files it names, then how fully."""
+    keys = _matching_keys(names, rows).values()
     return len(keys), sum(map(len, keys))

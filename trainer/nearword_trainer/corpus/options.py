@@ -1,4 +1,4 @@
-"""How files become documents, and which of their words are kept."""
+"""The options for reading a corpus and choosing its vocabulary."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,10 @@ ENCODING_ERRORS = ("strict", "replace")
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """`metadata` names columns; `where` holds conditions of the form COLUMN=VALUE."""
+    """How files become documents, and which of their words are kept.
+
+    `metadata` names columns; `where` holds conditions of the form COLUMN=VALUE.
+    """
 
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
@@ -49,7 +52,7 @@ class Reading:
         return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
 
     def before_phrases(self) -> "Reading":
-        """Phrases are found with the rare words still in place, or they would reach across one."""
+        """The options for a first pass, which keeps rare words so that no phrase spans one."""
         return replace(self, min_count=1, max_vocab=None) if self.phrases else self
 
     def conditions(self) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Text in one layout, whatever file it came from, in pieces of bounded size.
+"""Normalising prose and table cells to one layout, in pieces of bounded size.
 
 In that layout no line is blank, and the last line of a document ends in DOCUMENT_END in place
 of a newline. A piece never ends inside a word shorter than a piece.
@@ -27,8 +27,8 @@ LAST_WORD_END = regex.compile(rf"(?r)[^\s\x1c-\x1f{HYPHENS}](?=\s)")
 LAST_PUNCTUATION = regex.compile(r"(?r)[^\s\x1c-\x1f](?=\p{P})")
 
 
-class Passage(NamedTuple):
-    """`values` is the metadata of every document in `text`."""
+class TextPiece(NamedTuple):
+    """A piece of normalised text, and the metadata `values` of every document in it."""
 
     text: str
     values: tuple[str, ...] = ()
@@ -37,8 +37,11 @@ class Passage(NamedTuple):
 def prose_pieces(
     file: TextIO, document: str, *, dehyphenate: bool, started: bool = False, last: bool = True
 ) -> Iterator[str]:
-    """`started` and `last` are for a block of a file, which must end with a word."""
-    for piece in _whole_gaps(iter(lambda: file.read(PIECE), "")):
+    """Normalise a text file, whose documents are paragraphs, lines or the whole file.
+
+    `started` and `last` are for a block of a file, which must end with a word.
+    """
+    for piece in _cut_at_words(iter(lambda: file.read(PIECE), "")):
         piece = piece.replace(DOCUMENT_END, " ")
         if not started:
             piece, started = LEADING_BLANK_LINES.sub("", piece, 1), True
@@ -53,17 +56,17 @@ def prose_pieces(
 
 
 def cell_pieces(cell: str, *, dehyphenate: bool) -> Iterable[str]:
-    """A cell is one line: a line break in it is a space."""
+    """Normalise a cell as a document of one line, in which a line break is a space."""
     if "\n" in cell or "\r" in cell or DOCUMENT_END in cell:
         cell = SPLIT_WORD.sub("", cell) if dehyphenate else cell
         cell = " ".join(filter(None, map(str.strip, cell.splitlines())))
     if len(cell) < PIECE:
         return (cell + DOCUMENT_END,)
     blocks = (cell[start : start + PIECE] for start in range(0, len(cell), PIECE))
-    return (*_whole_gaps(blocks), DOCUMENT_END)
+    return (*_cut_at_words(blocks), DOCUMENT_END)
 
 
-def _whole_gaps(blocks: Iterable[str]) -> Iterator[str]:
+def _cut_at_words(blocks: Iterable[str]) -> Iterator[str]:
     """Cut again so that each piece ends with a word, and no run of white space is divided."""
     held = ""
     for block in blocks:
@@ -80,7 +83,7 @@ def _whole_gaps(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _last_cut(text: str) -> int:
-    """At the last line's end if possible, since a token pattern may match across a space."""
+    """Where to cut: at a line's end if possible, since a token pattern may match across a space."""
     found = (
         LAST_WORD_END.search(text, 0, text.rfind("\n") + 1)
         or LAST_WORD_END.search(text)

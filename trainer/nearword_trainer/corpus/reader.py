@@ -1,4 +1,4 @@
-"""A corpus's files as one stream of passages."""
+"""Reading a corpus's files as one stream of text, filtered and deduplicated."""
 
 import hashlib
 import logging
@@ -14,10 +14,16 @@ from nearword.files.finding import some
 from nearword.runtime.errors import InvalidRequest
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.inputs import Input, find_inputs
-from nearword_trainer.corpus.metadata import Conditions, clean_value
+from nearword_trainer.corpus.metadata import WhereFilter, clean_value
 from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.passages import DOCUMENT_END, PIECE, Passage, cell_pieces, prose_pieces
-from nearword_trainer.corpus.summary import Skipped
+from nearword_trainer.corpus.passages import (
+    DOCUMENT_END,
+    PIECE,
+    TextPiece,
+    cell_pieces,
+    prose_pieces,
+)
+from nearword_trainer.corpus.summary import SkipCounts
 from nearword_trainer.runtime.threads import Workers
 
 log = logging.getLogger("nearword")
@@ -27,19 +33,21 @@ PIECES_AHEAD = 8
 
 @dataclass
 class Tally:
-    """What reading has met so far. The tallies of a corpus's shares add up to the whole's."""
+    """Statistics of what has been read. Those of a corpus's shards add up to the whole's."""
 
-    conditions: Conditions
-    skipped: Skipped = field(default_factory=Skipped)
+    conditions: WhereFilter
+    skipped: SkipCounts = field(default_factory=SkipCounts)
     files: int = 0
     found_text: bool = False
 
     def absorb(self, share: "Tally") -> None:
+        """Add a shard's statistics."""
         self.conditions.absorb(share.conditions)
         self.skipped.counts.update(share.skipped.counts)
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: Reading) -> None:
+        """Refuse a --where that matched no text, and warn of values that matched none."""
         if reading.where and not self.found_text:
             raise InvalidRequest(
                 f"No text matches --where {' --where '.join(reading.where)}. "
@@ -51,67 +59,74 @@ class Tally:
 
 
 class CorpusReader:
-    """`columns` names each passage's values. `tally` fills as the passages pass."""
+    """Streams a corpus's text with its metadata.
+
+    `columns` names each piece's values. `tally` is updated as the text is read.
+    """
 
     def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: Reading) -> None:
-        self._tokenizer, self._reading, self._whole = tokenizer, reading, True
-        self.paths, self.tally = list(map(str, paths)), Tally(Conditions(reading))
+        self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
+        self.paths, self.tally = list(map(str, paths)), Tally(WhereFilter(reading))
         self._filters = self.tally.conditions.columns
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
         self.tally.files = len(self.inputs)
 
     @property
-    def skipped(self) -> Skipped:
+    def skipped(self) -> SkipCounts:
         return self.tally.skipped
 
     def share(self, inputs: list[Input]) -> "CorpusReader":
-        """A reader of these inputs alone. Whoever adds up the tallies checks the conditions."""
+        """A reader of one shard's inputs. Whoever adds up the statistics checks the conditions."""
         share = copy(self)
-        share.inputs, share.tally, share._whole = inputs, Tally(Conditions(self._reading)), False
+        share.inputs, share.tally, share._checks_conditions = (
+            inputs,
+            Tally(WhereFilter(self._reading)),
+            False,
+        )
         return share
 
-    def passages(self, workers: Workers | None = None) -> Iterator[Passage]:
-        """`workers` decompress the next files while this one is read."""
-        passages = self._checked(chain.from_iterable(self._by_file(workers)))
+    def passages(self, workers: Workers | None = None) -> Iterator[TextPiece]:
+        """The corpus's text in order. `workers` decompress the next files meanwhile."""
+        passages = self._counted(chain.from_iterable(self._by_file(workers)))
         if self._reading.dedupe:
-            return without_duplicates(passages, self._tokenizer, self.skipped.counts)
+            return _without_duplicates(passages, self._tokenizer, self.skipped.counts)
         return passages
 
-    def _by_file(self, workers: Workers | None) -> Iterator[Iterator[Passage]]:
-        packed = (self._prose(f) for f in self.inputs if f.source.compression and not f.table)
-        started = workers.map(_start_reading, packed) if workers else packed
+    def _by_file(self, workers: Workers | None) -> Iterator[Iterator[TextPiece]]:
+        compressed = (self._prose(f) for f in self.inputs if f.source.compression and not f.table)
+        started = workers.map(_prefetch, compressed) if workers else compressed
         for file in self.inputs:
             if file.table:
                 yield self._rows(file, file.table)
             else:
                 yield next(started) if file.source.compression else self._prose(file)
 
-    def _checked(self, passages: Iterator[Passage]) -> Iterator[Passage]:
+    def _counted(self, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
         for passage in passages:
             self.tally.found_text = True
             if self._reading.encoding_errors == "replace":
                 self.skipped.counts["undecodable characters"] += passage.text.count("\ufffd")
             yield passage
-        if self._whole:
+        if self._checks_conditions:
             self.tally.check_conditions(self._reading)
 
-    def _accept(self, known: dict[str, str], things: str) -> bool:
+    def _accept(self, known: dict[str, str], unit: str) -> bool:
         if self.tally.conditions.accept(known):
             return True
-        self.skipped.counts[f"{things} outside --where"] += 1
+        self.skipped.counts[f"{unit} outside --where"] += 1
         return False
 
-    def _prose(self, file: Input) -> Iterator[Passage]:
+    def _prose(self, file: Input) -> Iterator[TextPiece]:
         reading, values = self._reading, tuple(file.known[name] for name in self.columns)
         document, joined = reading.document or "paragraph", reading.dehyphenate
         with file.source.open_text(**reading.decoding) as text:
             for piece in prose_pieces(
                 text, document, dehyphenate=joined, started=file.continued, last=file.last
             ):
-                yield Passage(piece, values)
+                yield TextPiece(piece, values)
 
-    def _rows(self, file: Input, table: Table) -> Iterator[Passage]:
+    def _rows(self, file: Input, table: Table) -> Iterator[TextPiece]:
         known = dict(file.known)
         names = [name for name in self.columns + self._filters if name not in known]
         values = tuple(known.get(name, "") for name in self.columns)
@@ -125,22 +140,21 @@ class CorpusReader:
                 self.skipped.counts["rows without text"] += 1
                 continue
             for piece in cell_pieces(text, dehyphenate=self._reading.dehyphenate):
-                yield Passage(piece, values)
+                yield TextPiece(piece, values)
 
 
-def _start_reading(_: int, passages: Iterator[Passage]) -> Iterator[Passage]:
+def _prefetch(_: int, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
+    """Read a file's first pieces now, on a worker thread."""
     return chain(iter(list(islice(passages, PIECES_AHEAD))), passages)
 
 
-# MERGED: Dropping documents that repeat an earlier one.
+def _without_duplicates(
+    passages: Iterable[TextPiece], tokenizer: Tokenizer, skipped: Counter[str]
+) -> Iterator[TextPiece]:
+    """Drop documents that repeat an earlier one.
 
-REPEATED = "repeated documents"
-
-
-def without_duplicates(
-    passages: Iterable[Passage], tokenizer: Tokenizer, skipped: Counter[str]
-) -> Iterator[Passage]:
-    """Documents are the same when they differ only in white space and what the tokenizer folds."""
+    Documents are the same when they differ only in white space and what the tokenizer folds.
+    """
     seen: set[bytes] = set()
     digest = hashlib.blake2b(digest_size=12)
     # A document that spans passages waits here, since it may be too long for memory.
@@ -149,29 +163,31 @@ def without_duplicates(
         for text, values in passages:
             *endings, rest = text.split(DOCUMENT_END)
             for ending in endings:
-                digest.update(_essence(ending, tokenizer))
+                digest.update(_canonical(ending, tokenizer))
                 key, digest = digest.digest(), hashlib.blake2b(digest_size=12)
                 if key in seen:
-                    skipped[REPEATED] += 1
+                    skipped["repeated documents"] += 1
                 else:
                     seen.add(key)
-                    yield from (Passage(piece, values) for piece in _replay(spool, held))
-                    yield Passage(ending + DOCUMENT_END, values)
+                    yield from (TextPiece(piece, values) for piece in _replay(spool, held))
+                    yield TextPiece(ending + DOCUMENT_END, values)
                 if held:
                     held.clear()
                     spool.seek(0)
                     spool.truncate()
             if rest:
-                digest.update(_essence(rest, tokenizer))
+                digest.update(_canonical(rest, tokenizer))
                 held.append(len(rest))
                 spool.write(rest)
 
 
-def _essence(text: str, tokenizer: Tokenizer) -> bytes:
+def _canonical(text: str, tokenizer: Tokenizer) -> bytes:
+    """The bytes by which documents are compared."""
     return " ".join([*tokenizer.fold(text).split(), ""]).encode(errors="replace")
 
 
 def _replay(spool: "SpooledTemporaryFile[str]", lengths: list[int]) -> Iterator[str]:
+    """The pieces of a document that were held in the spool."""
     if lengths:
         spool.seek(0)
         yield from map(spool.read, lengths)

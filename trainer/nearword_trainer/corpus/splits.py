@@ -1,4 +1,4 @@
-"""The documents that share a value of a column, as a corpus of their own."""
+"""Splitting a corpus by the values of a metadata column or by periods, for --split-by."""
 
 import hashlib
 import logging
@@ -10,24 +10,31 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword import InvalidFile, TooLarge
 from nearword.files.columns import column_key
 from nearword.files.finding import some
-from nearword.files.periods import period_of
 from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword_trainer.corpus.batches import KeptText
 from nearword_trainer.corpus.encode import Ingested
-from nearword_trainer.corpus.kept_text import KeptText
 from nearword_trainer.corpus.options import Reading
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
 from nearword_trainer.corpus.vocabulary import rank_words
 
 MOST_VALUES = 1000
 LONGEST_NAME = 60
-BYTES_AT_ONCE = 1 << 22
+COPY_BYTES = 1 << 22
 # What a file system forbids, hides or trims, or what `nearword serve` would read as an option.
 UNSAFE = re.compile(
     r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*=]|\A[.\-]|[. ]\Z|\A(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z))',
     re.IGNORECASE,
+)
+# A time of day, whose fraction of a second or zone could pass for a year.
+TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?(GMT|UTC)?([+-]\d{4})?")
+# Tried in turn: a compact date, a bare year, and four digits anywhere.
+YEARS = (
+    re.compile(r"\A(\d{4})[01]\d[0-3]\d(?!\d)"),
+    re.compile(r"\A\d{1,4}\Z"),
+    re.compile(r"(?<!\d)\d{4}(?!\d)"),
 )
 
 log = logging.getLogger("nearword")
@@ -35,7 +42,10 @@ log = logging.getLogger("nearword")
 
 @dataclass(frozen=True)
 class Portion:
-    """`cells` are the values of `column` that it stands for: several, if it is a period."""
+    """The documents that share one value of a column, and the folder for their model.
+
+    `cells` are the values of `column` that it stands for: several, if it is a period.
+    """
 
     column: str
     value: str
@@ -46,7 +56,10 @@ class Portion:
 
 
 def portions(whole: Ingested, column: str, period: int | None, reading: Reading) -> list[Portion]:
-    """In natural order. Values that differ only in letter case are one, as they are to --where."""
+    """Group the documents by a column, in natural order of its values.
+
+    Values that differ only in letter case are one, as they are to --where.
+    """
     column = next(name for name in whole.metadata if column_key(name) == column_key(column))
     cells, spellings = whole.metadata[column], dict[str, str]()
 
@@ -78,8 +91,32 @@ def portions(whole: Ingested, column: str, period: int | None, reading: Reading)
     return list(map(portion, values))
 
 
+def period_of(value: str, years: int, column: str) -> str:
+    """The period that a date falls in: `1850-1859` for `3 May 1853` and 10 years.
+
+    It is empty for a value such as `undated`.
+    """
+    if not any(map(str.isdigit, value)):
+        return ""
+    date = TIME.sub(" ", value).strip()
+    found = next(filter(None, (pattern.findall(date) for pattern in YEARS)), [])
+    starts = {int(year) // years * years for year in found}
+    if len(starts) != 1:
+        fault = "falls in several periods" if starts else "has no year of four digits"
+        raise InvalidFile(
+            f"{column} holds {value[:80]!r}, which {fault}. Write it as 1853 or 1853-05-03, or "
+            "leave it empty.",
+            "period",
+        )
+    start = starts.pop()
+    return str(start) if years == 1 else f"{start}-{start + years - 1}"
+
+
 def folder_names(values: list[str]) -> dict[str, str]:
-    """Distinct even where letter case is ignored. A value that is a safe name keeps it."""
+    """A safe folder name for each value, distinct even where letter case is ignored.
+
+    A value that is a safe name keeps it.
+    """
     safe = {value: UNSAFE.sub("_", value[:LONGEST_NAME]) for value in values}
     names: dict[str, str] = {}
     taken: set[str] = set()
@@ -91,7 +128,7 @@ def folder_names(values: list[str]) -> dict[str, str]:
 
 
 def extract(whole: Ingested, portion: Portion, reading: Reading, folder: Path) -> Ingested:
-    """What reading only these documents would have given."""
+    """One split as a corpus of its own, as if only its documents had been read."""
     chosen = select_documents(whole.corpus, portion.documents, folder / "chosen.bin")
     if np.count_nonzero(chosen.counts >= reading.min_count) < 2:
         raise InvalidFile(
@@ -127,19 +164,19 @@ def _copy_text(text: KeptText, documents: Ints, path: Path) -> KeptText:
     with text.path.open("rb") as source, path.open("wb") as copy:
         for start, stop in zip(text.line_starts[firsts], text.line_starts[lasts], strict=True):
             source.seek(start)
-            for done in range(start, stop, BYTES_AT_ONCE):
-                copy.write(source.read(min(BYTES_AT_ONCE, stop - done)))
+            for done in range(start, stop, COPY_BYTES):
+                copy.write(source.read(min(COPY_BYTES, stop - done)))
     return KeptText(path, np.concatenate([[0], sizes.cumsum()]), document_lines)
 
 
 def _fingerprint(whole: Ingested, documents: Ints, reading: Reading) -> str:
-    """Known before any work: it follows from the whole corpus and what is chosen from it."""
+    """A split's fingerprint, computed from the whole corpus's without extracting it."""
     choice = f"{whole.summary.fingerprint} {reading.min_count} {reading.max_vocab}"
     return hashlib.sha256(choice.encode() + documents.astype("<i8").tobytes()).hexdigest()
 
 
 def _natural_order(value: str) -> list[str]:
-    """Numbers by size, so that week 9 comes before week 10."""
+    """A sort key that orders numbers by size, so that week 9 comes before week 10."""
     parts = re.split(r"([0-9]+)", value.casefold())
     parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
     return parts

@@ -14,7 +14,7 @@ DROPPED = -2
 
 
 def select_documents(corpus: EncodedCorpus, documents: Ints, path: Path) -> EncodedCorpus:
-    """The documents in the order given, repeats included. Words keep their rows."""
+    """A corpus of these documents in this order, repeats included. Words keep their rows."""
     documents = np.asarray(documents, np.int64)
     starts, stops = corpus.document_starts[documents], corpus.document_starts[documents + 1]
     counts = np.zeros(len(corpus.words), np.int64)
@@ -27,7 +27,7 @@ def select_documents(corpus: EncodedCorpus, documents: Ints, path: Path) -> Enco
 
 
 def drop_rare(corpus: EncodedCorpus, min_count: int, path: Path) -> EncodedCorpus:
-    """The same documents and lines, with the vocabulary that their own counts give."""
+    """A corpus without the words below `min_count`, whose vocabulary is ranked afresh."""
     kept = rank_words(corpus.words, corpus.counts, max(1, min_count))
     new_rows = np.full(len(corpus.words) + 1, DROPPED, TOKEN)
     new_rows[kept], new_rows[LINE_END] = np.arange(len(kept)), LINE_END

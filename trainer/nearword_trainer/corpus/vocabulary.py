@@ -9,7 +9,7 @@ from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword_trainer.corpus.segments import Segment
 
-# Under --max-vocab, this many words are counted at once: so many that the rare ones forgotten
+# Under --max-vocab, this many words are counted at once: so many that the rare ones pruned
 # on the way are not among the commonest.
 LEAST_COUNTED = 1 << 20
 COUNTED_PER_WORD = 4
@@ -17,24 +17,38 @@ COUNTED_PER_WORD = 4
 
 @dataclass(frozen=True)
 class WordCounts:
-    """`tokens` is exact even where rare words have been forgotten."""
+    """Each word's count, and the total of tokens, which includes any words pruned."""
 
     counts: dict[str, int]
     tokens: int
 
 
 def count_words(segments: Sequence[Segment], max_vocab: int | None) -> WordCounts:
+    """Count words. Under `max_vocab`, rare ones are pruned on the way to bound memory."""
     limit = None if max_vocab is None else max(LEAST_COUNTED, COUNTED_PER_WORD * max_vocab)
     counts: dict[str, int] = {}
-    tokens, forgot = 0, False
+    tokens, pruned = 0, False
     for words, weights in _word_counts(segments):
         tokens += int(weights.sum())
-        known = counts.get
+        count_of = counts.get
         for word, weight in zip(words, weights.tolist(), strict=True):
-            counts[word] = known(word, 0) + weight
+            counts[word] = count_of(word, 0) + weight
         if limit is not None and len(counts) > limit:
-            counts, forgot = _commonest(counts, limit // 2), True
-    return WordCounts(_recount(counts, segments) if forgot else counts, tokens)
+            counts, pruned = _commonest(counts, limit // 2), True
+    return WordCounts(_recount(counts, segments) if pruned else counts, tokens)
+
+
+def rank_words(words: Sequence[str], counts: Ints, min_count: int, advice: str = "") -> Ints:
+    """The indices of the words seen `min_count` times, by falling count and then by spelling."""
+    kept = np.flatnonzero(counts >= min_count).tolist()
+    if not kept:
+        raise InvalidRequest(
+            f"No word occurs {min_count:,} times (--min-count); the commonest occurs "
+            f"{counts.max(initial=0):,}. {advice or 'Lower --min-count, or give more text.'}",
+            "min_count",
+        )
+    by_spelling = np.array(sorted(kept, key=words.__getitem__))
+    return by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
 
 
 def _word_counts(segments: Sequence[Segment]) -> Iterator[tuple[list[str], Ints]]:
@@ -55,19 +69,3 @@ def _recount(words: Iterable[str], segments: Sequence[Segment]) -> dict[str, int
             if word in counts:
                 counts[word] += weight
     return counts
-
-
-# MERGED: The order of a vocabulary's rows.
-
-
-def rank_words(words: Sequence[str], counts: Ints, min_count: int, advice: str = "") -> Ints:
-    """The places of the words that are common enough: by falling count, then by spelling."""
-    kept = np.flatnonzero(counts >= min_count).tolist()
-    if not kept:
-        raise InvalidRequest(
-            f"No word occurs {min_count:,} times (--min-count); the commonest occurs "
-            f"{counts.max(initial=0):,}. {advice or 'Lower --min-count, or give more text.'}",
-            "min_count",
-        )
-    by_spelling = np.array(sorted(kept, key=words.__getitem__))
-    return by_spelling[np.argsort(-counts[by_spelling], kind="stable")]

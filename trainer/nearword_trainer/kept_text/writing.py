@@ -1,4 +1,4 @@
-"""The `text` part that --keep-text adds. `nearword.parts.kept_text` describes its files."""
+"""Writing the `text` part for --keep-text. `nearword.parts.kept_text` describes its files."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -12,14 +12,16 @@ from nearword.store.draft import Content, Draft
 from nearword.vectors.space import Space
 from nearword_trainer.corpus.encode import Ingested
 from nearword_trainer.corpus.encoded import TOKEN
-from nearword_trainer.kept_text.anchors import anchors
-from nearword_trainer.kept_text.postings import postings, stream_blocks
+from nearword_trainer.kept_text.postings import anchors, postings, stream_blocks
 
 STAGE = "Indexing the text"
 
 
 def put_passages(draft: Draft, ingested: Ingested, progress: Progress) -> None:
-    """The kept text's file moves into the draft, which already has its vectors and phrases."""
+    """Add the kept text and its indexes to a draft that has its vectors and phrases.
+
+    The text's file is moved, not copied.
+    """
     corpus, text, folder = ingested.corpus, ingested.text, draft.scratch
     assert text is not None
     progress(Step(STAGE, 0, corpus.tokens))
@@ -51,7 +53,7 @@ def _reported(blocks: Iterable[Ints], total: int, progress: Progress) -> Iterato
 
 
 def _save(path: Path, blocks: Iterable[Ints], dtype: np.dtype, *columns: int) -> Path:
-    """A `.npy` file written in pieces. numpy pads its header so that the length can grow."""
+    """Write a `.npy` file in blocks. numpy pads its header, so the length can be set last."""
     rows = 0
     header = {"descr": dtype.str, "fortran_order": False}
     with path.open("wb") as file:

@@ -1,4 +1,4 @@
-"""The tokens that training would see."""
+"""Previewing the tokens that training would see, for `nearword tokenize`."""
 
 import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -18,12 +18,15 @@ from nearword_trainer.corpus.summary import describe_skipped
 
 log = logging.getLogger("nearword")
 
-Words = Callable[[str], list[str]]
+_Tokenize = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True)
 class Line:
-    """Documents and lines count from 1. A very long line comes in parts with one number."""
+    """One line's tokens, with its place in the corpus and its document's metadata.
+
+    Documents and lines count from 1. A very long line comes in parts with one number.
+    """
 
     document: int
     line: int
@@ -33,6 +36,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Preview:
+    """The lines that `nearword tokenize --json` prints."""
+
     lines: list[Line]
 
 
@@ -47,7 +52,7 @@ def preview(
     check_at_least("--limit", limit, 0)
     reader = CorpusReader(paths, tokenizer, reading)
     counting = reading.min_count > 1 or reading.max_vocab is not None or reading.phrases
-    words = _counted_words(reader, tokenizer, reading) if counting else tokenizer.tokenize
+    words = _vocabulary_tokenizer(reader, tokenizer, reading) if counting else tokenizer.tokenize
     shown = 0
     with closing(_lines(reader, words)) as lines:
         for line in lines:
@@ -64,7 +69,10 @@ def preview(
         log.info(describe_skipped(skipped, reader.skipped.binary_files))
 
 
-def _counted_words(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading) -> Words:
+def _vocabulary_tokenizer(
+    reader: CorpusReader, tokenizer: Tokenizer, reading: Reading
+) -> _Tokenize:
+    """Count the corpus, and return a tokenizer that joins phrases and drops rare words."""
     require("numba", "Counting words")
     from nearword_trainer.cooccurrence.collocations import with_phrases
     from nearword_trainer.corpus.encode import encode_passages
@@ -78,7 +86,7 @@ def _counted_words(reader: CorpusReader, tokenizer: Tokenizer, reading: Reading)
     return lambda line: [word for word in joined(tokenizer.tokenize(line)) if word in kept]
 
 
-def _lines(reader: CorpusReader, words: Words) -> Generator[Line, None, None]:
+def _lines(reader: CorpusReader, words: _Tokenize) -> Generator[Line, None, None]:
     document = line = 1
     for text, values in reader.passages():
         metadata = dict(zip(reader.columns, values, strict=True))
