@@ -34,14 +34,14 @@ SECONDS_BETWEEN_SWITCHES = 5
 
 
 @dataclass(frozen=True)
-class Ask:
+class Request:
     status: int
     method: str
     path: str
     options: dict[str, Any] = field(default_factory=dict)
 
 
-def documented_examples(server: Server) -> Iterator[Ask]:
+def documented_examples(server: Server) -> Iterator[Request]:
     """Each route's own example. The model may lack its words, or the part that it needs."""
     schema = server.http.get("/openapi.json").json()
     for path, operations in schema["paths"].items():
@@ -55,15 +55,15 @@ def documented_examples(server: Server) -> Iterator[Ask]:
                 name = content["schema"]["$ref"].rpartition("/")[2]
                 options["json"] = schema["components"]["schemas"][name]["examples"][0]
             first = server.http.request(method, path, **options).status_code
-            yield Ask(first if first < 500 else 200, method, path, options)
+            yield Request(first if first < 500 else 200, method, path, options)
 
 
-def mixed(chance: random.Random, words: list[str], examples: list[Ask]) -> Ask:
-    def get(status: int, path: str, **query: object) -> Ask:
-        return Ask(status, "GET", path, {"params": query})
+def mixed(chance: random.Random, words: list[str], examples: list[Request]) -> Request:
+    def get(status: int, path: str, **query: object) -> Request:
+        return Request(status, "GET", path, {"params": query})
 
-    def post(status: int, content: str | bytes) -> Ask:
-        return Ask(status, "POST", "/v1/neighbors", {"content": content})
+    def post(status: int, content: str | bytes) -> Request:
+        return Request(status, "POST", "/v1/neighbors", {"content": content})
 
     a, b, c, *others = chance.choices(words, k=30)
     novel = f"{chance.getrandbits(64):x}\0"
@@ -107,7 +107,7 @@ class Soak:
             with amended_model(directory, "soak") as draft:
                 draft.put("ballast", {"bytes": random.randbytes(1 << 20)})
 
-    def _outcome(self, ask: Ask) -> str:
+    def _outcome(self, ask: Request) -> str:
         try:
             answer = self.server.http.request(ask.method, ask.path, **ask.options)
         except httpx.TransportError as error:

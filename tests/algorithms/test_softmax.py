@@ -72,7 +72,7 @@ def test_the_command_and_the_route_agree(model, news, cli):
 
 
 def test_a_large_vocabulary_is_sent_to_sgns(topic_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(algorithm, "MOST_WORDS", 55)
+    monkeypatch.setattr(algorithm, "MAX_WORDS", 55)
     with pytest.raises(nearword.TooLarge, match="has 56. Use --algorithm sgns"):  # noqa: RUF043
         train(topic_corpus, tmp_path / "m", algorithm="softmax")
     assert not (tmp_path / "m").exists()

@@ -37,7 +37,7 @@ def test_ngrams_are_hashed_as_gensim_hashes_them(words, shortest, more):
 
 
 def test_past_the_limit_the_least_shared_ngrams_have_no_row(monkeypatch):
-    monkeypatch.setattr(subword, "MOST_NGRAMS", 2)
+    monkeypatch.setattr(subword, "MAX_NGRAMS", 2)
     keys, bags = subword.input_rows(["sing", "ring", "cat"], Scheme(3, 3))
     assert keys.tolist() == sorted(map(ft_hash_bytes, [b"ing", b"ng>"]))
     assert [sorted(bag) for bag in np.split(bags.members, bags.starts[1:-1])] == [

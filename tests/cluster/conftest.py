@@ -52,8 +52,8 @@ def both(scheduler, tmp_path):
 @pytest.fixture
 def small_tasks(monkeypatch):
     """Sizes at which a small corpus is cut into blocks and needs trees of two levels."""
-    monkeypatch.setattr(encoding, "SHARE_BYTES", (1 << 16, 1 << 16))
-    monkeypatch.setattr(counting, "LEAST_BLOCK", 1000)
+    monkeypatch.setattr(encoding, "PARTITION_BYTES", (1 << 16, 1 << 16))
+    monkeypatch.setattr(counting, "MIN_BLOCK", 1000)
 
 
 @pytest.fixture(scope="session")

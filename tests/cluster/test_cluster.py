@@ -36,7 +36,7 @@ def test_glove_is_the_single_machines_to_the_byte(both, library, small_tasks):
 
 
 def test_counts_are_added_up_in_a_tree(both, library, monkeypatch):
-    monkeypatch.setattr("nearword_trainer.backends.cluster.counting.LEAST_BLOCK", 1000)
+    monkeypatch.setattr("nearword_trainer.backends.cluster.counting.MIN_BLOCK", 1000)
     monkeypatch.setattr(runner.Runner, "slots", lambda _: 10)
     alone, spread = both(library, algorithm="hal", max_vocab=300, document="line")
     assert contents(spread) == contents(alone)

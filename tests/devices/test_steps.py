@@ -65,7 +65,9 @@ def test_subsampling_and_negatives_follow_word2vec(tmp_path):
     kept = torch.cat([batch.words[batch.pairs.any(dim=2)] for batch in batches]).bincount()
     ratio = 0.01 * counts.sum() / counts
     assert kept.numpy() == pytest.approx(counts * np.minimum(1, ratio**0.5 + ratio), rel=0.05)
-    drawn = torch.cat([b.targets[:, -sgns.RIVALS :].flatten() for b in batches]).bincount()
+    drawn = torch.cat(
+        [b.targets[:, -sgns.SHARED_NEGATIVES :].flatten() for b in batches]
+    ).bincount()
     expected = counts**0.75 / (counts**0.75).sum() * drawn.sum().item()
     assert chisquare(drawn.numpy(), expected).pvalue > 0.001
 

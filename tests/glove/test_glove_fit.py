@@ -8,7 +8,7 @@ from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword_trainer.algorithms import glove
 from nearword_trainer.cooccurrence import bands
 from nearword_trainer.cooccurrence.spool import open_spool
-from nearword_trainer.cooccurrence.tiles import choose_groups, share_out
+from nearword_trainer.cooccurrence.tiles import balance_tiles, choose_groups
 from nearword_trainer.runtime import checkpoint
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import RANGES, Settings
@@ -26,7 +26,7 @@ def corpus(encode):
 
 @pytest.fixture(autouse=True)
 def share_even_small_work(monkeypatch):
-    monkeypatch.setattr(glove, "LEAST_WORK", 1)
+    monkeypatch.setattr(glove, "MIN_WORK", 1)
     monkeypatch.setattr(bands, "BAND_CELLS", 1)
 
 
@@ -63,7 +63,7 @@ def test_an_epoch_takes_every_cell_once_and_threads_share_no_group(corpus, tmp_p
         for stratum in glove.count_cells(
             corpus, replace(SETTINGS, window=1), Run(tmp_path), groups, spool
         ):
-            tiles = [tile for share in share_out(stratum, 3) for tile in share]
+            tiles = [tile for task in balance_tiles(stratum, 3) for tile in task]
             touched = [group for tile in tiles for group in set(tile.groups)]
             assert len(touched) == len(set(touched))
             for tile in tiles:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
-from nearword_trainer.kernels.sampling import CERTAIN, draw_negatives, noise_table
+from nearword_trainer.kernels.sampling import PROBABILITY_ONE, draw_negatives, noise_table
 from support.streams import small_settings, write_stream
 
 UNLIKELY = 1e-4
@@ -32,7 +32,7 @@ def contexts(windows):
 def test_the_alias_table_holds_counts_to_the_power_three_quarters(counts):
     counts = np.array(counts)
     chances, others = noise_table(counts).T
-    own = chances / CERTAIN
+    own = chances / PROBABILITY_ONE
     drawn = (own + np.bincount(others, 1 - own, len(counts))) / len(counts)
     np.testing.assert_allclose(drawn, counts**0.75 / (counts**0.75).sum(), atol=1e-8)
     assert not drawn[counts == 0].any()
@@ -57,7 +57,9 @@ def test_subsampling_keeps_each_word_as_often_as_gensim_would(tmp_path):
 
     kept = np.bincount(centres(epoch_windows(corpus, subsample=0.003)))
 
-    chances = [peer.wv.get_vecattr(word, "sample_int") / (CERTAIN - 1) for word in corpus.words]
+    chances = [
+        peer.wv.get_vecattr(word, "sample_int") / (PROBABILITY_ONE - 1) for word in corpus.words
+    ]
     assert min(chances) < 0.1 and max(chances) == 1
     for hits, count, chance in zip(kept, corpus.counts, chances, strict=True):
         assert binomtest(hits, count, chance).pvalue > UNLIKELY

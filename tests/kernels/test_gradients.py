@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from nearword_trainer.kernels.logistic import MOST_SOURCES, make_scratch
+from nearword_trainer.kernels.logistic import MAX_SOURCES, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
@@ -78,8 +78,8 @@ def test_a_wide_skipgram_window_is_a_series_of_steps():
     before, after, negatives = [*range(1, 13)], [*range(13, 26)], [30, 31, 32]
     context, weights = before + after, random_weights(16)
     expected = weights.astype(np.float64)
-    for first in range(0, len(context), MOST_SOURCES):
-        part = context[first : first + MOST_SOURCES]
+    for first in range(0, len(context), MAX_SOURCES):
+        part = context[first : first + MAX_SOURCES]
         expected -= RATE * autograd(expected, part, 0, negatives, mean=False)[0]
 
     stepped, _, pairs = kernel_step(skipgram_kernel, weights, before, 0, after, negatives)

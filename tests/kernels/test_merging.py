@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nearword_trainer.algorithms.word2vec.parallel import SHARDS, Copies
+from nearword_trainer.algorithms.word2vec.parallel import SHARDS, RowCopies
 from nearword_trainer.kernels.copies import borrow_rows, return_rows
 from nearword_trainer.kernels.matrices import aligned_zeros
 
@@ -17,7 +17,7 @@ def test_shards_add_up_unless_they_each_settled_the_same_error(parts):
     expected = matrix.copy()
     pulls = np.full(100, 9, np.float32)
     pulls[90] = 0
-    copies = Copies(matrix, 4, parts, pulls)
+    copies = RowCopies(matrix, 4, parts, pulls)
     for shard in range(SHARDS):
         own = copies.take(shard, np.array([70, 40, shard, 90], np.int32))
         own[:4] += AXES[[shard, 0, 1, 0]]

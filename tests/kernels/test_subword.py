@@ -9,7 +9,7 @@ from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Windows, place_windows
-from nearword_trainer.kernels.subword import STRETCH, bags_of, make_means, subword_kernel
+from nearword_trainer.kernels.subword import BATCH_WINDOWS, bags_of, make_means, subword_kernel
 
 ROWS = 60
 SHARES = np.where(np.arange(ROWS) % 4 == 3, 0.5, 1).astype(np.float32)
@@ -65,7 +65,7 @@ def test_small_steps_over_many_lines_add_up_to_the_gradient(reach):
     random, rate = np.random.default_rng(reach), 1e-5
     weights = (random.normal(size=(2, ROWS, 16)) / 2).astype("f4")
     bags = [random.integers(ROWS, size=random.integers(1, 9)).tolist() for _ in range(ROWS)]
-    words = random.integers(ROWS, size=5 * STRETCH).astype(np.int32)
+    words = random.integers(ROWS, size=5 * BATCH_WINDOWS).astype(np.int32)
     words[[3, 5, 6, 70, 72, 100]] = -1
     spans = np.zeros((len(words), 3), np.int32)
     targets = random.integers(ROWS, size=(len(words), 4)).astype(np.int32)

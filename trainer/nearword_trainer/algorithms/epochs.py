@@ -14,11 +14,11 @@ from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 # Far beyond any useful weight, and small enough that a vector's squared length fits a float32.
-LARGEST_WEIGHT = 1e15
+MAX_WEIGHT = 1e15
 
 
-class Work(NamedTuple):
-    """What one task did: `done` units of progress, and a loss summed over `examples`."""
+class StepResult(NamedTuple):
+    """What one training task did: `done` units of progress, and a loss summed over `examples`."""
 
     done: int
     loss: float
@@ -26,7 +26,7 @@ class Work(NamedTuple):
 
 
 def run_epochs(
-    epoch: Callable[[int], Iterable[Work]],
+    epoch: Callable[[int], Iterable[StepResult]],
     arrays: Mapping[str, Array],
     settings: Settings,
     run: Run,
@@ -68,7 +68,7 @@ def _restore(state: State | None, arrays: Mapping[str, Array]) -> list[float]:
 
 def _is_bounded(array: Array) -> bool:
     extremes = [array.min(initial=0), array.max(initial=0)]
-    return bool(np.all(np.abs(extremes) < LARGEST_WEIGHT))
+    return bool(np.all(np.abs(extremes) < MAX_WEIGHT))
 
 
 def _diverged(number: int, settings: Settings) -> TrainingFailed:

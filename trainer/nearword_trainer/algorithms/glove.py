@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 
 from nearword.runtime.errors import InvalidFile
-from nearword_trainer.algorithms.epochs import Work, run_epochs
+from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Algorithm, BlockParallel, Fitted
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
 from nearword_trainer.cooccurrence.tiles import (
     Tile,
+    balance_tiles,
     choose_groups,
-    deal,
-    share_out,
+    spool_band,
     stratify,
     visiting_order,
 )
@@ -28,14 +28,17 @@ from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import Workers
 
 # Cells times dimensions in one task: short enough for Ctrl-C, long enough to hide its hand-over.
-MOST_WORK = 1 << 27
-LEAST_WORK = 1 << 19
+MAX_WORK = 1 << 27
+MIN_WORK = 1 << 19
 # Worse than predicting 0 for the largest count there can be.
 WORST_LOSS = 1000
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    """Every run is deterministic: the vectors depend on neither the threads nor the memory."""
+    """Count co-occurrences, and train GloVe on them.
+
+    Every run is deterministic: the vectors depend on neither the threads nor the memory.
+    """
     groups = choose_groups(len(corpus.words))
     with open_spool(run.folder / "cells.bin", settings.memory // 2) as spool:
         strata = count_cells(corpus, settings, run, groups, spool)
@@ -46,6 +49,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
 
 
 def window(settings: Settings) -> Window:
+    """GloVe's symmetric window, in which a context at distance d weighs 1 / d."""
     weights = [1 / distance for distance in range(1, settings.window + 1)]
     return Window(weights, weights)
 
@@ -53,7 +57,8 @@ def window(settings: Settings) -> Window:
 def count_cells(
     corpus: EncodedCorpus, settings: Settings, run: Run, groups: int, spool: Spool
 ) -> list[list[Tile]]:
-    use = partial(deal, groups=groups, x_max=settings.x_max, seed=run.seed, spool=spool)
+    """Count co-occurrences into `spool`, and return their tiles, stratum by stratum."""
+    use = partial(spool_band, groups=groups, x_max=settings.x_max, seed=run.seed, spool=spool)
     memory = settings.memory // 2
     bands = count_cooccurrences(
         corpus, window(settings), use, run, memory=memory, groups=groups, triangle=True
@@ -64,6 +69,7 @@ def count_cells(
 
 
 def nothing_to_count() -> InvalidFile:
+    """The error for a corpus with no co-occurrences."""
     return InvalidFile(
         "No line of the corpus has two known words, so GloVe has nothing to count. "
         "Give text with a sentence or more on each line, or lower --min-count.",
@@ -88,24 +94,29 @@ class Parameters:
         self._train_cells = kernels.cell_trainer(width)
 
     def randomize(self, seed: int) -> None:
-        """A word's two vectors start close together, so that less of them cancels in W + C."""
+        """Set the initial vectors.
+
+        A word's two vectors start close together, so that less of them cancels in W + C.
+        """
         random, shape = np.random.default_rng(seed), (2, self.group_size, self.dim)
         for start in range(0, len(self.rows), 2 * self.group_size):
-            shared, apart = (random.random(shape, np.float32) - 0.5) / (2 * math.sqrt(self.dim))
+            shared, jitter = (random.random(shape, np.float32) - 0.5) / (2 * math.sqrt(self.dim))
             vectors = self.vectors[start : start + 2 * self.group_size]
-            vectors[0::2], vectors[1::2] = shared, shared + apart / 20
+            vectors[0::2], vectors[1::2] = shared, shared + jitter / 20
         self.extras[:, kernels.SQUARED_LENGTH] = np.einsum("ij,ij->i", self.vectors, self.vectors)
 
-    def train(self, tiles: Sequence[Tile]) -> Work:
+    def train(self, tiles: Sequence[Tile]) -> StepResult:
+        """Take an AdaGrad step for every cell of the tiles."""
         loss, steps = 0.0, 0
         for tile in tiles:
             firsts = tile.groups[0] * self.group_size, tile.groups[1] * self.group_size
             for cells in tile.read():
                 more_loss, more_steps = self._train_cells(cells, self.rows, firsts, self._rates)
                 loss, steps = loss + more_loss, steps + more_steps
-        return Work(sum(tile.size for tile in tiles), loss, steps)
+        return StepResult(sum(tile.size for tile in tiles), loss, steps)
 
     def fitted(self, losses: list[float]) -> Fitted:
+        """The result, in the vocabulary's order: each word's vector plus its context vector."""
         vectors, context = self.vectors[2 * self.slots], self.vectors[2 * self.slots + 1]
         vectors += context
         return Fitted(vectors, context, losses)
@@ -115,14 +126,14 @@ def _train(
     model: Parameters, strata: list[list[Tile]], settings: Settings, run: Run
 ) -> list[float]:
     sizes = [sum(tile.size for tile in stratum) for stratum in strata]
-    shares = [
-        share_out(stratum, _count_tasks(size * settings.dim, run.threads))
+    tasks = [
+        balance_tiles(stratum, _count_tasks(size * settings.dim, run.threads))
         for stratum, size in zip(strata, sizes, strict=True)
     ]
 
-    def epoch(number: int) -> Iterator[Work]:
+    def epoch(number: int) -> Iterator[StepResult]:
         for stratum in visiting_order(strata, run.seed, number):
-            yield from workers.map(lambda _, tiles: model.train(tiles), shares[stratum])
+            yield from workers.map(lambda _, tiles: model.train(tiles), tasks[stratum])
 
     arrays = {"rows": model.rows}
     with Workers(run.threads) as workers:
@@ -132,7 +143,7 @@ def _train(
 
 
 def _count_tasks(work: int, threads: int) -> int:
-    return min(threads * math.ceil(work / threads / MOST_WORK), math.ceil(work / LEAST_WORK))
+    return min(threads * math.ceil(work / threads / MAX_WORK), math.ceil(work / MIN_WORK))
 
 
 GLOVE = Algorithm(

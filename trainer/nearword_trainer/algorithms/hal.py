@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from nearword.queries.explain import PART
+from nearword.parts.contexts import DIMENSIONS
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, ParallelCounting
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
@@ -13,10 +13,12 @@ from nearword_trainer.runtime.settings import Settings
 
 
 def window(settings: Settings) -> Window:
+    """HAL's window: it looks back only, with weights that fall in a straight line."""
     return Window(range(settings.window, 0, -1))
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Keep the `dim` columns of highest variance, among the contexts before and after."""
     before = cooccurrence_matrix(corpus, window(settings), run)
     halves = before, before.T
     variances = np.concatenate([_column_variances(half) for half in halves])
@@ -24,7 +26,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     sides, contexts = np.divmod(kept, len(corpus.words))
     columns = [half[:, contexts[sides == side]].toarray() for side, half in enumerate(halves)]
     dimensions = {"contexts": contexts.astype(np.int32), "after": sides.astype(bool)}
-    return Fitted(np.hstack(columns), parts={PART: dimensions})
+    return Fitted(np.hstack(columns), parts={DIMENSIONS: dimensions})
 
 
 def _column_variances(matrix: sparse.sparray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What an algorithm is given and what it returns."""
+"""What an algorithm declares, and what its fit returns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,11 @@ if TYPE_CHECKING:  # They load numba, which `--help` must not.
 
 @dataclass(frozen=True)
 class Fitted:
-    """One float32 row for each word of the corpus. `parts` are stored in the model as they are."""
+    """The result of training: one float32 row of `vectors` for each word of the corpus.
+
+    `context` holds the output vectors, `losses` each epoch's mean, and `parts` the files of
+    optional parts, which are stored in the model as they are.
+    """
 
     vectors: Floats
     context: Floats | None = None

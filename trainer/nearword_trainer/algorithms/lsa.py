@@ -15,6 +15,7 @@ BLOCK = 1 << 21
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Factorize the weighted matrix of words by documents."""
     matrix = log_entropy(_word_counts(corpus, run))
     if not matrix.nnz:
         raise InvalidFile(
@@ -40,11 +41,14 @@ def _word_counts(corpus: EncodedCorpus, run: Run) -> sparse.csr_array:
 
 
 def log_entropy(counts: sparse.csr_array) -> sparse.csr_array:
-    """Turns `counts` into log(1 + count), times 1 less the word's normalised entropy, in place."""
+    """Apply log-entropy weighting.
+
+    Turns `counts` into log(1 + count), times 1 less the word's normalised entropy, in place.
+    """
     words, documents = counts.shape
     rows = np.repeat(np.arange(words), np.diff(counts.indptr))
-    shares = counts.data / np.bincount(rows, counts.data, words)[rows]
-    entropy = np.bincount(rows, -shares * np.log(shares), words)
+    proportions = counts.data / np.bincount(rows, counts.data, words)[rows]
+    entropy = np.bincount(rows, -proportions * np.log(proportions), words)
     weights = 1 - entropy / np.log(documents) if documents > 1 else np.zeros(words)
     # A word spread evenly weighs exactly nothing, rather than a rounding error.
     counts.data = np.log1p(counts.data) * weights.round(9).astype(np.float32)[rows]

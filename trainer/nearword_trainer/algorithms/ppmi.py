@@ -17,10 +17,12 @@ SINGULAR_VALUE_POWER = 0.5
 
 
 def window(settings: Settings) -> Window:
+    """A symmetric window in which every distance weighs the same."""
     return Window([1] * settings.window, [1] * settings.window)
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Factorize the PPMI matrix of co-occurrence counts."""
     matrix = positive_pmi(cooccurrence_matrix(corpus, window(settings), run))
     if not matrix.nnz:
         raise InvalidFile("No two words meet more often than by chance. Give more text.", "corpus")

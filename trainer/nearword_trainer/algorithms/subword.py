@@ -6,27 +6,28 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.text.ngrams import Bags, Scheme
 from nearword.vectors.subwords import PART, subword_files
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.blocks import Block
-from nearword_trainer.algorithms.word2vec.learner import Take, Weights
+from nearword_trainer.algorithms.word2vec.learner import GatherRows, Learner
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.matrices import drop_padding, tiling
 from nearword_trainer.kernels.sampling import (
     Windows,
     expected_kept,
 )
-from nearword_trainer.kernels.subword import bags_of, make_means, stretch_words, subword_kernel
+from nearword_trainer.kernels.subword import bags_of, batch_words, make_means, subword_kernel
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
-MOST_NGRAMS = 2_000_000
+MAX_NGRAMS = 2_000_000
 # Only the start of a longer token is cut into n-grams, so that it cannot slow a run.
-LONGEST_SPELLING = 128
+MAX_WORD_LENGTH = 128
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Train word and n-gram rows, and give each word the mean of its own."""
     if settings.min_ngram > settings.max_ngram:
         raise InvalidRequest(
             f"--min-ngram is {settings.min_ngram}, above --max-ngram's {settings.max_ngram}. "
@@ -35,7 +36,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
         )
     scheme, words = Scheme(int(settings.min_ngram), int(settings.max_ngram)), len(corpus.words)
     keys, bags = input_rows(corpus.words, scheme)
-    learner = BagLearner(bags, step_shares(bags, corpus.counts, settings), settings, run)
+    learner = SubwordLearner(bags, step_scales(bags, corpus.counts, settings), settings, run)
     losses = run_learner(learner, corpus, settings, run)
     inputs, outputs = (drop_padding(m, settings.dim) for m in (learner.inputs, learner.outputs))
     vectors = bags.sums(inputs)
@@ -46,24 +47,24 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
 def input_rows(words: list[str], scheme: Scheme) -> tuple[Ints, Bags]:
     """The n-grams' hashes, and each word's rows: its own, then its n-grams' after all the words'.
 
-    Each n-gram has a row to itself. Past MOST_NGRAMS, those in the fewest words have none.
+    Each n-gram has a row to itself. Past MAX_NGRAMS, those in the fewest words have none.
     """
-    hashed = scheme.hashed([scheme.spelt(word)[:LONGEST_SPELLING] for word in words])
+    hashed = scheme.hashed([scheme.spelt(word)[:MAX_WORD_LENGTH] for word in words])
     keys, uses = np.unique(hashed.members, return_counts=True)
-    keys = keys[np.sort(np.argsort(-uses, kind="stable")[:MOST_NGRAMS])]
+    keys = keys[np.sort(np.argsort(-uses, kind="stable")[:MAX_NGRAMS])]
     ngrams = hashed.placed_in(keys)
     rows = np.insert(ngrams.members + len(words), ngrams.starts[:-1], np.arange(len(words)))
     return keys, Bags.of_sizes(ngrams.sizes + 1, rows.astype(np.int32))
 
 
-def step_shares(bags: Bags, counts: Ints, settings: Settings) -> Floats:
-    """How much of a mean's step each row takes: as in fastText all of it, with one exception.
+def step_scales(bags: Bags, counts: Ints, settings: Settings) -> Floats:
+    """The fraction of a mean's step that each row takes: as in fastText 1, with one exception.
 
-    A row that several words of a stretch are likely to hold, such as the prefix of every product
+    A row that several words of a mini-batch are likely to hold, such as the prefix of every product
     code, would get the same correction from each and overshoot. It takes their average.
     """
     kept = expected_kept(counts, settings.subsample)
-    present = -np.expm1(-stretch_words(settings.window) * kept / kept.sum())
+    present = -np.expm1(-batch_words(settings.window) * kept / kept.sum())
     return 1 / _by_row(bags, present).clip(1)
 
 
@@ -72,28 +73,33 @@ def _by_row(bags: Bags, of_words: Floats) -> Floats:
     return np.bincount(bags.members, np.repeat(of_words, bags.sizes)).astype(np.float32)
 
 
-class BagLearner(Weights):
-    def __init__(self, bags: Bags, shares: Floats, settings: Settings, run: Run) -> None:
-        super().__init__(len(bags.sizes), len(shares), settings, run.seed, run.threads)
+class SubwordLearner(Learner):
+    """A learner whose input vector for a word is the mean of the rows in its bag."""
+
+    def __init__(self, bags: Bags, scales: Floats, settings: Settings, run: Run) -> None:
+        super().__init__(len(bags.sizes), len(scales), settings, run.seed, run.threads)
         width, tile = tiling(settings.dim)
-        self._bags, self._shares, self._kernel = bags, shares, subword_kernel(width, tile)
+        self._bags, self._scales, self._kernel = bags, scales, subword_kernel(width, tile)
         self._means = [make_means(width, settings.window) for _ in range(run.threads)]
 
     def train(
         self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
-    ) -> Work:
+    ) -> StepResult:
         return self.train_on_copies(worker, block, windows, lambda _: inputs, outputs)
 
     def train_on_copies(
-        self, worker: int, block: Block, windows: Windows, take: Take, outputs: Floats
-    ) -> Work:
+        self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
+    ) -> StepResult:
         bags = bags_of(windows.words, self._bags)
-        shares, room = self._shares.take(bags.members), (self._scratch[worker], self._means[worker])
-        inputs = take(bags.members)
-        loss, pairs = self._kernel(inputs, outputs, windows, bags, shares, block.rate, *room)
-        return Work(block.stop - block.start, loss, pairs)
+        scales, scratch = (
+            self._scales.take(bags.members),
+            (self._scratch[worker], self._means[worker]),
+        )
+        inputs = gather(bags.members)
+        loss, pairs = self._kernel(inputs, outputs, windows, bags, scales, block.rate, *scratch)
+        return StepResult(block.stop - block.start, loss, pairs)
 
-    def most_inputs(self, words: int) -> int:
+    def max_inputs(self, words: int) -> int:
         return min(int(np.sort(self._bags.sizes)[-words:].sum()), len(self.inputs))
 
     def input_pulls(self, pulls: Floats) -> Floats:

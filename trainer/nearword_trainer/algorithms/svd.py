@@ -18,7 +18,10 @@ TOLERANCE = 1e-2
 
 
 def reduced_rows(matrix: sparse.csr_array, dim: int, power: float, run: Run) -> Floats:
-    """U times the singular values to `power`, with the same bytes on any number of threads."""
+    """Reduce the rows to `dim` dimensions: U times the singular values to `power`.
+
+    The bytes are the same on any number of threads.
+    """
     # One BLAS thread, since its sums would depend on the count. The sparse products use them all.
     with threadpool_limits(1):
         if dim < min(matrix.shape):
@@ -38,9 +41,10 @@ def reduced_rows(matrix: sparse.csr_array, dim: int, power: float, run: Run) -> 
 
 
 def _leading(matrix: sparse.csr_array, dim: int, run: Run) -> tuple[Floats, Floats]:
+    """The `dim` leading left singular vectors and their values, largest first."""
     products = count(1)
 
-    def by(factor: sparse.csr_array) -> Callable[[Floats], Floats]:
+    def parallel_product(factor: sparse.csr_array) -> Callable[[Floats], Floats]:
         cuts = np.searchsorted(factor.indptr, np.linspace(0, factor.nnz, run.threads + 1)[1:-1])
         bands = [factor[start:stop] for start, stop in pairwise([0, *cuts, factor.shape[0]])]
 
@@ -50,7 +54,7 @@ def _leading(matrix: sparse.csr_array, dim: int, run: Run) -> tuple[Floats, Floa
 
         return multiply
 
-    forward, backward = by(matrix), by(matrix.T.tocsr())
+    forward, backward = parallel_product(matrix), parallel_product(matrix.T.tocsr())
     operator = LinearOperator(matrix.shape, forward, backward, forward, np.float32, backward)
     start = np.random.default_rng(run.seed).normal(size=min(matrix.shape)).astype(np.float32)
     with Workers(run.threads) as workers:

@@ -1,4 +1,7 @@
-"""Where the work runs: in this process, or on a cluster. The model is published here either way."""
+"""What a back end provides, and which one a plan gets.
+
+The model is published by this process, whichever back end trains it.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,49 +24,52 @@ class Dataset(Protocol):
     """A corpus that has been read, wherever its tokens lie."""
 
     @property
-    def summary(self) -> Summary: ...
+    def summary(self) -> Summary:
+        """What was read, kept and skipped."""
 
     def vocabulary(self) -> tuple[list[str], Ints]:
         """The words and their counts."""
 
-    def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted: ...
+    def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
+        """Train the main model, with its checkpoints under `checkpoints`."""
 
-    def replicates(self, plan: Plan, checkpoints: Path, progress: Progress) -> Iterator[Floats]: ...
+    def replicates(self, plan: Plan, checkpoints: Path, progress: Progress) -> Iterator[Floats]:
+        """The vectors of each bootstrap replicate. `fit` must come first."""
 
-    def put_phrases(self, draft: Draft) -> None: ...
+    def put_phrases(self, draft: Draft) -> None:
+        """Store the phrases that --phrases joined."""
 
-    def put_text(self, draft: Draft, progress: Progress) -> None: ...
+    def put_text(self, draft: Draft, progress: Progress) -> None:
+        """Store the text, for --keep-text."""
 
     def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
         """The groups of documents that share a value, or a period, of `column`."""
 
     def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
-        """These portions will be trained next, so that a cluster may start on all of them."""
+        """Announce the splits to be trained, so that a cluster can start them all at once."""
 
-    portions, foresee = find_splits, start_splits  # OLD
-
-    def extract(self, portion: Portion, plan: Plan, folder: Path) -> "Dataset": ...
+    def extract(self, portion: Portion, plan: Plan, folder: Path) -> "Dataset":
+        """One of the announced splits, as a dataset of its own."""
 
 
 class Backend(Protocol):
-    def read(self, plan: Plan, folder: Path, progress: Progress) -> Dataset: ...
+    """Where a corpus is read and its models are trained."""
+
+    def read(self, plan: Plan, folder: Path, progress: Progress) -> Dataset:
+        """Tokenize and encode the plan's corpus, with `folder` as scratch space."""
 
     def metadata_columns(self, plan: Plan) -> list[str]:
-        """Those of --metadata-table."""
+        """The names of the columns of --metadata-table."""
 
     def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
-        """This process's `cost`, and what was spent elsewhere since the last account."""
-
-    account = total_cost  # OLD
+        """This process's `cost`, plus what other machines have spent since the last call."""
 
 
 def open_backend(plan: Plan, scratch: Path) -> AbstractContextManager[Backend]:
+    """The back end that --scheduler and --device choose, checked and ready for one run."""
     if plan.scheduler is None:
         return nullcontext(LocalBackend() if plan.device == CPU else torch_backend(plan.device))
     require("distributed", "--scheduler")
     from nearword_trainer.backends.cluster import open_cluster
 
     return open_cluster(plan, scratch)
-
-
-Site, open_site = Backend, open_backend  # OLD

@@ -1,4 +1,4 @@
-"""The default site: every stage runs in this process, on its threads."""
+"""The default back end: every stage runs in this process, on its threads."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ from nearword_trainer.runtime.settings import Settings
 
 
 def ingest(plan: Plan, folder: Path, progress: Progress) -> Ingested:
+    """Tokenize and encode the plan's corpus into `folder`, joining phrases if it asks."""
     ingested = encode_corpus(
         plan.paths,
         folder,
@@ -85,9 +86,7 @@ class LocalDataset:
         return portions(self.ingested, column, period, plan.reading)
 
     def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
-        """One at a time already fills the cores."""
-
-    portions, foresee = find_splits, start_splits  # OLD
+        """Do nothing: one model at a time already fills the cores."""
 
     def extract(self, portion: Portion, plan: Plan, folder: Path) -> "LocalDataset":
         return LocalDataset(extract(self.ingested, portion, plan.reading, folder), self.fit_once)
@@ -107,5 +106,3 @@ class LocalBackend:
 
     def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
         return cost
-
-    account = total_cost  # OLD

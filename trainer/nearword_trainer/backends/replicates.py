@@ -1,4 +1,4 @@
-"""Models of resampled documents, whose spread gives the error bars."""
+"""Bootstrap replicates: models of resampled documents, whose spread gives the error bars."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -22,15 +22,18 @@ from nearword_trainer.runtime.run import Run
 Fit = Callable[[EncodedCorpus, Plan, Run], Fitted]
 
 ENOUGH_DOCUMENTS = 30
-SPLIT_IT = "Put a blank line between documents, or give each a line and add --document line."
+HOW_TO_SPLIT = "Put a blank line between documents, or give each a line and add --document line."
 
 
 def check_resampling(corpus: EncodedCorpus) -> None:
-    """Resamples of one document are all the same text, and their spread would look like safety."""
+    """Refuse a corpus of one document, and warn of one with few.
+
+    Resamples of one document are all the same text, and their spread would look like safety.
+    """
     sizes = np.diff(corpus.document_starts) - 1.0
     if np.count_nonzero(sizes > 0) < 2:
         raise InvalidRequest(
-            f"--replicates resamples documents, and this corpus is one document. {SPLIT_IT}",
+            f"--replicates resamples documents, and this corpus is one document. {HOW_TO_SPLIT}",
             "replicates",
         )
     # Kish's effective size: a few long documents count as few, whatever surrounds them.
@@ -38,20 +41,21 @@ def check_resampling(corpus: EncodedCorpus) -> None:
     if effective < ENOUGH_DOCUMENTS:
         logging.getLogger("nearword").warning(
             f"The error bars will be rough: the text weighs as only {effective:.0f} documents of "
-            f"equal length, and resampling needs about {ENOUGH_DOCUMENTS}. {SPLIT_IT}"
+            f"equal length, and resampling needs about {ENOUGH_DOCUMENTS}. {HOW_TO_SPLIT}"
         )
 
 
 def resample(documents: int, random: np.random.Generator) -> Ints:
+    """A bootstrap sample of document numbers, in order."""
     return np.sort(random.integers(documents, size=documents))
 
 
 def fit_replicate(
     fit: Fit, corpus: EncodedCorpus, plan: Plan, number: int, scratch: Path, run: Run
 ) -> Floats:
-    """It has the main model's rows. A word that it never saw has a zero vector.
+    """Train on bootstrap sample `number`, which is written to the file `scratch`.
 
-    The resample is written to the file `scratch`, and checkpoints to `folder`.
+    The result has the main model's rows. A word that the sample lacks has a zero vector.
     """
     random = np.random.default_rng([plan.seed, number])
     sample = select_documents(corpus, resample(corpus.documents, random), scratch)

@@ -12,7 +12,7 @@ from nearword_trainer.kernels.counting import sum_rows
 UNIT = 1 << 24
 BAND_CELLS = 1 << 22
 # Every band needs a dense row, which is wasted on only a few words.
-LEAST_ROWS = 8
+MIN_ROWS = 8
 
 
 class Band(NamedTuple):
@@ -25,23 +25,25 @@ class Band(NamedTuple):
 
     @classmethod
     def with_room(cls, words: Ints, cells: int) -> "Band":
+        """An empty band with space for `cells` cells."""
         # The kernels write each column before they know whether it is new: hence one spare cell.
         starts = np.zeros(len(words) + 1, np.int64)
         return cls(words, starts, np.empty(cells + 1, np.int32), np.empty(cells + 1, np.int64))
 
     def trimmed(self) -> "Band":
+        """The band without its unused space."""
         size = self.starts[-1]
         return Band(self.words, self.starts, self.columns[:size], self.sums[:size])
 
 
-def most_cells(counts: Ints, window_size: int, vocabulary: int) -> Ints:
-    """How long the rows of words with these counts can be."""
+def max_cells(counts: Ints, window_size: int, vocabulary: int) -> Ints:
+    """An upper bound on the length of each row, for words with these counts."""
     return np.minimum(counts.astype(np.int64) * window_size, vocabulary)
 
 
 def plan_bands(cells: Ints, groups: int) -> list[Ints]:
     """Cut each group into bands of about equal size, given the most cells of each row."""
-    limit = max(BAND_CELLS, LEAST_ROWS * len(cells))
+    limit = max(BAND_CELLS, MIN_ROWS * len(cells))
     bands: list[Ints] = []
     for group in range(min(groups, len(cells))):
         words = np.arange(group, len(cells), groups)

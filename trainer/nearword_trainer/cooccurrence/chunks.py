@@ -1,4 +1,4 @@
-"""Stretches of the corpus that fit in memory, indexed by word."""
+"""Chunks of the corpus that fit in memory, indexed by word."""
 
 import math
 from itertools import pairwise
@@ -13,15 +13,17 @@ from nearword_trainer.runtime.threads import Workers
 
 BYTES_A_TOKEN = 8
 # Indexing costs time for every word, so a chunk must have some tokens for each.
-LEAST_TOKENS_A_WORD = 8
+MIN_TOKENS_A_WORD = 8
 # Keeps the windows of the commonest word a short task, so that Ctrl-C is quick.
-MOST_PAIRS = 1 << 31
-MOST_TOKENS = 1 << 27
+MAX_PAIRS = 1 << 31
+MAX_TOKENS = 1 << 27
 SLICES = 16
 
 
 class Chunk(NamedTuple):
-    """Word `w` is in `tokens` at `positions[firsts[w]:firsts[w + 1]]`.
+    """A span of the token stream with an inverted index.
+
+    Word `w` is in `tokens` at `positions[firsts[w]:firsts[w + 1]]`.
 
     `tokens` also has a margin on each side, which only the windows reach.
     """
@@ -32,13 +34,17 @@ class Chunk(NamedTuple):
 
 
 def plan_chunks(corpus: EncodedCorpus, window_size: int, memory: int) -> list[range]:
-    size = max(memory // BYTES_A_TOKEN, LEAST_TOKENS_A_WORD * len(corpus.words))
-    size = min(size, MOST_TOKENS, MOST_PAIRS // window_size)
+    """Cut the stream into equal spans, each of which can be indexed within `memory`."""
+    size = max(memory // BYTES_A_TOKEN, MIN_TOKENS_A_WORD * len(corpus.words))
+    size = min(size, MAX_TOKENS, MAX_PAIRS // window_size)
     return _split(range(corpus.length), max(1, math.ceil(corpus.length / size)))
 
 
 def load_chunk(corpus: EncodedCorpus, span: range, margin: int, workers: Workers) -> Chunk:
-    """A counting sort of the positions, in slices that the threads share."""
+    """Read and index one span.
+
+    A counting sort of the positions, in slices that the threads share.
+    """
     tokens = np.full(len(span) + 2 * margin, LINE_END, TOKEN)
     positions = np.zeros(len(span), np.int32)
     slices = _split(range(margin, margin + len(span)), SLICES)

@@ -26,8 +26,8 @@ from nearword_trainer.corpus.subsets import drop_rare
 from nearword_trainer.corpus.vocabulary import rank_words
 from nearword_trainer.runtime.run import Run
 
-LEAST_SCORE = 0.5
-LEAST_COUNT = 5
+MIN_SCORE = 0.5
+MIN_COUNT = 5
 COUNTING_MEMORY = 1 << 29
 BLOCK = 1 << 21
 # The entries on each side of a block that decide what is joined inside it.
@@ -38,7 +38,10 @@ log = logging.getLogger("nearword")
 
 
 def with_phrases(whole: Ingested, reading: Reading, progress: Progress) -> Ingested:
-    """`whole` was read by `reading.before_phrases()`. Its token file is replaced."""
+    """Join the corpus's collocations into single words, if `reading` asks for it.
+
+    `whole` was read by `reading.before_phrases()`. Its token file is replaced.
+    """
     if not reading.phrases:
         return whole
     words, path = whole.corpus.words, whole.corpus.path
@@ -69,7 +72,7 @@ def with_phrases(whole: Ingested, reading: Reading, progress: Progress) -> Inges
 
 def _find(corpus: EncodedCorpus, min_count: int, run: Run) -> Ints:
     """The rows of each phrase's two words, the commonest phrase first."""
-    least, tokens = max(LEAST_COUNT, min_count), corpus.tokens
+    least, tokens = max(MIN_COUNT, min_count), corpus.tokens
 
     def collocations(band: Band) -> Ints:
         cells = np.flatnonzero(band.sums >= least * UNIT)
@@ -77,7 +80,7 @@ def _find(corpus: EncodedCorpus, min_count: int, run: Run) -> Ints:
         firsts, counts = band.columns[cells], band.sums[cells] // UNIT
         by_chance = (corpus.counts[firsts] / tokens) * (corpus.counts[seconds] / tokens)
         scores = np.log(by_chance) / np.log(counts / tokens) - 1
-        return np.column_stack([-counts, firsts, seconds])[scores >= LEAST_SCORE]
+        return np.column_stack([-counts, firsts, seconds])[scores >= MIN_SCORE]
 
     bands = count_cooccurrences(corpus, Window([1]), collocations, run, memory=COUNTING_MEMORY)
     pairs = np.unique(np.concatenate(bands), axis=0)[:, 1:]
@@ -92,7 +95,10 @@ def _find(corpus: EncodedCorpus, min_count: int, run: Run) -> Ints:
 def _join(
     corpus: EncodedCorpus, pairs: Ints, spellings: list[str], path: Path, progress: Progress
 ) -> EncodedCorpus:
-    """A phrase takes its first word's place. The second's goes to a filler, whose count is 0."""
+    """Write the stream with its phrases joined.
+
+    A phrase takes its first word's place. The second's goes to a filler, whose count is 0.
+    """
     row_of = {word: row for row, word in enumerate(corpus.words)}
     rows = np.array([row_of.setdefault(phrase, len(row_of)) for phrase in spellings], np.int64)
     filler = len(row_of)

@@ -12,9 +12,9 @@ from scipy import sparse
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
-from nearword_trainer.cooccurrence.bands import UNIT, Band, most_cells, plan_bands, sum_bands
+from nearword_trainer.cooccurrence.bands import UNIT, Band, max_cells, plan_bands, sum_bands
 from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
-from nearword_trainer.cooccurrence.spool import Kept, Spool, open_spool
+from nearword_trainer.cooccurrence.spool import Spool, Spooled, open_spool
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.counting import count_rows
 from nearword_trainer.runtime.run import Run
@@ -29,7 +29,7 @@ COUNTING_MEMORY = 1 << 30
 
 @dataclass(frozen=True)
 class Window:
-    """The weights of the columns at distance 1, 2, ... from the row's word."""
+    """A context window: the weights of the words at distance 1, 2, ... on each side."""
 
     before: Sequence[float]
     after: Sequence[float] = ()
@@ -44,6 +44,7 @@ class Window:
         return len(self.before) + len(self.after)
 
     def in_units(self) -> tuple[Ints, Ints]:
+        """Both sides' weights in fixed point, as multiples of 1 / UNIT."""
         before, after = (np.rint(np.multiply(side, UNIT)) for side in (self.before, self.after))
         return before.astype(np.int64), after.astype(np.int64)
 
@@ -81,18 +82,20 @@ def count_cooccurrences(
     threads = max(1, min(run.threads, memory // 2 // counter.thread_memory))
     with open_spool(run.folder / "counts.bin", 0) as spool, Workers(threads) as workers:
         for span in early:
-            counter.sweep(span, partial(counter.set_aside, spool), workers, run.progress)
+            counter.sweep(span, partial(counter.spill, spool), workers, run.progress)
         return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
 
 
 class BandCounter:
+    """Counts chunks of a corpus into bands, and adds each band up over the chunks."""
+
     def __init__(self, corpus: EncodedCorpus, window: Window, groups: int, triangle: bool) -> None:
         self.corpus, self.window, self.groups, self.triangle = corpus, window, groups, triangle
         self.vocabulary = len(corpus.words)
-        cells = most_cells(corpus.counts, window.size, self.vocabulary)
+        cells = max_cells(corpus.counts, window.size, self.vocabulary)
         self.bands = plan_bands(cells, groups)
         self.thread_memory = BYTES_A_CELL * max(1, *(int(cells[band].sum()) for band in self.bands))
-        self.earlier: list[list[list[Kept]]] = [[] for _ in self.bands]
+        self.earlier: list[list[list[Spooled]]] = [[] for _ in self.bands]
 
     def count(
         self, span: range, take: Callable[[int, Band], Result], workers: Workers
@@ -108,6 +111,7 @@ class BandCounter:
     def sweep(
         self, span: range, take: Callable[[int, Band], Result], workers: Workers, progress: Progress
     ) -> list[Result]:
+        """Like `count`, but wait for every band and report progress."""
         results = []
         for result in self.count(span, take, workers):
             results.append(result)
@@ -115,22 +119,26 @@ class BandCounter:
             progress(Step("Counting", done, self.corpus.length))
         return results
 
-    def set_aside(self, spool: Spool, number: int, band: Band) -> None:
+    def spill(self, spool: Spool, number: int, band: Band) -> None:
+        """Keep one chunk's counts of a band until the last chunk."""
         self.earlier[number].append([spool.keep(array) for array in band[1:]])
 
     def finish(self, use: Callable[[Band], Result], number: int, band: Band) -> Result:
+        """Add the earlier chunks' counts to the last one's, and give `use` the sum."""
         earlier = (Band(band.words, *(kept[:] for kept in part)) for part in self.earlier[number])
         return use(sum_bands(chain(earlier, [band]), self.vocabulary))
 
     def _count(self, chunk: Chunk, words: Ints) -> Band:
         counts = chunk.firsts[words + 1] - chunk.firsts[words]
-        band = Band.with_room(words, most_cells(counts, self.window.size, self.vocabulary).sum())
+        band = Band.with_room(words, max_cells(counts, self.window.size, self.vocabulary).sum())
         row, weights = np.zeros(self.vocabulary, np.int64), self.window.in_units()
         count_rows(tuple(chunk), weights, words, self.groups, self.triangle, row, band[1:])
         return band.trimmed()
 
 
 def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> sparse.csr_array:
+    """The counts as one sparse matrix, for algorithms that transform it as a whole."""
+
     def rows(band: Band) -> sparse.csr_array:
         cells = (band.sums / UNIT).astype(np.float32), band.columns.copy(), band.starts.astype("i4")
         return sparse.csr_array(cells, shape=(len(band.words), len(corpus.words)))

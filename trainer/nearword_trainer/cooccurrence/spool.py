@@ -28,11 +28,11 @@ class Spilled:
         return np.fromfile(self.path, self.dtype, stop - start, offset=offset)
 
 
-Kept = Array | Spilled
+Spooled = Array | Spilled
 
 
 class Spool:
-    """Threads may share one."""
+    """Keeps arrays in memory until `memory` bytes are used, then in a file. It is thread-safe."""
 
     def __init__(self, path: Path, file: BinaryIO, memory: int) -> None:
         self._path = path
@@ -40,7 +40,7 @@ class Spool:
         self._room = memory
         self._lock = threading.Lock()
 
-    def keep(self, array: Array) -> Kept:
+    def keep(self, array: Array) -> Spooled:
         with self._lock:
             if array.nbytes <= self._room:
                 self._room -= array.nbytes
@@ -53,7 +53,10 @@ class Spool:
 
 @contextmanager
 def open_spool(path: Path, memory: int) -> Iterator[Spool]:
-    """The file replaces what a killed run left at `path`, and is removed at the end."""
+    """Open a spool that spills to `path`.
+
+    The file replaces what a killed run left at `path`, and is removed at the end.
+    """
     try:
         with path.open("wb") as file:
             yield Spool(path, file, memory)

@@ -14,35 +14,40 @@ import numpy as np
 
 from nearword.runtime.arrays import Array, Ints
 from nearword_trainer.cooccurrence.bands import UNIT, Band
-from nearword_trainer.cooccurrence.spool import Kept, Spool
+from nearword_trainer.cooccurrence.spool import Spool, Spooled
 from nearword_trainer.kernels.counting import count_words
-from nearword_trainer.kernels.glove import CELL, deal_cells
+from nearword_trainer.kernels.glove import CELL, bucket_cells
 
 # A stratum has half as many tiles as there are groups, and that many threads can share it.
 GROUPS = 64
-LEAST_WORDS_A_GROUP = 16
-MOST_WORDS_A_GROUP = 4096
+MIN_WORDS_A_GROUP = 16
+MAX_WORDS_A_GROUP = 4096
 
 
 def choose_groups(vocabulary: int) -> int:
-    """A power of two. It shapes the result, so it must not depend on the machine."""
-    groups = max(1, min(GROUPS, vocabulary // LEAST_WORDS_A_GROUP))
-    groups = max(groups, 2 * vocabulary // MOST_WORDS_A_GROUP)
+    """The number of groups into which the vocabulary is divided.
+
+    A power of two. It shapes the result, so it must not depend on the machine.
+    """
+    groups = max(1, min(GROUPS, vocabulary // MIN_WORDS_A_GROUP))
+    groups = max(groups, 2 * vocabulary // MAX_WORDS_A_GROUP)
     return 1 << (groups.bit_length() - 1)
 
 
-class Piles(NamedTuple):
+class BandCells(NamedTuple):
     """A band's cells. Those for column group `g` are `cells[firsts[g]:firsts[g + 1]]`."""
 
     group: int
     firsts: Ints
-    cells: Kept
+    cells: Spooled
 
 
 @dataclass(frozen=True)
 class Tile:
+    """The cells between two groups of words."""
+
     groups: tuple[int, int]
-    bands: Sequence[Piles]
+    bands: Sequence[BandCells]
     size: int
     stratum: int
 
@@ -52,23 +57,28 @@ class Tile:
             yield cells[firsts[column_group] : firsts[column_group + 1]]
 
 
-def deal(band: Band, *, groups: int, x_max: float, seed: int, spool: Spool) -> Piles:
-    group, firsts, cells = shuffled_piles(band, groups, x_max, seed)
-    return Piles(group, firsts, spool.keep(cells))
+def spool_band(band: Band, *, groups: int, x_max: float, seed: int, spool: Spool) -> BandCells:
+    """Turn a band's counts into shuffled cells, and keep them in `spool`."""
+    group, firsts, cells = shuffle_band(band, groups, x_max, seed)
+    return BandCells(group, firsts, spool.keep(cells))
 
 
-def shuffled_piles(band: Band, groups: int, x_max: float, seed: int) -> tuple[int, Ints, Array]:
+def shuffle_band(band: Band, groups: int, x_max: float, seed: int) -> tuple[int, Ints, Array]:
+    """The fields of a band's `BandCells`: its cells, shuffled within each column group."""
     sizes = np.zeros(groups, np.int32)
     count_words(band.columns & (groups - 1), 0, len(band.columns), sizes)
     firsts = np.cumsum(np.r_[0, sizes], dtype=np.int64)
     cells = np.empty(len(band.columns), CELL)
     shuffle = int(np.random.default_rng([seed, band.words[0]]).integers(1 << 63))
-    deal_cells(tuple(band), UNIT, float(x_max), shuffle, firsts[:-1].copy(), firsts, cells)
+    bucket_cells(tuple(band), UNIT, float(x_max), shuffle, firsts[:-1].copy(), firsts, cells)
     return int(band.words[0]) % groups, firsts, cells
 
 
-def stratify(bands: Sequence[Piles], groups: int) -> list[list[Tile]]:
-    """Stratum s pairs each group g with group s - g. Empty tiles and strata are left out."""
+def stratify(bands: Sequence[BandCells], groups: int) -> list[list[Tile]]:
+    """Arrange the bands' cells into strata of tiles.
+
+    Stratum s pairs each group g with group s - g. Empty tiles and strata are left out.
+    """
     strata: list[list[Tile]] = [[] for _ in range(groups)]
     for group in range(groups):
         own = [band for band in bands if band.group == group]
@@ -81,11 +91,11 @@ def stratify(bands: Sequence[Piles], groups: int) -> list[list[Tile]]:
 
 def visiting_order(strata: Sequence[Sequence[Tile]], seed: int, epoch: int) -> list[int]:
     """The places of the strata, in the order in which this epoch takes them."""
-    turn = turns(seed, epoch)
-    return sorted(range(len(strata)), key=lambda place: turn(strata[place][0].stratum))
+    order = stratum_order(seed, epoch)
+    return sorted(range(len(strata)), key=lambda place: order(strata[place][0].stratum))
 
 
-def turns(seed: int, epoch: int) -> Callable[[int], str]:
+def stratum_order(seed: int, epoch: int) -> Callable[[int], str]:
     """A sort key that shuffles strata, but keeps together those equal modulo any power of two.
 
     A cluster trains each such run of strata in one round, and so takes the very same steps.
@@ -94,12 +104,12 @@ def turns(seed: int, epoch: int) -> Callable[[int], str]:
     return lambda stratum: f"{stratum ^ mask:032b}"[::-1]
 
 
-def share_out(stratum: Sequence[Tile], count: int) -> list[list[Tile]]:
-    """Up to `count` shares of about equal size: the next largest tile goes to the smallest."""
-    shares: list[list[Tile]] = [[] for _ in stratum[:count]]
-    loads = [(0, number) for number in range(len(shares))]
+def balance_tiles(stratum: Sequence[Tile], count: int) -> list[list[Tile]]:
+    """Divide tiles among up to `count` tasks: the next largest goes to the least loaded."""
+    tasks: list[list[Tile]] = [[] for _ in stratum[:count]]
+    loads = [(0, number) for number in range(len(tasks))]
     for tile in sorted(stratum, key=lambda tile: -tile.size):
         load, number = loads[0]
-        shares[number].append(tile)
+        tasks[number].append(tile)
         heapq.heapreplace(loads, (load + tile.size, number))
-    return shares
+    return tasks

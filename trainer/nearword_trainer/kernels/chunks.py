@@ -1,4 +1,4 @@
-"""Bytes to numbers: splitting text into chunks, and spelling chunks as vocabulary rows."""
+"""Bytes to numbers: splitting text into chunks, and expanding chunks into vocabulary rows."""
 
 import numpy as np
 
@@ -90,6 +90,7 @@ def spell_chunks(numbers: Ints, starts: Ints, rows: Ints, out: Ints) -> None:
 
 @kernel
 def spelt_length(numbers: Ints, starts: Ints) -> int:
+    """The number of entries that the chunks expand to."""
     length = 0
     for chunk in numbers:
         length += 1 if chunk < 0 else starts[chunk + 1] - starts[chunk]
@@ -98,6 +99,7 @@ def spelt_length(numbers: Ints, starts: Ints) -> int:
 
 @kernel
 def count_chunks(numbers: Ints, counts: Ints) -> None:
+    """Add each chunk's occurrences to `counts`."""
     for chunk in numbers:
         if chunk >= 0:
             counts[chunk] += 1

@@ -37,7 +37,10 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 @cache
 def cache_folder() -> Path | None:
-    """Named after every kernel's source, since numba misses a change in a callee's file."""
+    """The folder for compiled kernels, or None if it cannot be written.
+
+    It is named after every kernel's source, since numba misses a change in a callee's file.
+    """
     sources = hashlib.sha256()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         sources.update(path.read_bytes())

@@ -1,4 +1,9 @@
-"""Private copies of the rows that a block trains, and how they are merged back."""
+"""Threads' private copies of rows, and how they are merged back.
+
+Hogwild copies only the hot rows, those of the commonest words, which would otherwise bounce between
+cores. Their copies are spare rows of the same matrix, from `first` on, so training needs no special
+case. Deterministic rounds copy every row that a block trains.
+"""
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
@@ -14,13 +19,13 @@ RUN_BITS = 4
 
 
 @inlined
-def copy_row(source: Floats, row: int, destination: Floats, place: int) -> None:
+def _copy_row(source: Floats, row: int, destination: Floats, place: int) -> None:
     for column in range(0, source.shape[1], LANES):
         store(destination, (place, column), load(source, (row, column), LANES))
 
 
 @inlined
-def merge_row(
+def _merge_row(
     matrix: Floats,
     row: int,
     copies: Floats,
@@ -55,17 +60,18 @@ def borrow_rows(matrix: Floats, first: int, originals: Floats, targets: Ints) ->
     """Copy the top rows to the spare ones and to `originals`, and point the targets at them."""
     for row in range(len(originals)):
         prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
-        copy_row(matrix, row, matrix, first + row)
-        copy_row(matrix, row, originals, row)
+        _copy_row(matrix, row, matrix, first + row)
+        _copy_row(matrix, row, originals, row)
     for at in range(len(targets)):
         targets[at] += first * (targets[at] < len(originals))
 
 
 @kernel
 def return_rows(matrix: Floats, first: int, originals: Floats, pulls: Floats, rate: float) -> None:
+    """Merge the spare rows back into the rows that `borrow_rows` copied."""
     for row in range(len(originals)):
         prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
-        merge_row(matrix, row, matrix, first + row, originals, row, rate * pulls[row])
+        _merge_row(matrix, row, matrix, first + row, originals, row, rate * pulls[row])
 
 
 @kernel
@@ -88,10 +94,11 @@ def renumber(words: Ints, slots: Ints, rows: Ints) -> int:
 
 @kernel
 def copy_rows(matrix: Floats, rows: Ints, copies: Floats) -> None:
+    """Copy `matrix[rows]` to the first rows of `copies`."""
     width = matrix.shape[1]
     for slot in range(len(rows)):
         prefetch_row(matrix, rows[min(slot + AHEAD, len(rows) - 1)], width)
-        copy_row(matrix, rows[slot], copies, slot)
+        _copy_row(matrix, rows[slot], copies, slot)
 
 
 @kernel
@@ -139,8 +146,8 @@ def merge_copies(
         row = rows[n]
         copy, latest[row] = latest[row], NONE
         if earlier[copy] != NONE:
-            copy_row(matrix, row, original, 0)
-        copy_row(copies, copy, matrix, row)
+            _copy_row(matrix, row, original, 0)
+        _copy_row(copies, copy, matrix, row)
         while earlier[copy] != NONE:
             copy = earlier[copy]
-            merge_row(matrix, row, copies, copy, original, 0, rate * pulls[row])
+            _merge_row(matrix, row, copies, copy, original, 0, rate * pulls[row])

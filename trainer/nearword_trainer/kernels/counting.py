@@ -16,6 +16,7 @@ WINDOWS_AHEAD = 8
 
 @kernel
 def count_words(tokens: Ints, start: int, stop: int, counts: Ints) -> None:
+    """Add the words of `tokens[start:stop]` to `counts`."""
     for position in range(start, stop):
         if tokens[position] >= 0:
             counts[tokens[position]] += 1
@@ -23,6 +24,7 @@ def count_words(tokens: Ints, start: int, stop: int, counts: Ints) -> None:
 
 @kernel
 def list_positions(tokens: Ints, start: int, stop: int, cursors: Ints, positions: Ints) -> None:
+    """Append each token's position to its word's list, at that word's cursor."""
     for position in range(start, stop):
         word = tokens[position]
         if word >= 0:

@@ -32,7 +32,7 @@ Rates = tuple[float, float]
 
 
 @kernel
-def deal_cells(
+def bucket_cells(
     band: tuple[Ints, Ints, Ints, Ints],
     unit: int,
     x_max: float,
@@ -41,7 +41,7 @@ def deal_cells(
     firsts: Ints,
     cells: Array,
 ) -> None:
-    """Deal a band's cells into one shuffled pile for each column group, starting at `firsts`."""
+    """Put a band's cells into one shuffled bucket for each column group, from `firsts`."""
     words, starts, columns, sums = band
     groups, random = np.uint32(len(cursors)), np.uint64(seed)
     for number in range(len(words)):

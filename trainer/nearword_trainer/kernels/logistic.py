@@ -15,7 +15,7 @@ from nearword_trainer.kernels.scores import add_products, cross_entropy, totals
 from nearword_trainer.kernels.simd import LANES, broadcast, fma, load, prefetch, store, total
 
 # More inputs than this, all pushing on one output row at once, would overshoot.
-MOST_SOURCES = 10
+MAX_SOURCES = 10
 # Two inputs by six outputs make twelve running sums: all that AVX2's registers hold.
 GROUP = 6
 GROUP_LANES = GROUP * LANES
@@ -34,16 +34,17 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(width: int, negatives: int) -> Scratch:
+    """Allocate one thread's working space."""
     columns = 1 + negatives + LANES
     labels, counted = aligned_zeros(2, columns)
     labels[0] = counted[0] = 1
     return Scratch(
         width=width,
-        sources=np.zeros(MOST_SOURCES, np.int32),
+        sources=np.zeros(MAX_SOURCES, np.int32),
         labels=labels,
         counted=counted,
-        errors=aligned_zeros(MOST_SOURCES, columns),
-        gradients=aligned_zeros(MOST_SOURCES, width),
+        errors=aligned_zeros(MAX_SOURCES, columns),
+        gradients=aligned_zeros(MAX_SOURCES, width),
         mean=aligned_zeros(1, width),
     )
 
@@ -89,6 +90,7 @@ def logistic_step(
 
 @inlined
 def add_row(matrix: Floats, row: int, changes: Floats, change: int, width: int) -> None:
+    """Add `changes[change]` to `matrix[row]`."""
     for column in range(0, width, LANES):
         moved = load(matrix, (row, column), LANES) + load(changes, (change, column), LANES)
         store(matrix, (row, column), moved)

@@ -23,7 +23,10 @@ def tiling(dim: int) -> tuple[int, int]:
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
-    """Rows are padded to whole cache lines. numpy itself asks for huge pages from 4 MB on."""
+    """A float32 matrix of zeros whose rows start on cache lines.
+
+    Rows are padded to whole cache lines. numpy itself asks for huge pages from 4 MB on.
+    """
     stride = math.ceil(columns / LINE) * LINE
     memory = np.zeros(rows * stride + LINE, np.float32)
     skip = -memory.ctypes.data % LINE_BYTES // memory.itemsize

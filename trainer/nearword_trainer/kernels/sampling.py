@@ -1,4 +1,7 @@
-"""Random draws that depend only on a key and a counter, never on which thread asks."""
+"""word2vec's random draws: subsampling, window sizes and negatives.
+
+Each depends only on a key and a counter, never on which thread asks.
+"""
 
 from typing import NamedTuple
 
@@ -9,10 +12,10 @@ from nearword_trainer.kernels.chunks import ENDS_LINE
 from nearword_trainer.kernels.compiling import inlined, kernel
 
 NOISE_POWER = 0.75
-# Probabilities are held as integers out of CERTAIN, to compare with 32 random bits.
-CERTAIN = 1 << 32
+# Probabilities are held as integers out of PROBABILITY_ONE, to compare with 32 random bits.
+PROBABILITY_ONE = 1 << 32
 HALF = np.uint64(32)
-LOW_HALF = np.uint64(CERTAIN - 1)
+LOW_HALF = np.uint64(PROBABILITY_ONE - 1)
 
 
 @inlined
@@ -30,15 +33,18 @@ def below(bits: np.uint64, limit: int) -> int:
     return np.int64((bits >> HALF) * np.uint64(limit) >> HALF)  # type: ignore[return-value]
 
 
-def keep_chances(counts: Ints, subsample: float) -> Ints:
-    """A token is kept if 32 random bits are at most its word's entry. 0 keeps every token."""
+def keep_thresholds(counts: Ints, subsample: float) -> Ints:
+    """word2vec's subsampling formula, as a 32-bit threshold for each word.
+
+    A token is kept if 32 random bits are at most its word's entry. 0 keeps every token.
+    """
     ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
     return _as_bits(np.sqrt(ratio) + ratio)
 
 
 def keep_probabilities(counts: Ints, subsample: float) -> Floats:
     """The probability that subsampling keeps a token of each word."""
-    return keep_chances(counts, subsample) / CERTAIN
+    return keep_thresholds(counts, subsample) / PROBABILITY_ONE
 
 
 def expected_kept(counts: Ints, subsample: float) -> Floats:
@@ -52,17 +58,17 @@ def noise_table(counts: Ints) -> Ints:
     weights *= len(weights) / weights.sum()
     table = np.empty((len(counts), 2), np.uint32)
     table[:, 1] = np.arange(len(counts))
-    _pair_up(weights, np.flatnonzero(weights < 1), np.flatnonzero(weights >= 1), table)
+    _fill_aliases(weights, np.flatnonzero(weights < 1), np.flatnonzero(weights >= 1), table)
     table[:, 0] = _as_bits(weights)
     return table
 
 
-def _as_bits(chances: Floats) -> Ints:
-    return np.minimum(chances * CERTAIN, CERTAIN - 1).astype(np.uint32)
+def _as_bits(probabilities: Floats) -> Ints:
+    return np.minimum(probabilities * PROBABILITY_ONE, PROBABILITY_ONE - 1).astype(np.uint32)
 
 
 @kernel
-def _pair_up(weights: Floats, light: Ints, heavy: Ints, table: Array) -> None:
+def _fill_aliases(weights: Floats, light: Ints, heavy: Ints, table: Array) -> None:
     """Top each light row up to 1 from a heavy one, which may become light and need the same."""
     giver = 0
     for taker in light:
@@ -77,7 +83,7 @@ def _pair_up(weights: Floats, light: Ints, heavy: Ints, table: Array) -> None:
 
 @kernel
 def draw_negatives(targets: Ints, noise: Ints, key: int, period: int) -> None:
-    """Fill all but the first column. The draws start over after `period` of them."""
+    """Draw negatives into all but the first column. They start over after `period` draws."""
     counter = 0
     for n in range(len(targets)):
         for j in range(1, targets.shape[1]):
@@ -90,7 +96,9 @@ def draw_negatives(targets: Ints, noise: Ints, key: int, period: int) -> None:
 
 
 class Windows(NamedTuple):
-    """Window `n` is `words[start:stop]` around `words[centre]`, where `spans[n]` holds the three.
+    """A block's training examples.
+
+    Window `n` is `words[start:stop]` around `words[centre]`, where `spans[n]` holds the three.
 
     `targets[n]` is the centre's word and then the negatives. No window's context is empty.
     """
@@ -102,9 +110,9 @@ class Windows(NamedTuple):
 
 @kernel
 def subsample(
-    entries: Ints, position: int, start: int, stop: int, chances: Ints, key: int
+    entries: Ints, position: int, start: int, stop: int, thresholds: Ints, key: int
 ) -> tuple[int, int, int]:
-    """Move the survivors to the front; count those before `start`, before `stop` and in all.
+    """Subsample in place; count the tokens kept before `start`, before `stop` and in all.
 
     `entries[0]` is at `position` in the stream. A token's position decides its fate, so
     neighbouring blocks agree about the tokens that both read.
@@ -112,8 +120,8 @@ def subsample(
     first = last = count = 0
     for at in range(position, position + len(entries)):
         entry = entries[at - position]
-        lucky = (random_bits(key, at) & LOW_HALF) <= chances[max(entry, 0)]
-        kept = lucky | (entry == ENDS_LINE)
+        sampled = (random_bits(key, at) & LOW_HALF) <= thresholds[max(entry, 0)]
+        kept = sampled | (entry == ENDS_LINE)
         entries[count] = entry
         count += kept
         first += kept & (at < start)

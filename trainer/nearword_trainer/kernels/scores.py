@@ -19,14 +19,14 @@ from nearword_trainer.kernels.simd import (
 )
 
 
-def _fitted(function: Any) -> tuple[float, ...]:
+def _approximate(function: Any) -> tuple[float, ...]:
     """A polynomial for the function on [0, 1], lowest power first, good to about 1e-5."""
     series = Chebyshev.interpolate(function, 5, domain=[0, 1])
     return tuple(series.convert(kind=Polynomial).coef.astype(np.float32))
 
 
-EXP_OF_MINUS = _fitted(lambda x: np.exp(-x))
-LOG_OF_ONE_PLUS = _fitted(np.log1p)
+EXP_OF_MINUS = _approximate(lambda x: np.exp(-x))
+LOG_OF_ONE_PLUS = _approximate(np.log1p)
 
 
 @intrinsic

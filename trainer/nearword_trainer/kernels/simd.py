@@ -28,6 +28,8 @@ REGISTER = ir.VectorType(ir.FloatType(), LANES)
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    """The numba type of a vector of `registers` registers."""
+
     def __init__(self, registers: int) -> None:
         self.registers = registers
         super().__init__(f"Vector{registers}x{LANES}")
@@ -61,7 +63,7 @@ class Emitter:
         return found * count if len(found) == 1 else found
 
     def address(self, pointee: Any = REGISTER) -> Any:
-        """Of the element that the first two arguments, an array and an index, name."""
+        """The address of the element that the first two arguments, an array and an index, name."""
         index = self.kinds[1]
         parts = [(self[1], index)]
         if isinstance(index, types.BaseTuple):
@@ -92,6 +94,7 @@ class Emitter:
 
 
 def emitted(write: Callable[[Emitter], Any]) -> Callable[..., Any]:
+    """Turn `write` into the code generator that numba's `intrinsic` expects."""
     return lambda *arguments: write(Emitter(*arguments))
 
 
@@ -128,6 +131,8 @@ def load(_: Any, array: Any, index: Any, size: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write the vector to `array[index]` and on."""
+
     def write(emit: Emitter) -> None:
         first = emit.address()
         for n, register in enumerate(emit.registers(2)):
@@ -138,6 +143,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def broadcast(_: Any, number: Any, size: Any) -> Any:
+    """A vector of `size` copies of `number`."""
     if not isinstance(size, types.IntegerLiteral):
         return None
     count = size.literal_value // LANES
@@ -146,6 +152,7 @@ def broadcast(_: Any, number: Any, size: Any) -> Any:
 
 @intrinsic
 def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, lane by lane."""
     return lanewise(Emitter.fma, left, right, addend)
 
 
@@ -179,6 +186,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 def _define(operators: list[Any], instruction: str) -> None:
+    """Overload `operators` for vectors with one LLVM instruction."""
+
     def typer(left: Any, right: Any) -> Vector | None:
         ours = isinstance(left, Vector) or isinstance(right, Vector)
         return Vector(_widest(left, right)) if ours else None

@@ -23,7 +23,7 @@ from nearword_trainer.kernels.word2vec import skipgram_steps
 
 # Windows between two updates of the rows. Words that share rows do not see each other's steps
 # meanwhile, so many more would overshoot. Their rows also stay in a core's own cache.
-STRETCH = 32
+BATCH_WINDOWS = 32
 AHEAD = 12
 
 
@@ -35,18 +35,19 @@ class Means(NamedTuple):
     places: Ints
 
 
-# (inputs, outputs, windows, bags, shares, rate, scratch, means) -> (summed loss, predictions)
+# (inputs, outputs, windows, bags, scales, rate, scratch, means) -> (summed loss, predictions)
 TrainBags = Callable[
     [Floats, Floats, Windows, Bags, Floats, float, Scratch, Means], tuple[float, int]
 ]
 
 
-def stretch_words(window: int) -> int:
-    return STRETCH + 2 * window
+def batch_words(window: int) -> int:
+    """The most words that one mini-batch of windows can hold."""
+    return BATCH_WINDOWS + 2 * window
 
 
 def make_means(width: int, window: int) -> Means:
-    most = stretch_words(window)
+    most = batch_words(window)
     return Means(aligned_zeros(most, width), aligned_zeros(most, width), np.zeros(most, np.int32))
 
 
@@ -66,39 +67,41 @@ def bags_of(words: Ints, bags: Bags) -> Bags:
 
 @cache
 def subword_kernel(width: int, tile: int) -> TrainBags:
+    """The subword kernel, compiled for rows of this layout."""
+
     @kernel
     def subword(
         inputs: Floats,
         outputs: Floats,
         windows: Windows,
         bags: Bags,
-        shares: Floats,
+        scales: Floats,
         rate: float,
         scratch: Scratch,
         means: Means,
     ) -> tuple[float, int]:
-        """Each of `windows.words` has a bag, whose members take `shares` of their mean's step."""
+        """Each of `windows.words` has a bag, whose members take `scales` of their mean's step."""
         words, spans, targets = windows
         slots = np.zeros(len(words), np.int32)
         loss, pairs = 0.0, 0
-        for first in range(0, len(spans), STRETCH):
-            stretch = Windows(slots, spans[first : first + STRETCH], targets[first:])
-            count = _number_words(words, stretch, means.places)
+        for first in range(0, len(spans), BATCH_WINDOWS):
+            batch = Windows(slots, spans[first : first + BATCH_WINDOWS], targets[first:])
+            count = _number_words(words, batch, means.places)
             for slot in range(count):
                 _take_mean(inputs, bags, means, slot, width, tile)
-            done = skipgram_steps(means.vectors, outputs, stretch, rate, scratch, width, tile)
+            done = skipgram_steps(means.vectors, outputs, batch, rate, scratch, width, tile)
             loss, pairs = loss + done[0], pairs + done[1]
             for slot in range(count):
-                _give_step(inputs, bags, shares, means, slot, width, tile)
+                _apply_step(inputs, bags, scales, means, slot, width, tile)
         return loss, pairs
 
     return subword
 
 
 @inlined
-def _number_words(words: Ints, stretch: Windows, places: Ints) -> int:
+def _number_words(words: Ints, batch: Windows, places: Ints) -> int:
     """Give each distinct word of the windows a slot, and count them."""
-    slots, spans, _ = stretch
+    slots, spans, _ = batch
     for n in range(len(spans)):
         for at in range(spans[n, 0], spans[n, 2]):
             slots[at] = NONE
@@ -130,12 +133,12 @@ def _take_mean(inputs: Floats, bags: Bags, means: Means, slot: int, width: int, 
 
 
 @inlined
-def _give_step(
-    inputs: Floats, bags: Bags, shares: Floats, means: Means, slot: int, width: int, tile: int
+def _apply_step(
+    inputs: Floats, bags: Bags, scales: Floats, means: Means, slot: int, width: int, tile: int
 ) -> None:
     starts, rows = bags
     for column in range(0, width, tile):
         step = load(means.vectors, (slot, column), tile) - load(means.before, (slot, column), tile)
         for at in range(starts[means.places[slot]], starts[means.places[slot] + 1]):
             place = rows[at], column
-            store(inputs, place, fma(step, shares[at], load(inputs, place, tile)))
+            store(inputs, place, fma(step, scales[at], load(inputs, place, tile)))

@@ -5,7 +5,7 @@ from functools import cache
 
 from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined, kernel
-from nearword_trainer.kernels.logistic import MOST_SOURCES, Scratch, add_row, logistic_step
+from nearword_trainer.kernels.logistic import MAX_SOURCES, Scratch, add_row, logistic_step
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.simd import broadcast, load, store
@@ -29,15 +29,18 @@ def skipgram_steps(
     width: int,
     tile: int,
 ) -> tuple[float, int]:
-    """Each word of the context predicts the centre; they share the window's negatives."""
+    """Train skip-gram on the windows, and return the summed loss and the number of pairs.
+
+    Each word of the context predicts the centre; they share the window's negatives.
+    """
     words, spans, targets = windows
     loss, pairs = 0.0, 0
     for n in range(len(spans)):
         start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
-        prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
+        prefetch_row(inputs, words[min(centre + MAX_SOURCES, len(words) - 1)], width)
         upcoming = targets[min(n + AHEAD, len(spans) - 1)]
-        for first in range(start, stop - 1, MOST_SOURCES):
-            sources = scratch.sources[: min(MOST_SOURCES, stop - 1 - first)]
+        for first in range(start, stop - 1, MAX_SOURCES):
+            sources = scratch.sources[: min(MAX_SOURCES, stop - 1 - first)]
             for i in range(len(sources)):
                 sources[i] = words[first + i + (first + i >= centre)]
             loss += logistic_step(
@@ -51,6 +54,8 @@ def skipgram_steps(
 
 @cache
 def skipgram_kernel(width: int, tile: int) -> Train:
+    """The skip-gram kernel, compiled for rows of this layout."""
+
     @kernel
     def skipgram(
         inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
@@ -62,6 +67,8 @@ def skipgram_kernel(width: int, tile: int) -> Train:
 
 @cache
 def cbow_kernel(width: int, tile: int) -> Train:
+    """The CBOW kernel, compiled for rows of this layout."""
+
     @kernel
     def cbow(
         inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
@@ -74,7 +81,7 @@ def cbow_kernel(width: int, tile: int) -> Train:
         loss = 0.0
         for n in range(len(spans)):
             start, centre, stop = spans[n, 0], spans[n, 1], spans[n, 2]
-            prefetch_row(inputs, words[min(centre + MOST_SOURCES, len(words) - 1)], width)
+            prefetch_row(inputs, words[min(centre + MAX_SOURCES, len(words) - 1)], width)
             upcoming = targets[min(n + AHEAD, len(spans) - 1)]
             for column in range(0, width, tile):
                 summed = broadcast(0, tile)

@@ -15,8 +15,8 @@ from nearword_trainer.corpus.options import Reading
 from nearword_trainer.planning.requirements import Requirement, parse_requirement
 from nearword_trainer.runtime.settings import Settings, check_setting, flag
 
-MOST_THREADS = 1024
-MOST_REPLICATES = 1000
+MAX_THREADS = 1024
+MAX_REPLICATES = 1000
 SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
 # --device: the compiled kernels, the torch back end without a GPU, and a GPU.
 CPU, TORCH_ON_CPU = "cpu", "torch-cpu"
@@ -70,6 +70,8 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Plan:
+    """A training run's options, checked, with every default filled in."""
+
     paths: list[str]
     algorithm: str
     settings: dict[str, Any]
@@ -90,10 +92,10 @@ class Plan:
 
     def __post_init__(self) -> None:
         check_choice("index", self.index, INDEX_KINDS)
-        _check_range("threads", self.threads, 1, MOST_THREADS)
+        _check_range("threads", self.threads, 1, MAX_THREADS)
         _check_range("seed", self.seed, 0, 2**63 - 1)
         if self.replicates:
-            _check_range("replicates", self.replicates, 2, MOST_REPLICATES)
+            _check_range("replicates", self.replicates, 2, MAX_REPLICATES)
         if self.work_dir is not None and self.scheduler is None:
             raise InvalidRequest(
                 "--work-dir is for a cluster's working files. Add --scheduler, or leave it out.",
@@ -107,6 +109,7 @@ class Plan:
 
 
 def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
+    """Check the options of `train`, and complete them with defaults."""
     if unknown := options.keys() - Options.__annotations__:
         raise TypeError(f"train() has no option called {', '.join(sorted(unknown))}")
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
@@ -164,7 +167,7 @@ def _take(given: dict[str, Any], holder: type) -> dict[str, Any]:
 def _settings(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
     defaults = find_algorithm(algorithm).defaults
     if isinstance(given.get("memory"), str):
-        given["memory"] = _bytes(given["memory"])
+        given["memory"] = _parse_size(given["memory"])
     for name, value in given.items():
         if name not in defaults:
             raise InvalidRequest(
@@ -176,7 +179,7 @@ def _settings(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
     return {**defaults, **given}
 
 
-def _bytes(size: str) -> int:
+def _parse_size(size: str) -> int:
     match = SIZE.fullmatch(size.strip())
     if match is None:
         raise InvalidRequest(f"--memory is {size!r}; give a size such as 512MB or 4GB.", "memory")

@@ -12,11 +12,14 @@ from nearword.evaluation import read_test
 
 @dataclass(frozen=True)
 class Requirement:
+    """One --require: the least `score` that a model must get on the test in `file`."""
+
     file: str
     score: float
 
 
 def parse_requirement(text: str) -> Requirement:
+    """Parse FILE=SCORE, and check that the file is a readable test."""
     file, _, written = text.rpartition("=")
     try:
         score = float(written)
@@ -32,7 +35,7 @@ def parse_requirement(text: str) -> Requirement:
 
 
 def check_requirements(model: Model, requirements: Sequence[Requirement]) -> list[dict[str, Any]]:
-    """The scores reached, for the manifest."""
+    """Raise TrainingFailed if the model misses a score; else return them for the manifest."""
     reached = []
     for required in requirements:
         (result,) = model.evaluate([required.file]).results

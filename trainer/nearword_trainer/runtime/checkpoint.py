@@ -24,18 +24,24 @@ class Stopped(TrainingFailed):
 
 @dataclass(frozen=True)
 class State:
-    """`losses` has one entry for each finished epoch."""
+    """What a checkpoint holds.
+
+    `losses` has one entry for each finished epoch.
+    """
 
     losses: list[float]
     arrays: Mapping[str, Array]
 
 
 class Checkpoint:
+    """The file in which a fit's state is saved between epochs, replaced atomically."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._saved_at = time.monotonic()
 
     def restore(self) -> State | None:
+        """The saved state, or None if there is none."""
         if not self.path.exists():
             return None
         with np.load(self.path, allow_pickle=False) as saved:

@@ -9,7 +9,7 @@ from nearword_trainer.runtime.checkpoint import CHECKPOINT, Checkpoint
 
 @dataclass(frozen=True)
 class Run:
-    """How to carry out one fit. `folder` is empty scratch space, or what a stopped fit left."""
+    """The context of one fit. `folder` is empty scratch space, or what a stopped fit left."""
 
     folder: Path
     threads: int = 1

@@ -20,7 +20,10 @@ RANGES: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class Settings:
-    """An algorithm reads only the fields that it gives a default; the others stay 0."""
+    """An algorithm's hyperparameters.
+
+    An algorithm reads only the fields that it gives a default; the others stay 0.
+    """
 
     dim: int = 0
     window: int = 0
@@ -35,10 +38,12 @@ class Settings:
 
 
 def flag(name: str) -> str:
+    """The command-line flag of an option."""
     return "--" + name.replace("_", "-")
 
 
 def check_setting(name: str, value: float) -> None:
+    """Raise InvalidRequest if `value` is outside the setting's range."""
     low, high = RANGES[name]
     whole = next(field.type is int for field in fields(Settings) if field.name == name)
     if not low <= value <= high or (whole and value != int(value)):

@@ -5,7 +5,10 @@ import time
 
 
 class Stopwatch:
-    """Core-seconds count every thread, and each child process once it has been waited for."""
+    """Measures wall-clock seconds and core-seconds from its creation.
+
+    Core-seconds count every thread, and each child process once it has been waited for.
+    """
 
     def __init__(self) -> None:
         self._wall, self._cpu = time.perf_counter(), _core_seconds()

@@ -12,11 +12,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 TASKS_AHEAD = 4
-PATIENCE_SECONDS = 0.5
+JOIN_SECONDS = 0.5
 
 
 class Workers:
-    """A context manager. Leaving it, as Ctrl-C does, drops the tasks that have not started.
+    """A thread pool, as a context manager. Leaving it drops the tasks that have not started.
 
     Unlike ThreadPoolExecutor it does not wait long for the others, one of which may be compiling.
     """
@@ -39,7 +39,7 @@ class Workers:
         self._stopped = True
         for _thread in self._pool:
             self._queue.put(None)
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + JOIN_SECONDS
         for thread in self._pool:
             thread.join(max(0, deadline - time.monotonic()))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from nearword.queries.contexts import PART
+from nearword.parts.contexts import CONTEXT_VECTORS
 from nearword.runtime.environment import require
 from nearword.runtime.errors import TooLarge
 from nearword.runtime.progress import silent
@@ -17,19 +17,20 @@ from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.torch_process import TorchProcess
 
-MOST_WORDS = 20_000
+MAX_WORDS = 20_000
 
 
 def window(settings: Settings) -> Window:
-    """The chance that a window of random reach, as sgns draws it, holds each distance."""
-    chances = [reach / settings.window for reach in range(settings.window, 0, -1)]
-    return Window(chances, chances)
+    """Weigh each distance by the probability that SGNS's random window size reaches it."""
+    weights = [reach / settings.window for reach in range(settings.window, 0, -1)]
+    return Window(weights, weights)
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    if len(corpus.words) > MOST_WORDS:
+    """Count pairs here, and minimise the exact loss in a torch process."""
+    if len(corpus.words) > MAX_WORDS:
         raise TooLarge(
-            f"softmax scores every word against every other, so it takes up to {MOST_WORDS:,} "
+            f"softmax scores every word against every other, so it takes up to {MAX_WORDS:,} "
             f"words, and this corpus has {len(corpus.words):,}. Use --algorithm sgns, which "
             "approximates it, or give --max-vocab.",
             "algorithm",
@@ -40,9 +41,9 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     weights = keep_probabilities(corpus.counts, settings.subsample)
     # The order of a product's sums depends on the number of threads.
     with TorchProcess("trains softmax", 1 if run.deterministic else run.threads) as process:
-        lesson = counts, weights, settings, replace(run, progress=silent)
-        fitted = process.call(f"{__name__}.descent:descend", *lesson, report=run.progress)
-    return replace(fitted, parts={PART: {"values": fitted.context}})
+        arguments = counts, weights, settings, replace(run, progress=silent)
+        fitted = process.call(f"{__name__}.descent:descend", *arguments, report=run.progress)
+    return replace(fitted, parts={CONTEXT_VECTORS: {"values": fitted.context}})
 
 
 SOFTMAX = Algorithm(

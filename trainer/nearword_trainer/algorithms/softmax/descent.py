@@ -15,31 +15,37 @@ from scipy import sparse
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress
-from nearword_trainer.algorithms.epochs import Work, run_epochs
+from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 BATCH = 256
 # A small vocabulary is passed over several times in an epoch, to make this many steps.
-LEAST_STEPS = 32
-FIRST_LENGTH = 0.3
+MIN_STEPS = 32
+INITIAL_NORM = 0.3
 
 
 class Adam(NamedTuple):
-    """Unlike torch's, it can step some rows alone, and keeps its state where checkpoints see it."""
+    """The Adam optimizer.
 
-    share_of_rate: float
+    Unlike torch's, it can step some rows alone, and keeps its state where checkpoints see it.
+    """
+
+    rate_scale: float
     mean_decay: float
     square_decay: float
 
     def step(self, state: torch.Tensor, gradient: torch.Tensor, rate: float, number: int) -> None:
-        """`state` stacks the vectors and their two moments. `number` counts from 1."""
+        """Take one step in place.
+
+        `state` stacks the vectors and their two moments. `number` counts from 1.
+        """
         vectors, means, squares = state
         means.lerp_(gradient, 1 - self.mean_decay)
         squares.lerp_(gradient.square(), 1 - self.square_decay)
         rate *= math.sqrt(1 - self.square_decay**number) / (1 - self.mean_decay**number)
-        vectors.addcdiv_(means, squares.sqrt().add_(1e-12), value=-rate * self.share_of_rate)
+        vectors.addcdiv_(means, squares.sqrt().add_(1e-12), value=-rate * self.rate_scale)
 
 
 # A centre takes one step in a pass and a context one in every batch, so theirs are much shorter.
@@ -54,26 +60,26 @@ def summed_loss(centres: torch.Tensor, contexts: torch.Tensor, pairs: torch.Tens
 def descend(
     counts: sparse.csr_array, weights: Floats, settings: Settings, run: Run, progress: Progress
 ) -> Fitted:
-    """`weights` scale the rows of `counts`."""
+    """Train centre and context vectors on the pair `counts`, whose rows `weights` scale."""
     pairs = sparse.csr_array(sparse.diags_array(weights.astype(np.float32)) @ counts)
     words, totals = len(weights), pairs.sum(axis=1, dtype=np.float64)
     batches = math.ceil(words / BATCH)
-    passes = math.ceil(LEAST_STEPS / batches)
-    state = _first_state(pairs, settings.dim, run.seed)
+    passes = math.ceil(MIN_STEPS / batches)
+    state = _initial_state(pairs, settings.dim, run.seed)
     centres, contexts = map(torch.from_numpy, state)
 
-    def step(rows: Ints, this_pass: int, batch: int) -> Work:
+    def step(rows: Ints, this_pass: int, batch: int) -> StepResult:
         chosen, number = centres[:, rows], this_pass * batches + batch
         sides = [side[0].detach().requires_grad_() for side in (chosen, contexts)]
         loss = summed_loss(sides[0], sides[1], torch.from_numpy(pairs[rows].toarray()))
-        of_centres, of_contexts = torch.autograd.grad(loss, sides)
+        centre_gradients, context_gradients = torch.autograd.grad(loss, sides)
         rate = settings.learning_rate * (1 - number / (settings.epochs * passes * batches))
-        FOR_CENTRES.step(chosen, of_centres, rate, this_pass + 1)
-        FOR_CONTEXTS.step(contexts, of_contexts, rate, number + 1)
+        FOR_CENTRES.step(chosen, centre_gradients, rate, this_pass + 1)
+        FOR_CONTEXTS.step(contexts, context_gradients, rate, number + 1)
         centres[:, rows] = chosen
-        return Work(1, loss.item(), totals[rows].sum())
+        return StepResult(1, loss.item(), totals[rows].sum())
 
-    def epoch(number: int) -> Iterator[Work]:
+    def epoch(number: int) -> Iterator[StepResult]:
         for this_pass in range(number * passes, (number + 1) * passes):
             order = np.random.default_rng([run.seed, this_pass, 1]).permutation(words)
             for batch, rows in enumerate(np.array_split(order, batches)):
@@ -91,15 +97,15 @@ def descend(
     return Fitted(state[0, 0].copy(), state[1, 0].copy(), losses)
 
 
-def _first_state(pairs: sparse.csr_array, dim: int, seed: int) -> Floats:
-    """For the centres and then the contexts: the vectors, and Adam's two moments.
+def _initial_state(pairs: sparse.csr_array, dim: int, seed: int) -> Floats:
+    """The initial state: vectors and Adam's two moments, for centres and then contexts.
 
     The first dimension starts out predicting each context by its frequency alone. Left to be
     learned, that would spread over every dimension and make all words look alike.
     """
     state = np.zeros((2, 3, pairs.shape[0], dim), np.float32)
     (centres, _, _), (contexts, _, _) = state
-    centres[...] = np.random.default_rng(seed).normal(0, FIRST_LENGTH / dim**0.5, centres.shape)
+    centres[...] = np.random.default_rng(seed).normal(0, INITIAL_NORM / dim**0.5, centres.shape)
     seen = pairs.sum(axis=0, dtype=np.float64)
     logs = np.log(seen.clip(seen[seen > 0].min()))
     centres[:, 0], contexts[:, 0] = 1, logs - logs.mean()

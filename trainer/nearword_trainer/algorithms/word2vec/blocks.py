@@ -12,7 +12,7 @@ from nearword_trainer.kernels.sampling import (
     Windows,
     draw_negatives,
     expected_kept,
-    keep_chances,
+    keep_thresholds,
     noise_table,
     place_windows,
     subsample,
@@ -20,20 +20,23 @@ from nearword_trainer.kernels.sampling import (
 from nearword_trainer.runtime.settings import Settings
 
 # Multiply-adds in a block's scores: about a tenth of a second, so that Ctrl-C is prompt.
-MOST_WORK = 400_000_000
+MAX_WORK = 400_000_000
 PAIR_OVERHEAD = 32
 # Entries read beyond each end of a block for each word of reach, as subsampling drops many.
 MARGIN = 32
-LAST_RATE = 1e-4
+MIN_RATE_FRACTION = 1e-4
 # With many negatives from very few words, one step holds the same word many times. Past this many
 # repeats the rate is lowered in proportion, or the step would overshoot.
-MOST_REPEATS = 5
+MAX_REPEATS = 5
 # Turns visits to a row into its pull. Found by trial: much less and the loss swings.
 CURVATURE = 0.04
 
 
 class Block(NamedTuple):
-    """The windows centred from `start` to `stop`. `epoch_key` is shared by the epoch's blocks."""
+    """A unit of training: the windows centred from `start` to `stop`, with a rate and seeds.
+
+    `epoch_key` seeds subsampling, and is shared by the epoch's blocks.
+    """
 
     start: int
     stop: int
@@ -44,38 +47,46 @@ class Block(NamedTuple):
 
 
 class Blocks:
+    """Cuts each epoch into blocks, and draws each block's windows and negatives."""
+
     def __init__(self, corpus: EncodedCorpus, settings: Settings, seed: int, size: int) -> None:
         self.corpus, self.settings, self.seed = corpus, settings, seed
-        self.chances = keep_chances(corpus.counts, settings.subsample)
+        self.thresholds = keep_thresholds(corpus.counts, settings.subsample)
         self.noise = noise_table(corpus.counts)
         self.margin = MARGIN * settings.window
         work = (settings.dim + PAIR_OVERHEAD) * (settings.window + 1) * (settings.negatives + 1)
-        self.size = max(1, min(size, MOST_WORK // work))
+        self.size = max(1, min(size, MAX_WORK // work))
         weights = corpus.counts**NOISE_POWER
         repeats = settings.negatives * weights / weights.sum()
-        self.first_rate = settings.learning_rate * min(1, MOST_REPEATS / float(repeats.max()))
+        self.first_rate = settings.learning_rate * min(1, MAX_REPEATS / float(repeats.max()))
         self.pulls = self._pulls(repeats)
 
     def shuffled(self, epoch: int) -> Iterator[Block]:
-        """The learning rate falls in a straight line over all the epochs' blocks."""
+        """The epoch's blocks, in random order.
+
+        The learning rate falls in a straight line over all the epochs' blocks.
+        """
         random = np.random.default_rng([self.seed, epoch])
         starts = random.permutation(np.arange(0, self.corpus.length, self.size))
         epoch_key = int(random.integers(1 << 62))
         keys = random.integers(1 << 62, size=(len(starts), 2))
         for n, start in enumerate(map(int, starts)):
             done = (epoch + n / len(starts)) / self.settings.epochs
-            rate = self.first_rate * max(1 - done, LAST_RATE)
+            rate = self.first_rate * max(1 - done, MIN_RATE_FRACTION)
             stop = min(start + self.size, self.corpus.length)
             yield Block(start, stop, rate, epoch_key, *keys[n].tolist())
 
-    def windows(self, block: Block, most_draws: int = 1 << 62) -> Windows:
-        """After `most_draws` fresh negatives, the block goes through the same ones again."""
+    def windows(self, block: Block, max_draws: int = 1 << 62) -> Windows:
+        """Subsample the block, and draw its windows and negatives.
+
+        After `max_draws` fresh negatives, the block goes through the same ones again.
+        """
         words, first, last = self._kept_words(block)
         spans = np.empty((last - first, 3), np.int32)
         targets = np.empty((last - first, 1 + self.settings.negatives), np.int32)
-        room = Windows(words, spans, targets)
-        count = place_windows(room, first, last, self.settings.window, block.window_key)
-        draw_negatives(targets[:count], self.noise, block.noise_key, most_draws)
+        windows = Windows(words, spans, targets)
+        count = place_windows(windows, first, last, self.settings.window, block.window_key)
+        draw_negatives(targets[:count], self.noise, block.noise_key, max_draws)
         return Windows(words, spans[:count], targets[:count])
 
     def kept_tokens(self, length: int) -> Floats:
@@ -83,7 +94,10 @@ class Blocks:
         return expected_kept(self.corpus.counts, self.settings.subsample) * (self.size / length)
 
     def _pulls(self, repeats: Floats) -> Floats:
-        """Roughly how hard one block pulls each row toward its best place, at a rate of 1."""
+        """Each row's pull: its visits in one block times the curvature, at a learning rate of 1.
+
+        It says roughly how far the block moves the row toward its optimum, where 1 is all the way.
+        """
         kept = self.kept_tokens(self.corpus.length)
         visits = kept + repeats * kept.sum()
         return (visits * (self.settings.window + 1) * CURVATURE).astype(np.float32)
@@ -93,7 +107,7 @@ class Blocks:
         start = max(0, block.start - self.margin)
         entries = self.corpus.read(start, min(block.stop + self.margin, self.corpus.length))
         first, last, count = subsample(
-            entries, start, block.start, block.stop, self.chances, block.epoch_key
+            entries, start, block.start, block.stop, self.thresholds, block.epoch_key
         )
         reach = self.settings.window
         skipped = max(0, first - reach)

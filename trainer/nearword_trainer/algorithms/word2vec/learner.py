@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
@@ -15,14 +15,14 @@ from nearword_trainer.kernels.word2vec import KernelFactory
 from nearword_trainer.runtime.settings import Settings
 
 # Copies the input rows that an array names, and rewrites the array to name the copies.
-Take = Callable[[Ints], Floats]
+GatherRows = Callable[[Ints], Floats]
 
 # Spare output rows for each thread. They take no memory until they are used.
 HOT_ROWS = 2048
 
 
-class Weights(ABC):
-    """An output row for each word, and `rows` input rows."""
+class Learner(ABC):
+    """word2vec's weights and their training step: `rows` input rows and `words` output rows."""
 
     def __init__(self, words: int, rows: int, settings: Settings, seed: int, threads: int) -> None:
         width, _ = tiling(settings.dim)
@@ -35,15 +35,19 @@ class Weights(ABC):
     @abstractmethod
     def train(
         self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
-    ) -> Work:
-        """`outputs` are the weights, or copies of the rows that the windows' targets name."""
+    ) -> StepResult:
+        """Train on one block's windows, with the scratch space of thread `worker`.
+
+        `outputs` are the weights, or copies of the rows that the windows' targets name.
+        """
 
     def train_on_copies(
-        self, worker: int, block: Block, windows: Windows, take: Take, outputs: Floats
-    ) -> Work:
-        return self.train(worker, block, windows, take(windows.words), outputs)
+        self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
+    ) -> StepResult:
+        """Like `train`, on the private copies of input rows that `gather` makes."""
+        return self.train(worker, block, windows, gather(windows.words), outputs)
 
-    def most_inputs(self, words: int) -> int:
+    def max_inputs(self, words: int) -> int:
         """How many input rows this many words can need."""
         return min(words, len(self.inputs))
 
@@ -52,8 +56,8 @@ class Weights(ABC):
         return pulls
 
 
-class Learner(Weights):
-    """One input row for each word."""
+class WordLearner(Learner):
+    """A learner with one input row for each word, as in skip-gram and CBOW."""
 
     def __init__(
         self, kernel_for: KernelFactory, words: int, settings: Settings, seed: int, threads: int
@@ -63,13 +67,16 @@ class Learner(Weights):
 
     def train(
         self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
-    ) -> Work:
+    ) -> StepResult:
         loss, examples = self._train(inputs, outputs, windows, block.rate, self._scratch[worker])
-        return Work(block.stop - block.start, loss, examples)
+        return StepResult(block.stop - block.start, loss, examples)
 
 
 def _randomise(matrix: Floats, dim: int, seed: int) -> None:
-    """Uniform within 1 / dim of zero. The padding starts at zero, and training leaves it there."""
+    """Set the initial input vectors.
+
+    Uniform within 1 / dim of zero. The padding starts at zero, and training leaves it there.
+    """
     random = np.random.default_rng(seed)
     for start in range(0, len(matrix), 4096):
         rows = matrix[start : start + 4096, :dim]

@@ -1,8 +1,4 @@
-"""The deterministic way to use many threads, which gives the same bytes on any number of them.
-
-A round has SHARDS blocks. Each trains its own copies of the rows that it needs, while the weights
-stand still. Then each row's copies are merged into it, always in the same order.
-"""
+"""Two ways to train word2vec on many threads: Hogwild, and deterministic rounds."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,9 +7,9 @@ from itertools import islice
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Weights
+from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Learner
 from nearword_trainer.kernels.copies import (
     NONE,
     borrow_rows,
@@ -31,26 +27,34 @@ ENTRIES_A_HOT_ROW = 8
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
 # and then takes them in turn again. A prime, so that they fall into new sets each time.
-MOST_DRAWS = 2039
+MAX_DRAWS = 2039
 
 
-class Racing:
+class Hogwild:
+    """The fast schedule: all threads update the same weights, without locks.
+
+    Each trains private copies of the commonest words' output rows, and merges them after a block.
+    """
+
     @staticmethod
     def block_size(length: int, threads: int) -> int:
-        """Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end."""
+        """The entries in a block.
+
+        Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end.
+        """
         return min(max(256, length // max(512, 32 * threads)), 1 << 16)
 
-    def __init__(self, learner: Weights, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.outputs.shape
         hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
         self.pulls = blocks.pulls * workers.threads
         self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
 
-    def epoch(self, number: int) -> Iterator[Work]:
+    def epoch(self, number: int) -> Iterator[StepResult]:
         return self.workers.map(self._train, self.blocks.shuffled(number))
 
-    def _train(self, worker: int, block: Block) -> Work:
+    def _train(self, worker: int, block: Block) -> StepResult:
         inputs, outputs = self.learner.inputs, self.learner.outputs_and_spares
         originals = self.originals[worker]
         first_spare = len(self.learner.outputs) + worker * len(originals)
@@ -61,7 +65,7 @@ class Racing:
         return work
 
 
-class Copies:
+class RowCopies:
     """Every shard's copies of rows of one matrix."""
 
     def __init__(self, matrix: Floats, capacity: int, parts: int, pulls: Floats) -> None:
@@ -86,39 +90,49 @@ class Copies:
         return copies
 
     def merge(self, part: int, shards: int, rate: float) -> None:
+        """Merge the first `shards` shards' copies into one `part` of the matrix's rows."""
         earlier, found, counts = self.earlier[part], self.found[part], self.counts[:shards]
         count = chain_copies(self.rows, counts, part, self.parts, self.latest, earlier, found)
         rows, original, pulls = found[:count], self.originals[part], self.pulls
         merge_copies(self.matrix, rows, self.copies, self.latest, earlier, original, pulls, rate)
 
 
-class Rounds:
+class DeterministicRounds:
+    """The schedule that gives the same bytes on any number of threads.
+
+    A round has SHARDS blocks. Each trains its own copies of the rows that it needs, while the
+    weights stand still. Then each row's copies are merged into it, always in the same order.
+    """
+
     @staticmethod
     def block_size(length: int, threads: int) -> int:
-        """Enough rounds that the shards never drift far apart, whatever the threads."""
+        """The entries in a block.
+
+        Enough rounds that the shards never drift far apart, whatever the threads.
+        """
         return min(max(256, length // (256 * SHARDS)), 1 << 13)
 
-    def __init__(self, learner: Weights, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         self.parts = min(1 << (workers.threads - 1).bit_length(), SHARDS)
-        inputs = learner.most_inputs(blocks.size + 2 * blocks.settings.window)
-        outputs, pulls = min(len(learner.outputs), blocks.size + MOST_DRAWS), blocks.pulls * SHARDS
-        self.inputs = Copies(learner.inputs, inputs, self.parts, learner.input_pulls(pulls))
-        self.outputs = Copies(learner.outputs, outputs, self.parts, pulls)
+        inputs = learner.max_inputs(blocks.size + 2 * blocks.settings.window)
+        outputs, pulls = min(len(learner.outputs), blocks.size + MAX_DRAWS), blocks.pulls * SHARDS
+        self.inputs = RowCopies(learner.inputs, inputs, self.parts, learner.input_pulls(pulls))
+        self.outputs = RowCopies(learner.outputs, outputs, self.parts, pulls)
 
-    def epoch(self, number: int) -> Iterator[Work]:
+    def epoch(self, number: int) -> Iterator[StepResult]:
         blocks = self.blocks.shuffled(number)
         while batch := list(islice(blocks, SHARDS)):
             done = list(self.workers.map(self._train, enumerate(batch)))
             list(self.workers.map(partial(self._merge, batch), range(self.parts)))
             yield from done
 
-    def _train(self, worker: int, task: tuple[int, Block]) -> Work:
+    def _train(self, worker: int, task: tuple[int, Block]) -> StepResult:
         shard, block = task
-        windows = self.blocks.windows(block, MOST_DRAWS)
+        windows = self.blocks.windows(block, MAX_DRAWS)
         outputs = self.outputs.take(shard, windows.targets.reshape(-1))
-        take = partial(self.inputs.take, shard)
-        return self.learner.train_on_copies(worker, block, windows, take, outputs)
+        gather = partial(self.inputs.take, shard)
+        return self.learner.train_on_copies(worker, block, windows, gather, outputs)
 
     def _merge(self, batch: list[Block], _worker: int, part: int) -> None:
         for copies in self.outputs, self.inputs:

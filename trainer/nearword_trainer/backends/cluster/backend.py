@@ -1,4 +1,4 @@
-"""A cluster for the length of one run."""
+"""The cluster back end: opening and closing a run, and dividing each kind of fit among workers."""
 
 import logging
 import math
@@ -43,17 +43,21 @@ log = logging.getLogger("nearword")
 
 
 class ClusterDataset:
+    """A `Dataset` whose tokens are in the cluster's working store."""
+
     def __init__(self, runner: Runner, corpus: StoredCorpus) -> None:
         self._runner, self._corpus, self.summary = runner, corpus, corpus.summary
         # Asked for now, or it would wait behind every model.
-        self._asked = runner.submit("vocabulary", partial(get_vocabulary, corpus.vocabulary))
-        self._main: Pending[models.Parcel] | None = None
+        self._pending_vocabulary = runner.submit(
+            "vocabulary", partial(get_vocabulary, corpus.vocabulary)
+        )
+        self._main: Pending[models.PackedFit] | None = None
         self._replicates: list[Pending[Floats]] = []
-        self._portions: dict[str, ClusterDataset | str] = {}
+        self._splits: dict[str, ClusterDataset | str] = {}
 
     @cached_property
     def _vocabulary(self) -> tuple[list[str], Ints, Phrases]:
-        return self._runner.result(self._asked)
+        return self._runner.result(self._pending_vocabulary)
 
     def vocabulary(self) -> tuple[list[str], Ints]:
         return self._vocabulary[:2]
@@ -65,6 +69,7 @@ class ClusterDataset:
         raise AssertionError("--keep-text is refused before a cluster is opened")
 
     def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
+        """Divide the model as its algorithm declares, or else train it as one task."""
         runner, corpus, settings = self._runner, self._corpus, Settings(**plan.settings)
         run = start_run(plan, checkpoints / "main", progress)
         # With replicates the main model is a task like them, so that their spread describes it.
@@ -76,8 +81,8 @@ class ClusterDataset:
                     return word2vec.fit(strategy, runner, corpus, settings, run)
                 case ParallelCounting():
                     window = strategy.window(settings)
-                    sheaves = count(runner, corpus, Counting(window, COUNTING_MEMORY), progress)
-                    job = partial(models.fit_counted, corpus, plan, window, sheaves)
+                    band_groups = count(runner, corpus, Counting(window, COUNTING_MEMORY), progress)
+                    job = partial(models.fit_counted, corpus, plan, window, band_groups)
                     return runner.call("models", job, progress).unpack(run.folder)
             mode = " with --deterministic" if strategy else ""
             log.info(f"One worker trains this model: {plan.algorithm}{mode} is not divided.")
@@ -90,28 +95,26 @@ class ClusterDataset:
             yield self._runner.result(pending)
 
     def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
-        job = partial(models.find_portions, self._corpus, column, period, plan)
+        job = partial(models.list_splits, self._corpus, column, period, plan)
         return self._runner.call("splitting", job)
 
     def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
-        jobs = [partial(models.extract_portion, self._corpus, part, plan) for part, plan in parts]
+        jobs = [partial(models.extract_split, self._corpus, part, plan) for part, plan in parts]
         extracted = self._runner.map("splitting", jobs, progress)
         for (part, plan), corpus in zip(parts, extracted, strict=True):
             if isinstance(corpus, str):
-                self._portions[part.value] = corpus
+                self._splits[part.value] = corpus
             else:
-                self._portions[part.value] = dataset = ClusterDataset(self._runner, corpus)
+                self._splits[part.value] = dataset = ClusterDataset(self._runner, corpus)
                 dataset._start(plan, len(parts) * (1 + plan.replicates))
 
-    portions, foresee = find_splits, start_splits  # OLD
-
     def extract(self, portion: Portion, plan: Plan, folder: Path) -> "ClusterDataset":
-        if isinstance(dataset := self._portions.pop(portion.value), str):
+        if isinstance(dataset := self._splits.pop(portion.value), str):
             raise InvalidFile(dataset)
         return dataset
 
-    def _start(self, plan: Plan, together: int) -> Pending[models.Parcel]:
-        """The model and its replicates, among `together` tasks that share the workers."""
+    def _start(self, plan: Plan, together: int) -> Pending[models.PackedFit]:
+        """Submit the model and its replicates, among `together` tasks that share the workers."""
         workers = self._runner.workers()
         threads = max(1, max(workers.values()) // math.ceil(together / len(workers)))
         submit = partial(self._runner.submit, "models", threads=threads)
@@ -124,9 +127,11 @@ class ClusterDataset:
 
 
 class ClusterBackend:
+    """A `Backend` whose workers read the corpus and train."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._core_seconds = self._clocks()
+        self._core_seconds = self._cpu_times()
 
     def read(self, plan: Plan, folder: Path, progress: Progress) -> ClusterDataset:
         corpus = encode(self._runner, checks.for_workers(plan), progress)
@@ -136,8 +141,8 @@ class ClusterBackend:
         return self._runner.call("listing", partial(_columns, checks.for_workers(plan)))
 
     def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
-        """A worker that was lost takes its core-seconds with it."""
-        before, self._core_seconds = self._core_seconds, self._clocks()
+        """Add the workers' core-seconds and each stage's cost. A lost worker's are not counted."""
+        before, self._core_seconds = self._core_seconds, self._cpu_times()
         spent = sum(now - before.get(worker, 0) for worker, now in self._core_seconds.items())
         stages = {stage: own.rounded() for stage, own in self._runner.costs.items()}
         self._runner.costs.clear()
@@ -146,17 +151,16 @@ class ClusterBackend:
             "cluster": {"workers": len(self._core_seconds), "stages": stages},
         }
 
-    account = total_cost  # OLD
-
-    def _clocks(self) -> dict[str, float]:
+    def _cpu_times(self) -> dict[str, float]:
         try:
             return checks.on_each_worker(self._runner, time.process_time)
-        except OSError:  # A finished model is worth more than its account.
+        except OSError:  # A lost connection must not fail a model that is already trained.
             return {}
 
 
 @contextmanager
 def open_cluster(plan: Plan, scratch: Path) -> Iterator[ClusterBackend]:
+    """Connect, check the workers and make the working store; clean up afterwards."""
     assert plan.scheduler is not None
     checks.check_options(plan)
     run = f"nearword-{secrets.token_hex(8)}"
@@ -188,7 +192,10 @@ def _columns(plan: Plan, task: Task) -> list[str]:
 
 
 def _clean_up(runner: Runner, store: Store | None) -> None:
-    """The default store goes with the rest of the model's scratch folder."""
+    """Cancel unfinished tasks, and remove the workers' caches and the working store.
+
+    The default store goes with the rest of the model's scratch folder.
+    """
     removed = store is None
     if runner.client.status == "running":
         with suppress(OSError):

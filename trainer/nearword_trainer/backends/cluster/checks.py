@@ -1,4 +1,4 @@
-"""What can be found wrong before any work starts."""
+"""Checks of the options, versions and shared paths, made before a cluster starts work."""
 
 import asyncio
 import os
@@ -17,6 +17,7 @@ from nearword_trainer.planning.plan import CPU, Plan
 
 
 def check_options(plan: Plan) -> None:
+    """Refuse the options that a cluster cannot honour."""
     if plan.keep_text:
         raise InvalidRequest(
             "--keep-text would bring the whole corpus to this machine, which --scheduler never "
@@ -43,7 +44,10 @@ def is_web(path: str) -> bool:
 
 
 def absolute(given: str | os.PathLike[str]) -> str:
-    """A worker has a working folder and a home of its own."""
+    """`given` as a URL or an absolute path.
+
+    A worker has a working folder and a home of its own.
+    """
     path = os.fspath(given)
     if "://" in path or not path:
         return path
@@ -51,12 +55,15 @@ def absolute(given: str | os.PathLike[str]) -> str:
 
 
 def for_workers(plan: Plan) -> Plan:
+    """The plan with its paths made absolute."""
     table = plan.reading.metadata_table
     reading = replace(plan.reading, metadata_table=table and absolute(table))
     return replace(plan, paths=list(map(absolute, plan.paths)), reading=reading)
 
 
 def check_versions(runner: Runner) -> None:
+    """Require this version of nearword on the scheduler and on every worker."""
+
     # Defined here so that it travels whole, to processes that may have no nearword.
     def version() -> str | None:
         from importlib import import_module
@@ -74,28 +81,32 @@ def check_versions(runner: Runner) -> None:
 
 
 def check_corpus(runner: Runner, plan: Plan) -> None:
-    """An empty mount point or a stale copy would otherwise be read as if it were the corpus."""
+    """Require that every worker sees the same corpus files.
+
+    An empty mount point or a stale copy would otherwise be read as if it were the corpus.
+    """
     for path in _inputs(for_workers(plan)):
         if is_web(path):
             continue
-        seen = on_each_worker(runner, _look, path)
+        seen = on_each_worker(runner, _count_files, path)
         for address, found in seen.items():
             if isinstance(found, NearwordError):
                 message = f"The worker {address} cannot see the corpus: {found.message}"
                 raise type(found)(message, "corpus")
         views = {found: address for address, found in seen.items()}
         if len(views) > 1:
-            accounts = [
+            reports = [
                 f"{who} sees {n:,} files of {size:,} bytes" for (n, size), who in views.items()
             ]
             raise InvalidFile(
-                f"The workers see different things at {path}: {'; '.join(accounts[:2])}. "
+                f"The workers see different things at {path}: {'; '.join(reports[:2])}. "
                 "Put the corpus on a store that they share.",
                 "corpus",
             )
 
 
 def check_store(runner: Runner) -> None:
+    """Require that every worker sees the working store."""
     for address, found in on_each_worker(runner, Store.exists, Store(runner.store)).items():
         if found is not True:
             cause = f" {found.message}" if found else ""
@@ -109,15 +120,18 @@ def check_store(runner: Runner) -> None:
 def on_each_worker(
     runner: Runner, function: Callable[..., Any], *arguments: Any, workers: list[str] | None = None
 ) -> dict[str, Any]:
-    """Results or errors by address, without waiting for a free slot. A lost worker is left out."""
-    found = runner.client.run(_aside, function, *arguments, workers=workers, on_error="return")
+    """Call `function` on every worker.
+
+    Results or errors by address, without waiting for a free slot. A lost worker is left out.
+    """
+    found = runner.client.run(_in_thread, function, *arguments, workers=workers, on_error="return")
     for result in found.values():
         if isinstance(result, Exception) and not isinstance(result, NearwordError | OSError):
             raise result
     return {at: result for at, result in sorted(found.items()) if not isinstance(result, OSError)}
 
 
-async def _aside(function: Callable[..., Any], *arguments: Any) -> Any:
+async def _in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return await asyncio.to_thread(function, *arguments)
     except NearwordError as error:
@@ -128,6 +142,6 @@ def _inputs(plan: Plan) -> list[str]:
     return [*plan.paths, *filter(None, [plan.reading.metadata_table])]
 
 
-def _look(path: str) -> tuple[int, int]:
+def _count_files(path: str) -> tuple[int, int]:
     sources = find_sources([path])
     return len(sources), sum(source.stored_size or 0 for source in sources)

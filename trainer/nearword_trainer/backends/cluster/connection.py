@@ -13,7 +13,7 @@ from nearword.runtime.errors import InvalidRequest
 
 LOCAL = "local"
 SECONDS_TO_CONNECT = 10
-MOST_LOCAL_WORKERS = 4
+MAX_LOCAL_WORKERS = 4
 LOCAL_SETTINGS = {
     # It wakes a hundred times a second, for a dashboard that is not there.
     "distributed.worker.profile.enabled": False,
@@ -24,12 +24,12 @@ LOCAL_SETTINGS = {
 
 @contextmanager
 def connect(address: str, threads: int, scratch: Path) -> Iterator[Client]:
-    """`threads` and `scratch` are for a local cluster."""
+    """A client of the scheduler at `address`. `threads` and `scratch` are for a local cluster."""
     if address != LOCAL:
         with _client(address) as client:
             yield client
         return
-    workers = min(threads, MOST_LOCAL_WORKERS)
+    workers = min(threads, MAX_LOCAL_WORKERS)
     with (
         local_cluster(workers, threads // workers, scratch) as cluster,
         _client(cluster.scheduler_address) as client,
@@ -38,6 +38,7 @@ def connect(address: str, threads: int, scratch: Path) -> Iterator[Client]:
 
 
 def local_cluster(workers: int, threads: int, scratch: Path, *, quiet: bool = True) -> LocalCluster:
+    """Start worker processes on this machine, on loopback."""
     with dask.config.set(LOCAL_SETTINGS):
         return LocalCluster(
             n_workers=workers,
@@ -71,7 +72,10 @@ def _client(address: str) -> Iterator[Client]:
 
 
 def _check_address(address: str) -> None:
-    """A `Client` that fails in these ways hangs when it is collected."""
+    """Reject a malformed address, or TLS without certificates.
+
+    A `Client` that fails in these ways hangs when it is collected.
+    """
     scheme, _ = parse_address(address)
     if scheme != "inproc":
         get_address_host_port(address)

@@ -1,6 +1,6 @@
 """Co-occurrence counts on the workers: the single machine's bands, cell for cell.
 
-Each block of the token stream is counted into every band. Each sheaf of bands is then added up
+Each block of the token stream is counted into every band. Each group of bands is then added up
 over the blocks in a tree, in the corpus's order, which is what decides the order of a row's cells.
 """
 
@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from nearword.runtime.progress import Progress
-from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, families
+from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, tree_groups
 from nearword_trainer.backends.cluster.store import Record, Records, Store
 from nearword_trainer.backends.cluster.stream import StoredCorpus, streamed
 from nearword_trainer.backends.cluster.task import Task
@@ -23,14 +23,15 @@ from nearword_trainer.cooccurrence.chunks import plan_chunks
 from nearword_trainer.cooccurrence.counter import BandCounter
 from nearword_trainer.runtime.threads import Workers
 
-SHEAVES_A_SLOT = 2
+BAND_GROUPS_A_SLOT = 2
 # A block's counts grow more slowly than the block, so a small one costs more for each token.
-LEAST_BLOCK = 1 << 20
+MIN_BLOCK = 1 << 20
 
 Finish = Callable[[Band], Iterable[Record]]
 
 
-def as_it_is(band: Band) -> Iterable[Record]:
+def keep_whole(band: Band) -> Iterable[Record]:
+    """Store a band as one record."""
     return [band]
 
 
@@ -42,27 +43,27 @@ class Counting:
     memory: int
     groups: int = 1
     triangle: bool = False
-    finish: Finish = as_it_is
+    finish: Finish = keep_whole
 
 
 def count(
     runner: Runner, corpus: StoredCorpus, counting: Counting, progress: Progress
 ) -> list[Records]:
-    """Every band's records, in order."""
+    """Count co-occurrences on the workers, and return the records of each group of bands."""
     slots, length = runner.slots(), len(corpus.stream)
     spans = runner.call("counting", partial(_plan_spans, corpus, counting))
-    blocks = max(spans, min(slots, math.ceil(length / LEAST_BLOCK)))
+    blocks = max(spans, min(slots, math.ceil(length / MIN_BLOCK)))
     cuts = [length * block // blocks for block in range(blocks + 1)]
     jobs = [partial(_count_span, corpus, counting, range(*ends)) for ends in pairwise(cuts)]
     counted = runner.map("counting", jobs, progress)
     bands = np.arange(len(counted[0]))
-    sheaves = np.array_split(bands, min(len(bands), SHEAVES_A_SLOT * slots))
-    levels: list[Sequence[Records]] = [[part.take(own) for part in counted] for own in sheaves]
+    band_groups = np.array_split(bands, min(len(bands), BAND_GROUPS_A_SLOT * slots))
+    levels: list[Sequence[Records]] = [[part.take(own) for part in counted] for own in band_groups]
     words = corpus.summary.words
     while True:
         last = len(levels[0]) <= FAN_IN
-        add = partial(_add, words, counting.finish if last else as_it_is)
-        jobs = [partial(add, family) for level in levels for family in families(level)]
+        add = partial(_sum_partial_counts, words, counting.finish if last else keep_whole)
+        jobs = [partial(add, children) for level in levels for children in tree_groups(level)]
         sums = runner.map("adding counts", jobs, progress)
         runner.discard(part for level in levels for part in level)
         if last:
@@ -71,8 +72,9 @@ def count(
         levels = [sums[start : start + width] for start in range(0, len(sums), width)]
 
 
-def read_bands(sheaves: Iterable[Records], store: Store) -> Iterator[Band]:
-    return (Band(*store.get_one(record)) for sheaf in sheaves for record in sheaf)
+def read_bands(band_groups: Iterable[Records], store: Store) -> Iterator[Band]:
+    """The bands that `count` stored with `keep_whole`, in order."""
+    return (Band(*store.get_one(record)) for band_group in band_groups for record in band_group)
 
 
 def _plan_spans(corpus: StoredCorpus, counting: Counting, task: Task) -> int:
@@ -87,7 +89,9 @@ def _count_span(corpus: StoredCorpus, counting: Counting, span: range, task: Tas
         return task.store.put(counter.count(span, lambda _, band: band, workers))
 
 
-def _add(words: int, finish: Finish, parts: Sequence[Records], task: Task) -> Records:
+def _sum_partial_counts(
+    words: int, finish: Finish, parts: Sequence[Records], task: Task
+) -> Records:
     def records() -> Iterator[Record]:
         for same_band in zip(*parts, strict=True):
             bands = (Band(*task.store.get_one(record)) for record in same_band)

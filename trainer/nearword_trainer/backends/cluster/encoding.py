@@ -1,7 +1,7 @@
 """Tokenizing on the workers, in the single machine's steps and with its result.
 
-Each share of the files is numbered and counted, the counts are added up in a tree, the root
-chooses the vocabulary, and each share is then written as its piece of the token stream.
+Each partition of the files is numbered and counted, the counts are added up in a tree, the root
+chooses the vocabulary, and each partition is then written as its piece of the token stream.
 """
 
 import logging
@@ -20,7 +20,7 @@ from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress
 from nearword_trainer.backends.cluster.checks import is_web
 from nearword_trainer.backends.cluster.partitioning import divide, open_pieces
-from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, families
+from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, tree_groups
 from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.backends.cluster.stream import (
     StoredCorpus,
@@ -44,15 +44,17 @@ from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.threads import Workers
 
-SHARES_A_SLOT = 4
-# Each share tokenizes its distinct chunks again, so a small one costs more for each byte.
-SHARE_BYTES = (1 << 23, 1 << 28)
+PARTITIONS_A_SLOT = 4
+# Each partition tokenizes its distinct chunks again, so a small one costs more for each byte.
+PARTITION_BYTES = (1 << 23, 1 << 28)
 LEAVES_A_TASK = 16
 COPY_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
-class NumberedShare:
+class TokenizedPartition:
+    """Where one partition's chunk numbers, word counts and metadata lie in the store."""
+
     segments: list[list[Range]]
     counts: Range
     metadata: Range
@@ -60,6 +62,7 @@ class NumberedShare:
 
 
 def encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
+    """Tokenize and encode the plan's corpus into the working store."""
     corpus = _encode(runner, replace(plan, reading=plan.reading.before_phrases()), progress)
     if plan.reading.phrases:
         return runner.call("phrases", partial(_join_phrases, corpus, plan), progress)
@@ -68,22 +71,30 @@ def encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
 
 def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
     copies = runner.map(
-        "downloading", [partial(_copy, path) for path in plan.paths if is_web(path)]
+        "downloading", [partial(_download, path) for path in plan.paths if is_web(path)]
     )
     paths = [copies.pop(0) if is_web(path) else path for path in plan.paths]
-    listing = partial(_list, paths, plan, SHARES_A_SLOT * runner.slots(), SHARE_BYTES)
+    listing = partial(
+        _partition_files, paths, plan, PARTITIONS_A_SLOT * runner.slots(), PARTITION_BYTES
+    )
     tally, descriptions = runner.call("listing", listing)
-    shares = runner.map("reading", [partial(_number, plan, d) for d in descriptions], progress)
-    for share in shares:
-        tally.absorb(share.tally)
+    partitions = runner.map(
+        "reading", [partial(_tokenize, plan, d) for d in descriptions], progress
+    )
+    for partition in partitions:
+        tally.absorb(partition.tally)
     tally.check_conditions(plan.reading)
-    level = [share.counts for share in shares]
+    level = [partition.counts for partition in partitions]
     while len(level) > FAN_IN:
-        level = runner.map("vocabulary", [partial(_add, f) for f in families(level)], progress)
-    vocabulary, counts, tokens = runner.call("vocabulary", partial(_choose, level, plan))
-    spelling = [partial(_spell, share.segments, vocabulary) for share in shares]
-    pieces, documents = zip(*runner.map("encoding", spelling, progress), strict=True)
-    runner.discard(file for share in shares for segment in share.segments for file in segment)
+        level = runner.map(
+            "vocabulary", [partial(_merge_counts, f) for f in tree_groups(level)], progress
+        )
+    vocabulary, counts, tokens = runner.call("vocabulary", partial(_choose_vocabulary, level, plan))
+    jobs = [partial(_write_piece, partition.segments, vocabulary) for partition in partitions]
+    pieces, documents = zip(*runner.map("encoding", jobs, progress), strict=True)
+    runner.discard(
+        file for partition in partitions for segment in partition.segments for file in segment
+    )
     stream = Stream(pieces)
     summary = summarize(
         tally,
@@ -93,36 +104,44 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
         counts=counts,
         fingerprint=_fingerprint(runner, stream, vocabulary, progress),
     )
-    return StoredCorpus(stream, vocabulary, summary, tuple(share.metadata for share in shares))
+    return StoredCorpus(
+        stream, vocabulary, summary, tuple(partition.metadata for partition in partitions)
+    )
 
 
-def _copy(url: str, task: Task) -> str:
-    """A web server may not serve a file in ranges, or even twice. The copy keeps its name."""
+def _download(url: str, task: Task) -> str:
+    """Copy a web file into the store, and return the copy's URL.
+
+    A web server may not serve a file in ranges, or even twice. The copy keeps its name.
+    """
     name = PurePosixPath(url.partition("?")[0]).name
     with expand(url)[0].open_stored() as file:
         copy = task.store.write(iter(partial(file.read, COPY_BYTES), b""), name)
     return f"{task.store.url}/{copy.name}"
 
 
-def _list(
+def _partition_files(
     paths: list[str], plan: Plan, tasks: int, sizes: tuple[int, int], task: Task
 ) -> tuple[Tally, list[bytes]]:
-    """Each share is sealed, so that only workers need the package of the corpus's store."""
+    """List the corpus's files, and divide them into partitions.
+
+    Each is pickled, so that only workers need the package of the corpus's store.
+    """
     reader = CorpusReader(paths, plan.tokenizer, plan.reading)
     if plan.reading.dedupe:
         logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
-    shares, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
-    return reader.tally, [pickle.dumps((blank, pieces)) for pieces in shares]
+    partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
+    return reader.tally, [pickle.dumps((blank, pieces)) for pieces in partitions]
 
 
-def _number(plan: Plan, description: bytes, task: Task) -> NumberedShare:
+def _tokenize(plan: Plan, description: bytes, task: Task) -> TokenizedPartition:
     blank, pieces = pickle.loads(description)
     columns = blank.columns + blank.tally.conditions.columns
     reader = blank.share(list(open_pieces(pieces, columns, plan.tokenizer, plan.reading)))
     with Workers(task.threads) as workers:
         batches = Batches(reader, None, workers)
         segments = number_chunks(batches, plan.tokenizer, task.scratch, workers, task.progress)
-    return NumberedShare(
+    return TokenizedPartition(
         [list(map(task.store.upload, segment.files())) for segment in segments],
         _put_counts(task.store, count_words(segments, None).counts, batches.sample),
         task.store.put_one(as_array(batches.metadata)),
@@ -144,19 +163,19 @@ def _sum_counts(records: Sequence[Range], store: Store) -> tuple[dict[str, int],
     return counts, sample
 
 
-def _add(records: Sequence[Range], task: Task) -> Range:
+def _merge_counts(records: Sequence[Range], task: Task) -> Range:
     return _put_counts(task.store, *_sum_counts(records, task.store))
 
 
-def _choose(records: Sequence[Range], plan: Plan, task: Task) -> tuple[Range, Ints, int]:
+def _choose_vocabulary(records: Sequence[Range], plan: Plan, task: Task) -> tuple[Range, Ints, int]:
     every, sample = _sum_counts(records, task.store)
     counted = WordCounts(every, sum(every.values()))
     words, counts = choose_words(counted, sample, plan.tokenizer, plan.reading, plan.paths)
     return put_vocabulary(task.store, words, counts), counts, counted.tokens
 
 
-def _spell(stored: list[list[Range]], vocabulary: Range, task: Task) -> tuple[Range, int]:
-    """The share's piece of the stream, and how many documents end in it."""
+def _write_piece(stored: list[list[Range]], vocabulary: Range, task: Task) -> tuple[Range, int]:
+    """Store a partition's piece of the stream, and count the documents that end in it."""
     segments = [Segment(task.scratch / f"{number}.chunks") for number in range(len(stored))]
     paths = (path for segment in segments for path in segment.files())
     for file, path in zip(chain.from_iterable(stored), paths, strict=True):

@@ -13,23 +13,23 @@ import numpy as np
 
 from nearword.runtime.arrays import Array, Floats, Ints
 from nearword_trainer.algorithms import glove
-from nearword_trainer.algorithms.epochs import Work, run_epochs
+from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.cluster.counting import Counting, count
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Range, Record, Records
 from nearword_trainer.backends.cluster.stream import StoredCorpus
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.backends.cluster.weights import Weights
+from nearword_trainer.backends.cluster.weights import StoredWeights
 from nearword_trainer.cooccurrence import Band
 from nearword_trainer.cooccurrence.tiles import (
-    Piles,
+    BandCells,
     Tile,
+    balance_tiles,
     choose_groups,
-    share_out,
-    shuffled_piles,
+    shuffle_band,
     stratify,
-    turns,
+    stratum_order,
 )
 from nearword_trainer.kernels.glove import CELL
 from nearword_trainer.runtime.run import Run
@@ -41,6 +41,8 @@ TASKS_A_THREAD = 2
 
 @dataclass(frozen=True)
 class Layout:
+    """What every task of one GloVe fit needs to know."""
+
     settings: Settings
     seed: int
     groups: int
@@ -48,7 +50,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Pairing:
+class BlockPair:
     """A task's two blocks and their rows. Either they meet each other, or each meets itself."""
 
     blocks: list[int]
@@ -57,23 +59,24 @@ class Pairing:
 
 
 def fit(runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run) -> Fitted:
+    """Count and train on the workers, with the bytes of one machine as the result."""
     groups = choose_groups(corpus.summary.words)
     # Two for each worker, rounded up to a power of two.
     blocks = min(groups, 2 << (len(runner.workers()) - 1).bit_length())
     layout = Layout(settings, run.seed, groups, blocks)
     window, memory = glove.window(settings), settings.memory // 2
-    counting = Counting(window, memory, groups, triangle=True, finish=partial(_deal, layout))
-    cells = Cells(runner, count(runner, corpus, counting, run.progress), blocks)
+    counting = Counting(window, memory, groups, triangle=True, finish=partial(_split_band, layout))
+    cells = StoredCells(runner, count(runner, corpus, counting, run.progress), blocks)
     if not cells.size:
         raise glove.nothing_to_count()
     model = glove.Parameters(corpus.summary.words, groups, settings)
     model.randomize(run.seed)
-    weights = Weights(runner, [_by_group(model, groups)], blocks)
+    weights = StoredWeights(runner, [_by_group(model, groups)], blocks)
 
-    def rounds(epoch: int) -> Iterator[Work]:
-        for number in sorted(range(blocks), key=turns(run.seed, epoch)):
+    def rounds(epoch: int) -> Iterator[StepResult]:
+        for number in sorted(range(blocks), key=stratum_order(run.seed, epoch)):
             pairings = [
-                Pairing(pair, [weights.parts[block] for block in pair], cells.of(pair, number))
+                BlockPair(pair, [weights.parts[block] for block in pair], cells.of(pair, number))
                 for pair in _pairs(number, blocks)
             ]
             done = runner.spread("training", [partial(_train, layout, epoch, p) for p in pairings])
@@ -95,28 +98,33 @@ def fit(runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run) -> F
     return model.fitted(losses)
 
 
-class Cells:
-    """Where the cells lie. Each band has a record for each block of columns."""
+class StoredCells:
+    """An index of the cells in the store. Each band has a record for each block of columns."""
 
-    def __init__(self, runner: Runner, sheaves: list[Records], blocks: int) -> None:
-        self._sheaves, self._blocks = sheaves, blocks
-        surveys = runner.map(
-            "adding counts", [partial(_survey, sheaf, blocks) for sheaf in sheaves]
+    def __init__(self, runner: Runner, band_groups: list[Records], blocks: int) -> None:
+        self._band_groups, self._blocks = band_groups, blocks
+        headers = runner.map(
+            "adding counts",
+            [partial(_read_headers, band_group, blocks) for band_group in band_groups],
         )
-        self._row_blocks = [groups % blocks for groups, _ in surveys]
-        self.size = sum(size for _, size in surveys)
+        self._row_blocks = [groups % blocks for groups, _ in headers]
+        self.size = sum(size for _, size in headers)
 
     def of(self, pair: list[int], round: int) -> list[Records]:
+        """The records that the task of `pair` trains on in this round."""
         found = []
-        for sheaf, row_blocks in zip(self._sheaves, self._row_blocks, strict=True):
+        for band_group, row_blocks in zip(self._band_groups, self._row_blocks, strict=True):
             bands = np.flatnonzero(np.isin(row_blocks, pair))
             column_blocks = (round - row_blocks[bands]) % self._blocks
-            found.append(sheaf.take(bands * (self._blocks + 1) + 1 + column_blocks))
+            found.append(band_group.take(bands * (self._blocks + 1) + 1 + column_blocks))
         return [records for records in found if len(records)]
 
 
 def _pairs(round: int, blocks: int) -> list[list[int]]:
-    """Block `b` meets block `round - b`. The two that meet themselves share a task."""
+    """The pairs of blocks in one round.
+
+    Block `b` meets block `round - b`. The two that meet themselves share a task.
+    """
     partners = [(block, (round - block) % blocks) for block in range(blocks)]
     alone = [block for block, partner in partners if block == partner]
     return [[block, partner] for block, partner in partners if block < partner] + [alone] * bool(
@@ -128,27 +136,33 @@ def _by_group(model: glove.Parameters, groups: int) -> Floats:
     return model.rows.reshape(groups, 2 * model.group_size, -1)
 
 
-def _deal(layout: Layout, band: Band) -> Iterator[Record]:
-    """The band's group and size, then its piles for each block of columns."""
+def _split_band(layout: Layout, band: Band) -> Iterator[Record]:
+    """A band's records: its group and size, then its cells for each block of columns."""
     groups = layout.groups
-    group, firsts, cells = shuffled_piles(band, groups, layout.settings.x_max, layout.seed)
+    group, firsts, cells = shuffle_band(band, groups, layout.settings.x_max, layout.seed)
     yield [np.array([group, firsts[-1]])]
     for block in range(layout.blocks):
         sizes = np.diff(firsts) * (np.arange(groups) % layout.blocks == block)
         own = range(block, groups, layout.blocks)
-        piles = [cells[firsts[other] : firsts[other + 1]].view(np.uint8) for other in own]
-        yield [np.array([group]), sizes, np.concatenate(piles)]
+        buckets = [cells[firsts[other] : firsts[other + 1]].view(np.uint8) for other in own]
+        yield [np.array([group]), sizes, np.concatenate(buckets)]
 
 
-def _survey(sheaf: Records, blocks: int, task: Task) -> tuple[Ints, int]:
-    heads = np.array([head for (head,) in task.store.get(sheaf.take(slice(0, None, blocks + 1)))])
-    return heads[:, 0], int(heads[:, 1].sum())
+def _read_headers(band_group: Records, blocks: int, task: Task) -> tuple[Ints, int]:
+    """Each band's group, and the bands' total number of cells."""
+    headers = np.array(
+        [row for (row,) in task.store.get(band_group.take(slice(0, None, blocks + 1)))]
+    )
+    return headers[:, 0], int(headers[:, 1].sum())
 
 
 def _train(
-    layout: Layout, epoch: int, pairing: Pairing, task: Task
-) -> tuple[dict[int, Range], Work]:
-    """The task's model has only its own blocks' groups, which keep their order."""
+    layout: Layout, epoch: int, pairing: BlockPair, task: Task
+) -> tuple[dict[int, Range], StepResult]:
+    """Train one pair of blocks, and store their new rows.
+
+    The task's model has only its own blocks' groups, which keep their order.
+    """
     step = len(pairing.blocks)
     own = np.flatnonzero(np.isin(np.arange(layout.groups) % layout.blocks, pairing.blocks))
     stored = [rows for (rows,) in task.store.get(pairing.rows)]
@@ -158,10 +172,10 @@ def _train(
     records = task.store.get(record for records in pairing.cells for record in records)
     strata = _strata(records, own, layout.groups)
 
-    def steps(workers: Workers) -> Iterator[Work]:
-        for stratum in sorted(strata, key=turns(layout.seed, epoch)):
-            shares = share_out(strata[stratum], TASKS_A_THREAD * task.threads)
-            yield from workers.map(lambda _, tiles: model.train(tiles), shares)
+    def steps(workers: Workers) -> Iterator[StepResult]:
+        for stratum in sorted(strata, key=stratum_order(layout.seed, epoch)):
+            tasks = balance_tiles(strata[stratum], TASKS_A_THREAD * task.threads)
+            yield from workers.map(lambda _, tiles: model.train(tiles), tasks)
 
     with Workers(task.threads) as workers:
         work = task.train(steps(workers))
@@ -174,11 +188,13 @@ def _train(
 
 def _strata(records: list[list[Array]], own: Ints, groups: int) -> dict[int, list[Tile]]:
     """Tiles between the task's groups, by their stratum in the whole model."""
-    piles = [
-        Piles(int(own.searchsorted(group[0])), np.cumsum(np.r_[0, sizes[own]]), cells.view(CELL))
+    bands = [
+        BandCells(
+            int(own.searchsorted(group[0])), np.cumsum(np.r_[0, sizes[own]]), cells.view(CELL)
+        )
         for group, sizes, cells in records
     ]
     strata = defaultdict(list)
-    for tile in (tile for stratum in stratify(piles, len(own)) for tile in stratum):
+    for tile in (tile for stratum in stratify(bands, len(own)) for tile in stratum):
         strata[int(own[list(tile.groups)].sum()) % groups].append(tile)
     return strata

@@ -29,14 +29,14 @@ from nearword_trainer.runtime.run import Run
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A fit on its way to the client. A part's file travels as its bytes, by part and role."""
+class PackedFit:
+    """A fit's result, packed for the client. A part's file travels as bytes, by part and role."""
 
     fitted: Fitted
     files: dict[tuple[str, str], tuple[str, bytes]]
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Parcel":
+    def of(cls, fitted: Fitted) -> "PackedFit":
         files = {
             (name, role): (content.suffix, content.read_bytes())
             for name, part in fitted.parts.items()
@@ -53,7 +53,8 @@ class Parcel:
         return replace(self.fitted, parts=parts)
 
 
-def fit_whole(corpus: StoredCorpus, plan: Plan, task: Task) -> Parcel:
+def fit_whole(corpus: StoredCorpus, plan: Plan, task: Task) -> PackedFit:
+    """Train a model on the whole corpus, in this one task."""
     encoded = fetch(corpus, task).corpus
     if plan.replicates:
         check_resampling(encoded)
@@ -61,9 +62,10 @@ def fit_whole(corpus: StoredCorpus, plan: Plan, task: Task) -> Parcel:
 
 
 def fit_counted(
-    corpus: StoredCorpus, plan: Plan, window: Window, sheaves: list[Records], task: Task
-) -> Parcel:
-    whole, bands = streamed(corpus, task), partial(read_bands, sheaves, task.store)
+    corpus: StoredCorpus, plan: Plan, window: Window, band_groups: list[Records], task: Task
+) -> PackedFit:
+    """Train a model on co-occurrences that the workers have already counted."""
+    whole, bands = streamed(corpus, task), partial(read_bands, band_groups, task.store)
     counted = CountedCorpus(
         whole.path, whole.words, whole.counts, whole.document_starts, window, bands
     )
@@ -71,21 +73,26 @@ def fit_counted(
 
 
 def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> Floats:
+    """Train one bootstrap replicate."""
     encoded, sample = fetch(corpus, task).corpus, task.scratch / "resample.bin"
     return fit_replicate(fit_on_cpu, encoded, plan, number, sample, _run(plan, task))
 
 
-def find_portions(
+def list_splits(
     corpus: StoredCorpus, column: str, period: int | None, plan: Plan, task: Task
 ) -> list[Portion]:
+    """Find the splits of the corpus by `column`."""
     whole = replace(fetch(corpus, task), metadata=get_metadata(corpus, task))
     return portions(whole, column, period, plan.reading)
 
 
-def extract_portion(
+def extract_split(
     corpus: StoredCorpus, portion: Portion, plan: Plan, task: Task
 ) -> StoredCorpus | str:
-    """Or else why it has too little text, which does not stop the other portions."""
+    """Store one split as a corpus, or return why it has too little text.
+
+    That is returned and not raised, since it must not stop the other splits.
+    """
     whole = fetch(corpus, task)
     try:
         return put_corpus(extract(whole, portion, plan.reading, task.scratch), task.store)
@@ -93,8 +100,8 @@ def extract_portion(
         return error.message
 
 
-def _fit(corpus: EncodedCorpus, plan: Plan, task: Task) -> Parcel:
-    return Parcel.of(fit_on_cpu(corpus, plan, _run(plan, task)))
+def _fit(corpus: EncodedCorpus, plan: Plan, task: Task) -> PackedFit:
+    return PackedFit.of(fit_on_cpu(corpus, plan, _run(plan, task)))
 
 
 def _run(plan: Plan, task: Task) -> Run:

@@ -1,4 +1,4 @@
-"""Dividing a corpus's files among tasks: small files together, and large plain ones in blocks."""
+"""Partitioning a corpus's files among tasks: small files together, large plain ones in blocks."""
 
 import codecs
 import io
@@ -46,25 +46,26 @@ class Piece:
 def divide(
     inputs: Sequence[Input], reading: Reading, tasks: int, sizes: tuple[int, int]
 ) -> list[list[Piece]]:
-    """About `tasks` shares, in the corpus's order, each of bytes within `sizes` if it can be."""
+    """Make about `tasks` partitions, in order, each of a size within `sizes` if it can be."""
     files = [Piece(file.source, file.table is not None, file.known) for file in inputs]
     if reading.dedupe:  # Whether a document is a repeat depends on all that came before it.
         return [files]
     size = min(max(sizes[0], sum(file.weight for file in files) // tasks), sizes[1])
-    shares: list[list[Piece]] = [[]]
+    partitions: list[list[Piece]] = [[]]
     filled = 0
     for piece in (piece for file in files for piece in _blocks(file, reading, size)):
         if filled and filled + piece.weight > size:
-            shares.append([])
+            partitions.append([])
             filled = 0
-        shares[-1].append(piece)
+        partitions[-1].append(piece)
         filled += piece.weight
-    return shares
+    return partitions
 
 
 def open_pieces(
     pieces: Sequence[Piece], columns: list[str], tokenizer: Tokenizer, reading: Reading
 ) -> Iterator[Input]:
+    """Open a partition's pieces on a worker."""
     for piece in pieces:
         file = open_input(piece.source, piece.tabular, piece.known, columns, reading)
         if piece.span is None:
@@ -81,7 +82,10 @@ def open_pieces(
 
 
 def _blocks(file: Piece, reading: Reading, size: int) -> list[Piece]:
-    """Only plain UTF-8 can be read from the middle."""
+    """Cut a large file into pieces of about `size` bytes.
+
+    Only plain UTF-8 can be read from the middle.
+    """
     length, step = file.source.size or 0, max(1, size // WINDOW) * WINDOW
     zipped = ".zip/" in file.source.name.lower()
     if file.tabular or zipped or length <= size or codecs.lookup(reading.encoding).name != "utf-8":
@@ -90,7 +94,9 @@ def _blocks(file: Piece, reading: Reading, size: int) -> list[Piece]:
 
 
 def _first_cut(source: Source, inside_lines: bool, span: range) -> int | None:
-    """Just after a word, so that the gap that follows, which may end a document, stays whole.
+    """The first offset in `span` at which the file may be cut.
+
+    Just after a word, so that the gap that follows, which may end a document, stays whole.
 
     Every span starts on a multiple of WINDOW, so the tasks on each side of a cut find the same one.
     """
@@ -111,12 +117,14 @@ def _first_cut(source: Source, inside_lines: bool, span: range) -> int | None:
 
 def _block(source: Source, start: int, stop: int) -> Source:
     def opened() -> Any:
-        return _Stretch(source.open_stored(), start, stop)
+        return _FileSlice(source.open_stored(), start, stop)
 
     return replace(source, open_stored=opened, stored_size=stop - start)
 
 
-class _Stretch(io.RawIOBase):
+class _FileSlice(io.RawIOBase):
+    """The bytes of a file from `start` to `stop`, as a file."""
+
     def __init__(self, file: IO[bytes], start: int, stop: int) -> None:
         self._file, self._start, self._stop = file, start, stop
         file.seek(start)

@@ -21,13 +21,15 @@ from nearword_trainer.runtime.checkpoint import Stopped
 
 Record = Sequence[Array]
 ALIGNMENT = 64
-LONGEST_HEADER = 256
+MAX_HEADER_BYTES = 256
 MARKER = "nearword-working-files"
 
 
 @dataclass
-class Cost:
-    """`seconds` is the client's wait, and `task_seconds` the sum over the tasks.
+class StageCost:
+    """What one stage of a run took, for the manifest.
+
+    `seconds` is the client's wait, and `task_seconds` the sum over the tasks.
 
     Of that sum, `store_seconds` went on the working store and `kernel_seconds` on a shard's steps.
     """
@@ -41,7 +43,7 @@ class Cost:
     bytes_read: int = 0
     bytes_written: int = 0
 
-    def add(self, other: "Cost") -> None:
+    def add(self, other: "StageCost") -> None:
         for name, value in asdict(other).items():
             setattr(self, name, getattr(self, name) + value)
 
@@ -50,6 +52,8 @@ class Cost:
 
 
 class Range(NamedTuple):
+    """A range of bytes in one file of the store."""
+
     name: str
     start: int
     stop: int
@@ -76,64 +80,67 @@ class Records:
 
 
 class Store:
-    """`cost` counts what this one object has moved."""
+    """A run's folder of working files. `cost` counts what this one object has moved."""
 
     def __init__(self, url: str) -> None:
-        self.url, self.cost = url, Cost()
+        self.url, self.cost = url, StageCost()
 
     def create(self) -> None:
-        with self._moving():
+        with self._accessing():
             self._files.makedirs(self._root, exist_ok=True)
             self._files.pipe_file(self._path(MARKER), b"")
 
     def exists(self) -> bool:
-        with self._moving():
+        with self._accessing():
             self._files.invalidate_cache(self._root)
             return self._files.exists(self._path(MARKER))
 
     def destroy(self) -> None:
         if self.exists():
-            with self._moving():
+            with self._accessing():
                 self._files.rm(self._root, recursive=True)
 
-    def write(self, blocks: Iterable[bytes | memoryview], called: str = "") -> Range:
-        """A file that is `called` something gets a folder of its own."""
+    def write(self, blocks: Iterable[bytes | memoryview], filename: str = "") -> Range:
+        """Write a new file under a random name, or under `filename` in a random folder."""
         name, size = secrets.token_hex(12), 0
-        with self._moving():
-            if called:
+        with self._accessing():
+            if filename:
                 self._files.makedirs(self._path(name), exist_ok=True)
-                name += f"/{called}"
+                name += f"/{filename}"
             file = self._files.open(self._path(name), "wb")
         # Only the store's own calls are timed and blamed on it, not the making of the blocks.
         try:
             for block in blocks:
-                with self._moving():
+                with self._accessing():
                     size += file.write(block)
         finally:
-            with self._moving():
+            with self._accessing():
                 file.close()
         self.cost.bytes_written += size
         return Range(name, 0, size)
 
     def read(self, ranges: Sequence[Range]) -> list[Array]:
-        """As arrays of bytes, which numpy puts in huge pages: several times as fast to fill."""
+        """Read ranges of bytes.
+
+        As arrays of bytes, which numpy puts in huge pages: several times as fast to fill.
+        """
         contents = [np.empty(part.stop - part.start, np.uint8) for part in ranges]
         wanted = [pair for pair in zip(ranges, contents, strict=True) if len(pair[1])]
-        with self._moving():
-            fill = self._fill_at_once if self._files.async_impl else self._fill_in_turn
+        with self._accessing():
+            fill = self._read_concurrently if self._files.async_impl else self._read_serially
             for (part, content), size in zip(wanted, fill(wanted), strict=True):
                 if size != len(content):
                     raise EOFError(f"{part.name} has been cut short")
         self.cost.bytes_read += sum(map(len, contents))
         return contents
 
-    def _fill_in_turn(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+    def _read_serially(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
         for part, content in wanted:
             with self._files.open(self._path(part.name), "rb") as file:
                 file.seek(part.start)
                 yield file.readinto(content.data)
 
-    def _fill_at_once(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
+    def _read_concurrently(self, wanted: list[tuple[Range, Array]]) -> Iterator[int]:
         paths = [self._path(part.name) for part, _ in wanted]
         starts, stops = [part.start for part, _ in wanted], [part.stop for part, _ in wanted]
         found = self._files.cat_ranges(paths, starts, stops) if wanted else []
@@ -144,6 +151,7 @@ class Store:
             yield len(data)
 
     def put(self, records: Iterable[Record]) -> Records:
+        """Write records to one new file."""
         ends = [0]
 
         def blocks() -> Iterator[bytes | memoryview]:
@@ -159,6 +167,7 @@ class Store:
         return self.put([arrays])[0]
 
     def get(self, records: Iterable[Range]) -> list[list[Array]]:
+        """Read each record's arrays."""
         return list(map(_decode, self.read(list(records))))
 
     def get_one(self, record: Range) -> list[Array]:
@@ -166,18 +175,18 @@ class Store:
 
     def upload(self, path: Path) -> Range:
         whole = Range(secrets.token_hex(12), 0, path.stat().st_size)
-        with self._moving():
+        with self._accessing():
             self._files.put_file(str(path), self._path(whole.name))
         self.cost.bytes_written += whole.stop
         return whole
 
     def download(self, whole: Range, path: Path) -> None:
-        with self._moving():
+        with self._accessing():
             self._files.get_file(self._path(whole.name), str(path))
         self.cost.bytes_read += whole.stop
 
     def remove(self, names: Iterable[str]) -> None:
-        with self._moving():
+        with self._accessing():
             for name in names:
                 # A task that runs twice removes twice.
                 try:
@@ -186,22 +195,23 @@ class Store:
                     continue
 
     @cached_property
-    def _place(self) -> tuple[Any, str]:
+    def _filesystem_and_root(self) -> tuple[Any, str]:
         return fsspec.url_to_fs(self.url)
 
     @property
     def _files(self) -> Any:
-        return self._place[0]
+        return self._filesystem_and_root[0]
 
     @property
     def _root(self) -> str:
-        return self._place[1]
+        return self._filesystem_and_root[1]
 
     def _path(self, name: str) -> str:
         return f"{self._root}/{name}"
 
     @contextmanager
-    def _moving(self) -> Iterator[None]:
+    def _accessing(self) -> Iterator[None]:
+        """Time a call to the file system, and explain its failure."""
         started = time.perf_counter()
         try:
             yield
@@ -219,7 +229,7 @@ class Store:
 
 
 def as_array(value: Any) -> Array:
-    """Anything that JSON holds, as part of a record."""
+    """Encode a JSON value as an array of bytes, to be part of a record."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
@@ -238,10 +248,13 @@ def _encode(array: Array) -> tuple[bytes, memoryview, bytes]:
 
 
 def _decode(content: Array) -> list[Array]:
-    """Views of `content`, since a copy of the weights costs as much as reading them."""
+    """A record's arrays.
+
+    Views of `content`, since a copy of the weights costs as much as reading them.
+    """
     arrays = []
     while len(content):
-        header = io.BytesIO(content[:LONGEST_HEADER].tobytes())
+        header = io.BytesIO(content[:MAX_HEADER_BYTES].tobytes())
         np.lib.format.read_magic(header)
         shape, _, dtype = np.lib.format.read_array_header_1_0(header)
         start, size = header.tell(), math.prod(shape) * dtype.itemsize

@@ -42,7 +42,7 @@ class Stream:
         return np.concatenate([np.empty(0, np.uint8), *store.read(ranges)]).view(TOKEN)
 
     def lines(self, store: Store, start: int, stop: int) -> Ints:
-        """As algorithms see it, with LINE_END after every line."""
+        """Read entries as algorithms see them, with LINE_END after every line."""
         entries = self.read(store, start, stop)
         return np.maximum(entries, LINE_END, out=entries)
 
@@ -53,7 +53,10 @@ class Stream:
 
 @dataclass(frozen=True)
 class StoredCorpus:
-    """Small enough to go with every task. `metadata` has a record for each run of documents."""
+    """A reference to an encoded corpus in the working store.
+
+    Small enough to go with every task. `metadata` has a record for each run of documents.
+    """
 
     stream: Stream
     vocabulary: Range
@@ -73,12 +76,13 @@ def get_vocabulary(vocabulary: Range, task: Task) -> tuple[list[str], Ints, Phra
 
 
 def put_piece(store: Store, blocks: Iterable[Ints]) -> Range:
+    """Store blocks of tokens as one piece of a stream."""
     return store.write(block.view(np.uint8).data for block in blocks)
 
 
 @dataclass(frozen=True)
 class StreamedCorpus(EncodedCorpus):
-    """Read straight from the store, as one document, by a task that needs only a stretch of it."""
+    """A corpus read straight from the store, as one document, by a task that needs only part."""
 
     stream: Stream
     store: Store
@@ -94,7 +98,7 @@ def streamed(corpus: StoredCorpus, task: Task) -> StreamedCorpus:
 
 
 def fetch(corpus: StoredCorpus, task: Task) -> Ingested:
-    """The whole corpus on this worker's disk, where its other tasks share it. Without metadata."""
+    """Copy the corpus, without metadata, to this worker's disk, where its tasks share it."""
 
     def fill(folder: Path) -> None:
         blocks = corpus.stream.blocks(task.store, range(len(corpus.stream)))
@@ -117,6 +121,7 @@ def get_metadata(corpus: StoredCorpus, task: Task) -> dict[str, list[str]]:
 
 
 def put_corpus(ingested: Ingested, store: Store) -> StoredCorpus:
+    """Copy a corpus from this worker's disk into the store."""
     corpus = ingested.corpus
 
     def blocks() -> Iterator[Ints]:

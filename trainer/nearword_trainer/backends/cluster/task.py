@@ -1,4 +1,4 @@
-"""A task as a worker sees it."""
+"""The worker's side of a task: its resources, progress, logs and errors."""
 
 import logging
 import shutil
@@ -18,8 +18,8 @@ from filelock import FileLock
 import nearword
 from nearword.runtime.errors import NearwordError
 from nearword.runtime.progress import Progress, Step
-from nearword_trainer.algorithms.epochs import Work
-from nearword_trainer.backends.cluster.store import Cost, Store
+from nearword_trainer.algorithms.epochs import StepResult
+from nearword_trainer.backends.cluster.store import StageCost, Store
 from nearword_trainer.runtime.checkpoint import Stopped
 
 Value = TypeVar("Value")
@@ -29,7 +29,10 @@ SECONDS_BETWEEN_REPORTS = 1.0
 
 @dataclass(frozen=True)
 class Task:
-    """`scratch` lasts as long as the task, and `cache` as the run. Both are the worker's own."""
+    """What a job is given to work with on a worker.
+
+    `scratch` lasts as long as the task, and `cache` as the run. Both are the worker's own.
+    """
 
     store: Store
     threads: int
@@ -47,11 +50,11 @@ class Task:
                 unfinished.rename(folder)
         return folder
 
-    def train(self, steps: Iterable[Work]) -> Work:
+    def train(self, steps: Iterable[StepResult]) -> StepResult:
         """Carry out the steps, and add up what they did."""
-        started, total = time.perf_counter(), Work(0, 0, 0)
+        started, total = time.perf_counter(), StepResult(0, 0, 0)
         for work in steps:
-            total = Work(
+            total = StepResult(
                 total.done + work.done, total.loss + work.loss, total.examples + work.examples
             )
             self.progress(Step("Training", total.done))
@@ -63,17 +66,17 @@ Job = Callable[[Task], Value]
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Value]):
-    """`notes` are the levels and messages that the task logged."""
+class TaskResult(Generic[Value]):
+    """A task's value or error, with its cost and the levels and messages that it logged."""
 
     value: Value | NearwordError
-    notes: list[tuple[int, str]]
-    cost: Cost
+    logs: list[tuple[int, str]]
+    cost: StageCost
 
 
 @dataclass(frozen=True)
-class Assignment(Generic[Value]):
-    """What Dask runs. `threads` is None for all of the worker's."""
+class TaskSpec(Generic[Value]):
+    """The callable that Dask runs: a job and its context. `threads` is None for all of them."""
 
     job: Job[Value]
     run: str
@@ -81,9 +84,9 @@ class Assignment(Generic[Value]):
     version: str
     threads: int | None
 
-    def __call__(self) -> Outcome[Value]:
+    def __call__(self) -> TaskResult[Value]:
         worker, store, started = get_worker(), Store(self.store), time.perf_counter()
-        with _noting() as notes:
+        with _capturing_logs() as logs:
             try:
                 value: Value | NearwordError = self._perform(worker, store)
             except NearwordError as error:
@@ -95,8 +98,8 @@ class Assignment(Generic[Value]):
                     f"The worker {worker.address} failed: {error}. "
                     f"Check the free space in its folder {worker.local_directory}."
                 )
-        store.cost.add(Cost(tasks=1, task_seconds=time.perf_counter() - started))
-        return Outcome(value, notes, store.cost)
+        store.cost.add(StageCost(tasks=1, task_seconds=time.perf_counter() - started))
+        return TaskResult(value, logs, store.cost)
 
     def _perform(self, worker: Worker, store: Store) -> Value:
         # A worker may have joined since the client checked them all.
@@ -133,7 +136,10 @@ def _cache(worker: Worker, run: str) -> Path:
 
 
 def _reporter(worker: Worker, topic: str) -> Progress:
-    """It also ends a task that the client no longer wants, which Dask itself cannot do."""
+    """A progress callback that sends steps to the client.
+
+    It also ends a task that the client no longer wants, which Dask itself cannot do.
+    """
     key, reported = worker.get_current_task(), time.monotonic()
     state = worker.state.tasks[key]
 
@@ -149,25 +155,25 @@ def _reporter(worker: Worker, topic: str) -> Progress:
 
 
 def _plain(fields: dict[str, Any]) -> dict[str, Any]:
-    """Events cannot hold numpy's numbers."""
+    """Convert numpy's numbers, which Dask's events cannot hold."""
     return {
         name: value.item() if hasattr(value, "item") else value for name, value in fields.items()
     }
 
 
 @contextmanager
-def _noting() -> Iterator[list[tuple[int, str]]]:
+def _capturing_logs() -> Iterator[list[tuple[int, str]]]:
     """Hold back what this thread logs, for the client to show."""
-    log, thread, notes = logging.getLogger("nearword"), threading.get_ident(), []
+    log, thread, logs = logging.getLogger("nearword"), threading.get_ident(), []
 
     def passes(record: logging.LogRecord) -> bool:
         if record.thread == thread:
-            notes.append((record.levelno, record.getMessage()))
+            logs.append((record.levelno, record.getMessage()))
         return record.thread != thread
 
     log.setLevel(logging.INFO)
     log.addFilter(passes)
     try:
-        yield notes
+        yield logs
     finally:
         log.removeFilter(passes)

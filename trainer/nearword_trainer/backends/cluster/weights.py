@@ -5,32 +5,38 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from nearword.runtime.arrays import Array, Floats
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Range, Record
 from nearword_trainer.backends.cluster.task import Task
 
 
-class Weights:
-    """`matrices` are the client's copy, which is brought up to date at the end of each epoch."""
+class StoredWeights:
+    """The weights in the store, as `count` parts.
+
+    `matrices` are the client's copy, which is brought up to date at the end of each epoch.
+    """
 
     def __init__(self, runner: Runner, matrices: Sequence[Floats], count: int) -> None:
         self._runner = runner
         self._views = [[matrix[part::count] for matrix in matrices] for part in range(count)]
         self.parts: list[Range] = []
 
-    def epochs(self, rounds: Callable[[int], Iterable[Work]]) -> Callable[[int], Iterator[Work]]:
-        """For `run_epochs`, which checks the client's copy, saves it and may have restored it."""
+    def epochs(
+        self, rounds: Callable[[int], Iterable[StepResult]]
+    ) -> Callable[[int], Iterator[StepResult]]:
+        """Wrap `rounds` for `run_epochs`, which checks, saves and restores the client's copy."""
 
-        def epoch(number: int) -> Iterator[Work]:
+        def epoch(number: int) -> Iterator[StepResult]:
             self.parts = self.parts or self._send()
             yield from rounds(number)
             self._fetch()
 
         return epoch
 
-    def advance(self, parts: list[Range], spent: Iterable[Range] = ()) -> None:
-        self._runner.discard([*self.parts, *spent])
+    def advance(self, parts: list[Range], obsolete: Iterable[Range] = ()) -> None:
+        """Move on to the new `parts`, and delete the old ones and the `obsolete` files."""
+        self._runner.discard([*self.parts, *obsolete])
         self.parts = parts
 
     def _send(self) -> list[Range]:

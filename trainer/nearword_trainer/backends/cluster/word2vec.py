@@ -16,17 +16,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import DataParallel, Fitted
 from nearword_trainer.algorithms.word2vec import run_schedule
 from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
-from nearword_trainer.algorithms.word2vec.learner import Learner
-from nearword_trainer.algorithms.word2vec.parallel import Racing
+from nearword_trainer.algorithms.word2vec.learner import WordLearner
+from nearword_trainer.algorithms.word2vec.parallel import Hogwild
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Range, Record, Records
 from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.backends.cluster.weights import Weights
+from nearword_trainer.backends.cluster.weights import StoredWeights
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.kernels.sampling import NOISE_POWER
 from nearword_trainer.runtime.run import Run
@@ -40,14 +40,16 @@ HALVINGS = 4
 STRIPES_A_SHARD = 64
 STRIPE_SIZES = (1 << 10, 1 << 22)
 # Pulls are overstated, because too long a step swings and too short a one only loses a little.
-CAUTION = 1.5
+PULL_SAFETY_FACTOR = 1.5
 SAMPLED_ROWS = 4096
 ROWS_AT_ONCE = 1024
-LEAST_PULL = np.float32(1e-9)
+MIN_PULL = np.float32(1e-9)
 
 
 @dataclass(frozen=True)
 class Sharding:
+    """What every task of one data-parallel fit needs to know."""
+
     strategy: DataParallel
     corpus: StoredCorpus
     settings: Settings
@@ -55,14 +57,14 @@ class Sharding:
     stripe: int
     shards: int
 
-    def learner(self, threads: int) -> Learner:
+    def learner(self, threads: int) -> WordLearner:
         words = self.corpus.summary.words
-        return Learner(self.strategy.kernel, words, self.settings, self.seed, threads)
+        return WordLearner(self.strategy.kernel, words, self.settings, self.seed, threads)
 
 
 @dataclass(frozen=True)
 class Round:
-    """`start` and `stop` are shares of the epoch."""
+    """The part of an epoch between two merges. `start` and `stop` are fractions of the epoch."""
 
     epoch: int
     start: float
@@ -78,27 +80,28 @@ class Change(NamedTuple):
 
     @classmethod
     def between(cls, old: Floats, new: Floats, pulls: Floats) -> "Change":
-        """`old` is used up."""
+        """The change from `old` to `new`. `old` is overwritten."""
         steps = np.subtract(new, old, out=old)
         rows = np.flatnonzero(steps.any(axis=1))
         return cls(rows.astype(np.int32), steps[rows], pulls[rows].astype(np.float32))
 
 
-Rule = Callable[[Floats, Sequence[Change], Floats], None]
+MergeRule = Callable[[Floats, Sequence[Change], Floats], None]
 
 
 def fit(
     strategy: DataParallel, runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run
 ) -> Fitted:
+    """Train a shard on each worker, merging their changes after every round."""
     length, workers = len(corpus.stream), len(runner.workers())
     stripe = int(np.clip(length // (workers * STRIPES_A_SHARD), *STRIPE_SIZES))
     shards = min(workers, math.ceil(length / stripe))
     sharding = Sharding(strategy, corpus, settings, run.seed, stripe, shards)
     learner = sharding.learner(1)
     matrices = _matrices(learner, settings)
-    weights = Weights(runner, matrices, shards)
+    weights = StoredWeights(runner, matrices, shards)
 
-    def rounds(epoch: int) -> Iterator[Work]:
+    def rounds(epoch: int) -> Iterator[StepResult]:
         for round in schedule(epoch):
             jobs = [partial(_train, sharding, round, weights.parts, n) for n in range(shards)]
             changes, works = zip(*runner.spread("training", jobs), strict=True)
@@ -117,6 +120,7 @@ def fit(
 
 
 def schedule(epoch: int) -> list[Round]:
+    """The rounds of one epoch."""
     cuts = [number / ROUNDS_AN_EPOCH for number in range(ROUNDS_AN_EPOCH + 1)]
     if epoch == 0:
         cuts[1:1] = [cuts[1] / 2**halvings for halvings in range(HALVINGS, 0, -1)]
@@ -129,7 +133,7 @@ class RoundBlocks(Blocks):
     def __init__(self, sharding: Sharding, shard: int, round: Round, task: Task) -> None:
         corpus = _shard(sharding, shard, task)
         seed = int(np.random.default_rng([sharding.seed, shard]).integers(1 << 62))
-        size = Racing.block_size(corpus.length, task.threads)
+        size = Hogwild.block_size(corpus.length, task.threads)
         super().__init__(corpus, sharding.settings, seed, size)
         # The counts are the whole corpus's, but the length is one shard's.
         self.pulls /= sharding.shards
@@ -140,13 +144,13 @@ class RoundBlocks(Blocks):
         return iter(self.own)
 
     def visits(self, length: int) -> tuple[Floats, Floats]:
-        """How often a block has each word as a token, and as a target, out of `length` entries."""
+        """How count a block has each word as a token, and as a target, out of `length` entries."""
         tokens, noise = self.kept_tokens(length), self.corpus.counts**NOISE_POWER
         return tokens, tokens + self.settings.negatives * tokens.sum() * noise / noise.sum()
 
 
 def _shard(sharding: Sharding, shard: int, task: Task) -> EncodedCorpus:
-    """Its stripes on this worker's disk, each ended like a line."""
+    """Copy a shard's stripes to this worker's disk, each ended like a line."""
     stream, stripe = sharding.corpus.stream, sharding.stripe
 
     def fill(folder: Path) -> None:
@@ -161,54 +165,58 @@ def _shard(sharding: Sharding, shard: int, task: Task) -> EncodedCorpus:
     return EncodedCorpus(path, [], counts, np.array([0, path.stat().st_size // TOKEN.itemsize]))
 
 
-def _matrices(learner: Learner, settings: Settings) -> list[Floats]:
+def _matrices(learner: WordLearner, settings: Settings) -> list[Floats]:
     return [learner.inputs[:, : settings.dim], learner.outputs[:, : settings.dim]]
 
 
 def _train(
     sharding: Sharding, round: Round, parts: list[Range], shard: int, task: Task
-) -> tuple[Records, Work]:
-    """A record of changes for each part of the weights, and then one of the moments."""
+) -> tuple[Records, StepResult]:
+    """Train one shard for a round. Store its changes to each part, and then its moments."""
     blocks, learner = RoundBlocks(sharding, shard, round, task), sharding.learner(task.threads)
     matrices, originals = _matrices(learner, sharding.settings), task.store.get(parts)
     for part, stored in enumerate(originals):
         for matrix, rows in zip(matrices, stored, strict=True):
             matrix[part :: len(parts)] = rows
     with Workers(task.threads) as workers:
-        work = task.train(Racing(learner, blocks, workers).epoch(round.epoch))
+        work = task.train(Hogwild(learner, blocks, workers).epoch(round.epoch))
     visits, pulls = blocks.visits(len(sharding.corpus.stream)), _pulls(sharding, blocks)
 
     def changes(part: int) -> Record:
         own = slice(part, None, len(parts))
         return [
             array
-            for old, new, often, pull in zip(originals[part], matrices, visits, pulls, strict=True)
-            for array in Change.between(old, new[own], pull * often[own])
+            for old, new, count, pull in zip(originals[part], matrices, visits, pulls, strict=True)
+            for array in Change.between(old, new[own], pull * count[own])
         ]
 
-    moments = list(map(second_moments, matrices, visits, (_spread(sharding), 1)))
+    moments = list(map(second_moments, matrices, visits, (_variance_kept(sharding), 1)))
     return task.store.put(chain(map(changes, range(len(parts))), [moments])), work
 
 
 def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
-    """What a word that each block visits once gets in the round, as an input and as an output."""
+    """The round's pull on a word that each block visits once, as an input and as an output."""
     targets = 1 + sharding.settings.negatives
     # The sigmoid's slope where one target in `targets` is true.
     slope = (1 - 1 / targets) / targets
     predictions = 1 if sharding.strategy.averages_context else 1 + sharding.settings.window
-    pull = CAUTION * slope * predictions * sum(block.rate for block in blocks.own)
+    pull = PULL_SAFETY_FACTOR * slope * predictions * sum(block.rate for block in blocks.own)
     return pull * targets, pull
 
 
-def _spread(sharding: Sharding) -> float:
-    """CBOW's output rows meet the mean of a window's input rows."""
+def _variance_kept(sharding: Sharding) -> float:
+    """The fraction of the input rows' variance that the output rows meet.
+
+    CBOW's output rows meet the mean of a window's input rows.
+    """
     reaches = np.arange(1, sharding.settings.window + 1)
     return float(np.mean(1 / (2 * reaches))) if sharding.strategy.averages_context else 1
 
 
 def _merge(
-    rule: Rule, part: Range, changes: list[Range], moments: list[Range], task: Task
+    rule: MergeRule, part: Range, changes: list[Range], moments: list[Range], task: Task
 ) -> Range:
+    """Apply every shard's changes to one part of the weights, and store the new part."""
     (inputs, outputs), *records = task.store.get([part, *changes])
     size = len(Change._fields)
     # Weights that have diverged are reported with the round's loss.
@@ -221,7 +229,7 @@ def _merge(
 
 
 def second_moments(matrix: Floats, visits: Floats, spread: float) -> Floats:
-    """Of the rows as often as they are visited. A mean of rows keeps `spread` of the variance."""
+    """Second moments of rows, weighted by visits. A mean keeps `spread` of the variance."""
     ends = np.cumsum(visits)
     rows = matrix[ends.searchsorted((np.arange(SAMPLED_ROWS) + 0.5) / SAMPLED_ROWS * ends[-1])]
     mean = rows.mean(axis=0)
@@ -248,7 +256,7 @@ def merge_changes(matrix: Floats, changes: Sequence[Change], moments: Floats) ->
             total[change.rows[chunk]] += change.steps[chunk]
     curvatures, axes = np.linalg.eigh(moments)
     for chunk in _chunks(len(matrix)):
-        p = np.maximum(np.outer(pulls[chunk], curvatures), LEAST_PULL)
+        p = np.maximum(np.outer(pulls[chunk], curvatures), MIN_PULL)
         scales = np.expm1(-shards * p) / (shards * np.expm1(-p))
         matrix[chunk] += (total[chunk] @ axes * scales) @ axes.T
 

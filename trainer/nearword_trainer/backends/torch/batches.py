@@ -1,4 +1,4 @@
-"""What makes large batches work: their size, a step that cannot overshoot, and resident weights."""
+"""Training in large batches: their size, a damped step, and weights that stay on the device."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,22 +8,25 @@ import torch
 from torch import Tensor
 
 from nearword.runtime.arrays import Floats
-from nearword_trainer.algorithms.epochs import Work
+from nearword_trainer.algorithms.epochs import StepResult
 
 # Fewer steps than this cannot learn what the one-at-a-time kernels do.
 STEPS_AN_EPOCH = 256
 SMALLEST_BATCH, LARGEST_BATCH = 1 << 8, 1 << 17
 # Bounds each of a step's temporary arrays.
-MOST_NUMBERS = 1 << 25
+MAX_ELEMENTS = 1 << 25
 SECONDS_BETWEEN_REPORTS = 0.2
 
 # A step's units of progress, and its summed loss and number of examples, still on the device.
-Result = tuple[int, Tensor]
+DeviceResult = tuple[int, Tensor]
 
 
 def batch_size(examples: int, width: int) -> int:
-    """It shapes the result, so it does not depend on the device."""
-    wanted = min(examples // STEPS_AN_EPOCH, LARGEST_BATCH, MOST_NUMBERS // width)
+    """The number of examples in a batch.
+
+    It shapes the result, so it does not depend on the device.
+    """
+    wanted = min(examples // STEPS_AN_EPOCH, LARGEST_BATCH, MAX_ELEMENTS // width)
     return max(wanted, SMALLEST_BATCH)
 
 
@@ -34,9 +37,9 @@ def summed_by_row(rows: Tensor, values: Tensor, count: int) -> Tensor:
 
 
 def damping(pull: Tensor) -> Tensor:
-    """The share of a batch's summed step that a row should take.
+    """The fraction of a batch's summed step that a row should take.
 
-    `pull` is how many times over that step would reach the row's best place. One example after
+    `pull` is how many times over that step would reach the row's optimum. One example after
     another, each would find less left to correct, and the row would go 1 - exp(-pull) of the way.
     A rare word's pull is near 0 and it takes the whole step; that of "the" can be thousands.
     """
@@ -44,14 +47,19 @@ def damping(pull: Tensor) -> Tensor:
     return -torch.expm1(-pull) / pull
 
 
-class Resident:
-    """Tensors that follow `arrays`, which are what `run_epochs` restores, checks and saves."""
+class DeviceWeights:
+    """Copies of `arrays` on the device, written back after each epoch.
+
+    The arrays are what `run_epochs` restores, checks and saves.
+    """
 
     def __init__(self, arrays: Sequence[Floats], device: torch.device, seed: int) -> None:
         self._arrays, self._device, self._seed = arrays, device, seed
         self._tensors: list[Tensor] = []
 
-    def epoch(self, steps: Callable[..., Iterable[Result]], number: int) -> Iterator[Work]:
+    def epoch(
+        self, steps: Callable[..., Iterable[DeviceResult]], number: int
+    ) -> Iterator[StepResult]:
         """Run `steps(number, *tensors)`, and wait for the device only now and then."""
         torch.manual_seed(int(np.random.default_rng([self._seed, number]).integers(1 << 62)))
         if not self._tensors:
@@ -60,8 +68,8 @@ class Resident:
         for units, more in steps(number, *self._tensors):
             done, sums = done + units, sums + more
             if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
-                yield Work(done, *sums.tolist())
+                yield StepResult(done, *sums.tolist())
                 done, sums, reported = 0, torch.zeros_like(sums), time.monotonic()
-        yield Work(done, *sums.tolist())
+        yield StepResult(done, *sums.tolist())
         for array, tensor in zip(self._arrays, self._tensors, strict=True):
             torch.from_numpy(array).copy_(tensor)

@@ -1,4 +1,4 @@
-"""What the child process is asked to do."""
+"""The entry points of the torch back end's child process."""
 
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -14,6 +14,7 @@ from nearword_trainer.runtime.settings import Settings
 
 
 def check_present(name: str, _: Progress) -> None:
+    """Raise an error that names the cause unless torch can use the GPU `name`."""
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if (torch.device(name).index or 0) < count:
         return
@@ -37,6 +38,7 @@ def fit(
     run: Run,
     progress: Progress,
 ) -> Fitted:
+    """Call the function that `torch_fit` names, on the device `name`."""
     device = torch.device(name)
     try:
         return resolve_name(torch_fit)(corpus, settings, replace(run, progress=progress), device)

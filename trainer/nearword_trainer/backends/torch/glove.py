@@ -14,8 +14,8 @@ from nearword_trainer.algorithms.epochs import run_epochs
 from nearword_trainer.algorithms.glove import WORST_LOSS, Parameters, count_cells
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.torch.batches import (
-    Resident,
-    Result,
+    DeviceResult,
+    DeviceWeights,
     batch_size,
     damping,
     summed_by_row,
@@ -32,7 +32,10 @@ STIFFNESS = 2
 
 
 class Cells(NamedTuple):
-    """`slots` is [cell, 2]. As in the kernels, a cell also stands for its mirror image."""
+    """Co-occurrence cells on the device.
+
+    `slots` is [cell, 2]. As in the kernels, a cell also stands for its mirror image.
+    """
 
     slots: Tensor
     targets: Tensor
@@ -40,6 +43,7 @@ class Cells(NamedTuple):
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.device) -> Fitted:
+    """Count on the CPU, and train GloVe on `device`."""
     groups = choose_groups(len(corpus.words))
     model = Parameters(len(corpus.words), groups, settings)
     model.randomize(run.seed)
@@ -52,20 +56,23 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.devic
     parts = math.ceil(count / batch_size(count, 4 * settings.dim))
     batches = [Cells(*b) for b in zip(*(a.tensor_split(parts) for a in cells), strict=True)]
 
-    def steps(_: int, *weights: Tensor) -> Iterator[Result]:
+    def steps(_: int, *weights: Tensor) -> Iterator[DeviceResult]:
         for batch in (batches[number] for number in torch.randperm(parts).tolist()):
             yield len(batch.targets), step(batch, settings.learning_rate, *weights)
 
     arrays = {"vectors": model.vectors, "biases": model.extras[:, BIAS]}
     arrays |= {"vector_sums": model.extras[:, VECTOR_SUM], "bias_sums": model.extras[:, BIAS_SUM]}
-    epoch = partial(Resident(list(arrays.values()), device, run.seed).epoch, steps)
+    epoch = partial(DeviceWeights(list(arrays.values()), device, run.seed).epoch, steps)
     return model.fitted(
         run_epochs(epoch, arrays, settings, run, size=count, unit="pairs", worst_loss=WORST_LOSS)
     )
 
 
 def upload(tiles: Sequence[Tile], group_size: int, device: torch.device) -> Cells:
-    """Each cell goes to a random place, so that any slice is a fair batch."""
+    """Move the tiles' cells to the device, shuffled.
+
+    Each cell goes to a random place, so that any slice is a fair batch.
+    """
     count = sum(tile.size for tile in tiles)
     slots = torch.empty((count, 2), dtype=torch.int32, device=device)
     cells = Cells(slots, *torch.empty((2, count), device=device))
@@ -101,15 +108,15 @@ def step(
     partner_lengths = torch.linalg.vector_norm(gathered, dim=2).square_().flip(0).flatten()
     slopes, both_weights = (weights * errors).repeat(2), weights.repeat(2)
 
-    def amounts(sums: Tensor, pace: float, curvature: Tensor) -> Tensor:
-        paces = pace * sums.index_select(0, rows).rsqrt_()
+    def amounts(sums: Tensor, step_size: float, curvature: Tensor) -> Tensor:
+        step_sizes = step_size * sums.index_select(0, rows).rsqrt_()
         # Only the other cells' pull counts, so a row that is met once steps as in the kernels.
-        pulls = summed_by_row(rows, own := curvature * paces, len(sums)) - own
-        return -slopes * paces * damping(STIFFNESS * pulls)
+        pulls = summed_by_row(rows, own := curvature * step_sizes, len(sums)) - own
+        return -slopes * step_sizes * damping(STIFFNESS * pulls)
 
     biases.index_add_(0, rows, amounts(bias_sums, 1, both_weights))
-    of_partners = amounts(vector_sums, rate, both_weights * (partner_lengths + 1))
-    gathered *= of_partners.view(2, -1, 1).flip(0)
+    partner_steps = amounts(vector_sums, rate, both_weights * (partner_lengths + 1))
+    gathered *= partner_steps.view(2, -1, 1).flip(0)
     vectors.index_add_(0, rows.view(2, -1).flip(0).flatten(), gathered.flatten(0, 1))
     squares = slopes.square()
     bias_sums.index_add_(0, rows, squares)
