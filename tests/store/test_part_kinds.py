@@ -44,7 +44,7 @@ def target(full_model, tmp_path):
     return shutil.copytree(full_model.snapshot.directory, tmp_path / "target")
 
 
-@pytest.mark.parametrize("write", [debias_over, train_over])
+@pytest.mark.parametrize("write", [debias_over, import_over, train_over])
 def test_each_writer_keeps_what_it_can_and_warns_of_the_rest(
     write, target, tmp_path, topic_corpus, caplog
 ):

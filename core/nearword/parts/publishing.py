@@ -123,10 +123,3 @@ def put_vectors(
         files["counts"] = counts.astype(np.int64)
     draft.origin = origin
     draft.put("vectors", files, {"words": len(words), "dim": vectors.shape[1]})
-
-
-def report_lost(previous: Manifest | None, directory: Path) -> None:
-    """Warn of each classifier in `previous`, the model that `directory` held until now."""
-    for name, part in (previous.parts if previous else {}).items():
-        if policy_of(name, part.meta) is Policy.RETRAINED:
-            log.warning(kind_of(name).loss_warning(directory, name, part.meta, OLD_VECTORS))

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.index.scan import best
-from nearword.parts.contexts import CONTEXT_VECTORS, context_vectors
+from nearword.parts.contexts import context_vectors
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.errors import check_at_least
-
-PART = CONTEXT_VECTORS
 
 
 @dataclass(frozen=True)

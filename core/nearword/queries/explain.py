@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nearword.index.scan import best
-from nearword.parts.contexts import DIMENSIONS, named_dimensions
+from nearword.parts.contexts import named_dimensions
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.errors import check_at_least
-
-PART = DIMENSIONS
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from nearword.runtime.errors import DamagedModel, InvalidFile, UnknownModel, Wri
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
-from nearword.store.standalone import keep_standalone_parts
 
 IGNORED_ENTRIES = ("lost+found", ".DS_Store", ".gitkeep")
 # A failed write names no file, and numpy's has no error number either.
@@ -41,7 +40,6 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
                 with _drafting(directory) as draft:
                     yield draft
                     draft.previous = _as_previous(current_manifest(directory))
-                    keep_standalone_parts(draft)
                     _publish(draft, draft.manifest())
                 for folder in created:
                     _sync_folder(folder.parent)
