@@ -112,24 +112,25 @@ def find_start(rows: Sequence[Row], names: Sequence[str] = ()) -> int:
 
     It is the first row that has the columns `names` and is as wide as the rows below it.
     """
-    candidates = list(_possible_starts(rows))
-    if not candidates:
-        return 0
-    matching = [at for at in candidates if has_columns(rows[at].cells, names)]
     filled = [row.filled for row in rows if row.filled]
-    usual = median_low(filled)
-
-    def likelihood(at: int) -> tuple[bool, bool, int]:
-        row, below = rows[at], Counter(len(row.cells) for row in rows[at + 1 :] if row.filled)
-        near_top = len(filled) - below.total() - 1 <= max(MOST_TITLE_ROWS, below.total())
-        several = row.filled > 1 and near_top
-        # Some programs end each row, but not the header, with a separator.
-        fits = 2 * (below[len(row.cells)] + below[len(row.cells) + 1]) > below.total()
-        # A spreadsheet pads a title to the table's width with empty cells.
-        return several and fits and 2 * row.filled >= usual, several and usual > 1, -at
-
-    start = max(matching or candidates, key=likelihood)
-    return start if names and matching else _below_wide_title(rows, start)
+    if not filled:
+        return 0
+    usual, possible = median_low(filled), set(_possible_starts(rows))
+    widths_below = Counter(len(row.cells) for row in rows if row.filled)
+    likelihood: dict[int, tuple[bool, bool, int]] = {}
+    for above, at in enumerate(at for at, row in enumerate(rows) if row.filled):
+        row, width, below = rows[at], len(rows[at].cells), len(filled) - above - 1
+        widths_below[width] -= 1
+        if at in possible or (row.filled == usual == 1 and above <= MOST_TITLE_ROWS):
+            several = row.filled > 1 and above <= max(MOST_TITLE_ROWS, below)
+            # Some programs end each row, but not the header, with a separator.
+            fits = 2 * (widths_below[width] + widths_below[width + 1]) > below
+            # A spreadsheet pads a title to the table's width with empty cells.
+            full = 2 * row.filled >= usual
+            likelihood[at] = several and fits and full, several and usual > 1, -at
+    matching = [at for at in likelihood if names and has_columns(rows[at].cells, names)]
+    start = max(matching or likelihood, key=likelihood.__getitem__)
+    return start if matching else _below_wide_title(rows, start)
 
 
 def report_title(file: str, rows: Sequence[Row]) -> None:

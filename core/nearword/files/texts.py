@@ -1,7 +1,8 @@
 """Reading the texts to classify from a user's file."""
 
-from nearword.files import find_source, is_table, open_table
 from nearword.files.columns import has_columns, list_columns
+from nearword.files.finding import find_source
+from nearword.files.tables import is_table, open_table
 from nearword.runtime.errors import InvalidFile
 
 

@@ -82,13 +82,13 @@ def portions(whole: Ingested, column: str, period: int | None, reading: Reading)
     values = sorted(members, key=_natural_order)
     folders = folder_names(values)
 
-    def portion(value: str) -> Portion:
+    def split(value: str) -> Portion:
         documents = np.array(members[value])
         own = tuple(dict.fromkeys(cells[at] for at in members[value])) if period else (value,)
         fingerprint = _fingerprint(whole, documents, reading)
         return Portion(column, value, own, folders[value], documents, fingerprint)
 
-    return list(map(portion, values))
+    return list(map(split, values))
 
 
 def period_of(value: str, years: int, column: str) -> str:
@@ -127,9 +127,9 @@ def folder_names(values: list[str]) -> dict[str, str]:
     return names
 
 
-def extract(whole: Ingested, portion: Portion, reading: Reading, folder: Path) -> Ingested:
+def extract(whole: Ingested, split: Portion, reading: Reading, folder: Path) -> Ingested:
     """One split as a corpus of its own, as if only its documents had been read."""
-    chosen = select_documents(whole.corpus, portion.documents, folder / "chosen.bin")
+    chosen = select_documents(whole.corpus, split.documents, folder / "chosen.bin")
     if np.count_nonzero(chosen.counts >= reading.min_count) < 2:
         raise InvalidFile(
             f"its {chosen.tokens:,} tokens are too few for two words to occur "
@@ -147,12 +147,12 @@ def extract(whole: Ingested, portion: Portion, reading: Reading, folder: Path) -
         tokens_read=chosen.tokens,
         tokens_kept=corpus.tokens,
         words=len(corpus.words),
-        fingerprint=portion.fingerprint,
+        fingerprint=split.fingerprint,
         skipped=whole.summary.skipped | {"tokens of rare words": chosen.tokens - corpus.tokens},
     )
-    documents = portion.documents.tolist()
+    documents = split.documents.tolist()
     metadata = {name: [values[at] for at in documents] for name, values in whole.metadata.items()}
-    text = whole.text and _copy_text(whole.text, portion.documents, folder / "text.txt")
+    text = whole.text and _copy_text(whole.text, split.documents, folder / "text.txt")
     return Ingested(corpus, summary, metadata, text, whole.phrases)
 
 
