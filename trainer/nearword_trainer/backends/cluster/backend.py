@@ -39,8 +39,6 @@ from nearword_trainer.runtime.settings import Settings
 
 log = logging.getLogger("nearword")
 
-log = logging.getLogger("nearword")
-
 
 class ClusterDataset:
     """A `Dataset` whose tokens are in the cluster's working store."""
