@@ -21,7 +21,7 @@ from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.backends.cluster import word2vec
 from nearword_trainer.backends.cluster.connection import local_cluster
 from nearword_trainer.backends.cluster.runner import Runner
-from nearword_trainer.backends.cluster.word2vec import Change, merge_changes
+from nearword_trainer.backends.cluster.word2vec import RowUpdates, merge_changes
 from nearword_trainer.cooccurrence.tiles import choose_groups
 from nearword_trainer.kernels.glove import CELL
 
@@ -39,12 +39,12 @@ CELL_GROWTH = 0.8
 WORTHWHILE_SAVING = 0.2
 
 
-def average(matrix: Floats, changes: Sequence[Change], _: Floats) -> None:
+def average(matrix: Floats, changes: Sequence[RowUpdates], _: Floats) -> None:
     for change in changes:
         matrix[change.rows] += change.steps / len(changes)
 
 
-def add(matrix: Floats, changes: Sequence[Change], _: Floats) -> None:
+def add(matrix: Floats, changes: Sequence[RowUpdates], _: Floats) -> None:
     for change in changes:
         matrix[change.rows] += change.steps
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import nearword
 from benchmarks.report import print_markdown
 from nearword.index.build import build_index
-from nearword.index.scan import scan, without_self
+from nearword.index.search import scan, without_self
 from nearword.parts.publishing import put_vectors
 from nearword.store.writer import new_model
 

@@ -13,15 +13,14 @@ from nearword.evaluation import evaluate
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import analogy
 from nearword.queries.classify import classify, sentiment
-from nearword.queries.contexts import contexts
+from nearword.queries.contexts import contexts, explain
 from nearword.queries.embeddings import embed
 from nearword.queries.evidence import evidence
-from nearword.queries.explain import explain
 from nearword.queries.info import info
 from nearword.queries.language import lm_generate, lm_next, lm_score
-from nearword.queries.neighbors import neighbors, neighbors_of_each
-from nearword.queries.similarity import similarity
+from nearword.queries.neighbors import neighbors, neighbors_of_each, similarity
 from nearword.queries.synonyms import synonyms
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.store.snapshot import Snapshot
 from nearword.studies.compare import compare
@@ -39,10 +38,12 @@ class Model(LoadedModel):
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self):,} words of {self.space.dim} dimensions>"
 
+    @type_checked
     def words(self, count: int | None = None) -> list[str]:
         """The `count` commonest words, or all of them, the commonest first."""
         return self.space.vocabulary.first(count)
 
+    @type_checked
     def vector(self, word: str) -> Floats:
         """A copy of the word's vector, at its raw length. Subword models compose unseen words'."""
         return np.array(self.space.term(word).vector)
@@ -74,6 +75,7 @@ class Model(LoadedModel):
     lm_generate = lm_generate
 
 
+@type_checked
 def load(directory: str | os.PathLike[str]) -> Model:
     """Open a model directory. Its files are mapped, not read, so this is quick at any size."""
     return Model(Snapshot.open(Path(directory)))

@@ -16,7 +16,7 @@ from nearword.vectors.phrases import Phrases
 from nearword_trainer import train, train_split
 from nearword_trainer.cooccurrence import collocations as phrases
 from nearword_trainer.corpus.encode import encode_corpus
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 from support.models import build_model
 from support.topics import QUICK, topic_documents
 
@@ -44,7 +44,7 @@ def model(corpus):
 
 
 def ingested(path, folder, **options):
-    reading = Reading(phrases=True, **options)
+    reading = CorpusOptions(phrases=True, **options)
     whole = encode_corpus([str(path)], folder, Tokenizer(), reading.before_phrases())
     return phrases.with_phrases(whole, reading, silent)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import nearword
 from nearword.lifecycle.integrity import check_contents
 from nearword.store.writer import amended_model
-from nearword.text.ngrams import Scheme
+from nearword.text.ngrams import NgramScheme
 from nearword_trainer import train
 from nearword_trainer.algorithms import subword
 from support.models import random_model
@@ -30,7 +30,7 @@ def model(topic_corpus, tmp_path_factory):
 
 @given(st.lists(st.text(max_size=12), max_size=5), st.integers(1, 4), st.integers(0, 4))
 def test_ngrams_are_hashed_as_gensim_hashes_them(words, shortest, more):
-    bags = Scheme(shortest, shortest + more, 1009).hashed([word.encode() for word in words])
+    bags = NgramScheme(shortest, shortest + more, 1009).hashed([word.encode() for word in words])
     ngrams = [compute_ngrams_bytes(word, shortest, shortest + more) for word in words]
     assert bags.sizes.tolist() == list(map(len, ngrams))
     assert bags.members.tolist() == [ft_hash_bytes(n) % 1009 for bag in ngrams for n in bag]
@@ -38,7 +38,7 @@ def test_ngrams_are_hashed_as_gensim_hashes_them(words, shortest, more):
 
 def test_past_the_limit_the_least_shared_ngrams_have_no_row(monkeypatch):
     monkeypatch.setattr(subword, "MAX_NGRAMS", 2)
-    keys, bags = subword.input_rows(["sing", "ring", "cat"], Scheme(3, 3))
+    keys, bags = subword.input_rows(["sing", "ring", "cat"], NgramScheme(3, 3))
     assert keys.tolist() == sorted(map(ft_hash_bytes, [b"ing", b"ng>"]))
     assert [sorted(bag) for bag in np.split(bags.members, bags.starts[1:-1])] == [
         [0, 3, 4],

@@ -69,7 +69,7 @@ def test_unknown_and_repeated_words(planted):
         ({"pairs": []}, "No pair"),
         ({"pairs": [["she", "tsar"]]}, "lacks 'tsar'"),
         ({"pairs": [["she", "twin"], ["she", "zero"], ["he", "he"]]}, "No pair"),
-        ({"pairs": ["she", "he"]}, "not two words"),
+        ({"pairs": ["she", "he"]}, "is one string; give a list"),
         ({"pairs": [["she", "he", "it"]]}, "not two words"),
         ({"preset": "wealth"}, "English wealth preset"),
         ({"preset": "colour"}, "choose one of gender"),

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from nearword import InvalidRequest, MissingPart
-from nearword.parts.replicates import replicates_of, saw
+from nearword.parts.replicates import has_vector, replicates_of
 from nearword.stats.intervals import interval
 from support.topics import QUICK, TOPICS
 
@@ -88,7 +88,9 @@ def test_training_with_replicates(topic_corpus, tmp_path, algorithm):
     near, far = model.similarity("cat", "dog").interval, model.similarity("cat", "rain").interval
     assert far.high < near.low < near.high
     assert near.n == 8
-    seen = sum(saw(replicate, model.space.row("unicorn")) for replicate in replicates_of(model))
+    seen = sum(
+        has_vector(replicate, model.space.row("unicorn")) for replicate in replicates_of(model)
+    )
     assert 2 <= seen == model.similarity("cat", "unicorn").interval.n < 8
 
 

@@ -1,5 +1,5 @@
 from nearword.classifiers.labels import FIVE_GRADES
-from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES_TITLE, Dataset, Example
+from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES_TITLE, Example, LabelledDataset
 from nearword_trainer.classifier.negation import negated
 
 PHRASES = {"is a mess": 0, "very good": 4, "is long": 2, "is never dull": 3, "I adore it": 4}
@@ -9,7 +9,7 @@ PHRASES |= {"is": 1, "": 1, "not": 2}
 def made_from(labels, dev=(), title="trees"):
     train = [Example(tuple(text.split()), grade) for text, grade in PHRASES.items()]
     held = [Example(tuple(text.split()), 2) for text in dev]
-    made = negated(Dataset(title, list(labels), 2, train, held, []))
+    made = negated(LabelledDataset(title, list(labels), 2, train, held, []))
     return {" ".join(example.terms): labels[example.label] for example in made}
 
 

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.queries.classify import classify
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.classifier.table import labelled
+from nearword_trainer.classifier.table import dataset_from_rows
 from support.classifiers import topic_rows, write_table
 
 pytestmark = pytest.mark.usefixtures("linear_only")
 
 
 def dataset(rows):
-    return labelled(iter(rows), Reader(Tokenizer()), "rows")
+    return dataset_from_rows(iter(rows), TermTokenizer(Tokenizer()), "rows")
 
 
 def test_the_command_prints_scores_and_info_keeps_them(cli, directory, tmp_path):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.text.tokenizer import Tokenizer
 
-read = Reader(Tokenizer()).read
+read = TermTokenizer(Tokenizer()).read
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_spellings_of_a_text_read_alike(terms, spellings):
 
 
 def test_a_technical_model_keeps_its_words_whole():
-    terms = Reader(Tokenizer("technical")).read("C++ isn't USB-C, -LRB- .NET")
+    terms = TermTokenizer(Tokenizer("technical")).read("C++ isn't USB-C, -LRB- .NET")
     assert terms == ["c++", "is", "not", "usb-c", ",", ".net"]
 
 

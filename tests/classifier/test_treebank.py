@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword import InvalidFile
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.reading import read_dataset
@@ -20,7 +20,7 @@ TREES = st.recursive(
 
 
 def read(path):
-    return read_dataset(DataSource(str(path)), Reader(Tokenizer()))
+    return read_dataset(DataSource(str(path)), TermTokenizer(Tokenizer()))
 
 
 def written(tree):
@@ -87,6 +87,6 @@ def test_a_transformer_is_given_sentences_as_people_type_them(tokenized, typed):
 
 def test_a_transformer_trains_on_whole_sentences(tmp_path):
     source = DataSource(str(write_treebank(tmp_path)))
-    train = read_dataset(source, Reader(Tokenizer()), verbatim=True).train
+    train = read_dataset(source, TermTokenizer(Tokenizer()), verbatim=True).train
     assert len(train) == 200 and all(text.endswith(".") for e in train for text in e.texts)
     assert any(" isn't " in example.texts[0] for example in train)

@@ -15,10 +15,10 @@ from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.backends.cluster import partitioning
 from nearword_trainer.backends.cluster.store import Store
 from nearword_trainer.backends.cluster.stream import Stream, put_piece
-from nearword_trainer.backends.cluster.word2vec import Change, merge_changes
+from nearword_trainer.backends.cluster.word2vec import RowUpdates, merge_changes
 from nearword_trainer.corpus import encoded as fingerprint
 from nearword_trainer.corpus.inputs import Input
-from nearword_trainer.corpus.options import DOCUMENTS, Reading
+from nearword_trainer.corpus.options import DOCUMENTS, CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader
 
 BITS = [
@@ -37,7 +37,7 @@ BITS += [b"\xe2\x80", b"\x80", "\ufeff".encode(), b"cd ef\n", b"gh-\n", b"\n\n"]
 )
 def test_a_file_read_in_blocks_is_the_same_text(bits, document, dehyphenate, pattern, size):
     content, tokenizer = b"".join(bits), Tokenizer(pattern=pattern)
-    reading = Reading(document=document, dehyphenate=dehyphenate, encoding_errors="replace")
+    reading = CorpusOptions(document=document, dehyphenate=dehyphenate, encoding_errors="replace")
     whole = [Input(Source("a.txt", partial(io.BytesIO, content), len(content)), None, {})]
     reader = CorpusReader([__file__], tokenizer, reading)
 
@@ -65,7 +65,7 @@ def test_a_stream_reads_and_hashes_alike_however_it_was_cut(cuts, start, size):
     assert stream.read(store, start, start + size).tolist() == entries[start:][:size].tolist()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fingerprint, "LEAF", 7)
-        whole, pieces = fingerprint.Leaves(), fingerprint.Leaves()
+        whole, pieces = fingerprint.LeafHasher(), fingerprint.LeafHasher()
         whole.add(entries)
         for block in blocks:
             pieces.add(block)
@@ -89,5 +89,7 @@ def test_merging_gives_what_the_shards_would_in_turn_on_a_quadratic_loss(shards)
     for _ in range(shards):
         in_turn = descend(in_turn)
     merged = start.copy()
-    merge_changes(merged, [Change.between(start.copy(), descend(start), pulls)] * shards, moments)
+    merge_changes(
+        merged, [RowUpdates.between(start.copy(), descend(start), pulls)] * shards, moments
+    )
     assert merged == pytest.approx(in_turn, abs=1e-4)

@@ -3,10 +3,11 @@ from itertools import count, pairwise
 import pytest
 
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.corpus import batches, chunks, passages, segments
+from nearword_trainer.corpus import batches, chunks, segments
+from nearword_trainer.corpus import normalizing as passages
 from nearword_trainer.corpus.encode import encode_corpus
 from nearword_trainer.corpus.encoded import LINE_END
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def encode(tmp_path_factory):
             [str(path) for path in paths],
             root / str(next(numbers)),
             tokenizer or Tokenizer(),
-            Reading(**{"min_count": 1, **options}),
+            CorpusOptions(**{"min_count": 1, **options}),
             threads=threads,
             keep_text=keep_text,
         )

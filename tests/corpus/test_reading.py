@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from nearword.runtime.errors import InvalidFile, InvalidRequest
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 
 SPEECHES = (
     "Speech,Party,Year\nTax less,Blue,1990.0\n,Blue,1990\nSpend,Red,1990\nBuild,red,2000\n"
@@ -160,9 +160,9 @@ def test_dehyphenate(tiny_blocks, write, read, text, expected):
 )
 def test_a_bad_option_names_its_flag(options):
     with pytest.raises(InvalidRequest, match="--" + next(iter(options)).replace("_", "-")):
-        Reading(**options)
+        CorpusOptions(**options)
 
 
 def test_options_survive_json():
-    reading = Reading(metadata=("year",), where=("a=b=c",))
-    assert Reading(**json.loads(json.dumps(asdict(reading)))) == reading
+    reading = CorpusOptions(metadata=("year",), where=("a=b=c",))
+    assert CorpusOptions(**json.loads(json.dumps(asdict(reading)))) == reading

@@ -6,7 +6,8 @@ from gensim.models import KeyedVectors
 from scipy import stats
 
 from nearword import InvalidFile
-from nearword.evaluation import answering, evaluate, read_test
+from nearword.evaluation import analogies as answering
+from nearword.evaluation import evaluate, read_test
 from nearword.stats.intervals import accuracy_interval, spearman_interval
 from support.models import build_model
 
@@ -43,7 +44,7 @@ def made(tmp_path_factory):
 def test_scores_equal_gensims(made, max_rank, small_steps, monkeypatch):
     if small_steps:
         monkeypatch.setattr(answering, "BLOCK", 64)
-        monkeypatch.setattr(answering, "MOST_QUESTIONS", 50)
+        monkeypatch.setattr(answering, "MAX_BATCH_QUESTIONS", 50)
     model, theirs, folder = made
     files = [str(folder / "analogies.txt"), str(folder / "pairs.tsv")]
     analogies, pairs = evaluate(model, files, max_rank=max_rank).results

@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from support.odd_words import MARKUP, ODD_WORDS
 from support.service import real_server
 
+pytestmark = pytest.mark.slow
+
 VECTOR_PAGES = ["word", "analogy", "map", "axes", "weat", "model"]
 PAGES = [*VECTOR_PAGES, "sentiment", "surprisal", "compare", "trend"]
 KEY, PREFIX = "open-sesame", "/tools/nearword"
@@ -34,7 +36,6 @@ def answers(explorer, card, **variables):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 def test_every_page_is_accessible_and_fits(new_tab, width, scheme):
     new_tab.page.set_viewport_size({"width": width, "height": 800})

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from nearword.studies.trend import trend
 from support.topics import TOPICS
 
+pytestmark = pytest.mark.slow
+
 
 def number(text):
     return pytest.approx(float(text.replace("−", "-").replace(",", "")), abs=0.0006)
@@ -167,7 +169,6 @@ def test_surprisal(explorer, server):
     assert shown == [(token["token"], token["surprisal"]) for token in expected["tokens"]]
 
 
-@pytest.mark.slow
 def test_the_transformers_pages(explorer, server):
     sentences = ["open a bank account", "on the river bank"]
     body = {"word": "bank", "sentences": sentences}

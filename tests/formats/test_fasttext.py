@@ -75,7 +75,7 @@ def test_a_compressed_file_with_a_limit_keeps_its_ngrams(tmp_path):
 def test_another_encoding_is_hashed_as_its_own_bytes(tmp_path):
     path = datapath("cp852_fasttext.bin")
     model = import_vectors(path, tmp_path / "m", encoding="cp852")
-    assert "který" in model and model.space.subwords.scheme.spelt("ý") == b"\xec"
+    assert "který" in model and model.space.subwords.scheme.encode_word("ý") == b"\xec"
 
 
 def patched(at, layout, value):

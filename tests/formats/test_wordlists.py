@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from nearword import InvalidFile, InvalidRequest
 from nearword.files.wordlists import read_named_lists, read_pairs, read_words
-from nearword_app.cli.word_arguments import pair_list, word_list
+from nearword_app.cli.inputs import pair_list, word_list
 from support.models import build_model, random_model
 
 WORDS = ["nurse", "new york", "#tag"]

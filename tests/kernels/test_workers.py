@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from nearword_trainer.runtime.threads import TASKS_AHEAD, Workers
+from nearword_trainer.runtime.threads import TASKS_AHEAD, ThreadPool
 
 
 def test_results_keep_their_order_and_each_thread_has_one_number():
@@ -12,7 +12,7 @@ def test_results_keep_their_order_and_each_thread_has_one_number():
         time.sleep(item % 3 / 1000)
         return item, worker, threading.get_ident()
 
-    with Workers(3) as workers:
+    with ThreadPool(3) as workers:
         results = list(workers.map(task, range(60)))
     assert [item for item, *_ in results] == list(range(60))
     numbered = {(worker, thread) for _, worker, thread in results}
@@ -21,13 +21,13 @@ def test_results_keep_their_order_and_each_thread_has_one_number():
 
 def test_tasks_run_at_the_same_time():
     barrier = threading.Barrier(4, timeout=30)
-    with Workers(4) as workers:
+    with ThreadPool(4) as workers:
         assert sorted(workers.map(lambda *_: barrier.wait(), range(4))) == [0, 1, 2, 3]
 
 
 def test_an_error_reaches_the_caller_and_ends_the_work():
     items = itertools.count()
-    with pytest.raises(ZeroDivisionError), Workers(2) as workers:
+    with pytest.raises(ZeroDivisionError), ThreadPool(2) as workers:
         list(workers.map(lambda _, item: 1 / (item - 5), items))
     assert next(items) <= 6 + 2 * TASKS_AHEAD
 
@@ -41,7 +41,7 @@ def test_an_interrupt_drops_waiting_tasks_and_abandons_a_stuck_one():
             release.wait(30)
             finished.append(item)
 
-    with pytest.raises(KeyboardInterrupt), Workers(1) as workers:
+    with pytest.raises(KeyboardInterrupt), ThreadPool(1) as workers:
         for _ in workers.map(task, range(100)):
             raise KeyboardInterrupt
     assert not finished

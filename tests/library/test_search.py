@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import nearword
 from nearword.index import build
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from support.models import build_model, random_model
 
 
@@ -27,7 +27,7 @@ def flat(tmp_path_factory):
 def test_best_is_a_stable_sort(scores, k, exclude):
     ranked = sorted(range(len(scores)), key=lambda position: -scores[position])
     expected = [position for position in ranked if position not in exclude][:k]
-    assert best(np.array(scores, np.float32), k, exclude).tolist() == expected
+    assert top_k(np.array(scores, np.float32), k, exclude).tolist() == expected
 
 
 def test_exact_search_equals_brute_force(graph):

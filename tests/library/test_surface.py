@@ -1,6 +1,6 @@
 """What was once offered stays: functions, arguments, commands and flags.
 
-After adding to the surface, record it with `python tests/library/test_surface.py`.
+After adding to the surface, record it with `PYTHONPATH=tests python tests/library/test_surface.py`.
 """
 
 import inspect
@@ -11,24 +11,10 @@ from typing import Unpack, get_args, get_origin
 import pytest
 import typer
 
-import nearword
-import nearword_trainer
 from nearword_app.cli.main import app
+from support.surface import INTERNAL, callables
 
 RECORD = Path(__file__).with_name("surface.json")
-INTERNAL = {"nearword.Model", "nearword.Model.opened"}
-
-
-def callables():
-    for package in (nearword, nearword_trainer):
-        for name in package.__all__:
-            value, path = getattr(package, name), f"{package.__name__}.{name}"
-            if callable(value):
-                yield path, value
-            if inspect.isclass(value):
-                for method, function in inspect.getmembers(value, inspect.isfunction):
-                    if not method.startswith("_"):
-                        yield f"{path}.{method}", function
 
 
 def of_function(function):
@@ -37,7 +23,11 @@ def of_function(function):
     names = [p.name for p in plain]
     for rest in (p for p in parameters if p.kind == p.VAR_KEYWORD):
         written = rest.annotation
-        hint = eval(written, function.__globals__) if isinstance(written, str) else written
+        hint = (
+            eval(written, inspect.unwrap(function).__globals__)
+            if isinstance(written, str)
+            else written
+        )
         if get_origin(hint) is Unpack:
             names += get_args(hint)[0].__annotations__
     return {

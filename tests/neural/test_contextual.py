@@ -122,7 +122,7 @@ def test_masks_past_the_models_length_are_filled_from_their_own_context(bert, fi
         ("[MASK]", {"targets": ["banking"]}, "reads 'banking' as bank ##ing"),
         ("[MASK]", {"targets": ["猫"]}, r"as \[UNK\]"),
         ("[MASK]", {"targets": [" "]}, "as nothing"),
-        ("[MASK]", {"targets": "he"}, "must be a list"),
+        ("[MASK]", {"targets": "he"}, "is one string; give a list"),
     ],
 )
 def test_fill_mask_names_what_is_wrong(bert, text, options, cause):

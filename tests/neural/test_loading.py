@@ -15,9 +15,9 @@ def folder(tmp_path):
 
 
 def opened(folder):
-    from nearword.neural.contextual import Contextual
+    from nearword.neural.contextual import MaskedTransformer
 
-    return Contextual(str(folder))
+    return MaskedTransformer(str(folder))
 
 
 def configure(folder, **changes):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.lifecycle.integrity import checked, verify
+from nearword.lifecycle.integrity import open_checked, verify
 from nearword.store.snapshot import Snapshot
 from support.models import random_model
 from support.stores import path_of, rewrite_file, rewrite_manifest
@@ -110,7 +110,7 @@ ODD_ARRAYS = {
 def test_arrays_that_make_no_sense_are_found_despite_right_checksums(directory, part, role, change):
     rewrite_file(directory, part, role, npy(change(np.load(path_of(directory, part, role)))))
     with pytest.raises(nearword.DamagedModel):
-        checked(Snapshot.open(directory))
+        open_checked(Snapshot.open(directory))
     assert verify(directory, repair=True).ok == (part == "index")
 
 
@@ -132,7 +132,7 @@ def test_arrays_that_make_no_sense_are_found_despite_right_checksums(directory, 
 def test_a_manifest_that_makes_no_sense_is_refused(directory, change):
     rewrite_manifest(directory, change)
     with pytest.raises(nearword.DamagedModel):
-        checked(Snapshot.open(directory))
+        open_checked(Snapshot.open(directory))
 
 
 def on_disk_index(path):

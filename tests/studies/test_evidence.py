@@ -15,7 +15,7 @@ from nearword.queries.evidence import evidence
 from nearword.queries.passages import LONGEST_PASSAGE, occurrences
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import train
-from nearword_trainer.kept_text import postings
+from nearword_trainer.kept_text import indexing as postings
 from support.models import random_model
 from support.service import client
 from support.topics import QUICK, topic_documents
@@ -83,7 +83,7 @@ def test_counts_agree_with_a_scan_and_a_sample_is_declared(model, monkeypatch):
     )
     found = evidence(model, "cat", "the")
     assert (found.together, found.sampled) == (expected, False)
-    monkeypatch.setattr(query, "SAMPLE", 50)
+    monkeypatch.setattr(query, "MAX_OCCURRENCES", 50)
     found = evidence(model, "cat", "the")
     assert found.sampled and found.together == pytest.approx(expected, rel=0.3)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nearword import InvalidRequest, Model, NearwordError, UnknownModel
-from nearword.lifecycle.integrity import checked
+from nearword.lifecycle.integrity import open_checked
 from nearword.store.manifest import read_manifest
 from nearword.store.snapshot import Snapshot
 from nearword_app.api.telemetry import Metrics, log
@@ -67,7 +67,7 @@ class ReloadingModel:
             log.error("Still serving %s version %s. %s", self._name, self.model.version, cause)
 
     def _load(self) -> Model:
-        return checked(Snapshot.open(self._directory), self._name)
+        return open_checked(Snapshot.open(self._directory), self._name)
 
     def _switch(self, model: Model) -> None:
         old, self.model = self.model, model

@@ -10,7 +10,7 @@ from typing import Any
 
 from nearword import InvalidRequest
 from nearword.figures import check_figure_path
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.queries.passages import Passage
 from nearword.stats.intervals import Interval
 from nearword_app.cli.terminal import log, printable
@@ -53,7 +53,7 @@ def show(
         print_lines(remarks)
     for field, warning in UNKNOWN_WORD_WARNINGS.items():
         if words := getattr(result, field, None):
-            log.warning("%s: %s", warning, some(words, 20))
+            log.warning("%s: %s", warning, abridged(words, 20))
 
 
 def print_json(result: Any) -> None:

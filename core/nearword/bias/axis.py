@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.bias.presets import Pair, presets, specific_words
-from nearword.index.scan import best
-from nearword.parts.replicates import saw
+from nearword.index.search import top_k
+from nearword.parts.replicates import has_vector
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.vectors.space import Space, lengths
@@ -123,7 +123,7 @@ def offsets(space: Space, rows: Ints) -> Floats:
     return space.unit(rows[:, 0]) - space.unit(rows[:, 1])
 
 
-def without(vectors: Floats, direction: Floats) -> Floats:
+def remove_direction(vectors: Floats, direction: Floats) -> Floats:
     """The vectors with their component along a unit `direction` removed."""
     return vectors - (vectors @ direction)[..., None] * direction
 
@@ -169,11 +169,11 @@ def most_skewed(space: Space, axis: Axis, neutral: Mask, count: int) -> tuple[In
     scores = space.cosines(axis.direction, slice(COMMON_WORDS))[rows]
     positive, negative = scores > 0, scores < 0
     return (
-        rows[positive][best(scores[positive], count)],
-        rows[negative][best(-scores[negative], count)],
+        rows[positive][top_k(scores[positive], count)],
+        rows[negative][top_k(-scores[negative], count)],
     )
 
 
 def _usable(space: Space, rows: Ints) -> Mask:
     """Which pairs have two trained vectors that differ."""
-    return saw(space, rows).all(axis=1) & (lengths(offsets(space, rows)) > NEGLIGIBLE)
+    return has_vector(space, rows).all(axis=1) & (lengths(offsets(space, rows)) > NEGLIGIBLE)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from nearword.bias.axis import NEGLIGIBLE, Pairs, find_axis, without
+from nearword.bias.axis import NEGLIGIBLE, Pairs, find_axis, remove_direction
 from nearword.bias.presets import Pair
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import interval_of, seen_unit
+from nearword.parts.replicates import interval_of, unit_or_nan
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.stats.intervals import Interval
 from nearword.vectors.space import lengths, normalised
@@ -31,6 +32,7 @@ class IndirectBias:
     missing: list[str]
 
 
+@type_checked
 def indirect_bias(
     model: LoadedModel, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
 ) -> IndirectBias:
@@ -42,7 +44,7 @@ def indirect_bias(
     return IndirectBias(
         score,
         interval_of(
-            model, score, lambda s: _share_due_to(seen_unit(s, rows), axis.direction_in(s))
+            model, score, lambda s: _share_due_to(unit_or_nan(s, rows), axis.direction_in(s))
         ),
         float((units[0] @ units[1]).clip(-1, 1)),
         axis.pairs,
@@ -52,7 +54,7 @@ def indirect_bias(
 
 
 def _share_due_to(units: Floats, direction: Floats) -> float | None:
-    similarity, rest = units[0] @ units[1], without(units, direction)
+    similarity, rest = units[0] @ units[1], remove_direction(units, direction)
     if not (abs(similarity) > NEGLIGIBLE and lengths(rest).min() > NEGLIGIBLE):
         return None
     first, second = normalised(rest)

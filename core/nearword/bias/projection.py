@@ -19,7 +19,8 @@ from nearword.figures.figure import (
     truncated,
 )
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import replicates_of, seen_unit
+from nearword.parts.replicates import replicates_of, unit_or_nan
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.stats.correlation import finite_or_none, pearson
 from nearword.stats.intervals import Interval, interval
@@ -76,6 +77,7 @@ class Projection:
         return scores_figure(self, DRAWN_FROM_EACH_END)
 
 
+@type_checked
 def projection(
     model: LoadedModel,
     words: Sequence[str],
@@ -149,7 +151,7 @@ def side_colour(score: float) -> str:
 
 def _replicate_scores(model: LoadedModel, rows: Ints, axis: Axis) -> Floats:
     """The words' scores, a row for each replicate, with NaN for a word that it never saw."""
-    scores = [seen_unit(space, rows) @ axis.direction_in(space) for space in replicates_of(model)]
+    scores = [unit_or_nan(space, rows) @ axis.direction_in(space) for space in replicates_of(model)]
     return np.array(scores).reshape(len(scores), len(rows))
 
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from nearword.bias.axis import NEGLIGIBLE
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import replicates_of, saw, seen_unit
+from nearword.parts.replicates import has_vector, replicates_of, unit_or_nan
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.stats.intervals import Interval, interval
 from nearword.stats.permutation import permutation_test
-from nearword.vectors.space import Known, Space
+from nearword.vectors.space import Space, WordLookup
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Weat:
     missing: list[str]
 
 
+@type_checked
 def weat(
     model: LoadedModel, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
 ) -> Weat:
@@ -80,7 +82,7 @@ def weat(
     )
 
 
-def _check_lists(known: dict[str, Known]) -> None:
+def _check_lists(known: dict[str, WordLookup]) -> None:
     """Refuse a list with no known word, and contrasted lists that share one."""
     for name, words in known.items():
         if not words.rows:
@@ -111,10 +113,10 @@ def _replicate_scores(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floa
 
     NaN for a target that it never saw, and for all if it saw no a or no b.
     """
-    a, b = a[saw(replicate, a)], b[saw(replicate, b)]
+    a, b = a[has_vector(replicate, a)], b[has_vector(replicate, b)]
     if not (len(a) and len(b)):
         return np.full(len(targets), np.nan)
-    return seen_unit(replicate, targets) @ _contrast(replicate, a, b)
+    return unit_or_nan(replicate, targets) @ _contrast(replicate, a, b)
 
 
 def _effect_size(scores: Floats, split: int) -> float | None:

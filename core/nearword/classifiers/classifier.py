@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.encoding import EncodedTexts, Reader, TermEncoder
+from nearword.classifiers.encoding import EncodedTexts, TermEncoder, TermTokenizer
 from nearword.classifiers.linear import LinearModel
 from nearword.classifiers.recurrent import BiLstmEnsemble
 from nearword.runtime.arrays import Floats
@@ -22,7 +22,7 @@ ARCHITECTURE = "bilstm+tfidf"
 Item = tuple[str, ...]
 
 
-class Verdicts(NamedTuple):
+class Predictions(NamedTuple):
     """A classifier's output: each text's log-probabilities, and the share of its words known."""
 
     log_probs: Floats
@@ -38,18 +38,18 @@ class Calibration(NamedTuple):
     mix: Floats
     offset: Floats
 
-    def apply(self, logits: Floats, coverage: Floats) -> Verdicts:
+    def apply(self, logits: Floats, coverage: Floats) -> Predictions:
         """Calibrate logits shaped [component, text, label]. With no known word, all labels tie."""
         log_probs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
         log_probs[coverage == 0] = -np.log(log_probs.shape[1])
-        return Verdicts(log_probs, coverage)
+        return Predictions(log_probs, coverage)
 
 
 @dataclass(frozen=True)
-class Classifier:
+class WordVectorClassifier:
     """A calibrated mix of BiLSTMs and a linear model, over a model's word vectors."""
 
-    most_explained: ClassVar[int] = 1_000
+    max_explained_words: ClassVar[int] = 1_000
 
     encoder: TermEncoder
     recurrent: BiLstmEnsemble
@@ -57,7 +57,7 @@ class Classifier:
     calibration: Calibration
 
     @classmethod
-    def open(cls, snapshot: Snapshot, space: Space, name: str) -> "Classifier":
+    def open(cls, snapshot: Snapshot, space: Space, name: str) -> "WordVectorClassifier":
         """Load the stored classifier called `name`, and check that its arrays fit together."""
         part = PREFIX + name
         meta = snapshot.meta(part)
@@ -94,13 +94,13 @@ class Classifier:
             **self.calibration._asdict(),
         }
 
-    def predict_terms(self, texts: Iterable[Sequence[str]]) -> Verdicts:
+    def predict_terms(self, texts: Iterable[Sequence[str]]) -> Predictions:
         """Classify texts that are already split into terms."""
         encoded = self.encoder.encode(texts)
         logits = component_logits(self.recurrent, self.linear, encoded)
         return self.calibration.apply(logits, encoded.coverage)
 
-    def verdicts(self, items: Sequence[Item]) -> Verdicts:
+    def predict_items(self, items: Sequence[Item]) -> Predictions:
         """Classify texts as they were typed."""
         tokenizer = self._tokenizer()
         return self.predict_terms(tokenizer.read(text) for (text,) in items)
@@ -109,15 +109,15 @@ class Classifier:
         """The words and marks that an explanation leaves out in turn."""
         return self._tokenizer().tokens(item[0])
 
-    def without_each(self, item: Item) -> Floats:
+    def leave_one_out(self, item: Item) -> Floats:
         """Log-probabilities with each of `words` left out in turn, and lastly with none."""
         tokenizer, words = self._tokenizer(), self.words(item)
         variants = (words[:at] + words[at + 1 :] for at in range(len(words) + 1))
         return self.predict_terms(map(tokenizer.terms, variants)).log_probs
 
-    def _tokenizer(self) -> Reader:
+    def _tokenizer(self) -> TermTokenizer:
         """A new tokenizer for each call, because it caches every token that it meets."""
-        return Reader(self.encoder.space.tokenizer)
+        return TermTokenizer(self.encoder.space.tokenizer)
 
 
 def component_logits(recurrent: BiLstmEnsemble, linear: LinearModel, texts: EncodedTexts) -> Floats:

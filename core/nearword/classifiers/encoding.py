@@ -33,7 +33,7 @@ PLAIN_RULE, TECHNICAL_RULE = (
 _fold = Tokenizer().fold
 
 
-class Reader:
+class TermTokenizer:
     """Splits text into a classifier's terms.
 
     `tokenizer` is the model's, and decides whether `usb-c` is one word.

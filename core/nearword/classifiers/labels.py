@@ -44,6 +44,6 @@ def log_odds(log_probs: Floats, sides: Ints) -> Floats:
     return positive - negative
 
 
-def likeliest(log_probs: Floats, coverage: Floats, default: int) -> Ints:
+def predicted_labels(log_probs: Floats, coverage: Floats, default: int) -> Ints:
     """Each text's predicted label, or `default` for a text with no known word."""
     return np.where(coverage > 0, log_probs.argmax(axis=1), default)

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from nearword.classifiers.classifier import PREFIX, Calibration, Item, Verdicts
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.classifier import PREFIX, Calibration, Item, Predictions
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.runtime.arrays import Floats
 from nearword.runtime.child_process import Remote
 from nearword.runtime.errors import check_limit
@@ -20,12 +20,12 @@ MAX_EXPLAINED_CHARACTERS = 4_000
 
 
 class TransformerClassifier:
-    """A fine-tuned transformer with the methods of `Classifier`.
+    """A fine-tuned transformer with the methods of `WordVectorClassifier`.
 
     Opening one starts nothing. Its process starts at the first question.
     """
 
-    most_explained: ClassVar[int] = 200
+    max_explained_words: ClassVar[int] = 200
 
     def __init__(self, snapshot: Snapshot, name: str) -> None:
         part = PREFIX + name
@@ -39,7 +39,7 @@ class TransformerClassifier:
         segment_ids = bool(meta.get("segment_ids"))
         self.remote = Remote(FACTORY, paths, segment_ids, purpose=f"The classifier {name!r}")
 
-    def verdicts(self, items: Sequence[Item]) -> Verdicts:
+    def predict_items(self, items: Sequence[Item]) -> Predictions:
         logits, coverage = self.remote.call("predict", list(items))
         logits[coverage == 0] = 0  # A model may make NaN of an empty text.
         self._check(logits.shape[1] == len(self._calibration.offset) and np.isfinite(logits).all())
@@ -49,12 +49,12 @@ class TransformerClassifier:
         check_limit("texts", sum(map(len, item)), MAX_EXPLAINED_CHARACTERS, "characters to explain")
         return [item[text][start:end] for text, start, end in _spans(item)]
 
-    def without_each(self, item: Item) -> Floats:
+    def leave_one_out(self, item: Item) -> Floats:
         variants = [
             (*item[:at], item[at][:start] + item[at][end:], *item[at + 1 :])
             for at, start, end in _spans(item)
         ]
-        return self.verdicts([*variants, item]).log_probs
+        return self.predict_items([*variants, item]).log_probs
 
     def _check(self, consistent: object) -> None:
         if not consistent:
@@ -63,5 +63,5 @@ class TransformerClassifier:
 
 def _spans(item: Item) -> list[tuple[int, int, int]]:
     """Each word and mark of an item, as its text's index and its character offsets."""
-    tokenizer = Reader(Tokenizer())
+    tokenizer = TermTokenizer(Tokenizer())
     return [(at, *span) for at, text in enumerate(item) for span in tokenizer.spans(text)]

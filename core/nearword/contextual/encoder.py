@@ -4,17 +4,19 @@ import os
 from typing import Self
 
 from nearword.files.hub import DEFAULT_TRANSFORMER, locate, public_name
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.child_process import Remote
 
 
 class RemoteEncoder:
     """A pretrained encoder, run in a child process. `nearword.Transformer` adds the queries."""
 
+    @type_checked
     def __init__(self, name: str | os.PathLike[str] = DEFAULT_TRANSFORMER) -> None:
         source = locate(name)
         self.name = public_name(source)
         self.remote = Remote(
-            "nearword.neural.contextual:Contextual", source, purpose="The transformer"
+            "nearword.neural.contextual:MaskedTransformer", source, purpose="The transformer"
         )
 
     def __enter__(self) -> Self:

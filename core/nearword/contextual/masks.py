@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nearword.contextual.encoder import RemoteEncoder
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
 from nearword.text.spans import check_unicode
 
@@ -48,6 +49,7 @@ class FilledMasks:
     cut: bool
 
 
+@type_checked
 def fill_mask(
     transformer: RemoteEncoder,
     text: str,
@@ -59,7 +61,7 @@ def fill_mask(
 
     `targets` are the only words to score. `k` defaults to all of those, or else to 5.
     """
-    if targets is not None and (isinstance(targets, str) or not targets):
+    if targets is not None and not targets:
         raise InvalidRequest("targets must be a list of one or more words.", "targets")
     check_unicode("text", [text])
     check_unicode("targets", targets or [])

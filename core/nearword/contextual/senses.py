@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.contextual.encoder import RemoteEncoder
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.passages import Match, Passage, quote
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
 from nearword.stats.clustering import cluster, relabel_by_size
@@ -53,6 +54,7 @@ class Senses:
     senses: list[Sense]
 
 
+@type_checked
 def senses(
     transformer: RemoteEncoder,
     model: LoadedModel,
@@ -125,7 +127,7 @@ def _typical_words(stored: StoredText, space: Space, contexts: Ints) -> list[str
     expected = np.count_nonzero(contexts != NO_WORD) * (stored.counts[rows] / stored.size)
     scores = np.log(seen / expected) * np.log(seen)
     rows, scores = rows[scores > 0], scores[scores > 0]
-    return [space.vocabulary[row] for row in rows[best(scores, TYPICAL_WORDS)].tolist()]
+    return [space.vocabulary[row] for row in rows[top_k(scores, TYPICAL_WORDS)].tolist()]
 
 
 def _varied_examples(passages: list[Passage], count: int) -> list[Passage]:

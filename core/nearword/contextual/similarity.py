@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nearword.contextual.encoder import RemoteEncoder
 from nearword.queries.passages import MARGIN
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.text.spans import check_unicode, spans_of
 from nearword.vectors.space import normalised
@@ -47,6 +48,7 @@ class ContextualSimilarity:
     scores: list[list[float]]
 
 
+@type_checked
 def similarity(
     transformer: RemoteEncoder, word: str, sentences: Sequence[str], *, layer: int | None = None
 ) -> ContextualSimilarity:
@@ -54,8 +56,6 @@ def similarity(
 
     Layer 0 is the input's, which knows no context. The default is the last.
     """
-    if isinstance(sentences, str):
-        raise InvalidRequest("sentences is one string; give a list of sentences.", "sentences")
     check_unicode("word", [word])
     check_unicode("sentences", sentences)
     if not (word := word.strip()):

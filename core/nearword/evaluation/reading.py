@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from nearword.files.columns import list_columns
-from nearword.files.finding import StrPath, some
+from nearword.files.finding import StrPath, abridged
 from nearword.files.header import SmallTable
 from nearword.files.ratings import rated_pairs, without_comments
 from nearword.files.rows import Row, column_kinds
@@ -81,7 +81,7 @@ def _analogies(table: SmallTable, places: list[int] | None, sections: dict[int, 
         raise _not_a_test(table.file)
     if left_out:
         logging.getLogger("nearword").warning(
-            f"{table.file}: left out {some(left_out)}: not four words."
+            f"{table.file}: left out {abridged(left_out)}: not four words."
         )
     return Analogies(categories)
 

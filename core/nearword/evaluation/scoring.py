@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from nearword.evaluation.answering import METHODS, answered_correctly
+from nearword.evaluation.analogies import METHODS, answered_correctly
 from nearword.evaluation.reading import Analogies, RatedPairs, read_test
 from nearword.files.finding import StrPath
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints, Mask
 from nearword.runtime.errors import check_at_least
 from nearword.stats.correlation import finite_or_none, pearson, spearman
@@ -103,6 +104,7 @@ class _CaselessVocabulary:
         return next((self._rows[s] for s in spellings if s in self._rows), -1)
 
 
+@type_checked
 def evaluate(
     model: LoadedModel,
     files: StrPath | Sequence[StrPath],
@@ -117,6 +119,7 @@ def evaluate(
     return evaluate_models([model], files, max_rank=max_rank, encoding=encoding)
 
 
+@type_checked
 def evaluate_models(
     models: Sequence[LoadedModel],
     files: StrPath | Sequence[StrPath],

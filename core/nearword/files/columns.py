@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidFile
 
 MOST_LISTED = 40
@@ -23,7 +23,7 @@ def has_columns(columns: Sequence[str], wanted: Sequence[str]) -> bool:
 
 def list_columns(columns: Sequence[str]) -> str:
     """The non-empty names, as a list short enough for a message."""
-    return some([column for column in columns if column], MOST_LISTED)
+    return abridged([column for column in columns if column], MOST_LISTED)
 
 
 def find_column(file: str, columns: Sequence[str], name: str) -> int:

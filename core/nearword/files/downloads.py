@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from nearword.files.source import naming
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidFile, WriteRefused, check_choice
 from nearword.runtime.progress import Progress, Step, silent
 
@@ -116,6 +117,7 @@ def fetched_files(name: str) -> list[Path]:
     return [data_folder() / d.path for d in _downloads(name) if d.is_in(data_folder())]
 
 
+@type_checked
 def fetch(name: str, *, progress: Progress = silent) -> Path:
     """Download a data set unless it is in the cache, and return its file or folder."""
     downloads, folder = _downloads(name), data_folder()

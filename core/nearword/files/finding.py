@@ -29,7 +29,7 @@ def find_sources(paths: Iterable[StrPath]) -> list[Source]:
     """
     sources = []
     for path in (os.fspath(given) for given in paths):
-        found = [member for source in expand(path) for member in _unpack(source)]
+        found = [member for source in expand_path(path) for member in _unpack(source)]
         if not found:
             raise InvalidFile(f"{path} holds no files to read. Check the path.")
         sources += found
@@ -43,14 +43,14 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
     exact = [source for source in chosen if source.name == f"{Path(path)}/{member}"]
     if len(exact or chosen) == 1:
         return (exact or chosen)[0]
-    names = some([source.name.removeprefix(f"{Path(path)}/") for source in chosen or sources])
+    names = abridged([source.name.removeprefix(f"{Path(path)}/") for source in chosen or sources])
     if not chosen:
         raise InvalidFile(f"{path} has no member {member!r}. It holds {names}.", "member")
     remedy = "Choose one with --member" if str(path).lower().endswith(".zip") else "Name one"
     raise InvalidFile(f"{path} holds several files: {names}. {remedy}.", "member")
 
 
-def some(names: Sequence[str], most: int = 10) -> str:
+def abridged(names: Sequence[str], most: int = 10) -> str:
     """Join names for a message, showing at most `most` and counting the rest."""
     shown = ", ".join(_shortened(" ".join(name.split())) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
@@ -61,7 +61,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
 
 
-def expand(path: str) -> list[Source]:
+def expand_path(path: str) -> list[Source]:
     """The files that one path names, with archives left unopened."""
     if path == "-":
         return [_spooled("standard input", lambda: nullcontext(sys.stdin.buffer))]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from nearword.files.columns import column_key, find_column, has_columns, list_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.files.rows import (
     COMMENT,
     MISSING_VALUE,
@@ -136,7 +136,7 @@ def find_start(rows: Sequence[Row], names: Sequence[str] = ()) -> int:
 def report_title(file: str, rows: Sequence[Row]) -> None:
     """Warn that these rows above a table were left out."""
     if title := [row for row in rows if row.filled and not COMMENT.match(row.cells[0])]:
-        log.warning(f"{file}: took {some(list(map(_quoted, title)), 3)} for a title.")
+        log.warning(f"{file}: took {abridged(list(map(_quoted, title)), 3)} for a title.")
 
 
 def headings_among(names: Sequence[str]) -> Sequence[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import combinations, pairwise
 
 from nearword.files.columns import column_key, list_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.files.header import RATING_HEADING, SmallTable, is_heading
 from nearword.files.rows import MISSING_VALUE, Row, column_kinds, number
 from nearword.runtime.errors import InvalidFile
@@ -55,7 +55,7 @@ def rated_pairs(
     if not strict and len(pairs) <= len(left_out):
         return []
     if pairs and left_out:
-        log.warning(f"{table.file}: left out {some(left_out)}: not two words and a number.")
+        log.warning(f"{table.file}: left out {abridged(left_out)}: not two words and a number.")
     return pairs
 
 

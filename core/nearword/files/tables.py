@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, Unpack
 
-from nearword.files.columns import find_column
+from nearword.files.columns import find_column, has_columns, list_columns
 from nearword.files.delimited import DelimitedTable
 from nearword.files.finding import StrPath, find_source
 from nearword.files.header import headings_among
@@ -20,7 +20,7 @@ from nearword.files.parquet import ParquetTable
 from nearword.files.rows import Row, find_separator, is_regular_table, split_rows
 from nearword.files.source import Decoding, Source, find_codec
 from nearword.files.workbooks import WORKBOOK_SUFFIXES, as_delimited
-from nearword.runtime.errors import TooLarge
+from nearword.runtime.errors import InvalidFile, TooLarge
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -101,3 +101,34 @@ def _is_parquet(head: bytes) -> bool:
 
 def _is_json(head: bytes) -> bool:
     return bool(JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))
+
+
+def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8") -> list[str]:
+    """Read a table's `column` (by default `text`), or else each line that is not blank."""
+    source = find_source(path)
+    if column is None and not is_table(source):
+        with source.open_text(encoding=encoding) as lines:
+            texts = [line.strip() for line in lines if not line.isspace()]
+    else:
+        table = open_table(source, needs=[column] if column else [], encoding=encoding)
+        if column is None and not has_columns(table.columns, ["text"]):
+            raise InvalidFile(
+                f"{source.name} is a table. Name its column of text with --text-column: "
+                f"{list_columns(table.columns)}.",
+                "text_column",
+            )
+        texts = [text for (text,) in table.rows([column or "text"])]
+    if not texts:
+        raise InvalidFile(f"{source.name} holds no texts. Check the file.", "texts")
+    return texts
+
+
+def read_text_pairs(
+    path: str, *, column: str | None, pair_column: str, encoding: str = "utf-8"
+) -> tuple[list[str], list[str]]:
+    """Read pairs of texts from a table, as a list of the first and a list of the second."""
+    source, columns = find_source(path), [column or "text", pair_column]
+    rows = list(open_table(source, needs=columns, encoding=encoding).rows(columns))
+    if not rows:
+        raise InvalidFile(f"{source.name} holds no texts. Check the file.", "texts")
+    return [first for first, _ in rows], [second for _, second in rows]

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from nearword.files.columns import cell_text, has_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.files.source import Source
 from nearword.runtime.errors import InvalidFile
 
@@ -36,7 +36,7 @@ def as_delimited(source: Source, needs: Sequence[str] = ()) -> Source:
     title, *others = fitting or [*sheets] or [""]
     if others:
         logging.getLogger("nearword").warning(
-            f"{source.name}: read the sheet {title} and not {some(others)}. "
+            f"{source.name}: read the sheet {title} and not {abridged(others)}. "
             "To read another, move it to the front or save it as a file of its own."
         )
     content = _tab_separated(sheets.get(title, []))

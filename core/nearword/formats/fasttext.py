@@ -19,7 +19,7 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword.text.ngrams import LONGEST_NGRAM, Scheme
+from nearword.text.ngrams import LONGEST_NGRAM, NgramScheme
 from nearword.vectors.subwords import subword_files
 
 MAGIC = struct.pack("<i", 793712314)
@@ -110,7 +110,7 @@ def read_fasttext(
     return ImportedVectors(words, vectors, counts if descending else None, files)
 
 
-def _scheme(name: str, header: _FastTextHeader, encoding: str) -> Scheme | None:
+def _scheme(name: str, header: _FastTextHeader, encoding: str) -> NgramScheme | None:
     shortest = max(1, header.shortest)
     if header.longest < shortest or not header.buckets:
         return None
@@ -119,15 +119,15 @@ def _scheme(name: str, header: _FastTextHeader, encoding: str) -> Scheme | None:
             f"{name} has n-grams of {header.longest:,} characters, and nearword reads up to "
             f"{LONGEST_NGRAM}. Import its .vec file."
         )
-    return Scheme(shortest, header.longest, header.buckets, encoding)
+    return NgramScheme(shortest, header.longest, header.buckets, encoding)
 
 
 def _with_ngrams(
-    spellings: list[bytes], word_rows: Floats, scheme: Scheme, buckets: Floats
+    spellings: list[bytes], word_rows: Floats, scheme: NgramScheme, buckets: Floats
 ) -> Floats:
     """Each word's vector: the mean of its own row and its n-grams' rows."""
     bags = scheme.hashed(spellings)
-    bags = bags.keeping(np.repeat([word != END_OF_LINE for word in spellings], bags.sizes))
+    bags = bags.filtered(np.repeat([word != END_OF_LINE for word in spellings], bags.sizes))
     return (word_rows + bags.sums(buckets)) / (1 + bags.sizes[:, None]).astype(np.float32)
 
 

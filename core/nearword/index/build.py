@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from nearword.index import compressed
-from nearword.index.scan import scan, without_self
-from nearword.index.search import SearchParams, faiss_search
+from nearword.index.search import SearchParams, faiss_search, scan, without_self
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Content, Draft

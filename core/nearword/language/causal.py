@@ -6,6 +6,7 @@ from typing import Self
 
 from nearword.files.hub import locate, public_name
 from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.child_process import Remote
 
 PRETRAINED = "pretrained"
@@ -19,6 +20,7 @@ class CausalModel(LanguageModel):
     its own that lasts until `close`.
     """
 
+    @type_checked
     def __init__(self, name: str | os.PathLike[str]) -> None:
         source = locate(name)
         super().__init__(PRETRAINED, "piece", public_name(source))

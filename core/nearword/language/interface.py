@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least
 
-HOTTEST = 10
+MAX_TEMPERATURE = 10
 # The bound of a random seed: small enough to survive JavaScript and to be typed again.
 SEED_LIMIT = 1 << 31
 # Caps the mean surprisal: a much larger perplexity would overflow a float, and JSON.
@@ -99,19 +100,20 @@ class LanguageModel(ABC):
     def __init__(self, name: str, unit: str, trained_on: str) -> None:
         self._identity = name, unit, trained_on
 
+    @type_checked
     def lm_score(self, texts: Sequence[str]) -> Surprisals:
         """Each token's surprisal in bits, and the perplexity."""
-        if isinstance(texts, str):
-            raise InvalidRequest("texts is one string; give a list of texts.", "texts")
         results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in self._score(texts)]
         overall = _perplexity([token for result in results for token in result.tokens])
         return Surprisals(*self._identity, overall, results)
 
+    @type_checked
     def lm_next(self, text: str = "", k: int = 10) -> NextTokens:
         """The `k` tokens that are likeliest to follow `text`."""
         check_at_least("k", k, 1)
         return NextTokens(*self._identity, *self._next(text, k))
 
+    @type_checked
     def lm_generate(
         self,
         text: str = "",
@@ -122,9 +124,10 @@ class LanguageModel(ABC):
     ) -> Generated:
         """Continue `text`. A temperature of 0 always takes the likeliest token."""
         check_at_least("max_tokens", max_tokens, 1)
-        if not 0 <= temperature <= HOTTEST:
+        if not 0 <= temperature <= MAX_TEMPERATURE:
             raise InvalidRequest(
-                f"temperature is {temperature}; give a number from 0 to {HOTTEST}.", "temperature"
+                f"temperature is {temperature}; give a number from 0 to {MAX_TEMPERATURE}.",
+                "temperature",
             )
         seed = secrets.randbelow(SEED_LIMIT) if seed is None else seed
         check_at_least("seed", seed, 0)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal, sample_token
 from nearword.language.lstm import Lstm, LstmState
 from nearword.language.tokenizer import END, SPECIAL, UNKNOWN, LineTokenizer
@@ -22,7 +22,7 @@ ARCHITECTURE = "tied-lstm"
 MAX_WEIGHT = 1e4
 
 
-class StoredModel(LanguageModel):
+class StoredLanguageModel(LanguageModel):
     """An LSTM language model that is stored as a part of a model. It needs no torch."""
 
     def __init__(self, name: str, meta: dict[str, Any], tokens: list[str], lstm: Lstm) -> None:
@@ -33,7 +33,7 @@ class StoredModel(LanguageModel):
         self._ids = {token: token_id for token_id, token in enumerate(tokens) if token_id != END}
 
     @classmethod
-    def open(cls, snapshot: Snapshot, name: str) -> "StoredModel":
+    def open(cls, snapshot: Snapshot, name: str) -> "StoredLanguageModel":
         """Load the language model called `name`, and check that its files fit together."""
         part = PREFIX + name
         meta, tokens = snapshot.meta(part), snapshot.json(part, "tokens")
@@ -66,7 +66,7 @@ class StoredModel(LanguageModel):
 
     def _next(self, text: str, k: int) -> tuple[list[NextToken], float]:
         probabilities = np.exp(self._lstm.predict(self._state_after(text).hidden)[0])
-        top = best(probabilities, k, [UNKNOWN]).tolist()
+        top = top_k(probabilities, k, [UNKNOWN]).tolist()
         tokens = [NextToken(self._tokens[at], float(probabilities[at])) for at in top]
         return tokens, float(probabilities[UNKNOWN])
 

@@ -21,8 +21,8 @@ from nearword.bias.axis import (
     find_axis,
     most_skewed,
     neutral_mask,
+    remove_direction,
     usable_pairs,
-    without,
 )
 from nearword.bias.presets import Pair, equalized_pairs
 from nearword.bias.projection import direct_bias
@@ -31,6 +31,7 @@ from nearword.files.finding import StrPath
 from nearword.index.build import INDEX_KINDS
 from nearword.model import Model
 from nearword.parts.publishing import publishing, put_vectors
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.runtime.progress import Progress, silent
@@ -89,7 +90,7 @@ class _HardDebias:
 
     def vectors(self, rows: Ints) -> Floats:
         units = self.space.unit(rows)
-        rest = without(units, self.direction)
+        rest = remove_direction(units, self.direction)
         # What is left of a word that lay on the axis is rounding error, not a direction.
         rest[lengths(rest) < NEGLIGIBLE] = 0
         vectors = np.where(self.neutral[rows, None], normalised(rest), units)
@@ -100,12 +101,13 @@ class _HardDebias:
 
     def _equalize(self, pair: Ints) -> tuple[Floats, Floats]:
         first, second = self.space.unit(pair)
-        middle = without((first + second) / 2, self.direction)
+        middle = remove_direction((first + second) / 2, self.direction)
         side = -1 if (first - second) @ self.direction < 0 else 1
         offset = side * np.sqrt(np.maximum(0, 1 - middle @ middle)) * self.direction
         return middle + offset, middle - offset
 
 
+@type_checked
 def debias(
     model: Model,
     out: StrPath | None = None,

@@ -8,10 +8,11 @@ import numpy as np
 import regex
 
 from nearword.contextual.encoder import RemoteEncoder
-from nearword.files.finding import StrPath, some
+from nearword.files.finding import StrPath, abridged
 from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 from nearword.runtime.progress import Progress, Step, silent
@@ -27,6 +28,7 @@ PHRASE_JOINER = regex.compile(r"(?<=[^_])_(?=[^_])")
 log = logging.getLogger("nearword")
 
 
+@type_checked
 def distil(
     transformer: RemoteEncoder,
     vocabulary: Model,
@@ -88,7 +90,7 @@ def _encode_words(
         progress(Step("Distilling", start, len(words)))
         chunk = [PHRASE_JOINER.sub(" ", word) for word in words[start : start + BATCH_SIZE]]
         encodable[start : start + len(chunk)], found = transformer.remote.call(
-            "alone", chunk, layer
+            "embed_words", chunk, layer
         )
         vectors[filled : filled + len(found)] = found
         filled += len(found)
@@ -100,5 +102,7 @@ def _encode_words(
             "vocabulary",
         )
     if lost := [words[row] for row in np.flatnonzero(~encodable)]:
-        log.warning("Left out %s that the transformer cannot spell: %s", len(lost), some(lost, 10))
+        log.warning(
+            "Left out %s that the transformer cannot spell: %s", len(lost), abridged(lost, 10)
+        )
     return np.flatnonzero(encodable), vectors[:filled]

@@ -9,12 +9,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
-from nearword.files.finding import StrPath, some
+from nearword.files.finding import StrPath, abridged
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.model import Model
 from nearword.queries.neighbors import rank_limit
 from nearword.queries.synonyms import SynonymOptions, synonyms
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, WriteRefused, check_choice
 from nearword.runtime.progress import Progress, silent
 from nearword.store.output_file import check_new_file
@@ -31,6 +32,7 @@ FORMATS = (*WRITERS, "solr")
 NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
 
 
+@type_checked
 def export(
     model: Model,
     out: StrPath,
@@ -86,7 +88,7 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
     found = synonyms(model, progress=progress, **options)
     log = logging.getLogger("nearword")
     if found.missing:
-        log.warning("Not in the vocabulary: %s", some(found.missing))
+        log.warning("Not in the vocabulary: %s", abridged(found.missing))
     rules = {r.word: [other.word for other in r.synonyms] for r in found.results if r.synonyms}
     if not rules:
         log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")

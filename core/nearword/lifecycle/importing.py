@@ -17,6 +17,7 @@ from nearword.formats.text import read_text
 from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
 from nearword.runtime.progress import Progress, Step, silent
@@ -25,6 +26,7 @@ from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.subwords import PART as SUBWORDS
 
 
+@type_checked
 def import_vectors(
     file: StrPath,
     out: StrPath,

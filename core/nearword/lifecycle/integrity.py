@@ -11,6 +11,7 @@ from nearword.index.build import build_index
 from nearword.model import Model, load
 from nearword.parts.kinds import KINDS, PartKind, Policy, kind_of
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import DamagedModel
 from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Draft
@@ -46,6 +47,7 @@ class Verification:
     repaired: list[Fault]
 
 
+@type_checked
 def verify(
     directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = silent
 ) -> Verification:
@@ -62,6 +64,7 @@ def verify(
     return replace(_inspect(Path(directory)), repaired=found.faults)
 
 
+@type_checked
 def rollback(directory: str | os.PathLike[str]) -> Model:
     """Make the previous version the present one. A second rollback undoes the first."""
     with restored_model(Path(directory)) as restored:
@@ -74,7 +77,7 @@ def rollback(directory: str | os.PathLike[str]) -> Model:
     return load(directory)
 
 
-def checked(snapshot: Snapshot, name: str | None = None) -> Model:
+def open_checked(snapshot: Snapshot, name: str | None = None) -> Model:
     """Open a model after checking every checksum and part, as a server does before it answers."""
     snapshot.check_checksums()
     model = Model(snapshot, name)

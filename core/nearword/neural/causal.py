@@ -10,7 +10,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM
 
 from nearword.files.hub import public_name
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.language.interface import sample_token
 from nearword.neural import pretrained
 from nearword.runtime.errors import UnknownModel
@@ -59,7 +59,7 @@ class CausalTransformer:
         """The `k` likeliest next pieces with their probabilities, and the unknown piece's."""
         ids = self._prompt(text)[-self._window :]
         probabilities = self._run(ids, logits_to_keep=1).logits[0, -1].softmax(-1).numpy()
-        top = best(probabilities[: len(self._tokenizer)], k, self._unknown).tolist()
+        top = top_k(probabilities[: len(self._tokenizer)], k, self._unknown).tolist()
         before = ids[-DECODING_CONTEXT:]
         tokens = [(self._decode_after(before, [n]), float(probabilities[n])) for n in top]
         return tokens, float(probabilities[self._unknown].sum())

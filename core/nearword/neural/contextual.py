@@ -32,7 +32,7 @@ class _InputWindow(NamedTuple):
     cut: bool
 
 
-class Contextual:
+class MaskedTransformer:
     """A masked language model, which `nearword.Transformer` hosts in a child process."""
 
     def __init__(self, source: str) -> None:
@@ -74,7 +74,7 @@ class Contextual:
             "cut": [window.cut for window in windows],
         }
 
-    def alone(self, words: list[str], layer: int) -> tuple[Mask, Floats]:
+    def embed_words(self, words: list[str], layer: int) -> tuple[Mask, Floats]:
         """Embed words without context: which of them can be tokenized, and those words' vectors."""
         # RoBERTa's pieces include the space before a word.
         encoded = self._encode([f" {word}" for word in words])["input_ids"]

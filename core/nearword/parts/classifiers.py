@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from nearword.classifiers.classifier import PREFIX, Classifier, Item, Verdicts, classifiers_in
+from nearword.classifiers.classifier import (
+    PREFIX,
+    Item,
+    Predictions,
+    WordVectorClassifier,
+    classifiers_in,
+)
 from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats
@@ -22,14 +28,14 @@ class TextClassifier(Protocol):
     An explanation reads a text again for each of its words, so their number is limited.
     """
 
-    most_explained: ClassVar[int]
+    max_explained_words: ClassVar[int]
 
-    def verdicts(self, items: Sequence[Item]) -> Verdicts: ...
+    def predict_items(self, items: Sequence[Item]) -> Predictions: ...
 
     def words(self, item: Item) -> list[str]:
         """The words and marks that can be left out, as typed."""
 
-    def without_each(self, item: Item) -> Floats:
+    def leave_one_out(self, item: Item) -> Floats:
         """Log-probabilities with each of `words` left out in turn, and lastly with none."""
 
 
@@ -44,14 +50,14 @@ def open_classifier(model: LoadedModel, name: str) -> TextClassifier:
         raise model.snapshot.damaged(f"the classifier {name!r} is not described")
     if needs_torch(model, name):
         return TransformerClassifier(model.snapshot, name)
-    return Classifier.open(model.snapshot, model.space, name)
+    return WordVectorClassifier.open(model.snapshot, model.space, name)
 
 
 def needs_torch(model: LoadedModel, name: str) -> bool:
     return model.snapshot.meta(PREFIX + name).get("architecture") == TRANSFORMER
 
 
-def choose(model: LoadedModel, name: str | None) -> str:
+def choose_classifier(model: LoadedModel, name: str | None) -> str:
     """The name of the classifier that should answer, or an error that lists those there are.
 
     With no `name`, it is the only one besides `sentiment`, or else `sentiment`.

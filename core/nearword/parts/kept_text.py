@@ -18,7 +18,7 @@ from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import MissingPart
 
 PART = "text"
-LONGEST_STRETCH = 4096
+MAX_ANCHOR_GAP = 4096
 MAX_METADATA_LENGTH = 1000
 NO_WORD = -1
 

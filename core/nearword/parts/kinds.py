@@ -19,7 +19,7 @@ import numpy as np
 from nearword.classifiers.classifier import PREFIX as CLASSIFIER_PREFIX
 from nearword.index.search import Index
 from nearword.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
-from nearword.language.stored import StoredModel
+from nearword.language.stored import StoredLanguageModel
 from nearword.parts.classifiers import open_classifier, retraining_remedy
 from nearword.parts.contexts import CONTEXT_VECTORS, DIMENSIONS, context_vectors, named_dimensions
 from nearword.parts.kept_text import PART as TEXT
@@ -95,8 +95,8 @@ class PartKind:
         return f"The new model lacks {title}: {cause.rstrip('.')}. {remedy}"
 
 
-def open_language_model(model: LoadedModel, name: str) -> StoredModel:
-    return StoredModel.open(model.snapshot, name)
+def open_language_model(model: LoadedModel, name: str) -> StoredLanguageModel:
+    return StoredLanguageModel.open(model.snapshot, name)
 
 
 def _check_vectors(model: LoadedModel, space: Space) -> None:

@@ -33,14 +33,14 @@ def required_replicates(model: LoadedModel, param: str) -> list[Space]:
     return replicates
 
 
-def saw(replicate: Space, rows: int | slice | list[int] | Ints) -> Mask:
+def has_vector(replicate: Space, rows: int | slice | list[int] | Ints) -> Mask:
     """Whether each word occurred in the replicate's documents. If not, its vector is zero."""
     return replicate.norms[rows] > 0
 
 
-def seen_unit(replicate: Space, rows: list[int] | Ints) -> Floats:
+def unit_or_nan(replicate: Space, rows: list[int] | Ints) -> Floats:
     """Unit vectors, with NaN for a word never seen, so that `interval` leaves its scores out."""
-    return np.where(saw(replicate, rows)[..., None], replicate.unit(rows), np.nan)
+    return np.where(has_vector(replicate, rows)[..., None], replicate.unit(rows), np.nan)
 
 
 def interval_of(

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import check_at_least, check_choice
 from nearword.vectors.space import Space, Term, composed_words, normalised, unit_vectors
@@ -55,6 +56,7 @@ class Analogy:
     composed: list[str] = field(default_factory=list)
 
 
+@type_checked
 def analogy(
     model: LoadedModel,
     a: str,
@@ -74,7 +76,7 @@ def analogy(
     space = model.space
     question = [space.term(a, "a"), space.term(b, "b"), space.term(c, "c")]
     scores = _scores(space, question, method)
-    rows = best(scores, k, exclude=_rows(question))
+    rows = top_k(scores, k, exclude=_rows(question))
     answers = [ScoredWord(space.vocabulary[row], float(scores[row])) for row in rows]
     if not (controls and answers):
         return Analogy(answers, composed=composed_words(question))
@@ -113,5 +115,5 @@ def _controls(space: Space, question: list[Term], answer: int) -> Controls:
 
 
 def _top_word(space: Space, scores: Floats, exclude: Collection[int]) -> ScoredWord:
-    (row,) = best(scores, 1, exclude)
+    (row,) = top_k(scores, 1, exclude)
     return ScoredWord(space.vocabulary[row], float(scores[row]))

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearword.classifiers.classifier import Item, classifiers_in
-from nearword.classifiers.labels import likeliest, log_odds, polarity
+from nearword.classifiers.labels import log_odds, polarity, predicted_labels
 from nearword.classifiers.recurrent import sigmoid
 from nearword.parts.classifiers import (
     SENTIMENT,
     TextClassifier,
-    choose,
+    choose_classifier,
     needs_torch,
     open_classifier,
 )
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest, check_limit
 
@@ -62,6 +63,7 @@ class Classification:
     predictions: list[Prediction]
 
 
+@type_checked
 def sentiment(
     model: LoadedModel,
     texts: Sequence[str],
@@ -75,6 +77,7 @@ def sentiment(
     return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
 
 
+@type_checked
 def classify(
     model: LoadedModel,
     texts: Sequence[str],
@@ -87,7 +90,7 @@ def classify(
 
     For a classifier of pairs, `text_pairs` holds the second text of each pair.
     """
-    name = choose(model, classifier)
+    name = choose_classifier(model, classifier)
     predictor, meta = (
         model.opened(open_classifier, name),
         classifiers_in(model.snapshot.manifest)[name],
@@ -97,19 +100,19 @@ def classify(
     sides = polarity(labels)
     if explain:
         count = sum(len(predictor.words(item)) for item in items)
-        check_limit("texts", count, predictor.most_explained, "words and marks to explain")
+        check_limit("texts", count, predictor.max_explained_words, "words and marks to explain")
 
     predictions = []
     for start in range(0, len(items), BATCH_SIZE):
         batch = items[start : start + BATCH_SIZE]
-        log_probabilities, coverage = predictor.verdicts(batch)
+        log_probabilities, coverage = predictor.predict_items(batch)
         positive = (
             [None] * len(batch)
             if sides is None
             else sigmoid(log_odds(log_probabilities, sides)).tolist()
         )
         for at, label in enumerate(
-            likeliest(log_probabilities, coverage, meta["default_label"]).tolist()
+            predicted_labels(log_probabilities, coverage, meta["default_label"]).tolist()
         ):
             towards = np.where(np.arange(len(labels)) == label, 1, -1) if sides is None else sides
             predictions.append(
@@ -134,9 +137,6 @@ def _items(
 
     `pairs` is None for an attached transformer, which does not say what it was trained on.
     """
-    for param, given in {"texts": texts, "text_pairs": text_pairs}.items():
-        if isinstance(given, str):
-            raise InvalidRequest(f"{param} is one string; give a list of texts.", param)
     if text_pairs is None:
         if pairs:
             raise InvalidRequest(
@@ -165,5 +165,5 @@ def _effects(predictor: TextClassifier, item: Item, sides: Ints) -> list[WordEff
     words = predictor.words(item)
     if not words:
         return []
-    *without, whole = log_odds(predictor.without_each(item), sides).tolist()
+    *without, whole = log_odds(predictor.leave_one_out(item), sides).tolist()
     return [WordEffect(word, whole - odds) for word, odds in zip(words, without, strict=True)]

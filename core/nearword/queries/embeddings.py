@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.space import composed_words, normalised
 
@@ -33,13 +33,12 @@ class Embeddings:
     composed: list[list[str]]
 
 
+@type_checked
 def embed(model: LoadedModel, texts: Sequence[str]) -> Embeddings:
     """The frequency-weighted mean of each text's word vectors, scaled to length 1.
 
     Common words weigh less, and word order is ignored. With no known word the vector is zero.
     """
-    if isinstance(texts, str):
-        raise InvalidRequest("texts is one string; give a list of texts.", "texts")
     space = model.space
     find = cache(space.find)
     means = np.zeros((len(texts), space.dim), np.float32)

@@ -5,10 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.passages import Passage, quote
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.vectors.space import Space
@@ -16,7 +17,7 @@ from nearword.vectors.space import Space
 # Two words are together when they are on one line, at most this many kept words apart.
 COOCCURRENCE_WINDOW = 20
 # A commoner word is judged by a random sample of this many of its occurrences.
-SAMPLE = 20_000
+MAX_OCCURRENCES = 20_000
 PASSAGES_PER_CONTEXT = 2
 SPARE_CANDIDATES = 20
 
@@ -81,6 +82,7 @@ class _Occurrences:
         return np.unique(self.windows[self.windows != NO_WORD], return_counts=True)
 
 
+@type_checked
 def evidence(
     model: LoadedModel, a: str, b: str | None = None, *, k: int = 10, contexts: int = 10
 ) -> Evidence:
@@ -101,7 +103,7 @@ def evidence(
         raise InvalidRequest(f"a and b are both {a!r}. Leave b out for its concordance.", "b")
     b, count_b = space.vocabulary[row_b], int(stored.counts[row_b])
     near_a, near_b = (
-        _occurrences(stored, row, SAMPLE, COOCCURRENCE_WINDOW) for row in (row_a, row_b)
+        _occurrences(stored, row, MAX_OCCURRENCES, COOCCURRENCE_WINDOW) for row in (row_a, row_b)
     )
     rarer, other = (near_a, row_b) if row_a > row_b else (near_b, row_a)
     pairs = rarer.pairs_with(other)
@@ -113,7 +115,7 @@ def evidence(
     apart = near_a.apart_from(row_b, window), near_b.apart_from(row_a, window)
     return Evidence(
         *(a, b, count_a, count_b, together),
-        sampled=max(count_a, count_b) > SAMPLE,
+        sampled=max(count_a, count_b) > MAX_OCCURRENCES,
         passages=_passages(stored, space, pairs, k, window),
         contexts=_contexts(stored, space, *apart, contexts),
     )
@@ -162,7 +164,7 @@ def _rank_shared_contexts(
         _context_weights(stored, rows_a, counts_a)[in_a]
         * _context_weights(stored, rows_b, counts_b)[in_b]
     )
-    top = best(products, k)[: np.count_nonzero(products)] if k else rows[:0]
+    top = top_k(products, k)[: np.count_nonzero(products)] if k else rows[:0]
     columns = rows[top], products[top] / products.sum(), counts_a[in_a[top]], counts_b[in_b[top]]
     return list(zip(*(column.tolist() for column in columns), strict=True))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
 from nearword.vectors.phrases import JOINER
 
@@ -41,6 +42,7 @@ class Info:
     parts: dict[str, dict[str, Any]]
 
 
+@type_checked
 def info(model: LoadedModel) -> Info:
     """Describe the model and how it was made."""
     manifest = model.snapshot.manifest

@@ -7,6 +7,7 @@ from nearword.language.interface import Generated, LanguageModel, NextTokens, Su
 from nearword.language.stored import language_models_in
 from nearword.parts.kinds import open_language_model
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import MissingPart
 
 TRAIN_REMEDY = "Add one with `nearword train-lm DIR --data PATH`."
@@ -16,18 +17,21 @@ PRETRAINED_REMEDY = (
 )
 
 
+@type_checked
 def lm_score(model: LoadedModel, texts: Sequence[str], *, lm: str | None = None) -> Surprisals:
     """Each token's surprisal in bits, and the perplexity."""
-    return choose(model, lm).lm_score(texts)
+    return choose_language_model(model, lm).lm_score(texts)
 
 
+@type_checked
 def lm_next(
     model: LoadedModel, text: str = "", k: int = 10, *, lm: str | None = None
 ) -> NextTokens:
     """The `k` tokens that are likeliest to follow `text`."""
-    return choose(model, lm).lm_next(text, k)
+    return choose_language_model(model, lm).lm_next(text, k)
 
 
+@type_checked
 def lm_generate(
     model: LoadedModel,
     text: str = "",
@@ -38,11 +42,11 @@ def lm_generate(
     lm: str | None = None,
 ) -> Generated:
     """Continue `text`. A temperature of 0 always takes the likeliest token."""
-    chosen = choose(model, lm)
+    chosen = choose_language_model(model, lm)
     return chosen.lm_generate(text, max_tokens=max_tokens, temperature=temperature, seed=seed)
 
 
-def choose(
+def choose_language_model(
     model: LoadedModel, name: str | None, pretrained: CausalModel | None = None
 ) -> LanguageModel:
     """The language model that should answer, or an error that lists those there are.

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nearword.index.scan import best, scan
+from nearword.index.search import scan, top_k
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import required_replicates, saw
+from nearword.parts.replicates import has_vector, interval_of, required_replicates, unit_or_nan
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import MissingPart, check_at_least
-from nearword.vectors.space import Space, Term, check_word_list, composed_words, unit_vectors
+from nearword.stats.intervals import Interval
+from nearword.vectors.space import Space, Term, composed_words, unit_vectors
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class ManyNeighbors:
     composed: list[str] = field(default_factory=list)
 
 
+@type_checked
 def neighbors(
     model: LoadedModel,
     word: str,
@@ -62,7 +65,7 @@ def neighbors(
     *,
     exact: bool = False,
     max_rank: int | None = None,
-    min_count: int | None = None,
+    min_count: float | None = None,
     among: Sequence[str] | None = None,
     stability: bool = False,
 ) -> Neighbors:
@@ -78,6 +81,7 @@ def neighbors(
     return _with_stability(model, result, candidates) if stability else result
 
 
+@type_checked
 def neighbors_of_each(
     model: LoadedModel,
     words: Sequence[str],
@@ -85,13 +89,12 @@ def neighbors_of_each(
     *,
     exact: bool = False,
     max_rank: int | None = None,
-    min_count: int | None = None,
+    min_count: float | None = None,
     among: Sequence[str] | None = None,
     stability: bool = False,
 ) -> ManyNeighbors:
     """`neighbors` for a list of words, in one search."""
     check_at_least("k", k, 1)
-    check_word_list(words, "words")
     words = list(words)
     terms = model.space.terms(words)
     candidates, missing = _candidates(model.space, exact, max_rank, min_count, among)
@@ -117,7 +120,7 @@ def stored_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
     return _result(space, term, *model.index.neighbors(row, k), k, [])
 
 
-def rank_limit(space: Space, max_rank: int | None, min_count: int | None) -> int:
+def rank_limit(space: Space, max_rank: int | None, min_count: float | None) -> int:
     """How many of the leading rows pass both frequency filters."""
     limit = len(space)
     if max_rank is not None:
@@ -139,7 +142,7 @@ def _candidates(
     space: Space,
     exact: bool,
     max_rank: int | None,
-    min_count: int | None,
+    min_count: float | None,
     among: Sequence[str] | None,
 ) -> tuple[slice | Ints | None, list[str]]:
     """The rows to scan, or None to ask the index. Scanning is why a filter never falls short."""
@@ -201,11 +204,40 @@ def _count_agreement(
     """For each of the k words `found`, count replicates with it in their top k, and that saw it."""
     agreeing, eligible_replicates = np.zeros((2, len(found)), np.int64)
     for replicate in replicates:
-        if not (len(found) and saw(replicate, row)):
+        if not (len(found) and has_vector(replicate, row)):
             continue
         rows = np.arange(len(replicate))[candidates]
-        eligible = saw(replicate, candidates) & (rows != row)
+        eligible = has_vector(replicate, candidates) & (rows != row)
         scores = replicate.cosines(replicate.unit(row), candidates)
-        agreeing += np.isin(found, rows[eligible][best(scores[eligible], len(found))])
-        eligible_replicates += saw(replicate, found)
+        agreeing += np.isin(found, rows[eligible][top_k(scores[eligible], len(found))])
+        eligible_replicates += has_vector(replicate, found)
     return agreeing, eligible_replicates
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """The similarity of two words.
+
+    `score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
+
+    `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
+    """
+
+    score: float
+    interval: Interval | None
+    composed: list[str] = field(default_factory=list)
+
+
+@type_checked
+def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
+    """The cosine of two words, with an interval if the model has replicates."""
+    terms = [model.space.term(a, "a"), model.space.term(b, "b")]
+    score = _cosine(unit_vectors(terms))
+    if composed := composed_words(terms):
+        return Similarity(score, None, composed)
+    rows = [term.row for term in terms if term.row is not None]
+    return Similarity(score, interval_of(model, score, lambda s: _cosine(unit_or_nan(s, rows))))
+
+
+def _cosine(units: Floats) -> float:
+    return float((units[0] @ units[1]).clip(-1, 1))

@@ -6,10 +6,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from nearword.index.scan import scan
+from nearword.index.search import scan
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import ScoredWord
 from nearword.queries.neighbors import rank_limit
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.progress import Progress, Step, silent
@@ -31,7 +32,7 @@ class SynonymOptions(TypedDict, total=False):
     allow: Sequence[str] | None
     deny: Sequence[str] | None
     max_rank: int | None
-    min_count: int | None
+    min_count: float | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Synonyms:
     missing: list[str]
 
 
+@type_checked
 def synonyms(
     model: LoadedModel,
     words: Sequence[str] | None = None,
@@ -63,7 +65,7 @@ def synonyms(
     allow: Sequence[str] | None = None,
     deny: Sequence[str] | None = None,
     max_rank: int | None = None,
-    min_count: int | None = None,
+    min_count: float | None = None,
     progress: Progress = silent,
 ) -> Synonyms:
     """For each word, those of its `k` nearest whose cosine reaches `threshold`.

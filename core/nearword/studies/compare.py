@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import replicates_of, saw
+from nearword.parts.replicates import has_vector, replicates_of
 from nearword.queries.neighbors import Neighbor, rank_limit
 from nearword.queries.neighbors import neighbors as nearest
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.stats.correlation import ranks
@@ -67,6 +68,7 @@ class Comparison:
     missing: list[str]
 
 
+@type_checked
 def compare(
     a: LoadedModel,
     b: LoadedModel,
@@ -75,7 +77,7 @@ def compare(
     words: Sequence[str] | None = None,
     neighbors: int = 5,
     max_rank: int = 30_000,
-    min_count: int | None = None,
+    min_count: float | None = None,
 ) -> Comparison:
     """The `k` words that differ most, among those common in both; or else the `words` given."""
     check_at_least("k", k, 1)
@@ -98,7 +100,7 @@ def compare(
     scores = _robust_z_scores(excess[usable], _rarity(a.space, b.space, rows))
     index_of = {(row_a, row_b): at for at, (row_a, row_b) in enumerate(rows.tolist())}
     found = {word: index_of[pair] for word, pair in asked.items() if pair in index_of}
-    chosen = best(scores, k).tolist() if words is None else dict.fromkeys(found.values())
+    chosen = top_k(scores, k).tolist() if words is None else dict.fromkeys(found.values())
     differences = [
         Difference(
             a.space.vocabulary[rows[at, 0]],
@@ -129,7 +131,9 @@ def _robust_z_scores(values: Floats, rarity: Floats) -> Floats:
     return residuals / np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)
 
 
-def _shared_rows(a: Space, b: Space, max_rank: int, min_count: int | None) -> list[tuple[int, int]]:
+def _shared_rows(
+    a: Space, b: Space, max_rank: int, min_count: float | None
+) -> list[tuple[int, int]]:
     """The row in each model of every word common in both, the commonest first."""
     words_a, words_b = (
         space.vocabulary.first(rank_limit(space, max_rank, min_count)) for space in (a, b)
@@ -179,7 +183,7 @@ def _check_enough(a: LoadedModel, b: LoadedModel, shared: int) -> None:
 
 def _profile_distances(first: Space, rows_a: Ints, second: Space, rows_b: Ints) -> Floats:
     """1 - Pearson's r of each word's two profiles, or NaN. The leading words are the anchors."""
-    seen = saw(first, rows_a) & saw(second, rows_b)
+    seen = has_vector(first, rows_a) & has_vector(second, rows_b)
     distances = np.full(len(rows_a), np.nan)
     if not seen.any():
         return distances

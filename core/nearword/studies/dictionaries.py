@@ -11,6 +11,7 @@ from nearword.files.rows import column_kinds
 from nearword.files.tables import find_selection
 from nearword.files.wordlists import read_list, read_pairs, table_pairs
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 
 SAMPLED_WORDS = 1000
 # A column is a model's language only if it fits this much better than any other.
@@ -20,6 +21,7 @@ WIDEST_UNHEADED = 3
 log = logging.getLogger("nearword")
 
 
+@type_checked
 def read_dictionary(
     path: StrPath,
     a: LoadedModel,

@@ -11,6 +11,7 @@ import numpy as np
 from nearword.bias.projection import log_frequency
 from nearword.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
 from nearword.stats.correlation import spearman, word_bootstrap
@@ -69,6 +70,7 @@ class Judgements:
         return Figure(partial(_draw, self), (6.4, height))
 
 
+@type_checked
 def judgements(
     model: LoadedModel,
     ratings: Iterable[Rating | tuple[str, str, float] | tuple[str, str, float, str]],

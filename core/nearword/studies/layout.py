@@ -11,6 +11,7 @@ from nearword.bias.axis import Pairs, checked_pairs
 from nearword.bias.presets import Pair
 from nearword.figures import COLOURS, GREY, Figure
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_at_least, check_choice
 from nearword.stats.reduction import nonmetric_mds, pca, tsne
@@ -59,6 +60,7 @@ class Layout:
         return Figure(partial(_draw, self), (6.4, 6.4))
 
 
+@type_checked
 def layout(
     model: LoadedModel,
     words: Sequence[str] = (),

@@ -6,15 +6,17 @@ from nearword.files.finding import StrPath
 from nearword.files.header import SmallTable, headings_among
 from nearword.files.ratings import rated_pairs, without_comments
 from nearword.files.tables import find_selection, read_rows
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidFile
 from nearword.studies.judgements import Rating
 
 
+@type_checked
 def read_ratings(
     path: StrPath,
     *,
     columns: Sequence[str] = (),
-    group_by: Sequence[str] = (),
+    group_by: str | Sequence[str] = (),
     encoding: str = "utf-8",
 ) -> list[Rating]:
     """Read a table of two words and a rating on each row.

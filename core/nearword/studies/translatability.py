@@ -11,6 +11,7 @@ import numpy as np
 from nearword.bias.axis import Pairs, checked_pairs
 from nearword.bias.presets import Pair
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
 from nearword.runtime.progress import Progress, Step, silent
@@ -89,6 +90,7 @@ class _NearestPairs(NamedTuple):
     translated: Floats
 
 
+@type_checked
 def translatability(
     a: LoadedModel,
     b: LoadedModel,

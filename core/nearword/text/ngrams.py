@@ -31,16 +31,16 @@ class Bags(NamedTuple):
     def sizes(self) -> Ints:
         return np.diff(self.starts)
 
-    def keeping(self, kept: Mask) -> "Bags":
+    def filtered(self, kept: Mask) -> "Bags":
         """The same bags with only the members for which `kept` is true."""
         return Bags(np.concatenate([[0], kept.cumsum()])[self.starts], self.members[kept])
 
-    def placed_in(self, keys: Ints) -> "Bags":
+    def indexed_in(self, keys: Ints) -> "Bags":
         """Replace each member by its index in the sorted `keys`, dropping those not there."""
         places = keys.searchsorted(self.members)
         found = places < len(keys)
         found[found] = keys[places[found]] == self.members[found]
-        return Bags(self.starts, places).keeping(found)
+        return Bags(self.starts, places).filtered(found)
 
     def sums(self, matrix: Floats) -> Floats:
         """For each bag, the sum of the rows of `matrix` that it names."""
@@ -51,7 +51,7 @@ class Bags(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scheme:
+class NgramScheme:
     """The settings of character n-gram hashing, which are stored with a subword model.
 
     The n-grams of `<word>` from `shortest` to `longest` characters are hashed into `buckets`.
@@ -68,9 +68,9 @@ class Scheme:
             raise ValueError(f"n-grams of {self.shortest} to {self.longest} characters")
         if not 0 < self.buckets <= HASH_RANGE:
             raise ValueError(f"{self.buckets} buckets")
-        self.spelt("a")
+        self.encode_word("a")
 
-    def spelt(self, word: str) -> bytes:
+    def encode_word(self, word: str) -> bytes:
         """Encode a word to the bytes that are hashed."""
         return word.encode(self.encoding, "replace")
 

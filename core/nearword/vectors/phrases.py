@@ -15,7 +15,7 @@ PART = "phrases"
 JOINER = "_"
 
 
-def winners(ranks: Ints, no_phrase: int) -> Ints:
+def pairs_to_join(ranks: Ints, no_phrase: int) -> Ints:
     """The positions of the adjacent pairs to join, given each one's rank among the phrases.
 
     Of two that share a word the commoner wins, or else the earlier. Since a pair's fate depends
@@ -65,7 +65,7 @@ class Phrases:
         if not self.pairs:
             return []
         ranks = map(self._ranks.get, pairwise(tokens), repeat(len(self.pairs)))
-        return winners(np.fromiter(ranks, np.int64), len(self.pairs)).tolist()
+        return pairs_to_join(np.fromiter(ranks, np.int64), len(self.pairs)).tolist()
 
     @cached_property
     def _ranks(self) -> dict[tuple[str, str], int]:

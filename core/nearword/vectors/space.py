@@ -18,7 +18,7 @@ from nearword.vectors.subwords import Subwords
 from nearword.vectors.vocabulary import Vocabulary
 
 
-class Known(NamedTuple):
+class WordLookup(NamedTuple):
     """A word list split by what the model knows. `words` are as typed, in step with `rows`."""
 
     words: list[str]
@@ -32,12 +32,6 @@ class Term(NamedTuple):
     word: str
     row: int | None
     vector: Floats
-
-
-def check_word_list(words: Iterable[str], param: str) -> None:
-    """Refuse one string where a list of words is expected, as it would be read letter by letter."""
-    if isinstance(words, str):
-        raise InvalidRequest(f"{param} is one string; give a list of words.", param)
 
 
 def composed_words(terms: Iterable[Term]) -> list[str]:
@@ -158,11 +152,10 @@ class Space:
             if spelling and vector.any()
         }
 
-    def known(self, words: Iterable[str], param: str = "words") -> Known:
+    def known(self, words: Iterable[str], param: str = "words") -> WordLookup:
         """Look up a list of words, and separate the known from the missing."""
-        check_word_list(words, param)
         found = [(word, self.find(word)) for word in words]
-        return Known(
+        return WordLookup(
             [word for word, row in found if row is not None],
             [row for _, row in found if row is not None],
             list(dict.fromkeys(word for word, row in found if row is None)),

@@ -14,7 +14,7 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword.store.draft import Content
 from nearword.store.snapshot import Snapshot
-from nearword.text.ngrams import Scheme
+from nearword.text.ngrams import NgramScheme
 
 PART = "subwords"
 
@@ -23,14 +23,14 @@ PART = "subwords"
 class Subwords:
     """A model's table of character n-gram vectors, as in fastText."""
 
-    scheme: Scheme
+    scheme: NgramScheme
     values: Floats
     keys: Ints | None
 
     @classmethod
     def open(cls, snapshot: Snapshot, dim: int) -> "Subwords":
         try:
-            scheme = Scheme(**snapshot.json(PART, "scheme"))
+            scheme = NgramScheme(**snapshot.json(PART, "scheme"))
         except (TypeError, ValueError, LookupError) as error:
             raise snapshot.damaged("its n-grams' settings are not valid") from error
         values = snapshot.array(PART, "values")
@@ -43,14 +43,14 @@ class Subwords:
 
     def compose(self, words: Sequence[str]) -> Floats:
         """The mean of each word's known n-grams, which is zero if it has none."""
-        bags = self.scheme.hashed(list(map(self.scheme.spelt, words)))
+        bags = self.scheme.hashed(list(map(self.scheme.encode_word, words)))
         if self.keys is not None:
-            bags = bags.placed_in(self.keys)
+            bags = bags.indexed_in(self.keys)
         return np.divide(bags.sums(self.values), bags.sizes.clip(1)[:, None], dtype=np.float32)
 
 
 def subword_files(
-    scheme: Scheme, values: Floats | Path, keys: Ints | None = None
+    scheme: NgramScheme, values: Floats | Path, keys: Ints | None = None
 ) -> dict[str, Content]:
     """The files of the `subwords` part, by role."""
     files: dict[str, Content] = {"scheme": asdict(scheme), "values": values}

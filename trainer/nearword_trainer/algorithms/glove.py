@@ -25,7 +25,7 @@ from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.kernels.simd import LANES
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 # Cells times dimensions in one task: short enough for Ctrl-C, long enough to hide its hand-over.
 MAX_WORK = 1 << 27
@@ -136,7 +136,7 @@ def _train(
             yield from workers.map(lambda _, tiles: model.train(tiles), tasks[stratum])
 
     arrays = {"rows": model.rows}
-    with Workers(run.threads) as workers:
+    with ThreadPool(run.threads) as workers:
         return run_epochs(
             epoch, arrays, settings, run, size=sum(sizes), unit="pairs", worst_loss=WORST_LOSS
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
-from nearword.text.ngrams import Bags, Scheme
+from nearword.text.ngrams import Bags, NgramScheme
 from nearword.vectors.subwords import PART, subword_files
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
@@ -34,7 +34,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
             "Lower the one or raise the other.",
             "min_ngram",
         )
-    scheme, words = Scheme(int(settings.min_ngram), int(settings.max_ngram)), len(corpus.words)
+    scheme, words = NgramScheme(int(settings.min_ngram), int(settings.max_ngram)), len(corpus.words)
     keys, bags = input_rows(corpus.words, scheme)
     learner = SubwordLearner(bags, step_scales(bags, corpus.counts, settings), settings, run)
     losses = run_learner(learner, corpus, settings, run)
@@ -44,15 +44,15 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     return Fitted(vectors, outputs, losses, {PART: subword_files(scheme, inputs[words:], keys)})
 
 
-def input_rows(words: list[str], scheme: Scheme) -> tuple[Ints, Bags]:
+def input_rows(words: list[str], scheme: NgramScheme) -> tuple[Ints, Bags]:
     """The n-grams' hashes, and each word's rows: its own, then its n-grams' after all the words'.
 
     Each n-gram has a row to itself. Past MAX_NGRAMS, those in the fewest words have none.
     """
-    hashed = scheme.hashed([scheme.spelt(word)[:MAX_WORD_LENGTH] for word in words])
+    hashed = scheme.hashed([scheme.encode_word(word)[:MAX_WORD_LENGTH] for word in words])
     keys, uses = np.unique(hashed.members, return_counts=True)
     keys = keys[np.sort(np.argsort(-uses, kind="stable")[:MAX_NGRAMS])]
-    ngrams = hashed.placed_in(keys)
+    ngrams = hashed.indexed_in(keys)
     rows = np.insert(ngrams.members + len(words), ngrams.starts[:-1], np.arange(len(words)))
     return keys, Bags.of_sizes(ngrams.sizes + 1, rows.astype(np.int32))
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from nearword.runtime.arrays import Floats
 from nearword.runtime.progress import Step
 from nearword_trainer.runtime.run import Run
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 TOLERANCE = 1e-2
 
@@ -57,7 +57,7 @@ def _leading(matrix: sparse.csr_array, dim: int, run: Run) -> tuple[Floats, Floa
     forward, backward = parallel_product(matrix), parallel_product(matrix.T.tocsr())
     operator = LinearOperator(matrix.shape, forward, backward, forward, np.float32, backward)
     start = np.random.default_rng(run.seed).normal(size=min(matrix.shape)).astype(np.float32)
-    with Workers(run.threads) as workers:
+    with ThreadPool(run.threads) as workers:
         left, values, _ = svds(operator, dim, tol=TOLERANCE, v0=start, rng=run.seed)
     order = np.argsort(-values)
     return left[:, order], values[order]

@@ -15,7 +15,7 @@ from nearword.store.draft import Draft
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.local import LocalBackend
 from nearword_trainer.backends.torch.backend import torch_backend
-from nearword_trainer.corpus.splits import Portion
+from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import Summary
 from nearword_trainer.planning.plan import CPU, Plan
 
@@ -42,13 +42,13 @@ class Dataset(Protocol):
     def put_text(self, draft: Draft, progress: Progress) -> None:
         """Store the text, for --keep-text."""
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
+    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
         """The groups of documents that share a value, or a period, of `column`."""
 
-    def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
+    def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:
         """Announce the splits to be trained, so that a cluster can start them all at once."""
 
-    def extract(self, portion: Portion, plan: Plan, folder: Path) -> "Dataset":
+    def extract(self, split: CorpusSplit, plan: Plan, folder: Path) -> "Dataset":
         """One of the announced splits, as a dataset of its own."""
 
 

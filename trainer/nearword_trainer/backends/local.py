@@ -13,10 +13,10 @@ from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.replicates import Fit, check_resampling, fit_replicate
 from nearword_trainer.cooccurrence.collocations import with_phrases
-from nearword_trainer.corpus.encode import Ingested, encode_corpus
+from nearword_trainer.corpus.encode import IngestedCorpus, encode_corpus
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.corpus.metadata import metadata_columns
-from nearword_trainer.corpus.splits import Portion, extract, portions
+from nearword_trainer.corpus.splits import CorpusSplit, extract_split, split_corpus
 from nearword_trainer.corpus.summary import Summary
 from nearword_trainer.kept_text.writing import put_passages
 from nearword_trainer.planning.plan import Plan
@@ -24,7 +24,7 @@ from nearword_trainer.runtime.run import Run, labelled
 from nearword_trainer.runtime.settings import Settings
 
 
-def ingest(plan: Plan, folder: Path, progress: Progress) -> Ingested:
+def ingest(plan: Plan, folder: Path, progress: Progress) -> IngestedCorpus:
     """Tokenize and encode the plan's corpus into `folder`, joining phrases if it asks."""
     ingested = encode_corpus(
         plan.paths,
@@ -53,7 +53,7 @@ def fit_on_cpu(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
 class LocalDataset:
     """A `Dataset` whose tokens are in a file on this machine."""
 
-    ingested: Ingested
+    ingested: IngestedCorpus
     fit_once: Fit
 
     @property
@@ -82,14 +82,16 @@ class LocalDataset:
     def put_text(self, draft: Draft, progress: Progress) -> None:
         put_passages(draft, self.ingested, progress)
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
-        return portions(self.ingested, column, period, plan.reading)
+    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
+        return split_corpus(self.ingested, column, period, plan.reading)
 
-    def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
+    def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:
         """Do nothing: one model at a time already fills the cores."""
 
-    def extract(self, portion: Portion, plan: Plan, folder: Path) -> "LocalDataset":
-        return LocalDataset(extract(self.ingested, portion, plan.reading, folder), self.fit_once)
+    def extract(self, split: CorpusSplit, plan: Plan, folder: Path) -> "LocalDataset":
+        return LocalDataset(
+            extract_split(self.ingested, split, plan.reading, folder), self.fit_once
+        )
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dataset:
+class LabelledDataset:
     """Labelled examples in their splits. `default_label` answers a text with no known word."""
 
     trained_on: str

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from nearword.classifiers.classifier import (
     ARCHITECTURE,
     Calibration,
-    Classifier,
+    WordVectorClassifier,
     component_logits,
     log_softmax,
 )
@@ -21,7 +21,7 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.vectors.space import Space
-from nearword_trainer.classifier.dataset import Dataset, Example, TrainingSet
+from nearword_trainer.classifier.dataset import Example, LabelledDataset, TrainingSet
 from nearword_trainer.classifier.ensemble import train_ensemble
 from nearword_trainer.classifier.negation import negated
 from nearword_trainer.classifier.scores import FittedClassifier, score
@@ -39,7 +39,7 @@ ITERATIONS = 60
 MIX_PENALTY, OFFSET_PENALTY = 2.0, 4.0
 
 
-def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> FittedClassifier:
+def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -> FittedClassifier:
     """Train the BiLSTMs and the linear model, calibrate their mix on dev, and score it."""
     train = [example for example in dataset.train if example.terms]
     if not train:
@@ -60,7 +60,7 @@ def fit(space: Space, dataset: Dataset, seed: int, progress: Progress) -> Fitted
     if not np.isfinite(logits).all():
         raise TrainingFailed("The classifier's training diverged. Try another --seed.")
     calibration = calibrate(logits, np.array([example.label for example in dataset.dev]))
-    classifier = Classifier(encoder, recurrent, linear, calibration)
+    classifier = WordVectorClassifier(encoder, recurrent, linear, calibration)
     scores = {
         split: score(classifier.predict_terms(example.terms for example in held), held, dataset)
         for split, held in dataset.held_out.items()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from nearword.classifiers.labels import FIVE_GRADES
-from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES_TITLE, Dataset, Example
+from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES_TITLE, Example, LabelledDataset
 
 NEGATIVE, NEUTRAL, POSITIVE = map(FIVE_GRADES.index, ("negative", "neutral", "positive"))
 # What follows one of these in a phrase, as in "is a mess" or "very dull", can follow "not".
@@ -24,7 +24,7 @@ ADJECTIVES = {
 LEAST_USES, ONE_SIDED = 3, 0.8
 
 
-def negated(dataset: Dataset) -> list[Example]:
+def negated(dataset: LabelledDataset) -> list[Example]:
     """Short descriptions, each denied and given the other side's milder grade.
 
     None is a dev or test sentence. Only the treebank's labels and the demo's data get any.
@@ -41,7 +41,7 @@ def negated(dataset: Dataset) -> list[Example]:
     return [e for e in made if known.issuperset(e.terms) and e.terms not in held]
 
 
-def _from_phrases(dataset: Dataset) -> Iterator[Example]:
+def _from_phrases(dataset: LabelledDataset) -> Iterator[Example]:
     flipped = {
         terms[1:]: POSITIVE if grade < NEUTRAL else NEGATIVE
         for terms, grade, _ in dataset.train
@@ -53,7 +53,7 @@ def _from_phrases(dataset: Dataset) -> Iterator[Example]:
     return (Example(start + terms, flipped[terms]) for start, terms in product(NEGATIONS, flipped))
 
 
-def _from_adjectives(dataset: Dataset) -> Iterator[Example]:
+def _from_adjectives(dataset: LabelledDataset) -> Iterator[Example]:
     """Each also without its negation, or every short text would be learnt as a denial."""
     for side, adjectives in ADJECTIVES.items():
         label = dataset.labels.index(side)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.classifier import Verdicts
-from nearword.classifiers.labels import likeliest, log_odds, polarity
+from nearword.classifiers.classifier import Predictions
+from nearword.classifiers.labels import log_odds, polarity, predicted_labels
 from nearword.store.draft import Content
-from nearword_trainer.classifier.dataset import Dataset, Example
+from nearword_trainer.classifier.dataset import Example, LabelledDataset
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,14 @@ class FittedClassifier(NamedTuple):
     scores: dict[str, Scores]
 
 
-def score(predictions: Verdicts, examples: Sequence[Example], dataset: Dataset) -> Scores:
+def score(
+    predictions: Predictions, examples: Sequence[Example], dataset: LabelledDataset
+) -> Scores:
     """Compare predictions with the labels of `examples`."""
     log_probs, coverage = predictions
     targets = np.array([example.label for example in examples])
     confusion = np.zeros((len(dataset.labels),) * 2, np.int64)
-    np.add.at(confusion, (targets, likeliest(log_probs, coverage, dataset.default_label)), 1)
+    np.add.at(confusion, (targets, predicted_labels(log_probs, coverage, dataset.default_label)), 1)
     sides, correct = polarity(dataset.labels), np.empty(0, bool)
     if sides is not None and len(sides) > 2:
         correct = ((log_odds(log_probs, sides) > 0) == (sides[targets] > 0))[sides[targets] != 0]

@@ -11,13 +11,13 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.classifiers.labels import find_scale
 from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge
-from nearword_trainer.classifier.dataset import Dataset, DataSource, Example
+from nearword_trainer.classifier.dataset import DataSource, Example, LabelledDataset
 
 MOST_LABELS = 1_000
 MOST_TERMS_READ = 30_000_000
@@ -34,8 +34,8 @@ _LabelledRow = tuple[tuple[str, ...], str, tuple[str, ...]]
 
 
 def read_table(
-    sources: Sequence[Source], data: DataSource, reader: Reader, verbatim: bool
-) -> Dataset:
+    sources: Sequence[Source], data: DataSource, reader: TermTokenizer, verbatim: bool
+) -> LabelledDataset:
     """Read a data set from the text and label columns of one or more tables."""
     tables = [source for source in sources if not source.listed or is_table(source)]
     if not tables:
@@ -46,12 +46,12 @@ def read_table(
         )
     name = PurePosixPath(data.recorded().path).name
     cells = (row for source in tables for row in _cells(source, data))
-    return labelled(cells, reader, name, verbatim)
+    return dataset_from_rows(cells, reader, name, verbatim)
 
 
-def labelled(
-    cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool = False
-) -> Dataset:
+def dataset_from_rows(
+    cells: Iterator[tuple[str, ...]], reader: TermTokenizer, name: str, verbatim: bool = False
+) -> LabelledDataset:
     """Make a data set from rows of a text or two and then a label."""
     rows = _usable_rows(cells, reader, name, verbatim)
     labels, numbers = _canonical_labels(Counter(label for _, label, _ in rows))
@@ -65,7 +65,7 @@ def labelled(
             "Give at least a few for each label.",
             "data",
         )
-    return Dataset(name, labels, counts.most_common(1)[0][0], train, dev, [])
+    return LabelledDataset(name, labels, counts.most_common(1)[0][0], train, dev, [])
 
 
 def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
@@ -110,7 +110,7 @@ def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
 
 
 def _usable_rows(
-    cells: Iterator[tuple[str, ...]], reader: Reader, name: str, verbatim: bool
+    cells: Iterator[tuple[str, ...]], reader: TermTokenizer, name: str, verbatim: bool
 ) -> list[_LabelledRow]:
     """Tokenize the rows, leaving out with a warning those that lack a label or words."""
     rows, read = [], 0
@@ -174,11 +174,11 @@ def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:
     if len(labels) > MOST_LABELS or 2 * len(singletons) > counts.total():
         raise InvalidFile(
             f"{name} has {len(labels):,} different labels in {counts.total():,} rows "
-            f"({some(labels, 3)}). Give --label-column a column of at most {MOST_LABELS:,} "
+            f"({abridged(labels, 3)}). Give --label-column a column of at most {MOST_LABELS:,} "
             "categories, each with several rows.",
             "label_column",
         )
     if singletons:
         log.warning(
-            "These labels have one row each, too few to learn or score: %s.", some(singletons)
+            "These labels have one row each, too few to learn or score: %s.", abridged(singletons)
         )

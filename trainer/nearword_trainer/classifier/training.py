@@ -3,22 +3,72 @@
 import logging
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from nearword.classifiers.classifier import PREFIX
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.files.hub import locate
 from nearword.parts.classifiers import SENTIMENT
+from nearword.runtime.arguments import type_checked
+from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest, WriteRefused
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model
+from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.classifier.recipe import Recipe
-from nearword_trainer.classifier.scores import Scores
-from nearword_trainer.classifier.tuning import Tuning
-from nearword_trainer.runtime.stopwatch import Stopwatch
+from nearword_trainer.classifier.scores import FittedClassifier, Scores
+from nearword_trainer.classifier.tuning import FineTuning, attach, fine_tune
+from nearword_trainer.runtime.run import Stopwatch
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make one classifier.
+
+    `data` alone trains over the word vectors, `tuning` alone attaches a transformer as it is, and
+    the two together fine-tune it.
+    """
+
+    data: DataSource | None
+    seed: int
+    tuning: FineTuning | None = None
+
+    def build(self, draft: Draft, progress: Progress) -> FittedClassifier:
+        """Make the classifier, over the draft's vectors and in its scratch folder."""
+        # These load scipy and pyarrow, which a run with no classifier should not pay for.
+        from nearword_trainer.classifier.fitting import fit
+        from nearword_trainer.classifier.reading import read_dataset
+
+        require("torch", "Training a classifier")
+        if self.tuning:
+            require("transformers", "--encoder")
+        folder = draft.scratch.absolute() / "transformer"
+        if self.data is None:
+            assert self.tuning is not None
+            return attach(self.tuning.encoder, folder, progress)
+
+        space = Space.open(draft.preview())
+        progress(Step("Reading the labelled texts"))
+        tokenizer = TermTokenizer(space.tokenizer)
+        dataset = read_dataset(self.data, tokenizer, verbatim=self.tuning is not None)
+        if self.tuning:
+            fitted = fine_tune(self.tuning, dataset, self.seed, folder, progress)
+        else:
+            fitted = fit(space, dataset, self.seed, progress)
+        meta = {
+            "labels": dataset.labels,
+            "default_label": dataset.default_label,
+            "trained_on": dataset.trained_on,
+            "pairs": bool(self.data.pair_column),
+            "examples": len(dataset.train),
+            "data": asdict(self.data.recorded()),
+            "seed": self.seed,
+        }
+        return fitted._replace(meta=fitted.meta | meta)
+
 
 NAME = re.compile(r"\w[\w-]{0,63}")
 LARGEST_SEED = 2**63 - 1
@@ -42,6 +92,7 @@ class TrainedClassifier:
     core_seconds: float
 
 
+@type_checked
 def train_classifier(
     directory: str | os.PathLike[str],
     data: str | os.PathLike[str] | None = None,
@@ -83,7 +134,7 @@ def train_classifier(
     if encoder is None:
         _refuse(_given(pair_column=pair_column) | schedule, "needs --encoder")
     source = None if data is None else DataSource(os.fspath(data), **reading)
-    tuning = None if encoder is None else Tuning(locate(encoder), **schedule)
+    tuning = None if encoder is None else FineTuning(locate(encoder), **schedule)
     with amended_model(Path(directory), "train-classifier") as draft:
         if PREFIX + name in draft.parts and not overwrite:
             raise WriteRefused(
@@ -99,7 +150,7 @@ def train_classifier(
     return trained
 
 
-def carry_over(draft: Draft, name: str, meta: dict[str, Any], progress: Progress) -> None:
+def retrain_classifier(draft: Draft, name: str, meta: dict[str, Any], progress: Progress) -> None:
     """Train a classifier again over the draft's vectors, from the data that `meta` records."""
     source = DataSource(**meta.get("data", {"path": "-"}))
     if not source.local:
@@ -126,7 +177,7 @@ def _put_classifier(
 ) -> TrainedClassifier:
     """Train or attach a classifier, and stage it as a part."""
     stopwatch = Stopwatch()
-    files, meta, scores = recipe.follow(draft, progress)
+    files, meta, scores = recipe.build(draft, progress)
     cost = stopwatch.read()
     summaries = {split: result.summary() for split, result in scores.items()}
     draft.put(PREFIX + name, files, {**meta, "scores": summaries, **cost})

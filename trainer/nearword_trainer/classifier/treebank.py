@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from nearword.classifiers.encoding import Reader
+from nearword.classifiers.encoding import TermTokenizer
 from nearword.classifiers.labels import FIVE_GRADES
 from nearword.files import Source
 from nearword.runtime.errors import InvalidFile
-from nearword_trainer.classifier.dataset import Dataset, Example
+from nearword_trainer.classifier.dataset import Example, LabelledDataset
 
 SPLITS = ("train", "dev", "test")
 GRADES = ("0", "1", "2", "3", "4")
@@ -51,8 +51,8 @@ def find_splits(sources: Sequence[Source]) -> dict[str, Source]:
 
 
 def read_treebank(
-    splits: dict[str, Source], tokenizer: Reader, encoding: str, verbatim: bool
-) -> Dataset:
+    splits: dict[str, Source], tokenizer: TermTokenizer, encoding: str, verbatim: bool
+) -> LabelledDataset:
     """Read the treebank's splits as a dataset.
 
     Dev and test take whole sentences. Unless `verbatim`, training takes each phrase once.
@@ -85,7 +85,7 @@ def read_treebank(
             "data",
         )
     name = "Stanford Sentiment Treebank (SST)"
-    return Dataset(name, list(FIVE_GRADES), FIVE_GRADES.index("neutral"), train, dev, test)
+    return LabelledDataset(name, list(FIVE_GRADES), FIVE_GRADES.index("neutral"), train, dev, test)
 
 
 def as_typed(sentence: str) -> str:

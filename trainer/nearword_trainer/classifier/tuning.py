@@ -17,7 +17,7 @@ from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, TrainingFailed, check_at_least
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword_trainer.classifier.dataset import Dataset
+from nearword_trainer.classifier.dataset import LabelledDataset
 from nearword_trainer.classifier.scores import FittedClassifier, score
 from nearword_trainer.runtime.torch_process import TorchProcess
 
@@ -27,7 +27,7 @@ LOSS_SMOOTHING = 0.05
 
 
 @dataclass(frozen=True)
-class Tuning:
+class FineTuning:
     """The settings of fine-tuning. `encoder` is a hub name or a folder's absolute path."""
 
     encoder: str
@@ -79,7 +79,7 @@ def attach(encoder: str, folder: Path, progress: Progress) -> FittedClassifier:
 
 
 def fine_tune(
-    tuning: Tuning, dataset: Dataset, seed: int, folder: Path, progress: Progress
+    tuning: FineTuning, dataset: LabelledDataset, seed: int, folder: Path, progress: Progress
 ) -> FittedClassifier:
     """Fine-tune a transformer in a child process, calibrate it on dev, and score it."""
     # This loads scipy, which a run with no classifier should not pay for.

@@ -15,8 +15,8 @@ from nearword.neural import pretrained
 from nearword.neural.classifier import SequenceClassifier
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import TrainingFailed, UnknownModel
-from nearword_trainer.classifier.dataset import Dataset
-from nearword_trainer.classifier.tuning import FILES, SavedTransformer, Tuning
+from nearword_trainer.classifier.dataset import LabelledDataset
+from nearword_trainer.classifier.tuning import FILES, FineTuning, SavedTransformer
 
 MIN_BATCH, MAX_BATCH, BATCHES_PER_EPOCH = 8, 32, 50
 # Texts are sorted by length within this many batches, so that little of a batch is padding.
@@ -46,7 +46,7 @@ def attach(source: str, folder: Path, report: Report) -> SavedTransformer:
 
 
 def fine_tune(
-    tuning: Tuning, dataset: Dataset, seed: int, folder: Path, report: Report
+    tuning: FineTuning, dataset: LabelledDataset, seed: int, folder: Path, report: Report
 ) -> SavedTransformer:
     """Fine-tune, and save into `folder`. `report` gets each batch's size and loss."""
     torch.manual_seed(seed)

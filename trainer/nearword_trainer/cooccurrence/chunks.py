@@ -9,7 +9,7 @@ import numpy as np
 from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.kernels.counting import count_words, list_positions
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 BYTES_A_TOKEN = 8
 # Indexing costs time for every word, so a chunk must have some tokens for each.
@@ -40,7 +40,7 @@ def plan_chunks(corpus: EncodedCorpus, window_size: int, memory: int) -> list[ra
     return _split(range(corpus.length), max(1, math.ceil(corpus.length / size)))
 
 
-def load_chunk(corpus: EncodedCorpus, span: range, margin: int, workers: Workers) -> Chunk:
+def load_chunk(corpus: EncodedCorpus, span: range, margin: int, workers: ThreadPool) -> Chunk:
     """Read and index one span.
 
     A counting sort of the positions, in slices that the threads share.

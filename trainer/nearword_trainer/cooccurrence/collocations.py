@@ -14,14 +14,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress, Step
-from nearword.vectors.phrases import JOINER, Phrases, winners
+from nearword.vectors.phrases import JOINER, Phrases, pairs_to_join
 from nearword_trainer.cooccurrence import UNIT, Band, Window, count_cooccurrences
-from nearword_trainer.corpus.encode import Ingested
+from nearword_trainer.corpus.encode import IngestedCorpus
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.subsets import drop_rare
 from nearword_trainer.corpus.vocabulary import rank_words
 from nearword_trainer.runtime.run import Run
@@ -37,7 +37,9 @@ RARE = "tokens of rare words"
 log = logging.getLogger("nearword")
 
 
-def with_phrases(whole: Ingested, reading: Reading, progress: Progress) -> Ingested:
+def with_phrases(
+    whole: IngestedCorpus, reading: CorpusOptions, progress: Progress
+) -> IngestedCorpus:
     """Join the corpus's collocations into single words, if `reading` asks for it.
 
     `whole` was read by `reading.before_phrases()`. Its token file is replaced.
@@ -55,7 +57,7 @@ def with_phrases(whole: Ingested, reading: Reading, progress: Progress) -> Inges
         counts[kept] = joined.counts[kept]
         corpus = drop_rare(replace(joined, counts=counts), reading.min_count, path)
     if spellings:
-        log.info(f"Joined {len(spellings):,} phrases: {some(spellings)}.")
+        log.info(f"Joined {len(spellings):,} phrases: {abridged(spellings)}.")
     else:
         log.warning("No two words meet often enough to be a phrase. Give more text.")
     rare = {RARE: joined.tokens - corpus.tokens} if joined.tokens > corpus.tokens else {}
@@ -132,6 +134,6 @@ def _matches(
         found = keys[slots] == asked
         ranks = np.full(len(entries) - 1, len(pairs))
         ranks[possible[found]] = order[slots[found]]
-        places = winners(ranks, len(pairs))
+        places = pairs_to_join(ranks, len(pairs))
         yield entries, slice(before, before + stop - start), places, ranks[places]
         progress(Step(stage, stop, corpus.length))

@@ -18,7 +18,7 @@ from nearword_trainer.cooccurrence.spool import Spool, Spooled, open_spool
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.counting import count_rows
 from nearword_trainer.runtime.run import Run
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 Result = TypeVar("Result")
 
@@ -80,7 +80,7 @@ def count_cooccurrences(
     counter = BandCounter(corpus, window, groups, triangle)
     *early, last = plan_chunks(corpus, window.size, memory // 2)
     threads = max(1, min(run.threads, memory // 2 // counter.thread_memory))
-    with open_spool(run.folder / "counts.bin", 0) as spool, Workers(threads) as workers:
+    with open_spool(run.folder / "counts.bin", 0) as spool, ThreadPool(threads) as workers:
         for span in early:
             counter.sweep(span, partial(counter.spill, spool), workers, run.progress)
         return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
@@ -98,7 +98,7 @@ class BandCounter:
         self.earlier: list[list[list[Spooled]]] = [[] for _ in self.bands]
 
     def count(
-        self, span: range, take: Callable[[int, Band], Result], workers: Workers
+        self, span: range, take: Callable[[int, Band], Result], workers: ThreadPool
     ) -> Iterator[Result]:
         """Count one chunk, and give `take` the number and the counts of each band."""
         chunk = load_chunk(self.corpus, span, self.window.size, workers)
@@ -109,7 +109,11 @@ class BandCounter:
         return workers.map(task, range(len(self.bands)))
 
     def sweep(
-        self, span: range, take: Callable[[int, Band], Result], workers: Workers, progress: Progress
+        self,
+        span: range,
+        take: Callable[[int, Band], Result],
+        workers: ThreadPool,
+        progress: Progress,
     ) -> list[Result]:
         """Like `count`, but wait for every band and report progress."""
         results = []

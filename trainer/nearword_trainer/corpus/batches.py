@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from nearword.runtime.arrays import Ints
-from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.corpus.reader import CorpusReader
-from nearword_trainer.corpus.summary import Sample
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.corpus.summary import TextSample
+from nearword_trainer.runtime.threads import ThreadPool
 
 BATCH = 1 << 21
 
@@ -60,12 +60,12 @@ class Batches:
     """
 
     def __init__(
-        self, reader: CorpusReader, text_writer: KeptTextWriter | None, workers: Workers
+        self, reader: CorpusReader, text_writer: KeptTextWriter | None, workers: ThreadPool
     ) -> None:
         self._passages, self._text_writer = reader.passages(workers), text_writer
         self._values: dict[str, str] = {}
         self.metadata: dict[str, list[str]] = {column: [] for column in reader.columns}
-        self.sample = Sample()
+        self.sample = TextSample()
 
     def __iter__(self) -> Iterator[bytes]:
         pieces: list[bytes] = []

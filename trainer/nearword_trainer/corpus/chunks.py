@@ -13,7 +13,7 @@ import numpy as np
 from nearword.runtime.arrays import Array, Ints
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.encoded import TOKEN
-from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.kernels import chunks as kernels
 
 # A pattern's tokens may hold spaces, so they are handed to the kernel with this between them.

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step, silent
@@ -16,20 +16,20 @@ from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import NO_PHRASES, Phrases
 from nearword_trainer.corpus.batches import Batches, KeptText, KeptTextWriter
 from nearword_trainer.corpus.chunks import ChunkedBatch, Chunker
-from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, Leaves, fingerprint
-from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.reader import CorpusReader, Tally
+from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, LeafHasher, fingerprint
+from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.corpus.reader import CorpusReader, ReadStats
 from nearword_trainer.corpus.segments import Segment, write_segments
-from nearword_trainer.corpus.summary import UNSEGMENTED_ADVICE, Sample, Summary
+from nearword_trainer.corpus.summary import UNSEGMENTED_ADVICE, Summary, TextSample
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 NAMED_FILES = 20
 
 
 @dataclass(frozen=True)
-class Ingested:
+class IngestedCorpus:
     """An encoded corpus with all else that reading it gave.
 
     `metadata` has one value for each document in each column.
@@ -46,12 +46,12 @@ def encode_corpus(
     paths: Sequence[str],
     folder: Path,
     tokenizer: Tokenizer,
-    reading: Reading,
+    reading: CorpusOptions,
     *,
     threads: int = 1,
     keep_text: bool = False,
     progress: Progress = silent,
-) -> Ingested:
+) -> IngestedCorpus:
     """Encode files as `tokens.bin` in `folder`, and copy their text to `text.txt` if asked.
 
     The result is the same at any thread count.
@@ -66,40 +66,40 @@ def encode_passages(
     reader: CorpusReader,
     folder: Path,
     tokenizer: Tokenizer,
-    reading: Reading,
+    reading: CorpusOptions,
     *,
     threads: int = 1,
     keep_text: bool = False,
     progress: Progress = silent,
-) -> Ingested:
+) -> IngestedCorpus:
     """`encode_corpus` for a reader that is already open."""
     folder.mkdir(parents=True, exist_ok=True)
     text_writer = KeptTextWriter(folder / "text.txt") if keep_text else None
-    with TemporaryDirectory(dir=folder) as scratch, Workers(threads) as workers:
+    with TemporaryDirectory(dir=folder) as scratch, ThreadPool(threads) as workers:
         batches = Batches(reader, text_writer, workers)
         segments = number_chunks(batches, tokenizer, Path(scratch), workers, progress)
         counted = count_words(segments, reading.max_vocab)
         words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
         tokens, kept = counted.tokens, int(counts.sum())
         del counted
-        rows = spell_rows(segments, words, workers)
+        rows = vocabulary_rows(segments, words, workers)
         starts, leaves = write_stream(rows, folder / "tokens.bin", kept, progress)
     corpus = EncodedCorpus(folder / "tokens.bin", words, counts, starts)
     summary = summarize(
-        reader.tally,
+        reader.read_stats,
         documents=corpus.documents,
         length=corpus.length,
         tokens_read=tokens,
         counts=counts,
         fingerprint=fingerprint(leaves, words),
     )
-    return Ingested(
+    return IngestedCorpus(
         corpus, summary, batches.metadata, text_writer.finish() if text_writer else None
     )
 
 
 def number_chunks(
-    batches: Batches, tokenizer: Tokenizer, folder: Path, workers: Workers, progress: Progress
+    batches: Batches, tokenizer: Tokenizer, folder: Path, workers: ThreadPool, progress: Progress
 ) -> list[Segment]:
     """The first pass: write the corpus to disk as segments of chunk numbers."""
     chunker = Chunker(tokenizer)
@@ -118,15 +118,15 @@ def _reported(batches: Iterable[ChunkedBatch], progress: Progress) -> Iterator[C
 
 def choose_words(
     counted: WordCounts,
-    sample: Sample,
+    sample: TextSample,
     tokenizer: Tokenizer,
-    reading: Reading,
+    reading: CorpusOptions,
     paths: Sequence[str],
 ) -> tuple[list[str], Ints]:
     """Choose the vocabulary, with its counts, and warn of text that will give poor vectors."""
     if not counted.tokens:
         raise InvalidFile(
-            f"The corpus is empty: no words were found in {some(paths, 3)}. "
+            f"The corpus is empty: no words were found in {abridged(paths, 3)}. "
             "Check the path, and see what is read with `nearword tokenize`."
         )
     words = list(counted.counts)
@@ -137,7 +137,9 @@ def choose_words(
     return [words[at] for at in kept.tolist()], counts[kept]
 
 
-def spell_rows(segments: Sequence[Segment], words: list[str], workers: Workers) -> Iterator[Ints]:
+def vocabulary_rows(
+    segments: Sequence[Segment], words: list[str], workers: ThreadPool
+) -> Iterator[Ints]:
     """The second pass: turn chunk numbers into vocabulary rows, deleting each segment read."""
     row_of = {word: row for row, word in enumerate(words)}
     for segment in segments:
@@ -153,7 +155,7 @@ def write_stream(
 
     The hashes cover the documents' ends too.
     """
-    starts, leaves, length = array("q", [0]), Leaves(), 0
+    starts, leaves, length = array("q", [0]), LeafHasher(), 0
     with path.open("wb") as file:
         for block in blocks:
             leaves.add(block)
@@ -167,19 +169,25 @@ def write_stream(
 
 
 def summarize(
-    tally: Tally, *, documents: int, length: int, tokens_read: int, counts: Ints, fingerprint: str
+    read_stats: ReadStats,
+    *,
+    documents: int,
+    length: int,
+    tokens_read: int,
+    counts: Ints,
+    fingerprint: str,
 ) -> Summary:
     """The summary of a corpus that has been read and encoded."""
     kept = int(counts.sum())
     rare = {"tokens of rare words": tokens_read - kept} if tokens_read > kept else {}
     return Summary(
-        files=tally.files,
+        files=read_stats.files,
         documents=documents,
         lines=length - kept,
         tokens_read=tokens_read,
         tokens_kept=kept,
         words=len(counts),
         fingerprint=fingerprint,
-        skipped=rare | tally.skipped.reasons(),
-        skipped_files=tally.skipped.binary_files[:NAMED_FILES],
+        skipped=rare | read_stats.skipped.reasons(),
+        skipped_files=read_stats.skipped.binary_files[:NAMED_FILES],
     )

@@ -47,7 +47,7 @@ class EncodedCorpus:
         return np.fromfile(self.path, TOKEN, stop - start, offset=start * TOKEN.itemsize)
 
 
-class Leaves:
+class LeafHasher:
     """Hashes a token stream in leaves of LEAF entries, however it is cut into blocks."""
 
     def __init__(self) -> None:

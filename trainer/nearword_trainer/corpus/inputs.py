@@ -7,11 +7,11 @@ from pathlib import Path
 
 from nearword.files import Source, Table, find_sources, is_table, open_table
 from nearword.files.columns import find_column, has_columns, list_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.files.tables import looks_delimited
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword_trainer.corpus.metadata import MetadataTable
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.summary import SkipCounts
 
 log = logging.getLogger("nearword")
@@ -34,7 +34,7 @@ class Input:
 
 
 def find_inputs(
-    paths: Sequence[str], reading: Reading, filters: list[str], skipped: SkipCounts
+    paths: Sequence[str], reading: CorpusOptions, filters: list[str], skipped: SkipCounts
 ) -> tuple[list[Input], list[str]]:
     """A corpus's files, and the metadata columns to keep. `filters` are other columns needed."""
     if not paths:
@@ -57,14 +57,16 @@ def find_inputs(
     return inputs, columns
 
 
-def _is_metadata_table(source: Source, reading: Reading) -> bool:
+def _is_metadata_table(source: Source, reading: CorpusOptions) -> bool:
     path = reading.metadata_table
     if path is None or Path(path).name != Path(source.name).name:
         return False
     return Path(path).resolve() == Path(source.name).resolve()
 
 
-def _classify(sources: list[Source], reading: Reading, skipped: SkipCounts) -> dict[Source, bool]:
+def _classify(
+    sources: list[Source], reading: CorpusOptions, skipped: SkipCounts
+) -> dict[Source, bool]:
     """Whether each source is a table. Empty files and a folder's binary files are left out."""
     tables = {}
     for source in sources:
@@ -80,7 +82,7 @@ def _classify(sources: list[Source], reading: Reading, skipped: SkipCounts) -> d
             raise source.not_text()
     if skipped.binary_files and not tables:
         raise InvalidFile(
-            f"The corpus has only binary files ({some(skipped.binary_files, 3)}). "
+            f"The corpus has only binary files ({abridged(skipped.binary_files, 3)}). "
             "Save them as plain text or CSV."
         )
     if reading.text_column is not None and not any(tables.values()):
@@ -88,7 +90,7 @@ def _classify(sources: list[Source], reading: Reading, skipped: SkipCounts) -> d
     return tables
 
 
-def _is_unnamed_table(source: Source, reading: Reading) -> bool:
+def _is_unnamed_table(source: Source, reading: CorpusOptions) -> bool:
     """Whether to read as a table a file whose extension does not say that it is one."""
     if not looks_delimited(source, encoding=reading.encoding):
         return False
@@ -114,14 +116,14 @@ def _look_up(
 
 
 def open_input(
-    source: Source, tabular: bool, known: dict[str, str], columns: list[str], reading: Reading
+    source: Source, tabular: bool, known: dict[str, str], columns: list[str], reading: CorpusOptions
 ) -> Input:
     """Open one file, and check that it or its `known` metadata has every one of `columns`."""
     needs = [name for name in columns if name not in known]
     return Input(source, _open(source, tabular, needs, reading), known)
 
 
-def _open(source: Source, tabular: bool, needs: list[str], reading: Reading) -> Table | None:
+def _open(source: Source, tabular: bool, needs: list[str], reading: CorpusOptions) -> Table | None:
     if not tabular:
         if needs:
             raise InvalidFile(

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 from nearword.files import Source, find_source, open_table
 from nearword.files.columns import column_key, list_columns
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidFile
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 
 log = logging.getLogger("nearword")
 
@@ -30,7 +30,7 @@ class WhereFilter:
     A document must match in every column, and any of a column's values will do.
     """
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: CorpusOptions) -> None:
         allowed: dict[str, tuple[str, set[str]]] = {}
         for column, values in reading.conditions().items():
             _, accepted = allowed.setdefault(column_key(column), (column, set()))
@@ -49,13 +49,15 @@ class WhereFilter:
                 self._seen[column].add(value)
         return accepted
 
-    def absorb(self, other: "WhereFilter") -> None:
+    def merge(self, other: "WhereFilter") -> None:
         """Add the values that the filter of another shard has seen."""
         for column, seen in other._seen.items():
             self._seen[column] |= seen
 
     def values_seen(self) -> str:
-        return "; ".join(f"{name} has {some(sorted(seen))}" for name, seen in self._seen.items())
+        return "; ".join(
+            f"{name} has {abridged(sorted(seen))}" for name, seen in self._seen.items()
+        )
 
     def unmatched(self) -> list[str]:
         """The conditions that no document has met."""
@@ -69,7 +71,7 @@ class WhereFilter:
 class MetadataTable:
     """A table with a row for each corpus file. Its key is the column that names the most files."""
 
-    def __init__(self, path: str, needs: Sequence[str], reading: Reading) -> None:
+    def __init__(self, path: str, needs: Sequence[str], reading: CorpusOptions) -> None:
         self.source = find_source(path)
         table = open_table(self.source, needs=needs, **reading.decoding)
         self.columns = [column for column in table.columns if column]
@@ -89,7 +91,7 @@ class MetadataTable:
             )
         self._check_one_to_one(keys, rows)
         if absent := [source.name for source in sources if source not in keys]:
-            log.warning(f"{self.source.name} has no row for {some(absent, 3)}.")
+            log.warning(f"{self.source.name} has no row for {abridged(absent, 3)}.")
         empty = ("",) * len(self.columns)
         return {source: rows[keys[source]][0] if source in keys else empty for source in sources}
 
@@ -116,7 +118,7 @@ class MetadataTable:
                 )
 
 
-def metadata_columns(reading: Reading) -> list[str]:
+def metadata_columns(reading: CorpusOptions) -> list[str]:
     """The column names of --metadata-table."""
     assert reading.metadata_table is not None
     return MetadataTable(reading.metadata_table, [], reading).columns

@@ -10,7 +10,7 @@ ENCODING_ERRORS = ("strict", "replace")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class CorpusOptions:
     """How files become documents, and which of their words are kept.
 
     `metadata` names columns; `where` holds conditions of the form COLUMN=VALUE.
@@ -51,7 +51,7 @@ class Reading:
         remedy = "go on with --encoding-errors replace"
         return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
 
-    def before_phrases(self) -> "Reading":
+    def before_phrases(self) -> "CorpusOptions":
         """The options for a first pass, which keeps rare words so that no phrase spans one."""
         return replace(self, min_count=1, max_vocab=None) if self.phrases else self
 

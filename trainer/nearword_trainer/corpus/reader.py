@@ -10,21 +10,21 @@ from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 
 from nearword.files import Table
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidRequest
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.inputs import Input, find_inputs
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
-from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.passages import (
+from nearword_trainer.corpus.normalizing import (
     DOCUMENT_END,
     PIECE,
     TextPiece,
     cell_pieces,
     prose_pieces,
 )
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.summary import SkipCounts
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 log = logging.getLogger("nearword")
 
@@ -32,7 +32,7 @@ PIECES_AHEAD = 8
 
 
 @dataclass
-class Tally:
+class ReadStats:
     """Statistics of what has been read. Those of a corpus's shards add up to the whole's."""
 
     conditions: WhereFilter
@@ -40,13 +40,13 @@ class Tally:
     files: int = 0
     found_text: bool = False
 
-    def absorb(self, share: "Tally") -> None:
+    def merge(self, share: "ReadStats") -> None:
         """Add a shard's statistics."""
-        self.conditions.absorb(share.conditions)
+        self.conditions.merge(share.conditions)
         self.skipped.counts.update(share.skipped.counts)
         self.found_text |= share.found_text
 
-    def check_conditions(self, reading: Reading) -> None:
+    def check_conditions(self, reading: CorpusOptions) -> None:
         """Refuse a --where that matched no text, and warn of values that matched none."""
         if reading.where and not self.found_text:
             raise InvalidRequest(
@@ -55,45 +55,45 @@ class Tally:
                 "where",
             )
         if unmatched := self.conditions.unmatched():
-            log.warning(f"No document has {some(unmatched)}. Check --where.")
+            log.warning(f"No document has {abridged(unmatched)}. Check --where.")
 
 
 class CorpusReader:
     """Streams a corpus's text with its metadata.
 
-    `columns` names each piece's values. `tally` is updated as the text is read.
+    `columns` names each piece's values. `read_stats` is updated as the text is read.
     """
 
-    def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: Reading) -> None:
+    def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: CorpusOptions) -> None:
         self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
-        self.paths, self.tally = list(map(str, paths)), Tally(WhereFilter(reading))
-        self._filters = self.tally.conditions.columns
+        self.paths, self.read_stats = list(map(str, paths)), ReadStats(WhereFilter(reading))
+        self._filters = self.read_stats.conditions.columns
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
-        self.tally.files = len(self.inputs)
+        self.read_stats.files = len(self.inputs)
 
     @property
     def skipped(self) -> SkipCounts:
-        return self.tally.skipped
+        return self.read_stats.skipped
 
     def share(self, inputs: list[Input]) -> "CorpusReader":
         """A reader of one shard's inputs. Whoever adds up the statistics checks the conditions."""
         share = copy(self)
-        share.inputs, share.tally, share._checks_conditions = (
+        share.inputs, share.read_stats, share._checks_conditions = (
             inputs,
-            Tally(WhereFilter(self._reading)),
+            ReadStats(WhereFilter(self._reading)),
             False,
         )
         return share
 
-    def passages(self, workers: Workers | None = None) -> Iterator[TextPiece]:
+    def passages(self, workers: ThreadPool | None = None) -> Iterator[TextPiece]:
         """The corpus's text in order. `workers` decompress the next files meanwhile."""
         passages = self._counted(chain.from_iterable(self._by_file(workers)))
         if self._reading.dedupe:
             return _without_duplicates(passages, self._tokenizer, self.skipped.counts)
         return passages
 
-    def _by_file(self, workers: Workers | None) -> Iterator[Iterator[TextPiece]]:
+    def _by_file(self, workers: ThreadPool | None) -> Iterator[Iterator[TextPiece]]:
         compressed = (self._prose(f) for f in self.inputs if f.source.compression and not f.table)
         started = workers.map(_prefetch, compressed) if workers else compressed
         for file in self.inputs:
@@ -104,15 +104,15 @@ class CorpusReader:
 
     def _counted(self, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
         for passage in passages:
-            self.tally.found_text = True
+            self.read_stats.found_text = True
             if self._reading.encoding_errors == "replace":
                 self.skipped.counts["undecodable characters"] += passage.text.count("\ufffd")
             yield passage
         if self._checks_conditions:
-            self.tally.check_conditions(self._reading)
+            self.read_stats.check_conditions(self._reading)
 
     def _accept(self, known: dict[str, str], unit: str) -> bool:
-        if self.tally.conditions.accept(known):
+        if self.read_stats.conditions.accept(known):
             return True
         self.skipped.counts[f"{unit} outside --where"] += 1
         return False

@@ -33,8 +33,8 @@ class ChunkRows:
     rows: Ints
 
     def to_rows(self, numbers: Ints) -> Ints:
-        out = np.empty(kernels.spelt_length(numbers, self.starts), TOKEN)
-        kernels.spell_chunks(numbers, self.starts, self.rows, out)
+        out = np.empty(kernels.expanded_length(numbers, self.starts), TOKEN)
+        kernels.expand_chunks(numbers, self.starts, self.rows, out)
         return out
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from nearword.files.columns import column_key
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, TooLarge
 from nearword_trainer.corpus.batches import KeptText
-from nearword_trainer.corpus.encode import Ingested
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.encode import IngestedCorpus
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
 from nearword_trainer.corpus.vocabulary import rank_words
 
@@ -41,7 +41,7 @@ log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
-class Portion:
+class CorpusSplit:
     """The documents that share one value of a column, and the folder for their model.
 
     `cells` are the values of `column` that it stands for: several, if it is a period.
@@ -55,7 +55,9 @@ class Portion:
     fingerprint: str
 
 
-def portions(whole: Ingested, column: str, period: int | None, reading: Reading) -> list[Portion]:
+def split_corpus(
+    whole: IngestedCorpus, column: str, period: int | None, reading: CorpusOptions
+) -> list[CorpusSplit]:
     """Group the documents by a column, in natural order of its values.
 
     Values that differ only in letter case are one, as they are to --where.
@@ -75,18 +77,18 @@ def portions(whole: Ingested, column: str, period: int | None, reading: Reading)
         log.warning(f"{len(empty):,} documents have no {column}, and are in no model.")
     if len(members) > MOST_VALUES:
         raise TooLarge(
-            f"{column} has {len(members):,} values ({some(list(members), 3)}); --split-by takes "
-            f"up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
+            f"{column} has {len(members):,} values ({abridged(list(members), 3)}); --split-by "
+            f"takes up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
             "split_by",
         )
     values = sorted(members, key=_natural_order)
     folders = folder_names(values)
 
-    def split(value: str) -> Portion:
+    def split(value: str) -> CorpusSplit:
         documents = np.array(members[value])
         own = tuple(dict.fromkeys(cells[at] for at in members[value])) if period else (value,)
         fingerprint = _fingerprint(whole, documents, reading)
-        return Portion(column, value, own, folders[value], documents, fingerprint)
+        return CorpusSplit(column, value, own, folders[value], documents, fingerprint)
 
     return list(map(split, values))
 
@@ -127,7 +129,9 @@ def folder_names(values: list[str]) -> dict[str, str]:
     return names
 
 
-def extract(whole: Ingested, split: Portion, reading: Reading, folder: Path) -> Ingested:
+def extract_split(
+    whole: IngestedCorpus, split: CorpusSplit, reading: CorpusOptions, folder: Path
+) -> IngestedCorpus:
     """One split as a corpus of its own, as if only its documents had been read."""
     chosen = select_documents(whole.corpus, split.documents, folder / "chosen.bin")
     if np.count_nonzero(chosen.counts >= reading.min_count) < 2:
@@ -153,7 +157,7 @@ def extract(whole: Ingested, split: Portion, reading: Reading, folder: Path) -> 
     documents = split.documents.tolist()
     metadata = {name: [values[at] for at in documents] for name, values in whole.metadata.items()}
     text = whole.text and _copy_text(whole.text, split.documents, folder / "text.txt")
-    return Ingested(corpus, summary, metadata, text, whole.phrases)
+    return IngestedCorpus(corpus, summary, metadata, text, whole.phrases)
 
 
 def _copy_text(text: KeptText, documents: Ints, path: Path) -> KeptText:
@@ -169,7 +173,7 @@ def _copy_text(text: KeptText, documents: Ints, path: Path) -> KeptText:
     return KeptText(path, np.concatenate([[0], sizes.cumsum()]), document_lines)
 
 
-def _fingerprint(whole: Ingested, documents: Ints, reading: Reading) -> str:
+def _fingerprint(whole: IngestedCorpus, documents: Ints, reading: CorpusOptions) -> str:
     """A split's fingerprint, computed from the whole corpus's without extracting it."""
     choice = f"{whole.summary.fingerprint} {reading.min_count} {reading.max_vocab}"
     return hashlib.sha256(choice.encode() + documents.astype("<i8").tobytes()).hexdigest()

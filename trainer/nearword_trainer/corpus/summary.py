@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import regex
 
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.text.tokenizer import Tokenizer
 
 log = logging.getLogger("nearword")
@@ -68,7 +68,7 @@ class Summary:
         return f"{read}\n{describe_skipped(self.skipped, self.skipped_files)}"
 
 
-class Sample:
+class TextSample:
     """A sample of a corpus's text for quality checks: the start of each of its first batches."""
 
     def __init__(self) -> None:
@@ -101,7 +101,7 @@ class Sample:
 
 def describe_skipped(skipped: dict[str, int], files: list[str]) -> str:
     reasons = "; ".join(f"{reason}: {number:,}" for reason, number in skipped.items())
-    names = f", such as {some(files[:3])}" if files else ""
+    names = f", such as {abridged(files[:3])}" if files else ""
     return f"Skipped {reasons}{names}." if reasons else "Skipped nothing."
 
 

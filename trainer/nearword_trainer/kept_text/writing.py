@@ -10,14 +10,14 @@ from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content, Draft
 from nearword.vectors.space import Space
-from nearword_trainer.corpus.encode import Ingested
+from nearword_trainer.corpus.encode import IngestedCorpus
 from nearword_trainer.corpus.encoded import TOKEN
-from nearword_trainer.kept_text.postings import anchors, postings, stream_blocks
+from nearword_trainer.kept_text.indexing import anchors, postings, stream_blocks
 
 STAGE = "Indexing the text"
 
 
-def put_passages(draft: Draft, ingested: Ingested, progress: Progress) -> None:
+def put_passages(draft: Draft, ingested: IngestedCorpus, progress: Progress) -> None:
     """Add the kept text and its indexes to a draft that has its vectors and phrases.
 
     The text's file is moved, not copied.

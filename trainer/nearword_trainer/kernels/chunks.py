@@ -75,7 +75,7 @@ def number_chunks(
 
 
 @kernel
-def spell_chunks(numbers: Ints, starts: Ints, rows: Ints, out: Ints) -> None:
+def expand_chunks(numbers: Ints, starts: Ints, rows: Ints, out: Ints) -> None:
     """Replace chunk `c` by `rows[starts[c]:starts[c + 1]]`, and copy the ends."""
     written = 0
     for chunk in numbers:
@@ -89,7 +89,7 @@ def spell_chunks(numbers: Ints, starts: Ints, rows: Ints, out: Ints) -> None:
 
 
 @kernel
-def spelt_length(numbers: Ints, starts: Ints) -> int:
+def expanded_length(numbers: Ints, starts: Ints) -> int:
     """The number of entries that the chunks expand to."""
     length = 0
     for chunk in numbers:

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from nearword.files import Source, find_sources
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.language.lstm import line_bounds
 from nearword.language.tokenizer import END, SPECIAL, UNKNOWN, LineTokenizer
 from nearword.runtime.arrays import Ints
@@ -19,7 +19,7 @@ from nearword.runtime.errors import InvalidFile, TooLarge
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.treebank import as_typed, find_splits, parse_tree
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader
 
 MAX_TOKENS = 50_000_000
@@ -53,7 +53,7 @@ def read_splits(data: DataSource) -> dict[str, Iterator[str]]:
 
     A folder may bring its own dev.txt (or valid.txt) and test.txt.
     """
-    reading = Reading(encoding=data.encoding or "utf-8", text_column=data.text_column)
+    reading = CorpusOptions(encoding=data.encoding or "utf-8", text_column=data.text_column)
     if not data.text_column and (splits := _named_splits(data.path)):
         return {name: _lines_of(source, reading) for name, source in splits.items()}
     passages = CorpusReader([data.path], Tokenizer(), reading).passages()
@@ -122,12 +122,12 @@ def _named_splits(path: str) -> dict[str, Source]:
         return {}
     if others := [source.name for source in sources if source not in splits.values()]:
         logging.getLogger("nearword").info(
-            f"Training on {splits['train'].name} alone, and leaving out {some(others, 3)}."
+            f"Training on {splits['train'].name} alone, and leaving out {abridged(others, 3)}."
         )
     return splits
 
 
-def _lines_of(source: Source, reading: Reading) -> Iterator[str]:
+def _lines_of(source: Source, reading: CorpusOptions) -> Iterator[str]:
     with source.open_text(encoding=reading.encoding) as lines:
         yield from _sentences(lines, source.name)
 

@@ -14,6 +14,7 @@ from nearword.language.lstm import Lstm
 from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
 from nearword.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
 from nearword.parts.kinds import STANDALONE
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import (
@@ -31,8 +32,8 @@ from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.training import LARGEST_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
+from nearword_trainer.runtime.run import Stopwatch
 from nearword_trainer.runtime.settings import check_setting
-from nearword_trainer.runtime.stopwatch import Stopwatch
 from nearword_trainer.runtime.torch_process import TorchProcess
 
 # A batch is too small to share among many.
@@ -77,6 +78,7 @@ class TrainedLanguageModel:
     core_seconds: float
 
 
+@type_checked
 def train_lm(
     directory: str | os.PathLike[str],
     data: str | os.PathLike[str],

@@ -11,8 +11,8 @@ from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import silent
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.passages import DOCUMENT_END
+from nearword_trainer.corpus.normalizing import DOCUMENT_END
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader
 from nearword_trainer.corpus.summary import describe_skipped
 
@@ -42,7 +42,7 @@ class Preview:
 
 
 def preview(
-    paths: Sequence[str], tokenizer: Tokenizer, reading: Reading, *, limit: int = 0
+    paths: Sequence[str], tokenizer: Tokenizer, reading: CorpusOptions, *, limit: int = 0
 ) -> Iterator[Line]:
     """The lines that have tokens, up to `limit` tokens; 0 gives all.
 
@@ -70,7 +70,7 @@ def preview(
 
 
 def _vocabulary_tokenizer(
-    reader: CorpusReader, tokenizer: Tokenizer, reading: Reading
+    reader: CorpusReader, tokenizer: Tokenizer, reading: CorpusOptions
 ) -> _Tokenize:
     """Count the corpus, and return a tokenizer that joins phrases and drops rare words."""
     require("numba", "Counting words")

@@ -11,24 +11,25 @@ from typing import Unpack
 
 from nearword import InvalidFile, Model, WriteRefused, load
 from nearword.files.columns import column_key
-from nearword.files.finding import some
+from nearword.files.finding import abridged
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import Progress, silent
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
 from nearword.store.writer import check_target, current_manifest, explaining_failure
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
-from nearword_trainer.corpus.splits import Portion
+from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import FEW_TOKENS
 from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
 from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
-from nearword_trainer.runtime.run import labelled
-from nearword_trainer.runtime.stopwatch import Stopwatch
+from nearword_trainer.runtime.run import Stopwatch, labelled
 
 log = logging.getLogger("nearword")
 
 
+@type_checked
 def train_split(
     corpus: CorpusPaths,
     out: str | os.PathLike[str],
@@ -70,14 +71,14 @@ def train_split(
             raise InvalidFile(f"No value of {split_by} has enough text. Split by a coarser column.")
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
-            f"{some(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences between "
-            "the models are noise. --replicates measures it."
+            f"{abridged(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences "
+            "between the models are noise. --replicates measures it."
         )
     return models
 
 
 def _train(
-    root: Path, backend: Backend, whole: Dataset, split: Portion, plan: Plan, progress: Progress
+    root: Path, backend: Backend, whole: Dataset, split: CorpusSplit, plan: Plan, progress: Progress
 ) -> Model:
     """Train and publish one split's model, unless a resumed run has done so already."""
     directory, stopwatch = root / split.folder, Stopwatch()
@@ -105,7 +106,7 @@ def _plan_for_reading(backend: Backend, plan: Plan, column: str) -> Plan:
     return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))
 
 
-def _plan_for(plan: Plan, split: Portion) -> Plan:
+def _plan_for(plan: Plan, split: CorpusSplit) -> Plan:
     """One split's plan, recorded as the --where that would train its model alone."""
     others = [
         condition
@@ -116,7 +117,7 @@ def _plan_for(plan: Plan, split: Portion) -> Plan:
     return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
 
 
-def _is_finished(root: Path, split: Portion, plan: Plan) -> bool:
+def _is_finished(root: Path, split: CorpusSplit, plan: Plan) -> bool:
     """Whether the run that is being resumed has already published this model."""
     manifest = current_manifest(root / split.folder) if plan.resume else None
     if manifest is None or ("text" in manifest.parts) != plan.keep_text:

@@ -12,20 +12,22 @@ from threadpoolctl import threadpool_limits
 from nearword import Model, load
 from nearword.classifiers.classifier import PREFIX as CLASSIFIER
 from nearword.parts.publishing import Publication, publishing, put_vectors
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.progress import Progress, silent
 from nearword.store.manifest import Origin
 from nearword.store.writer import checkpoints
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
-from nearword_trainer.classifier.training import carry_over
+from nearword_trainer.classifier.training import retrain_classifier
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
 from nearword_trainer.planning.requirements import check_requirements
-from nearword_trainer.runtime.stopwatch import Stopwatch
+from nearword_trainer.runtime.run import Stopwatch
 
 log = logging.getLogger("nearword")
 
 
+@type_checked
 def train(
     corpus: CorpusPaths,
     out: str | os.PathLike[str],
@@ -78,7 +80,7 @@ def train_into(
             dataset.put_text(draft, progress)
         if plan.replicates:
             put_replicates(draft, dataset.replicates(plan, saved, progress))
-        new.complete({CLASSIFIER: carry_over})
+        new.complete({CLASSIFIER: retrain_classifier})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
     draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))
 

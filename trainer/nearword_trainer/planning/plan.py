@@ -11,7 +11,7 @@ from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.algorithms import find_algorithm, torch_algorithms
-from nearword_trainer.corpus.options import Reading
+from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.planning.requirements import Requirement, parse_requirement
 from nearword_trainer.runtime.settings import Settings, check_setting, flag
 
@@ -46,25 +46,25 @@ class Options(TypedDict, total=False):
     encoding_errors: str
     text_column: str
     document: str
-    metadata: Sequence[str]
-    metadata_table: str
-    where: Sequence[str]
+    metadata: str | Sequence[str]
+    metadata_table: str | os.PathLike[str]
+    where: str | Sequence[str]
     dedupe: bool
     dehyphenate: bool
     phrases: bool
-    min_count: int
+    min_count: float
     max_vocab: int
     threads: int
     device: str
     scheduler: str
-    work_dir: str
+    work_dir: str | os.PathLike[str]
     seed: int
     deterministic: bool
     replicates: int
     keep_text: bool
     index: str
     overwrite: bool
-    require: Sequence[str]
+    require: str | Sequence[str]
     resume: bool
 
 
@@ -76,7 +76,7 @@ class Plan:
     algorithm: str
     settings: dict[str, Any]
     tokenizer: Tokenizer
-    reading: Reading
+    reading: CorpusOptions
     requirements: list[Requirement]
     threads: int
     device: str = CPU
@@ -115,6 +115,8 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & {"metadata", "where", "require"}:
         given[name] = tuple(_listed(given[name]))
+    for name in given.keys() & {"metadata_table", "work_dir"}:
+        given[name] = os.fspath(given[name])
     algorithm = given.pop("algorithm", "sgns")
     plan = Plan(
         paths=_listed(corpus),
@@ -125,7 +127,7 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
             given.pop("keep_case", False),
             given.pop("token_pattern", None),
         ),
-        reading=Reading(**_take(given, Reading)),
+        reading=CorpusOptions(**_take(given, CorpusOptions)),
         requirements=[parse_requirement(text) for text in given.pop("require", ())],
         threads=given.pop("threads", usable_cores()),
         **given,

@@ -46,7 +46,7 @@ def check_setting(name: str, value: float) -> None:
     """Raise InvalidRequest if `value` is outside the setting's range."""
     low, high = RANGES[name]
     whole = next(field.type is int for field in fields(Settings) if field.name == name)
-    if not low <= value <= high or (whole and value != int(value)):
+    if not low <= value <= high:
         kind = "a whole number" if whole else "a number"
         raise InvalidRequest(
             f"{flag(name)} is {value}; give {kind} from {low:,} to {high:,}.", name

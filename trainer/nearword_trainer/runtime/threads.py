@@ -15,7 +15,7 @@ TASKS_AHEAD = 4
 JOIN_SECONDS = 0.5
 
 
-class Workers:
+class ThreadPool:
     """A thread pool, as a context manager. Leaving it drops the tasks that have not started.
 
     Unlike ThreadPoolExecutor it does not wait long for the others, one of which may be compiling.

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from nearword.parts.classifiers import SENTIMENT, choose, needs_torch
+from nearword.parts.classifiers import SENTIMENT, choose_classifier, needs_torch
 from nearword.queries.classify import Classification
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_neural
@@ -46,7 +46,7 @@ async def classify(request: Request, body: TextsBody) -> Classification:
 
 async def _classify(request: Request, body: TextsBody, name: str | None) -> Classification:
     model = model_for(request, body.model)
-    name = choose(model, name)
+    name = choose_classifier(model, name)
     is_transformer = needs_torch(model, name)
     limit = MOST_TRANSFORMER_CHARACTERS if is_transformer else MOST_CHARACTERS
     check_characters("texts", [*body.texts, *(body.text_pairs or [])], limit)

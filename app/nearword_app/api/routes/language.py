@@ -7,8 +7,14 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from nearword.language.causal import CausalModel
-from nearword.language.interface import HOTTEST, Generated, LanguageModel, NextTokens, Surprisals
-from nearword.queries.language import choose
+from nearword.language.interface import (
+    MAX_TEMPERATURE,
+    Generated,
+    LanguageModel,
+    NextTokens,
+    Surprisals,
+)
+from nearword.queries.language import choose_language_model
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_neural
 from nearword_app.api.fields import LONGEST_WORD, Body, check_characters, with_examples
@@ -34,7 +40,9 @@ class LmBody(Body):
 
     async def ask(self, request: Request, question: Callable[[LanguageModel], T]) -> T:
         """Choose the language model, and call `question` with it on the executor for its kind."""
-        chosen = choose(model_for(request, self.model), self.lm, request.app.state.causal_model)
+        chosen = choose_language_model(
+            model_for(request, self.model), self.lm, request.app.state.causal_model
+        )
         run = run_neural if isinstance(chosen, CausalModel) else run_heavy
         return await run(request, question, chosen)
 
@@ -65,7 +73,7 @@ class LmGenerateBody(LmBody):
 
     text: ShortText = ""
     max_tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS)] = 50
-    temperature: Annotated[float, Field(ge=0, le=HOTTEST)] = 1.0
+    temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE)] = 1.0
     """1 samples the model as it is. Lower is more cautious, and 0 takes the likeliest token."""
     seed: Annotated[int | None, Field(ge=0, le=LARGEST_SEED)] = None
     """The same seed gives the same text. Default: a fresh one, which the answer names."""

@@ -12,6 +12,7 @@ from nearword.bias.audit import Audit
 from nearword.bias.audit.findings import check_report_path
 from nearword.files.downloads import fetched_files
 from nearword.lifecycle.debiasing import Debiased
+from nearword_app.cli.inputs import optional_list, optional_pairs, weat_lists
 from nearword_app.cli.options import (
     AsCsv,
     AsJson,
@@ -27,7 +28,6 @@ from nearword_app.cli.options import (
 )
 from nearword_app.cli.output import p_cell, show
 from nearword_app.cli.terminal import log, shown_progress
-from nearword_app.cli.word_arguments import optional_list, optional_pairs, weat_lists
 
 MeasuredWords = Annotated[
     str | None, list_option("The words to measure. Default: built-in occupations.", "--words")

@@ -10,6 +10,7 @@ from nearword import InvalidRequest
 from nearword.bias.projection import Projection
 from nearword.bias.weat import Weat
 from nearword.runtime.errors import check_choice
+from nearword_app.cli.inputs import given_words, optional_pairs, weat_lists
 from nearword_app.cli.options import (
     AsCsv,
     AsJson,
@@ -35,7 +36,6 @@ from nearword_app.cli.output import (
     p_cell,
     show,
 )
-from nearword_app.cli.word_arguments import given_words, optional_pairs, weat_lists
 
 SHOWN_FROM_EACH_END = 3
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import nearword
-from nearword.files.texts import read_pairs
+from nearword.files.tables import read_text_pairs
 from nearword.queries.classify import Prediction
+from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,
     AsJson,
@@ -19,7 +20,6 @@ from nearword_app.cli.options import (
 )
 from nearword_app.cli.output import Cell, print_table, show
 from nearword_app.cli.terminal import shown_progress
-from nearword_app.cli.word_arguments import gather_texts
 
 if TYPE_CHECKING:
     from nearword_trainer.classifier import TrainedClassifier
@@ -142,7 +142,7 @@ def _labelling_command(method: str, help: str) -> Callable[..., None]:
         elif texts_file is None or texts or pairs:
             raise nearword.InvalidRequest("--pair-column takes all the pairs from --texts FILE.")
         else:
-            texts, pairs = read_pairs(
+            texts, pairs = read_text_pairs(
                 texts_file, column=text_column, pair_column=pair_column, encoding=encoding
             )
         result = getattr(model, method)(

@@ -9,9 +9,9 @@ import nearword
 from nearword.contextual.senses import Senses
 from nearword.files.hub import DEFAULT_TRANSFORMER
 from nearword.transformer import Transformer
+from nearword_app.cli.inputs import optional_list
 from nearword_app.cli.options import AsCsv, AsJson, Encoding, ModelDirectory, list_option
 from nearword_app.cli.output import Cell, bracket_matches, format_citation, print_lines, show
-from nearword_app.cli.word_arguments import optional_list
 
 TransformerName = Annotated[
     str,

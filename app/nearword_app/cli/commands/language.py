@@ -7,7 +7,8 @@ from typer import Argument, Option
 import nearword
 from nearword.language.causal import CausalModel
 from nearword.language.interface import LanguageModel
-from nearword.queries.language import choose
+from nearword.queries.language import choose_language_model
+from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,
     AsJson,
@@ -19,7 +20,6 @@ from nearword_app.cli.options import (
 )
 from nearword_app.cli.output import print_json, print_lines, show
 from nearword_app.cli.terminal import shown_progress
-from nearword_app.cli.word_arguments import gather_texts
 
 ModelOrTransformer = Annotated[
     str,
@@ -164,7 +164,7 @@ def lm_generate(
 def _open_language_model(where: str, lm: str | None, pretrained: bool) -> LanguageModel:
     if pretrained and lm:
         raise nearword.InvalidRequest("Give --lm or --pretrained, not both.", "lm")
-    return CausalModel(where) if pretrained else choose(nearword.load(where), lm)
+    return CausalModel(where) if pretrained else choose_language_model(nearword.load(where), lm)
 
 
 def _with_visible_spaces(token: str) -> str:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import nearword
 from nearword import DamagedModel, InvalidRequest
 from nearword.lifecycle.exporting import FORMATS
+from nearword_app.cli.inputs import optional_list, synonym_arguments
 from nearword_app.cli.options import (
     Allow,
     AsCsv,
@@ -29,7 +30,6 @@ from nearword_app.cli.options import (
 )
 from nearword_app.cli.output import print_json, show
 from nearword_app.cli.terminal import log, printable, shown_progress
-from nearword_app.cli.word_arguments import optional_list, synonym_arguments
 
 
 def import_(

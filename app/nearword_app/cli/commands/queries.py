@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 import nearword
 from nearword.queries.analogy import Analogy
-from nearword.queries.evidence import SAMPLE, Evidence
+from nearword.queries.evidence import MAX_OCCURRENCES, Evidence
 from nearword.queries.passages import Passage
+from nearword_app.cli.inputs import given_words, optional_list, synonym_arguments
 from nearword_app.cli.options import (
     Allow,
     AsCsv,
@@ -39,7 +40,6 @@ from nearword_app.cli.output import (
     show,
 )
 from nearword_app.cli.terminal import shown_progress
-from nearword_app.cli.word_arguments import given_words, optional_list, synonym_arguments
 
 
 def neighbors(
@@ -218,7 +218,7 @@ def _evidence_report(found: Evidence) -> Iterator[str]:
         counts += f"; of {found.b}: {found.count_b:,}; together: {found.together:,}"
     yield f"{counts}."
     if found.sampled:
-        yield f"A word commoner than {SAMPLE:,} is judged by a sample of that many."
+        yield f"A word commoner than {MAX_OCCURRENCES:,} is judged by a sample of that many."
     yield from map(format_citation, found.passages)
     for context in found.contexts:
         yield ""

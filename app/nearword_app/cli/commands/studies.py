@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nearword
-from nearword.files.finding import some
+from nearword.files.finding import abridged
 from nearword.studies.compare import Comparison
 from nearword.studies.translatability import ExplainedPair
+from nearword_app.cli.inputs import column_names, optional_list, optional_pairs, word_list
 from nearword_app.cli.options import (
     AsCsv,
     AsJson,
@@ -37,7 +38,6 @@ from nearword_app.cli.output import (
     show,
 )
 from nearword_app.cli.terminal import shown_progress
-from nearword_app.cli.word_arguments import column_names, optional_list, optional_pairs, word_list
 
 NEIGHBORS_SHOWN = 6
 
@@ -194,7 +194,9 @@ def judgements(
     remarks = ["", "The 95% intervals come from resampling each group's n words."]
     remarks += ["The words' frequencies are partialled out."] * partial_frequency
     if undefined := [found.group for found in result.groups if found.spearman is None]:
-        remarks.append(f"No correlation for {some(undefined)}: too few known pairs, or all alike.")
+        remarks.append(
+            f"No correlation for {abridged(undefined)}: too few known pairs, or all alike."
+        )
     show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     save_figure(result)
 
@@ -242,7 +244,7 @@ def _noise_remarks(result: Comparison) -> Iterator[str]:
     if within_noise := [
         found.word for found in result.words if found.distance <= (found.noise or -1)
     ]:
-        yield f"Within their noise, and so no evidence of a change: {some(within_noise, 20)}"
+        yield f"Within their noise, and so no evidence of a change: {abridged(within_noise, 20)}"
 
 
 def _score_steps(pair: ExplainedPair, name_a: str, name_b: str) -> Iterator[str]:

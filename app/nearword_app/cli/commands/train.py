@@ -200,12 +200,14 @@ def tokenize(
     """Preview the tokens that training would see, with a blank line between documents."""
     flags = dict(locals())
     from nearword.text.tokenizer import Tokenizer
-    from nearword_trainer.corpus.options import Reading
+    from nearword_trainer.corpus.options import CorpusOptions
     from nearword_trainer.pipeline.preview import Preview, preview
 
-    given = {name: flags[name] for name in Reading.__dataclass_fields__ if flags[name] is not None}
+    given = {
+        name: flags[name] for name in CorpusOptions.__dataclass_fields__ if flags[name] is not None
+    }
     lines = preview(
-        corpus, Tokenizer(tokenizer, keep_case, token_pattern), Reading(**given), limit=limit
+        corpus, Tokenizer(tokenizer, keep_case, token_pattern), CorpusOptions(**given), limit=limit
     )
     if not as_json and not as_csv:
         _print_tokens(lines)

@@ -22,6 +22,7 @@ from nearword.bias.projection import Projected, log_frequency, project
 from nearword.files.finding import StrPath
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.info import info
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.store.output_file import check_new_file, write_new_file
@@ -59,6 +60,7 @@ def check_report_path(path: Path, *, overwrite: bool) -> None:
     check_new_file(path, overwrite=overwrite)
 
 
+@type_checked
 def audit(
     model: LoadedModel,
     words: Sequence[str] | None = None,

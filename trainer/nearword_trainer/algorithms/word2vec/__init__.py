@@ -18,7 +18,7 @@ from nearword_trainer.kernels.matrices import drop_padding
 from nearword_trainer.kernels.word2vec import KernelFactory, cbow_kernel, skipgram_kernel
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 DEFAULTS = {"dim": 100, "window": 5, "negatives": 5, "subsample": 1e-4, "epochs": 5}
 
@@ -37,7 +37,7 @@ def run_learner(
     """Train `learner` on this machine's threads, and return each epoch's loss."""
     schedule = DeterministicRounds if run.deterministic else Hogwild
     blocks = Blocks(corpus, settings, run.seed, schedule.block_size(corpus.length, run.threads))
-    with Workers(run.threads) as workers:
+    with ThreadPool(run.threads) as workers:
         epoch = schedule(learner, blocks, workers).epoch
         return run_schedule(epoch, learner, settings, run, corpus.length)
 

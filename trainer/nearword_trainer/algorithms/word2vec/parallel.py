@@ -20,7 +20,7 @@ from nearword_trainer.kernels.copies import (
     return_rows,
 )
 from nearword_trainer.kernels.matrices import aligned_zeros
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 # A small block borrows fewer rows, or copying them would cost more than it saves.
 ENTRIES_A_HOT_ROW = 8
@@ -44,7 +44,7 @@ class Hogwild:
         """
         return min(max(256, length // max(512, 32 * threads)), 1 << 16)
 
-    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.outputs.shape
         hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
@@ -112,7 +112,7 @@ class DeterministicRounds:
         """
         return min(max(256, length // (256 * SHARDS)), 1 << 13)
 
-    def __init__(self, learner: Learner, blocks: Blocks, workers: Workers) -> None:
+    def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         self.parts = min(1 << (workers.threads - 1).bit_length(), SHARDS)
         inputs = learner.max_inputs(blocks.size + 2 * blocks.settings.window)

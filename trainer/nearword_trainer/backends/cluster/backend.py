@@ -33,7 +33,7 @@ from nearword_trainer.backends.cluster.task import Task, clear_cache
 from nearword_trainer.backends.local import start_run
 from nearword_trainer.cooccurrence.counter import COUNTING_MEMORY
 from nearword_trainer.corpus.metadata import metadata_columns
-from nearword_trainer.corpus.splits import Portion
+from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.settings import Settings
 
@@ -92,12 +92,12 @@ class ClusterDataset:
             progress(Step("Replicates", number, plan.replicates, "models"))
             yield self._runner.result(pending)
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[Portion]:
+    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
         job = partial(models.list_splits, self._corpus, column, period, plan)
         return self._runner.call("splitting", job)
 
-    def start_splits(self, parts: Sequence[tuple[Portion, Plan]], progress: Progress) -> None:
-        jobs = [partial(models.extract_split, self._corpus, part, plan) for part, plan in parts]
+    def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:
+        jobs = [partial(models.store_split, self._corpus, part, plan) for part, plan in parts]
         extracted = self._runner.map("splitting", jobs, progress)
         for (part, plan), corpus in zip(parts, extracted, strict=True):
             if isinstance(corpus, str):
@@ -106,8 +106,8 @@ class ClusterDataset:
                 self._splits[part.value] = dataset = ClusterDataset(self._runner, corpus)
                 dataset._start(plan, len(parts) * (1 + plan.replicates))
 
-    def extract(self, portion: Portion, plan: Plan, folder: Path) -> "ClusterDataset":
-        if isinstance(dataset := self._splits.pop(portion.value), str):
+    def extract(self, split: CorpusSplit, plan: Plan, folder: Path) -> "ClusterDataset":
+        if isinstance(dataset := self._splits.pop(split.value), str):
             raise InvalidFile(dataset)
         return dataset
 

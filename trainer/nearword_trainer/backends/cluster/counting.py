@@ -21,7 +21,7 @@ from nearword_trainer.cooccurrence import Band, Window
 from nearword_trainer.cooccurrence.bands import sum_bands
 from nearword_trainer.cooccurrence.chunks import plan_chunks
 from nearword_trainer.cooccurrence.counter import BandCounter
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 BAND_GROUPS_A_SLOT = 2
 # A block's counts grow more slowly than the block, so a small one costs more for each token.
@@ -85,7 +85,7 @@ def _count_span(corpus: StoredCorpus, counting: Counting, span: range, task: Tas
     counter = BandCounter(
         streamed(corpus, task), counting.window, counting.groups, counting.triangle
     )
-    with Workers(task.threads) as workers:
+    with ThreadPool(task.threads) as workers:
         return task.store.put(counter.count(span, lambda _, band: band, workers))
 
 

@@ -15,7 +15,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from nearword.files.finding import expand
+from nearword.files.finding import expand_path
 from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress
 from nearword_trainer.backends.cluster.checks import is_web
@@ -35,14 +35,14 @@ from nearword_trainer.backends.cluster.task import Task
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus import encoded as fingerprint
 from nearword_trainer.corpus.batches import Batches
-from nearword_trainer.corpus.encode import choose_words, number_chunks, spell_rows, summarize
-from nearword_trainer.corpus.reader import CorpusReader, Tally
+from nearword_trainer.corpus.encode import choose_words, number_chunks, summarize, vocabulary_rows
+from nearword_trainer.corpus.reader import CorpusReader, ReadStats
 from nearword_trainer.corpus.segments import Segment
-from nearword_trainer.corpus.summary import Sample
+from nearword_trainer.corpus.summary import TextSample
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.planning.plan import Plan
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 PARTITIONS_A_SLOT = 4
 # Each partition tokenizes its distinct chunks again, so a small one costs more for each byte.
@@ -58,7 +58,7 @@ class TokenizedPartition:
     segments: list[list[Range]]
     counts: Range
     metadata: Range
-    tally: Tally
+    read_stats: ReadStats
 
 
 def encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
@@ -77,13 +77,13 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
     listing = partial(
         _partition_files, paths, plan, PARTITIONS_A_SLOT * runner.slots(), PARTITION_BYTES
     )
-    tally, descriptions = runner.call("listing", listing)
+    read_stats, descriptions = runner.call("listing", listing)
     partitions = runner.map(
         "reading", [partial(_tokenize, plan, d) for d in descriptions], progress
     )
     for partition in partitions:
-        tally.absorb(partition.tally)
-    tally.check_conditions(plan.reading)
+        read_stats.merge(partition.read_stats)
+    read_stats.check_conditions(plan.reading)
     level = [partition.counts for partition in partitions]
     while len(level) > FAN_IN:
         level = runner.map(
@@ -97,7 +97,7 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
     )
     stream = Stream(pieces)
     summary = summarize(
-        tally,
+        read_stats,
         documents=sum(documents),
         length=len(stream),
         tokens_read=tokens,
@@ -115,14 +115,14 @@ def _download(url: str, task: Task) -> str:
     A web server may not serve a file in ranges, or even twice. The copy keeps its name.
     """
     name = PurePosixPath(url.partition("?")[0]).name
-    with expand(url)[0].open_stored() as file:
+    with expand_path(url)[0].open_stored() as file:
         copy = task.store.write(iter(partial(file.read, COPY_BYTES), b""), name)
     return f"{task.store.url}/{copy.name}"
 
 
 def _partition_files(
     paths: list[str], plan: Plan, tasks: int, sizes: tuple[int, int], task: Task
-) -> tuple[Tally, list[bytes]]:
+) -> tuple[ReadStats, list[bytes]]:
     """List the corpus's files, and divide them into partitions.
 
     Each is pickled, so that only workers need the package of the corpus's store.
@@ -131,31 +131,31 @@ def _partition_files(
     if plan.reading.dedupe:
         logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
     partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
-    return reader.tally, [pickle.dumps((blank, pieces)) for pieces in partitions]
+    return reader.read_stats, [pickle.dumps((blank, pieces)) for pieces in partitions]
 
 
 def _tokenize(plan: Plan, description: bytes, task: Task) -> TokenizedPartition:
     blank, pieces = pickle.loads(description)
-    columns = blank.columns + blank.tally.conditions.columns
+    columns = blank.columns + blank.read_stats.conditions.columns
     reader = blank.share(list(open_pieces(pieces, columns, plan.tokenizer, plan.reading)))
-    with Workers(task.threads) as workers:
+    with ThreadPool(task.threads) as workers:
         batches = Batches(reader, None, workers)
         segments = number_chunks(batches, plan.tokenizer, task.scratch, workers, task.progress)
     return TokenizedPartition(
         [list(map(task.store.upload, segment.files())) for segment in segments],
         _put_counts(task.store, count_words(segments, None).counts, batches.sample),
         task.store.put_one(as_array(batches.metadata)),
-        reader.tally,
+        reader.read_stats,
     )
 
 
-def _put_counts(store: Store, counts: dict[str, int], sample: Sample) -> Range:
+def _put_counts(store: Store, counts: dict[str, int], sample: TextSample) -> Range:
     numbers = np.fromiter(counts.values(), np.int64, len(counts))
     return store.put_one(as_array(list(counts)), numbers, as_array(sample.texts))
 
 
-def _sum_counts(records: Sequence[Range], store: Store) -> tuple[dict[str, int], Sample]:
-    counts, sample = Counter[str](), Sample()
+def _sum_counts(records: Sequence[Range], store: Store) -> tuple[dict[str, int], TextSample]:
+    counts, sample = Counter[str](), TextSample()
     for words, numbers, texts in map(store.get_one, records):
         counts.update(dict(zip(from_array(words), numbers.tolist(), strict=True)))
         for text in from_array(texts):
@@ -184,8 +184,8 @@ def _write_piece(stored: list[list[Range]], vocabulary: Range, task: Task) -> tu
     documents = []
 
     def blocks() -> Iterator[Ints]:
-        with Workers(task.threads) as workers:
-            for block in spell_rows(segments, words, workers):
+        with ThreadPool(task.threads) as workers:
+            for block in vocabulary_rows(segments, words, workers):
                 documents.append(int(np.count_nonzero(block == ENDS_DOCUMENT)))
                 yield block
 
@@ -200,7 +200,7 @@ def _fingerprint(runner: Runner, stream: Stream, vocabulary: Range, progress: Pr
 
 
 def _hash(stream: Stream, span: range, task: Task) -> bytes:
-    leaves = fingerprint.Leaves()
+    leaves = fingerprint.LeafHasher()
     for block in stream.blocks(task.store, span):
         leaves.add(block)
     return leaves.hashes()

@@ -34,13 +34,13 @@ from nearword_trainer.cooccurrence.tiles import (
 from nearword_trainer.kernels.glove import CELL
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 TASKS_A_THREAD = 2
 
 
 @dataclass(frozen=True)
-class Layout:
+class GridLayout:
     """What every task of one GloVe fit needs to know."""
 
     settings: Settings
@@ -63,7 +63,7 @@ def fit(runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run) -> F
     groups = choose_groups(corpus.summary.words)
     # Two for each worker, rounded up to a power of two.
     blocks = min(groups, 2 << (len(runner.workers()) - 1).bit_length())
-    layout = Layout(settings, run.seed, groups, blocks)
+    layout = GridLayout(settings, run.seed, groups, blocks)
     window, memory = glove.window(settings), settings.memory // 2
     counting = Counting(window, memory, groups, triangle=True, finish=partial(_split_band, layout))
     cells = StoredCells(runner, count(runner, corpus, counting, run.progress), blocks)
@@ -136,7 +136,7 @@ def _by_group(model: glove.Parameters, groups: int) -> Floats:
     return model.rows.reshape(groups, 2 * model.group_size, -1)
 
 
-def _split_band(layout: Layout, band: Band) -> Iterator[Record]:
+def _split_band(layout: GridLayout, band: Band) -> Iterator[Record]:
     """A band's records: its group and size, then its cells for each block of columns."""
     groups = layout.groups
     group, firsts, cells = shuffle_band(band, groups, layout.settings.x_max, layout.seed)
@@ -157,7 +157,7 @@ def _read_headers(band_group: Records, blocks: int, task: Task) -> tuple[Ints, i
 
 
 def _train(
-    layout: Layout, epoch: int, pairing: BlockPair, task: Task
+    layout: GridLayout, epoch: int, pairing: BlockPair, task: Task
 ) -> tuple[dict[int, Range], StepResult]:
     """Train one pair of blocks, and store their new rows.
 
@@ -172,12 +172,12 @@ def _train(
     records = task.store.get(record for records in pairing.cells for record in records)
     strata = _strata(records, own, layout.groups)
 
-    def steps(workers: Workers) -> Iterator[StepResult]:
+    def steps(workers: ThreadPool) -> Iterator[StepResult]:
         for stratum in sorted(strata, key=stratum_order(layout.seed, epoch)):
             tasks = balance_tiles(strata[stratum], TASKS_A_THREAD * task.threads)
             yield from workers.map(lambda _, tiles: model.train(tiles), tasks)
 
-    with Workers(task.threads) as workers:
+    with ThreadPool(task.threads) as workers:
         work = task.train(steps(workers))
     rows = {
         block: task.store.put_one(_by_group(model, len(own))[place::step])

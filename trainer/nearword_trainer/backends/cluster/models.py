@@ -23,7 +23,7 @@ from nearword_trainer.backends.replicates import check_resampling, fit_replicate
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.counter import CountedCorpus
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.corpus.splits import Portion, extract, portions
+from nearword_trainer.corpus.splits import CorpusSplit, extract_split, split_corpus
 from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.run import Run
 
@@ -80,14 +80,14 @@ def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> F
 
 def list_splits(
     corpus: StoredCorpus, column: str, period: int | None, plan: Plan, task: Task
-) -> list[Portion]:
+) -> list[CorpusSplit]:
     """Find the splits of the corpus by `column`."""
     whole = replace(fetch(corpus, task), metadata=get_metadata(corpus, task))
-    return portions(whole, column, period, plan.reading)
+    return split_corpus(whole, column, period, plan.reading)
 
 
-def extract_split(
-    corpus: StoredCorpus, portion: Portion, plan: Plan, task: Task
+def store_split(
+    corpus: StoredCorpus, split: CorpusSplit, plan: Plan, task: Task
 ) -> StoredCorpus | str:
     """Store one split as a corpus, or return why it has too little text.
 
@@ -95,7 +95,7 @@ def extract_split(
     """
     whole = fetch(corpus, task)
     try:
-        return put_corpus(extract(whole, portion, plan.reading, task.scratch), task.store)
+        return put_corpus(extract_split(whole, split, plan.reading, task.scratch), task.store)
     except InvalidFile as error:
         return error.message
 

@@ -12,8 +12,8 @@ import regex
 from nearword.files import Source
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.inputs import Input, open_input
-from nearword_trainer.corpus.options import Reading
-from nearword_trainer.corpus.passages import HYPHENS
+from nearword_trainer.corpus.normalizing import HYPHENS
+from nearword_trainer.corpus.options import CorpusOptions
 
 # Text is about this many times the size of its compressed file.
 COMPRESSION = 3
@@ -44,7 +44,7 @@ class Piece:
 
 
 def divide(
-    inputs: Sequence[Input], reading: Reading, tasks: int, sizes: tuple[int, int]
+    inputs: Sequence[Input], reading: CorpusOptions, tasks: int, sizes: tuple[int, int]
 ) -> list[list[Piece]]:
     """Make about `tasks` partitions, in order, each of a size within `sizes` if it can be."""
     files = [Piece(file.source, file.table is not None, file.known) for file in inputs]
@@ -63,7 +63,7 @@ def divide(
 
 
 def open_pieces(
-    pieces: Sequence[Piece], columns: list[str], tokenizer: Tokenizer, reading: Reading
+    pieces: Sequence[Piece], columns: list[str], tokenizer: Tokenizer, reading: CorpusOptions
 ) -> Iterator[Input]:
     """Open a partition's pieces on a worker."""
     for piece in pieces:
@@ -81,7 +81,7 @@ def open_pieces(
             yield replace(file, source=block, continued=start > 0, last=stop == size)
 
 
-def _blocks(file: Piece, reading: Reading, size: int) -> list[Piece]:
+def _blocks(file: Piece, reading: CorpusOptions, size: int) -> list[Piece]:
     """Cut a large file into pieces of about `size` bytes.
 
     Only plain UTF-8 can be read from the middle.

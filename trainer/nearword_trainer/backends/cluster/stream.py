@@ -11,7 +11,7 @@ from nearword.runtime.arrays import Ints
 from nearword.vectors.phrases import NO_PHRASES, Phrases
 from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.backends.cluster.task import Task
-from nearword_trainer.corpus.encode import Ingested, write_stream
+from nearword_trainer.corpus.encode import IngestedCorpus, write_stream
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.corpus.summary import Summary
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
@@ -97,7 +97,7 @@ def streamed(corpus: StoredCorpus, task: Task) -> StreamedCorpus:
     return StreamedCorpus(task.scratch, words, counts, ends, corpus.stream, task.store)
 
 
-def fetch(corpus: StoredCorpus, task: Task) -> Ingested:
+def fetch(corpus: StoredCorpus, task: Task) -> IngestedCorpus:
     """Copy the corpus, without metadata, to this worker's disk, where its tasks share it."""
 
     def fill(folder: Path) -> None:
@@ -109,7 +109,7 @@ def fetch(corpus: StoredCorpus, task: Task) -> Ingested:
     words, counts, phrases = get_vocabulary(corpus.vocabulary, task)
     starts = np.load(folder / "documents.npy")
     encoded = EncodedCorpus(folder / "tokens.bin", words, counts, starts)
-    return Ingested(encoded, corpus.summary, {}, None, phrases)
+    return IngestedCorpus(encoded, corpus.summary, {}, None, phrases)
 
 
 def get_metadata(corpus: StoredCorpus, task: Task) -> dict[str, list[str]]:
@@ -120,7 +120,7 @@ def get_metadata(corpus: StoredCorpus, task: Task) -> dict[str, list[str]]:
     return metadata
 
 
-def put_corpus(ingested: Ingested, store: Store) -> StoredCorpus:
+def put_corpus(ingested: IngestedCorpus, store: Store) -> StoredCorpus:
     """Copy a corpus from this worker's disk into the store."""
     corpus = ingested.corpus
 

@@ -31,7 +31,7 @@ from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.kernels.sampling import NOISE_POWER
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
-from nearword_trainer.runtime.threads import Workers
+from nearword_trainer.runtime.threads import ThreadPool
 
 ROUNDS_AN_EPOCH = 6
 # The first round is halved this many times: shards must agree on axes before they can be merged.
@@ -71,7 +71,7 @@ class Round:
     stop: float
 
 
-class Change(NamedTuple):
+class RowUpdates(NamedTuple):
     """What one shard did to `rows`. Along an axis, p is the row's pull times the moment."""
 
     rows: Ints
@@ -79,14 +79,14 @@ class Change(NamedTuple):
     pulls: Floats
 
     @classmethod
-    def between(cls, old: Floats, new: Floats, pulls: Floats) -> "Change":
+    def between(cls, old: Floats, new: Floats, pulls: Floats) -> "RowUpdates":
         """The change from `old` to `new`. `old` is overwritten."""
         steps = np.subtract(new, old, out=old)
         rows = np.flatnonzero(steps.any(axis=1))
         return cls(rows.astype(np.int32), steps[rows], pulls[rows].astype(np.float32))
 
 
-MergeRule = Callable[[Floats, Sequence[Change], Floats], None]
+MergeRule = Callable[[Floats, Sequence[RowUpdates], Floats], None]
 
 
 def fit(
@@ -178,7 +178,7 @@ def _train(
     for part, stored in enumerate(originals):
         for matrix, rows in zip(matrices, stored, strict=True):
             matrix[part :: len(parts)] = rows
-    with Workers(task.threads) as workers:
+    with ThreadPool(task.threads) as workers:
         work = task.train(Hogwild(learner, blocks, workers).epoch(round.epoch))
     visits, pulls = blocks.visits(len(sharding.corpus.stream)), _pulls(sharding, blocks)
 
@@ -187,7 +187,7 @@ def _train(
         return [
             array
             for old, new, count, pull in zip(originals[part], matrices, visits, pulls, strict=True)
-            for array in Change.between(old, new[own], pull * count[own])
+            for array in RowUpdates.between(old, new[own], pull * count[own])
         ]
 
     moments = list(map(second_moments, matrices, visits, (_variance_kept(sharding), 1)))
@@ -218,13 +218,13 @@ def _merge(
 ) -> Range:
     """Apply every shard's changes to one part of the weights, and store the new part."""
     (inputs, outputs), *records = task.store.get([part, *changes])
-    size = len(Change._fields)
+    size = len(RowUpdates._fields)
     # Weights that have diverged are reported with the round's loss.
     with np.errstate(all="ignore"):
         mean = np.mean(task.store.get(moments), axis=0)
         of_inputs, of_outputs = np.nan_to_num(mean, posinf=0, neginf=0)
-        rule(inputs, [Change(*record[:size]) for record in records], of_outputs)
-        rule(outputs, [Change(*record[size:]) for record in records], of_inputs)
+        rule(inputs, [RowUpdates(*record[:size]) for record in records], of_outputs)
+        rule(outputs, [RowUpdates(*record[size:]) for record in records], of_inputs)
     return task.store.put_one(inputs, outputs)
 
 
@@ -236,7 +236,7 @@ def second_moments(matrix: Floats, visits: Floats, spread: float) -> Floats:
     return spread * (rows.T @ rows) / SAMPLED_ROWS + (1 - spread) * np.outer(mean, mean)
 
 
-def merge_changes(matrix: Floats, changes: Sequence[Change], moments: Floats) -> None:
+def merge_changes(matrix: Floats, changes: Sequence[RowUpdates], moments: Floats) -> None:
     """Add the shards' changes to `matrix`, scaled to what one machine would have done.
 
     In a round a shard goes a fraction 1 - exp(-p) of the way to the row's optimum, where p grows

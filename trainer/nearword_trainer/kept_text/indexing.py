@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 import regex
 
-from nearword.parts.kept_text import LONGEST_STRETCH
+from nearword.parts.kept_text import MAX_ANCHOR_GAP
 from nearword.runtime.arrays import Ints
 from nearword_trainer.corpus.batches import KeptText
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
@@ -73,7 +73,7 @@ def anchors(corpus: EncodedCorpus, text: KeptText, words: Tokenize) -> Iterator[
             offsets = text.line_starts[line : line + len(positions)]
             found = np.column_stack([positions, offsets])
             done = 0
-            for long in np.flatnonzero(np.diff(offsets) > LONGEST_STRETCH).tolist():
+            for long in np.flatnonzero(np.diff(offsets) > MAX_ANCHOR_GAP).tolist():
                 yield found[done : long + 1]
                 stretches = _stretches(file, offsets[long], offsets[long + 1], words)
                 inner = found[long] + _running_sizes(stretches, words, vocabulary)
@@ -103,9 +103,9 @@ def _running_sizes(stretches: Iterable[str], words: Tokenize, vocabulary: frozen
 
 def _stretches(file: BinaryIO, start: int, stop: int, words: Tokenize) -> Iterator[str]:
     """A long line in pieces, all but the last."""
-    while stop - start > LONGEST_STRETCH:
+    while stop - start > MAX_ANCHOR_GAP:
         file.seek(start)
-        text = file.read(LONGEST_STRETCH).decode(errors="ignore")  # It may end inside a character.
+        text = file.read(MAX_ANCHOR_GAP).decode(errors="ignore")  # It may end inside a character.
         stretch = text[: _cut(text, words)]
         start += len(stretch.encode())
         yield stretch

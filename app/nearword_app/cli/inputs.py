@@ -8,7 +8,7 @@ from typing import Any
 from nearword import InvalidRequest
 from nearword.bias.presets import Pair
 from nearword.files.columns import column_key, list_columns
-from nearword.files.texts import read_texts
+from nearword.files.tables import read_texts
 from nearword.files.wordlists import read_named_lists, read_pairs, read_words
 
 FILE_NAME = re.compile(

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nearword.index.scan import best
+from nearword.index.search import top_k
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.environment import usable_cores
 from nearword.vectors.space import Space
@@ -21,7 +21,7 @@ METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1,
 # variant that outscores the expected word uses one try, and any other word that does uses them all.
 MAX_TRIES = 5
 MAX_BATCH_WORDS = 512
-MOST_QUESTIONS = 8192
+MAX_BATCH_QUESTIONS = 8192
 MAX_THREADS = 8
 BLOCK = 1 << 15
 # One candidate in this many is checked in a first pass.
@@ -50,7 +50,7 @@ def answered_correctly(space: Space, canonical: Ints, categories: Sequence[Ints]
 
 def _batches(questions: Ints) -> Iterator[Ints]:
     """Split the questions until a batch's matrix of cosines is small enough."""
-    if len(questions) <= MOST_QUESTIONS and len(np.unique(questions)) <= MAX_BATCH_WORDS:
+    if len(questions) <= MAX_BATCH_QUESTIONS and len(np.unique(questions)) <= MAX_BATCH_WORDS:
         yield questions
     else:
         for half in np.array_split(questions, 2):
@@ -79,7 +79,7 @@ def _closest_first(cosines: Floats) -> Iterator[tuple[Ints, Floats]]:
 
     The few words near some question word decide most questions, which tightens the bound.
     """
-    closest = best(cosines.max(axis=0), cosines.shape[1] // FIRST_PASS_DIVISOR + 1)
+    closest = top_k(cosines.max(axis=0), cosines.shape[1] // FIRST_PASS_DIVISOR + 1)
     yield closest, np.take(cosines, closest, axis=1)
     cosines[:, closest] = np.nan  # NaN passes no threshold, so no word is counted twice.
     yield np.arange(cosines.shape[1]), cosines
