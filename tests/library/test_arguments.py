@@ -55,8 +55,8 @@ def test_training_refuses_a_wrong_type_before_it_looks_for_the_corpus(options, m
 
 
 def test_a_split_by_what_is_no_column_is_refused_first(tmp_path):
-    with pytest.raises(nearword.InvalidRequest, match=r"^split_by is the list"):
-        nearword_trainer.train_split(tmp_path / "absent.csv", tmp_path / "out", split_by=["a", "b"])
+    with pytest.raises(nearword.InvalidRequest, match=r"^split_by\[1\] is the int"):
+        nearword_trainer.train_split(tmp_path / "absent.csv", tmp_path / "out", split_by=["a", 2])
 
 
 def test_the_message_names_the_item_at_fault(model):

@@ -73,8 +73,23 @@ def test_files_are_split_by_a_table_about_them(tmp_path, cli):
     assert evidence(model, model.words(1)[0]).passages[0].metadata["author"] == "Y"
 
 
-@given(st.lists(st.text("aA./\\_-2 \0é", min_size=1, max_size=4), unique=True))
+def test_several_columns_give_a_model_for_each_combination(tmp_path, cli):
+    keys = [("R", 1991, 1), ("D", 1995, 1), ("r", 2003, 1), ("R", 1998, 1), ("", 1991, 1)]
+    rows = [(*keys[n % 5], text) for n, (_, text) in enumerate(topic_documents(50))]
+    with (path := tmp_path / "speeches.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("party", "year", "term", "text"), *rows])
+    models = train_split(path, tmp_path / "a", split_by=["party", "year"], period=10, **OPTIONS)
+    assert list(models) == ["D_1990-1999", "R_1990-1999", "R_2000-2009"]
+    alone = train(path, tmp_path / "b", where=["party=R", "year=1991", "year=1998"], **OPTIONS)
+    assert np.array_equal(models["R_1990-1999"].space.vectors, alone.space.vectors)
+    command = ("train", path, "--text-column", "text", "--dim", 8, "--out", tmp_path / "c")
+    assert "none of party, term" in cli(*command, "--split-by", "party,term", "--period", 10).err
+    assert "no party or no Term" in cli(*command, "--split-by", "party", "--split-by", "Term").err
+    assert {folder.name for folder in (tmp_path / "c").iterdir()} == {"D_1", "R_1"}
+
+
+@given(st.lists(st.text("aA./\\_-2 \0é", min_size=1, max_size=4)))
 def test_folder_names_are_distinct_and_stay_inside(values):
-    names = list(portions.folder_names(values).values())
+    names = portions.folder_names(values)
     assert len({name.casefold() for name in names}) == len(values)
     assert not any(name[0] in ".-" or set(name) & set("/\\\0") for name in names)

@@ -1,8 +1,9 @@
-"""Splitting a corpus by the values of a metadata column or by periods, for --split-by."""
+"""Splitting a corpus by the values of metadata columns or by periods, for --split-by."""
 
 import hashlib
 import logging
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
@@ -30,67 +31,93 @@ UNSAFE = re.compile(
 )
 # A time of day, whose fraction of a second or zone could pass for a year.
 TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?(GMT|UTC)?([+-]\d{4})?")
+COMPACT_DATE = re.compile(r"\A(\d{4})[01]\d[0-3]\d(?!\d)")
+YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 # Tried in turn: a compact date, a bare year, and four digits anywhere.
-YEARS = (
-    re.compile(r"\A(\d{4})[01]\d[0-3]\d(?!\d)"),
-    re.compile(r"\A\d{1,4}\Z"),
-    re.compile(r"(?<!\d)\d{4}(?!\d)"),
-)
+YEARS = (COMPACT_DATE, re.compile(r"\A\d{1,4}\Z"), YEAR)
 
 log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
 class CorpusSplit:
-    """The documents that share one value of a column, and the folder for their model.
+    """The documents that share a value in each of some columns, and the folder for their model.
 
-    `cells` are the values of `column` that it stands for: several, if it is a period.
+    `cells` has the values of each column that it stands for: several, if it is a period.
     """
 
-    column: str
     value: str
-    cells: tuple[str, ...]
+    cells: dict[str, tuple[str, ...]]
     folder: str
     documents: Ints
     fingerprint: str
 
 
 def split_corpus(
-    whole: IngestedCorpus, column: str, period: int | None, reading: CorpusOptions
+    whole: IngestedCorpus, columns: Sequence[str], period: int | None, reading: CorpusOptions
 ) -> list[CorpusSplit]:
-    """Group the documents by a column, in natural order of its values.
+    """Group the documents by some columns, in natural order of their values.
 
-    Values that differ only in letter case are one, as they are to --where.
+    Values that differ only in letter case are one, as they are to --where. A combination of
+    several columns' values is named as its folder is, such as `R_1990`.
     """
-    column = next(name for name in whole.metadata if column_key(name) == column_key(column))
-    cells, spellings = whole.metadata[column], dict[str, str]()
+    stored = {column_key(name): name for name in whole.metadata}
+    cells = {name: whole.metadata[name] for name in (stored[column_key(c)] for c in columns)}
+    dated = _dated_columns(cells) if period else []
+    values = [_values(cells[name], name, period if name in dated else None) for name in cells]
+    members: dict[tuple[str, ...], list[int]] = {}
+    for document, key in enumerate(zip(*values, strict=True)):
+        members.setdefault(key if all(key) else (), []).append(document)
+    if empty := members.pop((), None):
+        log.warning(
+            f"{len(empty):,} documents have no {' or no '.join(cells)}, and are in no model."
+        )
+    keys = sorted(members, key=lambda key: list(map(_natural_order, key)))
+    names = ["_".join(key) for key in keys]
+    if len(keys) > MOST_VALUES:
+        raise TooLarge(
+            f"{' by '.join(cells)} has {len(keys):,} values ({abridged(names, 3)}); --split-by "
+            f"takes up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
+            "split_by",
+        )
+
+    def split(key: tuple[str, ...], folder: str) -> CorpusSplit:
+        documents = np.array(members[key])
+        own: dict[str, tuple[str, ...]] = {n: (value,) for n, value in zip(cells, key, strict=True)}
+        own |= {n: tuple(dict.fromkeys(cells[n][at] for at in members[key])) for n in dated}
+        fingerprint = _fingerprint(whole, documents, reading)
+        return CorpusSplit(key[0] if len(key) == 1 else folder, own, folder, documents, fingerprint)
+
+    return list(map(split, keys, folder_names(names)))
+
+
+def _values(cells: Sequence[str], column: str, period: int | None) -> list[str]:
+    """Each document's value or period, in the first spelling that was met."""
+    spellings: dict[str, str] = {}
 
     @cache
     def value_of(cell: str) -> str:
         value = period_of(cell, period, column) if period else cell
         return spellings.setdefault(value.casefold(), value)
 
-    members: dict[str, list[int]] = {}
-    for document, cell in enumerate(cells):
-        members.setdefault(value_of(cell), []).append(document)
-    if empty := members.pop("", None):
-        log.warning(f"{len(empty):,} documents have no {column}, and are in no model.")
-    if len(members) > MOST_VALUES:
-        raise TooLarge(
-            f"{column} has {len(members):,} values ({abridged(list(members), 3)}); --split-by "
-            f"takes up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
-            "split_by",
-        )
-    values = sorted(members, key=_natural_order)
-    folders = folder_names(values)
+    return list(map(value_of, cells))
 
-    def split(value: str) -> CorpusSplit:
-        documents = np.array(members[value])
-        own = tuple(dict.fromkeys(cells[at] for at in members[value])) if period else (value,)
-        fingerprint = _fingerprint(whole, documents, reading)
-        return CorpusSplit(column, value, own, folders[value], documents, fingerprint)
 
-    return list(map(split, values))
+def _dated_columns(cells: Mapping[str, Sequence[str]]) -> list[str]:
+    """The columns that --period groups: the only one, or those whose numbers are mostly years."""
+
+    def holds_years(column: str) -> bool:
+        numbered = [cell for cell in set(cells[column]) if any(map(str.isdigit, cell))]
+        years = sum(bool(COMPACT_DATE.search(cell) or YEAR.search(cell)) for cell in numbered)
+        return 2 * years > len(numbered)
+
+    if dated := list(cells if len(cells) == 1 else filter(holds_years, cells)):
+        return dated
+    raise InvalidFile(
+        f"--period groups years or dates, such as 1853 or 1853-05-03, and none of "
+        f"{', '.join(cells)} holds them. Add such a column to --split-by.",
+        "period",
+    )
 
 
 def period_of(value: str, years: int, column: str) -> str:
@@ -114,18 +141,17 @@ def period_of(value: str, years: int, column: str) -> str:
     return str(start) if years == 1 else f"{start}-{start + years - 1}"
 
 
-def folder_names(values: list[str]) -> dict[str, str]:
+def folder_names(values: list[str]) -> list[str]:
     """A safe folder name for each value, distinct even where letter case is ignored.
 
     A value that is a safe name keeps it.
     """
-    safe = {value: UNSAFE.sub("_", value[:LONGEST_NAME]) for value in values}
-    names: dict[str, str] = {}
+    names = [UNSAFE.sub("_", value[:LONGEST_NAME]) for value in values]
     taken: set[str] = set()
-    for value in sorted(values, key=lambda value: safe[value] != value):
-        candidates = (safe[value] + (f"-{n}" if n > 1 else "") for n in count(1))
-        names[value] = next(name for name in candidates if name.casefold() not in taken)
-        taken.add(names[value].casefold())
+    for at in sorted(range(len(values)), key=lambda at: names[at] != values[at]):
+        candidates = (names[at] + (f"-{n}" if n > 1 else "") for n in count(1))
+        names[at] = next(name for name in candidates if name.casefold() not in taken)
+        taken.add(names[at].casefold())
     return names
 
 

@@ -3,13 +3,13 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from nearword import InvalidFile, Model, WriteRefused, load
+from nearword import InvalidFile, InvalidRequest, Model, WriteRefused, load
 from nearword.files.columns import column_key
 from nearword.files.finding import abridged
 from nearword.runtime.arguments import type_checked
@@ -34,22 +34,27 @@ def train_split(
     corpus: CorpusPaths,
     out: str | os.PathLike[str],
     *,
-    split_by: str,
+    split_by: str | Sequence[str],
     period: int | None = None,
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> dict[str, Model]:
     """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them.
 
-    With `period`, the column holds years or dates, and a value is a period of that many years.
+    Several columns give a model for each combination, named like `R_1990`. With `period`, a column
+    of years or dates is grouped into periods of that many years.
     """
+    columns = [split_by] if isinstance(split_by, str) else list(split_by)
+    if not columns:
+        raise InvalidRequest("--split-by names no column. Give one or more.", "split_by")
+    title = " by ".join(columns)
     if period is not None:
         check_at_least("period", period, 1)
     plan, root = make_plan(corpus, options), Path(out)
     with _scratch(root) as scratch, open_backend(plan, scratch) as backend:
-        whole = backend.read(_plan_for_reading(backend, plan, split_by), scratch, progress)
+        whole = backend.read(_plan_for_reading(backend, plan, columns), scratch, progress)
         splits = [
-            (split, _plan_for(plan, split)) for split in whole.find_splits(split_by, period, plan)
+            (split, _plan_for(plan, split)) for split in whole.find_splits(columns, period, plan)
         ]
         unfinished = [
             (split, own_plan)
@@ -58,7 +63,7 @@ def train_split(
         ]
         for split, _ in unfinished:
             check_target(root / split.folder, plan.overwrite)
-        log.info(f"Read {whole.summary.tokens_read:,} tokens; {split_by} has {len(splits)} values.")
+        log.info(f"Read {whole.summary.tokens_read:,} tokens; {title} has {len(splits)} values.")
         whole.start_splits(unfinished, progress)
         models = {}
         for split, own_plan in splits:
@@ -66,9 +71,9 @@ def train_split(
                 shown = labelled(progress, split.value)
                 models[split.value] = _train(root, backend, whole, split, own_plan, shown)
             except InvalidFile as error:
-                log.warning(f"No model for {split.column}={split.value}: {error.message}")
+                log.warning(f"No model for {title}={split.value}: {error.message}")
         if not models:
-            raise InvalidFile(f"No value of {split_by} has enough text. Split by a coarser column.")
+            raise InvalidFile(f"No value of {title} has enough text. Split by a coarser column.")
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
             f"{abridged(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences "
@@ -92,8 +97,8 @@ def _train(
     return log_written(load(directory))
 
 
-def _plan_for_reading(backend: Backend, plan: Plan, column: str) -> Plan:
-    """The plan for reading the whole corpus, with the split's column and every word.
+def _plan_for_reading(backend: Backend, plan: Plan, columns: list[str]) -> Plan:
+    """The plan for reading the whole corpus, with the split's columns and every word.
 
     Which words are too rare is decided for each value, by its own counts.
     """
@@ -101,8 +106,9 @@ def _plan_for_reading(backend: Backend, plan: Plan, column: str) -> Plan:
     keeps_all_columns = reading.metadata_table is not None and not metadata
     if keeps_all_columns:
         metadata = tuple(backend.metadata_columns(plan))
-    if column_key(column) not in map(column_key, metadata):
-        metadata = (*metadata, column)
+    for column in columns:
+        if column_key(column) not in map(column_key, metadata):
+            metadata = (*metadata, column)
     return replace(plan, reading=replace(reading, metadata=metadata, min_count=1, max_vocab=None))
 
 
@@ -111,9 +117,9 @@ def _plan_for(plan: Plan, split: CorpusSplit) -> Plan:
     others = [
         condition
         for condition in plan.reading.where
-        if column_key(condition.partition("=")[0]) != column_key(split.column)
+        if column_key(condition.partition("=")[0]) not in map(column_key, split.cells)
     ]
-    own = (f"{split.column}={cell}" for cell in split.cells)
+    own = (f"{column}={cell}" for column, cells in split.cells.items() for cell in cells)
     return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
 
 
