@@ -10,12 +10,12 @@ from typing import Any
 
 from nearword import InvalidRequest
 from nearword.figures import check_figure_path
+from nearword.files.columns import FORMULA_STARTS
 from nearword.files.finding import abridged
 from nearword.queries.passages import Passage
 from nearword.stats.intervals import Interval
 from nearword_app.cli.terminal import log, printable
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 UNKNOWN_WORD_WARNINGS = {
     "missing": "Not in the vocabulary",
     "composed": "Not in the vocabulary, so composed from spelling",

@@ -8,6 +8,8 @@ from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidFile
 
 MOST_LISTED = 40
+# A spreadsheet takes a cell that starts with one of these for a formula.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def column_key(name: str) -> str:

@@ -166,6 +166,7 @@ def _unpack(source: Source) -> list[Source]:
     """A zip archive's members, or any other source by itself."""
     if not source.name.lower().endswith(".zip"):
         return [source]
+    source.check_not_pointer()
     with naming(source.name):
         members = _archive(source).infolist()
     files = [item for item in members if not item.is_dir() and not _is_junk(item.filename)]

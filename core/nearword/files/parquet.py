@@ -24,13 +24,17 @@ class ParquetTable:
         places = [find_column(self._source.name, self.columns, name) for name in columns]
         return self._read([self.columns[place] for place in places])
 
-    def _read(self, names: list[str]) -> Iterator[tuple[str, ...]]:
+    def batches(self, names: Sequence[str]) -> Iterator[Any]:
+        """The columns of exactly these names as Arrow tables, whose values keep their types."""
         import pyarrow
 
         with self._open() as file:
             for batch in file.iter_batches(BATCH_ROWS, columns=[*{*names}], use_threads=False):
-                table = _flatten(pyarrow.Table.from_batches([batch]))
-                yield from zip(*(self._cells(table[name], name) for name in names), strict=True)
+                yield _flatten(pyarrow.Table.from_batches([batch]))
+
+    def _read(self, names: list[str]) -> Iterator[tuple[str, ...]]:
+        for table in self.batches(names):
+            yield from zip(*(self._cells(table[name], name) for name in names), strict=True)
 
     def _cells(self, column: Any, name: str) -> list[str]:
         import pyarrow

@@ -30,6 +30,9 @@ MOST_CONTROLS = 0.02
 # These can begin with kilobytes of readable markup.
 DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
 
+LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+(ext-.*\s+)*oid \w+:")
+LARGEST_LFS_POINTER = 1024
+
 
 class Decoding(TypedDict, total=False):
     """The keyword arguments of `Source.open_text`, for functions that pass them on."""
@@ -70,6 +73,7 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """Open it as decompressed bytes."""
+        self.check_not_pointer()
         with ExitStack() as stack:
             with naming(self.name):
                 stream = stack.enter_context(self.open_stored())
@@ -102,6 +106,18 @@ class Source:
                     f"encoding with --encoding (often cp1252), or {remedy}.",
                     "encoding",
                 ) from error
+
+    def check_not_pointer(self) -> None:
+        """Refuse the stand-in that Git LFS leaves, under its name, for a file not downloaded."""
+        if self.stored_size is None or self.stored_size > LARGEST_LFS_POINTER:
+            return
+        with naming(self.name), self.open_stored() as stream:
+            content = stream.read(LARGEST_LFS_POINTER)
+        if LFS_POINTER.match(content.removeprefix(codecs.BOM_UTF8)):
+            raise InvalidFile(
+                f"{self.name} is a Git LFS pointer, not the file that it stands for. "
+                "Run `git lfs pull` in its repository, or download the file itself."
+            )
 
     def head(self) -> bytes:
         """The first few kilobytes, decompressed."""
