@@ -1,0 +1,154 @@
+"""Making a model of vectors that are in memory: a matrix, or gensim's `KeyedVectors`."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nearword.files.finding import StrPath
+from nearword.formats.gensim import corpus_counts
+from nearword.index.build import INDEX_KINDS
+from nearword.model import Model, load
+from nearword.parts.publishing import publishing, put_vectors
+from nearword.runtime.arguments import type_checked
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.progress import Progress, silent
+from nearword.store.draft import Draft
+from nearword.store.manifest import Origin
+from nearword.store.temporary import temporary_model_directory
+from nearword.text.tokenizer import Tokenizer
+
+
+@type_checked
+def from_vectors(
+    words: Iterable[str | int],
+    matrix: Any,
+    out: StrPath | None = None,
+    *,
+    counts: Iterable[int] | None = None,
+    index: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Model:
+    """Make a model of a matrix that has a row for each word. Without `out` it is temporary.
+
+    The words' order is taken for frequency. Given `counts`, they are sorted by those.
+    """
+    check_choice("index", index, INDEX_KINDS)
+    directory = temporary_model_directory() if out is None else Path(out)
+    with publishing(
+        directory, "from_vectors", overwrite=overwrite, index=index, progress=progress
+    ) as new:
+        put_arrays(new.draft, origin_in_memory(), words, matrix, counts)
+    return load(directory)
+
+
+@type_checked
+def from_gensim(
+    kv: Any,
+    out: StrPath | None = None,
+    *,
+    index: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Model:
+    """Make a model of gensim's `KeyedVectors`, or of those of a model such as `Word2Vec`."""
+    kv = getattr(kv, "wv", kv)
+    if not (hasattr(kv, "index_to_key") and hasattr(kv, "vectors")):
+        raise InvalidRequest(
+            f"kv is a {type(kv).__name__}; give gensim 4's KeyedVectors. "
+            "For a file, use nearword.import_vectors.",
+            "kv",
+        )
+    if getattr(kv, "bucket", 0):
+        logging.getLogger("nearword").warning(
+            "fastText's n-grams were left out, so unseen words have no vectors. To keep them, "
+            "write the model with gensim's save_facebook_model and import that file."
+        )
+    options: dict[str, Any] = {"index": index, "overwrite": overwrite, "progress": progress}
+    return from_vectors(kv.index_to_key, kv.vectors, out, counts=corpus_counts(kv), **options)
+
+
+def origin_in_memory() -> Origin:
+    """The origin of vectors that came as arrays."""
+    return Origin("imported", asdict(Tokenizer()), {"format": "array"})
+
+
+def put_arrays(
+    draft: Draft, origin: Origin, words: Iterable[Any], matrix: Any, counts: Iterable[int] | None
+) -> Ints:
+    """Check a user's words, matrix and counts, and stage them as the `vectors` part.
+
+    Returns, for each stored row, the place at which its word was given.
+    """
+    spellings = _spellings(words)
+    vectors = _vectors(matrix, spellings)
+    if counts is None:
+        put_vectors(draft, origin, spellings, vectors)
+        return np.arange(len(spellings))
+    counted = np.fromiter(counts, np.int64)
+    if len(counted) != len(spellings) or counted.min() < 1:
+        raise InvalidRequest("counts must hold a number from 1 up for each word.", "counts")
+    order = np.argsort(-counted, kind="stable")
+    if (np.diff(counted) > 0).any():
+        spellings, vectors = [spellings[at] for at in order.tolist()], vectors[order]
+    put_vectors(draft, origin, spellings, vectors, counted[order])
+    return order
+
+
+def _spellings(words: Iterable[Any]) -> list[str]:
+    spellings = []
+    for at, word in enumerate(words):
+        if not isinstance(word, str | Integral):
+            raise InvalidRequest(
+                f"Word {at} is {word!r:.80}; give a string or an integer.", "words"
+            )
+        spellings.append(str(word))
+    if not spellings:
+        raise InvalidRequest("There are no words. A model needs at least one.", "words")
+    if len(set(spellings)) < len(spellings):
+        word, times = Counter(spellings).most_common(1)[0]
+        raise InvalidRequest(f"{word!r:.80} is among the words {times} times. Keep one.", "words")
+    try:
+        "".join(spellings).encode()
+    except UnicodeEncodeError as error:
+        raise InvalidRequest(
+            f"A word holds {error.object[error.start]!r}, which is not a character. "
+            "Decode the words with their right encoding.",
+            "words",
+        ) from None
+    return spellings
+
+
+def _vectors(matrix: Any, words: list[str]) -> Floats:
+    try:
+        # A column of vectors, as pandas holds embeddings, is an array of arrays.
+        values = np.asarray(matrix)
+        values = np.array(values.tolist()) if values.dtype == object else values
+        with np.errstate(over="ignore"):
+            vectors = values.astype(np.float32, casting="same_kind", copy=False)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InvalidRequest(
+            f"matrix is not a dense array of numbers, with rows of one length ({error!s:.200}).",
+            "matrix",
+        ) from None
+    if vectors.ndim != 2 or len(vectors) != len(words) or not vectors.size:
+        raise InvalidRequest(
+            f"matrix has the shape {vectors.shape}, and there are {len(words):,} words. "
+            "Give one row of numbers for each word.",
+            "matrix",
+        )
+    finite = np.isfinite(vectors.min(axis=1)) & np.isfinite(vectors.max(axis=1))
+    if not finite.all():
+        raise InvalidRequest(
+            f"The vector of {words[finite.argmin()]!r:.80} holds a NaN or a value too large for "
+            "float32. Mend or remove it.",
+            "matrix",
+        )
+    return vectors
