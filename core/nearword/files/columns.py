@@ -42,6 +42,17 @@ def find_column(file: str, columns: Sequence[str], name: str) -> int:
     return found[0]
 
 
+class ListCell(str):
+    """A cell that held a list, as its items joined by spaces. `items` keeps them apart."""
+
+    items: list[str]
+
+    def __new__(cls, items: list[str]) -> "ListCell":
+        cell = super().__new__(cls, " ".join(items).strip())
+        cell.items = items
+        return cell
+
+
 def cell_text(value: object, file: str, column: str) -> str:
     """A typed value from JSON, Parquet or Excel, written as a CSV would hold it."""
     match value:
@@ -54,7 +65,9 @@ def cell_text(value: object, file: str, column: str) -> str:
         case float():
             return "" if value != value else str(value).removesuffix(".0")
         case list():
-            return " ".join(cell_text(item, file, column) for item in value).strip()
+            return ListCell(
+                [i if isinstance(i, str) else cell_text(i, file, column) for i in value]
+            )
         case dict() | tuple() | bytes():
             raise InvalidFile(
                 f"{file}: column {column!r} holds objects or bytes. Choose a column of text."

@@ -1,6 +1,7 @@
 """Text to words, the same way at training time and at query time."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,14 @@ import regex
 
 from nearword.runtime.errors import InvalidRequest, check_choice
 
-KINDS = ("words", "whitespace", "technical")
+VERBATIM = "none"
+KINDS = ("words", "whitespace", "technical", VERBATIM)
+
+# Ready-made tokens are separated by ASCII white space, so inside one that is written as its symbol.
+GAPS = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
+SPACE_SYMBOL = "\u2423"
+GAP_SYMBOLS = {ord(gap): 0x2400 + ord(gap) for gap in GAPS} | {ord(" "): ord(SPACE_SYMBOL)}
+READY_MADE = regex.compile(f"[^ {GAPS}]+")
 
 # Zero-width joiners and non-joiners are spelling inside a Persian or Indic word.
 _RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
@@ -60,12 +68,16 @@ class Tokenizer:
 
     def fold(self, text: str) -> str:
         """Normalise Unicode and letter case, giving the spelling under which words are stored."""
+        if self.kind == VERBATIM:
+            return text.replace(SPACE_SYMBOL, " ")
         if text.isascii():
             return text if self.keep_case else text.lower()
         text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
         return text if self.keep_case else unicodedata.normalize("NFC", _lower(text))
 
     def tokenize(self, text: str) -> list[str]:
+        if self.kind == VERBATIM:
+            return list(map(self.fold, READY_MADE.findall(text)))
         folded = self.fold(text)
         if self.pattern is not None:
             # Line by line, as in training; and whole matches, whatever groups the pattern has.
@@ -81,6 +93,14 @@ class Tokenizer:
         if self.pattern is None:
             return TECHNICAL if self.kind == "technical" else WORD
         return regex.compile(self.pattern, 0 if self.keep_case else regex.IGNORECASE)
+
+
+def token_line(tokens: Sequence[str]) -> str:
+    """Ready-made tokens as one line, which the tokenizer `none` splits into them again."""
+    line = " ".join(tokens)
+    if line.count(" ") == len(tokens) - 1 and line.isprintable():
+        return line
+    return " ".join([token.translate(GAP_SYMBOLS) for token in tokens])
 
 
 def _lower(text: str) -> str:

@@ -10,9 +10,10 @@ from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 
 from nearword.files import Table
+from nearword.files.columns import ListCell
 from nearword.files.finding import abridged
 from nearword.runtime.errors import InvalidRequest
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
 from nearword_trainer.corpus.inputs import Input, find_inputs
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
 from nearword_trainer.corpus.normalizing import (
@@ -29,6 +30,7 @@ from nearword_trainer.runtime.threads import ThreadPool
 log = logging.getLogger("nearword")
 
 PIECES_AHEAD = 8
+MAX_WORDS_IN_A_TOKEN = 6
 
 
 @dataclass
@@ -67,6 +69,7 @@ class CorpusReader:
     def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: CorpusOptions) -> None:
         self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
         self.paths, self.read_stats = list(map(str, paths)), ReadStats(WhereFilter(reading))
+        self._has_seen_list = False
         self._filters = self.read_stats.conditions.columns
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
@@ -139,8 +142,23 @@ class CorpusReader:
             if not text:
                 self.skipped.counts["rows without text"] += 1
                 continue
+            if isinstance(text, ListCell):
+                text = self._listed(text, file)
             for piece in cell_pieces(text, dehyphenate=self._reading.dehyphenate):
                 yield TextPiece(piece, values)
+
+    def _listed(self, cell: ListCell, file: Input) -> str:
+        """The text of a cell that holds a list, whose items may be tokens or paragraphs."""
+        if self._tokenizer.kind == VERBATIM:
+            return token_line(cell.items)
+        if not self._has_seen_list:
+            self._has_seen_list = True
+            if max(len(item.split()) for item in cell.items) <= MAX_WORDS_IN_A_TOKEN:
+                log.warning(
+                    f"{file.source.name} holds lists such as {abridged(cell.items, 3)}, which "
+                    "are being tokenized again. To keep each item whole, give --tokenizer none."
+                )
+        return cell
 
 
 def _prefetch(_: int, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:

@@ -12,18 +12,21 @@ from typing import Unpack
 from nearword import InvalidFile, InvalidRequest, Model, WriteRefused, load
 from nearword.files.columns import column_key
 from nearword.files.finding import abridged
+from nearword.files.in_memory import Data
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import Progress, silent
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
+from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import check_target, current_manifest, explaining_failure
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import FEW_TOKENS
 from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
 from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
-from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
+from nearword_trainer.planning.corpus import planned_corpus
+from nearword_trainer.planning.plan import Options, Plan
 from nearword_trainer.runtime.run import Stopwatch, labelled
 
 log = logging.getLogger("nearword")
@@ -31,8 +34,8 @@ log = logging.getLogger("nearword")
 
 @type_checked
 def train_split(
-    corpus: CorpusPaths,
-    out: str | os.PathLike[str],
+    corpus: Data,
+    out: str | os.PathLike[str] | None = None,
     *,
     split_by: str | Sequence[str],
     period: int | None = None,
@@ -50,8 +53,12 @@ def train_split(
     title = " by ".join(columns)
     if period is not None:
         check_at_least("period", period, 1)
-    plan, root = make_plan(corpus, options), Path(out)
-    with _scratch(root) as scratch, open_backend(plan, scratch) as backend:
+    root = temporary_model_directory() if out is None else Path(out)
+    with (
+        planned_corpus(corpus, None, options, columns) as plan,
+        _scratch(root) as scratch,
+        open_backend(plan, scratch) as backend,
+    ):
         whole = backend.read(_plan_for_reading(backend, plan, columns), scratch, progress)
         splits = [
             (split, _plan_for(plan, split)) for split in whole.find_splits(columns, period, plan)

@@ -2,25 +2,29 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
 from nearword import Model, load
 from nearword.classifiers.classifier import PREFIX as CLASSIFIER
+from nearword.files.in_memory import Data
 from nearword.parts.publishing import Publication, publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.progress import Progress, silent
 from nearword.store.manifest import Origin
+from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import checkpoints
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import retrain_classifier
 from nearword_trainer.pipeline.resuming import resumable
-from nearword_trainer.planning.plan import CorpusPaths, Options, Plan, make_plan
+from nearword_trainer.planning.corpus import planned_corpus
+from nearword_trainer.planning.plan import Options, Plan
 from nearword_trainer.planning.requirements import check_requirements
 from nearword_trainer.runtime.run import Stopwatch
 
@@ -29,23 +33,30 @@ log = logging.getLogger("nearword")
 
 @type_checked
 def train(
-    corpus: CorpusPaths,
-    out: str | os.PathLike[str],
+    corpus: Data = None,
+    out: str | os.PathLike[str] | None = None,
     *,
+    texts: Iterable[Any] | None = None,
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> Model:
-    """Learn vectors from `corpus` and publish them at `out`. Options are the command's flags."""
+    """Learn vectors and publish them at `out`. Options are the command's flags.
+
+    `corpus` is paths, a table (pandas, Polars, Arrow, Hugging Face), a Series of texts, or an
+    iterable of token lists, which are kept verbatim. Give an iterable of strings as `texts`.
+    Without `out` the model lasts until Python exits, unless `Model.save` keeps it.
+    """
     stopwatch = Stopwatch()
-    plan = make_plan(corpus, options)
+    directory = temporary_model_directory() if out is None else Path(out)
     with (
-        publishing_plan(Path(out), plan, progress) as new,
+        planned_corpus(corpus, texts, options) as plan,
+        publishing_plan(directory, plan, progress) as new,
         open_backend(plan, new.draft.scratch) as backend,
     ):
         dataset = backend.read(plan, new.draft.scratch, progress)
         train_into(new, backend, dataset, plan, stopwatch, progress)
     log.info(dataset.summary.describe())
-    return log_written(load(out))
+    return log_written(load(directory))
 
 
 def publishing_plan(

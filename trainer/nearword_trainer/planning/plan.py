@@ -22,8 +22,6 @@ SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
 CPU, TORCH_ON_CPU = "cpu", "torch-cpu"
 CUDA = re.compile(r"cuda(:(0|[1-9][0-9]?))?")
 
-CorpusPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
 
 class Options(TypedDict, total=False):
     """The flags of `nearword train`, with underscores for hyphens."""
@@ -108,7 +106,7 @@ class Plan:
         return self.settings | asdict(self.reading) | run | {"replicates": self.replicates}
 
 
-def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
+def make_plan(paths: str | Sequence[str], options: Options) -> Plan:
     """Check the options of `train`, and complete them with defaults."""
     if unknown := options.keys() - Options.__annotations__:
         raise TypeError(f"train() has no option called {', '.join(sorted(unknown))}")
@@ -119,7 +117,7 @@ def make_plan(corpus: CorpusPaths, options: Options) -> Plan:
         given[name] = os.fspath(given[name])
     algorithm = given.pop("algorithm", "sgns")
     plan = Plan(
-        paths=_listed(corpus),
+        paths=_listed(paths),
         algorithm=algorithm,
         settings=_settings(algorithm, _take(given, Settings)),
         tokenizer=Tokenizer(
@@ -158,7 +156,7 @@ def _check_device(plan: Plan) -> None:
         )
 
 
-def _listed(values: CorpusPaths) -> list[str]:
+def _listed(values: str | Sequence[str]) -> list[str]:
     return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values)]
 
 

@@ -30,7 +30,11 @@ Corpus = Annotated[
     Argument(metavar="CORPUS...", help="Files, folders, globs or URLs; - for standard input."),
 ]
 TokenizerKind = Annotated[
-    str, _flag("How to split text: words, whitespace or technical.", metavar="KIND")
+    str,
+    _flag(
+        "How to split text: words, whitespace, technical, or none for ready-made tokens.",
+        metavar="KIND",
+    ),
 ]
 TokenPattern = Annotated[
     str | None, _flag("A regular expression that matches one token.", metavar="REGEX")

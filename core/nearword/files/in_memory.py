@@ -1,0 +1,232 @@
+"""Data that a caller holds in Python, written once to a temporary file and then read as any file.
+
+So a DataFrame follows the same rules as a CSV, a generator is read only once, and neither is copied
+in memory. No table library is imported: each is known by the methods that it has.
+"""
+
+import glob
+import json
+import os
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from nearword.files.columns import cell_text, find_column, has_columns, list_columns
+from nearword.files.finding import StrPath
+from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.text.tokenizer import token_line
+
+# Paths; a pandas, Polars, Arrow or Hugging Face table; a Series; or token lists or dicts.
+Data = Any
+
+TEXT = "text"
+TABLE = "The table"
+# A URL, or a name that ends in an extension.
+PATH_LIKE = re.compile(r"\A[\w:]+://[^\n]*\Z|\A[^\n]{0,1000}\w\.[A-Za-z]\w{0,7}\Z")
+LONGEST_PATH = 4096
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """The files that hold a caller's data.
+
+    For data from memory, `text_column` is the column to read, or None for a file with a document on
+    each line; `holds_tokens` says that the text is already split into tokens.
+    """
+
+    paths: list[str]
+    from_memory: bool = False
+    text_column: str | None = None
+    holds_tokens: bool = False
+
+
+@contextmanager
+def as_files(
+    data: Data,
+    param: str,
+    *,
+    texts: Iterable[Any] | None = None,
+    text_column: str | None = None,
+    columns: Sequence[str] | None = None,
+) -> Iterator[DataFiles]:
+    """The paths that `data` names, or else a temporary file that holds it or `texts`.
+
+    `param` is the argument's name, for messages. Of a table only the text and `columns` are
+    written, or every column if that is None.
+    """
+    if (data is None) == (texts is None):
+        raise InvalidRequest(f"Give {param} (paths, a table or token lists) or texts=.", param)
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    rows = _rows(data, param) if texts is None else _cells(texts)
+    source = param if texts is None else "texts"
+    if not (head := list(islice(rows, 1))):
+        raise InvalidRequest(f"{source} is empty. If it is a generator, it may be used up.", source)
+    first, rows = head[0], chain(head, rows)
+    if texts is None and isinstance(first, str | os.PathLike) and not _is_column(data):
+        yield DataFiles([_path(path, param) for path in rows])
+        return
+    with TemporaryDirectory(prefix="nearword-") as folder:
+        if isinstance(first, Mapping):
+            yield _write_table(Path(folder), first, rows, text_column, columns)
+        elif named := [*filter(None, [text_column]), *(columns or ())]:
+            raise InvalidRequest(
+                f"{source} has no column {named[0]!r}. Give a table, such as a DataFrame.", source
+            )
+        else:
+            yield _write_documents(Path(folder), rows, source)
+
+
+def _rows(data: Data, param: str) -> Iterator[Any]:
+    """A table's rows as dicts, or the items of anything else."""
+    kind = type(data)  # A DataFrame itself has an attribute for each column.
+    if hasattr(kind, "collect"):  # Polars' LazyFrame
+        return _rows(data.collect(), param)
+    if hasattr(kind, "iter_rows"):  # Polars
+        return data.iter_rows(named=True)
+    if hasattr(kind, "to_batches"):  # Arrow
+        return chain.from_iterable(batch.to_pylist() for batch in data.to_batches(1024))
+    if hasattr(kind, "itertuples"):  # pandas
+        named = [name for name in data.index.names if name is not None and name not in data]
+        frame = data.reset_index(named) if named else data
+        if frame.columns.has_duplicates:
+            raise InvalidFile(f"{TABLE} has columns of the same name. Rename all but one.", param)
+        return (dict(zip(frame.columns, row, strict=True)) for row in frame.itertuples(False, None))
+    if isinstance(data, Mapping) and not all(map(_exists, data)):
+        raise InvalidRequest(
+            f"{param} is a dict of {list_columns(list(map(str, data)))}. Choose one of its values, "
+            "or make it a DataFrame.",
+            param,
+        )
+    if not _is_list(data):
+        raise InvalidRequest(
+            f"{param} is {reprlib.repr(data)}; give paths, a table or lists of tokens.", param
+        )
+    return _cells(data)
+
+
+def _cells(values: Iterable[Any]) -> Iterator[Any]:
+    """The values, with Arrow's scalars as Python's and named tuples as dicts."""
+    for value in values:
+        convert = getattr(value, "as_py", None) or getattr(value, "_asdict", None)
+        yield convert() if convert else value
+
+
+def _is_column(data: Data) -> bool:
+    """Whether `data` is a table's column of texts. A list of strings, by contrast, is paths."""
+    kind = type(data)
+    is_series = hasattr(kind, "to_numpy") and not hasattr(kind, "columns")
+    # The second is Hugging Face's `dataset["text"]`.
+    return (is_series or kind.__name__ == "Column") and not all(map(_exists, data))
+
+
+def _exists(path: object) -> bool:
+    return isinstance(path, str | os.PathLike) and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | os.PathLike)
+
+
+def _path(path: StrPath, param: str) -> str:
+    """Check that an item among paths is one, and not a text that was meant for `texts=`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidRequest(f"{param} holds {reprlib.repr(path)} among paths.", param)
+    name = os.fspath(path)
+    if isinstance(path, str) and _reads_as_text(name):
+        raise InvalidFile(
+            f"{reprlib.repr(name)} does not exist. A string is taken as a path: check it, or if "
+            "it is the text itself, give it as texts=[...] or in a table.",
+            param,
+        )
+    return name
+
+
+def _reads_as_text(name: str) -> bool:
+    if len(name) > LONGEST_PATH:
+        return True
+    return len(name.split()) > 1 and not (
+        PATH_LIKE.search(name) or _exists(name) or glob.glob(name)  # noqa: PTH207
+    )
+
+
+def _write_table(
+    folder: Path,
+    first: Mapping[Any, Any],
+    rows: Iterable[Mapping[Any, Any]],
+    text_column: str | None,
+    columns: Sequence[str] | None,
+) -> DataFiles:
+    """Write the wanted columns as JSON Lines, which takes the mixed types that DataFrames hold."""
+    keys, names = list(first), list(map(str, first))
+    if text_column is None and len(names) > 1 and not has_columns(names, [TEXT]):
+        raise InvalidFile(
+            f"Choose the table's text with text_column=. Its columns are: {list_columns(names)}.",
+            "text_column",
+        )
+    wanted = [text_column or (TEXT if len(names) > 1 else names[0])]
+    wanted += names if columns is None else columns
+    chosen = {names[at]: keys[at] for at in (find_column(TABLE, names, name) for name in wanted)}
+    text, holds_tokens = next(iter(chosen)), False
+    encode = json.JSONEncoder(default=_plain).encode
+    with (path := folder / "table.jsonl").open("w", encoding="ascii") as file:
+        for row in rows:
+            record = {name: row.get(key) for name, key in chosen.items()}
+            holds_tokens = holds_tokens or _is_list(record[text])
+            file.write(encode(record) + "\n")
+    return DataFiles([str(path)], True, text, holds_tokens)
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON lacks, such as an array, a date or pandas' NA, as one that it has."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if _is_list(value):
+        return list(value)
+    if isinstance(value, bytes):
+        raise InvalidFile("The data holds bytes. Decode them to strings first.")
+    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def _write_documents(folder: Path, documents: Iterator[Any], param: str) -> DataFiles:
+    """Write texts as a table of one column, or token lists as a line each."""
+    skipped = []
+    for first in documents:
+        if isinstance(first, str) or _is_list(first):
+            break
+        if cell_text(first if isinstance(first, float | None) else _plain(first), param, TEXT):
+            raise InvalidRequest(
+                f"{param} holds {reprlib.repr(first)}; give texts or lists of tokens.", param
+            )
+        skipped.append(first)
+    else:
+        raise InvalidRequest(f"{param} holds only missing values. Check it.", param)
+    if isinstance(first, str):
+        rows = ({TEXT: text} for text in chain(skipped, [first], documents))
+        return _write_table(folder, {TEXT: first}, rows, TEXT, ())
+    with (path := folder / "tokens.txt").open("w", encoding="utf-8", errors="replace") as file:
+        for tokens in chain([first], documents):
+            if isinstance(tokens, str):
+                raise InvalidRequest(
+                    f"{param} holds the string {reprlib.repr(tokens)} among lists of tokens. "
+                    "Give every document as a list.",
+                    param,
+                )
+            if _is_list(tokens):
+                file.write(_line(tokens, param) + "\n")
+    return DataFiles([str(path)], True, None, holds_tokens=True)
+
+
+def _line(tokens: Iterable[Any], param: str) -> str:
+    listed = tokens if isinstance(tokens, list) else _plain(tokens)
+    try:
+        return token_line(listed)
+    except TypeError:  # Numbers, most often
+        plain = (t if isinstance(t, str | float | None) else _plain(t) for t in listed)
+        return token_line([t if isinstance(t, str) else cell_text(t, param, TEXT) for t in plain])

@@ -1,0 +1,135 @@
+"""Data held in Python trains the model that the same data in a file trains."""
+
+import json
+import logging
+
+import datasets
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nearword
+from nearword.text.tokenizer import GAPS, SPACE_SYMBOL, Tokenizer, token_line
+from nearword_trainer import train, train_split
+
+OPTIONS = {"dim": 4, "epochs": 1, "min_count": 1, "threads": 1, "index": "exact"}
+TEXTS = ["The cat sat.", None, "A dog,\nand a cat", "The dog ran"]
+COLUMNS = {"Text": TEXTS, "year": [1990, 1991, None, 2001], "other": [1.5, 2.5, 3.5, 4.5]}
+BASKETS = [["SKU-12 B", "sku-12 b", "7"], ["7", "É\u00ad", "SKU-12 B"]]
+
+
+def fingerprint(model):
+    return model.info().corpus["fingerprint"]
+
+
+@pytest.fixture(scope="module")
+def from_csv(tmp_path_factory):
+    path = tmp_path_factory.mktemp("csv") / "texts.csv"
+    pd.DataFrame(COLUMNS).to_csv(path, index=False)
+    return train(path, text_column="text", metadata="year", keep_text=True, **OPTIONS)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame,
+        lambda columns: pd.DataFrame(columns).convert_dtypes().set_index("year"),
+        lambda columns: pd.DataFrame(columns).itertuples(),
+        pl.DataFrame,
+        pl.LazyFrame,
+        pa.table,
+        datasets.Dataset.from_dict,
+    ],
+)
+def test_a_table_is_read_as_its_csv_is(table, from_csv):
+    model = train(table(COLUMNS), metadata="year", keep_text=True, **OPTIONS)
+    assert model.info().corpus == from_csv.info().corpus
+    assert model.evidence("dog").passages == from_csv.evidence("dog").passages
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"corpus": pd.Series(TEXTS)},
+        {"corpus": pd.Series([None, *TEXTS], dtype="string")},
+        {"corpus": pl.Series(TEXTS)},
+        {"corpus": pa.chunked_array([TEXTS])},
+        {"corpus": datasets.Dataset.from_dict(COLUMNS)["Text"]},
+        {"texts": iter(TEXTS)},
+    ],
+)
+def test_a_column_is_texts(arguments, from_csv):
+    assert fingerprint(train(**arguments, **OPTIONS)) == fingerprint(from_csv)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        iter,
+        lambda baskets: [[int(t) if t == "7" else t for t in basket] for basket in baskets],
+        np.array,
+        pd.Series,
+        pl.Series,
+        lambda baskets: pd.DataFrame({"items": list(map(np.array, baskets))}),
+    ],
+)
+def test_token_lists_are_kept_verbatim(held):
+    model = train(held(BASKETS), **OPTIONS)
+    assert sorted(model.words()) == sorted({token for basket in BASKETS for token in basket})
+    assert model.info().corpus["documents"] == 2
+
+
+def test_a_file_of_baskets_needs_the_tokenizer_none_and_says_so(tmp_path, caplog):
+    path = tmp_path / "baskets.jsonl"
+    path.write_text("".join(json.dumps({"items": basket}) + "\n" for basket in BASKETS))
+    model = train(path, text_column="items", tokenizer="none", keep_text=True, **OPTIONS)
+    assert fingerprint(model) == fingerprint(train(BASKETS, **OPTIONS))
+    assert len(model.evidence("SKU-12 B").passages) == 2
+    with caplog.at_level(logging.WARNING):
+        assert "sku" in train(path, text_column="items", **OPTIONS).words()
+    assert "--tokenizer none" in caplog.text
+
+
+@given(st.lists(st.text(st.characters(exclude_characters=GAPS + SPACE_SYMBOL), min_size=1)))
+def test_any_tokens_survive_their_line(tokens):
+    assert Tokenizer("none").tokenize(token_line(tokens)) == tokens
+
+
+def test_a_table_is_split_by_its_dates():
+    dates = pd.to_datetime(["1991-01-02", "1995-03-04", "2001-05-06", "2002-07-08"])
+    frame = pd.DataFrame({"text": ["a b c"] * 4, "date": dates})
+    assert len(train_split(frame, split_by="date", period=10, **OPTIONS)) == 2
+
+
+def test_paths_stay_paths_however_they_are_held(tmp_path):
+    (tmp_path / "my old letter").write_text("a b c")
+    for paths in (tmp_path.glob("*"), pd.Series([str(tmp_path / "my old letter")])):
+        assert sorted(train(paths, **OPTIONS).words()) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"corpus": ["Is it, or http://is/it not? " * 5000]}, "texts="),
+        ({"corpus": "my letter.txt"}, "my letter.txt does not exist. Check"),
+        ({"corpus": pd.DataFrame({"a": ["x"], "b": ["y"]})}, "columns are: a, b"),
+        ({"corpus": pd.DataFrame(COLUMNS), "where": "yr=1"}, "The table has no column 'yr'"),
+        ({"corpus": pd.Series(TEXTS), "metadata": "year"}, "no column 'year'"),
+        ({"corpus": iter([])}, "used up"),
+        ({"corpus": [["a"], "b c"]}, "among lists"),
+        ({"corpus": [1, 2]}, "give texts or lists"),
+        ({"corpus": COLUMNS}, "is a dict of Text"),
+        ({"corpus": 3}, "give paths"),
+        ({"corpus": "a.txt", "texts": TEXTS}, "or texts="),
+        ({}, "or texts="),
+        ({"texts": "one text"}, "give a list"),
+    ],
+)
+def test_a_mistake_is_named_briefly(arguments, message):
+    with pytest.raises(nearword.NearwordError, match=message) as refusal:
+        train(**arguments, **OPTIONS)
+    assert len(refusal.value.message) < 200

@@ -1,0 +1,34 @@
+"""Planning a run on whatever a caller gives as the corpus: paths, or data in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from nearword.files.in_memory import Data, as_files
+from nearword.text.tokenizer import VERBATIM, Tokenizer
+from nearword_trainer.planning.plan import Options, Plan, make_plan
+
+
+@contextmanager
+def planned_corpus(
+    corpus: Data, texts: Iterable[Any] | None, options: Options, columns: Sequence[str] = ()
+) -> Iterator[Plan]:
+    """The run's plan, whose paths are valid within the block. `columns` are needed too.
+
+    The options are checked first, so that a mistake in them does not use up a generator.
+    """
+    plan = make_plan([], options)
+    reading = plan.reading
+    needed = [*reading.metadata, *reading.conditions(), *columns]
+    with as_files(
+        corpus, "corpus", texts=texts, text_column=reading.text_column, columns=needed
+    ) as files:
+        if files.from_memory:
+            document = None if files.text_column else "line"
+            reading = replace(
+                reading, text_column=files.text_column, document=document, encoding="utf-8"
+            )
+        if files.holds_tokens and not (options.get("tokenizer") or options.get("token_pattern")):
+            plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
+        yield replace(plan, paths=files.paths, reading=reading)
