@@ -42,8 +42,8 @@ class Dataset(Protocol):
     def put_text(self, draft: Draft, progress: Progress) -> None:
         """Store the text, for --keep-text."""
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
-        """The groups of documents that share a value, or a period, of `column`."""
+    def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
+        """The groups of documents that share a value, or a period, in each of `columns`."""
 
     def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:
         """Announce the splits to be trained, so that a cluster can start them all at once."""

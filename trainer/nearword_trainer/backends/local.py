@@ -82,8 +82,8 @@ class LocalDataset:
     def put_text(self, draft: Draft, progress: Progress) -> None:
         put_passages(draft, self.ingested, progress)
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
-        return split_corpus(self.ingested, column, period, plan.reading)
+    def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
+        return split_corpus(self.ingested, columns, period, plan.reading)
 
     def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:
         """Do nothing: one model at a time already fills the cores."""

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from nearword import InvalidRequest
 from nearword.files import downloads
+from nearword_app.cli.inputs import column_names
 from nearword_app.cli.options import AsCsv, IndexKind, Out, Overwrite
 from nearword_app.cli.output import Cell, show
 from nearword_app.cli.terminal import printable, shown_progress
@@ -147,7 +148,11 @@ def train(
         Option("--keep-text", help="Store the text in the model, for `evidence` and `senses`."),
     ] = False,
     split_by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Train a model for each value, in DIR/VALUE.")
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="Train a model for each value, in DIR/VALUE. Give A,B for each combination.",
+        ),
     ] = None,
     period: Annotated[
         int | None,
@@ -175,6 +180,8 @@ def train(
 
     if period is not None and split_by is None:
         raise InvalidRequest("--period groups the dates of a column: name it with --split-by.")
+    if split_by is not None:
+        options["split_by"] = column_names(split_by)
     run = nearword_trainer.train if split_by is None else nearword_trainer.train_split
     with shown_progress() as progress:
         run(**options, progress=progress)

@@ -92,8 +92,8 @@ class ClusterDataset:
             progress(Step("Replicates", number, plan.replicates, "models"))
             yield self._runner.result(pending)
 
-    def find_splits(self, column: str, period: int | None, plan: Plan) -> list[CorpusSplit]:
-        job = partial(models.list_splits, self._corpus, column, period, plan)
+    def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
+        job = partial(models.list_splits, self._corpus, columns, period, plan)
         return self._runner.call("splitting", job)
 
     def start_splits(self, parts: Sequence[tuple[CorpusSplit, Plan]], progress: Progress) -> None:

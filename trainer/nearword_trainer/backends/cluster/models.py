@@ -79,11 +79,11 @@ def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> F
 
 
 def list_splits(
-    corpus: StoredCorpus, column: str, period: int | None, plan: Plan, task: Task
+    corpus: StoredCorpus, columns: list[str], period: int | None, plan: Plan, task: Task
 ) -> list[CorpusSplit]:
-    """Find the splits of the corpus by `column`."""
+    """Find the splits of the corpus by `columns`."""
     whole = replace(fetch(corpus, task), metadata=get_metadata(corpus, task))
-    return split_corpus(whole, column, period, plan.reading)
+    return split_corpus(whole, columns, period, plan.reading)
 
 
 def store_split(
