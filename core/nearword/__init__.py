@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from nearword.language.causal import CausalModel
     from nearword.lifecycle.debiasing import debias
     from nearword.lifecycle.exporting import export
+    from nearword.lifecycle.from_memory import from_gensim, from_vectors
     from nearword.lifecycle.importing import import_vectors
     from nearword.lifecycle.integrity import rollback, verify
     from nearword.studies.dictionaries import read_dictionary
@@ -58,6 +59,8 @@ __all__ = [
     "evaluate_models",
     "export",
     "fetch",
+    "from_gensim",
+    "from_vectors",
     "import_vectors",
     "load",
     "presets",
@@ -75,6 +78,8 @@ _MODULES = {
     "evaluate_models": "evaluation",
     "export": "lifecycle.exporting",
     "fetch": "files.downloads",
+    "from_gensim": "lifecycle.from_memory",
+    "from_vectors": "lifecycle.from_memory",
     "import_vectors": "lifecycle.importing",
     "presets": "bias.presets",
     "read_dictionary": "studies.dictionaries",

@@ -10,6 +10,8 @@ from nearword.bias.indirect import indirect_bias
 from nearword.bias.projection import projection
 from nearword.bias.weat import weat
 from nearword.evaluation import evaluate
+from nearword.formats.gensim import to_gensim
+from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import analogy
 from nearword.queries.classify import classify, sentiment
@@ -50,6 +52,8 @@ class Model(LoadedModel):
 
     # Each capability is a function of the model, kept in a module of its own.
     info = info
+    save = save
+    to_gensim = to_gensim
     neighbors = neighbors
     neighbors_of_each = neighbors_of_each
     analogy = analogy
