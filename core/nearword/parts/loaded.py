@@ -1,9 +1,16 @@
 """The data of one model version, which is all that a query is given."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from nearword.index.search import Index
+from nearword.runtime.arguments import type_checked
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import UnknownModel
+from nearword.store.manifest import Manifest, read_manifest
 from nearword.store.snapshot import Snapshot
 from nearword.vectors.space import Space
 
@@ -14,7 +21,8 @@ class LoadedModel:
     """A model's vectors, index and lazily opened parts. `nearword.Model` adds the queries."""
 
     def __init__(self, snapshot: Snapshot, name: str | None = None) -> None:
-        self.name = name or snapshot.directory.resolve().name
+        self._directory = snapshot.directory.resolve()
+        self.name = name or self._directory.name
         self.version = snapshot.manifest.version
         self.snapshot = snapshot
         self.space = Space.open(snapshot)
@@ -27,9 +35,61 @@ class LoadedModel:
     def __contains__(self, word: str) -> bool:
         return self.space.find(word) is not None
 
+    def __iter__(self) -> Iterator[str]:
+        return map(self.space.vocabulary.__getitem__, range(len(self)))
+
+    @type_checked
+    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+        """A word's raw vector, or a matrix with a row for each of several. Both are read-only."""
+        if isinstance(words, str):
+            found = self.space.term(words).vector
+        else:
+            words = list(words)
+            terms = self.space.terms(words)
+            if unknown := [word for word in words if word not in terms]:
+                raise self.space.unknown(unknown[0], "words")
+            found = np.array([terms[word].vector for word in words], np.float32)
+            found = found.reshape(len(words), self.space.dim)
+        found.flags.writeable = False
+        return found
+
+    @property
+    def vectors(self) -> Floats:
+        """Every word's raw vector, the commonest first: a read-only view of the stored matrix."""
+        return self.space.vectors
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the model as its path and version, so that processes share its files."""
+        # Checked here too, since a pool whose worker cannot unpickle a task waits for ever.
+        _manifest_of(self._directory, self.version)
+        return _reopened, (type(self), str(self._directory), self.version, self.name)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
     def opened(self, opener: Callable[..., T], *arguments: Hashable) -> T:
         """`opener(self, *arguments)`, made once and kept for as long as this model."""
         key = (opener, arguments)
         if key not in self._opened:
             self._opened[key] = opener(self, *arguments)
         return self._opened[key]
+
+
+def _reopened(kind: type[LoadedModel], path: str, version: str, name: str) -> LoadedModel:
+    """Unpickle a model. Pickles name this function, so it keeps its name and arguments."""
+    return kind(Snapshot(_manifest_of(Path(path), version), [Path(path)]), name)
+
+
+def _manifest_of(directory: Path, version: str) -> Manifest:
+    """The manifest of that version, be it the directory's current one or the one before."""
+    current = read_manifest(directory)
+    for manifest in (current, current.previous):
+        if manifest and manifest.version == version:
+            return manifest
+    raise UnknownModel(
+        f"{directory} no longer holds version {version}, and a pickle has only a model's path and "
+        "version. Load the present one with nearword.load."
+    )

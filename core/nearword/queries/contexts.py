@@ -10,6 +10,7 @@ from nearword.parts.contexts import context_vectors, named_dimensions
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
+from nearword.runtime.tabular import Tabular
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Contexts:
+class Contexts(Tabular):
     """A word's likeliest contexts, in order. Over the vocabulary the probabilities add up to 1."""
 
     word: str
@@ -56,7 +57,7 @@ class Dimension:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Tabular):
     """A word's strongest dimensions, in order. Those of weight 0 are left out."""
 
     word: str

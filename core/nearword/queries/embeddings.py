@@ -1,25 +1,28 @@
-"""Text embeddings: one vector for a whole text, by smooth inverse frequency (SIF) weighting."""
+"""Vectors as answers: words' own, and one for a whole text, as a mean of its words'."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
-from nearword.text.tokenizer import Tokenizer
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.tabular import Columns, Tabular
+from nearword.vectors.segmenting import Segmenter
 from nearword.vectors.space import composed_words, normalised
 
+# Smooth inverse frequency, or the plain mean.
+WEIGHTINGS = ("sif", "uniform")
 # A word of frequency p weighs SMOOTHING / (SMOOTHING + p), after Arora, Liang and Ma 2017.
 SMOOTHING = 1e-3
 
 
 @dataclass(frozen=True)
-class Embeddings:
+class Embeddings(Tabular):
     """The vectors of some texts.
 
     A row of `vectors` for each text. `coverage` is the share of its `tokens` that are known.
@@ -32,57 +35,73 @@ class Embeddings:
     tokens: list[int]
     composed: list[list[str]]
 
+    def _columns(self) -> Columns:
+        return {"vector": self.vectors.tolist(), "coverage": self.coverage, "tokens": self.tokens}
+
+    def _main_field(self) -> str:
+        return "vectors"
+
+
+@dataclass(frozen=True)
+class TextVector:
+    """The direction of a text or a set of words, and the words that it was made from.
+
+    `rows` has the row of each known token, of `tokens` in all.
+    """
+
+    unit: Floats
+    rows: Sequence[int] = ()
+    tokens: int = 0
+    missing: Sequence[str] = ()
+    composed: Sequence[str] = ()
+
 
 @type_checked
-def embed(model: LoadedModel, texts: Sequence[str]) -> Embeddings:
-    """The frequency-weighted mean of each text's word vectors, scaled to length 1.
+def embed(model: LoadedModel, texts: Sequence[str], *, weighting: str = "sif") -> Embeddings:
+    """The mean of each text's word vectors, scaled to length 1. A stored phrase is used whole.
 
-    Common words weigh less, and word order is ignored. With no known word the vector is zero.
+    Common words weigh less, unless `weighting` is "uniform". Word order is ignored. With no known
+    word the vector is zero.
     """
-    space = model.space
-    find = cache(space.find)
-    means = np.zeros((len(texts), space.dim), np.float32)
-    coverage, lengths, composed = [], [], []
+    check_choice("weighting", weighting, WEIGHTINGS)
+    texts, segmenter = list(texts), Segmenter(model.space)
+    answer = Embeddings(np.zeros((len(texts), model.space.dim), np.float32), [], [], [])
     for at, text in enumerate(texts):
-        tokens = _words(model, text, find)
-        known = [row for row in map(find, tokens) if row is not None]
-        rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)
-        weights = repeats * SMOOTHING / (SMOOTHING + _frequencies(model, rows))
-        unseen = Counter(token for token in tokens if find(token) is None)
-        from_ngrams = space.composed(list(unseen))
-        # A word that was never seen has frequency 0, and so the full weight.
-        weights = np.append(weights, [unseen[word] for word in from_ngrams])
-        vectors = np.vstack([space.vectors[rows], *(term.vector for term in from_ngrams.values())])
-        means[at] = weights / weights.sum() @ vectors
-        composed.append(composed_words(from_ngrams.values()))
-        coverage.append(len(known) / len(tokens) if tokens else 0.0)
-        lengths.append(len(tokens))
-    return Embeddings(normalised(means), coverage, lengths, composed)
+        found = _text_vector(model, segmenter, text, weighting)
+        answer.vectors[at] = found.unit
+        answer.coverage.append(len(found.rows) / found.tokens if found.tokens else 0.0)
+        answer.tokens.append(found.tokens)
+        answer.composed.append(list(found.composed))
+    return answer
 
 
-def _words(model: LoadedModel, text: str, find: Callable[[str], int | None]) -> list[str]:
-    """Tokenize a text and join its phrases.
-
-    As in training, no phrase crosses a line. One too rare to have a vector stays two words.
-    """
-    tokenizer, phrases = model.opened(_tokenizer), model.space.phrases
-    if not phrases.pairs:
-        return tokenizer.tokenize(text)
-    return [
-        word
-        for tokens in filter(None, map(tokenizer.tokenize, text.split("\n")))
-        for joined, first, last in phrases.spans(tokens)
-        for word in (tokens[first : last + 1] if find(joined) is None else [joined])
-    ]
+def known_text_vector(
+    model: LoadedModel, segmenter: Segmenter, text: str, param: str, weighting: str = "sif"
+) -> TextVector:
+    """A text's vector, or `UnknownWord` if none of its words has one."""
+    found = _text_vector(model, segmenter, text, weighting)
+    if found.rows or found.composed:
+        return found
+    if not text.strip():
+        raise InvalidRequest(f"{param} has an empty text. Give a word or more.", param)
+    raise model.space.unknown(found.missing[0] if found.missing else text, param)
 
 
-def _tokenizer(model: LoadedModel) -> Tokenizer:
-    """The tokenizer for texts to embed.
-
-    An imported vocabulary may be cased, so its words are tried as typed before being folded.
-    """
-    space = model.space
-    return replace(space.tokenizer, keep_case=True) if space.imported else space.tokenizer
+def _text_vector(model: LoadedModel, segmenter: Segmenter, text: str, weighting: str) -> TextVector:
+    space, find = model.space, segmenter.find
+    tokens = segmenter.words(text)
+    known = [row for row in map(find, tokens) if row is not None]
+    rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)
+    discounts = SMOOTHING / (SMOOTHING + _frequencies(model, rows)) if weighting == "sif" else 1.0
+    unseen = Counter(token for token in tokens if find(token) is None)
+    from_ngrams = space.composed(list(unseen))
+    # A word that was never seen has frequency 0, and so the full weight.
+    weights = np.append(repeats * discounts, [unseen[word] for word in from_ngrams])
+    vectors = np.vstack([space.vectors[rows], *(term.vector for term in from_ngrams.values())])
+    mean = (weights / weights.sum() @ vectors).astype(np.float32)
+    missing = [word for word in unseen if word not in from_ngrams]
+    composed = composed_words(from_ngrams.values())
+    return TextVector(normalised(mean), known, len(tokens), missing, composed)
 
 
 def _frequencies(model: LoadedModel, rows: Ints) -> Floats:
@@ -94,3 +113,30 @@ def _frequencies(model: LoadedModel, rows: Ints) -> Floats:
 
 def _total_count(model: LoadedModel) -> int:
     return max(1, int(np.sum(model.space.counts)))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class WordVector:
+    """A word, as the model spells it, and its vector at its raw length."""
+
+    word: str
+    vector: list[float]
+
+
+@dataclass(frozen=True)
+class WordVectors(Tabular):
+    """The vectors of some words: one for each known or `composed` word, in order."""
+
+    vectors: list[WordVector]
+    missing: list[str]
+    composed: list[str]
+
+
+def word_vectors(model: LoadedModel, words: Sequence[str]) -> WordVectors:
+    """Look up the words' raw vectors, and list those that have none."""
+    terms = model.space.terms(words)
+    return WordVectors(
+        [WordVector(terms[w].word, terms[w].vector.tolist()) for w in words if w in terms],
+        list(dict.fromkeys(word for word in words if word not in terms)),
+        composed_words(terms.values()),
+    )

@@ -6,6 +6,7 @@ from typing import Any
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
+from nearword.runtime.tabular import Tabular
 from nearword.vectors.phrases import JOINER
 
 
@@ -77,7 +78,7 @@ class RankedWord:
 
 
 @dataclass(frozen=True)
-class RankedWords:
+class RankedWords(Tabular):
     """Vocabulary words, the commonest first."""
 
     words: list[RankedWord]

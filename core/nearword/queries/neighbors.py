@@ -1,17 +1,21 @@
-"""Cosine similarity: of two words, and the nearest neighbours of one."""
+"""The nearest neighbours of a word, or of each of several."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from nearword.index.search import scan, top_k
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import has_vector, interval_of, required_replicates, unit_or_nan
+from nearword.parts.replicates import has_vector, required_replicates
+from nearword.queries.filters import candidate_rows
+from nearword.queries.filters import rank_limit as rank_limit
+from nearword.queries.similarity import similarity as similarity
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import MissingPart, check_at_least
-from nearword.stats.intervals import Interval
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import check_at_least
+from nearword.runtime.tabular import Tabular
 from nearword.vectors.space import Space, Term, composed_words, unit_vectors
 
 
@@ -33,23 +37,28 @@ class Neighbor:
 
 
 @dataclass(frozen=True)
-class Neighbors:
+class Neighbors(Tabular):
     """A word's nearest neighbours, the closest first.
 
     `word` is spelt as the model spells it. `missing` lists the unknown words of `among`.
 
     `composed` holds the word if it is outside the vocabulary, and its vector was made from its
     n-grams.
+
+    `count` is the word's own count in the corpus, null for imported files. A very rare word's
+    neighbours mean little: if it may be a slip, `suggestions` has the far commoner spellings.
     """
 
     word: str
     neighbors: list[Neighbor]
     missing: list[str]
     composed: list[str] = field(default_factory=list)
+    count: int | None = None
+    suggestions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class ManyNeighbors:
+class ManyNeighbors(Tabular, by="query"):
     """The neighbours of several words: a result for each known or `composed` one, in order."""
 
     results: list[Neighbors]
@@ -120,22 +129,16 @@ def stored_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
     return _result(space, term, *model.index.neighbors(row, k), k, [])
 
 
-def rank_limit(space: Space, max_rank: int | None, min_count: float | None) -> int:
-    """How many of the leading rows pass both frequency filters."""
-    limit = len(space)
-    if max_rank is not None:
-        check_at_least("max_rank", max_rank, 1)
-        limit = min(limit, max_rank)
-    if min_count is not None:
-        check_at_least("min_count", min_count, 0)
-        if space.counts is None:
-            raise MissingPart(
-                "min_count needs word counts, which an imported model lacks. "
-                "Use max_rank instead, or make the model with `nearword train`.",
-                "min_count",
-            )
-        limit = min(limit, int(np.count_nonzero(space.counts >= min_count)))
-    return limit
+def listed_neighbors(
+    space: Space, rows: Ints, scores: Floats, without: Container[int | None]
+) -> list[Neighbor]:
+    """A search's rows and scores as neighbours, less the query's own rows."""
+    counts = [None] * len(rows) if space.counts is None else space.counts[rows].tolist()
+    return [
+        Neighbor(space.vocabulary[row], score, count)
+        for row, score, count in zip(rows.tolist(), scores.tolist(), counts, strict=True)
+        if row not in without
+    ]
 
 
 def _candidates(
@@ -146,12 +149,9 @@ def _candidates(
     among: Sequence[str] | None,
 ) -> tuple[slice | Ints | None, list[str]]:
     """The rows to scan, or None to ask the index. Scanning is why a filter never falls short."""
-    limit = rank_limit(space, max_rank, min_count)
-    if among is None:
-        return slice(limit) if exact or limit < len(space) else None, []
-    known = space.known(among, "among")
-    rows = np.unique(np.array(known.rows, np.int64))
-    return rows[rows < limit], known.missing
+    rows, missing = candidate_rows(space, max_rank, min_count, among)
+    unfiltered = isinstance(rows, slice) and rows.stop == len(space)
+    return None if unfiltered and not exact else rows, missing
 
 
 def _scanned(
@@ -168,13 +168,13 @@ def _scanned(
 def _result(
     space: Space, term: Term, rows: Ints, scores: Floats, k: int, missing: list[str]
 ) -> Neighbors:
-    counts = [None] * len(rows) if space.counts is None else space.counts[rows].tolist()
-    found = [
-        Neighbor(space.vocabulary[row], score, count)
-        for row, score, count in zip(rows.tolist(), scores.tolist(), counts, strict=True)
-        if row != term.row
-    ]
-    return Neighbors(term.word, found[:k], missing, composed_words([term]))
+    check_cancelled()
+    found = listed_neighbors(space, rows, scores, [term.row])[:k]
+    if space.counts is None:
+        return Neighbors(term.word, found, missing, composed_words([term]))
+    count = 0 if term.row is None else int(space.counts[term.row])
+    suggestions = space.suggester.commoner_spellings(term.word, count, space.counts)
+    return Neighbors(term.word, found, missing, composed_words([term]), count, suggestions)
 
 
 def _with_stability(
@@ -204,6 +204,7 @@ def _count_agreement(
     """For each of the k words `found`, count replicates with it in their top k, and that saw it."""
     agreeing, eligible_replicates = np.zeros((2, len(found)), np.int64)
     for replicate in replicates:
+        check_cancelled()
         if not (len(found) and has_vector(replicate, row)):
             continue
         rows = np.arange(len(replicate))[candidates]
@@ -212,32 +213,3 @@ def _count_agreement(
         agreeing += np.isin(found, rows[eligible][top_k(scores[eligible], len(found))])
         eligible_replicates += has_vector(replicate, found)
     return agreeing, eligible_replicates
-
-
-@dataclass(frozen=True)
-class Similarity:
-    """The similarity of two words.
-
-    `score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
-
-    `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
-    """
-
-    score: float
-    interval: Interval | None
-    composed: list[str] = field(default_factory=list)
-
-
-@type_checked
-def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
-    """The cosine of two words, with an interval if the model has replicates."""
-    terms = [model.space.term(a, "a"), model.space.term(b, "b")]
-    score = _cosine(unit_vectors(terms))
-    if composed := composed_words(terms):
-        return Similarity(score, None, composed)
-    rows = [term.row for term in terms if term.row is not None]
-    return Similarity(score, interval_of(model, score, lambda s: _cosine(unit_or_nan(s, rows))))
-
-
-def _cosine(units: Floats) -> float:
-    return float((units[0] @ units[1]).clip(-1, 1))

@@ -9,11 +9,13 @@ import numpy as np
 from nearword.index.search import scan
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import ScoredWord
-from nearword.queries.neighbors import rank_limit
+from nearword.queries.filters import rank_limit
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.tabular import Tabular
 
 THRESHOLD = 0.7
 MOST_SYNONYMS = 5
@@ -44,7 +46,7 @@ class WordSynonyms:
 
 
 @dataclass(frozen=True)
-class Synonyms:
+class Synonyms(Tabular, by="query"):
     """Candidate synonyms for some words.
 
     `missing` lists the unknown words of `words` and `allow`.
@@ -126,6 +128,7 @@ class _PoolSearch:
     def nearest(self, rows: list[int]) -> dict[int, list[tuple[int, float]]]:
         new = np.array(sorted({*rows} - self._found.keys()), np.int64)
         for start in range(0, len(new), BATCH):
+            check_cancelled()
             batch = new[start : start + BATCH]
             others, scores = self._search(batch)
             usable = np.isin(others, self._pool) & (others != batch[:, None])

@@ -15,6 +15,7 @@ from nearword.vectors.phrases import JOINER, Phrases
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.subwords import PART as SUBWORDS
 from nearword.vectors.subwords import Subwords
+from nearword.vectors.suggestions import Suggester
 from nearword.vectors.vocabulary import Vocabulary
 
 
@@ -106,6 +107,10 @@ class Space:
     def subwords(self) -> Subwords | None:
         return Subwords.open(self.snapshot, self.dim) if self.snapshot.has(SUBWORDS) else None
 
+    @cached_property
+    def suggester(self) -> Suggester:
+        return Suggester(self.vocabulary, self.tokenizer, imported=self.imported)
+
     def find(self, word: str) -> int | None:
         """A word's row, or None. It is tried as typed, then case-folded, then as a phrase."""
         row = self.vocabulary.find(word)
@@ -117,14 +122,18 @@ class Space:
     def row(self, word: str, param: str = "word") -> int:
         """Like `find`, but raises `UnknownWord`, with suggestions."""
         if (row := self.find(word)) is None:
-            raise self._unknown(word, param)
+            raise self.unknown(word, param)
         return row
 
     def term(self, word: str, param: str = "word") -> Term:
         """Like `row`, but a model with n-grams composes a vector for a word that it lacks."""
         if (term := self.terms([word]).get(word)) is None:
-            raise self._unknown(word, param)
+            raise self.unknown(word, param)
         return term
+
+    def unknown(self, word: str, param: str) -> UnknownWord:
+        """The error for a word that the model lacks, with its cause and suggestions."""
+        return self.suggester.unknown(word, param)
 
     def terms(self, words: Iterable[str]) -> dict[str, Term]:
         """The terms of those words that are known or can be composed, keyed as typed."""
@@ -165,7 +174,7 @@ class Space:
         """The vectors of these rows, scaled to length 1."""
         return _divided(self.vectors[rows], self.norms[rows][..., None])
 
-    def cosines(self, queries: Floats, rows: slice | Ints = slice(None)) -> Floats:
+    def cosines(self, queries: Floats, rows: slice | list[int] | Ints = slice(None)) -> Floats:
         """The cosines of one unit query, or a matrix of them, with each of `rows`."""
         return _divided(queries @ self.vectors[rows].T, self.norms[rows])
 
@@ -177,14 +186,3 @@ class Space:
         # "Hong-Kong" and "St. Louis" are phrases of their tokens, where --phrases joined tokens.
         if self.snapshot.has(PHRASES) and len(tokens := self.tokenizer.tokenize(word)) > 1:
             yield JOINER.join(tokens)
-
-    def _unknown(self, word: str, param: str) -> UnknownWord:
-        suggestions = self.vocabulary.similar_spellings(word)
-        remedy = (
-            f"Did you mean {', '.join(map(repr, suggestions))}?"
-            if suggestions
-            else "Try a commoner word."
-        )
-        return UnknownWord(
-            f"{word!r} is not in the model's vocabulary. {remedy}", param, suggestions=suggestions
-        )

@@ -9,10 +9,6 @@ import numpy as np
 from nearword.store.draft import Content
 from nearword.store.snapshot import Snapshot
 
-# Spelling suggestions come from this many of the commonest words.
-SUGGESTION_POOL = 200_000
-LONGEST_MISSPELLING = 64
-
 
 def vocabulary_files(words: Sequence[str]) -> dict[str, Content]:
     """The files that store a vocabulary, by role.
@@ -57,31 +53,29 @@ class Vocabulary:
 
     def starting_with(self, prefix: str, limit: int) -> list[int]:
         """Rows of the commonest words that begin with `prefix`."""
+        return np.sort(self._with_prefix(prefix))[:limit].tolist()
+
+    def first_with_prefix(self, prefix: str, limit: int) -> list[int]:
+        """Rows of the words that begin with `prefix` and sort first, however many there are."""
+        return self._with_prefix(prefix)[:limit].tolist()
+
+    def has_prefix(self, prefix: str) -> bool:
+        """Whether any word begins with `prefix`."""
+        spelling = prefix.encode(errors="surrogatepass")
+        at = bisect_left(self._order, spelling, key=self._spelling)
+        return at < len(self) and self._spelling(self._order[at]).startswith(spelling)
+
+    @cached_property
+    def phrase_separators(self) -> tuple[str, ...]:
+        """Those of the underscore and the space that occur in some word."""
+        return tuple(gap for gap in "_ " if self._text.find(gap.encode(), 0) >= 0)
+
+    def _with_prefix(self, prefix: str) -> memoryview:
         spelling = prefix.encode(errors="surrogatepass")
         start = bisect_left(self._order, spelling, key=self._spelling)
         # No UTF-8 text holds the byte 0xff.
         stop = bisect_left(self._order, spelling + b"\xff", key=self._spelling)
-        return np.sort(self._order[start:stop])[:limit].tolist()
-
-    def similar_spellings(self, word: str, limit: int = 5) -> list[str]:
-        """Known words within a few edits, the closest and then the commonest first."""
-        from rapidfuzz import process
-        from rapidfuzz.distance import OSA
-
-        if not 0 < len(word) <= LONGEST_MISSPELLING:
-            return []
-        matches = process.extract(
-            word.lower(),
-            self._lowered,
-            scorer=OSA.distance,
-            score_cutoff=min(3, 1 + len(word) // 5),
-            limit=limit,
-        )
-        return [self[row] for _, _, row in matches]
-
-    @cached_property
-    def _lowered(self) -> list[str]:
-        return [word.lower() for word in self.first(SUGGESTION_POOL)]
+        return self._order[start:stop]
 
     def _spelling(self, row: int) -> bytes:
         return self._text[self._offsets[row] : self._offsets[row + 1] - 1]

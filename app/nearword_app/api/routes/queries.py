@@ -8,7 +8,7 @@ from pydantic import Field
 from nearword.queries.analogy import Analogy
 from nearword.queries.contexts import Contexts, Explanation
 from nearword.queries.info import RankedWords, commonest
-from nearword.queries.neighbors import Similarity
+from nearword.queries.similarity import Similarity
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import LARGEST_LIGHT_K, LONGEST_WORD, K, ModelName, Word

@@ -1,0 +1,113 @@
+"""Search: the words nearest to a sum of words, texts and vectors."""
+
+import numbers
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nearword.index.search import scan
+from nearword.parts.loaded import LoadedModel
+from nearword.queries.embeddings import TextVector, known_text_vector
+from nearword.queries.filters import candidate_rows
+from nearword.queries.neighbors import Neighbor, listed_neighbors, neighbors
+from nearword.runtime.arguments import type_checked
+from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.tabular import Tabular
+from nearword.vectors.segmenting import Segmenter
+from nearword.vectors.space import lengths, normalised
+
+# A word, a text or a vector.
+Item = str | Collection[float]
+
+# A sum of unit vectors that is shorter than this is rounding error.
+SHORTEST_QUERY = 1e-5
+
+
+@dataclass(frozen=True)
+class SearchResult(Tabular):
+    """The words nearest to a query, the closest first. The query's own words are left out.
+
+    `missing` lists the unknown words of its texts and of `among`. `composed` lists its words that
+    are outside the vocabulary, whose vectors were made from their n-grams.
+    """
+
+    neighbors: list[Neighbor]
+    missing: list[str]
+    composed: list[str]
+
+
+@type_checked
+def search(
+    model: LoadedModel,
+    positive: Iterable[Item] | Item = (),
+    negative: Iterable[Item] | Item = (),
+    k: int = 10,
+    *,
+    exact: bool = False,
+    max_rank: int | None = None,
+    min_count: float | None = None,
+    among: Sequence[str] | None = None,
+) -> SearchResult:
+    """The `k` words nearest to the sum of the `positive` items, less the `negative` ones.
+
+    An item is a word, a text or a vector, and is scaled to length 1. Only a search for one stored
+    word may ask the index, whose recall is measured on words. Any other is always exact.
+    """
+    check_at_least("k", k, 1)
+    space, segmenter = model.space, Segmenter(model.space)
+    positive, negative = _listed(positive), _listed(negative)
+    if not (positive or negative):
+        raise InvalidRequest("Give a word, a text or a vector to search for.", "positive")
+    if (
+        len(positive) == 1
+        and not negative
+        and isinstance(word := positive[0], str)
+        and word in model
+    ):
+        near = neighbors(
+            model, word, k, exact=exact, max_rank=max_rank, min_count=min_count, among=among
+        )
+        return SearchResult(near.neighbors, near.missing, [])
+    candidates, missing = candidate_rows(space, max_rank, min_count, among)
+    added = [_item_vector(model, segmenter, item, "positive") for item in positive]
+    taken = [_item_vector(model, segmenter, item, "negative") for item in negative]
+    query = np.sum([*(item.unit for item in added), *(-item.unit for item in taken)], axis=0)
+    if lengths(query) < SHORTEST_QUERY:
+        raise InvalidRequest(
+            "The items add up to zero, which is near to no word. Leave out those that cancel.",
+            "negative" if negative else "positive",
+        )
+    items = added + taken
+    own_rows = {row for item in items for row in item.rows}
+    (rows,), (scores,) = scan(space, normalised(query)[None], k + len(own_rows), candidates)
+    return SearchResult(
+        listed_neighbors(space, rows, scores, own_rows)[:k],
+        list(dict.fromkeys([word for item in items for word in item.missing] + missing)),
+        list(dict.fromkeys(word for item in items for word in item.composed)),
+    )
+
+
+def _listed(items: Iterable[Item] | Item) -> list[Item]:
+    """The items as a list, where one alone is a list of one."""
+    listed: list[Any] = [items] if isinstance(items, str) else list(items)
+    return [listed] if listed and isinstance(listed[0], numbers.Real) else listed
+
+
+def _item_vector(model: LoadedModel, segmenter: Segmenter, item: Item, param: str) -> TextVector:
+    if isinstance(item, str):
+        return known_text_vector(model, segmenter, item, param)
+    vector = np.array(list(item), np.float64)
+    if vector.shape != (model.space.dim,):
+        raise InvalidRequest(
+            f"A vector in {param} has {vector.size:,} numbers, and this model's have "
+            f"{model.space.dim:,}. Give one from the same model.",
+            param,
+        )
+    if not (np.isfinite(vector).all() and vector.any()):
+        raise InvalidRequest(
+            f"A vector in {param} is all zeros or is not finite, so it has no direction.", param
+        )
+    # Scaled first, since float32 cannot hold every finite number.
+    return TextVector(normalised((vector / np.abs(vector).max()).astype(np.float32)))
