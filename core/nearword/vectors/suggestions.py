@@ -105,17 +105,16 @@ class Suggester:
         if not word or tokens == [self._tokenizer.fold(word)]:
             return None
         wholes = [joiner.join(tokens) for joiner in ("", JOINER, "-", "'")]
-        suggestions = [
-            *self._stored(spelling for whole in wholes for spelling in _cases(whole)),
-            *(found for token in tokens[:MOST_SUGGESTIONS] for found in self._stored([token])),
-        ]
+        joined = self._stored(spelling for whole in wholes for spelling in _cases(whole))
+        parts = [found for token in tokens[:MOST_SUGGESTIONS] for found in self._stored([token])]
         if len(word.split()) > 1:
-            return f"It is several words: for a phrase or a text, {USE_SEARCH}.", suggestions
+            cause = f"It is several words: for a phrase or a text, {USE_SEARCH}."
+            return cause, joined + self._similar_spellings(JOINER.join(word.split())) + parts
         if self._imported:  # Another tool split its text, by rules that are not recorded.
-            if len(tokens) < 2 or not suggestions:
+            if len(tokens) < 2 or not (joined or parts):
                 return None
             cause = f"It has several parts: to ask about them together, {USE_SEARCH}."
-            return cause, suggestions + self._similar_spellings(word)
+            return cause, joined + parts + self._similar_spellings(word)
         if len(tokens) > 1:
             cause = f"splits it into {_quoted(tokens)}. To ask about them together, {USE_SEARCH}."
         else:
@@ -123,7 +122,7 @@ class Suggester:
         technical = Tokenizer("technical")
         kind = "technical" if technical.tokenize(word) == [technical.fold(word)] else "whitespace"
         remedy = f"To keep it whole, train with --tokenizer {kind}."
-        return f"The model's tokenizer {cause} {remedy}", suggestions
+        return f"The model's tokenizer {cause} {remedy}", joined + parts
 
     def _stored(self, spellings: Iterable[str]) -> list[str]:
         """Those of the spellings that are stored, the commonest first."""
