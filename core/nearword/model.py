@@ -20,7 +20,9 @@ from nearword.queries.embeddings import embed
 from nearword.queries.evidence import evidence
 from nearword.queries.info import info
 from nearword.queries.language import lm_generate, lm_next, lm_score
-from nearword.queries.neighbors import neighbors, neighbors_of_each, similarity
+from nearword.queries.neighbors import neighbors, neighbors_of_each
+from nearword.queries.search import search
+from nearword.queries.similarity import odd_one_out, set_similarity, similarity, similarity_of_each
 from nearword.queries.synonyms import synonyms
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
@@ -56,8 +58,12 @@ class Model(LoadedModel):
     to_gensim = to_gensim
     neighbors = neighbors
     neighbors_of_each = neighbors_of_each
+    search = search
     analogy = analogy
     similarity = similarity
+    similarity_of_each = similarity_of_each
+    set_similarity = set_similarity
+    odd_one_out = odd_one_out
     synonyms = synonyms
     embed = embed
     evaluate = evaluate

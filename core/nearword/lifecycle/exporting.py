@@ -13,7 +13,7 @@ from nearword.files.finding import StrPath, abridged
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.model import Model
-from nearword.queries.neighbors import rank_limit
+from nearword.queries.filters import rank_limit
 from nearword.queries.synonyms import SynonymOptions, synonyms
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, WriteRefused, check_choice

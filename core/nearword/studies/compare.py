@@ -12,7 +12,8 @@ import numpy as np
 from nearword.index.search import top_k
 from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import has_vector, replicates_of
-from nearword.queries.neighbors import Neighbor, rank_limit
+from nearword.queries.filters import rank_limit
+from nearword.queries.neighbors import Neighbor
 from nearword.queries.neighbors import neighbors as nearest
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints

@@ -25,7 +25,7 @@ from nearword.bias.projection import project
 from nearword.figures import COLOURS, GREY, Figure
 from nearword.files.rows import number
 from nearword.parts.loaded import LoadedModel
-from nearword.queries.neighbors import similarity
+from nearword.queries.similarity import similarity
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest
