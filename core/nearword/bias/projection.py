@@ -22,6 +22,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import replicates_of, unit_or_nan
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
 from nearword.stats.intervals import Interval, interval
 from nearword.vectors.space import Space, normalised
@@ -46,7 +47,7 @@ class Projected:
 
 
 @dataclass(frozen=True)
-class Projection:
+class Projection(Tabular):
     """Words' projections on an axis, with checks of the axis itself.
 
     `direct_bias` is the mean absolute score, and `interval` is its interval.

@@ -12,6 +12,7 @@ from nearword.parts.replicates import has_vector, replicates_of, unit_or_nan
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval, interval
 from nearword.stats.permutation import permutation_test
 from nearword.vectors.space import Space, WordLookup
@@ -28,7 +29,7 @@ class Leaning:
 
 
 @dataclass(frozen=True)
-class Weat:
+class Weat(Tabular):
     """The result of a word embedding association test (WEAT).
 
     A positive `effect_size` means that x goes with a, and y with b. It is null where every word of

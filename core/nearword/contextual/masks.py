@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nearword.contextual.encoder import RemoteEncoder
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.tabular import Tabular
 from nearword.text.spans import check_unicode
 
 # BERT's spelling and RoBERTa's. Either works with any model.
@@ -38,7 +39,7 @@ class Mask:
 
 
 @dataclass(frozen=True)
-class FilledMasks:
+class FilledMasks(Tabular, by="mask"):
     """The predictions for each mask of a text.
 
     With `cut`, the text is longer than the model reads, and it saw the part around each mask.

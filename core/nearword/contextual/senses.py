@@ -12,6 +12,7 @@ from nearword.queries.passages import Match, Passage, quote
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.tabular import Tabular
 from nearword.stats.clustering import cluster, relabel_by_size
 from nearword.stats.intervals import Interval, wilson_interval
 from nearword.vectors.space import Space, normalised
@@ -38,7 +39,7 @@ class Sense:
 
 
 @dataclass(frozen=True)
-class Senses:
+class Senses(Tabular):
     """A word's senses, as clusters of its uses in the corpus.
 
     `sampled` of the word's `occurrences` were read. The commonest sense comes first.

@@ -7,6 +7,7 @@ from nearword.contextual.encoder import RemoteEncoder
 from nearword.queries.passages import MARGIN
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_limit
+from nearword.runtime.tabular import Tabular
 from nearword.text.spans import check_unicode, spans_of
 from nearword.vectors.space import normalised
 
@@ -35,7 +36,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class ContextualSimilarity:
+class ContextualSimilarity(Tabular):
     """The cosines between a word's uses in context.
 
     `scores[i][j]` is the cosine of `uses[i]` and `uses[j]`.

@@ -17,6 +17,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints, Mask
 from nearword.runtime.errors import check_at_least
+from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson, spearman
 from nearword.stats.intervals import Interval, accuracy_interval, spearman_interval
 from nearword.vectors.phrases import JOINER
@@ -73,7 +74,7 @@ class FileScore(Score):
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Tabular):
     """The score of each model on each file."""
 
     results: list[FileScore]

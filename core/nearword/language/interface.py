@@ -11,6 +11,7 @@ import numpy as np
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.tabular import Tabular
 
 MAX_TEMPERATURE = 10
 # The bound of a random seed: small enough to survive JavaScript and to be typed again.
@@ -55,7 +56,7 @@ class TextSurprisals:
 
 
 @dataclass(frozen=True)
-class Surprisals(LanguageModelAnswer):
+class Surprisals(LanguageModelAnswer, Tabular, by="text"):
     """The surprisals of each text. `perplexity` is over all their tokens together."""
 
     perplexity: float | None
@@ -71,7 +72,7 @@ class NextToken:
 
 
 @dataclass(frozen=True)
-class NextTokens(LanguageModelAnswer):
+class NextTokens(LanguageModelAnswer, Tabular):
     """The tokens that may come next, the likeliest first.
 
     `unknown` is the probability of a token outside the vocabulary.

@@ -35,6 +35,7 @@ from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.runtime.progress import Progress, silent
+from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.vectors.phrases import PART as PHRASES
@@ -57,7 +58,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Debiased:
+class Debiased(Tabular):
     """The report of `debias`: what it changed, and how much bias remains.
 
     `clustering` is how well k-means parts the `clustered` most skewed words by their old end.

@@ -14,6 +14,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import DamagedModel
 from nearword.runtime.progress import Progress, silent
+from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import MANIFEST, Manifest, read_manifest
 from nearword.store.snapshot import Snapshot, file_fault
@@ -33,7 +34,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Tabular):
     """The result of `verify`.
 
     `faults` are those that remain. `files` counts the manifest and the previous version's.

@@ -19,6 +19,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest, check_limit
+from nearword.runtime.tabular import Tabular
 
 BATCH_SIZE = 512
 
@@ -54,7 +55,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Classification:
+class Classification(Tabular):
     """A classifier's predictions, one for each text, in their order."""
 
     classifier: str

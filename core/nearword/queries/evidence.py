@@ -12,6 +12,7 @@ from nearword.queries.passages import Passage, quote
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.tabular import Tabular
 from nearword.vectors.space import Space
 
 # Two words are together when they are on one line, at most this many kept words apart.
@@ -35,7 +36,7 @@ class SharedContext:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(Tabular):
     """What the corpus shows of one word or two: counts, passages and shared contexts.
 
     `together` counts the rarer word's occurrences that have the other within 20 words.

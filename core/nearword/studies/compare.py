@@ -18,6 +18,7 @@ from nearword.queries.neighbors import neighbors as nearest
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import ranks
 from nearword.vectors.space import Space
 
@@ -54,7 +55,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     """The words that two models use most differently, or those that were asked for.
 
     `compared` counts the words that were scored. `missing` are words asked for that were not.

@@ -14,6 +14,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
+from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import spearman, word_bootstrap
 from nearword.stats.intervals import LEVEL, Interval
 from nearword.vectors.space import Space
@@ -53,7 +54,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Judgements:
+class Judgements(Tabular):
     """How well a model agrees with each group of ratings.
 
     With `partial_frequency`, each correlation has the two words' frequencies partialled out.

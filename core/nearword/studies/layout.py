@@ -14,6 +14,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_at_least, check_choice
+from nearword.runtime.tabular import Tabular
 from nearword.stats.reduction import nonmetric_mds, pca, tsne
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Layout(Tabular):
     """A two-dimensional map of words, with its method's measure of fit.
 
     With `pca`, `explained_variance` is the share that the plane keeps: `axis_variance`'s sum. With

@@ -15,6 +15,7 @@ from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
 from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
 
 MIN_PAIRS, MAX_PAIRS = 4, 200_000
@@ -64,7 +65,7 @@ class ExplainedPair(ScoredPair):
 
 
 @dataclass(frozen=True)
-class Translatability:
+class Translatability(Tabular):
     """The scores of a dictionary's pairs, and their mean.
 
     `pairs` are those that both models know; `skipped` counts the others.

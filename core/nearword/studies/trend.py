@@ -29,6 +29,7 @@ from nearword.queries.similarity import similarity
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Trend:
+class Trend(Tabular, by="word"):
     """Words' cosines in a sequence of models: with the word `to`, or with an axis.
 
     The axis is that of `pairs_used`, which every model shares. `ends` names its positive end, then

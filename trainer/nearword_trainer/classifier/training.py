@@ -15,6 +15,7 @@ from nearword.runtime.arguments import type_checked
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest, WriteRefused
 from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model
 from nearword.vectors.space import Space
@@ -77,7 +78,7 @@ log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
-class TrainedClassifier:
+class TrainedClassifier(Tabular):
     """The report of `train_classifier`.
 
     `scores` has `dev`, and `test` where the data came with one. An attached model has none.

@@ -25,6 +25,7 @@ from nearword.runtime.errors import (
     check_choice,
 )
 from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.tabular import Tabular
 from nearword.store.writer import amended_model
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.space import Space
@@ -59,7 +60,7 @@ class Perplexity:
 
 
 @dataclass(frozen=True)
-class TrainedLanguageModel:
+class TrainedLanguageModel(Tabular):
     """What `train_lm` made, with its scores and cost.
 
     `from_vectors` counts the words whose embeddings started from the model's vectors.

@@ -25,11 +25,12 @@ from nearword.queries.info import info
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.tabular import Tabular
 from nearword.store.output_file import check_new_file, write_new_file
 
 
 @dataclass(frozen=True)
-class Audit(AuditMeasures):
+class Audit(AuditMeasures, Tabular, rows="tests"):
     """The findings of a bias audit.
 
     `settings` holds the arguments that give this audit again.
