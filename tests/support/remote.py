@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from nearword import TooLarge, UnknownModel
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.child_process import Remote
 
 
@@ -41,3 +42,9 @@ class Stub:
     def hang(self, pid_file):
         Path(pid_file).write_text(str(os.getpid()))
         time.sleep(600)
+
+    def wait_for_cancellation(self, started_file):
+        Path(started_file).touch()
+        while True:
+            check_cancelled()
+            time.sleep(0.01)

@@ -18,7 +18,13 @@ from pkgutil import resolve_name
 from typing import IO, Any
 
 from nearword.runtime import child_protocol, errors
-from nearword.runtime.child_protocol import ERROR, FAILURE, LOG, PROGRESS, Codec
+from nearword.runtime.cancellation import (
+    Cancellation,
+    Cancelled,
+    check_cancelled,
+    current_cancellation,
+)
+from nearword.runtime.child_protocol import CANCELLED, ERROR, FAILURE, LOG, PROGRESS, Codec
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import ModelFailed
 
@@ -80,22 +86,19 @@ class ChildProcess:
         """Call `name(*arguments)` in the child: first the object's factory, then its methods.
 
         With `report`, the callee gets one more argument, a function that calls `report` here.
-        The child's warnings are logged here, and its `NearwordError`s are raised here.
+        The child's warnings are logged here, and its `NearwordError`s are raised here. If this
+        thread's work is cancelled, so is the child's, and the child lives on.
         """
         try:
             self._send([name, arguments, report is not None])
-            while True:
-                kind, content = self._receive()
-                if kind == LOG:
-                    log.log(*content)
-                elif kind == PROGRESS and report is not None:
-                    report(*content)
-                else:
-                    break
+            with current_cancellation().calling(self._cancel):
+                kind, content = self._final_reply(report)
         except BaseException:
             # If interrupted, the reply that is still to come would be taken for the next one.
             self.kill()
             raise
+        if kind == CANCELLED:
+            raise Cancelled
         if kind == FAILURE:
             raise ChildError(content)
         if kind == ERROR:
@@ -113,11 +116,28 @@ class ChildProcess:
             self._process.kill()
             self._process.wait()
 
-    def _send(self, request: Any) -> None:
+    def _final_reply(self, report: Callable[..., None] | None) -> tuple[int, Any]:
+        while True:
+            kind, content = self._receive()
+            if kind == LOG:
+                log.log(*content)
+            elif kind == PROGRESS and report is not None:
+                report(*content)
+            else:
+                return kind, content
+
+    def _cancel(self) -> None:
+        with suppress(OSError):  # The thread that awaits the reply reports the child's end.
+            self._write(None)
+
+    def _write(self, message: Any) -> None:
         assert self._process.stdin
+        self._codec.write(message, self._process.stdin)
+        self._process.stdin.flush()
+
+    def _send(self, request: Any) -> None:
         try:
-            self._codec.write(request, self._process.stdin)
-            self._process.stdin.flush()
+            self._write(request)
         except OSError:
             raise ChildExited(self._exit_cause()) from None
 
@@ -172,6 +192,7 @@ class Remote:
         """Call a method of the model. Any fault but its own `NearwordError` is `ModelFailed`."""
         with self._lock:
             try:
+                check_cancelled()
                 return self._running_child().request(method, arguments)
             except ChildExited as error:
                 raise ModelFailed(
@@ -195,7 +216,8 @@ class Remote:
         except OSError as error:
             raise ModelFailed(f"{self._purpose} could not start: {error.strerror}.") from error
         try:
-            child.request(self._factory, self._arguments)
+            # Never cancelled: with impatient clients, a slow model would not get to load at all.
+            Cancellation().run(lambda: child.request(self._factory, self._arguments))
         except BaseException:
             child.kill()
             raise

@@ -2,7 +2,8 @@
 
 A request is `[name, arguments, reports_progress]`. The first names a factory as `module:name`, and
 the child keeps the object that it returns. Each later one names a method of that object.
-A reply is `[kind, content]`: any number of PROGRESS and LOG, then one RESULT, ERROR or FAILURE.
+A reply is `[kind, content]`: any number of PROGRESS and LOG, then one RESULT, ERROR, FAILURE
+or CANCELLED. In place of a request, `None` cancels the latest one.
 """
 
 import json
@@ -11,6 +12,7 @@ import os
 import threading
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple, NoReturn
@@ -18,9 +20,10 @@ from typing import IO, Any, NamedTuple, NoReturn
 import numpy as np
 
 from nearword.runtime import errors
+from nearword.runtime.cancellation import Cancellation, Cancelled
 
 # ERROR is a `NearwordError`, and FAILURE any other exception.
-PROGRESS, LOG, RESULT, ERROR, FAILURE = range(5)
+PROGRESS, LOG, RESULT, ERROR, FAILURE, CANCELLED = range(6)
 # JSON values are wrapped, so that no key in a user's data can be mistaken for an array.
 ARRAY, MAPPING = "array", "mapping"
 STDIN, STDOUT, STDERR = 0, 1, 2
@@ -103,8 +106,11 @@ def serve(codec_name: str) -> NoReturn:
 
     logging.getLogger("nearword").addHandler(LogForwarder())
     while True:
+        request, cancellation = requests.get()
         try:
-            reply(RESULT, run(*requests.get()))
+            reply(RESULT, cancellation.run(partial(run, *request)))
+        except Cancelled:
+            reply(CANCELLED, None)
         except errors.NearwordError as error:
             # The nearest public class, since a subclass may live in a module that imports torch.
             public = next(cls for cls in type(error).__mro__ if cls.__module__ == errors.__name__)
@@ -115,10 +121,15 @@ def serve(codec_name: str) -> NoReturn:
 
 
 def _read_requests(codec: Codec, incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
-    """Queue requests from a thread, so that the parent's death is noticed during a long call."""
+    """Queue requests from a thread, which notices a cancellation or the parent's death at once."""
+    latest = Cancellation()
     try:
         while True:
-            requests.put(codec.read(incoming))
+            if (request := codec.read(incoming)) is None:
+                latest.cancel()
+            else:
+                latest = Cancellation()
+                requests.put((request, latest))
     except EOFError:
         os._exit(0)
     except Exception:
