@@ -9,14 +9,22 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from nearword.runtime.errors import DamagedModel, InvalidFile, UnknownModel, WriteRefused
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
-from nearword.store.manifest import MANIFEST, STORED_NAME, Manifest, NewerFormat, read_manifest
+from nearword.store.manifest import (
+    MANIFEST,
+    STORED_NAME,
+    Manifest,
+    NewerFormat,
+    StoredFile,
+    read_manifest,
+)
+from nearword.store.snapshot import file_fault
 
 IGNORED_ENTRIES = ("lost+found", ".DS_Store", ".gitkeep")
 # A failed write names no file, and numpy's has no error number either.
@@ -34,7 +42,7 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
         check_target(directory, overwrite)
         created = [folder for folder in (directory, *directory.parents) if not folder.exists()]
         directory.mkdir(parents=True, exist_ok=True)
-        with writer_lock(directory, purpose):
+        with ExitStack() as once_released, writer_lock(directory, purpose):
             try:
                 check_target(directory, overwrite)
                 with _drafting(directory) as draft:
@@ -45,7 +53,7 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
                     _sync_folder(folder.parent)
                 shutil.rmtree(checkpoints(directory), ignore_errors=True)
             except BaseException:
-                _remove_unused_folder(directory, created)
+                _remove_unused_folder(directory, created, once_released)
                 raise
 
 
@@ -157,11 +165,18 @@ def _publish(draft: Draft, manifest: Manifest) -> None:
         os.fsync(file.fileno())
     read_manifest(draft.stage)  # Never replace a model with one that readers would refuse.
     for stored in manifest.kept_files():
-        if (draft.stage / stored.name).exists():
+        # A sound twin stays: a reader may have it mapped, and Windows would refuse to replace it.
+        if (draft.stage / stored.name).exists() and not _is_sound(draft.directory, stored):
             (draft.stage / stored.name).replace(draft.directory / stored.name)
     _sync_folder(draft.directory)
     (draft.stage / MANIFEST).replace(draft.directory / MANIFEST)
     _sync_folder(draft.directory)
+
+
+def _is_sound(directory: Path, file: StoredFile) -> bool:
+    with suppress(DamagedModel):
+        return file_fault(directory, file) is None
+    return False
 
 
 def _sweep(draft: Draft) -> None:
@@ -178,14 +193,29 @@ def _sweep(draft: Draft) -> None:
                 path.unlink()
 
 
-def _remove_unused_folder(directory: Path, created: list[Path]) -> None:
+def _remove_unused_folder(directory: Path, created: list[Path], once_released: ExitStack) -> None:
     """After a failed first write, remove the lock and the folders that were created for it."""
     if (directory / MANIFEST).exists() or checkpoints(directory).exists():
         return
     shutil.rmtree(directory / WORK, ignore_errors=True)
+    try:
+        # While it is held, or else another writer could take a lock that is about to vanish.
+        (directory / LOCK).unlink(missing_ok=True)
+    except OSError:  # Windows deletes no open file, which also makes it safe to wait.
+        once_released.callback(_remove_lock_and_folders, directory, created)
+    else:
+        _remove_folders(created)
+
+
+def _remove_lock_and_folders(directory: Path, created: list[Path]) -> None:
     with suppress(OSError):
         (directory / LOCK).unlink(missing_ok=True)
-        for folder in created:
+    _remove_folders(created)
+
+
+def _remove_folders(folders: list[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
             folder.rmdir()
 
 
