@@ -2,18 +2,15 @@
 
 import json
 import signal
-import socket
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPResponse
 
-import httpx
-import psutil
 import pytest
 
-from nearword_app.api.middleware.limits import MOST_HEADER_BYTES
-from support.service import HELD, eventually, metric, real_server
+from nearword_app.api.connections import MOST_HEADER_BYTES
+from support.service import HELD, eventually, metric, read_error, real_server
 
 BODY = {"words": ["w1"]}
+COOPERATIVE = b'POST /v1/neighbors HTTP/1.1\r\nContent-Length: 17\r\n\r\n{"words": ["w2"]}'
 slow = pytest.mark.slow
 
 
@@ -23,13 +20,9 @@ def release(tmp_path, monkeypatch):
     return (tmp_path / "release").touch
 
 
-def connect(server):
-    return socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=30)
-
-
 def is_listening(server):
     try:
-        connect(server).close()
+        server.connect().close()
     except ConnectionError:
         return False
     return True
@@ -39,31 +32,32 @@ def waiting(server):
     return metric(server.http, "nearword_queue_depth", lane="heavy")
 
 
-def workers_of(server):
-    children = psutil.Process(server.process.pid).children()
-    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
-
-
-def test_a_full_queue_answers_503_while_light_requests_go_on(model, release):
+def test_a_full_queue_answers_503_and_work_stops_when_its_client_leaves(model, release):
     settings = {"heavy_threads": 1, "heavy_queue": 2}
     with (
         real_server(model.snapshot.directory, program=HELD, **settings) as server,
         ThreadPoolExecutor(2) as pool,
     ):
         http = server.http
-        held = [pool.submit(http.post, "/v1/neighbors", json=BODY) for _ in range(2)]
+        with server.connect() as impatient:
+            impatient.sendall(COOPERATIVE)
+            eventually(lambda: waiting(server) == 1)
+            held = [pool.submit(http.post, "/v1/neighbors", json=BODY) for _ in range(2)]
+            eventually(lambda: waiting(server) == 3)
+            refused = http.post("/v1/neighbors", json=BODY)
+            for url in ("/health", "/v1/neighbors?word=w1", "/v1/neighbors?word=w1&max_rank=99"):
+                assert http.get(url).status_code == 200
+        eventually(lambda: "Work was cancelled" in server.log() and waiting(server) == 2)
+        with server.connect() as queued:
+            queued.sendall(COOPERATIVE)
+            eventually(lambda: waiting(server) == 3)
         eventually(lambda: waiting(server) == 2)
-        with pytest.raises(httpx.TimeoutException):
-            http.post("/v1/neighbors", json=BODY, timeout=0.3)
-        eventually(lambda: waiting(server) == 3)
-        refused = http.post("/v1/neighbors", json=BODY)
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
         assert refused.json()["error"]["code"] == "overloaded"
-        for url in ("/health", "/v1/neighbors?word=w1", "/v1/neighbors?word=w1&k=50&max_rank=99"):
-            assert http.get(url).status_code == 200
         release()
         assert [request.result().status_code for request in held] == [200, 200]
-        eventually(lambda: metric(http, "nearword_requests_total", status="499") == 1)
+        eventually(lambda: metric(http, "nearword_requests_total", status="499") == 2)
+        assert server.log().count("Work was cancelled") == 1, "the queued one never began"
         assert waiting(server) == 0
 
 
@@ -91,11 +85,32 @@ def test_a_stop_finishes_the_requests_in_flight(model, release, workers, stop, s
         assert "Traceback" not in server.log()
 
 
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=slow)])
+def test_a_stop_does_not_wait_for_work_past_its_time(
+    model, release, tmp_path, monkeypatch, workers
+):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    arguments = model.snapshot.directory, "--workers", workers
+    with (
+        real_server(*arguments, program=HELD, shutdown_seconds=1) as server,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        endless = pool.submit(server.http.post, "/v1/neighbors", json=BODY)
+        eventually(lambda: waiting(server) == 1)
+        assert list(tmp_path.glob("nearword-*"))
+        server.process.terminate()
+        answer = endless.result()
+        assert (answer.status_code, answer.json()["error"]["code"]) == (503, "shutting_down")
+        assert server.process.wait(30) == 0
+        assert "Traceback" not in server.log()
+    assert not list(tmp_path.glob("nearword-*"))
+
+
 @slow
 def test_metrics_add_up_over_workers_and_survive_the_death_of_one(model):
     with real_server(model.snapshot.directory, "--workers", 2) as server:
         http, fresh = server.http, {"connection": "close"}
-        workers = workers_of(server)
+        workers = server.workers()
         for resting in workers:
             resting.suspend()
             for word in ["w1"] * 7 + ["absent"] * 3:
@@ -122,7 +137,7 @@ def keyed(model):
     "framing", [b"Content-Length: 9999999999\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\n7d0\r\n"]
 )
 def test_a_large_body_is_refused_before_it_has_all_arrived(keyed, framing):
-    with connect(keyed) as connection:
+    with keyed.connect() as connection:
         head = b"POST /v1/neighbors HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer s3cr3t-key\r\n"
         connection.sendall(head + framing + b" " * 2000)
         assert connection.recv(12) == b"HTTP/1.1 413"
@@ -132,12 +147,10 @@ def test_a_large_body_is_refused_before_it_has_all_arrived(keyed, framing):
 
 @pytest.mark.parametrize("start", [b"GET /v1/neighbors?word=", b"GET /health HTTP/1.1\r\nCookie: "])
 def test_an_endless_url_or_header_is_refused(keyed, start):
-    with connect(keyed) as connection:
+    with keyed.connect() as connection:
         connection.sendall(start + b"a" * (4 * MOST_HEADER_BYTES))
-        answer = HTTPResponse(connection)
-        answer.begin()
-        error = json.load(answer)["error"]
-    assert (answer.status, error["code"], error["limit"]) == (413, "too_large", MOST_HEADER_BYTES)
+        status, error = read_error(connection)
+    assert (status, error["code"], error["limit"]) == (413, "too_large", MOST_HEADER_BYTES)
 
 
 def test_long_urls_within_the_limit_do_not_add_up_on_a_connection(keyed):

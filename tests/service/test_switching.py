@@ -4,6 +4,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,55 @@ def test_a_link_may_be_pointed_elsewhere_and_a_folder_may_vanish(tmp_path):
         shutil.rmtree(tmp_path / "b")
         eventually(lambda: metric(http, "nearword_model_stale", model="current"))
         assert http.get("/v1/neighbors?word=w1&exact=true").status_code == 200
+
+
+def copy_in_place(source, target):
+    """As `cp -r` does: each file is emptied, then filled. It yields in between."""
+    for file in sorted(source.glob("[!.]*")):
+        with (target / file.name).open("wb") as copy:
+            yield
+            copy.write(file.read_bytes())
+
+
+def test_a_copy_over_the_served_folder_never_disturbs_an_answer(tmp_path):
+    served, incoming = tmp_path / "served", tmp_path / "incoming"
+    old, new = random_model(served), random_model(incoming, seed=1)
+    answers = {model.version: asdict(model.neighbors("w1", exact=True)) for model in (old, new)}
+    with client(served, reload_seconds=0.01) as http:
+        for _ in copy_in_place(incoming, served):
+            answer = http.get("/v1/neighbors?word=w1&exact=true")
+            assert answer.json() == answers[answer.headers[VERSION]]
+        assert serves(http, new)
+        eventually(lambda: metric(http, "nearword_model_stale") == 0)
+
+
+def test_a_file_changed_in_place_is_noticed_and_never_answered_from(tmp_path, caplog):
+    expected = asdict(random_model(tmp_path).neighbors("w1", exact=True))
+    vectors = path_of(tmp_path, "vectors", "values")
+    whole = vectors.read_bytes()
+    with client(tmp_path, reload_seconds=0.01) as http:
+        for content, stale in [(whole[:128] + bytes(len(whole) - 128), 1), (whole, 0)]:
+            with vectors.open("r+b") as file:
+                file.write(content)
+            eventually(lambda stale=stale: metric(http, "nearword_model_stale") == stale)
+            assert http.get("/v1/neighbors?word=w1&exact=true").json() == expected
+    assert f"{vectors.name} does not match its checksum" in caplog.text
+
+
+@pytest.mark.slow
+def test_workers_share_one_copy_and_the_server_exits_when_none_can_start(tmp_path):
+    random_model(tmp_path)
+    vectors = path_of(tmp_path, "vectors", "values")
+    with real_server(tmp_path, "--workers", 2) as server:
+        workers = server.workers()
+        if hasattr(workers[0], "memory_maps"):
+            mapped = [m.path for w in workers for m in w.memory_maps() if vectors.name in m.path]
+            assert len(mapped) == 2 and Path(mapped[0]).samefile(mapped[1])
+            assert not vectors.samefile(mapped[0])
+        for file in (vectors, tmp_path / "manifest.json"):
+            file.write_bytes(b"")
+        assert server.http.get("/v1/neighbors?word=w1&exact=true").status_code == 200
+        for worker in workers:
+            worker.kill()
+        assert server.process.wait(120) == 1
+        assert "No worker is left" in server.log()

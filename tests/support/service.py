@@ -1,5 +1,6 @@
 """The service under test: in this process, or as a real `nearword serve` on a loopback port."""
 
+import json
 import os
 import re
 import socket
@@ -9,9 +10,11 @@ import tempfile
 import time
 from contextlib import contextmanager
 from functools import cache
+from http.client import HTTPResponse
 from pathlib import Path
 
 import httpx
+import psutil
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
@@ -57,6 +60,13 @@ def metric(http, name, **labels):
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
+def read_error(connection):
+    """The status and the error that arrive on a bare socket."""
+    answer = HTTPResponse(connection)
+    answer.begin()
+    return answer.status, json.load(answer)["error"]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
@@ -70,6 +80,13 @@ class Server:
 
     def log(self):
         return self._log_path.read_text()
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", httpx.URL(self.url).port), timeout=60)
+
+    def workers(self):
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
     def _address(self):
         assert self.process.poll() is None, self.log()

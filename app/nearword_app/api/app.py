@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
-from functools import cache
+from functools import cache, partial
 
 from fastapi import FastAPI
 from starlette.middleware import Middleware
@@ -10,6 +10,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from nearword import __version__
 from nearword.language.causal import CausalModel
+from nearword.store.copies import PrivateCopies
 from nearword.transformer import Transformer
 from nearword_app.api.errors import handle_errors
 from nearword_app.api.executors import BoundedExecutor
@@ -17,6 +18,7 @@ from nearword_app.api.middleware.auth import ApiKeyMiddleware
 from nearword_app.api.middleware.instrumentation import InstrumentationMiddleware
 from nearword_app.api.middleware.limits import BodyLimitMiddleware
 from nearword_app.api.models import ServedModels
+from nearword_app.api.parameters import check_parameters_of
 from nearword_app.api.routes import ROUTE_MODULES
 from nearword_app.api.schema import complete_schema
 from nearword_app.api.settings import ServiceSettings
@@ -25,10 +27,15 @@ from nearword_app.api.telemetry import Metrics
 LIGHT_THREADS, LIGHT_QUEUE = 2, 1024
 
 
-def create_app(settings: ServiceSettings, metrics_folder: str | None = None) -> FastAPI:
+def create_app(
+    settings: ServiceSettings,
+    metrics_folder: str | None = None,
+    copies: PrivateCopies | None = None,
+) -> FastAPI:
     """Build the application.
 
     It loads and checks the models, so a bad one is an error here rather than at a request.
+    Several workers share the folders of `metrics_folder` and `copies`.
     """
     app = FastAPI(
         title="nearword",
@@ -41,12 +48,14 @@ def create_app(settings: ServiceSettings, metrics_folder: str | None = None) -> 
     )
     app.state.settings = settings
     app.state.metrics = Metrics(metrics_folder)
-    app.state.models = ServedModels(settings.models, app.state.metrics)
+    copies = (copies or PrivateCopies.in_new_folder()) if settings.copy_models else None
+    app.state.models = ServedModels(settings.models, app.state.metrics, copies)
     app.state.transformer = Transformer(settings.transformer)
     app.state.causal_model = CausalModel(settings.causal_model) if settings.causal_model else None
     # One flat list, which is matched more quickly than nested routers.
     for module in ROUTE_MODULES:
         app.router.routes.extend(module.router.routes)
+    check_parameters_of(app.routes)
     app.user_middleware = _middleware(app, settings)
     handle_errors(app)
     generate = app.openapi
@@ -78,13 +87,10 @@ def _middleware(app: FastAPI, settings: ServiceSettings) -> list[Middleware]:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     """Start the executors and the model watcher, and stop them at shutdown."""
     state, settings = app.state, app.state.settings
-    state.heavy = BoundedExecutor(
-        "heavy", settings.heavy_threads, settings.heavy_queue, state.metrics
-    )
-    state.light = BoundedExecutor("light", LIGHT_THREADS, LIGHT_QUEUE, state.metrics)
-    state.neural = BoundedExecutor(
-        "neural", settings.heavy_threads, settings.heavy_queue, state.metrics
-    )
+    executor = partial(BoundedExecutor, seconds=settings.request_seconds, metrics=state.metrics)
+    state.heavy = executor("heavy", settings.heavy_threads, settings.heavy_queue)
+    state.light = executor("light", LIGHT_THREADS, LIGHT_QUEUE)
+    state.neural = executor("neural", settings.heavy_threads, settings.heavy_queue)
     with ExitStack() as stack:
         pretrained = filter(None, [state.transformer, state.causal_model])
         for resource in (*pretrained, state.heavy, state.light, state.neural):

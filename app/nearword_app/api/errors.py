@@ -31,6 +31,18 @@ class Overloaded(NearwordError):
     code = "overloaded"
 
 
+class RequestTimeout(NearwordError):
+    code = "request_timeout"
+
+
+class DeadlineExceeded(NearwordError):
+    code = "deadline_exceeded"
+
+
+class ShuttingDown(NearwordError):
+    code = "shutting_down"
+
+
 class InternalError(NearwordError):
     code = "internal_error"
 
@@ -41,6 +53,7 @@ STATUSES = {
     "unknown_model": 404,
     "unknown_word": 404,
     "method_not_allowed": 405,
+    "request_timeout": 408,
     "missing_extra": 409,
     "missing_part": 409,
     "too_large": 413,
@@ -48,8 +61,10 @@ STATUSES = {
     "invalid_request": 422,
     "damaged_model": 500,
     "internal_error": 500,
+    "deadline_exceeded": 503,
     "model_failed": 503,
     "overloaded": 503,
+    "shutting_down": 503,
 }
 # OpenAI's names, which its clients read.
 ERROR_TYPES = {401: "authentication_error", 500: "server_error", 503: "server_error"}
@@ -96,6 +111,8 @@ def handle_errors(app: FastAPI) -> None:
             return error_response(
                 MethodNotAllowed(f"This route takes {allowed}."), {"Allow": allowed}
             )
+        if isinstance(error.__cause__, NearwordError):  # FastAPI wraps what a parser raises.
+            return error_response(error.__cause__)
         return error_response(
             InvalidRequest("The body cannot be read. Send JSON in UTF-8.", "body")
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, model_validator
 
 from nearword.runtime.errors import check_limit
 
@@ -26,13 +26,45 @@ ModelName = Annotated[
 ]
 
 
-class Body(BaseModel):
-    """The base of every request body.
+def _fail_fast(schema: Any) -> None:
+    """Make every collection within one of pydantic's core schemas stop at its first bad item."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "dict"):
+            schema["fail_fast"] = True
+        schema = [inner for key, inner in schema.items() if key not in ("metadata", "default")]
+    if isinstance(schema, list | tuple):
+        for inner in schema:
+            _fail_fast(inner)
 
-    A misspelt field is an error, since ignoring it would answer another question.
+
+class Fields(BaseModel):
+    """The base of every JSON object in a request, at any depth.
+
+    A misspelt field is an error, since ignoring it would answer another question. Validation stops
+    at the first fault of each list and object: describing a body's half a million would take
+    seconds, and only one is reported.
     """
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_one_unknown_field(cls, value: Any) -> Any:
+        known = cls.__pydantic_fields__
+        if isinstance(value, dict) and len(value) > len(known):
+            unknown = next(name for name in value if name not in known)
+            return {name: value[name] for name in (*known, unknown) if name in value}
+        return value
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _fail_fast(schema)
+        return schema
+
+
+class Body(Fields):
+    """The base of every request body."""
 
     model: ModelName = None
 

@@ -1,5 +1,6 @@
 """The models being served, and hot reloading of their new versions."""
 
+import gc
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,9 +9,13 @@ from pathlib import Path
 
 from nearword import InvalidRequest, Model, NearwordError, UnknownModel
 from nearword.lifecycle.integrity import open_checked
-from nearword.store.manifest import read_manifest
-from nearword.store.snapshot import Snapshot
+from nearword.store.copies import PrivateCopies
+from nearword.store.manifest import Manifest, read_manifest
+from nearword.store.snapshot import Snapshot, file_fault
 from nearword_app.api.telemetry import Metrics, log
+
+# By a file's name, what changes when it is rewritten.
+Stamps = dict[str, tuple[int, ...]]
 
 
 def named_directories(specs: Sequence[str]) -> dict[str, Path]:
@@ -40,9 +45,12 @@ class ReloadingModel:
     A request that holds the old version goes on with it.
     """
 
-    def __init__(self, name: str, directory: Path, metrics: Metrics) -> None:
+    def __init__(
+        self, name: str, directory: Path, metrics: Metrics, copies: PrivateCopies | None
+    ) -> None:
         self._name, self._directory, self._metrics = name, directory, metrics
-        self._last_stamps = self._file_stamps()
+        self._open = copies.open if copies else Snapshot.open
+        self._last_stamps = self._intact_stamps = self._file_stamps()
         self.model = self._load()
         self._stale = metrics.stale.labels(name)
         self._reloads = metrics.reloads.labels(name)
@@ -50,15 +58,19 @@ class ReloadingModel:
         metrics.model_version.labels(name, self.model.version).set(1)
 
     def refresh(self) -> None:
-        """Switch to the version on disk if it is new and passes its checks."""
+        """Switch to the version on disk if it is new and passes its checks, or report damage."""
         # Any file's change counts, so a model refused while being copied in is tried again.
         stamps = self._file_stamps()
         if stamps == self._last_stamps:
             return
         self._last_stamps = stamps
         try:
-            if read_manifest(self._directory) != self.model.snapshot.manifest:
+            manifest = read_manifest(self._directory)
+            self._check_rewritten_files(manifest, stamps)
+            if manifest != self.model.snapshot.manifest:
                 self._switch(self._load())
+                gc.collect()  # A model has cycles, which would keep the old version's files.
+            self._intact_stamps = stamps
             self._stale.set(0)
         except Exception as error:  # Whatever is wrong with it, the old version must go on.
             self._stale.set(1)
@@ -67,7 +79,14 @@ class ReloadingModel:
             log.error("Still serving %s version %s. %s", self._name, self.model.version, cause)
 
     def _load(self) -> Model:
-        return open_checked(Snapshot.open(self._directory), self._name)
+        return open_checked(self._open(self._directory), self._name)
+
+    def _check_rewritten_files(self, manifest: Manifest, stamps: Stamps) -> None:
+        """Check the served files that were touched on disk. Only their copies are ever read."""
+        for file in set(manifest.files()) & set(self.model.snapshot.manifest.files()):
+            touched = stamps.get(file.name) != self._intact_stamps.get(file.name)
+            if touched and (cause := file_fault(self._directory, file)):
+                raise self.model.snapshot.damaged(cause)
 
     def _switch(self, model: Model) -> None:
         old, self.model = self.model, model
@@ -76,21 +95,28 @@ class ReloadingModel:
         self._reloads.inc()
         log.info("Switched %s from version %s to %s.", self._name, old.version, model.version)
 
-    def _file_stamps(self) -> set[tuple[str, int, int]]:
+    def _file_stamps(self) -> Stamps:
         try:
             files = {path.name: path.lstat() for path in self._directory.glob("[!.]*")}
         except OSError:
-            return set()
-        return {(name, file.st_ino, file.st_ctime_ns) for name, file in files.items()}
+            return {}
+        # On Windows ctime is the time of creation. Elsewhere `cp -p` can set mtime back.
+        return {n: (f.st_ino, f.st_size, f.st_mtime_ns, f.st_ctime_ns) for n, f in files.items()}
 
 
 class ServedModels:
-    """The served models by name. The first is the default."""
+    """The served models by name. The first is the default.
 
-    def __init__(self, specs: Sequence[str], metrics: Metrics) -> None:
+    Without `copies`, their files are mapped where they lie.
+    """
+
+    def __init__(
+        self, specs: Sequence[str], metrics: Metrics, copies: PrivateCopies | None
+    ) -> None:
+        self._copies = copies
         directories = named_directories(specs)
         self._models = {
-            name: ReloadingModel(name, path, metrics) for name, path in directories.items()
+            name: ReloadingModel(name, path, metrics, copies) for name, path in directories.items()
         }
         self._default = next(iter(self._models))
 
@@ -108,6 +134,11 @@ class ServedModels:
     def all(self) -> list[Model]:
         return [served.model for served in self._models.values()]
 
+    def close(self) -> None:
+        """Delete the copies now, for a process that will not run its exit handlers."""
+        if self._copies:
+            self._copies.close()
+
     @contextmanager
     def watching(self, seconds: float) -> Iterator[None]:
         """Poll for new versions every `seconds`, in a thread. 0 never polls.
@@ -120,6 +151,8 @@ class ServedModels:
             while seconds and not stop.wait(seconds):
                 for served in self._models.values():
                     served.refresh()
+                if self._copies:
+                    self._copies.remove_unused()
 
         threading.Thread(target=watch, name="watcher", daemon=True).start()
         try:

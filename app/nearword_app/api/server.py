@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from nearword import InvalidRequest
+from nearword.store.copies import PrivateCopies
 from nearword_app.api.app import create_app
 from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import log, start_logging
@@ -18,15 +19,16 @@ def serve(settings: ServiceSettings, on_ready: Callable[[str], object] | None = 
     """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once requests are answered."""
     with listen(settings) as listener:
         ready = partial(announce, settings, listener.getsockname()[:2], on_ready)
+        copies = PrivateCopies.in_new_folder() if settings.copy_models else None
+        # With several workers too, so that a bad model or setting is one error and not one each.
+        app = create_app(settings, copies=copies)
+        start_logging(settings.log_format)
         if settings.workers == 1:
-            app = create_app(settings)
-            start_logging(settings.log_format)
             run_worker(app, listener, ready)
         else:
-            create_app(settings)  # A bad model or setting is one error, not one for each worker.
+            del app
             gc.collect()  # The app has cycles, and would keep this version's files mapped.
-            start_logging(settings.log_format)
-            supervise(settings, listener, ready)
+            supervise(settings, listener, copies, ready)
 
 
 def listen(settings: ServiceSettings) -> socket.socket:

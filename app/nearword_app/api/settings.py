@@ -33,9 +33,13 @@ class ServiceSettings(BaseSettings):
     cors_origins: CommaSeparated = Field(default_factory=list)
     root_path: str = Field(default="", pattern=r"^[\w./~-]*$")
     max_body_bytes: int = Field(default=16 << 20, ge=1)
+    max_connections: int = Field(default=4096, ge=1)
+    client_seconds: float = Field(default=15, gt=0)
+    request_seconds: float = Field(default=300, ge=0)
     heavy_threads: int = Field(default=2, ge=1)
     heavy_queue: int = Field(default=64, ge=0)
     reload_seconds: float = Field(default=0.5, ge=0)
+    copy_models: bool = True
     shutdown_seconds: int = Field(default=60, ge=1)
     log_format: Literal["text", "json"] = "text"
     access_log: bool = True

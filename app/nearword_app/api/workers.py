@@ -10,8 +10,11 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -19,71 +22,112 @@ from fastapi import FastAPI
 from prometheus_client.multiprocess import mark_process_dead
 
 from nearword import DamagedModel, NearwordError
+from nearword.store.copies import PrivateCopies
 from nearword_app.api.app import create_app
-from nearword_app.api.middleware.limits import HeaderLimitProtocol
+from nearword_app.api.connections import Connections, LimitedProtocol
 from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import log, start_logging
 
 SECONDS_BETWEEN_RESTARTS = 1.0
+SECONDS_FOR_CANCELLED_WORK = 0.5
+# uvicorn ticks ten times a second.
+TICKS_BETWEEN_SWEEPS = 10
 # Python's default of 5 ms is what the event loop would wait, each turn, behind a heavy request.
 GIL_SWITCH_SECONDS = 0.0005
 
 
 def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], object]) -> None:
     """Run uvicorn in this process until it is told to stop."""
+    settings = app.state.settings
+    connections = Connections(settings)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             on_ready()
 
+        async def on_tick(self, counter: int) -> bool:
+            if counter % TICKS_BETWEEN_SWEEPS == 0:
+                connections.close_stalled()
+            return await super().on_tick(counter)
+
     config = uvicorn.Config(
         app,
-        http=HeaderLimitProtocol,
+        http=partial(LimitedProtocol, connections),  # type: ignore[arg-type]
         ws="none",
-        workers=1,
+        # Above 1, uvicorn avoids Windows's Proactor loop, which cannot share a socket.
+        workers=settings.workers,
+        backlog=connections.backlog,
         log_config=None,
         log_level="warning",
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=app.state.settings.shutdown_seconds,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
     )
     server = Server(config)
     # uvicorn raises the signal again once it has drained, which would make a clean stop a crash.
     signal.signal(signal.SIGTERM, server.handle_exit)
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
-    server.run([listener])
+    try:
+        server.run([listener])
+    finally:
+        if server.started:
+            _exit_soon_despite_work(app)
+
+
+def _exit_soon_despite_work(app: FastAPI) -> None:
+    """Python would wait at exit for a thread that is deep in one long call, past the time limit."""
+    if not any(pool.running for pool in (app.state.heavy, app.state.light, app.state.neural)):
+        return
+    status = 128 + signal.SIGINT if isinstance(sys.exception(), KeyboardInterrupt) else 0
+
+    def exit_now() -> None:
+        app.state.models.close()
+        os._exit(status)
+
+    timer = threading.Timer(SECONDS_FOR_CANCELLED_WORK, exit_now)
+    timer.daemon = True
+    timer.start()
 
 
 def supervise(
-    settings: ServiceSettings, listener: socket.socket, on_ready: Callable[[], object]
+    settings: ServiceSettings,
+    listener: socket.socket,
+    copies: PrivateCopies | None,
+    on_ready: Callable[[], object],
 ) -> None:
-    """Keep `settings.workers` processes serving. Raises if they cannot start in the first place."""
+    """Keep `settings.workers` processes serving.
+
+    Raises if they cannot start in the first place, or once none is left and none can start. Going
+    on would hold the port open with nobody to answer.
+    """
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     workers: list[WorkerProcess] = []
     with TemporaryDirectory(prefix="nearword-metrics-") as folder:
         # prometheus_client reads this on being imported, so the workers must inherit it.
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        start = partial(WorkerProcess, settings, listener, folder, copies)
         try:
-            workers.extend(
-                WorkerProcess(settings, listener, folder) for _ in range(settings.workers)
-            )
-            if all(worker.wait_until_ready() for worker in workers):
+            workers.extend(start() for _ in range(settings.workers))
+            if all(worker.is_ready(timeout=None) for worker in workers):
+                if copies:
+                    copies.remove_unused()
                 on_ready()
             elif not stop.is_set():
                 raise DamagedModel("A worker could not start. The log above says why.")
-            while not stop.is_set():
+            while not stop.wait(0.1):
                 for dead in [worker for worker in workers if not worker.process.is_alive()]:
+                    if not dead.is_ready() and not any(w.is_serving() for w in workers):
+                        raise DamagedModel("No worker is left. The log above says why.")
                     log.error("A worker ended with status %s. Starting another.", dead.join())
-                    workers[workers.index(dead)] = WorkerProcess(settings, listener, folder)
+                    workers[workers.index(dead)] = start()
                     stop.wait(SECONDS_BETWEEN_RESTARTS)
-                stop.wait(0.1)
         finally:
             listener.close()
             for worker in workers:
-                worker.process.terminate()
+                worker.ask_to_stop()
             for worker in workers:
                 worker.join()
 
@@ -92,49 +136,75 @@ class WorkerProcess:
     """The supervisor's handle on one serving process."""
 
     def __init__(
-        self, settings: ServiceSettings, listener: socket.socket, metrics_folder: str
+        self,
+        settings: ServiceSettings,
+        listener: socket.socket,
+        metrics_folder: str,
+        copies: PrivateCopies | None,
     ) -> None:
         context = multiprocessing.get_context("spawn")
-        self._metrics_folder = metrics_folder
+        self._metrics_folder, self._copies, self._ready = metrics_folder, copies, False
         self._pipe, child_end = context.Pipe()
-        arguments = (settings, listener, metrics_folder, child_end)
+        arguments = (settings, listener, metrics_folder, copies and copies.folder, child_end)
         self.process: BaseProcess = context.Process(target=_worker_main, args=arguments)
-        self.process.start()
+        # Ctrl-C reaches the whole group. The child inherits this, so its imports are not cut short.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self.process.start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
         child_end.close()
 
-    def wait_until_ready(self) -> bool:
-        """Block until the worker serves. False if it ended first."""
-        try:
-            return self._pipe.recv()
-        except EOFError:
-            return False
+    def is_ready(self, timeout: float | None = 0) -> bool:
+        """Whether the worker has begun to serve, waiting up to `timeout` for that or its end."""
+        with suppress(EOFError, OSError):
+            self._ready = self._ready or (self._pipe.poll(timeout) and self._pipe.recv())
+        return self._ready
+
+    def is_serving(self) -> bool:
+        return self.process.is_alive() and self.is_ready()
+
+    def ask_to_stop(self) -> None:
+        """Let the worker finish its requests and end. On Windows `terminate` would not wait."""
+        self._pipe.close()
 
     def join(self) -> int | None:
-        """Wait for the process to end, retire its metrics and return its exit status."""
-        self.process.join()
+        """Wait for the process to end, retire its metrics and copies, and return its status."""
         self._pipe.close()
+        self.process.join()
         mark_process_dead(self.process.pid, self._metrics_folder)
+        if self._copies and self.process.pid:
+            self._copies.remove_those_of(self.process.pid)
         return self.process.exitcode
 
 
 def _worker_main(
-    settings: ServiceSettings, listener: socket.socket, folder: str, parent: Connection
+    settings: ServiceSettings,
+    listener: socket.socket,
+    metrics_folder: str,
+    copies_folder: Path | None,
+    parent: Connection,
 ) -> None:
-    # Ctrl-C reaches the whole group. The parent turns it into a SIGTERM for each worker.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     start_logging(settings.log_format)
     threading.Thread(target=_stop_with_parent, args=[parent], daemon=True).start()
+
+    def report_ready() -> None:
+        with suppress(OSError):  # The parent has already asked this worker to stop.
+            parent.send(True)
+
     try:
-        run_worker(create_app(settings, folder), listener, lambda: parent.send(True))
+        app = create_app(settings, metrics_folder, PrivateCopies(copies_folder))
+        run_worker(app, listener, report_ready)
     except NearwordError as error:
         log.error(error.message)
         sys.exit(1)
 
 
 def _stop_with_parent(parent: Connection) -> None:
-    """Stop this worker when its parent dies, so that it does not go on holding the port.
+    """Stop this worker when its parent asks or dies, so that it does not go on holding the port.
 
     The parent never writes, so the pipe becomes readable only when it closes.
     """
     wait([parent])
-    os.kill(os.getpid(), signal.SIGTERM)
+    signal.raise_signal(signal.SIGTERM)

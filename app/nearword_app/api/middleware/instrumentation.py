@@ -1,5 +1,6 @@
 """The outermost middleware: request ids, the version header, metrics and the access log."""
 
+import asyncio
 import logging
 import random
 import re
@@ -11,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearword_app.api.context import SCOPE_KEY, RequestContext
-from nearword_app.api.errors import InternalError, error_response
+from nearword_app.api.errors import InternalError, ShuttingDown, error_response
 from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import Metrics
 
@@ -53,6 +54,10 @@ class InstrumentationMiddleware:
             await self.app(scope, receive, send_with_headers)
         except ClientDisconnect:
             pass
+        except asyncio.CancelledError:  # uvicorn has waited `shutdown_seconds` for this request.
+            if context.status is None:
+                stopping = ShuttingDown("The server stopped before it could answer. Try again.")
+                await error_response(stopping)(scope, receive, send_with_headers)
         except Exception as error:
             _log_failure(error, context)
             if context.status is None:

@@ -1,57 +1,84 @@
-"""Limits on a request's body and headers, applied before anything parses them."""
+"""Limits on request bodies, applied before anything parses them."""
+
+import asyncio
+from contextlib import ExitStack
 
 import numpy as np
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from nearword import TooLarge
 from nearword.runtime.errors import check_limit
-from nearword_app.api.errors import error_response
+from nearword_app.api.errors import Overloaded, error_response
 
 DEEPEST_JSON = 32
 MOST_JSON_VALUES = 500_000
 NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},'))
-
-MOST_HEADER_BYTES = 64 << 10
-# Closing while the client still sends would reset the connection and lose the answer.
-SECONDS_TO_LINGER = 2
+# A small body never waits for its turn, and is never refused for what others have sent.
+LARGEST_SMALL_BODY = 64 << 10
+MOST_FULL_BODIES = 8
+SECONDS_BETWEEN_LARGE_BODIES = 0.01
 
 
 class BodyLimitMiddleware:
-    """Reads a POST's body, and answers 413 if it is too long, too deep or has too many values."""
+    """Reads a POST's body, and answers 413 if it is too long, too deep or has too many values.
+
+    Large bodies share an allowance of bytes from their arrival to their answer, past which the
+    answer is 503. They are parsed one at a time.
+    """
 
     def __init__(self, app: ASGIApp, most_bytes: int) -> None:
         self.app, self.most_bytes = app, most_bytes
+        self._allowance = MOST_FULL_BODIES * most_bytes
+        self._turn = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             await self.app(scope, receive, send)
             return
-        try:
-            body = await self._read(Request(scope, receive))
-            check_json_size(body)
-        except TooLarge as error:
-            await error_response(error)(scope, receive, send)
-            return
-        # Every body is JSON, though `curl -d` labels it a form. No route changes anything, so
-        # there is no forged request to guard against.
-        MutableHeaders(scope=scope)["content-type"] = "application/json"
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+        with ExitStack() as held:
+            try:
+                body = await self._read(Request(scope, receive), held)
+                if len(body) > LARGEST_SMALL_BODY:
+                    await self._wait_for_turn()
+                check_json_size(body)
+            except (TooLarge, Overloaded) as error:
+                await error_response(error)(scope, receive, send)
+                return
+            # Every body is JSON, though `curl -d` labels it a form. No route changes anything, so
+            # there is no forged request to guard against.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
+            unread: list[Message] = [{"type": "http.request", "body": body}]
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            async def replay() -> Message:
+                return unread.pop() if unread else await receive()
 
-        await self.app(scope, replay, send)
+            await self.app(scope, replay, send)
 
-    async def _read(self, request: Request) -> bytes:
+    async def _read(self, request: Request, held: ExitStack) -> bytes:
+        """The whole body. Closing `held` returns its bytes to the allowance."""
         check_limit("body", int(request.headers.get("content-length", 0)), self.most_bytes, "bytes")
-        body = bytearray()
+        body, charged = bytearray(), 0
+
+        @held.callback
+        def refund() -> None:
+            self._allowance += charged
+
         async for chunk in request.stream():
             body += chunk
             check_limit("body", len(body), self.most_bytes, "bytes")
+            if len(body) > LARGEST_SMALL_BODY:
+                if len(body) - charged > self._allowance:
+                    raise Overloaded("The server has too many large bodies. Try again shortly.")
+                self._allowance -= len(body) - charged
+                charged = len(body)
         return bytes(body)
+
+    async def _wait_for_turn(self) -> None:
+        """Parsing holds the event loop, so let it answer others between two large bodies."""
+        async with self._turn:
+            await asyncio.sleep(SECONDS_BETWEEN_LARGE_BODIES)
 
 
 def check_json_size(body: bytes) -> None:
@@ -70,40 +97,3 @@ def check_json_size(body: bytes) -> None:
     check_limit("body", int(values), MOST_JSON_VALUES, "JSON values")
     depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
     check_limit("body", int(depths.max(initial=0)), DEEPEST_JSON, "levels of nesting")
-
-
-class HeaderLimitProtocol(HttpToolsProtocol):
-    """uvicorn's HTTP protocol, with the limit on the URL and headers that it lacks.
-
-    It works below ASGI, since middleware sees a request only once its headers are whole. It counts
-    the bytes since the parser last finished the headers or passed on a piece of body.
-    """
-
-    _bytes_left = MOST_HEADER_BYTES
-
-    def data_received(self, data: bytes) -> None:
-        while data and self._bytes_left and not self.transport.is_closing():
-            piece, data = data[: self._bytes_left], data[self._bytes_left :]
-            self._bytes_left -= len(piece)
-            super().data_received(piece)
-            if not self._bytes_left and not self.transport.is_closing():
-                self._refuse(MOST_HEADER_BYTES + max(1, len(data)))
-
-    def on_headers_complete(self) -> None:
-        self._bytes_left = MOST_HEADER_BYTES
-        super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._bytes_left = MOST_HEADER_BYTES
-        super().on_body(body)
-
-    def _refuse(self, size: int) -> None:
-        message = (
-            f"The URL and headers have at least {size:,} bytes; the limit is "
-            f"{MOST_HEADER_BYTES:,}. Send a long list in the body of a POST."
-        )
-        response = error_response(TooLarge(message, "url", limit=MOST_HEADER_BYTES, value=size))
-        headers = [*response.raw_headers, (b"connection", b"close")]
-        lines = [STATUS_LINE[response.status_code], *(b"%s: %s\r\n" % pair for pair in headers)]
-        self.transport.write(b"".join([*lines, b"\r\n", response.body]))
-        self.loop.call_later(SECONDS_TO_LINGER, self.transport.close)

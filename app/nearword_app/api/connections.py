@@ -1,0 +1,188 @@
+"""Limits on connections: how many, how slow, and how much they may leave in buffers.
+
+They work below ASGI, since middleware sees a request only once its headers are whole, and never
+sees an answer that is not collected.
+"""
+
+import asyncio
+import sys
+import time
+from collections import Counter, OrderedDict
+from contextlib import suppress
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from nearword import NearwordError, TooLarge
+from nearword_app.api.errors import Overloaded, RequestTimeout, error_response
+from nearword_app.api.settings import ServiceSettings
+from nearword_app.api.telemetry import log
+
+MOST_HEADER_BYTES = 64 << 10
+MOST_UNSENT_BYTES = 128 << 20
+# A client gets its time again for each piece of this size, so that a trickle is no progress.
+PROGRESS_BYTES = 64 << 10
+# Closing while the client still sends would reset the connection and lose the answer.
+SECONDS_TO_LINGER = 2
+BACKLOG = 2048
+# Windows's select() takes 512 sockets, and those being accepted count.
+WINDOWS_CONNECTIONS, WINDOWS_BACKLOG = 400, 64
+
+
+class Connections:
+    """One worker's open connections, ordered by when each last made progress."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.client_seconds = settings.client_seconds
+        self.most, self.backlog = _capacity(settings)
+        self._progressed_at: OrderedDict[LimitedProtocol, float] = OrderedDict()
+        self._closed: Counter[str] = Counter()
+
+    def admit(self, new: "LimitedProtocol") -> None:
+        """Add a connection. At the limit it replaces the one that has kept us waiting longest."""
+        if len(self._progressed_at) >= self.most:
+            full = Overloaded("The server has too many connections. Try again in a moment.")
+            reason = f"the limit of {self.most:,} connections was reached"
+            idlest = next((old for old in self._progressed_at if old.awaits_client), None)
+            self._close(idlest or new, full, reason)
+            if idlest is None:
+                return
+        self._progressed_at[new] = time.monotonic()
+
+    def note_progress(self, connection: "LimitedProtocol") -> None:
+        if connection in self._progressed_at:
+            self._progressed_at[connection] = time.monotonic()
+            self._progressed_at.move_to_end(connection)
+
+    def forget(self, connection: "LimitedProtocol") -> None:
+        self._progressed_at.pop(connection, None)
+
+    def close_stalled(self) -> None:
+        """Close the connections that are too slow or hold too much, and log why. Call it often."""
+        late = RequestTimeout(f"The request made no progress for {self.client_seconds:g} seconds.")
+        unsent = 0
+        for connection in reversed(list(self._progressed_at)):
+            pending = connection.unsent_bytes()
+            waited = time.monotonic() - self._progressed_at[connection]
+            if connection.awaits_client and waited > self.client_seconds:
+                self._close(connection, late, "the client had stalled")
+            elif pending and unsent > MOST_UNSENT_BYTES:
+                self._close(connection, late, "too many answers were waiting to be read")
+            else:
+                unsent += pending
+        for reason, count in self._closed.items():
+            log.warning("Closed %d connection%s: %s.", count, "s" * (count > 1), reason)
+        self._closed.clear()
+
+    def _close(self, connection: "LimitedProtocol", error: NearwordError, reason: str) -> None:
+        self.forget(connection)
+        self._closed[reason] += 1
+        connection.drop(error)
+
+
+class LimitedProtocol(HttpToolsProtocol):
+    """uvicorn's HTTP protocol, with the limits on size and time that it lacks."""
+
+    # Counted since the parser last finished the headers or passed on a piece of body.
+    _header_bytes_left = MOST_HEADER_BYTES
+    _body_bytes = _unsent_before = 0
+    _reading_headers = False
+
+    def __init__(self, connections: Connections, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._all = connections
+
+    @property
+    def awaits_client(self) -> bool:
+        """Whether the next move is the client's: to send a request, or to read an answer."""
+        if self.flow.write_paused or self.cycle is None or self.cycle.response_complete:
+            return True
+        return self.cycle.more_body and not self.pipeline
+
+    def unsent_bytes(self) -> int:
+        """How much of an answer the client has yet to collect. Collecting counts as progress."""
+        unsent = self.transport.get_write_buffer_size()
+        if abs(unsent - self._unsent_before) >= PROGRESS_BYTES:
+            self._unsent_before = unsent
+            self._all.note_progress(self)
+        return unsent
+
+    def drop(self, error: NearwordError) -> None:
+        """Close at once, with `error` as the answer unless one has been given or begun."""
+        if self.cycle is None or not self.cycle.response_started or self._reading_headers:
+            self._answer(error)
+        if self.transport.get_write_buffer_size():
+            self.transport.abort()
+        else:
+            self.transport.close()
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._all.admit(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._all.forget(self)
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        while data and self._header_bytes_left and not self.transport.is_closing():
+            piece, data = data[: self._header_bytes_left], data[self._header_bytes_left :]
+            self._header_bytes_left -= len(piece)
+            super().data_received(piece)
+            if not self._header_bytes_left:
+                self._refuse_headers(MOST_HEADER_BYTES + max(1, len(data)))
+
+    def on_message_begin(self) -> None:
+        self._reading_headers = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._header_bytes_left, self._reading_headers = MOST_HEADER_BYTES, False
+        self._all.note_progress(self)
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes_left = MOST_HEADER_BYTES
+        pieces, self._body_bytes = divmod(self._body_bytes + len(body), PROGRESS_BYTES)
+        if pieces:
+            self._all.note_progress(self)
+        super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        self._all.note_progress(self)
+        super().on_response_complete()
+
+    def _refuse_headers(self, size: int) -> None:
+        message = (
+            f"The URL and headers have at least {size:,} bytes; the limit is "
+            f"{MOST_HEADER_BYTES:,}. Send a long list in the body of a POST."
+        )
+        self._answer(TooLarge(message, "url", limit=MOST_HEADER_BYTES, value=size))
+        self.loop.call_later(SECONDS_TO_LINGER, self.transport.close)
+
+    def _answer(self, error: NearwordError) -> None:
+        if not self.transport.is_closing():
+            response = error_response(error)
+            headers = [*response.raw_headers, (b"connection", b"close")]
+            lines = [STATUS_LINE[response.status_code], *(b"%s: %s\r\n" % pair for pair in headers)]
+            self.transport.write(b"".join([*lines, b"\r\n", response.body]))
+
+
+def _capacity(settings: ServiceSettings) -> tuple[int, int]:
+    """How many connections a worker may hold, and how many may wait to be accepted.
+
+    It raises the limit on open files as far as it needs and may, and leaves half to the models.
+    """
+    if sys.platform == "win32":
+        return min(settings.max_connections, WINDOWS_CONNECTIONS), WINDOWS_BACKLOG
+    import resource
+
+    wanted = 2 * settings.max_connections
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return settings.max_connections, BACKLOG
+    raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+        soft = raised
+    return soft // 2, BACKLOG
