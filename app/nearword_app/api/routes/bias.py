@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from nearword import Model
 from nearword.bias.audit import Audit
@@ -15,7 +15,7 @@ from nearword.bias.weat import Weat
 from nearword.lifecycle.debiasing import Debiased, debias
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy
-from nearword_app.api.fields import LONGEST_WORD, Body, Word, Words, with_examples
+from nearword_app.api.fields import LONGEST_WORD, Body, Fields, Word, Words, with_examples
 
 MOST_PAIRS = 200
 MOST_TESTS = 20
@@ -54,10 +54,8 @@ class IndirectRequest(AxisRequest):
     b: Word
 
 
-class FourLists(BaseModel):
+class FourLists(Fields):
     """The target and attribute words of one association test."""
-
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     x: Words
     """The first set of target words."""

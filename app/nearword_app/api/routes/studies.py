@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from nearword import InvalidRequest, Model
 from nearword.queries.evidence import Evidence
@@ -15,7 +15,7 @@ from nearword.studies.translatability import Translatability
 from nearword.studies.trend import Trend, trend
 from nearword_app.api.context import model_for, served_models
 from nearword_app.api.executors import run_heavy
-from nearword_app.api.fields import MOST_WORDS, Body, ModelName, Word, with_examples
+from nearword_app.api.fields import MOST_WORDS, Body, Fields, ModelName, Word, with_examples
 
 MOST_COMPARED_WORDS = 200
 MOST_NEIGHBORS = 50
@@ -98,10 +98,8 @@ class TranslatabilityRequest(TwoModelsBody):
     """Also show how the scores of this word's pairs are computed."""
 
 
-class RatedPair(BaseModel):
+class RatedPair(Fields):
     """Two words and a human rating of them. Each `group` is correlated separately."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     a: Word
     b: Word
