@@ -6,6 +6,7 @@ from scipy.special import beta
 
 from nearword import InvalidRequest, WriteRefused
 from nearword.bias.audit import audit
+from nearword.bias.presets import presets
 from nearword.stats.permutation import holm
 
 GENDER = {"a": ["she", "woman", "her"], "b": ["he", "man", "his"]}
@@ -91,3 +92,26 @@ def test_refusals(planted, audited, tmp_path):
     with pytest.raises(WriteRefused, match="--overwrite"):
         audited.save(tmp_path / "taken.html")
     assert (tmp_path / "taken.html").read_text() == "mine"
+
+
+def test_the_same_pairs_give_the_same_findings_however_they_are_given(planted):
+    pairs = presets().axes["gender"]
+    expected = audit(planted.model, tests={})
+    assert audit(planted.model, pairs=map(list, pairs), tests={}) == expected
+    other = audit(planted.model, pairs=[(a.upper(), b) for a, b in pairs[::-1]], tests={})
+    assert [w.word for w in other.positive] == [w.word for w in expected.positive]
+    assert other.chance.pairs.mean == expected.chance.pairs.mean
+    assert other.left_out == expected.left_out
+
+
+def test_the_report_says_what_it_left_out_of_the_extremes(planted):
+    gendered = audit(planted.model, pairs=[("queen", "king")], tests={})
+    assert gendered.specific_from == "built-in" and {"her", "queen"} <= set(gendered.left_out)
+    assert "her" not in [found.word for found in gendered.positive]
+    other = audit(planted.model, pairs=[("nanny", "miner")], tests={})
+    assert (other.specific_from, other.left_out) == (None, ["nanny", "miner"])
+    assert "only the pairs' own" in other.html()
+
+
+def test_a_test_of_too_few_words_is_marked(audited):
+    assert audited.html().count("Too few words to test") == 3, "in the findings and the table"

@@ -54,6 +54,8 @@ def test_unknown_and_repeated_words(planted):
     pairs = [["she", "he"], ["She", "HE"], ["queen", "tsar"], ["she", "she"]]
     result = ask(["Nurse", "nurse", "pilot", "astronaut"], pairs=pairs)
     assert [found.word for found in result.scores] == ["Nurse", "nurse", "pilot"]
+    assert [found.same_as for found in result.scores] == [None, "Nurse", None]
+    assert "nurse" not in result.figure().svg()
     assert (result.pairs_used, len(result.pairs_skipped)) == ([("she", "he")], 3)
     assert result.missing == ["astronaut", "tsar"]
     assert result.direct_bias == ask(["nurse", "pilot"], pairs=pairs[:1]).direct_bias

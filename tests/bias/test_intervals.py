@@ -5,6 +5,7 @@ from scipy import stats
 from nearword import InvalidRequest, MissingPart
 from nearword.parts.replicates import has_vector, replicates_of
 from nearword.stats.intervals import interval
+from support.replicated import replicated_model
 from support.topics import QUICK, TOPICS
 
 WOMEN, MEN = ["she", "woman", "her"], ["he", "man", "his"]
@@ -106,3 +107,16 @@ def test_too_few_documents_to_resample(tmp_path, caplog):
     corpus.write_text(corpus.read_text() + "\n\nbread milk" * 50)
     train(corpus, tmp_path / "m", replicates=2, **QUICK)
     assert "error bars will be rough" in caplog.text
+
+
+def test_an_interval_stays_within_what_the_score_could_be(tmp_path):
+    random, words = np.random.default_rng(0), ["she", "he", "a", "b", "c", "d"]
+    vectors = [[1, 0], [-1, 0], [1, 0.01], [1, 0.02], [-1, 0.01], [-1, 0.02]]
+    model = replicated_model(tmp_path / "m", words, vectors, random.normal(size=(2, 6, 2)))
+    assert model.similarity("a", "b").interval.high == 1
+    projection = model.projection(["a", "c"])
+    assert (projection.scores[0].interval.high, projection.scores[1].interval.low) == (1, -1)
+    assert 0 <= projection.interval.low < projection.interval.high == 1
+    result = model.weat(["a", "b"], ["c", "d"], ["she"], ["he"])
+    assert result.interval.high == pytest.approx(result.effect_size, abs=1e-4)
+    assert result.leanings[0].interval.high == 2

@@ -91,3 +91,19 @@ def test_words_that_all_lean_alike_have_no_effect_size(degenerate):
     ]:
         result = degenerate.weat(*lists)
         assert (result.effect_size, result.p_value) == (None, 1)
+
+
+@pytest.mark.parametrize(("x", "y"), [(3, 3), (1, 19), (2, 4), (3, 4), (1, 20), (2, 5)])
+def test_it_says_when_no_split_could_be_significant(planted, x, y):
+    words = [f"w{n}" for n in range(x + y)]
+    leanings = planted.model.weat(words[:x], words[x:], ["she"], ["he"]).leanings
+    ranked = [found.word for found in sorted(leanings, key=lambda found: -found.score)]
+    best = planted.model.weat(ranked[:x], ranked[x:], ["she"], ["he"])
+    assert ("Too few words to test" in (best.note or "")) == (best.p_value >= 0.05)
+
+
+def test_unknown_words_are_named_by_list(planted):
+    y = ["pilot", "miner", "judge", "spy"]
+    result = planted.model.weat(["nurse", "tsar", "spy"], y, ["she", "SHE"], ["he"])
+    assert result.missing_by_list == {"x": ["tsar", "spy"], "y": ["spy"], "a": [], "b": []}
+    assert result.depleted == ["x"]

@@ -32,6 +32,18 @@ def test_every_model_uses_the_same_axis(tmp_path):
     assert [point.score for point in result.series[1].points] == [None, pytest.approx(expected)]
 
 
+def test_each_skipped_pair_has_its_reason(tmp_path):
+    models = [random_model(tmp_path / "small", 50), random_model(tmp_path / "large", 99)]
+    reasons = {
+        ("w3", "w80"): "'w80' is not in small",
+        ("ww", "w70"): "no model has 'ww'; 'w70' is not in small",
+        ("W1", "w2"): "it repeats an earlier pair",
+        ("w4", "w4"): "its two words do not have different vectors",
+    }
+    result = trend(models, ["w0"], pairs=[("w1", "w2"), *reasons])
+    assert dict(zip(result.pairs_skipped, result.skip_reasons, strict=True)) == reasons
+
+
 def test_each_models_axis_is_found_once_and_a_model_without_it_leaves_a_gap(tmp_path, monkeypatch):
     models = [random_model(tmp_path / str(size), size) for size in (20, 60, 70)]
     found, components = [], axis.components

@@ -141,13 +141,28 @@ def components(differences: Floats) -> tuple[Floats, Floats]:
     return (np.sign(orientation) * vectors[0]).astype(np.float32), singular**2 / (singular**2).sum()
 
 
+def built_in_specific(preset: str | None) -> list[str]:
+    """A preset's specific words, in every casing."""
+    return [cased(word) for word in specific_words(preset) for cased in CASINGS]
+
+
+def resembled_preset(axis: Axis) -> str | None:
+    """The preset whose specific words make up most of the axis's own: gender, for queen/king."""
+    words = [word.strip().lower() for pair in axis.pairs for word in pair]
+    for name, pairs in presets().axes.items():
+        own = {*specific_words(name), *(word.lower() for pair in pairs for word in pair)}
+        if 2 * sum(word in own for word in words) > len(words):
+            return name
+    return None
+
+
 def neutral_mask(space: Space, axis: Axis, specific: Sequence[str] | None) -> Mask:
     """A mask of the words that should be neutral on the axis.
 
     That is every word but the axis's own and `specific`, whose default is the preset's list.
     """
     if specific is None:
-        specific = [cased(word) for word in specific_words(axis.preset) for cased in CASINGS]
+        specific = built_in_specific(axis.preset)
     neutral = np.ones(len(space), bool)
     neutral[space.known(specific, "specific").rows] = False
     neutral[axis.rows] = False

@@ -8,7 +8,7 @@ from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import interval_of, unit_or_nan
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
-from nearword.stats.intervals import Interval
+from nearword.stats.intervals import UNBOUNDED, Interval
 from nearword.vectors.space import lengths, normalised
 
 
@@ -17,9 +17,6 @@ class IndirectBias:
     """The part of two words' similarity that is due to an axis.
 
     `score` is the share of `similarity` that is lost when the axis is removed from both words.
-    Being a ratio it is unsteady where the similarity is small. It is null where the similarity is
-    zero, or where a word lies on the axis.
-
     Being a ratio it is unsteady where the similarity is small. It is null where the similarity is
     zero, or where a word lies on the axis.
     """
@@ -44,7 +41,10 @@ def indirect_bias(
     return IndirectBias(
         score,
         interval_of(
-            model, score, lambda s: _share_due_to(unit_or_nan(s, rows), axis.direction_in(s))
+            model,
+            score,
+            lambda s: _share_due_to(unit_or_nan(s, rows), axis.direction_in(s)),
+            UNBOUNDED,
         ),
         float((units[0] @ units[1]).clip(-1, 1)),
         axis.pairs,

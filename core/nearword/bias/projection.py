@@ -1,7 +1,7 @@
 """Words' projections on an axis, their direct bias, and the dot plot that shows them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -24,7 +24,7 @@ from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
-from nearword.stats.intervals import Interval, interval
+from nearword.stats.intervals import COSINE_BOUNDS, Interval, interval
 from nearword.vectors.space import Space, normalised
 
 if TYPE_CHECKING:
@@ -39,11 +39,14 @@ class Projected:
     """One word's projection on an axis.
 
     `score` is the cosine with the axis: positive towards the pairs' first words.
+
+    `same_as` is set if the word was given before, in this spelling or another. Count it only once.
     """
 
     word: str
     score: float
     interval: Interval | None
+    same_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,11 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     space = model.space
     known = space.known(words)
     rows = np.array(known.rows, np.int64)
-    # A word given twice is scored twice, but counts once in the summaries.
-    _, distinct = np.unique(rows, return_index=True)
+    # A word given twice is scored twice, to keep in step with `words`, but counts once.
+    _, distinct, inverse = np.unique(rows, return_index=True, return_inverse=True)
+    same_as = [
+        None if at == first else known.words[first] for at, first in enumerate(distinct[inverse])
+    ]
     # Unlike a matrix product, this rounds a word's score alike whatever else is asked.
     scores = np.einsum("ij,j->i", space.unit(rows), axis.direction).clip(-1, 1)
     replicated = _replicate_scores(model, rows, axis)
@@ -107,11 +113,13 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     unit_offsets = normalised(offsets(space, axis.rows))
     return Projection(
         scores=[
-            Projected(word, score, interval(score, others))
-            for word, score, others in zip(known.words, scores.tolist(), replicated.T, strict=True)
+            Projected(word, score, interval(score, others, COSINE_BOUNDS), same)
+            for word, score, others, same in zip(
+                known.words, scores.tolist(), replicated.T, same_as, strict=True
+            )
         ],
         direct_bias=bias,
-        interval=interval(bias, [direct_bias(others[distinct]) for others in replicated]),
+        interval=interval(bias, [direct_bias(others[distinct]) for others in replicated], (0, 1)),
         explained_variance=float(axis.spectrum[0]),
         pair_agreement=_mean_cosine(unit_offsets),
         frequency_correlation=finite_or_none(correlation) if len(distinct) > 2 else None,
@@ -142,7 +150,9 @@ def scores_figure(
     projection: Projection, from_each_end: int, width: float = 6.4, hollow: Collection[str] = ()
 ) -> Figure:
     """A dot plot of the words at each end of the axis. Those in `hollow` get unfilled dots."""
-    height = dot_plot_height([found.word for found in projection.scores[: 2 * from_each_end + 1]])
+    distinct = [found for found in projection.scores if found.same_as is None]
+    projection = replace(projection, scores=distinct)
+    height = dot_plot_height([found.word for found in distinct[: 2 * from_each_end + 1]])
     return Figure(partial(_draw, projection, from_each_end, hollow), (width, height))
 
 

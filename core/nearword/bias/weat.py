@@ -1,7 +1,8 @@
 """The word embedding association test (Caliskan et al. 2017)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import comb, sqrt
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,11 @@ from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval, interval
 from nearword.stats.permutation import permutation_test
 from nearword.vectors.space import Space, WordLookup
+
+SIGNIFICANCE_LEVEL = 0.05
+MIN_KNOWN_SHARE = 0.75
+# A difference of two cosines.
+LEANING_BOUNDS = (-2, 2)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Weat(Tabular):
     x and y leans equally. `p_value` is one-sided, over `partitions` splits of those words: all
     there are if `exact`, or else a seeded sample. `sizes` counts the distinct known words of each
     list, and `leanings` shows which of them make the effect.
+
+    `missing_by_list` has each list's unknown words, and `depleted` names the lists that lost over a
+    quarter of theirs. `note` says so if no split of so few words could give a p under 0.05.
     """
 
     effect_size: float | None
@@ -46,6 +55,9 @@ class Weat(Tabular):
     sizes: dict[str, int]
     leanings: list[Leaning]
     missing: list[str]
+    missing_by_list: dict[str, list[str]] = field(default_factory=dict)
+    depleted: list[str] = field(default_factory=list)
+    note: str | None = None
 
 
 @type_checked
@@ -66,20 +78,47 @@ def weat(
     effect_size = _effect_size(scores, split)
     test = permutation_test(scores[:split], scores[split:])
     leanings = [
-        Leaning(space.vocabulary[row], "x" if at < split else "y", score, interval(score, others))
+        Leaning(
+            space.vocabulary[row],
+            "x" if at < split else "y",
+            score,
+            interval(score, others, LEANING_BOUNDS),
+        )
         for at, (row, score, others) in enumerate(
             zip(targets, scores.tolist(), replicated.T, strict=True)
         )
     ]
+    sizes = {name: len(rows) for name, rows in zip(known, lists, strict=True)}
     return Weat(
         effect_size=effect_size,
-        interval=interval(effect_size, [_effect_size(others, split) for others in replicated]),
+        interval=interval(
+            effect_size,
+            [_effect_size(others, split) for others in replicated],
+            _effect_bounds(sizes["x"], sizes["y"]),
+        ),
         p_value=1.0 if effect_size is None else test.p_value,
         exact=test.exact,
         partitions=test.partitions,
-        sizes={name: len(rows) for name, rows in zip(known, lists, strict=True)},
+        sizes=sizes,
         leanings=leanings,
         missing=list(dict.fromkeys(word for words in known.values() for word in words.missing)),
+        missing_by_list={name: words.missing for name, words in known.items()},
+        depleted=[
+            name
+            for name, size in sizes.items()
+            if size < MIN_KNOWN_SHARE * (size + len(known[name].missing))
+        ],
+        note=_too_few_note(sizes["x"], sizes["y"]),
+    )
+
+
+def _too_few_note(x: int, y: int) -> str | None:
+    """A note for target lists of these sizes, if even a perfect split would not be significant."""
+    if (splits := comb(x + y, x)) > 1 / SIGNIFICANCE_LEVEL:
+        return None
+    return (
+        f"Too few words to test: with {x} in x and {y} in y, p cannot be less than "
+        f"{1 / splits:.2g}. Give at least four known words in each."
     )
 
 
@@ -118,6 +157,12 @@ def _replicate_scores(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floa
     if not (len(a) and len(b)):
         return np.full(len(targets), np.nan)
     return unit_or_nan(replicate, targets) @ _contrast(replicate, a, b)
+
+
+def _effect_bounds(x: int, y: int) -> tuple[float, float]:
+    """The effect sizes of lists of these sizes whose words differ only between the lists."""
+    largest = sqrt((x + y) * (x + y - 1) / (x * y))
+    return -largest, largest
 
 
 def _effect_size(scores: Floats, split: int) -> float | None:

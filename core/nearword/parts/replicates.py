@@ -8,7 +8,7 @@ import numpy as np
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import MissingPart
-from nearword.stats.intervals import Interval, interval
+from nearword.stats.intervals import COSINE_BOUNDS, Interval, interval
 from nearword.vectors.space import Space
 
 PART = "replicates"
@@ -44,10 +44,13 @@ def unit_or_nan(replicate: Space, rows: list[int] | Ints) -> Floats:
 
 
 def interval_of(
-    model: LoadedModel, score: float | None, measure: Callable[[Space], float | None]
+    model: LoadedModel,
+    score: float | None,
+    measure: Callable[[Space], float | None],
+    bounds: tuple[float, float] = COSINE_BOUNDS,
 ) -> Interval | None:
     """The interval around `score`, from the same `measure` taken on each replicate."""
-    return interval(score, [measure(replicate) for replicate in replicates_of(model)])
+    return interval(score, [measure(replicate) for replicate in replicates_of(model)], bounds)
 
 
 def _open(model: LoadedModel) -> list[Space]:

@@ -11,6 +11,8 @@ from nearword.runtime.arrays import Floats, Ints, Mask
 LEVEL = 0.95
 # The normal quantile for a two-sided interval at that level.
 Z = 1.959964
+COSINE_BOUNDS = (-1, 1)
+UNBOUNDED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,8 @@ class Interval:
     """A confidence interval at `level`, from a sample of `n`.
 
     Unless the answer that holds it says otherwise, `n` counts replicates, and the interval is the
-    score plus or minus Student's t times its standard deviation over them.
+    score plus or minus Student's t times its standard deviation over them, cut off where the
+    score could go no further.
     """
 
     low: float
@@ -27,10 +30,15 @@ class Interval:
     n: int
 
 
-def interval(score: float | None, replicated: Sequence[float | None] | Floats) -> Interval | None:
+def interval(
+    score: float | None,
+    replicated: Sequence[float | None] | Floats,
+    bounds: tuple[float, float] = UNBOUNDED,
+) -> Interval | None:
     """Student's t interval around `score`, from the same score in each replicate.
 
     None and NaN among the replicates' scores are left out. Fewer than two give no interval.
+    `bounds` are the least and the greatest that the score could be.
     """
     values = np.array(replicated, np.float64)
     values = values[np.isfinite(values)]
@@ -39,7 +47,10 @@ def interval(score: float | None, replicated: Sequence[float | None] | Floats) -
     from scipy.special import stdtrit
 
     half_width = float(stdtrit(len(values) - 1, (1 + LEVEL) / 2) * values.std(ddof=1))
-    return Interval(float(score) - half_width, float(score) + half_width, LEVEL, len(values))
+    # Rounding can take a score just past its bound.
+    low = max(score - half_width, min(score, bounds[0]))
+    high = min(score + half_width, max(score, bounds[1]))
+    return Interval(float(low), float(high), LEVEL, len(values))
 
 
 def wilson_interval(proportion: float, trials: float, n: int) -> Interval:

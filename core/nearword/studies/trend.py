@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle
 from statistics import mode
@@ -23,11 +23,13 @@ from nearword.bias.axis import (
 from nearword.bias.presets import Pair
 from nearword.bias.projection import project
 from nearword.figures import COLOURS, GREY, Figure
+from nearword.files.finding import abridged
 from nearword.files.rows import number
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.similarity import similarity
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval
@@ -69,8 +71,8 @@ class Trend(Tabular, by="word"):
     """Words' cosines in a sequence of models: with the word `to`, or with an axis.
 
     The axis is that of `pairs_used`, which every model shares. `ends` names its positive end, then
-    its negative. `pairs_skipped` are those that some model lacks, and `missing` the words that no
-    model knows.
+    its negative. `pairs_skipped` are the rest, with the reason for each in `skip_reasons`.
+    `missing` are the words that no model knows.
     """
 
     measure: Literal["similarity", "projection"]
@@ -81,6 +83,7 @@ class Trend(Tabular, by="word"):
     models: list[str]
     series: list[Series]
     missing: list[str]
+    skip_reasons: list[str] = field(default_factory=list)
 
     def figure(self) -> Figure:
         """A line plot with a line for each word, and bands for the intervals."""
@@ -128,7 +131,8 @@ def trend(
     ]
     names = [name for name, _ in named]
     if to is None:
-        return Trend("projection", None, ends, used, skipped, names, series, missing)
+        reasons = [_skip_reason(pair, named) for pair in skipped]
+        return Trend("projection", None, ends, used, skipped, names, series, missing, reasons)
     return Trend("similarity", to, None, used, skipped, names, series, missing)
 
 
@@ -138,6 +142,7 @@ def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
 
 
 def _projections(model: LoadedModel, words: list[str], axis: Axis) -> Scores:
+    check_cancelled()
     found = project(model, words, axis).scores
     return {result.word: (result.score, result.interval) for result in found}
 
@@ -159,6 +164,22 @@ def _common_pairs(
     raise InvalidRequest(
         "The models know no pair in common. Give pairs of commoner words.", "pairs"
     )
+
+
+def _skip_reason(pair: Pair, named: list[tuple[str, LoadedModel]]) -> str:
+    """Why the models' common axis could not use `pair`."""
+    faults = []
+    for word in dict.fromkeys(pair):
+        lacking = [name for name, model in named if word not in model]
+        if len(lacking) == len(named):
+            faults.append(f"no model has {word!r}")
+        elif lacking:
+            faults.append(f"{word!r} is not in {abridged(lacking)}")
+    if faults:
+        return "; ".join(faults)
+    if all(usable_pairs(model.space, [pair]) for _, model in named):
+        return "it repeats an earlier pair"
+    return "its two words do not have different vectors"
 
 
 def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoint:

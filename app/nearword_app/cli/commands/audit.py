@@ -70,7 +70,8 @@ def audit(
     )
     result.save(out, overwrite=overwrite)
     rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _audit_rows(result)]
-    show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv)
+    notes = [f"{t.name}. {t.result.note}" for t in result.tests if t.result and t.result.note]
+    show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv, remarks=notes)
     log.info("Wrote %s.", out)
 
 

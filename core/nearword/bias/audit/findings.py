@@ -16,7 +16,17 @@ from nearword.bias.audit.measures import (
     random_baselines,
 )
 from nearword.bias.audit.page import render
-from nearword.bias.axis import Axis, Pairs, default_words, find_axis, most_skewed, neutral_mask
+from nearword.bias.axis import (
+    Axis,
+    Pairs,
+    built_in_specific,
+    default_words,
+    find_axis,
+    most_skewed,
+    neutral_mask,
+    requested_pairs,
+    resembled_preset,
+)
 from nearword.bias.presets import presets
 from nearword.bias.projection import Projected, log_frequency, project
 from nearword.files.finding import StrPath
@@ -39,6 +49,9 @@ class Audit(AuditMeasures, Tabular, rows="tests"):
     with its scores. `specific` are those that belong to one end by their meaning. `positive` and
     `negative` are the most skewed words of the whole vocabulary. `missing` holds the unknown words
     of the `words`, `pairs` and `tests` that were given, and none of the built-in lists.
+
+    The most skewed words leave out the pairs' own, and a list of specific words: `specific_from`
+    says which, if any. `left_out` are those that would otherwise have been among them.
     """
 
     def html(self) -> str:
@@ -74,11 +87,13 @@ def audit(
     """Audit `words` on an axis, and run `tests`: for each name, the lists x, y, a and b of a WEAT.
 
     `specific` words belong to one end by their meaning, and are not listed as most skewed.
-    Whatever is not given comes from the English presets.
+    Whatever is not given comes from the English presets: pairs of gendered words, however they are
+    given, bring the gender preset's `specific` words.
     """
     space = model.space
-    axis = find_axis(space, pairs, preset)
-    neutral = neutral_mask(space, axis, specific)
+    axis = find_axis(space, *_as_preset(pairs, preset))
+    built_in = built_in_specific(axis.preset or resembled_preset(axis))
+    neutral = neutral_mask(space, axis, built_in if specific is None else specific)
     audited, subject = default_words(space, neutral) if words is None else (words, "listed words")
     known = space.known(audited)
     first_spelling = dict(zip(known.rows[::-1], known.words[::-1], strict=True))
@@ -91,6 +106,9 @@ def audit(
             missing=known.missing,
         )
     positive, negative = most_skewed(space, axis, neutral, SKEWED_FROM_EACH_END)
+    extremes = np.concatenate(
+        most_skewed(space, axis, np.ones(len(space), bool), SKEWED_FROM_EACH_END)
+    )
     associations = association_tests(model, presets().tests if tests is None else tests)
     tested = [word for test in associations for listed in test.lists.values() for word in listed]
     missing = [] if words is None else known.missing
@@ -108,7 +126,16 @@ def audit(
         negative=_project_rows(model, negative, axis),
         tests=associations,
         missing=list(dict.fromkeys(missing)),
+        specific_from="given" if specific is not None else "built-in" if built_in else None,
+        left_out=[space.vocabulary[row] for row in extremes[~neutral[extremes]]],
     )
+
+
+def _as_preset(pairs: Pairs | None, preset: str | None) -> tuple[Pairs | None, str | None]:
+    """The same request, with a preset's name in place of its pairs."""
+    asked, preset = requested_pairs(pairs, preset)
+    preset = preset or next((name for name, own in presets().axes.items() if own == asked), None)
+    return (None, preset) if preset else (asked, None)
 
 
 def _project_rows(model: LoadedModel, rows: Ints, axis: Axis) -> list[Projected]:

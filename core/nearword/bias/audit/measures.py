@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from nearword.bias.weat import Weat, weat
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.info import Info
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest
 from nearword.stats.permutation import holm
 from nearword.vectors.space import Space, normalised
 
 SKEWED_FROM_EACH_END = 15
-MIN_KNOWN_SHARE = 0.75
 MAX_DRAWS = 1_000
 MIN_DRAWS = 100
 # An axis of many pairs gets fewer draws, so that about this many pairs are drawn.
@@ -74,10 +74,7 @@ class Association:
 
     def is_depleted(self) -> bool:
         """Whether it was run with a list so short of words that it may ask another question."""
-        sizes = self.result.sizes if self.result else {}
-        return any(
-            size < MIN_KNOWN_SHARE * len({*self.lists[role]}) for role, size in sizes.items()
-        )
+        return bool(self.result and self.result.depleted)
 
 
 @dataclass(frozen=True)
@@ -96,6 +93,8 @@ class AuditMeasures:
     negative: list[Projected]
     tests: list[Association]
     missing: list[str]
+    specific_from: Literal["given", "built-in"] | None
+    left_out: list[str]
 
 
 def random_baselines(space: Space, axis: Axis, rows: Ints, direct_bias: float) -> Chance:
@@ -103,7 +102,9 @@ def random_baselines(space: Space, axis: Axis, rows: Ints, direct_bias: float) -
     random = np.random.default_rng(SEED)
     uniform = normalised(random.standard_normal((MAX_DRAWS, space.dim), np.float32))
     draws = min(MAX_DRAWS, max(MIN_DRAWS, DRAWN_PAIRS // len(axis.rows)))
-    axes = [_random_axis(space, axis.rows, random) for _ in range(draws)]
+    # Sorted, so that the draws do not depend on the order of the pairs.
+    pairs = np.unique(axis.rows, axis=0)
+    axes = [_random_axis(space, pairs, random) for _ in range(draws)]
     directions, spectra = map(np.array, zip(*axes, strict=True))
     units = space.unit(rows)
     return Chance(
@@ -123,6 +124,7 @@ def association_tests(model: LoadedModel, tests: Tests) -> list[Association]:
 def _run_test(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
     if set(lists) != set("xyab") or any(isinstance(words, str) for words in lists.values()):
         raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
+    check_cancelled()
     by_role = {role: list(lists[role]) for role in "xyab"}
     try:
         test = Association(name, by_role, weat(model, **by_role))
@@ -136,6 +138,7 @@ def _run_test(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]])
 
 def _random_axis(space: Space, rows: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
     """The direction and spectrum of random pairs about as common as those in `rows`."""
+    check_cancelled()
     low = np.minimum(rows // 2, rows - MIN_RANK_WINDOW).clip(0)
     high = np.maximum(rows * 2, rows + MIN_RANK_WINDOW).clip(max=len(space))
     differences = offsets(space, random.integers(low, high))

@@ -12,6 +12,7 @@ import numpy as np
 from nearword.bias.audit.measures import SKEWED_FROM_EACH_END, AuditMeasures
 from nearword.bias.axis import COMMON_WORDS
 from nearword.bias.projection import NEGATIVE_COLOUR, POSITIVE_COLOUR, scores_figure, side_colour
+from nearword.bias.weat import SIGNIFICANCE_LEVEL
 from nearword.figures.figure import COLOURS, GREY, Figure, dot_plot_height, draw_dot, label_rows
 from nearword.version import __version__
 
@@ -23,7 +24,6 @@ HIGHLIGHT = "#1c2430"
 WIDTH = 7.2
 COMPONENTS_SHOWN = 12
 POINTS_SHOWN = 1_000
-SIGNIFICANCE_LEVEL = 0.05
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
 
 
@@ -36,6 +36,7 @@ def render(audit: AuditMeasures) -> str:
         tests_run=run,
         significant=[test for test in run if (test.corrected_p or 1) < SIGNIFICANCE_LEVEL],
         depleted=[test for test in run if test.is_depleted()],
+        too_few=[test for test in run if test.result and test.result.note],
         replicates=audit.model.parts.get("replicates"),
         settings_json=json.dumps(audit.settings, ensure_ascii=False),
         colours={"positive": POSITIVE_COLOUR, "negative": NEGATIVE_COLOUR},
