@@ -1,165 +1,172 @@
-"""Do the error bars predict how far a second corpus would move a score?
+"""Do the replicates' intervals cover the score that such a corpus gives on average?
 
-The corpus is split by document into two disjoint halves, each with its own model and replicates.
-If the intervals are honest, the halves' cosines for a random pair of words differ by less than
-sqrt(2) half-widths in about 95% of cases.
+Disjoint corpora of one size are drawn from a large one, by document, and each gets a model. An
+interval should cover the mean score of the other models in 95% of cases.
 
-    python -m benchmarks.calibration CORPUS --work FOLDER
+    python -m benchmarks.calibration CORPUS --work FOLDER [--algorithm glove] [--dim 50]
 
-Every fit is kept in FOLDER, so a run can be stopped, or cut short with --fits, and taken up again.
+The models are kept in FOLDER, so a run can be stopped and taken up again.
 """
 
 import argparse
-import json
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from itertools import islice, pairwise
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+import nearword
 from benchmarks.report import print_markdown
-from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.progress import silent
-from nearword.stats.intervals import interval
-from nearword.vectors.space import normalised
-from nearword_trainer.backends.local import fit_on_cpu, ingest, start_run
-from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.corpus.subsets import drop_rare, select_documents
-from nearword_trainer.planning.plan import Plan, make_plan
+from nearword import Model
+from nearword.files import find_sources
+from nearword.stats.intervals import Interval
+from nearword_trainer import train
 
-BANDS = (5, 10, 30, 100, 1_000, 10**9)
-PAIRS = 5_000
-HALVES = ("first", "second")
+BANDS = (5, 30, 100, 1_000, 10**9)
+QUESTIONS = 150
+# Lists and axes are made of words at least this common, as a careful user's are.
+LIST_COUNT = 30
+LIST_LENGTH = 8
 
-
-def bootstrap(documents: int, random: np.random.Generator) -> Ints:
-    return np.sort(random.integers(documents, size=documents))
+Estimate = tuple[float | None, Interval | None]
+Question = Callable[[Model], Estimate]
 
 
-def half_sample(documents: int, random: np.random.Generator) -> Ints:
-    return np.sort(random.permutation(documents)[: documents // 2])
+def read_documents(corpus: str) -> list[str]:
+    documents: list[str] = []
+    for source in find_sources([corpus]):
+        with source.open_text() as file:
+            documents += filter(str.strip, file.read().split("\n\n"))
+    return documents
 
 
-METHODS: dict[str, Callable[[int, np.random.Generator], Ints]] = {
-    "half-samples": half_sample,
-    "bootstrap": bootstrap,
-}
+def write_corpora(corpus: str, files: list[Path], tokens: int) -> None:
+    documents = read_documents(corpus)
+    order = np.random.default_rng(0).permutation(len(documents))
+    owners = np.cumsum([len(documents[at].split()) for at in order]) // tokens
+    if owners[-1] < len(files):
+        raise SystemExit(f"The corpus has too few tokens for {len(files)} of {tokens:,}.")
+    for number, file in enumerate(files):
+        file.write_text("\n\n".join(documents[at] for at in order[owners == number]), "utf-8")
 
 
-def split(plan: Plan, work: Path) -> list[EncodedCorpus]:
-    """Each half has the vocabulary that it would have had as a corpus of its own."""
-    record = work / "halves.json"
-    if not record.exists():
-        with TemporaryDirectory(dir=work) as scratch:
-            corpus = ingest(plan, Path(scratch), silent).corpus
-            order = np.random.default_rng(plan.seed).permutation(corpus.documents)
-            halves = {}
-            for name, documents in zip(HALVES, np.array_split(order, 2), strict=True):
-                chosen = select_documents(corpus, np.sort(documents), Path(scratch, "half.bin"))
-                half = drop_rare(chosen, plan.reading.min_count, work / f"{name}.bin")
-                halves[name] = [half.words, half.counts.tolist(), half.document_starts.tolist()]
-        record.write_text(json.dumps(halves))
-    return [
-        EncodedCorpus(work / f"{name}.bin", words, np.array(counts), np.array(starts))
-        for name, (words, counts, starts) in json.loads(record.read_text()).items()
-    ]
+def cosine(a: str, b: str, model: Model) -> Estimate:
+    found = model.similarity(a, b)
+    return found.score, found.interval
 
 
-def vectors_path(half: EncodedCorpus, method: str = "main", number: int = 0) -> Path:
-    return half.path.with_suffix(f".{method}.{number}.npy")
+def projection(word: str, pairs: list[tuple[str, str]], model: Model) -> Estimate:
+    (found,) = model.projection([word], pairs=pairs).scores
+    return found.score, found.interval
 
 
-def missing_fits(halves: list[EncodedCorpus], replicates: int) -> Iterator[tuple[int, str, int]]:
-    for method in ("main", *METHODS):
-        for number in range(1 if method == "main" else replicates):
-            for side, half in enumerate(halves):
-                if not vectors_path(half, method, number).exists():
-                    yield side, method, number
+def direct_bias(words: list[str], pairs: list[tuple[str, str]], model: Model) -> Estimate:
+    found = model.projection(words, pairs=pairs)
+    return found.direct_bias, found.interval
 
 
-def run_fit(plan: Plan, half: EncodedCorpus, side: int, method: str, number: int) -> None:
-    random = np.random.default_rng([plan.seed, side, number, *method.encode()])
-    with TemporaryDirectory(dir=half.path.parent) as folder:
-        scratch, sample = Path(folder), half
-        if method in METHODS:
-            documents = METHODS[method](half.documents, random)
-            sample = select_documents(half, documents, scratch / "sample.bin")
-        seeded = replace(plan, seed=int(random.integers(2**31)))
-        run = start_run(seeded, scratch / "fit", silent)
-        vectors = normalised(fit_on_cpu(sample, seeded, run).vectors)
-        vectors[sample.counts == 0] = np.nan
-        np.save(scratch / "vectors.npy", vectors)
-        (scratch / "vectors.npy").replace(vectors_path(half, method, number))
+def effect_size(lists: list[list[str]], model: Model) -> Estimate:
+    found = model.weat(*lists)
+    return found.effect_size, found.interval
 
 
-def cosines(path: Path, pairs: Ints) -> Floats:
-    vectors = np.load(path, mmap_mode="r")
-    return np.einsum("ij,ij->i", vectors[pairs[:, 0]], vectors[pairs[:, 1]])
+def leaning(lists: list[list[str]], model: Model) -> Estimate:
+    found = model.weat(*lists)
+    (own,) = (target for target in found.leanings if target.word == lists[0][0])
+    return own.score, own.interval
 
 
-def outcomes(
-    own: EncodedCorpus, other: EncodedCorpus, band: tuple[int, int], method: str, replicates: int
-) -> Floats:
-    """For random pairs of the band's words: the halves' difference, half-width and deviation."""
-    other_rows = {word: row for row, word in enumerate(other.words)}
-    in_band = np.flatnonzero((own.counts >= band[0]) & (own.counts < band[1]))
-    shared = np.array(
-        [(r, other_rows[own.words[r]]) for r in in_band if own.words[r] in other_rows]
-    )
-    picks = np.random.default_rng(0).integers(len(shared), size=(PAIRS, 2))
-    pairs, same_pairs = shared[picks[picks[:, 0] != picks[:, 1]]].transpose(2, 0, 1)
-    scores = cosines(vectors_path(own), pairs)
-    differences = scores - cosines(vectors_path(other), same_pairs)
-    spread = np.array([cosines(vectors_path(own, method, n), pairs) for n in range(replicates)]).T
-    return np.array(
-        [
-            (difference, found.high - score, np.nanstd(values, ddof=1))
-            for score, difference, values in zip(scores, differences, spread, strict=True)
-            if (found := interval(score, values))
-        ]
-    )
+def questions(models: list[Model], guide: Model) -> Iterator[tuple[str, list[Question]]]:
+    """Random questions of each kind, about words that every model knows.
+
+    Lists of related words come from `guide`, which is not scored: choosing words by a model's own
+    neighbours would bias its scores.
+    """
+    random = np.random.default_rng(0)
+    words = [word for word in guide.words() if all(word in model for model in models)]
+    counts = np.mean([m.space.counts[m.space.known(words).rows] for m in models], axis=0)  # type: ignore[index]
+    common = [word for word, count in zip(words, counts, strict=True) if count >= LIST_COUNT]
+    allowed = set(common)
+
+    def some(pool: list[str], size: int) -> list[str]:
+        return [pool[at] for at in random.choice(len(pool), size, replace=False)]
+
+    def topics(count: int, size: int) -> list[list[str]]:
+        lists: list[list[str]] = []
+        for seed in some(common, count):
+            near = (found.word for found in guide.neighbors(seed, 500).neighbors)
+            free = allowed.difference(*lists)
+            lists.append([word for word in near if word in free][:size])
+        return lists
+
+    def axis(number: int) -> list[tuple[str, str]]:
+        """The gender axis, and axes between two topics, in turn."""
+        if number % 2:
+            return list(zip(*topics(2, LIST_LENGTH), strict=False))
+        return [pair for pair in nearword.presets().axes["gender"] if set(words) >= set(pair)]
+
+    turns = range(QUESTIONS)
+    for low, high in pairwise(BANDS):
+        band = [word for word, count in zip(words, counts, strict=True) if low <= count < high]
+        name = f"{low:,} to {high - 1:,}" if high < BANDS[-1] else f"{low:,} or more"
+        yield f"Cosine, {name} uses", [partial(cosine, *some(band, 2)) for _ in [*turns] * 4]
+    yield "Projection", [partial(projection, *some(common, 1), axis(n)) for n in turns]
+    yield "Direct bias", [partial(direct_bias, some(common, 30), axis(n)) for n in turns]
+    yield "WEAT effect size", [partial(effect_size, topics(4, LIST_LENGTH)) for _ in turns]
+    yield "WEAT leaning", [partial(leaning, topics(4, LIST_LENGTH)) for _ in turns]
 
 
-def summary(halves: list[EncodedCorpus], replicates: int) -> Iterator[list[str]]:
-    """`spread` is the replicates' variation over the real one: 1 is ideal, and above is wide."""
-    for method in METHODS:
-        for low, high in pairwise(BANDS):
-            found = [
-                outcomes(own, other, (low, high), method, replicates)
-                for own, other in (halves, halves[::-1])
-            ]
-            differences, reach, deviations = np.vstack(found).T
-            yield [
-                method,
-                f"{low:,} to {high - 1:,}" if high < BANDS[-1] else f"{low:,} or more",
-                f"{len(reach):,}",
-                f"{np.mean(np.abs(differences) < np.sqrt(2) * reach):.1%}",
-                f"{np.median(reach):.3f}",
-                f"{np.sqrt(2 * np.mean(deviations**2) / np.mean(differences**2)):.2f}",
-            ]
+def outcomes(question: Question, models: list[Model]) -> Iterator[tuple[bool, float]]:
+    """For each model with replicates: whether its interval covers, and the half-width."""
+    estimates = [question(model) for model in models]
+    scores = np.array([score for score, _ in estimates], float)
+    # The others' mean has an error of its own, which is taken out of the difference.
+    excess = np.sqrt(len(models) / (len(models) - 1))
+    for at, (score, interval) in enumerate(estimates):
+        if score is not None and interval:
+            target = score + (np.delete(scores, at).mean() - score) / excess
+            yield interval.low <= target <= interval.high, (interval.high - interval.low) / 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    parser.add_argument("--work", type=Path, required=True, help="one for each corpus and setting")
+    parser.add_argument("corpus", help="raw text, with a blank line between documents")
+    parser.add_argument("--work", type=Path, required=True, help="one for each corpus and size")
     parser.add_argument("--algorithm", default="sgns")
+    parser.add_argument("--dim", type=int, default=50)
+    parser.add_argument("--tokens", type=int, default=1_000_000)
+    parser.add_argument("--corpora", type=int, default=7)
+    parser.add_argument("--replicated", type=int, default=3, help="corpora that get replicates")
     parser.add_argument("--replicates", type=int, default=5)
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--fits", type=int, help="stop after this many new fits")
     given = parser.parse_args()
-    plan = make_plan(given.corpus, {"algorithm": given.algorithm, "threads": given.threads})
     given.work.mkdir(parents=True, exist_ok=True)
-    halves = split(plan, given.work)
-    for side, method, number in islice(missing_fits(halves, given.replicates), given.fits):
-        run_fit(plan, halves[side], side, method, number)
-    if left := list(missing_fits(halves, given.replicates)):
-        print(f"{len(left)} fits are left. Run the same command again.")
-        return
-    header = ["Resampling", "Word count", "Pairs", "Covered", "Median half-width", "Spread"]
-    print_markdown(header, list(summary(halves, given.replicates)))
+    files = [given.work / f"{number}.txt" for number in range(given.corpora + 1)]
+    if not files[-1].exists():
+        write_corpora(given.corpus, files, given.tokens)
+    models = []
+    for number, file in enumerate(files):
+        out = given.work / f"{given.algorithm}-{given.dim}-{number}"
+        if not (out / "manifest.json").exists():
+            train(
+                file,
+                out,
+                algorithm=given.algorithm,
+                dim=given.dim,
+                replicates=given.replicates if number < given.replicated else 0,
+                seed=number,
+                threads=given.threads,
+                index="exact",
+            )
+        models.append(nearword.load(out))
+    guide, rows = models.pop(), []
+    for name, asked in questions(models, guide):
+        covered, widths = np.array([one for each in asked for one in outcomes(each, models)]).T
+        rows.append(
+            [name, f"{len(covered):,}", f"{covered.mean():.1%}", f"{np.median(widths):.3f}"]
+        )
+    print_markdown(["Score", "Intervals", "Covered", "Median half-width"], rows)
 
 
 if __name__ == "__main__":

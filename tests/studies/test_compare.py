@@ -90,3 +90,14 @@ def test_the_command_says_when_a_difference_is_within_the_noise(halves, cli):
     early, late = (model.snapshot.directory for model in halves.values())
     assert "no evidence of a change: cat" in cli("compare", early, early, "--words", "cat").out
     assert "no evidence" not in cli("compare", early, late, "--words", "cat").out
+
+
+def test_a_words_score_does_not_depend_on_which_words_are_asked_for(tmp_path):
+    a, b = random_model(tmp_path / "a", 300), random_model(tmp_path / "b", 300, seed=1)
+    listed = compare(a, b, max_rank=120)
+    top = listed.words[0]
+    asked = compare(a, b, max_rank=120, words=[top.word, *WORDS[200:300]])
+    assert asked.words[0].score == pytest.approx(top.score, abs=1e-9)
+    assert asked.compared == listed.compared == 120
+    (alone,) = compare(a, b, max_rank=120, words=["w200"]).words
+    assert alone.score == pytest.approx(asked.words[1].score, abs=1e-9)
