@@ -87,7 +87,7 @@ def questions(models: list[Model], guide: Model) -> Iterator[tuple[str, list[Que
     words = [word for word in guide.words() if all(word in model for model in models)]
     counts = np.mean([m.space.counts[m.space.known(words).rows] for m in models], axis=0)  # type: ignore[index]
     common = [word for word, count in zip(words, counts, strict=True) if count >= LIST_COUNT]
-    allowed = set(common)
+    rows = dict(zip(common, guide.space.known(common).rows, strict=True))
 
     def some(pool: list[str], size: int) -> list[str]:
         return [pool[at] for at in random.choice(len(pool), size, replace=False)]
@@ -95,9 +95,11 @@ def questions(models: list[Model], guide: Model) -> Iterator[tuple[str, list[Que
     def topics(count: int, size: int) -> list[list[str]]:
         lists: list[list[str]] = []
         for seed in some(common, count):
-            near = (found.word for found in guide.neighbors(seed, 500).neighbors)
-            free = allowed.difference(*lists)
-            lists.append([word for word in near if word in free][:size])
+            free = sorted(set(common).difference(*lists))
+            near = guide.space.cosines(
+                guide.space.unit(rows[seed]), np.array([rows[w] for w in free])
+            )
+            lists.append([free[at] for at in np.argsort(-near)[:size]])
         return lists
 
     def axis(number: int) -> list[tuple[str, str]]:

@@ -52,21 +52,26 @@ def score_words(
     """
     distance = profile_distances(a, b, rows, common)
     # A distance is a squared angle, and its root is spread far more evenly.
-    excess = np.sqrt(distance) - (0 if replicate_noise is None else np.sqrt(replicate_noise))
-    scores = _robust_z_scores(excess, _rarity(a, b, rows), common)
     if not placebos:
-        return WordScores(distance, replicate_noise, scores)
+        excess = np.sqrt(distance) - (0 if replicate_noise is None else np.sqrt(replicate_noise))
+        residual, spread = _against_like_words(excess, _rarity(a, b, rows), common)
+        return WordScores(distance, replicate_noise, residual / spread)
     null = np.array([profile_distances(*pair, rows, common) for pair in placebos])
     noise = mean_of_present(null)
-    scores[np.isnan(noise)] = np.nan
-    if not (family := common & np.isfinite(scores)).any():
-        return WordScores(distance, noise, scores)
+    distance[np.isnan(noise)] = np.nan
+    if (family := common & np.isfinite(distance)).sum() < MIN_SHARED_WORDS:
+        return WordScores(distance, noise, np.full(len(rows), np.nan))
     # Each deal is judged by its own counts, or a change of frequency would pass for one of use.
-    null_scores = [
-        _robust_z_scores(np.sqrt(distances), _rarity(*pair, rows), family)
-        for pair, distances in zip(placebos, null, strict=True)
-    ]
-    return WordScores(distance, noise, *pooled_test(scores, np.array(null_scores), family))
+    residuals, spreads = np.stack(
+        [
+            _against_like_words(np.sqrt(distances), _rarity(*pair, rows), family)
+            for pair, distances in zip([(a, b), *placebos], [distance, *null], strict=True)
+        ],
+        axis=1,
+    )
+    # All share one scale: real changes widen the real groups' spread, and would hide in it.
+    scaled = residuals / mean_of_present(spreads)
+    return WordScores(distance, noise, *pooled_test(scaled[0], scaled[1:], family))
 
 
 def shared_rows(
@@ -108,11 +113,11 @@ def mean_of_present(values: Floats) -> Floats:
     return np.nansum(values, axis=0) / np.where(present, present, np.nan)
 
 
-def _robust_z_scores(values: Floats, rarity: Floats, standard: Mask) -> Floats:
-    """Robust z-scores, against the median and spread of the `standard` words of like `rarity`."""
+def _against_like_words(values: Floats, rarity: Floats, standard: Mask) -> Floats:
+    """Two rows: each value less the median of `standard` words of like rarity, and their spread."""
     known = np.flatnonzero(standard & np.isfinite(values))
     if len(known) < MIN_SHARED_WORDS:
-        return np.full(len(values), np.nan)
+        return np.full((2, len(values)), np.nan)
     known = known[np.argsort(rarity[known], kind="stable")]
     bands = np.array_split(known, min(max(1, len(known) // MIN_BAND_SIZE), MAX_BANDS))
     # Ties share a rank, so equally rare words meet the same standard.
@@ -120,7 +125,7 @@ def _robust_z_scores(values: Floats, rarity: Floats, standard: Mask) -> Floats:
     centres = [rank[band].mean() for band in bands]
     residuals = values - np.interp(rank, centres, [np.median(values[band]) for band in bands])
     spreads = [np.median(abs(residuals[band])) / NORMAL_MAD for band in bands]
-    return residuals / np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)
+    return np.array([residuals, np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)])
 
 
 def _rarity(a: Space, b: Space, rows: Ints) -> Floats:
