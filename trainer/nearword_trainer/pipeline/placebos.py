@@ -104,8 +104,6 @@ def put_placebos(
     draft: Draft, whole: Dataset, deals: Deals, split: CorpusSplit, plan: Plan, progress: Progress
 ) -> None:
     """Train each placebo exactly as the model in `draft` was trained, and stage them."""
-    if (meta := deals.meta(split)) is None:
-        return
     space, plan = Space.open(draft.preview()), replace(plan, replicates=0)
     rows = {word: row for row, word in enumerate(space.vocabulary.first(len(space)))}
     shares = deals.shares(split)
@@ -129,7 +127,7 @@ def put_placebos(
             f"norms-{number}": lengths(vectors),
             f"counts-{number}": counts,
         }
-    draft.put(PART, files, meta)
+    draft.put(PART, files, deals.meta(split))
 
 
 def _fit(

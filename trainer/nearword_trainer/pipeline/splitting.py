@@ -115,7 +115,11 @@ def _train(
         train_into(
             new, backend, whole.extract(split, plan, new.draft.scratch), plan, stopwatch, progress
         )
-        put_placebos(new.draft, whole, deals, split, plan, progress)
+        if deals.count:
+            stopwatch = Stopwatch()
+            put_placebos(new.draft, whole, deals, split, plan, progress)
+            assert new.draft.origin and new.draft.origin.training
+            new.draft.origin.training[PLACEBOS] = backend.total_cost(stopwatch.read())
     return log_written(load(directory))
 
 
