@@ -1,3 +1,4 @@
+import re
 import tempfile
 from pathlib import Path
 
@@ -56,7 +57,7 @@ AWKWARD = st.text(" \t\n\r\xa0\x85\u2028\ufeff\0#\"'\\.-e012aé日😀", min_siz
 FLOATS = st.floats(width=32, min_value=-(2.0**100), max_value=2.0**100)
 
 
-@pytest.mark.parametrize("kind", ["word2vec", "word2vec-binary", "glove", "npy"])
+@pytest.mark.parametrize("kind", ["word2vec", "word2vec-binary", "glove", "npy", "csv", "parquet"])
 @settings(max_examples=10)
 @given(
     words=st.lists(AWKWARD | st.text(min_size=1), min_size=1, max_size=3, unique=True),
@@ -72,7 +73,8 @@ def test_import_after_export_is_lossless_or_the_export_is_refused(kind, words, v
         try:
             export(build_model(folder / "a", words, vectors), folder / "out", format=kind)
         except InvalidRequest:
-            assert set("".join(words)) & set(" \t\n\r\v\f\0")
+            unsafe = r"[\s\0-\x1f]" if kind == "csv" else "[ \t\n\r\v\f\0]"
+            assert re.search(unsafe, "".join(words))
             assert not (folder / "out").exists()
             return
         back = import_vectors(folder / "out", folder / "b")

@@ -269,10 +269,8 @@ def test_a_row_of_column_numbers_is_no_vector(imported, caplog, corner):
     assert "for a header" in caplog.text
 
 
-def test_words_that_are_all_in_quotes_are_reported(imported, caplog):
-    quoted = [f'"{word}"' for word in WORDS]
-    assert_holds(imported(as_glove(quoted)), quoted)
-    assert "every word is in quotes" in caplog.text
+def test_words_that_are_all_in_quotes_lose_them(imported):
+    assert_holds(imported(as_glove([f'"{word}"' for word in WORDS])))
 
 
 def test_prose_in_which_a_line_ends_with_a_number_is_sent_to_train(imported):

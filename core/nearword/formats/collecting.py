@@ -20,9 +20,9 @@ ZERO = "vectors are zero, and score 0 with every word"
 
 
 class VectorBatch(NamedTuple):
-    """Rows of a vector file: undecoded words, float32 vectors, and the line or record of each."""
+    """Rows of a vector file: words, perhaps undecoded, vectors, and the line or record of each."""
 
-    words: list[bytes]
+    words: Sequence[bytes | str]
     vectors: Floats
     places: Sequence[int]
 
@@ -62,18 +62,13 @@ class VectorCollector:
             logging.getLogger("nearword").warning(
                 "%s: %s: %s, first %s.", self._name, warning, f"{count:,}", self._examples[warning]
             )
-        if all(len(word) > 2 and word[0] == word[-1] == '"' for word in self._words):
-            logging.getLogger("nearword").warning(
-                "%s: every word is in quotes, which were kept. In R, write it with quote = FALSE.",
-                self._name,
-            )
         vectors = np.frombuffer(self._values, np.float32).reshape(len(self._words), -1)
         return list(self._words), vectors
 
-    def _add_word(self, encoded: bytes, place: int) -> bool:
+    def _add_word(self, encoded: bytes | str, place: int) -> bool:
         """Add a word, and return whether its row is kept."""
         try:
-            word = encoded.decode(self._encoding)
+            word = encoded if isinstance(encoded, str) else encoded.decode(self._encoding)
         except UnicodeError:
             word = self._decoded(encoded)
             self._count_warning(UNDECODED.format(self._encoding), word, place)
@@ -85,7 +80,9 @@ class VectorCollector:
         self._words[word] = None
         return True
 
-    def _decoded(self, encoded: bytes) -> str:
+    def _decoded(self, encoded: bytes | str) -> str:
+        if isinstance(encoded, str):
+            return encoded
         # Unlike a replacement character, an escape keeps two broken words distinct.
         return encoded.decode(self._encoding, "backslashreplace")
 

@@ -1,6 +1,7 @@
 """Detecting a vector file's format from its first bytes, and checking its header."""
 
 import codecs
+import io
 import logging
 import re
 from collections import Counter
@@ -10,7 +11,9 @@ from itertools import takewhile
 import numpy as np
 
 from nearword.files import Source
+from nearword.formats.delimited import DelimitedVectors, find_delimited
 from nearword.formats.fasttext import is_fasttext
+from nearword.formats.parquet import ParquetVectors, find_parquet
 from nearword.formats.text import NUMBER
 from nearword.runtime.errors import InvalidFile
 
@@ -20,6 +23,7 @@ MOST_DIMENSIONS = 65_536
 MOST_WORDS = 100_000_000
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?(?:\n|\Z)")
 NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
+SPARSE_ROW = re.compile(rb"(\s+\d+:[-+.\de]+)+\s*", re.IGNORECASE)
 PICKLE = (
     "is a pickle, which can run code and is never opened. If you trust it, export it with gensim: "
     'KeyedVectors.load(path).save_word2vec_format("vectors.bin", binary=True); for a whole model, '
@@ -40,6 +44,7 @@ class FileLayout:
     """A vector file's format and dimensions, and where its rows start.
 
     `count` is what a header claims. The rows begin at byte `start`, on line `line`.
+    A `table` holds its own layout.
     """
 
     format: str
@@ -47,27 +52,44 @@ class FileLayout:
     count: int | None = None
     start: int = 0
     line: int = 1
+    table: DelimitedVectors | ParquetVectors | None = None
+
+    @property
+    def has_words(self) -> bool:
+        return self.table.columns.word is not None if self.table else self.format != "npy"
 
     @property
     def unit(self) -> str:
         """What messages call one row of this format."""
-        return {"word2vec-binary": "record", "npy": "row"}.get(self.format, "line")
+        return {"word2vec-binary": "record", "npy": "row", "parquet": "row"}.get(
+            self.format, "line"
+        )
 
 
-def find_layout(source: Source) -> FileLayout:
-    """Detect a vector file's format, or refuse a file that is of none."""
+def find_layout(source: Source, encoding: str, *, has_word_list: bool) -> FileLayout:
+    """Detect a vector file's format, or refuse a file that is of none.
+
+    With a word list at hand, a first column of numbers is a dimension and not the words.
+    """
     with source.open() as stream:
         head = stream.read(HEAD)
     if head.startswith(np.lib.format.MAGIC_PREFIX):
         return FileLayout("npy")
     if is_fasttext(head):
         return FileLayout("fasttext")
+    if head.startswith(b"PAR1\x15"):
+        return FileLayout("parquet", table=find_parquet(source, has_word_list=has_word_list))
     for start_bytes, cause in REFUSED.items():
         if re.match(start_bytes, head):
             raise InvalidFile(f"{source.name} {cause}")
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     header = HEADER.match(head, start)
     lines = _sample(head[header.end() if header else start :], whole=len(head) < HEAD)
+    if 2 * sum(map(_is_sparse, lines)) > len(lines):
+        raise InvalidFile(
+            f"{source.name} is a sparse file, of `index:value` pairs. nearword reads dense "
+            "vectors: write every value, zeros included, or first reduce the matrix by an SVD."
+        )
     widths = Counter(filter(None, map(_trailing_numbers, lines)))
     is_text = 2 * widths.total() > len(lines) or bool(widths and _is_text(lines))
     width = widths.most_common(1)[0][0] if is_text else 0
@@ -76,16 +98,17 @@ def find_layout(source: Source) -> FileLayout:
         kind = "word2vec" if is_text else "word2vec-binary"
         line = head.count(b"\n", 0, header.end()) + 1
         return FileLayout(kind, int(header[2]), int(header[1]), header.end(), line)
+    first_lines = _decoded_lines(head, encoding)
+    if table := find_delimited(source.name, first_lines, has_word_list=has_word_list):
+        return FileLayout("table", table=table)
     # In prose, a line now and then happens to end with a number.
     if not is_text or 4 * widths.total() < len(lines):
         raise InvalidFile(
             f"{source.name} is not a vector file. nearword reads word2vec text and binary, GloVe, "
-            "fastText's .vec and .bin, and .npy. To learn vectors from text, use `nearword train`."
+            "fastText's .vec and .bin, .npy, and CSV or Parquet tables of a word and its numbers. "
+            "To learn vectors from text, use `nearword train`."
         )
-    if len(lines) > 1 and _is_column_index(lines[0], width) and b"." in lines[1]:
-        logging.getLogger("nearword").warning("%s: took its first row for a header.", source.name)
-        start = head.index(b"\n", head.index(lines[0])) + 1
-    return FileLayout("glove", width, None, start, head.count(b"\n", 0, start) + 1)
+    return FileLayout("glove", width, None, start)
 
 
 def check_header(source: Source, layout: FileLayout, limit: int | None) -> None:
@@ -133,9 +156,15 @@ def _sample(body: bytes, *, whole: bool) -> list[bytes]:
     return [line for line in lines if line.strip()]
 
 
-def _is_column_index(line: bytes, dim: int) -> bool:
-    """Whether a line is pandas' header `0 1 2`, which would pass for a vector."""
-    return dim > 2 and line.split()[-dim:] == [b"%d" % column for column in range(dim)]
+def _decoded_lines(head: bytes, encoding: str) -> list[str]:
+    """The whole lines of a file's start, split as `Source.open_text` will split them."""
+    codec = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else encoding
+    lines = io.StringIO(head.decode(codec, "replace"), newline=None).readlines()
+    return lines if len(head) < HEAD else lines[:-1]
+
+
+def _is_sparse(line: bytes) -> bool:
+    return bool(SPARSE_ROW.fullmatch(b" " + line.split(None, 1)[-1]))
 
 
 def _trailing_numbers(line: bytes) -> int:

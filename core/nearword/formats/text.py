@@ -58,8 +58,8 @@ def _check_has_words(words: list[bytes], name: str) -> None:
     """Refuse a bare matrix, whose first column would pass for its words."""
     if all(map(NUMBER.fullmatch, words)) and any(map(NOT_A_CODE.search, words)):
         raise InvalidFile(
-            f"{name} holds numbers but no words. Put each row's word before its numbers, or save "
-            "the matrix as .npy and give --words FILE."
+            f"{name} holds numbers but no words. Put each row's word before its numbers, or give "
+            "a file with one word for each row: --words FILE."
         )
 
 

@@ -12,14 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from nearword.formats.binary import LONGEST_WORD
-from nearword.formats.npy import words_name
+from nearword.formats.delimited import OWN_HEADER, looks_like_formula
 from nearword.formats.text import holds_values
+from nearword.formats.word_lists import words_name
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.progress import Progress, Step
 from nearword.vectors.phrases import Phrases
 
 BLOCK_VALUES = 1 << 19
+ROW_GROUP_VALUES = 1 << 23
 SOLR_SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
 # Each file's chunks of bytes. The file that the others depend on comes last.
 Files = dict[Path, Iterable[bytes]]
@@ -34,9 +36,9 @@ class ExportData:
     counts: Ints | None
     progress: Progress
 
-    def blocks(self) -> Iterator[tuple[list[str], Floats]]:
-        """The words and their vectors in blocks, with progress reported."""
-        step = max(1, BLOCK_VALUES // self.vectors.shape[1])
+    def blocks(self, values: int | None = None) -> Iterator[tuple[list[str], Floats]]:
+        """The words and their vectors in blocks of about so many values, with progress reported."""
+        step = max(1, (values or BLOCK_VALUES) // self.vectors.shape[1])
         for start in range(0, len(self.words), step):
             stop = min(start + step, len(self.words))
             yield self.words[start:stop], self.vectors[start:stop].astype("<f4", copy=False)
@@ -97,6 +99,27 @@ def projector(data: ExportData, out: Path) -> Files:
     return {out / "metadata.tsv": [_encode_lines(labels)], out / "vectors.tsv": rows}
 
 
+def csv(data: ExportData, out: Path) -> Files:
+    """A header, then a quoted word and its numbers on each line."""
+    data.refuse(lambda word: re.search("[\0-\x08\n-\x1f]", word) or not word.strip(), "CSV")
+    if formulas := list(filter(looks_like_formula, data.words)):
+        logging.getLogger("nearword").warning(
+            f"Words that a spreadsheet would run as formulas got an apostrophe before them: "
+            f"{len(formulas):,}, first {formulas[0][:80]!r}. `nearword import` removes it; for "
+            "other programs, --format parquet keeps them as they are."
+        )
+    rows = (
+        _encode_lines(map(",".join, zip(map(_csv_cell, words), _numbers(block, ","), strict=True)))
+        for words, block in data.blocks()
+    )
+    return {out: chain([_encode_lines([",".join(_headings(data))])], rows)}
+
+
+def parquet(data: ExportData, out: Path) -> Files:
+    """A column of words, and one of float32 for each dimension."""
+    return {out: _parquet_chunks(data)}
+
+
 def solr_rules(synonyms: Mapping[str, Sequence[str]], phrases: Phrases) -> bytes:
     """Synonym rules for Solr, Elasticsearch and OpenSearch.
 
@@ -122,6 +145,34 @@ def _check_words(
             f"would read back as something else. {remedy}",
             "format",
         )
+
+
+def _headings(data: ExportData) -> list[str]:
+    return [*OWN_HEADER, *(f"dim.{number}" for number in range(2, data.vectors.shape[1] + 1))]
+
+
+def _csv_cell(word: str) -> str:
+    text = f"'{word}" if looks_like_formula(word) else word
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _parquet_chunks(data: ExportData) -> Iterator[bytes]:
+    import pyarrow
+    from pyarrow.parquet import ParquetWriter
+
+    word, *dimensions = _headings(data)
+    schema = pyarrow.schema([(word, "string"), *((name, "float32") for name in dimensions)])
+    sink = io.BytesIO()
+    with ParquetWriter(sink, schema, use_dictionary=False) as writer:
+        for words, vectors in data.blocks(ROW_GROUP_VALUES):
+            writer.write_table(
+                pyarrow.table([words, *np.ascontiguousarray(vectors.T)], schema=schema)
+            )
+            yield sink.getvalue()
+            # The writer counts its own position, so the buffer can start again.
+            sink.seek(0)
+            sink.truncate()
+    yield sink.getvalue()
 
 
 def _breaks_line(word: str) -> bool:

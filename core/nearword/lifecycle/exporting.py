@@ -25,6 +25,8 @@ WRITERS = {
     "word2vec-binary": writers.word2vec_binary,
     "glove": writers.glove,
     "npy": writers.npy,
+    "csv": writers.csv,
+    "parquet": writers.parquet,
     "projector": writers.projector,
 }
 FORMATS = (*WRITERS, "solr")

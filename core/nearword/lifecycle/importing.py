@@ -5,15 +5,23 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
-from nearword.files import Source, find_source
+from nearword.files import Source
 from nearword.files.finding import StrPath
 from nearword.files.source import find_codec
+from nearword.files.workbooks import as_delimited
 from nearword.formats.binary import read_binary
 from nearword.formats.collecting import VectorBatch, VectorCollector
 from nearword.formats.fasttext import ImportedVectors, read_fasttext
 from nearword.formats.layout import FileLayout, check_count, check_header, find_layout
-from nearword.formats.npy import find_words, read_npy
+from nearword.formats.npy import read_npy
 from nearword.formats.text import read_text
+from nearword.formats.word_lists import (
+    check_one_word_a_row,
+    find_vectors,
+    find_words,
+    read_words,
+    without_words,
+)
 from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
@@ -42,18 +50,20 @@ def import_vectors(
     """Make a model at `out` from a vector file, whose format is detected from its content.
 
     The file's order is taken for frequency. `member` names the file inside a zip, `words` is the
-    word list of a `.npy` matrix, and `limit` reads only the first rows.
+    word list of a bare matrix, and `limit` reads only the first rows.
     """
     check_choice("index", index, INDEX_KINDS)
     if limit is not None:
         check_at_least("limit", limit, 1)
     find_codec(encoding)
-    source = find_source(file, member=member)
-    layout = find_layout(source)
+    source = as_delimited(find_vectors(file, member))
+    word_list = find_words(file, source, words)
+    layout = find_layout(source, encoding, has_word_list=word_list is not None)
     check_header(source, layout, limit)
-    if words is not None and layout.format != "npy":
-        raise InvalidRequest(f"{source.name} has its own words; --words is for .npy.", "words")
-    word_list = find_words(file, source, words) if layout.format == "npy" else None
+    if layout.has_words and words is not None:
+        raise InvalidRequest(f"{source.name} has its own words. Leave out --words.", "words")
+    if not layout.has_words and word_list is None:
+        raise without_words(source)
     settings = {"file": PurePosixPath(source.name).name, "format": layout.format, "limit": limit}
     origin = Origin("imported", asdict(Tokenizer()), settings)
     directory = Path(out)
@@ -82,7 +92,7 @@ def _read(
 ) -> tuple[list[str], Floats]:
     collector = VectorCollector(source.name, layout.unit, encoding)
     total = layout.count and min(layout.count, limit or layout.count)
-    for batch in _batches(source, layout, word_list, limit or sys.maxsize):
+    for batch in _batches(source, layout, word_list, encoding, limit or sys.maxsize):
         collector.add(batch)
         progress(Step("Reading", min(collector.seen, total or collector.seen), total))
     if collector.seen != limit:
@@ -91,13 +101,32 @@ def _read(
 
 
 def _batches(
-    source: Source, layout: FileLayout, word_list: Source | None, most: int
+    source: Source, layout: FileLayout, word_list: Source | None, encoding: str, most: int
 ) -> Iterator[VectorBatch]:
+    if layout.table:
+        batches = layout.table.read(source, encoding, most)
+        if word_list and not layout.has_words:
+            batches = _named(batches, source.name, word_list, most)
+        yield from batches
+        return
     with source.open() as stream:
         stream.read(layout.start)
-        if word_list is not None:
+        if word_list and layout.format == "npy":
             yield from read_npy(stream, source.name, word_list, most)
         elif layout.format == "word2vec-binary":
             yield from read_binary(stream, source.name, layout.dim, most)
         else:
             yield from read_text(stream, source.name, layout.dim, layout.line, most)
+
+
+def _named(
+    batches: Iterator[VectorBatch], name: str, word_list: Source, most: int
+) -> Iterator[VectorBatch]:
+    """The batches of a table without words, with those of a list."""
+    words, rows = read_words(word_list), 0
+    for batch in batches:
+        start, rows = rows, rows + len(batch.vectors)
+        if rows <= len(words):
+            yield batch._replace(words=words[start:rows])
+    if rows < most or rows > len(words):
+        check_one_word_a_row(name, rows, word_list, len(words))

@@ -36,11 +36,15 @@ def import_(
     out: Out,
     file: Annotated[
         str | None,
-        Argument(help="word2vec, GloVe, fastText .vec or .bin, or .npy; compressed or in a zip."),
+        Argument(
+            help="word2vec, GloVe, fastText, .npy, a CSV or Parquet table, or the Embedding "
+            "Projector's folder; compressed or in a zip."
+        ),
     ] = None,
     member: Annotated[str | None, Option(metavar="NAME", help="The file inside a zip.")] = None,
     words: Annotated[
-        str | None, Option(metavar="FILE", help="For .npy: the word of each row, one per line.")
+        str | None,
+        Option(metavar="FILE", help="For a bare matrix: the word of each row, one per line."),
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Read only the first N words.")] = None,
     encoding: Encoding = "utf-8",
