@@ -102,3 +102,12 @@ def test_the_pooled_test_finds_nothing_in_heavy_tailed_noise_of_unequal_spread()
     assert np.mean(np.array(p_values) < 0.05) == pytest.approx(0.05, abs=0.005)
     assert discoveries <= 20
     assert found.q_values == pytest.approx(stats.false_discovery_control(found.p_values))
+
+
+def test_the_command_shows_q_values_or_says_that_it_only_ranks(sides, cli):
+    a, b = (model.snapshot.directory for model in sides)
+    tested = cli("compare", a, b).out
+    assert "q_value" in tested.splitlines()[0] and "only a ranking" not in tested
+    assert "only a ranking" in cli("compare", a, a).out
+    assert "only a ranking" in cli("compare", a, a, "--csv").err
+    assert cli("verify", a).status == 0

@@ -25,6 +25,8 @@ from nearword.parts.contexts import CONTEXT_VECTORS, DIMENSIONS, context_vectors
 from nearword.parts.kept_text import PART as TEXT
 from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
+from nearword.parts.placebos import PART as PLACEBOS
+from nearword.parts.placebos import placebos_of
 from nearword.parts.replicates import PART as REPLICATES
 from nearword.parts.replicates import replicates_of
 from nearword.runtime.arrays import Array
@@ -165,6 +167,14 @@ KINDS = (
         _check_replicates,
         title="the old one's replicates",
         remedy="For error bars, train with --replicates 10.",
+    ),
+    PartKind(
+        PLACEBOS,
+        placebos_of,
+        Policy.DROPPED,
+        _check_replicates,
+        title="the old one's placebos",
+        remedy="For `compare`'s p-values, train with --split-by and --placebos 20.",
     ),
     PartKind(
         CLASSIFIER_PREFIX,

@@ -103,7 +103,13 @@ def weat(
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
     remarks = [f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."]
+    remarks += [result.note] if result.note else []
     remarks += [_ranked_targets(result, role) for role in "xy"]
+    remarks += [
+        f"Unknown in {role}{' (over a quarter)' * (role in result.depleted)}: {', '.join(words)}"
+        for role, words in result.missing_by_list.items()
+        if words
+    ]
     header = ["effect_size", *INTERVAL_COLUMNS, "p_value"]
     show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
@@ -152,5 +158,7 @@ def _projection_remarks(result: Projection) -> Iterator[str]:
     scored = zip(result.pairs_used, result.pair_scores, strict=True)
     if against := [pair for pair, score in scored if score < 0]:
         yield f"Pairs that point the other way: {format_pairs(against)}"
+    if repeats := [found.word for found in result.scores if found.same_as is not None]:
+        yield f"Given more than once, and counted once: {', '.join(repeats)}"
     if result.pairs_skipped:
         yield f"Pairs left out: {format_pairs(result.pairs_skipped)}"

@@ -35,9 +35,10 @@ from nearword_app.cli.output import (
     format_estimate,
     format_pairs,
     interval_cells,
+    p_cell,
     show,
 )
-from nearword_app.cli.terminal import shown_progress
+from nearword_app.cli.terminal import log, shown_progress
 
 NEIGHBORS_SHOWN = 6
 
@@ -70,17 +71,21 @@ def compare(
         min_count=min_count,
     )
     header = "word score distance noise count_a count_b neighbors_a neighbors_b"
+    header += " p_value q_value" if result.placebos else ""
     rows = [
         (
             *(found.word, found.score, found.distance, found.noise, found.count_a, found.count_b),
             ", ".join(near.word for near in found.neighbors_a),
             ", ".join(near.word for near in found.neighbors_b),
+            *(p_cell(p, exact=as_csv) for p in (found.p_value, found.q_value) if p is not None),
         )
         for found in result.words
     ]
     show(
         result, header.split(), rows, as_json=as_json, as_csv=as_csv, remarks=_noise_remarks(result)
     )
+    if as_csv and result.note:
+        log.warning(result.note)
 
 
 def trend(
@@ -117,8 +122,8 @@ def trend(
     remarks = ["", f"Scores are cosines with {to or axis}."]
     if result.ends:
         remarks.append("Positive is towards {}, negative towards {}.".format(*result.ends))
-    if skipped := format_pairs(result.pairs_skipped):
-        remarks.append(f"Pairs left out, as some model lacks them: {skipped}")
+    for pair, reason in zip(result.pairs_skipped, result.skip_reasons, strict=True):
+        remarks.append(f"Left out {format_pairs([pair])}: {reason}.")
     if any(row[2] is None for row in rows):
         remarks.append("Where there is none, the model lacks one of the words.")
     header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
@@ -237,14 +242,20 @@ def layout(
 def _noise_remarks(result: Comparison) -> Iterator[str]:
     yield ""
     yield f"Over {result.compared:,} words the median distance is {result.median_distance:.4f}."
-    if result.median_noise is None:
-        yield "The noise is unknown. Train both models with --replicates to measure it."
-    else:
+    if result.placebos:
+        yield f"Between random groups of the same sizes it is {result.median_noise:.4f}."
+        yield (
+            f"Tested against {result.placebos} placebos. Believe a listed word if its q_value is "
+            "under 0.05; a p_value serves only for a word that you chose beforehand."
+        )
+    elif result.median_noise is not None:
         yield f"Between replicates of one corpus it is {result.median_noise:.4f}."
     if within_noise := [
         found.word for found in result.words if found.distance <= (found.noise or -1)
     ]:
         yield f"Within their noise, and so no evidence of a change: {abridged(within_noise, 20)}"
+    if result.note:
+        yield result.note
 
 
 def _score_steps(pair: ExplainedPair, name_a: str, name_b: str) -> Iterator[str]:
