@@ -4,7 +4,7 @@ lines             the corpus's own lines, as UTF-8
 tokens            their vocabulary rows, with -1 after each line; an index into it is a position
 postings          the positions of the first word, then of the second, and so on
 anchors           rows of (position, byte of `lines`), at most LONGEST_STRETCH bytes apart
-documents         the position at which each document starts
+documents         the position at which each document starts, and then the end
 metadata          a JSON list for each document, starting at the bytes in `metadata-offsets`
 """
 
@@ -38,7 +38,8 @@ class StoredText:
         self.anchors = snapshot.array(PART, "anchors")
         self.counts = snapshot.array("vectors", "counts")
         self._postings = snapshot.array(PART, "postings")
-        self._documents = snapshot.array(PART, "documents")
+        self.document_starts = snapshot.array(PART, "documents")
+        self.columns: list[str] = snapshot.meta(PART)["columns"]
         self._word_starts = np.concatenate([[0], self.counts.cumsum()])
         self.size = len(self._postings)
         ends = [len(self.tokens), len(self.lines)]
@@ -53,6 +54,15 @@ class StoredText:
                 np.sort(np.random.default_rng(0).choice(len(found), limit, replace=False))
             ]
         return found.astype(np.int64)
+
+    def spread_positions(self, rows: Ints, limit: int) -> tuple[Ints, Ints]:
+        """Up to `limit` evenly spread positions of each word, and which of `rows` each is of."""
+        counts = self.counts[rows].astype(np.int64)
+        taken = counts.clip(max=limit)
+        words = np.repeat(np.arange(len(rows)), taken)
+        ranks = np.arange(len(words)) - (taken.cumsum() - taken)[words]
+        places = self._word_starts[rows][words] + ranks * counts[words] // taken[words]
+        return self._postings[places].astype(np.int64), words
 
     def around(self, positions: Ints, radius: int) -> Ints:
         """The rows from `radius` before to `radius` after each position; NO_WORD off its line."""
@@ -72,18 +82,16 @@ class StoredText:
 
     def document(self, position: int) -> int:
         """The number of the document that holds a position."""
-        return bisect_right(self._documents, position) - 1
+        return bisect_right(self.document_starts, position) - 1
 
     def metadata(self, document: int) -> dict[str, str]:
         """A document's metadata, by column."""
-        columns = self._snapshot.meta(PART)["columns"]
-        if not columns:
+        if not self.columns:
             return {}
         start, stop = self._snapshot.array(PART, "metadata-offsets")[document : document + 2]
         try:
             values = json.loads(self._snapshot.buffer(PART, "metadata")[start:stop])
-            return {
-                name: text[:MAX_METADATA_LENGTH] for name, text in zip(columns, values, strict=True)
-            }
+            cells = zip(self.columns, values, strict=True)
+            return {name: text[:MAX_METADATA_LENGTH] for name, text in cells}
         except (ValueError, TypeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error

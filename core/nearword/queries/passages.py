@@ -58,6 +58,14 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
         matches += found[earlier : earlier + 1]
     if len(matches) < len(positions):
         return None
+    return excerpt(stored, start, stop, matches, stored.document(positions[0]))
+
+
+def excerpt(
+    stored: StoredText, start: int, stop: int, matches: list[Match], document: int
+) -> Passage | None:
+    """The text around `matches`, whose offsets are into the bytes from `start` to `stop`."""
+    span_text = stored.lines[start:stop].decode(errors="replace")
     if matches[-1].end - matches[0].start > LONGEST_PASSAGE - 2 * MARGIN:
         return None
     # One character more than is shown tells whether the line goes on.
@@ -67,7 +75,6 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
     left = _margin_before(before + span_text[: matches[0].start])
     right = _margin_after(span_text[matches[-1].end :] + after)
     shift = len(left) - matches[0].start
-    document = stored.document(positions[0])
     return Passage(
         left + span_text[matches[0].start : matches[-1].end] + right,
         [Match(match.word, match.start + shift, match.end + shift) for match in matches],

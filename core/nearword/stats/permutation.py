@@ -1,4 +1,4 @@
-"""A one-sided permutation test of a difference of means, and Holm's correction."""
+"""A one-sided permutation test of a difference of means, and corrections for many tests."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearword.runtime.arrays import Floats
+from nearword.runtime.cancellation import check_cancelled
 
 # Enough to enumerate any split of 36 values, or of many more where one side is small.
 MAX_SUBSETS = 1 << 18
@@ -58,6 +59,16 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted.clip(max=1).tolist()
 
 
+def benjamini_hochberg(p_values: Floats) -> list[float]:
+    """Benjamini and Hochberg's q-values. scipy.stats has them, but takes a second to import."""
+    order = np.argsort(p_values)[::-1]
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum.accumulate(
+        p_values[order] * len(order) / np.arange(len(order), 0, -1)
+    )
+    return adjusted.tolist()
+
+
 def _count_exact(values: Floats, size: int, threshold: float) -> int:
     """Count the subsets of `size` values whose sum reaches `threshold`.
 
@@ -83,6 +94,7 @@ def _count_sampled(values: Floats, size: int, threshold: float, draws: int) -> i
     """Count the random subsets of `size` values whose sum reaches `threshold`."""
     random, hits = np.random.default_rng(0), 0
     for start in range(0, draws, BATCH_DRAWS):
+        check_cancelled()
         copies = np.tile(values, (min(BATCH_DRAWS, draws - start), 1))
         hits += int((random.permuted(copies, axis=1)[:, :size].sum(axis=1) >= threshold).sum())
     return hits
