@@ -9,8 +9,6 @@ from nearword.index.search import scan, top_k
 from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import has_vector, required_replicates
 from nearword.queries.filters import candidate_rows
-from nearword.queries.filters import rank_limit as rank_limit
-from nearword.queries.similarity import similarity as similarity
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled

@@ -14,7 +14,8 @@ from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest, check_at_least
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 
 THRESHOLD = 0.7
@@ -68,7 +69,7 @@ def synonyms(
     deny: Sequence[str] | None = None,
     max_rank: int | None = None,
     min_count: float | None = None,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Synonyms:
     """For each word, those of its `k` nearest whose cosine reaches `threshold`.
 

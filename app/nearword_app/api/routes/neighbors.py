@@ -1,4 +1,4 @@
-"""Routes that search for nearest neighbours: of one word, of many, and as synonyms."""
+"""Routes that search for nearest neighbours: of words, of a sum, and as synonyms."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import Field, TypeAdapter
 
 from nearword.queries.neighbors import ManyNeighbors, Neighbors, stored_neighbors
+from nearword.queries.search import SearchResult
 from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD, Synonyms
 from nearword.runtime.errors import check_limit
 from nearword_app.api.context import model_for
@@ -19,8 +20,10 @@ from nearword_app.api.fields import (
     Body,
     K,
     ModelName,
+    Text,
     Word,
     Words,
+    check_characters,
     with_examples,
 )
 
@@ -28,6 +31,8 @@ DEFAULT_K = 10
 MOST_NEIGHBORS = 250_000
 MOST_WORDS_WITH_STABILITY = 200
 LARGEST_SYNONYMS_K = 100
+MOST_SEARCH_CHARACTERS = 1_000_000
+LONGEST_VECTOR = 100_000
 FAST_PATH_KS = {str(number): number for number in range(1, 101)}
 AMONG_DESCRIPTION = "List only these words."
 
@@ -43,22 +48,30 @@ Stability = Annotated[
     bool, Field(description="Also give the share of replicates that agree on each neighbour.")
 ]
 
+Among = Annotated[list[Word] | None, Query(max_length=MOST_WORDS, description=AMONG_DESCRIPTION)]
+Vector = Annotated[list[float], Field(max_length=LONGEST_VECTOR)]
+Items = Annotated[list[Text | Vector], Field(max_length=MOST_WORDS, default_factory=list)]
 WordFilter = Annotated[list[Word], Field(max_length=MOST_WORDS)]
 
 router = APIRouter(tags=["Words"])
 
 
-class NeighborsRequest(Body):
-    """The words whose neighbours to list, and filters on those neighbours."""
+class FilteredRequest(Body):
+    """How many neighbours to list, and filters on them."""
 
-    model_config = with_examples({"words": ["good", "film"], "k": 5})
-
-    words: Words
     k: K = DEFAULT_K
     exact: Exact = False
     max_rank: MaxRank = None
     min_count: MinCount = None
     among: Annotated[Words | None, Field(description=AMONG_DESCRIPTION)] = None
+
+
+class NeighborsRequest(FilteredRequest):
+    """The words whose neighbours to list, and filters on those neighbours."""
+
+    model_config = with_examples({"words": ["good", "film"], "k": 5})
+
+    words: Words
     stability: Stability = False
 
 
@@ -88,9 +101,7 @@ async def neighbors(
     exact: Exact = False,
     max_rank: MaxRank = None,
     min_count: MinCount = None,
-    among: Annotated[
-        list[Word] | None, Query(max_length=MOST_WORDS, description=AMONG_DESCRIPTION)
-    ] = None,
+    among: Among = None,
     stability: Stability = False,
     model: ModelName = None,
 ) -> Neighbors:
@@ -121,6 +132,27 @@ async def neighbors_of_each(request: Request, body: NeighborsRequest) -> ManyNei
     if body.stability:
         check_limit("words", len(body.words), MOST_WORDS_WITH_STABILITY, "items with stability")
     return await run_heavy(request, model.neighbors_of_each, **body.arguments())
+
+
+class SearchRequest(FilteredRequest):
+    """What to add up and search for, and filters on the neighbours."""
+
+    model_config = with_examples(
+        {"positive": ["king", "woman"], "negative": ["man"]}, {"positive": ["a wonderful film"]}
+    )
+
+    positive: Items
+    """The words, texts and vectors to add."""
+    negative: Items
+    """Those to subtract."""
+
+
+@router.post("/v1/search")
+async def search(request: Request, body: SearchRequest) -> SearchResult:
+    """The words nearest to a sum of words, texts and vectors, each scaled to length 1."""
+    texts = (item for item in body.positive + body.negative if isinstance(item, str))
+    check_characters("positive", texts, MOST_SEARCH_CHARACTERS)
+    return await run_heavy(request, model_for(request, body.model).search, **body.arguments())
 
 
 class SynonymsRequest(Body):

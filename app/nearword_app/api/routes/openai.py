@@ -15,6 +15,11 @@ from nearword_app.api.fields import LONGEST_WORD, Body, Text, Texts, check_chara
 
 MOST_CHARACTERS = 2_000_000
 
+Weighting = Annotated[
+    Literal["sif", "uniform"],
+    Field(description="How a text's words are averaged: common ones weigh less, or all alike."),
+]
+
 router = APIRouter(tags=["OpenAI"])
 
 
@@ -42,6 +47,7 @@ class EmbeddingsRequest(Body):
     """The vectors' length. If given, it must equal the model's."""
     user: Annotated[str | None, Field(max_length=LONGEST_WORD)] = None
     """Accepted and ignored."""
+    weighting: Weighting = "sif"
 
 
 @dataclass(frozen=True)
@@ -100,8 +106,8 @@ class ModelList:
 async def embeddings(request: Request, body: EmbeddingsRequest) -> EmbeddingList:
     """Embed each text as the frequency-weighted mean of its words' vectors, scaled to length 1.
 
-    Common words weigh less, and word order is ignored. A text with no known word gets a zero
-    vector and a `coverage` of 0.
+    Common words weigh less, unless `weighting` is `uniform`. A stored phrase is used whole, and
+    word order is ignored. A text with no known word gets a zero vector and a `coverage` of 0.
     """
     model = model_for(request, body.model)
     check_characters("input", body.input, MOST_CHARACTERS)
@@ -111,9 +117,7 @@ async def embeddings(request: Request, body: EmbeddingsRequest) -> EmbeddingList
             "They cannot be shortened; leave it out.",
             "dimensions",
         )
-    return await run_heavy(
-        request, _embedding_list, model, body.input, body.encoding_format == "base64"
-    )
+    return await run_heavy(request, _embedding_list, model, body)
 
 
 @router.get("/v1/models")
@@ -130,11 +134,12 @@ async def model_card(
     return _model_card(model_for(request, name))
 
 
-def _embedding_list(model: Model, texts: list[str], as_base64: bool) -> EmbeddingList:
-    found = model.embed(texts)
+def _embedding_list(model: Model, body: EmbeddingsRequest) -> EmbeddingList:
+    found = model.embed(body.input, weighting=body.weighting)
+    as_base64 = body.encoding_format == "base64"
     rows = found.vectors.astype("<f4")
     encoded = [base64.b64encode(r.tobytes()).decode() for r in rows] if as_base64 else rows.tolist()
-    data = list(map(Embedding, range(len(texts)), encoded, found.coverage, found.composed))
+    data = list(map(Embedding, range(len(rows)), encoded, found.coverage, found.composed))
     return EmbeddingList(data, model.name, Usage(sum(found.tokens), sum(found.tokens)))
 
 

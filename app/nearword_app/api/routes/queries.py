@@ -1,4 +1,4 @@
-"""Routes about single words: the vocabulary, analogies, similarity and contexts."""
+"""Routes about words: the vocabulary, vectors, analogies, similarity and contexts."""
 
 from typing import Annotated, Literal
 
@@ -7,11 +7,30 @@ from pydantic import Field
 
 from nearword.queries.analogy import Analogy
 from nearword.queries.contexts import Contexts, Explanation
+from nearword.queries.embeddings import WordVectors, word_vectors
 from nearword.queries.info import RankedWords, commonest
-from nearword.queries.similarity import Similarity
+from nearword.queries.similarity import OddOneOut, SetSimilarity, Similarities, Similarity
+from nearword.runtime.errors import check_limit
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
-from nearword_app.api.fields import LARGEST_LIGHT_K, LONGEST_WORD, K, ModelName, Word
+from nearword_app.api.fields import (
+    LARGEST_LIGHT_K,
+    LONGEST_WORD,
+    MOST_WORDS,
+    Body,
+    K,
+    ModelName,
+    Text,
+    Word,
+    Words,
+    with_examples,
+)
+from nearword_app.api.routes.neighbors import Among, MaxRank, MinCount
+from nearword_app.api.routes.openai import Weighting
+
+MOST_NUMBERS = 3_000_000
+
+Pair = Annotated[list[Word], Field(min_length=2, max_length=2)]
 
 router = APIRouter(tags=["Words"])
 
@@ -27,11 +46,28 @@ async def analogy(
     controls: Annotated[
         bool, Field(description="Add baselines, such as the word nearest to `c`.")
     ] = False,
+    exact: Annotated[bool, Field(description="Changes nothing: an analogy is exact.")] = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
     model: ModelName = None,
 ) -> Analogy:
     """Solve an analogy: `a` is to `b` as `c` is to what? A score is a cosine, except with `mul`."""
-    ask = model_for(request, model).analogy
-    return await run_heavy(request, ask, a, b, c, k, method=method, controls=controls)
+    run = run_light if k <= LARGEST_LIGHT_K else run_heavy
+    return await run(
+        request,
+        model_for(request, model).analogy,
+        a,
+        b,
+        c,
+        k,
+        method=method,
+        controls=controls,
+        exact=exact,
+        max_rank=max_rank,
+        min_count=min_count,
+        among=among,
+    )
 
 
 @router.get("/v1/similarity")
@@ -43,6 +79,65 @@ async def similarity(
 ) -> Similarity:
     """The cosine of two words, and its interval if the model has replicates."""
     return await run_light(request, model_for(request, model).similarity, a, b)
+
+
+class SimilaritiesRequest(Body):
+    """The pairs of words to score."""
+
+    model_config = with_examples({"pairs": [["good", "great"], ["good", "film"]]})
+
+    pairs: Annotated[list[Pair], Field(min_length=1, max_length=MOST_WORDS)]
+
+
+@router.post("/v1/similarity")
+async def similarity_of_each(request: Request, body: SimilaritiesRequest) -> Similarities:
+    """The cosine of each pair, in order. It is null where a word is unknown."""
+    return await run_heavy(request, model_for(request, body.model).similarity_of_each, body.pairs)
+
+
+class SetSimilarityRequest(Body):
+    """Two sets of words, two texts, or one of each."""
+
+    model_config = with_examples(
+        {"a": ["good", "film"], "b": ["great", "movie"]},
+        {"a": "a wonderful film", "b": "the movie was great"},
+    )
+
+    a: Words | Text
+    """A list of words, or a text."""
+    b: Words | Text
+    """Another."""
+    weighting: Weighting = "sif"
+
+
+@router.post("/v1/set-similarity")
+async def set_similarity(request: Request, body: SetSimilarityRequest) -> SetSimilarity:
+    """The cosine of two means: a list's plain mean, or a text's embedding."""
+    ask = model_for(request, body.model).set_similarity
+    return await run_heavy(request, ask, **body.arguments())
+
+
+class WordsRequest(Body):
+    """Some words."""
+
+    model_config = with_examples({"words": ["good", "great", "wonderful", "film"]})
+
+    words: Words
+
+
+@router.post("/v1/odd-one-out")
+async def odd_one_out(request: Request, body: WordsRequest) -> OddOneOut:
+    """The word that is furthest from the mean of three or more."""
+    return await run_heavy(request, model_for(request, body.model).odd_one_out, body.words)
+
+
+@router.post("/v1/vectors")
+async def vectors(request: Request, body: WordsRequest) -> WordVectors:
+    """The words' vectors, at their raw lengths. Unknown words are listed in `missing`."""
+    model = model_for(request, body.model)
+    numbers = len(body.words) * model.space.dim
+    check_limit("words", numbers, MOST_NUMBERS, "numbers in all (words times dimensions)")
+    return await run_heavy(request, word_vectors, model, body.words)
 
 
 @router.get("/v1/words")
@@ -68,7 +163,8 @@ async def contexts(
 
     The model must have been trained with `--algorithm softmax`.
     """
-    return await run_heavy(request, model_for(request, model).contexts, word, k)
+    run = run_light if k <= LARGEST_LIGHT_K else run_heavy
+    return await run(request, model_for(request, model).contexts, word, k)
 
 
 @router.get("/v1/explain")

@@ -1,5 +1,6 @@
-"""Commands about single words: neighbours, analogies, similarity, synonyms and corpus evidence."""
+"""Commands about words: neighbours, search, analogies, similarity, synonyms and corpus evidence."""
 
+import re
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Annotated, Any
@@ -9,8 +10,15 @@ from typer import Argument, Option
 import nearword
 from nearword.queries.analogy import Analogy
 from nearword.queries.evidence import MAX_OCCURRENCES, Evidence
+from nearword.queries.neighbors import Neighbors
 from nearword.queries.passages import Passage
-from nearword_app.cli.inputs import given_words, optional_list, synonym_arguments
+from nearword_app.cli.inputs import (
+    given_words,
+    optional_list,
+    pair_list,
+    synonym_arguments,
+    word_list,
+)
 from nearword_app.cli.options import (
     Allow,
     AsCsv,
@@ -22,13 +30,13 @@ from nearword_app.cli.options import (
     MinCount,
     ModelDirectory,
     Mutual,
-    OtherWord,
     SynonymCount,
     Threshold,
     Word,
     Words,
     WordsFile,
     list_option,
+    pairs_option,
 )
 from nearword_app.cli.output import (
     INTERVAL_COLUMNS,
@@ -39,7 +47,15 @@ from nearword_app.cli.output import (
     print_lines,
     show,
 )
-from nearword_app.cli.terminal import shown_progress
+from nearword_app.cli.terminal import log, shown_progress
+
+# A sign counts only where it stands alone, so `c++` and `sci-fi` are words.
+SIGN = re.compile(r"(?<!\S)([+-])(?!\S)")
+
+Exact = Annotated[
+    bool, Option("--exact", help="Compare with every word instead of using the index.")
+]
+Among = Annotated[str | None, list_option("List only these words.")]
 
 
 def neighbors(
@@ -47,16 +63,10 @@ def neighbors(
     words: Words = None,
     words_file: WordsFile = None,
     k: Count = 10,
-    exact: Annotated[
-        bool, Option("--exact", help="Compare with every word instead of using the index.")
-    ] = False,
-    max_rank: Annotated[
-        int | None, Option(metavar="N", help="Consider only the N commonest words.")
-    ] = None,
-    min_count: Annotated[
-        int | None, Option(metavar="N", help="List only words seen at least N times.")
-    ] = None,
-    among: Annotated[str | None, list_option("List only these words.")] = None,
+    exact: Exact = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
     stability: Annotated[
         bool, Option("--stability", help="Add the share of replicates that agree on each word.")
     ] = False,
@@ -67,17 +77,45 @@ def neighbors(
     """List the words closest to a word, or to each of several."""
     model = nearword.load(directory)
     asked = given_words(words, words_file, encoding)
-    filters: dict[str, Any] = {"exact": exact, "max_rank": max_rank, "min_count": min_count}
-    filters["among"] = optional_list(among, encoding)
+    filters = _filters(exact, max_rank, min_count, among, encoding)
     header = ["word", "score", "count", *(["stability", "n"] if stability else [])]
     cells = attrgetter(*header)
     if len(asked) == 1 and words_file is None:
         one = model.neighbors(asked[0], k, stability=stability, **filters)
         show(one, header, map(cells, one.neighbors), as_json=as_json, as_csv=as_csv)
+        _warn_of_slips([one])
     else:
         many = model.neighbors_of_each(asked, k, stability=stability, **filters)
         table = [(one.word, *cells(found)) for one in many.results for found in one.neighbors]
         show(many, ["query", *header], table, as_json=as_json, as_csv=as_csv)
+        _warn_of_slips(many.results)
+
+
+def search(
+    directory: ModelDirectory,
+    query: Annotated[
+        list[str] | None,
+        Argument(metavar="[QUERY]...", help="Words, texts in quotes, or paris - france + italy."),
+    ] = None,
+    positive: Annotated[list[str] | None, list_option("Add these words or texts.")] = None,
+    negative: Annotated[list[str] | None, list_option("Subtract these.")] = None,
+    k: Count = 10,
+    exact: Exact = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """List the words closest to a phrase, a text, or a sum such as paris - france + italy."""
+    items = _signed_items(query or [])
+    for sign, lists in (("+", positive), ("-", negative)):
+        items[sign] += [item for value in lists or [] for item in word_list(value, encoding)]
+    filters = _filters(exact, max_rank, min_count, among, encoding)
+    result = nearword.load(directory).search(items["+"], items["-"], k, **filters)
+    header = ["word", "score", "count"]
+    show(result, header, map(attrgetter(*header), result.neighbors), as_json=as_json, as_csv=as_csv)
 
 
 def analogy(
@@ -88,23 +126,77 @@ def analogy(
     k: Count = 10,
     method: Annotated[str, Option(help="add (3CosAdd) or mul (3CosMul).")] = "add",
     controls: Annotated[bool, Option(help="Show baselines, such as the word nearest to C.")] = True,
+    exact: Annotated[bool, Option("--exact", help="Changes nothing: an analogy is exact.")] = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
+    encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Solve an analogy: A is to B as C is to what?"""
-    result = nearword.load(directory).analogy(a, b, c, k, method=method, controls=controls)
+    filters = _filters(exact, max_rank, min_count, among, encoding)
+    model = nearword.load(directory)
+    result = model.analogy(a, b, c, k, method=method, controls=controls, **filters)
     rows = [(answer.word, answer.score) for answer in result.answers]
     remarks = _control_remarks(result, a, b, c)
     show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def similarity(
-    directory: ModelDirectory, a: Word, b: OtherWord, as_json: AsJson = False, as_csv: AsCsv = False
+    directory: ModelDirectory,
+    a: Annotated[str | None, Argument(help="A word.")] = None,
+    b: Annotated[str | None, Argument(help="A second word.")] = None,
+    pairs: Annotated[str | None, pairs_option("Score these pairs instead.")] = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
 ) -> None:
     """Give the cosine of two words, and its 95% interval if the model has replicates."""
-    result = nearword.load(directory).similarity(a, b)
-    row = (a, b, result.score, *interval_cells(result.interval))
-    show(result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv)
+    model = nearword.load(directory)
+    if a is not None and b is not None and pairs is None:
+        result = model.similarity(a, b)
+        row = (a, b, result.score, *interval_cells(result.interval))
+        show(result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv)
+    elif a is None and pairs is not None:
+        many = model.similarity_of_each(pair_list(pairs, encoding))
+        rows = [(*pair, score) for pair, score in zip(many.pairs, many.scores, strict=True)]
+        show(many, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv)
+    else:
+        raise nearword.InvalidRequest("Give two words, or else --pairs.")
+
+
+def set_similarity(
+    directory: ModelDirectory,
+    a: Annotated[str, Argument(help="A file of words, or words separated by commas.")],
+    b: Annotated[str, Argument(help="A second set.")],
+    texts: Annotated[bool, Option("--texts", help="Read A and B as texts instead.")] = False,
+    weighting: Annotated[
+        str, Option(help="In a text, sif weighs common words less, and uniform all alike.")
+    ] = "sif",
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Give the cosine of two sets of words, or of two texts."""
+    first, second = (side if texts else word_list(side, encoding) for side in (a, b))
+    result = nearword.load(directory).set_similarity(first, second, weighting=weighting)
+    show(result, ["a", "b", "score"], [(a, b, result.score)], as_json=as_json, as_csv=as_csv)
+
+
+def odd_one_out(
+    directory: ModelDirectory,
+    words: Words = None,
+    words_file: WordsFile = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Rank words by their cosine with the mean of them all, the odd one first."""
+    result = nearword.load(directory).odd_one_out(given_words(words, words_file, encoding))
+    rows = [(scored.word, scored.score) for scored in result.scores]
+    remarks = ["", f"The odd one out is {result.word}."]
+    show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def synonyms(
@@ -184,6 +276,37 @@ def evidence(
         show(found, header, table, as_json=as_json, as_csv=as_csv)
     else:
         print_lines(_evidence_report(found))
+
+
+def _filters(
+    exact: bool, max_rank: int | None, min_count: int | None, among: str | None, encoding: str
+) -> dict[str, Any]:
+    listed = optional_list(among, encoding)
+    return {"exact": exact, "max_rank": max_rank, "min_count": min_count, "among": listed}
+
+
+def _signed_items(query: list[str]) -> dict[str, list[str]]:
+    """The items of an expression, by sign. A sign applies to the one item after it."""
+    items: dict[str, list[str]] = {"+": [], "-": []}
+    sign = "+"
+    for piece in (piece.strip() for argument in query for piece in SIGN.split(argument)):
+        if piece in items:
+            sign = piece
+        elif piece:
+            items[sign].append(piece)
+            sign = "+"
+    return items
+
+
+def _warn_of_slips(results: list[Neighbors]) -> None:
+    for result in results:
+        if result.suggestions:
+            log.warning(
+                "%r has a count of only %s, so its neighbours mean little. Did you mean %r?",
+                result.word,
+                result.count,
+                result.suggestions[0],
+            )
 
 
 def _control_remarks(result: Analogy, a: str, b: str, c: str) -> Iterator[str]:
