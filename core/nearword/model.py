@@ -11,6 +11,8 @@ from nearword.bias.projection import projection
 from nearword.bias.weat import weat
 from nearword.evaluation import evaluate
 from nearword.formats.gensim import to_gensim
+from nearword.groups.differences import differences
+from nearword.groups.regression import regress
 from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import analogy
@@ -74,6 +76,8 @@ class Model(LoadedModel):
     evidence = evidence
     explain = explain
     contexts = contexts
+    regress = regress
+    differences = differences
     compare = compare
     translatability = translatability
     judgements = judgements

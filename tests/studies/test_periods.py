@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword import InvalidFile
-from nearword_trainer.corpus.splits import period_of
+from nearword.files.periods import period_of
 
 STYLES = [
     "%Y",

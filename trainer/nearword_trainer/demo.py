@@ -1,5 +1,6 @@
 """A first model with nothing to prepare: vectors from film reviews, and a sentiment classifier."""
 
+import json
 import logging
 import tempfile
 from pathlib import Path
@@ -73,10 +74,19 @@ def _train_on_reviews(directory: Path, progress: Progress) -> None:
 
     progress(Step("Unpacking the IMDb reviews"))
     with tempfile.TemporaryDirectory(prefix="nearword-demo-") as folder:
-        corpus = Path(folder) / "imdb-reviews.txt"
+        corpus = Path(folder) / "imdb-reviews.jsonl"
         with corpus.open("w", encoding="utf-8") as file:
-            file.writelines(f"{text}\n" for text, _ in reviews("imdb"))
-        train(corpus, directory, document="line", keep_text=True, progress=progress, **SETTINGS)
+            rows = ({"text": text, "sentiment": label} for text, label in reviews("imdb"))
+            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+        train(
+            corpus,
+            directory,
+            text_column="text",
+            metadata=["sentiment"],
+            keep_text=True,
+            progress=progress,
+            **SETTINGS,
+        )
 
 
 def _import_glove(directory: Path, progress: Progress) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from nearword.files.columns import column_key
 from nearword.files.finding import abridged
+from nearword.files.periods import holds_years, natural_order, period_of
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, TooLarge
 from nearword_trainer.corpus.batches import KeptText
@@ -29,12 +30,6 @@ UNSAFE = re.compile(
     r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*=]|\A[.\-]|[. ]\Z|\A(?=(con|prn|aux|nul|com\d|lpt\d)(\.|\Z))',
     re.IGNORECASE,
 )
-# A time of day, whose fraction of a second or zone could pass for a year.
-TIME = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?(GMT|UTC)?([+-]\d{4})?")
-COMPACT_DATE = re.compile(r"\A(\d{4})[01]\d[0-3]\d(?!\d)")
-YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-# Tried in turn: a compact date, a bare year, and four digits anywhere.
-YEARS = (COMPACT_DATE, re.compile(r"\A\d{1,4}\Z"), YEAR)
 
 log = logging.getLogger("nearword")
 
@@ -74,7 +69,7 @@ def split_corpus(
         log.warning(
             f"{len(empty):,} documents have no {' or no '.join(cells)}, and are in no model."
         )
-    keys = sorted(members, key=lambda key: list(map(_natural_order, key)))
+    keys = sorted(members, key=lambda key: list(map(natural_order, key)))
     names = ["_".join(key) for key in keys]
     if len(keys) > MOST_VALUES:
         raise TooLarge(
@@ -111,39 +106,13 @@ def _values(cells: Sequence[str], column: str, period: int | None) -> list[str]:
 def _dated_columns(cells: Mapping[str, Sequence[str]]) -> list[str]:
     """The columns that --period groups: the only one, or those whose numbers are mostly years."""
 
-    def holds_years(column: str) -> bool:
-        numbered = [cell for cell in set(cells[column]) if any(map(str.isdigit, cell))]
-        years = sum(bool(COMPACT_DATE.search(cell) or YEAR.search(cell)) for cell in numbered)
-        return 2 * years > len(numbered)
-
-    if dated := list(cells if len(cells) == 1 else filter(holds_years, cells)):
+    if dated := [name for name in cells if len(cells) == 1 or holds_years(set(cells[name]))]:
         return dated
     raise InvalidFile(
         f"--period groups years or dates, such as 1853 or 1853-05-03, and none of "
         f"{', '.join(cells)} holds them. Add such a column to --split-by.",
         "period",
     )
-
-
-def period_of(value: str, years: int, column: str) -> str:
-    """The period that a date falls in: `1850-1859` for `3 May 1853` and 10 years.
-
-    It is empty for a value such as `undated`.
-    """
-    if not any(map(str.isdigit, value)):
-        return ""
-    date = TIME.sub(" ", value).strip()
-    found = next(filter(None, (pattern.findall(date) for pattern in YEARS)), [])
-    starts = {int(year) // years * years for year in found}
-    if len(starts) != 1:
-        fault = "falls in several periods" if starts else "has no year of four digits"
-        raise InvalidFile(
-            f"{column} holds {value[:80]!r}, which {fault}. Write it as 1853 or 1853-05-03, or "
-            "leave it empty.",
-            "period",
-        )
-    start = starts.pop()
-    return str(start) if years == 1 else f"{start}-{start + years - 1}"
 
 
 def folder_names(values: list[str]) -> list[str]:
@@ -208,10 +177,3 @@ def _fingerprint(whole: IngestedCorpus, documents: Ints, reading: CorpusOptions)
     """A split's fingerprint, computed from the whole corpus's without extracting it."""
     choice = f"{whole.summary.fingerprint} {reading.min_count} {reading.max_vocab}"
     return hashlib.sha256(choice.encode() + documents.astype("<i8").tobytes()).hexdigest()
-
-
-def _natural_order(value: str) -> list[str]:
-    """A sort key that orders numbers by size, so that week 9 comes before week 10."""
-    parts = re.split(r"([0-9]+)", value.casefold())
-    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
-    return parts

@@ -11,6 +11,7 @@ from nearword_app.cli.commands import (
     classifiers,
     contextual,
     evaluate,
+    groups,
     language,
     model_files,
     queries,
@@ -42,6 +43,8 @@ COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Evaluate and study": [
         evaluate.evaluate,
         studies.judgements,
+        groups.regress,
+        groups.differences,
         studies.compare,
         studies.trend,
         studies.translatability,
