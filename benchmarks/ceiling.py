@@ -36,7 +36,7 @@ def touch(matrix: np.ndarray, rows: np.ndarray, change: np.ndarray, width: int) 
     """Read and write each row, and do nothing else."""
     for at in range(len(rows)):
         prefetch_row(matrix, rows[min(at + AHEAD, len(rows) - 1)], width)
-        add_row(matrix, rows[at], change, 0, width)
+        add_row(matrix, rows[at], change, 0, 1.0, width)
 
 
 def fastest(work: Callable[[], object]) -> float:
@@ -74,9 +74,10 @@ def figures(blocks: Blocks, dim: int) -> dict[str, str]:
     chosen = list(islice(blocks.shuffled(0), BLOCKS))
     batches = list(map(blocks.windows, chosen))
     tokens = sum(block.stop - block.start for block in chosen)
+    scales = np.ones(max(len(batch.words) for batch in batches), np.float32)
 
     def train(windows: list[Windows]) -> int:
-        return sum(kernel(inputs, outputs, batch, 0.025, scratch)[1] for batch in windows)
+        return sum(kernel(inputs, outputs, batch, scales, 0.025, scratch)[1] for batch in windows)
 
     def move() -> None:
         for batch in batches:

@@ -39,7 +39,8 @@ def kernel_step(kernel_for, weights, before, centre, after, negatives):
     arrays = words, [[0, len(before), len(words)]], [[centre, *negatives]]
     windows = Windows(*(np.array(array, np.int32) for array in arrays))
     scratch = make_scratch(width, len(negatives))
-    loss, count = kernel_for(width, tile)(inputs, outputs, windows, RATE, scratch)
+    scales = np.ones(len(words), np.float32)
+    loss, count = kernel_for(width, tile)(inputs, outputs, windows, scales, RATE, scratch)
     assert not inputs[:, dim:].any() and not outputs[:, dim:].any()
     return np.stack([inputs[:, :dim], outputs[:, :dim]]), loss, count
 

@@ -69,7 +69,7 @@ def test_small_steps_over_many_lines_add_up_to_the_gradient(reach):
     words[[3, 5, 6, 70, 72, 100]] = -1
     spans = np.zeros((len(words), 3), np.int32)
     targets = random.integers(ROWS, size=(len(words), 4)).astype(np.int32)
-    count = place_windows(Windows(words, spans, targets), 2, len(words) - 2, reach, 7)
+    count = place_windows(Windows(words, spans, targets), 2, len(words) - 2, reach, 7, True)
     windows = Windows(words, spans[:count], targets[:count])
     gradient, _ = autograd(weights, bags, windows)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from nearword.runtime.arrays import Floats
+from nearword.runtime.arrays import Floats, Mask
 from nearword.store.draft import Content
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
@@ -27,6 +27,15 @@ class Fitted:
     context: Floats | None = None
     losses: list[float] = field(default_factory=list)
     parts: Mapping[str, Mapping[str, Content]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Start:
+    """Vectors to train on from: a row for each word of the corpus, which is zero unless `known`."""
+
+    vectors: Floats
+    known: Mask
+    frozen: bool
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class Algorithm:
 
     `defaults` also says which settings it uses: giving any other is an error.
     `fit` trains on this machine's CPU.
+    `fit_from` does so from another model's vectors. Without one, --init is refused.
     `torch_fit` takes a torch device as well. It is written `module:name`, since only a child
     process may import torch. Without one, --device is refused.
     `cluster` is how one model is divided among workers. Without one, a single worker runs `fit`.
@@ -66,5 +76,6 @@ class Algorithm:
 
     defaults: Mapping[str, float]
     fit: Callable[[EncodedCorpus, Settings, Run], Fitted]
+    fit_from: Callable[[Start, EncodedCorpus, Settings, Run], Fitted] | None = None
     torch_fit: str | None = None
     cluster: DataParallel | BlockParallel | ParallelCounting | None = None

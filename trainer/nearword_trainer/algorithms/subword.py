@@ -82,11 +82,6 @@ class SubwordLearner(Learner):
         self._bags, self._scales, self._kernel = bags, scales, subword_kernel(width, tile)
         self._means = [make_means(width, settings.window) for _ in range(run.threads)]
 
-    def train(
-        self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
-    ) -> StepResult:
-        return self.train_on_copies(worker, block, windows, lambda _: inputs, outputs)
-
     def train_on_copies(
         self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
     ) -> StepResult:

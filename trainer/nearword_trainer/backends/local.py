@@ -46,7 +46,12 @@ def start_run(plan: Plan, folder: Path, progress: Progress) -> Run:
 
 def fit_on_cpu(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
     """Train the plan's algorithm once, on this process's threads."""
-    return find_algorithm(plan.algorithm).fit(corpus, Settings(**plan.settings), run)
+    algorithm, settings = find_algorithm(plan.algorithm), Settings(**plan.settings)
+    if plan.parent is None:
+        return algorithm.fit(corpus, settings, run)
+    assert algorithm.fit_from is not None
+    start = plan.parent.inherit(corpus.words, plan.tokenizer).start()
+    return algorithm.fit_from(start, corpus, settings, run)
 
 
 @dataclass(frozen=True)

@@ -89,11 +89,13 @@ def logistic_step(
 
 
 @inlined
-def add_row(matrix: Floats, row: int, changes: Floats, change: int, width: int) -> None:
-    """Add `changes[change]` to `matrix[row]`."""
+def add_row(
+    matrix: Floats, row: int, changes: Floats, change: int, scale: float, width: int
+) -> None:
+    """Add `scale` times `changes[change]` to `matrix[row]`."""
     for column in range(0, width, LANES):
-        moved = load(matrix, (row, column), LANES) + load(changes, (change, column), LANES)
-        store(matrix, (row, column), moved)
+        step = load(changes, (change, column), LANES)
+        store(matrix, (row, column), fma(step, scale, load(matrix, (row, column), LANES)))
 
 
 @inlined

@@ -52,9 +52,14 @@ def expected_kept(counts: Ints, subsample: float) -> Floats:
     return counts * keep_probabilities(counts, subsample)
 
 
-def noise_table(counts: Ints) -> Ints:
-    """Walker's alias table for count ** 0.75. A row is (chance of the row's word, other word)."""
-    weights = counts.astype(np.float64) ** NOISE_POWER
+def noise_weights(counts: Ints, power: float) -> Floats:
+    """How often each word is drawn as a negative, in proportion. One that is absent never is."""
+    return np.where(counts > 0, counts.clip(1).astype(np.float64) ** power, 0)
+
+
+def noise_table(counts: Ints, power: float = NOISE_POWER) -> Ints:
+    """Walker's alias table for count ** power. A row is (chance of the row's word, other word)."""
+    weights = noise_weights(counts, power)
     weights *= len(weights) / weights.sum()
     table = np.empty((len(counts), 2), np.uint32)
     table[:, 1] = np.arange(len(counts))
@@ -130,8 +135,13 @@ def subsample(
 
 
 @kernel
-def place_windows(windows: Windows, first: int, last: int, window: int, key: int) -> int:
-    """Fill in a window of random reach for each word from `first` to `last`, and count them."""
+def place_windows(
+    windows: Windows, first: int, last: int, window: int, key: int, shrink: bool
+) -> int:
+    """Fill in a window for each word from `first` to `last`, and count them.
+
+    With `shrink`, each has a random reach of up to `window`.
+    """
     words, spans, targets = windows
     count, line_start = 0, 0
     while line_start < last:
@@ -140,7 +150,7 @@ def place_windows(windows: Windows, first: int, last: int, window: int, key: int
             line_stop += 1
         if line_stop - line_start > 1:
             for centre in range(max(first, line_start), min(last, line_stop)):
-                reach = 1 + below(random_bits(key, centre), window)
+                reach = 1 + below(random_bits(key, centre), window) if shrink else window
                 spans[count, 0] = max(line_start, centre - reach)
                 spans[count, 1] = centre
                 spans[count, 2] = min(line_stop, centre + reach + 1)

@@ -82,14 +82,14 @@ def subword_kernel(width: int, tile: int) -> TrainBags:
     ) -> tuple[float, int]:
         """Each of `windows.words` has a bag, whose members take `scales` of their mean's step."""
         words, spans, targets = windows
-        slots = np.zeros(len(words), np.int32)
+        slots, whole = np.zeros(len(words), np.int32), np.ones(len(words), np.float32)
         loss, pairs = 0.0, 0
         for first in range(0, len(spans), BATCH_WINDOWS):
             batch = Windows(slots, spans[first : first + BATCH_WINDOWS], targets[first:])
             count = _number_words(words, batch, means.places)
             for slot in range(count):
                 _take_mean(inputs, bags, means, slot, width, tile)
-            done = skipgram_steps(means.vectors, outputs, batch, rate, scratch, width, tile)
+            done = skipgram_steps(means.vectors, outputs, batch, whole, rate, scratch, width, tile)
             loss, pairs = loss + done[0], pairs + done[1]
             for slot in range(count):
                 _apply_step(inputs, bags, scales, means, slot, width, tile)

@@ -8,10 +8,11 @@ from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.logistic import MAX_SOURCES, Scratch, add_row, logistic_step
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.sampling import Windows
-from nearword_trainer.kernels.simd import broadcast, load, store
+from nearword_trainer.kernels.simd import broadcast, fma, load, store
 
-# (inputs, outputs, windows, rate, scratch) -> (summed loss, predictions)
-Train = Callable[[Floats, Floats, Windows, float, Scratch], tuple[float, int]]
+# (inputs, outputs, windows, scales, rate, scratch) -> (summed loss, predictions)
+# Each of `windows.words` takes the fraction of its steps that `scales` holds in the same place.
+Train = Callable[[Floats, Floats, Windows, Floats, float, Scratch], tuple[float, int]]
 # (width, tile) -> the kernel compiled for rows of that layout
 KernelFactory = Callable[[int, int], Train]
 
@@ -24,6 +25,7 @@ def skipgram_steps(
     inputs: Floats,
     outputs: Floats,
     windows: Windows,
+    scales: Floats,
     rate: float,
     scratch: Scratch,
     width: int,
@@ -47,7 +49,8 @@ def skipgram_steps(
                 inputs, sources, outputs, targets[n], upcoming, rate, scratch, width, tile
             )
             for i in range(len(sources)):
-                add_row(inputs, sources[i], scratch.gradients, i, width)
+                scale = scales[first + i + (first + i >= centre)]
+                add_row(inputs, sources[i], scratch.gradients, i, scale, width)
             pairs += len(sources)
     return loss, pairs
 
@@ -58,9 +61,14 @@ def skipgram_kernel(width: int, tile: int) -> Train:
 
     @kernel
     def skipgram(
-        inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
+        inputs: Floats,
+        outputs: Floats,
+        windows: Windows,
+        scales: Floats,
+        rate: float,
+        scratch: Scratch,
     ) -> tuple[float, int]:
-        return skipgram_steps(inputs, outputs, windows, rate, scratch, width, tile)
+        return skipgram_steps(inputs, outputs, windows, scales, rate, scratch, width, tile)
 
     return skipgram
 
@@ -71,7 +79,12 @@ def cbow_kernel(width: int, tile: int) -> Train:
 
     @kernel
     def cbow(
-        inputs: Floats, outputs: Floats, windows: Windows, rate: float, scratch: Scratch
+        inputs: Floats,
+        outputs: Floats,
+        windows: Windows,
+        scales: Floats,
+        rate: float,
+        scratch: Scratch,
     ) -> tuple[float, int]:
         """The context's mean predicts the centre. As in word2vec, every word of the context
         then takes the mean's whole step, not a share of it."""
@@ -95,7 +108,8 @@ def cbow_kernel(width: int, tile: int) -> Train:
                 gradient = load(scratch.gradients, (0, column), tile)
                 for at in range(start, stop - 1):
                     place = words[at + (at >= centre)], column
-                    store(inputs, place, load(inputs, place, tile) + gradient)
+                    scale = scales[at + (at >= centre)]
+                    store(inputs, place, fma(gradient, scale, load(inputs, place, tile)))
         return loss, len(spans)
 
     return cbow

@@ -63,6 +63,8 @@ def publishing_plan(
     directory: Path, plan: Plan, progress: Progress
 ) -> AbstractContextManager[Publication]:
     """`publishing`, with the plan's options."""
+    if plan.parent:
+        plan.parent.check_apart(directory)
     return publishing(
         directory, "train", overwrite=plan.overwrite, index=plan.index, progress=progress
     )
@@ -81,7 +83,14 @@ def train_into(
     origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
     with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):
         words, counts = dataset.vocabulary()
+        if inherited := plan.parent and plan.parent.inherit(words, plan.tokenizer):
+            log.info(inherited.describe())
+            words, counts = inherited.vocabulary(words, counts)
         fitted = dataset.fit(plan, saved, progress)
+        if inherited:
+            fitted = replace(
+                fitted, vectors=inherited.vectors(fitted.vectors), parts=inherited.parts()
+            )
         put_vectors(draft, origin, words, fitted.vectors, counts)
         dataset.put_phrases(draft)
         for name, files in fitted.parts.items():
@@ -90,7 +99,8 @@ def train_into(
         if plan.keep_text:
             dataset.put_text(draft, progress)
         if plan.replicates:
-            put_replicates(draft, dataset.replicates(plan, saved, progress))
+            replicates = dataset.replicates(plan, saved, progress)
+            put_replicates(draft, map(inherited.vectors, replicates) if inherited else replicates)
         new.complete({CLASSIFIER: retrain_classifier})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
     draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, TypedDict
 
+from nearword import Model
 from nearword.index.build import INDEX_KINDS
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.text.tokenizer import Tokenizer
-from nearword_trainer.algorithms import find_algorithm, torch_algorithms
+from nearword_trainer.algorithms import NAMES, find_algorithm, torch_algorithms
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.planning.parent import Parent
 from nearword_trainer.planning.requirements import Requirement, parse_requirement
 from nearword_trainer.runtime.settings import Settings, check_setting, flag
 
@@ -37,6 +39,9 @@ class Options(TypedDict, total=False):
     min_ngram: int
     max_ngram: int
     memory: int | str
+    textbook: bool
+    init: str | os.PathLike[str] | Model
+    freeze: bool
     tokenizer: str
     token_pattern: str
     keep_case: bool
@@ -77,6 +82,8 @@ class Plan:
     reading: CorpusOptions
     requirements: list[Requirement]
     threads: int
+    textbook: bool = False
+    parent: Parent | None = None
     device: str = CPU
     scheduler: str | None = None
     work_dir: str | None = None
@@ -103,7 +110,9 @@ class Plan:
     def recipe(self) -> dict[str, Any]:
         """Every setting that decides the vectors, for the manifest."""
         run = {"seed": self.seed, "deterministic": self.deterministic, "device": self.device}
-        return self.settings | asdict(self.reading) | run | {"replicates": self.replicates}
+        run |= {"textbook": self.textbook, "replicates": self.replicates}
+        parent = self.parent.record() if self.parent else {}
+        return self.settings | asdict(self.reading) | run | parent
 
 
 def make_plan(paths: str | Sequence[str], options: Options) -> Plan:
@@ -116,22 +125,65 @@ def make_plan(paths: str | Sequence[str], options: Options) -> Plan:
     for name in given.keys() & {"metadata_table", "work_dir"}:
         given[name] = os.fspath(given[name])
     algorithm = given.pop("algorithm", "sgns")
+    parent = _parent(given)
     plan = Plan(
         paths=_listed(paths),
         algorithm=algorithm,
         settings=_settings(algorithm, _take(given, Settings)),
-        tokenizer=Tokenizer(
-            given.pop("tokenizer", "words"),
-            given.pop("keep_case", False),
-            given.pop("token_pattern", None),
-        ),
+        tokenizer=_tokenizer(given, parent),
         reading=CorpusOptions(**_take(given, CorpusOptions)),
         requirements=[parse_requirement(text) for text in given.pop("require", ())],
+        parent=parent,
         threads=given.pop("threads", usable_cores()),
         **given,
     )
     _check_device(plan)
+    if parent:
+        _check_continuing(plan)
     return plan
+
+
+def _parent(given: dict[str, Any]) -> Parent | None:
+    """Open the model that `init` names, and take its dimension."""
+    freeze = bool(given.pop("freeze", False))
+    if "init" not in given:
+        if freeze:
+            raise InvalidRequest(
+                "--freeze holds the words of another model still. Name it with --init.", "freeze"
+            )
+        return None
+    parent = Parent.open(given.pop("init"), freeze=freeze)
+    dim = parent.model.space.dim
+    if given.setdefault("dim", dim) != dim:
+        raise InvalidRequest(
+            f"--dim is {given['dim']}, and the model of --init has {dim} dimensions. "
+            "Leave out --dim.",
+            "dim",
+        )
+    return parent
+
+
+def _tokenizer(given: dict[str, Any], parent: Parent | None) -> Tokenizer:
+    """The tokenizer that was asked for, or else a trained parent's, so that its words recur."""
+    kind, pattern = given.pop("tokenizer", None), given.pop("token_pattern", None)
+    keep_case = given.pop("keep_case", False)
+    if parent and not (kind or pattern or keep_case or parent.model.space.imported):
+        return parent.model.space.tokenizer
+    return Tokenizer(kind or "words", keep_case, pattern)
+
+
+def _check_continuing(plan: Plan) -> None:
+    if find_algorithm(plan.algorithm).fit_from is None:
+        able = [name for name in NAMES if find_algorithm(name).fit_from]
+        raise InvalidRequest(
+            f"--init trains on with {' or '.join(able)}, not {plan.algorithm}. Choose one of "
+            "those: the model that it starts from may be of any algorithm.",
+            "init",
+        )
+    if plan.device != CPU or plan.scheduler is not None:
+        raise InvalidRequest(
+            "--init trains on this machine's CPU. Leave out --device and --scheduler.", "init"
+        )
 
 
 def _check_device(plan: Plan) -> None:

@@ -31,9 +31,10 @@ Corpus = Annotated[
     Argument(metavar="CORPUS...", help="Files, folders, globs or URLs; - for standard input."),
 ]
 TokenizerKind = Annotated[
-    str,
+    str | None,
     _flag(
-        "How to split text: words, whitespace, technical, or none for ready-made tokens.",
+        "How to split text: words, whitespace, technical, or none for ready-made tokens. "
+        "Default: words.",
         metavar="KIND",
     ),
 ]
@@ -96,7 +97,18 @@ def train(
         str | None,
         _setting("Memory for co-occurrence counts, such as 512MB. The rest spill to disk.", "SIZE"),
     ] = None,
-    tokenizer: TokenizerKind = "words",
+    textbook: Annotated[
+        bool,
+        Option("--textbook", help="Train the plain algorithm, with its usual fixed settings."),
+    ] = False,
+    init: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Start from this model's vectors, and keep all of its words."),
+    ] = None,
+    freeze: Annotated[
+        bool, Option("--freeze", help="With --init, train only the words that are new.")
+    ] = False,
+    tokenizer: TokenizerKind = None,
     token_pattern: TokenPattern = None,
     keep_case: KeepCase = False,
     encoding: CorpusEncoding = "utf-8",
@@ -199,7 +211,7 @@ def train(
 
 def tokenize(
     corpus: Corpus,
-    tokenizer: TokenizerKind = "words",
+    tokenizer: TokenizerKind = None,
     token_pattern: TokenPattern = None,
     keep_case: KeepCase = False,
     encoding: CorpusEncoding = "utf-8",
@@ -228,7 +240,10 @@ def tokenize(
         name: flags[name] for name in CorpusOptions.__dataclass_fields__ if flags[name] is not None
     }
     lines = preview(
-        corpus, Tokenizer(tokenizer, keep_case, token_pattern), CorpusOptions(**given), limit=limit
+        corpus,
+        Tokenizer(tokenizer or "words", keep_case, token_pattern),
+        CorpusOptions(**given),
+        limit=limit,
     )
     if not as_json and not as_csv:
         _print_tokens(lines)

@@ -14,6 +14,7 @@ from nearword_trainer.kernels.sampling import (
     expected_kept,
     keep_thresholds,
     noise_table,
+    noise_weights,
     place_windows,
     subsample,
 )
@@ -47,16 +48,30 @@ class Block(NamedTuple):
 
 
 class Blocks:
-    """Cuts each epoch into blocks, and draws each block's windows and negatives."""
+    """Cuts each epoch into blocks, and draws each block's windows and negatives.
 
-    def __init__(self, corpus: EncodedCorpus, settings: Settings, seed: int, size: int) -> None:
+    The keywords are gensim's `min_alpha`, `ns_exponent` and `shrink_windows`.
+    """
+
+    def __init__(
+        self,
+        corpus: EncodedCorpus,
+        settings: Settings,
+        seed: int,
+        size: int,
+        *,
+        final_rate: float | None = None,
+        noise_power: float = NOISE_POWER,
+        shrink_windows: bool = True,
+    ) -> None:
+        self.final_rate, self.shrink_windows = final_rate, shrink_windows
         self.corpus, self.settings, self.seed = corpus, settings, seed
         self.thresholds = keep_thresholds(corpus.counts, settings.subsample)
-        self.noise = noise_table(corpus.counts)
+        self.noise = noise_table(corpus.counts, noise_power)
         self.margin = MARGIN * settings.window
         work = (settings.dim + PAIR_OVERHEAD) * (settings.window + 1) * (settings.negatives + 1)
         self.size = max(1, min(size, MAX_WORK // work))
-        weights = corpus.counts**NOISE_POWER
+        weights = noise_weights(corpus.counts, noise_power)
         repeats = settings.negatives * weights / weights.sum()
         self.first_rate = settings.learning_rate * min(1, MAX_REPEATS / float(repeats.max()))
         self.pulls = self._pulls(repeats)
@@ -71,8 +86,7 @@ class Blocks:
         epoch_key = int(random.integers(1 << 62))
         keys = random.integers(1 << 62, size=(len(starts), 2))
         for n, start in enumerate(map(int, starts)):
-            done = (epoch + n / len(starts)) / self.settings.epochs
-            rate = self.first_rate * max(1 - done, MIN_RATE_FRACTION)
+            rate = self._rate((epoch + n / len(starts)) / self.settings.epochs)
             stop = min(start + self.size, self.corpus.length)
             yield Block(start, stop, rate, epoch_key, *keys[n].tolist())
 
@@ -85,13 +99,21 @@ class Blocks:
         spans = np.empty((last - first, 3), np.int32)
         targets = np.empty((last - first, 1 + self.settings.negatives), np.int32)
         windows = Windows(words, spans, targets)
-        count = place_windows(windows, first, last, self.settings.window, block.window_key)
+        count = place_windows(
+            windows, first, last, self.settings.window, block.window_key, self.shrink_windows
+        )
         draw_negatives(targets[:count], self.noise, block.noise_key, max_draws)
         return Windows(words, spans[:count], targets[:count])
 
     def kept_tokens(self, length: int) -> Floats:
         """Each word's expected tokens in one subsampled block of a stream of `length` entries."""
         return expected_kept(self.corpus.counts, self.settings.subsample) * (self.size / length)
+
+    def _rate(self, done: float) -> float:
+        """The learning rate after the fraction `done` of the run."""
+        if self.final_rate is None:
+            return self.first_rate * max(1 - done, MIN_RATE_FRACTION)
+        return self.first_rate * (1 - done + done * self.final_rate / self.settings.learning_rate)
 
     def _pulls(self, repeats: Floats) -> Floats:
         """Each row's pull: its visits in one block times the curvature, at a learning rate of 1.

@@ -32,7 +32,6 @@ class Learner(ABC):
         self.outputs = self.outputs_and_spares[:words]
         _randomise(self.inputs, settings.dim, seed)
 
-    @abstractmethod
     def train(
         self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
     ) -> StepResult:
@@ -40,12 +39,13 @@ class Learner(ABC):
 
         `outputs` are the weights, or copies of the rows that the windows' targets name.
         """
+        return self.train_on_copies(worker, block, windows, lambda _: inputs, outputs)
 
+    @abstractmethod
     def train_on_copies(
         self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
     ) -> StepResult:
         """Like `train`, on the private copies of input rows that `gather` makes."""
-        return self.train(worker, block, windows, gather(windows.words), outputs)
 
     def max_inputs(self, words: int) -> int:
         """How many input rows this many words can need."""
@@ -57,18 +57,24 @@ class Learner(ABC):
 
 
 class WordLearner(Learner):
-    """A learner with one input row for each word, as in skip-gram and CBOW."""
+    """A learner with one input row for each word, as in skip-gram and CBOW.
+
+    `scales` is the fraction of its steps that each word takes: 0 freezes it.
+    """
 
     def __init__(
         self, kernel_for: KernelFactory, words: int, settings: Settings, seed: int, threads: int
     ) -> None:
         super().__init__(words, words, settings, seed, threads)
         self._train = kernel_for(*tiling(settings.dim))
+        self.scales = np.ones(words, np.float32)
 
-    def train(
-        self, worker: int, block: Block, windows: Windows, inputs: Floats, outputs: Floats
+    def train_on_copies(
+        self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
     ) -> StepResult:
-        loss, examples = self._train(inputs, outputs, windows, block.rate, self._scratch[worker])
+        scales, scratch = self.scales.take(windows.words), self._scratch[worker]
+        inputs = gather(windows.words)
+        loss, examples = self._train(inputs, outputs, windows, scales, block.rate, scratch)
         return StepResult(block.stop - block.start, loss, examples)
 
 
