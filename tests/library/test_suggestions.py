@@ -24,6 +24,7 @@ def model_of(folder, words, counts=None):
         ("run-v walk-v cat-n", "Run", "a tag", ["run-v"]),
         ("/c/en/cat /c/fr/cat /c/en/bobcat", "Cat", "a prefix", ["/c/en/cat", "/c/fr/cat"]),
         ("/c/en/ice_cream /c/en/a", "ice cream", "a prefix", ["/c/en/ice_cream"]),
+        ("/c/en/cat/n /c/en/dog /c/en/cow", "cat", "a tag", ["/c/en/cat/n"]),
         ("en:cat en:dog", "cat", "a prefix", ["en:cat"]),
         ("truck driver car", "truck driver", "use search", ["truck", "driver"]),
         ("bank_account river money km/h", "bank", "commoner", []),

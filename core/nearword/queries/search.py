@@ -1,7 +1,7 @@
 """Search: the words nearest to a sum of words, texts and vectors."""
 
 import numbers
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ def search(
     """
     check_at_least("k", k, 1)
     space, segmenter = model.space, Segmenter(model.space)
-    positive, negative = _listed(positive), _listed(negative)
+    positive, negative = _listed(positive, "positive"), _listed(negative, "negative")
     if not (positive or negative):
         raise InvalidRequest("Give a word, a text or a vector to search for.", "positive")
     if (
@@ -89,8 +89,12 @@ def search(
     )
 
 
-def _listed(items: Iterable[Item] | Item) -> list[Item]:
+def _listed(items: Iterable[Item] | Item, param: str) -> list[Item]:
     """The items as a list, where one alone is a list of one."""
+    if isinstance(items, Mapping):
+        raise InvalidRequest(
+            f"{param} takes no weights. Give a list, or a weighted sum's vector.", param
+        )
     listed: list[Any] = [items] if isinstance(items, str) else list(items)
     return [listed] if listed and isinstance(listed[0], numbers.Real) else listed
 
@@ -98,7 +102,10 @@ def _listed(items: Iterable[Item] | Item) -> list[Item]:
 def _item_vector(model: LoadedModel, segmenter: Segmenter, item: Item, param: str) -> TextVector:
     if isinstance(item, str):
         return known_text_vector(model, segmenter, item, param)
-    vector = np.array(list(item), np.float64)
+    try:
+        vector = np.array(list(item), np.float64)
+    except (TypeError, ValueError):  # An iterator's items have not been checked.
+        raise InvalidRequest(f"An item of {param} is neither a text nor a vector.", param) from None
     if vector.shape != (model.space.dim,):
         raise InvalidRequest(
             f"A vector in {param} has {vector.size:,} numbers, and this model's have "

@@ -115,7 +115,8 @@ class Space:
         """A word's row, or None. It is tried as typed, then case-folded, then as a phrase."""
         row = self.vocabulary.find(word)
         if row is None:
-            rows = map(self.vocabulary.find, self._respellings(word))
+            others = [other for other in dict.fromkeys(self._respellings(word)) if other != word]
+            rows = map(self.vocabulary.find, others)
             return next((row for row in rows if row is not None), None)
         return row
 

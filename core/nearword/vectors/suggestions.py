@@ -27,7 +27,7 @@ COMMON_POOL = 20_000
 # The form of the keys is judged from this many of the commonest, and as many from all over.
 SAMPLE = 1_000
 MOST_PREFIXES, MOST_TAGS = 100, 20
-PATH_PREFIX = regex.compile(r".*[/:](?=.)")
+PATH_SEPARATOR = regex.compile("[/:]")
 TAG_SEPARATORS = "_|/#%.:-"
 
 USE_SEARCH = "use search (`nearword search`, POST /v1/search)"
@@ -59,17 +59,15 @@ class Suggester:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        # One edit keeps the first letter or the last, and the length to within one.
-        rows = {
-            row
-            for length in range(len(word) - 1, len(word) + 2)
-            for key in ((length, word[0], ""), (length, "", word[-1]))
-            for _, _, row in process.extract(
-                word, self._by_shape.get(key, {}), scorer=OSA.distance, score_cutoff=1, limit=None
-            )
-            if counts[row] >= TIMES_COMMONER * max(count, 1)
-        }
-        return [self._vocabulary[row] for row in sorted(rows)[:MOST_SUGGESTIONS]]
+        groups = self._by_shape
+        pool = [
+            *groups.get((len(word), word[0], ""), ()),
+            *groups.get((len(word), "", word[-1]), ()),
+        ]
+        matches = process.extract(word, pool, scorer=OSA.distance, score_cutoff=1, limit=None)
+        near = {spelling for spelling, _, _ in matches}
+        rows = [row for row in self._rows(near) if counts[row] >= TIMES_COMMONER * max(count, 1)]
+        return [self._vocabulary[row] for row in rows[:MOST_SUGGESTIONS]]
 
     def _decorated(self, word: str) -> tuple[str, list[str]] | None:
         """The word as keys such as `bank_NOUN` and `/c/en/cat` have it."""
@@ -81,7 +79,7 @@ class Suggester:
             return "The model stores it with a prefix.", found
         # The word may have been given a tag that it does not have here.
         stems = [word.rpartition(separator)[0] for separator in self._tag_separators]
-        if found := self._tagged([*spellings, *filter(None, stems), *keys[:MOST_PREFIXES]]):
+        if found := self._tagged([*spellings, *filter(None, stems), *keys]):
             return "The model stores it with a tag.", found
         return None
 
@@ -90,11 +88,15 @@ class Suggester:
 
         Where few keys have tags, only its capitals tell a tag from the last word of a phrase.
         """
-        tagged = set()
+        tagged, stems = set(), filter(self._vocabulary.has_prefix, stems)
         for start in (stem + separator for stem in stems for separator in TAG_SEPARATORS):
             for row in self._vocabulary.first_with_prefix(start, SAMPLE):
                 tag = self._vocabulary[row][len(start) :]
-                is_tag = start[-1] in self._tag_separators or tag.isupper()
+                is_tag = (
+                    start[-1] in self._tag_separators
+                    or tag.isupper()
+                    or start[0] == start[-1] == "/"
+                )
                 if is_tag and tag and JOINER not in tag:
                     tagged.add(row)
         return [self._vocabulary[row] for row in sorted(tagged)]
@@ -126,8 +128,10 @@ class Suggester:
 
     def _stored(self, spellings: Iterable[str]) -> list[str]:
         """Those of the spellings that are stored, the commonest first."""
-        rows = {row for row in map(self._vocabulary.find, spellings) if row is not None}
-        return [self._vocabulary[row] for row in sorted(rows)]
+        return [self._vocabulary[row] for row in self._rows(spellings)]
+
+    def _rows(self, spellings: Iterable[str]) -> list[int]:
+        return sorted({row for row in map(self._vocabulary.find, spellings) if row is not None})
 
     def _similar_spellings(self, word: str) -> list[str]:
         """Known words within a few edits, the closest and then the commonest first."""
@@ -150,11 +154,16 @@ class Suggester:
         return [word.lower() for word in self._vocabulary.first(SPELLING_POOL)]
 
     @cached_property
-    def _by_shape(self) -> dict[tuple[int, str, str], dict[int, str]]:
-        """The commonest words by row, grouped by their length and their first or last letter."""
-        groups: dict[tuple[int, str, str], dict[int, str]] = defaultdict(dict)
-        for row, word in enumerate(self._vocabulary.first(COMMON_POOL)):
-            groups[len(word), word[:1], ""][row] = groups[len(word), "", word[-1:]][row] = word
+    def _by_shape(self) -> dict[tuple[int, str, str], list[str]]:
+        """For a length and a first or last letter, the common words that may be an edit away.
+
+        One edit keeps the first letter or the last, and the length to within one.
+        """
+        groups = defaultdict(list)
+        for word in self._vocabulary.first(COMMON_POOL):
+            for length in range(len(word) - 1, len(word) + 2):
+                groups[length, word[:1], ""].append(word)
+                groups[length, "", word[-1:]].append(word)
         return dict(groups)
 
     @cached_property
@@ -166,7 +175,11 @@ class Suggester:
     @cached_property
     def _prefixes(self) -> list[str]:
         """The paths, such as `/c/en/`, that keys begin with. A lone `km/` in `km/h` is none."""
-        found = Counter(match[0] for match in map(PATH_PREFIX.match, self._sample) if match)
+        found = Counter(
+            key[: match.end()]
+            for key in self._sample
+            for match in PATH_SEPARATOR.finditer(key, 0, LONGEST_MISSPELLING)
+        )
         common = found.most_common(MOST_PREFIXES)
         return [prefix for prefix, keys in common if keys > 1 or prefix.startswith("/")]
 
