@@ -5,6 +5,7 @@ from contextlib import ExitStack, asynccontextmanager, closing
 from functools import cache, partial
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
@@ -56,6 +57,9 @@ def create_app(
     for module in ROUTE_MODULES:
         app.router.routes.extend(module.router.routes)
     check_parameters_of(app.routes)
+    for route in app.routes:
+        if isinstance(route, APIRoute):
+            route.operation_id = route.name  # A generated client's method takes this name.
     app.user_middleware = _middleware(app, settings)
     handle_errors(app)
     generate = app.openapi

@@ -25,8 +25,11 @@ COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Make a model": [serve.demo, train.train, train.tokenize, train.fetch, model_files.import_],
     "Query words": [
         queries.neighbors,
+        queries.search,
         queries.analogy,
         queries.similarity,
+        queries.set_similarity,
+        queries.odd_one_out,
         queries.synonyms,
         queries.evidence,
         queries.contexts,
