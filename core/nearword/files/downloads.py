@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 from nearword.files.source import naming
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidFile, WriteRefused, check_choice
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 
 GENSIM = "https://raw.githubusercontent.com/piskvorky/gensim/4.4.0/gensim/test/test_data"
 FARUQUI = (
@@ -118,7 +119,7 @@ def fetched_files(name: str) -> list[Path]:
 
 
 @type_checked
-def fetch(name: str, *, progress: Progress = silent) -> Path:
+def fetch(name: str, *, progress: Progress = in_notebook) -> Path:
     """Download a data set unless it is in the cache, and return its file or folder."""
     downloads, folder = _downloads(name), data_folder()
     for download in downloads:

@@ -22,7 +22,8 @@ from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_at_least
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.stats.cluster_tests import ClusterTest, cluster_test, sequential_p_value
 from nearword.stats.permutation import benjamini_hochberg
@@ -100,7 +101,7 @@ def differences(
     transform: Transform | None = None,
     min_count: int = DEFAULT_MIN_COUNT,
     max_words: int = DEFAULT_MAX_WORDS,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Differences:
     """Find the words whose use depends on the first column of `on`, given any others.
 

@@ -34,7 +34,8 @@ from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
@@ -121,7 +122,7 @@ def debias(
     benchmarks: Sequence[StrPath] = (),
     index: str = "auto",
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Debiased:
     """Write a model of unit vectors in which only `specific` and equalised words keep the axis.
 

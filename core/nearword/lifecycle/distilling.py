@@ -15,7 +15,8 @@ from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 
 DEFAULT_LAYER = 1
@@ -38,7 +39,7 @@ def distil(
     limit: int | None = None,
     index: str = "auto",
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Model:
     """Write a model with `vocabulary`'s words, or its `limit` commonest, and their counts.
 

@@ -17,7 +17,8 @@ from nearword.queries.filters import rank_limit
 from nearword.queries.synonyms import SynonymOptions, synonyms
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, WriteRefused, check_choice
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.output_file import check_new_file
 
 WRITERS = {
@@ -41,7 +42,7 @@ def export(
     *,
     format: str,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
     **options: Unpack[SynonymOptions],
 ) -> list[Path]:
     """Write a model in another tool's format, and return the files written.

@@ -18,7 +18,8 @@ from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_choice
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.temporary import temporary_model_directory
@@ -34,7 +35,7 @@ def from_vectors(
     counts: Iterable[int] | None = None,
     index: str = "auto",
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Model:
     """Make a model of a matrix that has a row for each word. Without `out` it is temporary.
 
@@ -56,7 +57,7 @@ def from_gensim(
     *,
     index: str = "auto",
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Model:
     """Make a model of gensim's `KeyedVectors`, or of those of a model such as `Word2Vec`."""
     kv = getattr(kv, "wv", kv)

@@ -28,7 +28,8 @@ from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.subwords import PART as SUBWORDS
@@ -45,7 +46,7 @@ def import_vectors(
     encoding: str = "utf-8",
     index: str = "auto",
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Model:
     """Make a model at `out` from a vector file, whose format is detected from its content.
 

@@ -13,7 +13,8 @@ from nearword.parts.kinds import KINDS, PartKind, Policy, kind_of
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import DamagedModel
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import MANIFEST, Manifest, read_manifest
@@ -50,7 +51,7 @@ class Verification(Tabular):
 
 @type_checked
 def verify(
-    directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = silent
+    directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = in_notebook
 ) -> Verification:
     """Check every byte of a model directory. An unreadable manifest raises `DamagedModel`.
 

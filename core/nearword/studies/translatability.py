@@ -14,7 +14,8 @@ from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
 
@@ -99,7 +100,7 @@ def translatability(
     *,
     k: int = 100,
     word: str | None = None,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> Translatability:
     """Score each pair, of a word of `a` and its translation in `b`, by its `k` nearest pairs."""
     check_at_least("k", k, MIN_NEIGHBORS)

@@ -14,7 +14,8 @@ from nearword.parts.classifiers import SENTIMENT
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest, WriteRefused
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model
@@ -108,7 +109,7 @@ def train_classifier(
     learning_rate: float | None = None,
     seed: int = 1,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> TrainedClassifier:
     """Teach the model in `directory` the labels of a table, or of the treebank's folder or zip.
 

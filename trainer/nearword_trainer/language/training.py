@@ -24,7 +24,8 @@ from nearword.runtime.errors import (
     check_at_least,
     check_choice,
 )
-from nearword.runtime.progress import Progress, Step, silent
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.writer import amended_model
 from nearword.text.tokenizer import Tokenizer
@@ -93,7 +94,7 @@ def train_lm(
     threads: int | None = None,
     seed: int = 1,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
 ) -> TrainedLanguageModel:
     """Train an LSTM language model on `data`'s lines, and add it to the model in `directory`."""
     stopwatch, name = Stopwatch(), unit if name is None else name

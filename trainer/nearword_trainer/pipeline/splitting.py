@@ -16,7 +16,8 @@ from nearword.files.in_memory import Data
 from nearword.parts.placebos import PART as PLACEBOS
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import check_at_least
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
 from nearword.store.temporary import temporary_model_directory
@@ -42,7 +43,7 @@ def train_split(
     split_by: str | Sequence[str],
     period: int | None = None,
     placebos: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
     **options: Unpack[Options],
 ) -> dict[str, Model]:
     """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them.

@@ -15,7 +15,8 @@ from nearword.classifiers.classifier import PREFIX as CLASSIFIER
 from nearword.files.in_memory import Data
 from nearword.parts.publishing import Publication, publishing, put_vectors
 from nearword.runtime.arguments import type_checked
-from nearword.runtime.progress import Progress, silent
+from nearword.runtime.progress import Progress
+from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import checkpoints
@@ -37,7 +38,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     *,
     texts: Iterable[Any] | None = None,
-    progress: Progress = silent,
+    progress: Progress = in_notebook,
     **options: Unpack[Options],
 ) -> Model:
     """Learn vectors and publish them at `out`. Options are the command's flags.
