@@ -26,7 +26,9 @@ def examples():
 
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory, examples):
-    return make_encoder(review_model(tmp_path_factory.mktemp("m") / "m").space, examples)
+    return make_encoder(
+        review_model(tmp_path_factory.mktemp("m") / "m").space, [e.terms for e in examples]
+    )
 
 
 @given(st.lists(st.integers(0, 500)))
@@ -83,7 +85,10 @@ def test_the_linear_model_agrees_with_scikit_learn(encoder, examples, monkeypatc
         encoder.encode(e.terms for e in examples),
         np.array([e.label for e in examples]),
     )
-    linear = fitting.fit_linear(TrainingSet(texts, targets, len(encoder.terms), 4), lambda: 0)
+    linear = fitting.fit_linear(
+        TrainingSet(texts, targets, np.zeros(len(targets)), np.zeros(4), len(encoder.terms)),
+        lambda: 0,
+    )
 
     counter = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\S+")
     theirs = counter.fit_transform(" ".join(e.terms) for e in examples).toarray()

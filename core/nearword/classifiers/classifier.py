@@ -7,9 +7,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from nearword.classifiers.encoding import EncodedTexts, TermEncoder, TermTokenizer
-from nearword.classifiers.linear import LinearModel
+from nearword.classifiers.familiarity import Familiarity
+from nearword.classifiers.linear import LinearModel, topics_of
 from nearword.classifiers.recurrent import BiLstmEnsemble
-from nearword.runtime.arrays import Floats
+from nearword.runtime.arrays import Array, Floats
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import check_limit
 from nearword.store.draft import Content
 from nearword.store.manifest import Manifest
 from nearword.store.snapshot import Snapshot
@@ -23,10 +26,14 @@ Item = tuple[str, ...]
 
 
 class Predictions(NamedTuple):
-    """A classifier's output: each text's log-probabilities, and the share of its words known."""
+    """A classifier's output: each text's log-probabilities, and the share of its words known.
+
+    `unfamiliar` marks the texts that are unlike the training texts, as far as that is known.
+    """
 
     log_probs: Floats
     coverage: Floats
+    unfamiliar: Array
 
 
 class Calibration(NamedTuple):
@@ -42,7 +49,7 @@ class Calibration(NamedTuple):
         """Calibrate logits shaped [component, text, label]. With no known word, all labels tie."""
         log_probs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
         log_probs[coverage == 0] = -np.log(log_probs.shape[1])
-        return Predictions(log_probs, coverage)
+        return Predictions(log_probs, coverage, np.zeros(len(coverage), bool))
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,7 @@ class WordVectorClassifier:
     recurrent: BiLstmEnsemble
     linear: LinearModel
     calibration: Calibration
+    familiarity: Familiarity | None = None
 
     @classmethod
     def open(cls, snapshot: Snapshot, space: Space, name: str) -> "WordVectorClassifier":
@@ -74,8 +82,9 @@ class WordVectorClassifier:
                 BiLstmEnsemble(*arrays(*BiLstmEnsemble._fields)),
                 LinearModel(*arrays(*LinearModel._fields)),
                 Calibration(*arrays(*Calibration._fields)),
+                Familiarity.stored(snapshot, part),
             )
-            probe, _ = classifier.predict_terms([list(terms)[-2:]])
+            probe = classifier.predict_terms([list(terms)[-2:]]).log_probs
             if probe.shape[1] != len(meta["labels"]) or not np.isfinite(probe).all():
                 raise ValueError("no probability for each label")
         except (ValueError, LookupError, TypeError) as error:
@@ -92,18 +101,31 @@ class WordVectorClassifier:
             **self.recurrent._asdict(),
             **self.linear._asdict(),
             **self.calibration._asdict(),
+            **(self.familiarity._asdict() if self.familiarity else {}),
         }
 
     def predict_terms(self, texts: Iterable[Sequence[str]]) -> Predictions:
         """Classify texts that are already split into terms."""
         encoded = self.encoder.encode(texts)
         logits = component_logits(self.recurrent, self.linear, encoded)
-        return self.calibration.apply(logits, encoded.coverage)
+        predictions = self.calibration.apply(logits, encoded.coverage)
+        if self.familiarity is None:
+            return predictions
+        return predictions._replace(unfamiliar=self.familiarity.is_unfamiliar(topics_of(encoded)))
 
     def predict_items(self, items: Sequence[Item]) -> Predictions:
         """Classify texts as they were typed."""
         tokenizer = self._tokenizer()
         return self.predict_terms(tokenizer.read(text) for (text,) in items)
+
+    def check_size(self, items: Sequence[Item], limit: int) -> None:
+        """Refuse texts of more than `limit` words and marks in all."""
+        if sum(len(text) for (text,) in items) > limit:
+            tokenizer, count = self._tokenizer(), 0
+            for (text,) in items:
+                check_cancelled()
+                count += tokenizer.count(text, limit + 1 - count)
+                check_limit("texts", count, limit, "or more words and marks in all")
 
     def words(self, item: Item) -> list[str]:
         """The words and marks that an explanation leaves out in turn."""

@@ -6,11 +6,13 @@ treebank's spelling of it (`ca n't`, `-LRB-`) give the same terms.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import regex
 
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 from nearword.text.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
 from nearword.vectors.space import Space
 
@@ -50,6 +52,10 @@ class TermTokenizer:
     def tokens(self, text: str) -> list[str]:
         """The words and marks of a text, as typed."""
         return [match[0] for match in self._rule.finditer(INVISIBLE.sub("", text))]
+
+    def count(self, text: str, most: int) -> int:
+        """The number of words and marks, or `most` if there are more."""
+        return sum(1 for _ in islice(self._rule.finditer(INVISIBLE.sub("", text)), most))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """The character offsets of the words and marks."""
@@ -105,6 +111,7 @@ class TermEncoder:
         ids: list[int] = []
         lengths = []
         for terms in texts:
+            check_cancelled()
             ids += map(table.__getitem__, zip(terms, covering(terms), strict=True))
             lengths.append(len(terms))
         term_ids, rows, is_word = np.array(table.entries, np.int64).T

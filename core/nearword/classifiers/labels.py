@@ -1,10 +1,12 @@
 """Sentiment scales of labels, and decisions from a classifier's log-probabilities."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.arrays import Array, Floats, Ints
 
 FIVE_GRADES = ("very negative", "negative", "neutral", "positive", "very positive")
 # Labels that run from negative to positive. The middle one of an odd number is neutral.
@@ -20,6 +22,11 @@ SCALES = (
     ("0", "1", "2", "3", "4"),
     ("1", "2", "3", "4", "5"),
 )
+READINGS = ("negative", "neutral", "positive")
+# Numbers may as well mean spam or priority, so only a name like these makes them sentiment.
+SENTIMENT_NAME = re.compile(r"sentiment|polarity|(?<![a-z])(star|rating|review)s?(?![a-z])", re.I)
+# An answer is unsure unless it is this many times as likely as the next best.
+SURE_ODDS = 2
 
 
 def find_scale(labels: Sequence[str]) -> Sequence[str] | None:
@@ -34,6 +41,39 @@ def polarity(labels: Sequence[str]) -> Ints | None:
     if scale is None:
         return None
     return np.sign([2 * scale.index(label.casefold()) + 1 - len(scale) for label in labels])
+
+
+def is_sentiment(labels: Sequence[str], *names: str | None) -> bool:
+    """Whether labels are grades of sentiment, given the names of their classifier and column."""
+    scale = find_scale(labels)
+    if scale is None or not scale[-1].isdigit():
+        return scale is not None
+    return any(SENTIMENT_NAME.search(name or "") for name in names)
+
+
+def stored_polarity(name: str, meta: Mapping[str, Any]) -> Ints | None:
+    """The signs of a stored classifier's labels, or None unless they are sentiment."""
+    labels, column = meta["labels"], meta.get("data", {}).get("label_column")
+    return polarity(labels) if meta.get("sentiment", is_sentiment(labels, name, column)) else None
+
+
+def side_probabilities(log_probs: Floats, sides: Ints) -> Floats:
+    """Each text's probability of each of `READINGS`."""
+    return np.exp(log_probs) @ (sides[:, None] == np.arange(-1, 2))
+
+
+def readings(log_probs: Floats, sides: Ints) -> list[str]:
+    """Each text's likeliest side. Where negative and positive tie, it is neutral."""
+    summed = side_probabilities(log_probs, sides)
+    tied = np.isclose(summed[:, 0], summed[:, 2], rtol=1e-9, atol=0)
+    return [READINGS[side] for side in np.where(tied, 1, summed.argmax(axis=1))]
+
+
+def is_unsure(log_probs: Floats, sides: Ints | None) -> Array:
+    """Whether each text's likeliest side, or else label, has a close rival."""
+    chances = np.exp(log_probs) if sides is None else side_probabilities(log_probs, sides)
+    *_, second, best = np.sort(chances, axis=1).T
+    return best < SURE_ODDS * second
 
 
 def log_odds(log_probs: Floats, sides: Ints) -> Floats:

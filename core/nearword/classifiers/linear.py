@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearword.classifiers.encoding import UNKNOWN, EncodedTexts
+from nearword.classifiers.familiarity import Topics
 from nearword.runtime.arrays import Floats, Ints
 
 Sparse = Any
@@ -53,6 +54,15 @@ def pooling_matrix(texts: EncodedTexts) -> Sparse:
     matrix = _counts(texts.text_index, texts.ids, (len(texts), len(texts.term_ids)))
     matrix.data = 1 + np.log(matrix.data)
     return _normalise_rows(matrix)
+
+
+def topics_of(texts: EncodedTexts) -> Topics:
+    """Each text's mean vector, over the terms that have one."""
+    has_vector = texts.vectors.any(axis=1)[texts.ids]
+    shape = len(texts), len(texts.term_ids)
+    matrix = _counts(texts.text_index[has_vector], texts.ids[has_vector], shape)
+    counts = matrix.sum(axis=1)
+    return Topics(matrix @ texts.vectors / np.maximum(counts, 1)[:, None], counts)
 
 
 def _normalise_rows(matrix: Sparse) -> Sparse:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearword.classifiers.encoding import EncodedTexts
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 
 # A longer text is read in equal chunks, side by side, and their scores are averaged.
 MAX_CHUNK_LENGTH = 64
@@ -65,6 +66,7 @@ class BiLstmEnsemble(NamedTuple):
         weights = chunks.lengths / texts.lengths[chunks.texts]
         logits = np.zeros((len(texts), self.output.shape[-1]))
         for batch, positions in chunks.batches(np.arange(len(weights)), BATCH_TERMS):
+            check_cancelled()
             scores = self._max_pooled(embedded[:, texts.ids[positions]]) @ self.output
             mean = (scores + self.output_bias[:, None]).mean(axis=0)
             np.add.at(logits, chunks.texts[batch], mean * weights[batch, None])

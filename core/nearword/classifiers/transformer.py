@@ -7,15 +7,18 @@ import numpy as np
 
 from nearword.classifiers.classifier import PREFIX, Calibration, Item, Predictions
 from nearword.classifiers.encoding import TermTokenizer
+from nearword.classifiers.familiarity import Familiarity, Topics
+from nearword.classifiers.hosting import host
 from nearword.runtime.arrays import Floats
-from nearword.runtime.child_process import Remote
 from nearword.runtime.errors import check_limit
 from nearword.store.snapshot import Snapshot
 from nearword.text.tokenizer import Tokenizer
 
 TRANSFORMER = "transformer"
-ROLES = ("config", "tokenizer", "weights")
-FACTORY = "nearword.neural.classifier:open_stored"
+# The key in a part's `meta` that says that its encoder answers with 8-bit weights.
+QUANTIZED = "quantized"
+FACTORY = "nearword.neural.classifier:SequenceClassifier.open"
+QUANTIZED_FACTORY = "nearword.neural.classifier:open_quantized"
 MAX_EXPLAINED_CHARACTERS = 4_000
 
 
@@ -29,21 +32,29 @@ class TransformerClassifier:
 
     def __init__(self, snapshot: Snapshot, name: str) -> None:
         part = PREFIX + name
-        meta, files = snapshot.meta(part), snapshot.manifest.parts[part].files
+        meta = snapshot.meta(part)
         self._snapshot, self._name = snapshot, name
         self._calibration = Calibration(*(snapshot.array(part, r) for r in Calibration._fields))
         mix, offset = self._calibration
-        self._check(files.keys() >= {*ROLES} and (mix.shape, offset.ndim) == ((1,), 1))
+        self._check((mix.shape, offset.ndim) == ((1,), 1))
         self._check(len(offset) == len(meta["labels"]) and np.isfinite([*mix, *offset]).all())
-        paths = {role: str(snapshot.directory.absolute() / files[role].name) for role in ROLES}
-        segment_ids = bool(meta.get("segment_ids"))
-        self.remote = Remote(FACTORY, paths, segment_ids, purpose=f"The classifier {name!r}")
+        self._familiarity = Familiarity.stored(snapshot, part)
+        self.remote = host(snapshot, part, QUANTIZED_FACTORY if meta.get(QUANTIZED) else FACTORY)
 
     def predict_items(self, items: Sequence[Item]) -> Predictions:
         logits, coverage = self.remote.call("predict", list(items))
         logits[coverage == 0] = 0  # A model may make NaN of an empty text.
         self._check(logits.shape[1] == len(self._calibration.offset) and np.isfinite(logits).all())
-        return self._calibration.apply(logits[None], coverage)
+        predictions = self._calibration.apply(logits[None], coverage)
+        if self._familiarity is None:
+            return predictions
+        topics = Topics(*self.remote.call("topics", list(items)))
+        self._check(self._familiarity.whitening.shape == topics.means.shape[1:] * 2)
+        return predictions._replace(unfamiliar=self._familiarity.is_unfamiliar(topics))
+
+    def check_size(self, items: Sequence[Item], limit: int) -> None:
+        count = self.remote.call("count_pieces", list(items))
+        check_limit("texts", count, limit, "word pieces in all")
 
     def words(self, item: Item) -> list[str]:
         check_limit("texts", sum(map(len, item)), MAX_EXPLAINED_CHARACTERS, "characters to explain")

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import regex
+
 from nearword.contextual.encoder import RemoteEncoder
 from nearword.queries.passages import MARGIN
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.tabular import Tabular
-from nearword.text.spans import check_unicode, spans_of
+from nearword.text.spans import WORD_BOUNDARY, check_unicode, spans_of
 from nearword.vectors.space import normalised
 
 # The answer grows with the square of this.
+ELLIPSIS = "…"
+SPACE, BOUNDARY = regex.compile(r"\s"), regex.compile(WORD_BOUNDARY, regex.VERSION1)
 MAX_USES = 256
 
 
@@ -87,4 +91,16 @@ def similarity(
 
 
 def _excerpt(sentence: str, start: int, end: int) -> tuple[str, str, str]:
-    return sentence[max(0, start - MARGIN) : start], sentence[start:end], sentence[end:][:MARGIN]
+    """What comes before a use, the use, and what follows. An ellipsis marks a cut."""
+    before, after = sentence[max(0, start - MARGIN) : start], sentence[end : end + MARGIN]
+    if start > MARGIN:
+        before = ELLIPSIS + before[(_word_edges(before) or [1])[0] :].lstrip()
+    if end + MARGIN < len(sentence):
+        after = after[: (_word_edges(after) or [MARGIN - 1])[-1]].rstrip() + ELLIPSIS
+    return before, sentence[start:end], after
+
+
+def _word_edges(text: str) -> list[int]:
+    """Where a text can be cut: at its inner spaces, or in a script without any, between words."""
+    edges = SPACE.finditer(text) if SPACE.search(text.strip()) else BOUNDARY.finditer(text)
+    return [edge.start() for edge in edges if 0 < edge.start() < len(text)]

@@ -4,10 +4,11 @@ import math
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nearword.language.labels import label_of, labels_of
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least
@@ -36,12 +37,14 @@ class LanguageModelAnswer:
 class TokenSurprisal:
     """One token and its surprisal, which is -log2 P(token | those before).
 
-    A token not `known` is scored as `<unk>`.
+    A token not `known` is scored as `<unk>`. `token` may be blank, or empty where a piece is only
+    part of a character, so show `label`.
     """
 
     token: str
     surprisal: float
     known: bool
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,11 @@ class Surprisals(LanguageModelAnswer, Tabular, by="text"):
 
 @dataclass(frozen=True)
 class NextToken:
-    """A token that may come next, and its probability."""
+    """A token that may come next, and its probability. `label` is never blank."""
 
     token: str
     probability: float
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,8 @@ class LanguageModel(ABC):
     @type_checked
     def lm_score(self, texts: Sequence[str]) -> Surprisals:
         """Each token's surprisal in bits, and the perplexity."""
-        results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in self._score(texts)]
+        scored = map(self._labelled, self._score(texts))
+        results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in scored]
         overall = _perplexity([token for result in results for token in result.tokens])
         return Surprisals(*self._identity, overall, results)
 
@@ -112,7 +117,9 @@ class LanguageModel(ABC):
     def lm_next(self, text: str = "", k: int = 10) -> NextTokens:
         """The `k` tokens that are likeliest to follow `text`."""
         check_at_least("k", k, 1)
-        return NextTokens(*self._identity, *self._next(text, k))
+        tokens, unknown = self._next(text, k)
+        labelled = [replace(token, label=label_of(token.token)) for token in tokens]
+        return NextTokens(*self._identity, labelled, unknown)
 
     @type_checked
     def lm_generate(
@@ -134,6 +141,11 @@ class LanguageModel(ABC):
         check_at_least("seed", seed, 0)
         continuation, tokens = self._generate(text, max_tokens, temperature, seed)
         return Generated(*self._identity, continuation, tokens, len(tokens) < max_tokens, seed)
+
+    def _labelled(self, scored: list[TokenSurprisal]) -> list[TokenSurprisal]:
+        (_, unit, _), tokens = self._identity, [each.token for each in scored]
+        labels = map(label_of, tokens) if unit == "word" else labels_of(tokens)
+        return [replace(each, label=label) for each, label in zip(scored, labels, strict=True)]
 
     @abstractmethod
     def _score(self, texts: Sequence[str]) -> list[list[TokenSurprisal]]: ...

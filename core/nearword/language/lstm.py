@@ -10,6 +10,7 @@ from nearword.classifiers.classifier import log_softmax
 from nearword.classifiers.recurrent import lstm_cell
 from nearword.language.tokenizer import END
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 
 BATCH_LINES, BATCH_STEPS = 256, 64
 BATCH_LOGITS = 1 << 21
@@ -44,6 +45,7 @@ class Lstm(NamedTuple):
 
     def step(self, state: LstmState, tokens: Ints) -> LstmState:
         """The state after reading one more token of each line."""
+        check_cancelled()
         gates = self.embedding[tokens] @ self.input_gates + state.hidden @ self.state_gates
         return LstmState(*lstm_cell(gates + self.gate_bias, state.cell))
 

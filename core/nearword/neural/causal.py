@@ -13,12 +13,15 @@ from nearword.files.hub import public_name
 from nearword.index.search import top_k
 from nearword.language.interface import sample_token
 from nearword.neural import pretrained
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import UnknownModel
 
 # Bounds the logits held at once, which are this many times the vocabulary.
 MAX_WINDOW = 1024
 # Pieces decoded before a new one, since the text of a piece may depend on what it follows.
 DECODING_CONTEXT = 4
+# Pieces of bytes can end inside a character several times running.
+MAX_UNDECODED = 32
 # The key-value cache, which transformers 5 renamed. A model takes it back under the same name.
 CACHE_NAMES = ("cache", "past_key_values")
 REPLACEMENT_CHARACTER = "\ufffd"
@@ -117,7 +120,7 @@ class CausalTransformer:
         for stop in range(first + 1, len(ids) + 1):
             context = ids[max(0, decoded - DECODING_CONTEXT) : decoded]
             added = self._decode_after(context, ids[decoded:stop])
-            can_wait = stop - decoded < DECODING_CONTEXT and stop < len(ids)
+            can_wait = stop - decoded < MAX_UNDECODED and stop < len(ids)
             if added.endswith(REPLACEMENT_CHARACTER) and can_wait:
                 added = ""
             else:
@@ -144,4 +147,5 @@ class CausalTransformer:
 
     @torch.inference_mode()
     def _run(self, ids: list[int], use_cache: bool = False, **settings: Any) -> Any:
+        check_cancelled()
         return self._model(torch.tensor([ids]), use_cache=use_cache, **settings)

@@ -11,6 +11,7 @@ from transformers import AutoModelForMaskedLM
 from nearword.files.hub import public_name
 from nearword.neural.pretrained import load
 from nearword.runtime.arrays import Floats, Mask
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest, MissingPart, UnknownModel, check_limit
 from nearword.text.spans import Span, window_around
 
@@ -112,6 +113,7 @@ class MaskedTransformer:
         for window, before in zip(windows, around, strict=False):
             if window.ids != last_input:
                 last_input = window.ids
+                check_cancelled()
                 logits = self._model(input_ids=torch.tensor([window.ids])).logits[0]
             probabilities = logits[window.word.start].softmax(-1)
             pieces = {self._target_id(target, before[-1:].isspace()) for target in targets}
@@ -222,6 +224,7 @@ class _HiddenStates:
 
     @torch.inference_mode()
     def _run(self, batch: list[Ids], **options: bool) -> Any:
+        check_cancelled()
         rows = [torch.tensor(ids) for ids in batch]
         return self._encoder(
             input_ids=pad_sequence(rows, True, self._padding),

@@ -18,6 +18,8 @@ from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, MissingPart
 
 SENTIMENT = "sentiment"
+# What is recorded as the path of data that had none.
+IN_MEMORY = "data in memory"
 # The recorded options of `train-classifier` that say how to read its data.
 DATA_OPTIONS = ("text_column", "label_column", "encoding")
 
@@ -31,6 +33,9 @@ class TextClassifier(Protocol):
     max_explained_words: ClassVar[int]
 
     def predict_items(self, items: Sequence[Item]) -> Predictions: ...
+
+    def check_size(self, items: Sequence[Item], limit: int) -> None:
+        """Refuse items that it reads as more than `limit` tokens, which is what takes time."""
 
     def words(self, item: Item) -> list[str]:
         """The words and marks that can be left out, as typed."""
@@ -85,9 +90,15 @@ def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
     """The advice for a lost classifier: the command that trains it again from its recorded data."""
     if meta.get("architecture") == TRANSFORMER:
         return "Add it again with `nearword train-classifier --encoder`."
-    data = meta.get("data", {})
-    command = ["nearword", "train-classifier", directory, "--data", data.get("path", "PATH")]
+    data = meta.get("data") or meta.get("unlabelled", {})
+    if IN_MEMORY in (data.get("path"), meta.get("unlabelled", {}).get("path")):
+        return f"To restore it, give its data to `train_classifier` again, with name={name!r}."
+    command = ["nearword", "train-classifier", directory]
+    if "data" in meta or not data:
+        command += ["--data", data.get("path", "PATH")]
     for option in DATA_OPTIONS:
         if data.get(option):
             command += ["--" + option.replace("_", "-"), data[option]]
+    if unlabelled := meta.get("unlabelled"):
+        command += ["--teacher", meta["teacher"]["path"], "--unlabelled", unlabelled["path"]]
     return f"To restore it, run:\n{shlex.join(map(str, [*command, '--name', name]))}"

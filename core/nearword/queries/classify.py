@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from nearword.classifiers.classifier import Item, classifiers_in
-from nearword.classifiers.labels import log_odds, polarity, predicted_labels
+from nearword.classifiers.labels import (
+    is_unsure,
+    log_odds,
+    predicted_labels,
+    readings,
+    stored_polarity,
+)
+from nearword.classifiers.markup import shown_text
 from nearword.classifiers.recurrent import sigmoid
 from nearword.parts.classifiers import (
     SENTIMENT,
@@ -22,6 +30,10 @@ from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.tabular import Tabular
 
 BATCH_SIZE = 512
+# A text of which a smaller share is known is unfamiliar, whatever that share is about.
+LEAST_COVERAGE = 0.5
+
+Tier = Literal["light", "taught", "accurate"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,10 @@ class Prediction:
     `positive` is P(positive) / P(not neutral); it is null unless the labels are grades of
     sentiment. With no known word every label is equally likely. `words` comes with `explain`,
     in the order of the text and then of its pair.
+
+    `sentiment` is the likeliest of negative, neutral and positive, each with all its grades, and is
+    null where `positive` is. `caution` is `unfamiliar` for a text unlike those trained on, or else
+    `unsure` if the answer is under twice as likely as the next best.
     """
 
     label: int
@@ -52,16 +68,23 @@ class Prediction:
     positive: float | None
     coverage: float
     words: list[WordEffect] | None = None
+    sentiment: Literal["negative", "neutral", "positive"] | None = None
+    caution: Literal["unfamiliar", "unsure"] | None = None
 
 
 @dataclass(frozen=True)
 class Classification(Tabular):
-    """A classifier's predictions, one for each text, in their order."""
+    """A classifier's predictions, one for each text, in their order.
+
+    `tier` is `light` for one over the word vectors, `taught` if a transformer also labelled texts
+    for it, and `accurate` for a transformer.
+    """
 
     classifier: str
     trained_on: str
     labels: list[str]
     predictions: list[Prediction]
+    tier: Tier = "light"
 
 
 @type_checked
@@ -96,9 +119,9 @@ def classify(
         model.opened(open_classifier, name),
         classifiers_in(model.snapshot.manifest)[name],
     )
-    items = _items(texts, text_pairs, name, needs_torch(model, name) and meta.get("pairs"))
+    items = _items(model, name, texts, text_pairs)
     labels = list(meta["labels"])
-    sides = polarity(labels)
+    sides = stored_polarity(name, meta)
     if explain:
         count = sum(len(predictor.words(item)) for item in items)
         check_limit("texts", count, predictor.max_explained_words, "words and marks to explain")
@@ -106,7 +129,12 @@ def classify(
     predictions = []
     for start in range(0, len(items), BATCH_SIZE):
         batch = items[start : start + BATCH_SIZE]
-        log_probabilities, coverage = predictor.predict_items(batch)
+        log_probabilities, coverage, unfamiliar = predictor.predict_items(batch)
+        unsure = np.where(is_unsure(log_probabilities, sides), "unsure", None)
+        cautions = np.where(unfamiliar | (coverage < LEAST_COVERAGE), "unfamiliar", unsure)
+        sentiments: list[Any] = (
+            [None] * len(batch) if sides is None else readings(log_probabilities, sides)
+        )
         positive = (
             [None] * len(batch)
             if sides is None
@@ -126,18 +154,38 @@ def classify(
                     positive=positive[at],
                     coverage=float(coverage[at]),
                     words=_effects(predictor, batch[at], towards) if explain else None,
+                    sentiment=sentiments[at],
+                    caution=cautions[at],
                 )
             )
-    return Classification(name, meta["trained_on"], labels, predictions)
+    return Classification(name, meta["trained_on"], labels, predictions, _tier(model, name))
+
+
+def check_size(
+    model: LoadedModel,
+    name: str,
+    texts: Sequence[str],
+    text_pairs: Sequence[str] | None,
+    limit: int,
+) -> None:
+    """Refuse texts that the classifier `name` reads as more than `limit` tokens."""
+    model.opened(open_classifier, name).check_size(_items(model, name, texts, text_pairs), limit)
+
+
+def _tier(model: LoadedModel, name: str) -> Tier:
+    if needs_torch(model, name):
+        return "accurate"
+    return (
+        "taught" if classifiers_in(model.snapshot.manifest)[name].get("model_labelled") else "light"
+    )
 
 
 def _items(
-    texts: Sequence[str], text_pairs: Sequence[str] | None, name: str, pairs: bool | None
+    model: LoadedModel, name: str, texts: Sequence[str], text_pairs: Sequence[str] | None
 ) -> list[Item]:
-    """The classifier's inputs: single texts or pairs, whichever it takes.
-
-    `pairs` is None for an attached transformer, which does not say what it was trained on.
-    """
+    """The classifier's inputs: single texts or pairs, whichever it takes, without markup."""
+    # None for an attached transformer, which does not say what it was trained on.
+    pairs = needs_torch(model, name) and classifiers_in(model.snapshot.manifest)[name].get("pairs")
     if text_pairs is None:
         if pairs:
             raise InvalidRequest(
@@ -145,7 +193,7 @@ def _items(
                 "text_pairs (--pair or --pair-column).",
                 "text_pairs",
             )
-        return [(text,) for text in texts]
+        return [(shown_text(text),) for text in texts]
     if pairs is False:
         raise InvalidRequest(
             f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
@@ -158,7 +206,7 @@ def _items(
             "Give one for each text.",
             "text_pairs",
         )
-    return list(zip(texts, text_pairs, strict=True))
+    return list(zip(map(shown_text, texts), map(shown_text, text_pairs), strict=True))
 
 
 def _effects(predictor: TextClassifier, item: Item, sides: Ints) -> list[WordEffect]:

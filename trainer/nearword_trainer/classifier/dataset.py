@@ -1,15 +1,22 @@
 """Labelled texts, and the record of where they came from."""
 
+import os
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 from nearword.classifiers.encoding import EncodedTexts
-from nearword.runtime.arrays import Ints
+from nearword.files.in_memory import Data, as_files
+from nearword.parts.classifiers import IN_MEMORY
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
 
 ROTTEN_TOMATOES = "rotten-tomatoes"
 ROTTEN_TOMATOES_TITLE = "Rotten Tomatoes sentences, two classes (Pang and Lee 2005)"
+UNGRADED = -1
 URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
@@ -24,9 +31,19 @@ class Example(NamedTuple):
     texts: tuple[str, ...] = ()
 
 
+class LeaningText(NamedTuple):
+    """A text with no grade, of which only the probability that it is positive is known."""
+
+    terms: tuple[str, ...]
+    positive: float
+
+
 @dataclass(frozen=True)
 class LabelledDataset:
-    """Labelled examples in their splits. `default_label` answers a text with no known word."""
+    """Labelled examples in their splits. `default_label` answers a text with no known word.
+
+    `leaning` texts are trained on too, where the labels are grades of sentiment.
+    """
 
     trained_on: str
     labels: list[str]
@@ -34,6 +51,7 @@ class LabelledDataset:
     train: list[Example]
     dev: list[Example]
     test: list[Example]
+    leaning: Sequence[LeaningText] = ()
 
     @property
     def held_out(self) -> dict[str, list[Example]]:
@@ -42,12 +60,21 @@ class LabelledDataset:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The training examples as arrays. `targets` holds each text's label."""
+    """The training examples as arrays.
+
+    `targets` holds each text's label, or UNGRADED for one with only a probability in `positive`.
+    `sides` holds each label's sign.
+    """
 
     texts: EncodedTexts
     targets: Ints
+    positive: Floats
+    sides: Ints
     term_count: int
-    label_count: int
+
+    @property
+    def label_count(self) -> int:
+        return len(self.sides)
 
 
 @dataclass(frozen=True)
@@ -68,10 +95,51 @@ class DataSource:
     @property
     def local(self) -> bool:
         """Whether it can be read again unasked, as a URL or a pipe cannot."""
-        return not (self.path == "-" or "://" in self.path or self.path.startswith("/dev/"))
+        return not (
+            self.path in ("-", IN_MEMORY) or "://" in self.path or self.path.startswith("/dev/")
+        )
+
+    @property
+    def name(self) -> str:
+        """What answers call it, which says nothing of this machine's folders."""
+        return PurePath(self.recorded().path).name
 
     def recorded(self) -> "DataSource":
         """The form to store: valid from any folder, and without a URL's password or signature."""
         if self.local and not self.built_in:
             return replace(self, path=str(Path(self.path).expanduser().absolute()))
         return replace(self, path=URL_SECRETS.sub("", self.path))
+
+
+@dataclass(frozen=True)
+class SpilledData(DataSource):
+    """Data from memory, in a temporary file. With `holds_tokens` its texts are split already."""
+
+    holds_tokens: bool = False
+
+    def recorded(self) -> DataSource:
+        return DataSource(IN_MEMORY, self.text_column, self.label_column, None, self.pair_column)
+
+
+@contextmanager
+def opened_data(data: Data, param: str, *needed: str, **reading: Any) -> Iterator[DataSource]:
+    """A path, or data in memory with the `needed` columns, as a source to read within the block."""
+    if isinstance(data, str | os.PathLike):
+        yield DataSource(os.fspath(data), **reading)
+        return
+    with as_files(data, param, text_column=reading.get("text_column"), columns=needed) as files:
+        if not files.from_memory:
+            raise InvalidRequest(f"{param} is a list of strings; give one path, or a table.", param)
+        reading |= {"text_column": files.text_column, "encoding": None}
+        yield SpilledData(files.paths[0], **reading, holds_tokens=files.holds_tokens)
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """A teacher, and the corpus for it to label.
+
+    `teacher` is one of the model's own transformer classifiers, a hub name or a folder.
+    """
+
+    teacher: str
+    corpus: DataSource

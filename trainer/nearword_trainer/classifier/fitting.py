@@ -16,14 +16,16 @@ from nearword.classifiers.classifier import (
     log_softmax,
 )
 from nearword.classifiers.encoding import EncodedTexts, TermEncoder
-from nearword.classifiers.linear import LinearModel, ngram_keys, pooling_matrix, tf_idf
+from nearword.classifiers.familiarity import Familiarity, evenly_spaced
+from nearword.classifiers.labels import log_odds, polarity
+from nearword.classifiers.linear import LinearModel, ngram_keys, pooling_matrix, tf_idf, topics_of
+from nearword.classifiers.recurrent import sigmoid
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.vectors.space import Space
-from nearword_trainer.classifier.dataset import Example, LabelledDataset, TrainingSet
+from nearword_trainer.classifier.dataset import UNGRADED, LabelledDataset, TrainingSet
 from nearword_trainer.classifier.ensemble import train_ensemble
-from nearword_trainer.classifier.negation import negated
 from nearword_trainer.classifier.scores import FittedClassifier, score
 
 MAX_TERMS = 50_000
@@ -44,23 +46,26 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
-    train += negated(dataset)
-    encoder = make_encoder(space, train)
+    texts = [text.terms for text in (*train, *dataset.leaning)]
+    encoder, sides = make_encoder(space, texts), polarity(dataset.labels)
     training_set = TrainingSet(
-        texts=encoder.encode(example.terms for example in train),
-        targets=np.array([example.label for example in train]),
+        texts=encoder.encode(texts),
+        targets=np.array([e.label for e in train] + [UNGRADED] * len(dataset.leaning)),
+        positive=np.array([0] * len(train) + [t.positive for t in dataset.leaning], np.float32),
+        sides=np.zeros(len(dataset.labels), np.int64) if sides is None else sides,
         term_count=len(encoder.terms),
-        label_count=len(dataset.labels),
     )
+    dev = encoder.encode(example.terms for example in dataset.dev)
     with threadpool_limits(1):
         recurrent, linear = train_ensemble(
             training_set, seed, progress, partial(fit_linear, training_set)
         )
-        logits = component_logits(recurrent, linear, encoder.encode(e.terms for e in dataset.dev))
+        logits = component_logits(recurrent, linear, dev)
     if not np.isfinite(logits).all():
         raise TrainingFailed("The classifier's training diverged. Try another --seed.")
     calibration = calibrate(logits, np.array([example.label for example in dataset.dev]))
-    classifier = WordVectorClassifier(encoder, recurrent, linear, calibration)
+    familiarity = Familiarity.fit(topics_of(encoder.encode(evenly_spaced(texts))), topics_of(dev))
+    classifier = WordVectorClassifier(encoder, recurrent, linear, calibration, familiarity)
     scores = {
         split: score(classifier.predict_terms(example.terms for example in held), held, dataset)
         for split, held in dataset.held_out.items()
@@ -68,9 +73,9 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     return FittedClassifier(classifier.files(), {"architecture": ARCHITECTURE}, scores)
 
 
-def make_encoder(space: Space, examples: Sequence[Example]) -> TermEncoder:
+def make_encoder(space: Space, texts: Sequence[Sequence[str]]) -> TermEncoder:
     """Build the vocabulary, and standardise the commonest words' unit vectors by dimension."""
-    counts = Counter(term for example in examples for term in example.terms)
+    counts = Counter(term for terms in texts for term in terms)
     terms = {term: at for at, (term, _) in enumerate(counts.most_common(MAX_TERMS), 1)}
     common = space.unit(slice(STANDARDISING_WORDS))
     spread = np.maximum(common.std(axis=0), np.float32(0.01 / space.dim**0.5))
@@ -83,10 +88,8 @@ def fit_linear(training_set: TrainingSet, heartbeat: Callable[[], None]) -> Line
     grams, idf = _common_ngrams(texts, min(MAX_NGRAMS, MAX_WEIGHTS // training_set.label_count))
     features, pooling = tf_idf(texts, grams, idf), pooling_matrix(texts)
     step = BATCH_LOGITS // training_set.label_count
-    blocks = [
-        (features[at : at + step], pooling[at : at + step], training_set.targets[at : at + step])
-        for at in range(0, len(texts), step)
-    ]
+    slices = (slice(at, at + step) for at in range(0, len(texts), step))
+    blocks = [(features[rows], pooling[rows], rows) for rows in slices]
     vectors = texts.vectors * np.float32(VECTOR_SCALE)
     cuts = [len(grams), len(grams) + vectors.shape[1]]
 
@@ -97,9 +100,9 @@ def fit_linear(training_set: TrainingSet, heartbeat: Callable[[], None]) -> Line
         by_gram, by_vector, bias = unpacked(flat)
         by_term = vectors @ by_vector
         total, gradient = float(flat @ flat) / (2 * PRIOR_VARIANCE), flat / PRIOR_VARIANCE
-        for counts, sums, targets in blocks:
+        for counts, sums, rows in blocks:
             heartbeat()
-            loss, errors = _cross_entropy(counts @ by_gram + sums @ by_term + bias, targets)
+            loss, errors = _loss(counts @ by_gram + sums @ by_term + bias, training_set, rows)
             gradients = [counts.T @ errors, vectors.T @ (sums.T @ errors), errors.sum(axis=0)]
             total, gradient = total + loss, gradient + np.vstack(gradients).ravel()
         return total, gradient
@@ -127,6 +130,27 @@ def calibrate(logits: Floats, targets: Ints) -> Calibration:
     bounds = [(0, None)] * components + [(None, None)] * labels
     best = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(*np.split(best, [components]))
+
+
+def _loss(logits: Floats, training_set: TrainingSet, rows: slice) -> tuple[float, Floats]:
+    """The loss summed over some training texts, and its gradient in their logits."""
+    targets, errors = training_set.targets[rows], np.empty_like(logits)
+    graded = targets != UNGRADED
+    loss, errors[graded] = _cross_entropy(logits[graded], targets[graded])
+    if graded.all():
+        return loss, errors
+    positive = training_set.positive[rows][~graded]
+    more, errors[~graded] = _side_cross_entropy(logits[~graded], positive, training_set.sides)
+    return loss + more, errors
+
+
+def _side_cross_entropy(logits: Floats, positive: Floats, sides: Ints) -> tuple[float, Floats]:
+    """The same for the odds of the positive labels against the negative, whichever their grade."""
+    odds, errors = log_odds(logits, sides), np.zeros_like(logits)
+    for side in (1, -1):
+        shares = np.exp(log_softmax(logits[:, sides == side]))
+        errors[:, sides == side] = side * (sigmoid(odds) - positive)[:, None] * shares
+    return float((np.logaddexp(0, odds) - positive * odds).sum(dtype=np.float64)), errors
 
 
 def _cross_entropy(logits: Floats, targets: Ints) -> tuple[float, Floats]:

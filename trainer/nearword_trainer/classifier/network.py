@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from nearword.classifiers.encoding import UNKNOWN
 from nearword.classifiers.recurrent import BiLstmEnsemble, Chunks
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.classifier.dataset import TrainingSet
+from nearword_trainer.classifier.dataset import UNGRADED, TrainingSet
 from nearword_trainer.classifier.ensemble import term_budget
 
 EMBEDDING_DIM, HIDDEN_DIM = 64, 64
@@ -87,8 +87,7 @@ def train(
         rate_scale = min(done / budget / WARM_UP, max(0, 1 - done / budget))
         ids = torch.from_numpy(texts.ids[positions])
         logits = network(vectors[ids], term_ids[ids])
-        targets = torch.from_numpy(training_set.targets[chunks.texts[batch]])
-        loss = nn.functional.cross_entropy(logits, targets)
+        loss = _mean_loss(logits, training_set, chunks.texts[batch])
         network.zero_grad()
         # A batch that its length left small must not count as much as a full one.
         (loss * min(1, positions.size / batch_terms)).backward()
@@ -97,6 +96,21 @@ def train(
         _adagrad(network.residual.weight, squared_gradients, RESIDUAL_RATE * rate_scale)
         report(positions.size, loss.item())
     return network.to_numpy()
+
+
+def _mean_loss(logits: Tensor, training_set: TrainingSet, texts: Ints) -> Tensor:
+    """The cross-entropy of each text's label or, where it has none, of its side."""
+    targets = torch.from_numpy(training_set.targets[texts])
+    loss = nn.functional.cross_entropy(logits, targets, ignore_index=UNGRADED, reduction="sum")
+    if (ungraded := targets == UNGRADED).any():
+        positive, negative = (
+            logits[:, training_set.sides == side].logsumexp(dim=1) for side in (1, -1)
+        )
+        wanted = torch.from_numpy(training_set.positive[texts])
+        loss = loss + nn.functional.binary_cross_entropy_with_logits(
+            positive - negative, wanted, ungraded.float(), reduction="sum"
+        )
+    return loss / len(texts)
 
 
 def _batches(

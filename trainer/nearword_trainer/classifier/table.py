@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import combinations
-from pathlib import PurePosixPath
 
 import numpy as np
 
 from nearword.classifiers.encoding import TermTokenizer
 from nearword.classifiers.labels import find_scale
+from nearword.classifiers.markup import shown_text
 from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
 from nearword.files.finding import abridged
@@ -44,9 +44,8 @@ def read_table(
             "Give --data one of those.",
             "data",
         )
-    name = PurePosixPath(data.recorded().path).name
     cells = (row for source in tables for row in _cells(source, data))
-    return dataset_from_rows(cells, reader, name, verbatim)
+    return dataset_from_rows(cells, reader, data.name, verbatim)
 
 
 def dataset_from_rows(
@@ -115,7 +114,8 @@ def _usable_rows(
     """Tokenize the rows, leaving out with a warning those that lack a label or words."""
     rows, read = [], 0
     skipped: Counter[str] = Counter()
-    for *texts, cell in cells:
+    for *marked_up, cell in cells:
+        texts = list(map(shown_text, marked_up))
         label = "" if NO_VALUE.fullmatch(cell) else cell
         first, *others = each = [reader.read(text) for text in texts]
         if not (label and all(each)):

@@ -1,29 +1,27 @@
-"""A transformer as a classifier: fine-tuned on a dataset, or attached as it is."""
+"""A transformer as a part: the settings of fine-tuning, and the child process that does it."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from nearword.classifiers.classifier import Calibration
-from nearword.classifiers.labels import find_scale, polarity
-from nearword.classifiers.transformer import TRANSFORMER
+from nearword.classifiers.classifier import Item
+from nearword.classifiers.familiarity import Familiarity
+from nearword.classifiers.transformer import QUANTIZED, TRANSFORMER
 from nearword.files.hub import public_name
 from nearword.parts.kinds import STANDALONE
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import usable_cores
-from nearword.runtime.errors import InvalidRequest, TrainingFailed, check_at_least
+from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword_trainer.classifier.dataset import LabelledDataset
-from nearword_trainer.classifier.scores import FittedClassifier, score
 from nearword_trainer.runtime.torch_process import TorchProcess
 
-TUNING_LOOP = "nearword_trainer.classifier.tuning_loop"
 FILES = {"config": "config.json", "tokenizer": "tokenizer.json", "weights": "model.safetensors"}
-LOSS_SMOOTHING = 0.05
+# Texts between two reports of progress.
+TEXTS_AT_ONCE = 1_000
+DIVERGED = "Fine-tuning diverged. Lower --learning-rate."
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class FineTuning:
     encoder: str
     epochs: int = 3
     learning_rate: float = 5e-5
+    freeze_encoder: bool = False
 
     def __post_init__(self) -> None:
         check_at_least("--epochs", self.epochs, 1)
@@ -42,9 +41,18 @@ class FineTuning:
                 "learning_rate",
             )
 
+    def meta(self, *, tuned: bool) -> dict[str, Any]:
+        """What the manifest records. An attached model was not `tuned` with these settings."""
+        meta = {"architecture": TRANSFORMER, "encoder": public_name(self.encoder), STANDALONE: True}
+        if self.freeze_encoder:
+            return meta | {QUANTIZED: True}
+        return (
+            meta | {"epochs": self.epochs, "learning_rate": self.learning_rate} if tuned else meta
+        )
 
-class SavedTransformer(NamedTuple):
-    """What the child process returns of the transformer that it saved.
+
+class SavedClassifier(NamedTuple):
+    """What the child process returns of the classifier that it saved.
 
     `held_out_outputs` has each held-out split's logits and coverage.
     """
@@ -52,74 +60,28 @@ class SavedTransformer(NamedTuple):
     labels: list[str]
     segment_ids: bool
     held_out_outputs: list[tuple[Floats, Floats]]
+    familiarity: Familiarity | None
 
 
-def attach(encoder: str, folder: Path, progress: Progress) -> FittedClassifier:
-    """Adopt a transformer that is fine-tuned already.
-
-    Its probabilities are its own, since there is no data to calibrate them on.
-    """
+def call_in_child(function: str, encoder: str, arguments: Sequence[Any], progress: Progress) -> Any:
+    """Call `module:name` of this package, which loads `encoder`, in a process with torch."""
     progress(Step(f"Loading {public_name(encoder)}"))
-    with TorchProcess("loads the transformer") as process:
-        saved: SavedTransformer = process.call(
-            f"{TUNING_LOOP}:attach", encoder, folder, report=lambda: None
+    with TorchProcess("runs the transformer", usable_cores()) as process:
+        return process.call(
+            f"{__package__}.{function}", *arguments, report=lambda *step: progress(Step(*step))
         )
-    # NEGATIVE and POSITIVE become the names that every sentiment classifier answers with.
-    labels = [label.casefold() for label in saved.labels] if find_scale(saved.labels) else None
-    labels = labels or saved.labels
-    sides = polarity(labels)
-    meta = {
-        "labels": labels,
-        "default_label": 0 if sides is None else int(np.abs(sides).argmin()),
-        "trained_on": f"the data of {public_name(encoder)}",
-        "pairs": None,
-    }
-    identity = Calibration(np.ones(1), np.zeros(len(labels)))
-    return FittedClassifier(_files(folder, identity), _meta(encoder, saved) | meta, {})
 
 
-def fine_tune(
-    tuning: FineTuning, dataset: LabelledDataset, seed: int, folder: Path, progress: Progress
-) -> FittedClassifier:
-    """Fine-tune a transformer in a child process, calibrate it on dev, and score it."""
-    # This loads scipy, which a run with no classifier should not pay for.
-    from nearword_trainer.classifier.fitting import calibrate
-
-    progress(Step(f"Loading {public_name(tuning.encoder)}"))
-    done, total, smoothed = 0, tuning.epochs * len(dataset.train), None
-
-    def report(texts: int, loss: float) -> None:
-        nonlocal done, smoothed
-        done, smoothed = done + texts, loss + (1 - LOSS_SMOOTHING) * ((smoothed or loss) - loss)
-        progress(Step("Fine-tuning", done, total, "texts", smoothed))
-
-    with TorchProcess("fine-tunes the transformer", usable_cores()) as process:
-        arguments = (tuning, dataset, seed, folder)
-        saved: SavedTransformer = process.call(
-            f"{TUNING_LOOP}:fine_tune", *arguments, report=report
-        )
-    outputs = dict(zip(dataset.held_out, saved.held_out_outputs, strict=True))
-    if not all(np.isfinite(logits).all() for logits, _ in saved.held_out_outputs):
-        raise TrainingFailed("Fine-tuning diverged. Lower --learning-rate.", "learning_rate")
-    calibration = calibrate(outputs["dev"][0][None], np.array([e.label for e in dataset.dev]))
-    scores = {
-        split: score(calibration.apply(logits[None], coverage), dataset.held_out[split], dataset)
-        for split, (logits, coverage) in outputs.items()
-    }
-    settings = {"epochs": tuning.epochs, "learning_rate": tuning.learning_rate}
-    return FittedClassifier(
-        _files(folder, calibration), _meta(tuning.encoder, saved) | settings, scores
-    )
+def lots(
+    items: Sequence[Item], stage: str, report: Callable[..., None]
+) -> Iterator[Sequence[Item]]:
+    """Yield a few items at a time, and report the fields of a `Step` in between."""
+    for start in range(0, len(items), TEXTS_AT_ONCE):
+        report(stage, start, len(items), "texts")
+        yield items[start : start + TEXTS_AT_ONCE]
+    report(stage, len(items), len(items), "texts")
 
 
-def _files(folder: Path, calibration: Calibration) -> dict[str, Content]:
-    return {**{role: folder / name for role, name in FILES.items()}, **calibration._asdict()}
-
-
-def _meta(encoder: str, saved: SavedTransformer) -> dict[str, object]:
-    return {
-        "architecture": TRANSFORMER,
-        "encoder": public_name(encoder),
-        "segment_ids": saved.segment_ids,
-        STANDALONE: True,
-    }
+def stored_files(folder: Path) -> dict[str, Content]:
+    """The files of a transformer that was saved in `folder`, by role."""
+    return {role: folder / name for role, name in FILES.items()}

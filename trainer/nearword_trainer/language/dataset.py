@@ -48,7 +48,7 @@ class TokenDataset:
     held_out: dict[str, Ints]
 
 
-def read_splits(data: DataSource) -> dict[str, Iterator[str]]:
+def read_splits(data: DataSource, tokenizer: Tokenizer | None = None) -> dict[str, Iterator[str]]:
     """The lines of each split. There is always `train`.
 
     A folder may bring its own dev.txt (or valid.txt) and test.txt.
@@ -56,7 +56,7 @@ def read_splits(data: DataSource) -> dict[str, Iterator[str]]:
     reading = CorpusOptions(encoding=data.encoding or "utf-8", text_column=data.text_column)
     if not data.text_column and (splits := _named_splits(data.path)):
         return {name: _lines_of(source, reading) for name, source in splits.items()}
-    passages = CorpusReader([data.path], Tokenizer(), reading).passages()
+    passages = CorpusReader([data.path], tokenizer or Tokenizer(), reading).passages()
     return {"train": _sentences((passage.text for passage in passages), data.recorded().path)}
 
 

@@ -5,10 +5,11 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
+from nearword.files.in_memory import Data
 from nearword.language.causal import PRETRAINED
 from nearword.language.lstm import Lstm
 from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
@@ -28,10 +29,10 @@ from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.writer import amended_model
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword.vectors.space import Space
-from nearword_trainer.classifier.dataset import DataSource
-from nearword_trainer.classifier.training import LARGEST_SEED, NAME
+from nearword_trainer.classifier.dataset import SpilledData, opened_data
+from nearword_trainer.classifier.options import LARGEST_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
 from nearword_trainer.runtime.run import Stopwatch
@@ -83,7 +84,7 @@ class TrainedLanguageModel(Tabular):
 @type_checked
 def train_lm(
     directory: str | os.PathLike[str],
-    data: str | os.PathLike[str],
+    data: Data,
     *,
     unit: str = "word",
     name: str | None = None,
@@ -96,15 +97,19 @@ def train_lm(
     overwrite: bool = False,
     progress: Progress = in_notebook,
 ) -> TrainedLanguageModel:
-    """Train an LSTM language model on `data`'s lines, and add it to the model in `directory`."""
+    """Train an LSTM language model on `data`'s lines, and add it to the model in `directory`.
+
+    `data` is a path, a table or Series in memory, or lists of tokens, which are kept as they are.
+    """
     stopwatch, name = Stopwatch(), unit if name is None else name
     _check_arguments(unit, name, epochs, seed)
     threads = usable_cores() if threads is None else threads
     check_at_least("--threads", threads, 1)
     require("torch", "Training a language model")
-    source = DataSource(os.fspath(data), text_column=text_column, encoding=encoding)
-    trained_on = PurePosixPath(source.recorded().path).name
-    with amended_model(Path(directory), "train-lm") as draft:
+    with (
+        opened_data(data, "data", text_column=text_column, encoding=encoding) as source,
+        amended_model(Path(directory), "train-lm") as draft,
+    ):
         if PREFIX + name in draft.parts and not overwrite:
             raise WriteRefused(
                 f"{directory} already has a language model called {name!r}. "
@@ -112,10 +117,13 @@ def train_lm(
                 "name",
             )
         space = Space.open(draft.preview())
-        rule = space.tokenizer
+        is_split = isinstance(source, SpilledData) and source.holds_tokens
+        rule = Tokenizer(VERBATIM) if is_split else space.tokenizer
         tokenizer = LineTokenizer(unit, Tokenizer(rule.kind, rule.keep_case, rule.pattern))
         progress(Step("Reading the text"))
-        dataset = make_dataset(read_splits(source), tokenizer, source.recorded().path)
+        dataset = make_dataset(
+            read_splits(source, tokenizer.tokenizer), tokenizer, source.recorded().path
+        )
         start = space if unit == "word" and not random_start else None
         embedding, from_vectors = _initial_embedding(dataset.tokens, start, seed)
         epochs = int(epochs or _default_epochs(len(dataset.train)))
@@ -124,7 +132,7 @@ def train_lm(
         scores = _scores(lstm, dataset)
         cost = stopwatch.read()
         trained = TrainedLanguageModel(
-            name, unit, trained_on, *sizes, epochs, scores, cost["seconds"], cost["core_seconds"]
+            name, unit, source.name, *sizes, epochs, scores, cost["seconds"], cost["core_seconds"]
         )
         provenance = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
         meta = {"architecture": ARCHITECTURE, STANDALONE: True, **tokenizer.meta(), **provenance}

@@ -1,13 +1,14 @@
 """Commands for text classifiers: `train-classifier`, `sentiment` and `classify`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import nearword
 from nearword.files.tables import read_text_pairs
-from nearword.queries.classify import Prediction
+from nearword.queries.classify import Classification, Prediction
 from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,
@@ -30,6 +31,9 @@ CONFUSIONS_LISTED = 15
 
 WIDEST_TEXT = 60
 EFFECTS_SHOWN = 5
+TEXT_COLUMNS = ("sentiment", "positive", "caution", "label", "probability", "coverage", "moved by")
+# Programs may read these by position, so new ones go last.
+CSV_COLUMNS = ("label", "probability", "positive", "coverage", "moved by", "sentiment", "caution")
 
 
 def train_classifier(
@@ -69,6 +73,30 @@ def train_classifier(
         float | None,
         Option(metavar="RATE", help="With --encoder: the learning rate. Default 5e-5."),
     ] = None,
+    freeze_encoder: Annotated[
+        bool,
+        Option(
+            "--freeze-encoder", help="With --encoder: train only a new last layer, which is quick."
+        ),
+    ] = False,
+    teacher: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A transformer that labels --unlabelled: a Hugging Face name, a folder, or one of "
+            "the model's classifiers.",
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        str | None, Option(metavar="CORPUS", help="With --teacher: text of your own to learn from.")
+    ] = None,
+    sentiment: Annotated[
+        bool | None,
+        Option(
+            help="Whether labels such as 0 and 1 run from negative to positive. Default: if --name "
+            "or --label-column says so."
+        ),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a classifier of the same name.")
@@ -90,6 +118,10 @@ def train_classifier(
             pair_column=pair_column,
             epochs=epochs,
             learning_rate=learning_rate,
+            freeze_encoder=freeze_encoder,
+            teacher=teacher,
+            unlabelled=unlabelled,
+            sentiment=sentiment,
             seed=seed,
             overwrite=overwrite,
             progress=progress,
@@ -149,12 +181,13 @@ def _labelling_command(method: str, help: str) -> Callable[..., None]:
             texts, text_pairs=pairs or None, classifier=classifier, explain=explain
         )
         asked = {"text": texts, "pair": pairs} if pairs else {"text": texts}
-        header = [*asked, "label", "probability", "positive", "coverage", "moved by"]
+        columns = CSV_COLUMNS if as_csv else TEXT_COLUMNS
         rows = (
-            [*(item if as_csv else map(_shortened, item)), *_prediction_cells(found)]
+            [*(item if as_csv else map(_shortened, item)), *itemgetter(*columns)(_cells(found))]
             for *item, found in zip(*asked.values(), result.predictions, strict=True)
         )
-        show(result, header, rows, as_json=as_json, as_csv=as_csv)
+        remarks = _remarks(result)
+        show(result, [*asked, *columns], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
     command.__name__, command.__doc__ = method, help
     return command
@@ -183,9 +216,21 @@ def _print_confusion(trained: "TrainedClassifier") -> None:
     print_table(["true", "predicted", "texts"], mistakes[:CONFUSIONS_LISTED])
 
 
-def _prediction_cells(found: Prediction) -> list[Cell]:
-    probability = found.probabilities[found.name]
-    return [found.name, probability, found.positive, found.coverage, _strongest_effects(found)]
+def _cells(found: Prediction) -> dict[str, Cell]:
+    return {
+        "sentiment": found.sentiment,
+        "positive": found.positive,
+        "caution": found.caution,
+        "label": found.name,
+        "probability": found.probabilities[found.name],
+        "coverage": found.coverage,
+        "moved by": _strongest_effects(found),
+    }
+
+
+def _remarks(result: Classification) -> Iterator[str]:
+    if any(found.caution == "unfamiliar" for found in result.predictions):
+        yield f"An unfamiliar text is unlike what this classifier learnt from: {result.trained_on}."
 
 
 def _strongest_effects(prediction: Prediction) -> str | None:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import nearword
 from nearword.language.causal import CausalModel
-from nearword.language.interface import LanguageModel
+from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
 from nearword.queries.language import choose_language_model
 from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
@@ -107,7 +107,7 @@ def lm_score(
     rows = [
         (
             number,
-            token.token if as_csv else _with_visible_spaces(token.token),
+            token.token if as_csv else _shown(token),
             token.surprisal,
             token.known,
         )
@@ -130,9 +130,7 @@ def lm_next(
 ) -> None:
     """List the tokens that are likeliest to come next."""
     result = _open_language_model(where, lm, pretrained).lm_next(text, k)
-    rows = [
-        (t.token if as_csv else _with_visible_spaces(t.token), t.probability) for t in result.tokens
-    ]
+    rows = [(t.token if as_csv else _shown(t), t.probability) for t in result.tokens]
     remarks = [f"An unknown token: {result.unknown:.4f}"] if result.unknown else []
     show(result, ["token", "probability"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
@@ -167,5 +165,6 @@ def _open_language_model(where: str, lm: str | None, pretrained: bool) -> Langua
     return CausalModel(where) if pretrained else choose_language_model(nearword.load(where), lm)
 
 
-def _with_visible_spaces(token: str) -> str:
-    return token.replace(" ", "␣")
+def _shown(token: TokenSurprisal | NextToken) -> str:
+    """A token's label. A piece that begins a word keeps its space, as a symbol."""
+    return "␣" * (token.token.startswith(" ") and not token.token.isspace()) + token.label

@@ -1,0 +1,115 @@
+"""What a classifier is made from, and the record of it by which it can be made again."""
+
+import logging
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nearword.classifiers.encoding import TermTokenizer
+from nearword.classifiers.labels import find_scale, is_sentiment
+from nearword.files.finding import abridged
+from nearword.runtime.environment import require
+from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.progress import Progress, Step
+from nearword.store.draft import Draft
+from nearword.vectors.space import Space
+from nearword_trainer.classifier.dataset import DataSource, Teaching
+from nearword_trainer.classifier.scores import FittedClassifier
+from nearword_trainer.classifier.tuning import FineTuning
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make one classifier.
+
+    `data` or `teaching`, or both, train over the word vectors. `tuning` alone attaches a
+    transformer as it is, and with `data` fine-tunes it. `with_reviews` adds the IMDb reviews.
+    """
+
+    data: DataSource | None
+    seed: int = 1
+    tuning: FineTuning | None = None
+    teaching: Teaching | None = None
+    sentiment: bool | None = None
+    with_reviews: bool = False
+
+    @classmethod
+    def from_meta(cls, meta: dict[str, Any]) -> "Recipe":
+        """The recipe of a stored classifier over word vectors."""
+        taught = meta.get("unlabelled") and Teaching(
+            meta["teacher"]["path"], DataSource(**meta["unlabelled"])
+        )
+        data = meta.get("data", None if taught else {"path": "-"})
+        return cls(
+            data=data and DataSource(**data),
+            seed=meta.get("seed", 1),
+            teaching=taught,
+            sentiment=meta.get("sentiment"),
+            with_reviews=meta.get("with_reviews", False),
+        )
+
+    @property
+    def sources(self) -> list[DataSource]:
+        return [source for source in (self.data, self.teaching and self.teaching.corpus) if source]
+
+    def build(self, draft: Draft, name: str, progress: Progress) -> FittedClassifier:
+        """Make the classifier `name`, over the draft's vectors and in its scratch folder."""
+        # These load scipy and pyarrow, which a run with no classifier should not pay for.
+        from nearword_trainer.classifier import fitting, reading, teaching, transformer
+
+        require("torch", "Training a classifier")
+        if self.tuning or self.teaching:
+            require("transformers", "--encoder" if self.tuning else "--teacher")
+        folder = draft.scratch.absolute() / "transformer"
+        if self.tuning and not self.data:
+            fitted = transformer.attach(self.tuning, folder, progress)
+            return fitted._replace(meta=fitted.meta | self._meaning(name, fitted.meta["labels"]))
+
+        model = draft.preview()
+        space, dataset, meta = Space.open(model), None, dict[str, Any](seed=self.seed)
+        tokenizer = TermTokenizer(space.tokenizer)
+        if self.data:
+            progress(Step("Reading the labelled texts"))
+            dataset = reading.read_dataset(self.data, tokenizer, verbatim=self.tuning is not None)
+            meta |= {"data": asdict(self.data.recorded()), **self._meaning(name, dataset.labels)}
+            if self.with_reviews:
+                dataset = reading.with_reviews(dataset, tokenizer)
+                meta["with_reviews"] = True
+        if self.teaching:
+            dataset, count = teaching.teach(self.teaching, dataset, model, tokenizer, progress)
+            meta |= {
+                "teacher": {"path": self.teaching.teacher},
+                "unlabelled": asdict(self.teaching.corpus.recorded()),
+                "model_labelled": count,
+                **({} if self.data else self._meaning(name, dataset.labels)),
+            }
+        assert dataset is not None
+        if self.tuning:
+            fitted = transformer.fine_tune(self.tuning, dataset, self.seed, folder, progress)
+        else:
+            fitted = fitting.fit(space, dataset, self.seed, progress)
+        meta |= {
+            "labels": dataset.labels,
+            "default_label": dataset.default_label,
+            "trained_on": dataset.trained_on,
+            "pairs": bool(self.data and self.data.pair_column),
+            "examples": len(dataset.train) + len(dataset.leaning),
+        }
+        return fitted._replace(meta=fitted.meta | meta)
+
+    def _meaning(self, name: str, labels: list[str]) -> dict[str, bool]:
+        """Record whether the labels are sentiment, and say so where that is a guess."""
+        if self.sentiment and not find_scale(labels):
+            raise InvalidRequest(
+                f"--sentiment needs labels such as negative and positive, 0 and 1, or 1 to 5, "
+                f"and these are {abridged(labels)}. Rename them, or leave it out.",
+                "sentiment",
+            )
+        if self.sentiment is not None:
+            return {"sentiment": self.sentiment}
+        guess = is_sentiment(labels, name, self.data and self.data.label_column)
+        if guess and not is_sentiment(labels):
+            logging.getLogger("nearword").info(
+                f"Reading the labels {abridged(labels)} as negative to positive. If they are not "
+                "sentiment, give another --name, or --no-sentiment."
+            )
+        return {"sentiment": guess}
