@@ -16,6 +16,7 @@ from nearword.groups.regression import regress
 from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
 from nearword.queries.analogy import analogy
+from nearword.queries.answer import answer
 from nearword.queries.classify import classify, sentiment
 from nearword.queries.contexts import contexts, explain
 from nearword.queries.embeddings import embed
@@ -26,6 +27,7 @@ from nearword.queries.neighbors import neighbors, neighbors_of_each
 from nearword.queries.search import search
 from nearword.queries.similarity import odd_one_out, set_similarity, similarity, similarity_of_each
 from nearword.queries.synonyms import synonyms
+from nearword.queries.tag import tag
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.store.snapshot import Snapshot
@@ -84,6 +86,8 @@ class Model(LoadedModel):
     layout = layout
     sentiment = sentiment
     classify = classify
+    tag = tag
+    answer = answer
     lm_score = lm_score
     lm_next = lm_next
     lm_generate = lm_generate

@@ -34,7 +34,7 @@ def test_the_command_prints_scores_and_info_keeps_them(cli, directory, tmp_path)
     model = nearword.load(directory)
     meta = model.info().parts["classifier.t"]
     assert meta["scores"]["dev"]["accuracy"] == dev["accuracy"]
-    assert (meta["trained_on"], meta["data"]["path"]) == ("t.csv", str(table))
+    assert (meta["trained_on"], meta["data"]["path"]) == ("t.csv", "t.csv")
     texts, labels = zip(*topic_rows(100, seed=1), strict=True)
     found = classify(model, texts).predictions
     assert np.mean([p.name == label for p, label in zip(found, labels, strict=True)]) > 0.9

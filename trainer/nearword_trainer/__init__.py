@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 from nearword.runtime.environment import require
 
 if TYPE_CHECKING:
-    from nearword_trainer.classifier import train_classifier
+    from nearword_trainer.classifier import train_classifier, train_reader, train_tagger
     from nearword_trainer.language import train_lm
     from nearword_trainer.pipeline.splitting import train_split
     from nearword_trainer.pipeline.training import train
 
-__all__ = ["train", "train_classifier", "train_lm", "train_split"]
+__all__ = ["train", "train_classifier", "train_lm", "train_reader", "train_split", "train_tagger"]
 
 _MODULES = {
     "train": "pipeline.training",
     "train_classifier": "classifier",
     "train_lm": "language",
+    "train_reader": "classifier",
     "train_split": "pipeline.splitting",
+    "train_tagger": "classifier",
 }
 
 

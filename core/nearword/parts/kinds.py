@@ -29,6 +29,7 @@ from nearword.parts.placebos import PART as PLACEBOS
 from nearword.parts.placebos import placebos_of
 from nearword.parts.replicates import PART as REPLICATES
 from nearword.parts.replicates import replicates_of
+from nearword.parts.span_finders import READER, TAGGER, open_reader, open_tagger
 from nearword.runtime.arrays import Array
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.space import Space
@@ -189,6 +190,8 @@ KINDS = (
         Policy.CARRIED_OVER,
         remedy="Train it again with `nearword train-lm`.",
     ),
+    PartKind(f"{TAGGER}.", open_tagger, Policy.CARRIED_OVER),
+    PartKind(f"{READER}.", open_reader, Policy.CARRIED_OVER),
     PartKind("index", attrgetter("index"), Policy.REBUILT, _check_index, required=True),
 )
 

@@ -1,6 +1,7 @@
 """Describing a model: how it was made, and which words it has."""
 
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any
 
 from nearword.parts.loaded import LoadedModel
@@ -47,7 +48,11 @@ class Info:
 def info(model: LoadedModel) -> Info:
     """Describe the model and how it was made."""
     manifest = model.snapshot.manifest
-    parts = {name: part.meta for name, part in manifest.parts.items() if name != "vectors"}
+    parts = {
+        name: _without_paths(part.meta)
+        for name, part in manifest.parts.items()
+        if name != "vectors"
+    }
     index = parts.pop("index")
     return Info(
         name=model.name,
@@ -63,6 +68,17 @@ def info(model: LoadedModel) -> Info:
         index=IndexInfo(index["kind"], index["recall"], index.get("precomputed", 0)),
         parts=parts,
     )
+
+
+def _without_paths(meta: dict[str, Any]) -> dict[str, Any]:
+    """A part's description, with only the name of each file that it was made from."""
+    return {
+        # A Windows path splits at either slash, so this serves for a model made anywhere.
+        key: value | {"path": PureWindowsPath(str(value["path"])).name}
+        if isinstance(value, dict) and "path" in value
+        else value
+        for key, value in meta.items()
+    }
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from nearword_app.cli.commands import (
     model_files,
     queries,
     serve,
+    spans,
     studies,
     train,
 )
@@ -54,6 +55,7 @@ COMMANDS: dict[str, list[Callable[..., object]]] = {
         studies.layout,
     ],
     "Classify texts": [classifiers.train_classifier, classifiers.sentiment, classifiers.classify],
+    "Tag words and find answers": [spans.train_tagger, spans.tag, spans.train_reader, spans.answer],
     "Language models": [
         language.train_lm,
         language.lm_score,
