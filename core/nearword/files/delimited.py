@@ -13,7 +13,7 @@ from itertools import islice
 from typing import TextIO
 
 from nearword.files.columns import find_column, has_columns
-from nearword.files.header import find_start, report_title
+from nearword.files.header import find_start, numbered_header, report_title
 from nearword.files.rows import Row, find_separator, parse_leniently
 from nearword.files.source import Decoding, Source
 from nearword.runtime.errors import InvalidFile
@@ -42,18 +42,24 @@ class _StrayQuote(InvalidFile):
 class DelimitedTable:
     """A `Table` over a CSV or TSV file, whose separator and header are found from its start."""
 
-    def __init__(self, source: Source, needs: Sequence[str], decoding: Decoding) -> None:
+    def __init__(
+        self, source: Source, needs: Sequence[str], decoding: Decoding, header: bool | None = True
+    ) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self._name = source.name
         self._open = partial(source.open_text, **decoding)
         with self._open() as text:
             head = text.readlines(HEAD_CHARACTERS)[:HEAD_LINES]
+        numbers: Sequence[str] = ()
+        if header is False or (header is None and needs and all(map(str.isdecimal, needs))):
+            # A number is no help in finding the header, since any row may hold it.
+            numbers, needs = needs, ()
         self._separator = find_separator(head, needs) or NO_SEPARATOR
         rows = list(parse_leniently(head, self._separator))
         start = find_start(rows, needs)
         if not any(row.filled for row in rows):
             raise InvalidFile(f"{source.name} is empty. A table needs a header and rows.")
-        if not has_columns(rows[start].cells, needs) or len(rows) == 1:
+        if not has_columns(rows[start].cells, needs) or (len(rows) == 1 and not numbers):
             # A stray quote in a title may have swallowed the header.
             rows = [
                 Row(number, next(parse_leniently([line], self._separator)).cells)
@@ -62,10 +68,18 @@ class DelimitedTable:
             start = find_start(rows, needs)
         if not needs:  # Otherwise the header was found by its names, which is no guess.
             report_title(source.name, rows[:start])
-        self.columns = rows[start].cells
-        self._named_width = len(rows[start].trimmed().cells)
-        self._header_lines = rows[start + 1].line - 1 if rows[start + 1 :] else len(head)
-        self._spaced = f"{self._separator} " in head[self._header_lines - 1]
+        first = rows[start]
+        self.columns, headed = first.cells, header is not False
+        if header is None and numbers:
+            headed = numbered_header(source.name, rows[start:], numbers[0])
+        if not headed or (numbers and numbers[0] not in first.cells):
+            self.columns = [str(number) for number in range(1, len(first.cells) + 1)]
+        self._header = first.cells if headed else None
+        self._named_width = len(first.trimmed().cells)
+        end = rows[start + 1].line - 1 if rows[start + 1 :] else len(head)
+        self._header_lines = end if headed else first.line - 1
+        self._spaced = f"{self._separator} " in head[end - 1]
+        self._spaced &= headed or f'{self._separator} "' in head[end - 1].partition('"')[0] + '"'
 
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
         places = [find_column(self._name, self.columns, name) for name in columns]
@@ -84,7 +98,7 @@ class DelimitedTable:
         for cells, lines in self._records(quoted=quoted):
             joined = "".join(cells)
             # Files that were joined end to end repeat the header.
-            repeated = len(cells) > 1 and cells == self.columns
+            repeated = len(cells) > 1 and cells == self._header
             width = len(cells) if joined.strip() and not repeated else 0
             if (cells and width != blocks[-1].width) or blocks[-1].characters > BLOCK_CHARACTERS:
                 blocks.append(_LineBlock(width))
@@ -134,9 +148,10 @@ class DelimitedTable:
         return self._separator == "\t" and all(line.count("\t") == tabs for line in lines)
 
     def _ragged(self, line: int, width: int) -> InvalidFile:
+        first = "header" if self._header else "first row"
         separator = self._separator.replace(NO_SEPARATOR, ",")
         return InvalidFile(
-            f"{self._name}, line {line:,}: the header has {len(self.columns)} cells and this row "
+            f"{self._name}, line {line:,}: the {first} has {len(self.columns)} cells and this row "
             f"{width}. Mend or remove it; a cell that holds {separator!r} or a line break needs "
             "quotes."
         )

@@ -6,30 +6,32 @@ import shutil
 import sys
 import tempfile
 import weakref
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from nearword.files.archives import archive_members, is_archive
 from nearword.files.source import Source, naming
-from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError
+from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError, TooLarge
 
 StrPath = str | os.PathLike[str]
+OnDamage = Callable[[Source, NearwordError], None]
 # s3fs would otherwise fetch 50 MB for each look at a file's first bytes.
 READ_AHEAD = 1 << 22
 JUNK_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
 
 
-def find_sources(paths: Iterable[StrPath]) -> list[Source]:
-    """Every file that the paths name, with zip archives opened.
+def find_sources(paths: Iterable[StrPath], *, on_damage: OnDamage | None = None) -> list[Source]:
+    """Every file that the paths name, with zip and tar archives opened.
 
-    They are in the order given, and what a folder, glob or archive holds is sorted by name.
+    They are in the order given, and what a folder, glob or archive holds is sorted by name. With
+    `on_damage`, an archive that a folder or glob led to and that cannot be opened is passed to it.
     """
     sources = []
     for path in (os.fspath(given) for given in paths):
-        found = [member for source in expand_path(path) for member in _unpack(source)]
+        found = [member for source in expand_path(path) for member in _unpack(source, on_damage)]
         if not found:
             raise InvalidFile(f"{path} holds no files to read. Check the path.")
         sources += found
@@ -46,7 +48,7 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
     names = abridged([source.name.removeprefix(f"{Path(path)}/") for source in chosen or sources])
     if not chosen:
         raise InvalidFile(f"{path} has no member {member!r}. It holds {names}.", "member")
-    remedy = "Choose one with --member" if str(path).lower().endswith(".zip") else "Name one"
+    remedy = "Choose one with --member" if chosen[0].archived else "Name one"
     raise InvalidFile(f"{path} holds several files: {names}. {remedy}.", "member")
 
 
@@ -162,37 +164,16 @@ def _remote(url: str) -> list[Source]:
     ]
 
 
-def _unpack(source: Source) -> list[Source]:
-    """A zip archive's members, or any other source by itself."""
-    if not source.name.lower().endswith(".zip"):
+def _unpack(source: Source, on_damage: OnDamage | None) -> list[Source]:
+    """An archive's members, or any other source by itself."""
+    if not is_archive(source):
         return [source]
     source.check_not_pointer()
-    with naming(source.name):
-        members = _archive(source).infolist()
-    files = [item for item in members if not item.is_dir() and not _is_junk(item.filename)]
-    return [
-        Source(
-            f"{source.name}/{item.filename}",
-            partial(_open_member, source, item),
-            item.file_size,
-            listed=True,
-        )
-        for item in sorted(files, key=lambda item: PurePosixPath(item.filename))
-    ]
-
-
-def _open_member(archive: Source, member: zipfile.ZipInfo) -> IO[bytes]:
-    return _archive(archive).open(member)
-
-
-@lru_cache(maxsize=1)
-def _archive(source: Source) -> zipfile.ZipFile:
-    """The open zip archive, cached because reading its listing for each member is quadratic."""
-    stream = source.open_stored()
     try:
-        archive = zipfile.ZipFile(stream)
-    except BaseException:
-        stream.close()
-        raise
-    weakref.finalize(archive, stream.close)
-    return archive
+        members = archive_members(source)
+    except (InvalidFile, TooLarge) as error:
+        if on_damage is None or not source.listed:
+            raise
+        on_damage(source, error)
+        return []
+    return [members[path] for path in sorted(members, key=PurePosixPath) if not _is_junk(path)]

@@ -13,6 +13,7 @@ from statistics import median_low
 from nearword.files.columns import column_key, find_column, has_columns, list_columns
 from nearword.files.finding import abridged
 from nearword.files.rows import (
+    COLUMN_NAME,
     COMMENT,
     MISSING_VALUE,
     MOST_TITLE_ROWS,
@@ -131,6 +132,33 @@ def find_start(rows: Sequence[Row], names: Sequence[str] = ()) -> int:
     matching = [at for at in likelihood if names and has_columns(rows[at].cells, names)]
     start = max(matching or likelihood, key=likelihood.__getitem__)
     return start if matching else _below_wide_title(rows, start)
+
+
+def numbered_header(file: str, rows: Sequence[Row], column: str) -> bool:
+    """Whether the first row is a header, when the column of text was chosen by a number.
+
+    The number may be a heading, or a place in a table with or without a header. It is a heading
+    only above text, or in a row that is plainly a header. What could be otherwise is reported.
+    """
+    first, *below = [row for row in rows if row.filled]
+    numeric = column_kinds([first, *below])[1]
+    labels = [at for at in numeric if first.cell(at) and first.cell(at) != column]
+    counted = [cell for cell in first.cells if cell]  # pandas heads columns 0, 1, 2.
+    plain = _labels_numbers(first, labels) or counted == [str(n) for n in range(len(counted))]
+    place = int(column) - 1
+    if column in first.cells and (plain or first.cells.index(column) not in numeric):
+        if not plain or (first.cells.index(column) != place and 0 <= place < len(first.cells)):
+            log.warning(
+                f"{file}: took {_quoted(first)} for a header, and read the column headed {column}. "
+                "If the table has no header, give --no-header to count its columns from 1."
+            )
+        return True
+    above_prose = below and all(" " in row.cell(place) for row in below if row.cell(place))
+    named = all(COLUMN_NAME.fullmatch(cell) and " " not in cell for cell in counted)
+    if plain or (above_prose and named and first.cell(place)):
+        log.warning(f"{file}: took {_quoted(first)} for a header. If it is not, give --no-header.")
+        return True
+    return False
 
 
 def report_title(file: str, rows: Sequence[Row]) -> None:

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,7 +23,15 @@ DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".xz": lzma.open,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
-READ_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+READ_ERRORS = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 BUFFER = 1 << 16
 HEAD = 1 << 13
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -46,14 +55,15 @@ class Decoding(TypedDict, total=False):
 class Source:
     """A readable file: local, remote or inside an archive.
 
-    `name` is for messages; `listed` says that a folder, glob or archive led to it. A source can be
-    opened any number of times, one after another.
+    `name` is for messages; `listed` says that a folder, glob or archive led to it, and `archived`
+    that it is inside one. A source can be opened any number of times, one after another.
     """
 
     name: str
     open_stored: Callable[[], IO[bytes]]
     stored_size: int | None = None
     listed: bool = False
+    archived: bool = False
 
     @property
     def compression(self) -> str | None:

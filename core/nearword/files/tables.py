@@ -1,7 +1,7 @@
 """Opening a table: CSV, TSV, JSON Lines, Parquet or Excel.
 
-`open_table` streams a table of any size, which must have a header. `read_rows` reads a small file
-that people type or save, which may have none. Both follow the rules of `rows` and `header`.
+`open_table` streams a table of any size. `read_rows` reads a small file that people type or save.
+Both follow the rules of `rows` and `header`.
 """
 
 import codecs
@@ -53,8 +53,18 @@ def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
     return separator is not None and is_regular_table(lines, separator, least_rows=LEAST_ROWS)
 
 
-def open_table(source: Source, *, needs: Sequence[str] = (), **decoding: Unpack[Decoding]) -> Table:
-    """Open a table and read its header. `needs` are required columns, which help to find it."""
+def open_table(
+    source: Source,
+    *,
+    needs: Sequence[str] = (),
+    header: bool | None = True,
+    **decoding: Unpack[Decoding],
+) -> Table:
+    """Open a table and read its header. `needs` are required columns, which help to find it.
+
+    Without a `header`, a CSV's columns are numbered from 1. If that is None and `needs` are all
+    numbers, the rows decide; the first of `needs` must then be the column of text.
+    """
     head = source.head()
     table: Table
     if source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
@@ -62,7 +72,7 @@ def open_table(source: Source, *, needs: Sequence[str] = (), **decoding: Unpack[
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
         table = JsonTable(source, needs, decoding)
     else:
-        table = DelimitedTable(as_delimited(source, needs), needs, decoding)
+        table = DelimitedTable(as_delimited(source, needs), needs, decoding, header)
     for name in needs:
         find_column(source.name, table.columns, name)
     return table
@@ -110,7 +120,7 @@ def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8")
         with source.open_text(encoding=encoding) as lines:
             texts = [line.strip() for line in lines if not line.isspace()]
     else:
-        table = open_table(source, needs=[column] if column else [], encoding=encoding)
+        table = open_table(source, needs=[column] if column else [], header=None, encoding=encoding)
         if column is None and not has_columns(table.columns, ["text"]):
             raise InvalidFile(
                 f"{source.name} is a table. Name its column of text with --text-column: "
@@ -128,7 +138,7 @@ def read_text_pairs(
 ) -> tuple[list[str], list[str]]:
     """Read pairs of texts from a table, as a list of the first and a list of the second."""
     source, columns = find_source(path), [column or "text", pair_column]
-    rows = list(open_table(source, needs=columns, encoding=encoding).rows(columns))
+    rows = list(open_table(source, needs=columns, header=None, encoding=encoding).rows(columns))
     if not rows:
         raise InvalidFile(f"{source.name} holds no texts. Check the file.", "texts")
     return [first for first, _ in rows], [second for _, second in rows]

@@ -1,16 +1,19 @@
 """Text to words, the same way at training time and at query time."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import regex
 
+from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest, check_choice
 
 VERBATIM = "none"
-KINDS = ("words", "whitespace", "technical", VERBATIM)
+KINDS = ("words", "whitespace", "technical", "unicode", VERBATIM)
+# No query may name a longer word, so training skips it.
+MAX_WORD_LENGTH = 1_000
 
 # Ready-made tokens are separated by ASCII white space, so inside one that is written as its symbol.
 GAPS = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
@@ -21,6 +24,7 @@ READY_MADE = regex.compile(f"[^ {GAPS}]+")
 # Zero-width joiners and non-joiners are spelling inside a Persian or Indic word.
 _RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[\u200c\u200d]+[\p{L}\p{N}\p{M}]+)*"
 WORD = regex.compile(_RUN)
+LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 TECHNICAL = regex.compile(
     rf"""
     (?: (?<![^\s(/]) \. )?                                  # .net
@@ -86,6 +90,8 @@ class Tokenizer:
             return [word for word in found if word]
         if self.kind == "whitespace":
             return folded.split()
+        if self.kind == "unicode":
+            return [word for part in folded.split() for word in _unicode_words(part)]
         return [folded] if folded.isalnum() else self._rule.findall(folded)
 
     @cached_property
@@ -101,6 +107,24 @@ def token_line(tokens: Sequence[str]) -> str:
     if line.count(" ") == len(tokens) - 1 and line.isprintable():
         return line
     return " ".join([token.translate(GAP_SYMBOLS) for token in tokens])
+
+
+def _unicode_words(text: str) -> list[str]:
+    """The words between ICU's boundaries in a text without white space."""
+    if text.isascii() and text.isalnum():
+        return [text]
+    text = text.encode(errors="replace").decode()  # ICU takes no lone surrogate.
+    return [piece for piece in _word_breaker()(text) if LETTER_OR_DIGIT.search(piece)]
+
+
+@cache
+def _word_breaker() -> Callable[[str], Iterable[str]]:
+    require("icu4py", "Splitting text with the tokenizer `unicode`")
+    from icu4py.breakers import WordBreaker
+    from icu4py.locale import Locale
+
+    root = Locale("")  # So that words do not depend on the machine's language.
+    return lambda text: WordBreaker(text, root)
 
 
 def _lower(text: str) -> str:

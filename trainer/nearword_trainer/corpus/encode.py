@@ -20,12 +20,10 @@ from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, LeafHasher,
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader, ReadStats
 from nearword_trainer.corpus.segments import Segment, write_segments
-from nearword_trainer.corpus.summary import UNSEGMENTED_ADVICE, Summary, TextSample
+from nearword_trainer.corpus.summary import TOO_LONG, UNSEGMENTED_ADVICE, Summary, TextSample
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.runtime.threads import ThreadPool
-
-NAMED_FILES = 20
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def encode_corpus(
 
     The result is the same at any thread count.
     """
-    reader = CorpusReader(paths, tokenizer, reading)
+    reader = CorpusReader(paths, tokenizer, reading, cite=keep_text)
     return encode_passages(
         reader, folder, tokenizer, reading, threads=threads, keep_text=keep_text, progress=progress
     )
@@ -81,6 +79,7 @@ def encode_passages(
         counted = count_words(segments, reading.max_vocab)
         words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
         tokens, kept = counted.tokens, int(counts.sum())
+        too_long = sum(counted.too_long().values())
         del counted
         rows = vocabulary_rows(segments, words, workers)
         starts, leaves = write_stream(rows, folder / "tokens.bin", kept, progress)
@@ -90,6 +89,7 @@ def encode_passages(
         documents=corpus.documents,
         length=corpus.length,
         tokens_read=tokens,
+        too_long=too_long,
         counts=counts,
         fingerprint=fingerprint(leaves, words),
     )
@@ -129,9 +129,12 @@ def choose_words(
             f"The corpus is empty: no words were found in {abridged(paths, 3)}. "
             "Check the path, and see what is read with `nearword tokenize`."
         )
-    words = list(counted.counts)
-    counts = np.fromiter(counted.counts.values(), np.int64, len(words))
+    too_long = counted.too_long()
+    words = [word for word in counted.counts if word not in too_long]
+    counts = np.fromiter(map(counted.counts.get, words), np.int64, len(words))
     advice = UNSEGMENTED_ADVICE if sample.looks_unsegmented(tokenizer) else ""
+    if not words:
+        raise InvalidFile(f"The corpus has only {TOO_LONG}. {advice or 'Check the files.'}")
     kept = rank_words(words, counts, reading.min_count, advice)[: reading.max_vocab]
     sample.warn(tokenizer, int(counts[kept].sum()))
     return [words[at] for at in kept.tolist()], counts[kept]
@@ -174,12 +177,13 @@ def summarize(
     documents: int,
     length: int,
     tokens_read: int,
+    too_long: int = 0,
     counts: Ints,
     fingerprint: str,
 ) -> Summary:
     """The summary of a corpus that has been read and encoded."""
     kept = int(counts.sum())
-    rare = {"tokens of rare words": tokens_read - kept} if tokens_read > kept else {}
+    dropped = {"tokens of rare words": tokens_read - kept - too_long, TOO_LONG: too_long}
     return Summary(
         files=read_stats.files,
         documents=documents,
@@ -188,6 +192,6 @@ def summarize(
         tokens_kept=kept,
         words=len(counts),
         fingerprint=fingerprint,
-        skipped=rare | read_stats.skipped.reasons(),
-        skipped_files=read_stats.skipped.binary_files[:NAMED_FILES],
+        skipped={reason: n for reason, n in dropped.items() if n} | read_stats.skipped.reasons(),
+        skipped_files=read_stats.skipped.first_files(),
     )

@@ -1,18 +1,23 @@
-"""Finding a corpus's files, telling tables from prose, and checking them before reading."""
+"""Finding a corpus's files, telling tables from prose and documents, and checking them."""
 
 import logging
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nearword.files import Source, Table, find_sources, is_table, open_table
 from nearword.files.columns import find_column, has_columns, list_columns
 from nearword.files.finding import abridged
 from nearword.files.tables import looks_delimited
+from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword_trainer.corpus.metadata import MetadataTable
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.summary import SkipCounts
+from nearword_trainer.documents.formats import CONLLU, FORMATS, PDF, Format
+
+FILE, PAGE = "file", "page"
 
 log = logging.getLogger("nearword")
 
@@ -21,9 +26,9 @@ log = logging.getLogger("nearword")
 class Input:
     """One file of a corpus, ready to read.
 
-    Prose has no `table`. `known` is the file's row of the metadata table. Where `source` is only a
-    block of a file, its text may be `continued` from the block before, and may go on in the next
-    unless it is the `last`.
+    Prose and documents have no `table`. `known` is the file's row of the metadata table. Where
+    `source` is only a block of a file, its text may be `continued` from the block before, and may
+    go on in the next unless it is the `last`.
     """
 
     source: Source
@@ -32,6 +37,11 @@ class Input:
     continued: bool = False
     last: bool = True
 
+    @property
+    def format(self) -> Format | None:
+        """The kind of document that it is, if its text has to be extracted."""
+        return FORMATS.get(self.source.suffix)
+
 
 def find_inputs(
     paths: Sequence[str], reading: CorpusOptions, filters: list[str], skipped: SkipCounts
@@ -39,7 +49,8 @@ def find_inputs(
     """A corpus's files, and the metadata columns to keep. `filters` are other columns needed."""
     if not paths:
         raise InvalidRequest("No corpus was given. Name at least one file or folder.", "corpus")
-    sources = [source for source in find_sources(paths) if not _is_metadata_table(source, reading)]
+    found = find_sources(paths, on_damage=skipped.add_unreadable)
+    sources = [source for source in found if not _is_metadata_table(source, reading)]
     are_tables = _classify(sources, reading, skipped)
     columns = list(reading.metadata)
     known: dict[Source, dict[str, str]] = {source: {} for source in are_tables}
@@ -54,7 +65,52 @@ def find_inputs(
     ]
     if reading.document and inputs and all(are_tables.values()):
         log.warning("--document is for plain text. In a table, each row is a document.")
+    _check_formats({file.format for file in inputs if file.format}, reading)
     return inputs, columns
+
+
+def with_citations(
+    inputs: list[Input], columns: list[str]
+) -> tuple[list[Input], list[str], str | None]:
+    """Give a corpus that has documents a column for the file, and one for a PDF's page.
+
+    Returns the inputs, all the columns, and the name of the page's column if there is one.
+    """
+    formats = {file.format for file in inputs if file.format}
+    if not formats:
+        return inputs, columns, None
+    # Only what tells the files apart, since the rest of a path is nobody else's business.
+    paths = [file.source.name.split("/") for file in inputs]
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
+    names = ["/".join(path[shared:]) for path in paths]
+    added: dict[str, list[str]] = {}
+    if [file.known.get(FILE) for file in inputs] != names or FILE not in columns:
+        added[_unused(FILE, inputs, columns)] = names
+    page = _unused(PAGE, inputs, columns) if PDF in formats else None
+    if page:
+        added[page] = [""] * len(inputs)
+    cited = [
+        replace(file, known=file.known | {name: values[at] for name, values in added.items()})
+        for at, file in enumerate(inputs)
+    ]
+    return cited, [*columns, *added], page
+
+
+def _unused(name: str, inputs: list[Input], columns: list[str]) -> str:
+    while has_columns([*columns, *inputs[0].known], [name]):
+        name = f"source_{name}"
+    return name
+
+
+def _check_formats(formats: set[Format], reading: CorpusOptions) -> None:
+    for kind in formats:
+        for module in kind.needs:
+            require(module, f"Reading {kind.name}")
+    if reading.lemmas and CONLLU not in formats:
+        raise InvalidRequest(
+            "--lemmas reads the lemmas of .conllu files, and the corpus has none. Leave it out.",
+            "lemmas",
+        )
 
 
 def _is_metadata_table(source: Source, reading: CorpusOptions) -> bool:
@@ -72,6 +128,9 @@ def _classify(
     for source in sources:
         if source.size == 0:
             skipped.counts["empty files"] += 1
+        elif source.suffix in FORMATS:
+            source.check_not_pointer()
+            tables[source] = False
         elif is_table(source):
             tables[source] = True
         elif not source.is_binary(encoding=reading.encoding):
@@ -83,10 +142,10 @@ def _classify(
     if skipped.binary_files and not tables:
         raise InvalidFile(
             f"The corpus has only binary files ({abridged(skipped.binary_files, 3)}). "
-            "Save them as plain text or CSV."
+            "Save them as plain text, CSV, PDF or .docx."
         )
     if reading.text_column is not None and not any(tables.values()):
-        return dict.fromkeys(tables, True)
+        return {source: source.suffix not in FORMATS for source in tables}
     return tables
 
 
@@ -126,13 +185,14 @@ def open_input(
 def _open(source: Source, tabular: bool, needs: list[str], reading: CorpusOptions) -> Table | None:
     if not tabular:
         if needs:
+            kind = "a document" if source.suffix in FORMATS else "plain text"
             raise InvalidFile(
-                f"{source.name} is plain text, so it has no column {needs[0]!r}. "
+                f"{source.name} is {kind}, so it has no column {needs[0]!r}. "
                 "Give --metadata-table, a table with a row for each file."
             )
         return None
     needs = [] if reading.text_column is None else [reading.text_column, *needs]
-    table = open_table(source, needs=needs, **reading.decoding)
+    table = open_table(source, needs=needs, header=reading.header, **reading.decoding)
     if reading.text_column is None:
         other = " If it describes the other files, give it as --metadata-table."
         raise InvalidFile(

@@ -10,6 +10,10 @@ from typing import NamedTuple, TextIO
 
 import regex
 
+from nearword.text.spans import UNSPACED
+from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.corpus.stripping import strip_blocks
+
 DOCUMENT_END = "\x1e"
 PIECE = 1 << 20
 
@@ -23,6 +27,10 @@ SPLIT_WORD = regex.compile(
     rf"[{HYPHENS}](?<=\p{{L}}\p{{M}}*.)[^\S\r\n]*(?:\r\n?|\n)[^\S\r\n]*+"
     rf"(?:(?=\p{{L}})(?!\p{{Lu}})|(?=\p{{Lu}}\p{{M}}*\p{{Lu}})(?<=\p{{Lu}}\p{{M}}*[{HYPHENS}]\s+))"
 )
+# A line break that stands for no space: after a hyphen, or in a script that has no spaces.
+TIGHT_BREAK = regex.compile(
+    rf"\n(?:(?<=\p{{L}}[{HYPHENS}]\n)(?=\p{{L}})|(?<=[{UNSPACED}]\n)(?=[{UNSPACED}]))"
+)
 LAST_WORD_END = regex.compile(rf"(?r)[^\s\x1c-\x1f{HYPHENS}](?=\s)")
 LAST_PUNCTUATION = regex.compile(r"(?r)[^\s\x1c-\x1f](?=\p{P})")
 
@@ -35,24 +43,33 @@ class TextPiece(NamedTuple):
 
 
 def prose_pieces(
-    file: TextIO, document: str, *, dehyphenate: bool, started: bool = False, last: bool = True
+    file: TextIO, reading: CorpusOptions, *, started: bool = False, last: bool = True
 ) -> Iterator[str]:
     """Normalise a text file, whose documents are paragraphs, lines or the whole file.
 
     `started` and `last` are for a block of a file, which must end with a word.
     """
-    for piece in _cut_at_words(iter(lambda: file.read(PIECE), "")):
+    document, blocks = reading.document or "paragraph", iter(lambda: file.read(PIECE), "")
+    for piece in _cut_at_words(strip_blocks(blocks) if reading.strip_markup else blocks):
         piece = piece.replace(DOCUMENT_END, " ")
         if not started:
             piece, started = LEADING_BLANK_LINES.sub("", piece, 1), True
-        if dehyphenate:
+        if reading.dehyphenate:
             piece = SPLIT_WORD.sub("", piece)
+        if reading.unwrap:
+            piece = "\n\n".join(map(_unwrap, BLANK_LINES.split(piece)))
         if document == "line":
             yield LINE_BREAKS.sub(DOCUMENT_END, piece)
         else:
             yield BLANK_LINES.sub(DOCUMENT_END if document == "paragraph" else "\n", piece)
     if started and last:
         yield DOCUMENT_END
+
+
+def paragraph_line(paragraph: str, *, dehyphenate: bool) -> str:
+    """Normalise a paragraph that was extracted from a document as one line, without its end."""
+    text = paragraph.replace(DOCUMENT_END, " ").replace("\r", " ").strip()
+    return _unwrap(SPLIT_WORD.sub("", text) if dehyphenate else text)
 
 
 def cell_pieces(cell: str, *, dehyphenate: bool) -> Iterable[str]:
@@ -64,6 +81,13 @@ def cell_pieces(cell: str, *, dehyphenate: bool) -> Iterable[str]:
         return (cell + DOCUMENT_END,)
     blocks = (cell[start : start + PIECE] for start in range(0, len(cell), PIECE))
     return (*_cut_at_words(blocks), DOCUMENT_END)
+
+
+def _unwrap(text: str) -> str:
+    """Join lines into one."""
+    first, *others = text.split("\n")
+    lines = "\n".join([first.rstrip(), *map(str.strip, others)])
+    return TIGHT_BREAK.sub("", lines).replace("\n", " ")
 
 
 def _cut_at_words(blocks: Iterable[str]) -> Iterator[str]:

@@ -19,12 +19,16 @@ class CorpusOptions:
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
     text_column: str | None = None
+    no_header: bool = False
     document: str | None = None
     metadata: tuple[str, ...] = ()
     metadata_table: str | None = None
     where: tuple[str, ...] = ()
     dedupe: bool = False
     dehyphenate: bool = False
+    unwrap: bool = False
+    strip_markup: bool = False
+    lemmas: bool = False
     phrases: bool = False
     min_count: int = 5
     max_vocab: int | None = None
@@ -50,6 +54,11 @@ class CorpusOptions:
         """How to open the corpus's files as text."""
         remedy = "go on with --encoding-errors replace"
         return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
+
+    @property
+    def header(self) -> bool | None:
+        """`open_table`'s argument for the corpus's tables."""
+        return False if self.no_header else None
 
     def before_phrases(self) -> "CorpusOptions":
         """The options for a first pass, which keeps rare words so that no phrase spans one."""

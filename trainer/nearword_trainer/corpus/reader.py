@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -12,25 +13,31 @@ from tempfile import SpooledTemporaryFile
 from nearword.files import Table
 from nearword.files.columns import ListCell
 from nearword.files.finding import abridged
-from nearword.runtime.errors import InvalidRequest
+from nearword.files.saved_lists import saved_list
+from nearword.runtime.environment import usable_cores
+from nearword.runtime.errors import InvalidRequest, NearwordError
 from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
-from nearword_trainer.corpus.inputs import Input, find_inputs
+from nearword_trainer.corpus.inputs import Input, find_inputs, with_citations
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
 from nearword_trainer.corpus.normalizing import (
     DOCUMENT_END,
     PIECE,
     TextPiece,
     cell_pieces,
+    paragraph_line,
     prose_pieces,
 )
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.corpus.stripping import strip_markup
 from nearword_trainer.corpus.summary import SkipCounts
+from nearword_trainer.corpus.token_lists import are_tokens
+from nearword_trainer.documents.extraction import Extracted, extract_all
+from nearword_trainer.documents.interface import Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
 
 log = logging.getLogger("nearword")
 
 PIECES_AHEAD = 8
-MAX_WORDS_IN_A_TOKEN = 6
 
 
 @dataclass
@@ -46,6 +53,8 @@ class ReadStats:
         """Add a shard's statistics."""
         self.conditions.merge(share.conditions)
         self.skipped.counts.update(share.skipped.counts)
+        self.skipped.unreadable_files.update(share.skipped.unreadable_files)
+        self.files += share.files
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: CorpusOptions) -> None:
@@ -63,15 +72,28 @@ class ReadStats:
 class CorpusReader:
     """Streams a corpus's text with its metadata.
 
-    `columns` names each piece's values. `read_stats` is updated as the text is read.
+    `columns` names each piece's values. `read_stats` is updated as the text is read. With `cite`,
+    documents such as PDFs also have their file and page among the columns.
     """
 
-    def __init__(self, paths: Sequence[str], tokenizer: Tokenizer, reading: CorpusOptions) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        tokenizer: Tokenizer,
+        reading: CorpusOptions,
+        *,
+        cite: bool = False,
+    ) -> None:
         self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
         self.paths, self.read_stats = list(map(str, paths)), ReadStats(WhereFilter(reading))
         self._has_seen_list = False
         self._filters = self.read_stats.conditions.columns
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
+        self._page_column = None
+        if cite:
+            inputs, self.columns, self._page_column = with_citations(inputs, self.columns)
+        if self._page_column and reading.document == "file":
+            log.warning("With --document file, evidence cannot name a PDF's page.")
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
         self.read_stats.files = len(self.inputs)
 
@@ -97,13 +119,24 @@ class CorpusReader:
         return passages
 
     def _by_file(self, workers: ThreadPool | None) -> Iterator[Iterator[TextPiece]]:
-        compressed = (self._prose(f) for f in self.inputs if f.source.compression and not f.table)
+        reading = self._reading
+        prose = (file for file in self.inputs if not file.table and not file.format)
+        compressed = (self._prose(file) for file in prose if file.source.compression)
         started = workers.map(_prefetch, compressed) if workers else compressed
-        for file in self.inputs:
-            if file.table:
-                yield self._rows(file, file.table)
-            else:
-                yield next(started) if file.source.compression else self._prose(file)
+        extracted = extract_all(
+            [file.source for file in self.inputs if file.format],
+            reading.decoding,
+            lemmas=reading.lemmas,
+            processes=workers.threads if workers else usable_cores(),
+        )
+        with closing(extracted):
+            for file in self.inputs:
+                if file.table:
+                    yield self._rows(file, file.table)
+                elif file.format:
+                    yield self._document(file, next(extracted))
+                else:
+                    yield next(started) if file.source.compression else self._prose(file)
 
     def _counted(self, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
         for passage in passages:
@@ -121,13 +154,39 @@ class CorpusReader:
         return False
 
     def _prose(self, file: Input) -> Iterator[TextPiece]:
-        reading, values = self._reading, tuple(file.known[name] for name in self.columns)
-        document, joined = reading.document or "paragraph", reading.dehyphenate
+        reading, values = self._reading, self._values(file, "")
         with file.source.open_text(**reading.decoding) as text:
-            for piece in prose_pieces(
-                text, document, dehyphenate=joined, started=file.continued, last=file.last
-            ):
+            for piece in prose_pieces(text, reading, started=file.continued, last=file.last):
                 yield TextPiece(piece, values)
+
+    def _document(self, file: Input, extracted: Extracted) -> Iterator[TextPiece]:
+        if isinstance(extracted, NearwordError):
+            if not file.source.listed:
+                raise extracted
+            self.skipped.add_unreadable(file.source, extracted)
+            self.read_stats.files -= 1
+            return
+        lines = (line for paragraph in extracted if (line := self._line(file, paragraph)).text)
+        if (first := next(lines, None)) is None:
+            self.skipped.counts["empty files"] += 1
+            self.read_stats.files -= 1
+        elif self._reading.document == "file":
+            values = self._values(file, "")
+            yield TextPiece(first.text, values)
+            yield from (TextPiece("\n" + line.text, values) for line in lines)
+            yield TextPiece(DOCUMENT_END, values)
+        else:
+            for text, page in chain([first], lines):
+                yield TextPiece(text + DOCUMENT_END, self._values(file, page))
+
+    def _line(self, file: Input, paragraph: Paragraph) -> Paragraph:
+        assert file.format
+        text = strip_markup(paragraph.text) if self._reading.strip_markup else paragraph.text
+        dehyphenate = self._reading.dehyphenate or file.format.hyphenated
+        return Paragraph(paragraph_line(text, dehyphenate=dehyphenate), paragraph.page)
+
+    def _values(self, file: Input, page: str) -> tuple[str, ...]:
+        return tuple(page if c == self._page_column else file.known[c] for c in self.columns)
 
     def _rows(self, file: Input, table: Table) -> Iterator[TextPiece]:
         known = dict(file.known)
@@ -139,13 +198,19 @@ class CorpusReader:
                 values = tuple([known[name] for name in self.columns])
             if self._reading.where and not self._accept(known, "rows"):
                 continue
-            if not text:
+            if not (text := self._cell(text, file)):
                 self.skipped.counts["rows without text"] += 1
                 continue
-            if isinstance(text, ListCell):
-                text = self._listed(text, file)
             for piece in cell_pieces(text, dehyphenate=self._reading.dehyphenate):
                 yield TextPiece(piece, values)
+
+    def _cell(self, cell: str, file: Input) -> str:
+        """The text of a cell, which may be a list or hold markup."""
+        if cell.startswith("[") and not isinstance(cell, ListCell):
+            cell = cell if (listed := saved_list(cell, file.source.name)) is None else listed
+        if cell and isinstance(cell, ListCell):
+            cell = self._listed(cell, file)
+        return strip_markup(cell).strip() if self._reading.strip_markup else cell
 
     def _listed(self, cell: ListCell, file: Input) -> str:
         """The text of a cell that holds a list, whose items may be tokens or paragraphs."""
@@ -153,7 +218,7 @@ class CorpusReader:
             return token_line(cell.items)
         if not self._has_seen_list:
             self._has_seen_list = True
-            if max(len(item.split()) for item in cell.items) <= MAX_WORDS_IN_A_TOKEN:
+            if are_tokens(cell.items):
                 log.warning(
                     f"{file.source.name} holds lists such as {abridged(cell.items, 3)}, which "
                     "are being tokenized again. To keep each item whole, give --tokenizer none."

@@ -3,16 +3,24 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import regex
 
 from nearword.files.finding import abridged
-from nearword.text.tokenizer import Tokenizer
+from nearword.files.source import Source
+from nearword.runtime.errors import NearwordError
+from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from nearword_trainer.corpus.normalizing import DOCUMENT_END
+from nearword_trainer.documents.interface import ends_sentence
 
 log = logging.getLogger("nearword")
 
 FEW_TOKENS = 1_000_000
+NAMED_FILES = 20
+TOO_LONG = f"tokens of over {MAX_WORD_LENGTH:,} characters"
 SAMPLE_BYTES = 1 << 11
+SAMPLES_A_BATCH = 4
 SAMPLES = 64
 UNSEGMENTED_SHARE = 0.3
 # Runs that are longer than nearly every word of their script.
@@ -23,9 +31,12 @@ MOST_TAGS_PER_WORD = 0.05
 # Closing tags only, since tokenized corpora have words such as <unk> and </s>. Colour codes count.
 TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>|\x1b\[[\d;]+m")
 UNSEGMENTED_ADVICE = (
-    "The text looks unsegmented: its tokens are whole clauses. Put spaces between the words "
-    "with a segmenter for its language, and use --tokenizer whitespace."
+    "The text looks unsegmented: its tokens are whole clauses. Give --tokenizer unicode, or put "
+    "spaces between the words with a segmenter for its language and give --tokenizer whitespace."
 )
+WRAP_WIDTHS = range(35, 135)
+MIN_WRAPPED_LINES = 8
+WRAPPED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -34,11 +45,22 @@ class SkipCounts:
 
     counts: Counter[str] = field(default_factory=Counter)
     binary_files: list[str] = field(default_factory=list)
+    unreadable_files: dict[str, None] = field(default_factory=dict)
+
+    def add_unreadable(self, source: Source, error: NearwordError) -> None:
+        """Count a file that could not be read. The first few get a warning with the cause."""
+        if source.name not in self.unreadable_files and len(self.unreadable_files) < NAMED_FILES:
+            log.warning(f"Skipped a file: {error}")
+        self.unreadable_files[source.name] = None
 
     def reasons(self) -> dict[str, int]:
-        """The counts above zero. Binary files come last, where their names can follow."""
-        every = {**self.counts, "binary files": len(self.binary_files)}
+        """The counts above zero. Files come last, where their names can follow."""
+        files = {"unreadable files": self.unreadable_files, "binary files": self.binary_files}
+        every = {**self.counts, **{reason: len(names) for reason, names in files.items()}}
         return {reason: number for reason, number in every.items() if number}
+
+    def first_files(self) -> list[str]:
+        return [*self.unreadable_files, *self.binary_files][:NAMED_FILES]
 
 
 @dataclass(frozen=True)
@@ -46,7 +68,7 @@ class Summary:
     """The sizes of a corpus that has been read, which are stored with its model.
 
     `words` is the vocabulary's size. `fingerprint` changes with the token stream or vocabulary.
-    `skipped` counts things by their reason, and `skipped_files` names the first binary files.
+    `skipped` counts things by their reason, and `skipped_files` names the first files left out.
     """
 
     files: int
@@ -69,14 +91,16 @@ class Summary:
 
 
 class TextSample:
-    """A sample of a corpus's text for quality checks: the start of each of its first batches."""
+    """A sample of a corpus's text for quality checks: a few stretches of its first batches."""
 
     def __init__(self) -> None:
         self.texts: list[str] = []
 
     def add(self, batch: bytes) -> None:
-        if len(self.texts) < SAMPLES:
-            self.texts.append(batch[:SAMPLE_BYTES].decode(errors="ignore"))
+        # Not only the start, which in a book is the title page.
+        step = max(SAMPLE_BYTES, -(-len(batch) // SAMPLES_A_BATCH))
+        for start in range(0, len(batch), step)[: SAMPLES - len(self.texts)]:
+            self.texts.append(batch[start : start + SAMPLE_BYTES].decode(errors="ignore"))
 
     def looks_unsegmented(self, tokenizer: Tokenizer) -> bool:
         """Whether many tokens are whole clauses, as in Chinese written without spaces."""
@@ -84,13 +108,33 @@ class TextSample:
         in_clauses = sum(len(token) for token in tokens if CLAUSE.search(token))
         return in_clauses > UNSEGMENTED_SHARE * sum(map(len, tokens))
 
+    def looks_wrapped(self) -> bool:
+        """Whether most lines stop in mid-sentence, just where the next word would not fit."""
+        documents = (part for text in self.texts for part in text.split(DOCUMENT_END))
+        pairs = [pair for document in documents for pair in pairwise(document.split("\n"))]
+        lengths = Counter(len(line.split()) for line, _ in pairs)
+        # Records of so many items each may well be of one width too.
+        if len(pairs) < MIN_WRAPPED_LINES or max(lengths.values()) > 0.9 * len(pairs):
+            return False
+        width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
+        wrapped = sum(
+            len(line) + len(following.partition(" ")[0]) >= width - 2 and not ends_sentence(line)
+            for line, following in pairs
+        )
+        return width in WRAP_WIDTHS and wrapped > WRAPPED_SHARE * len(pairs)
+
     def warn(self, tokenizer: Tokenizer, tokens: int) -> None:
-        """Warn of unsegmented text, of markup, and of a corpus that is too small."""
+        """Warn of unsegmented text, of wrapped lines, of markup, and of too small a corpus."""
         if self.looks_unsegmented(tokenizer):
             log.warning(UNSEGMENTED_ADVICE)
+        if self.looks_wrapped():
+            log.warning(
+                "The lines look wrapped, and a window stops at the end of each. "
+                "Give --unwrap to join the lines of a paragraph."
+            )
         text = "\n".join(self.texts)
         if len(tags := TAG.findall(text)) > MOST_TAGS_PER_WORD * len(text.split()):
-            log.warning(f"Tags such as {tags[0]} are being read as words. Strip the markup first.")
+            log.warning(f"Tags such as {tags[0]} are being read as words. Give --strip-markup.")
         if tokens < FEW_TOKENS:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
+from nearword.text.tokenizer import MAX_WORD_LENGTH
 from nearword_trainer.corpus.segments import Segment
 
 # Under --max-vocab, this many words are counted at once: so many that the rare ones pruned
@@ -21,6 +22,10 @@ class WordCounts:
 
     counts: dict[str, int]
     tokens: int
+
+    def too_long(self) -> dict[str, int]:
+        """The words that are too long to keep, with their counts."""
+        return {word: count for word, count in self.counts.items() if len(word) > MAX_WORD_LENGTH}
 
 
 def count_words(segments: Sequence[Segment], max_vocab: int | None) -> WordCounts:

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import silent
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader
-from nearword_trainer.corpus.summary import describe_skipped
+from nearword_trainer.corpus.summary import TOO_LONG, describe_skipped
 
 log = logging.getLogger("nearword")
 
@@ -66,7 +66,7 @@ def preview(
     if not shown:
         log.warning("No words were found.")
     if not counting and (skipped := reader.skipped.reasons()):
-        log.info(describe_skipped(skipped, reader.skipped.binary_files))
+        log.info(describe_skipped(skipped, reader.skipped.first_files()))
 
 
 def _vocabulary_tokenizer(
@@ -94,5 +94,8 @@ def _lines(reader: CorpusReader, words: _Tokenize) -> Generator[Line, None, None
             document += bool(later_document)
             for later_line, written in enumerate(part.split("\n")):
                 line += bool(later_document or later_line)
-                if tokens := words(written):
+                found = words(written)
+                tokens = [token for token in found if len(token) <= MAX_WORD_LENGTH]
+                reader.skipped.counts[TOO_LONG] += len(found) - len(tokens)
+                if tokens:
                     yield Line(document, line, tokens, metadata)

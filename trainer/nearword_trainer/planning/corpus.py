@@ -7,6 +7,7 @@ from typing import Any
 
 from nearword.files.in_memory import Data, as_files
 from nearword.text.tokenizer import VERBATIM, Tokenizer
+from nearword_trainer.corpus.token_lists import holds_token_lists
 from nearword_trainer.planning.plan import Options, Plan, make_plan
 
 
@@ -29,6 +30,7 @@ def planned_corpus(
             reading = replace(
                 reading, text_column=files.text_column, document=document, encoding="utf-8"
             )
-        if files.holds_tokens and not (options.get("tokenizer") or options.get("token_pattern")):
+        named = options.get("tokenizer") or options.get("token_pattern")
+        if not named and (files.holds_tokens or holds_token_lists(files.paths, reading)):
             plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
         yield replace(plan, paths=files.paths, reading=reading)

@@ -1,0 +1,75 @@
+"""PDF, through pdfminer.six, which finds each page's blocks of text and their reading order."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from statistics import median
+from typing import Any
+from unittest.mock import patch
+
+from pdfminer.high_level import extract_pages
+from pdfminer.layout import LAParams, LTChar, LTFigure, LTTextBox
+from pdfminer.pdfdocument import PDFEncryptionError
+
+from nearword.files import Source
+from nearword.files.archives import BLOCK, check_expansion
+from nearword.runtime.errors import InvalidFile
+from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
+from nearword_trainer.documents.pages import Line, join_pages
+
+# What pdfminer prints for a glyph whose font does not say which letter it is.
+UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
+LAYOUT = LAParams(all_texts=True)
+
+
+def read_pdf(document: Document) -> list[Paragraph]:
+    source = document.source
+    try:
+        # pdfminer has no limit of its own on what a stream expands to.
+        with source.open_stored() as stream, patch("pdfminer.pdftypes.zlib", _LimitedZlib(source)):
+            pages = [list(_boxes(page)) for page in extract_pages(stream, laparams=LAYOUT)]  # type: ignore[arg-type]
+    except PDFEncryptionError as error:
+        raise InvalidFile(
+            f"{source.name} is locked with a password. Save a copy without it, for example with "
+            "`qpdf --decrypt --password=PASSWORD`."
+        ) from error
+    if not pages:
+        raise ValueError("it has no pages")
+    if not any(pages):
+        raise InvalidFile(
+            f"{source.name} has no text: it may be a scan. Run OCR on it first, for example with "
+            "`ocrmypdf`."
+        )
+    return join_pages(pages)
+
+
+def _boxes(items: Iterable[Any]) -> Iterator[list[Line]]:
+    for item in items:
+        if isinstance(item, LTFigure):
+            yield from _boxes(item)
+        elif isinstance(item, LTTextBox) and (lines := list(_lines(item))):
+            yield lines
+
+
+def _lines(box: LTTextBox) -> Iterator[Line]:
+    for line in box:
+        if text := " ".join(UNKNOWN_GLYPH.sub("", line.get_text()).split()):
+            size = median(glyph.size for glyph in line if isinstance(glyph, LTChar))
+            yield Line(text, size, line.x0, line.x1, line.y1)
+
+
+class _LimitedZlib:
+    """Stands in for the zlib module, and refuses a stream that expands past the limit."""
+
+    error, decompressobj = zlib.error, zlib.decompressobj
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def decompress(self, data: bytes) -> bytes:
+        inflater, size, rest = zlib.decompressobj(), 0, data
+        while rest and not inflater.eof:
+            size += len(inflater.decompress(rest, BLOCK))
+            check_expansion(self._source, size, DOCUMENT_ALLOWANCE)
+            rest = inflater.unconsumed_tail
+        return zlib.decompress(data)
