@@ -48,12 +48,16 @@ class Options(TypedDict, total=False):
     encoding: str
     encoding_errors: str
     text_column: str
+    no_header: bool
     document: str
     metadata: str | Sequence[str]
     metadata_table: str | os.PathLike[str]
     where: str | Sequence[str]
     dedupe: bool
     dehyphenate: bool
+    unwrap: bool
+    strip_markup: bool
+    lemmas: bool
     phrases: bool
     min_count: float
     max_vocab: int

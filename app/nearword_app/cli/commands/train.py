@@ -33,8 +33,8 @@ Corpus = Annotated[
 TokenizerKind = Annotated[
     str | None,
     _flag(
-        "How to split text: words, whitespace, technical, or none for ready-made tokens. "
-        "Default: words.",
+        "How to split text: words, whitespace, technical, unicode (also for Chinese, Japanese "
+        "and Thai), or none for ready-made tokens. Default: words.",
         metavar="KIND",
     ),
 ]
@@ -46,7 +46,10 @@ CorpusEncoding = Annotated[str, _flag("The text encoding of the files.", metavar
 EncodingErrors = Annotated[
     str, _flag("strict, or replace to go on past undecodable bytes.", metavar="MODE")
 ]
-CorpusTextColumn = Annotated[str | None, _flag("A table's column of text.", metavar="COLUMN")]
+CorpusTextColumn = Annotated[
+    str | None, _flag("A table's column of text, by name or by number from 1.", metavar="COLUMN")
+]
+NoHeader = Annotated[bool, _flag("The table's first row is data.", "--no-header")]
 Document = Annotated[
     str | None,
     _flag("What counts as a document in plain text: paragraph, line or file.", metavar="UNIT"),
@@ -62,6 +65,9 @@ Where = Annotated[
 ]
 Dedupe = Annotated[bool, _flag("Drop repeated documents.", "--dedupe")]
 Dehyphenate = Annotated[bool, _flag("Rejoin words split across lines.", "--dehyphenate")]
+Unwrap = Annotated[bool, _flag("Join the wrapped lines of each paragraph.", "--unwrap")]
+StripMarkup = Annotated[bool, _flag("Remove tags and decode entities.", "--strip-markup")]
+Lemmas = Annotated[bool, _flag("Read the lemmas of CoNLL-U files.", "--lemmas")]
 Phrases = Annotated[bool, _flag("Join collocations, such as new_york.", "--phrases")]
 CorpusMinCount = Annotated[int, _flag("Leave out words seen fewer than N times.", metavar="N")]
 MaxVocab = Annotated[int | None, _flag("Keep at most this many words.", metavar="N")]
@@ -114,12 +120,16 @@ def train(
     encoding: CorpusEncoding = "utf-8",
     encoding_errors: EncodingErrors = "strict",
     text_column: CorpusTextColumn = None,
+    no_header: NoHeader = False,
     document: Document = None,
     metadata: Metadata = None,
     metadata_table: MetadataTable = None,
     where: Where = None,
     dedupe: Dedupe = False,
     dehyphenate: Dehyphenate = False,
+    unwrap: Unwrap = False,
+    strip_markup: StripMarkup = False,
+    lemmas: Lemmas = False,
     phrases: Phrases = False,
     min_count: CorpusMinCount = 5,
     max_vocab: MaxVocab = None,
@@ -217,12 +227,16 @@ def tokenize(
     encoding: CorpusEncoding = "utf-8",
     encoding_errors: EncodingErrors = "strict",
     text_column: CorpusTextColumn = None,
+    no_header: NoHeader = False,
     document: Document = None,
     metadata: Metadata = None,
     metadata_table: MetadataTable = None,
     where: Where = None,
     dedupe: Dedupe = False,
     dehyphenate: Dehyphenate = False,
+    unwrap: Unwrap = False,
+    strip_markup: StripMarkup = False,
+    lemmas: Lemmas = False,
     phrases: Phrases = False,
     min_count: CorpusMinCount = 1,
     max_vocab: MaxVocab = None,
@@ -232,18 +246,19 @@ def tokenize(
 ) -> None:
     """Preview the tokens that training would see, with a blank line between documents."""
     flags = dict(locals())
-    from nearword.text.tokenizer import Tokenizer
+    from nearword.text.tokenizer import VERBATIM, Tokenizer
     from nearword_trainer.corpus.options import CorpusOptions
+    from nearword_trainer.corpus.token_lists import holds_token_lists
     from nearword_trainer.pipeline.preview import Preview, preview
 
     given = {
         name: flags[name] for name in CorpusOptions.__dataclass_fields__ if flags[name] is not None
     }
+    reading = CorpusOptions(**given)
+    if not (tokenizer or token_pattern) and holds_token_lists(corpus, reading):
+        tokenizer = VERBATIM
     lines = preview(
-        corpus,
-        Tokenizer(tokenizer or "words", keep_case, token_pattern),
-        CorpusOptions(**given),
-        limit=limit,
+        corpus, Tokenizer(tokenizer or "words", keep_case, token_pattern), reading, limit=limit
     )
     if not as_json and not as_csv:
         _print_tokens(lines)
