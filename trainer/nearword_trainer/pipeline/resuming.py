@@ -54,7 +54,9 @@ def changed_setting(
 ) -> str | None:
     """The name of the first setting that differs from its record in JSON, if any does."""
     settings = (item for item in _as_json(present).items() if item[0] not in ignored)
-    return next((name for name, value in settings if recorded.get(name) != value), None)
+    # A switch that an earlier release lacked was off.
+    was = {name: False for name, value in present.items() if value is False} | recorded
+    return next((name for name, value in settings if was.get(name) != value), None)
 
 
 def _has_checkpoint(folder: Path) -> bool:
