@@ -143,5 +143,5 @@ def _inputs(plan: Plan) -> list[str]:
 
 
 def _count_files(path: str) -> tuple[int, int]:
-    sources = find_sources([path])
+    sources = find_sources([path], on_damage=lambda *_: None)  # Reading reports it.
     return len(sources), sum(source.stored_size or 0 for source in sources)

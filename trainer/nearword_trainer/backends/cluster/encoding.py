@@ -89,7 +89,9 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
         level = runner.map(
             "vocabulary", [partial(_merge_counts, f) for f in tree_groups(level)], progress
         )
-    vocabulary, counts, tokens = runner.call("vocabulary", partial(_choose_vocabulary, level, plan))
+    vocabulary, counts, tokens, too_long = runner.call(
+        "vocabulary", partial(_choose_vocabulary, level, plan)
+    )
     jobs = [partial(_write_piece, partition.segments, vocabulary) for partition in partitions]
     pieces, documents = zip(*runner.map("encoding", jobs, progress), strict=True)
     runner.discard(
@@ -101,6 +103,7 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
         documents=sum(documents),
         length=len(stream),
         tokens_read=tokens,
+        too_long=too_long,
         counts=counts,
         fingerprint=_fingerprint(runner, stream, vocabulary, progress),
     )
@@ -127,7 +130,7 @@ def _partition_files(
 
     Each is pickled, so that only workers need the package of the corpus's store.
     """
-    reader = CorpusReader(paths, plan.tokenizer, plan.reading)
+    reader = CorpusReader(paths, plan.tokenizer, plan.reading, cite=plan.keep_text)
     if plan.reading.dedupe:
         logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
     partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
@@ -167,11 +170,14 @@ def _merge_counts(records: Sequence[Range], task: Task) -> Range:
     return _put_counts(task.store, *_sum_counts(records, task.store))
 
 
-def _choose_vocabulary(records: Sequence[Range], plan: Plan, task: Task) -> tuple[Range, Ints, int]:
+def _choose_vocabulary(
+    records: Sequence[Range], plan: Plan, task: Task
+) -> tuple[Range, Ints, int, int]:
     every, sample = _sum_counts(records, task.store)
     counted = WordCounts(every, sum(every.values()))
     words, counts = choose_words(counted, sample, plan.tokenizer, plan.reading, plan.paths)
-    return put_vocabulary(task.store, words, counts), counts, counted.tokens
+    too_long = sum(counted.too_long().values())
+    return put_vocabulary(task.store, words, counts), counts, counted.tokens, too_long
 
 
 def _write_piece(stored: list[list[Range]], vocabulary: Range, task: Task) -> tuple[Range, int]:

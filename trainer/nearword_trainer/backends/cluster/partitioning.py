@@ -14,6 +14,7 @@ from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.corpus.inputs import Input, open_input
 from nearword_trainer.corpus.normalizing import HYPHENS
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.documents.formats import FORMATS
 
 # Text is about this many times the size of its compressed file.
 COMPRESSION = 3
@@ -87,8 +88,10 @@ def _blocks(file: Piece, reading: CorpusOptions, size: int) -> list[Piece]:
     Only plain UTF-8 can be read from the middle.
     """
     length, step = file.source.size or 0, max(1, size // WINDOW) * WINDOW
-    zipped = ".zip/" in file.source.name.lower()
-    if file.tabular or zipped or length <= size or codecs.lookup(reading.encoding).name != "utf-8":
+    whole = file.tabular or file.source.archived or file.source.suffix in FORMATS
+    # A cut could fall inside a tag, or between two lines that are to be joined.
+    whole = whole or reading.strip_markup or reading.unwrap
+    if whole or length <= size or codecs.lookup(reading.encoding).name != "utf-8":
         return [file]
     return [replace(file, span=range(at, min(at + step, length))) for at in range(0, length, step)]
 
