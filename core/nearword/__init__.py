@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nearword.bias.presets import presets
     from nearword.evaluation import evaluate_models
     from nearword.files.downloads import fetch
+    from nearword.groups.measures import trend
     from nearword.language.causal import CausalModel
     from nearword.lifecycle.debiasing import debias
     from nearword.lifecycle.exporting import export
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from nearword.lifecycle.integrity import rollback, verify
     from nearword.studies.dictionaries import read_dictionary
     from nearword.studies.ratings import read_ratings
-    from nearword.studies.trend import trend
     from nearword.transformer import Transformer
 
 __all__ = [
@@ -85,7 +85,7 @@ _MODULES = {
     "read_dictionary": "studies.dictionaries",
     "read_ratings": "studies.ratings",
     "rollback": "lifecycle.integrity",
-    "trend": "studies.trend",
+    "trend": "groups.measures",
     "verify": "lifecycle.integrity",
 }
 

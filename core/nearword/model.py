@@ -7,11 +7,10 @@ import numpy as np
 
 from nearword.bias.audit import audit
 from nearword.bias.indirect import indirect_bias
-from nearword.bias.projection import projection
-from nearword.bias.weat import weat
 from nearword.evaluation import evaluate
 from nearword.formats.gensim import to_gensim
 from nearword.groups.differences import differences
+from nearword.groups.measures import projection, similarity, weat
 from nearword.groups.regression import regress
 from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
@@ -25,7 +24,7 @@ from nearword.queries.info import info
 from nearword.queries.language import lm_generate, lm_next, lm_score
 from nearword.queries.neighbors import neighbors, neighbors_of_each
 from nearword.queries.search import search
-from nearword.queries.similarity import odd_one_out, set_similarity, similarity, similarity_of_each
+from nearword.queries.similarity import odd_one_out, set_similarity, similarity_of_each
 from nearword.queries.synonyms import synonyms
 from nearword.queries.tag import tag
 from nearword.runtime.arguments import type_checked

@@ -28,3 +28,10 @@ class GroupsBody(Body):
         """`arguments`, with `vectors` as the served model that it names, and never as a path."""
         vectors = model_for(request, self.vectors) if self.vectors else None
         return self.arguments(without) | {"vectors": vectors}
+
+
+class ScoresBody(GroupsBody):
+    """The base of the bodies whose score can be asked for by group."""
+
+    by: Word | None = None
+    """A metadata column. The answer gains a score for each of its groups, and tests of them."""

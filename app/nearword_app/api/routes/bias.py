@@ -12,7 +12,9 @@ from nearword.bias.indirect import IndirectBias
 from nearword.bias.presets import Presets, presets
 from nearword.bias.projection import Projection
 from nearword.bias.weat import Weat
+from nearword.groups.measures import GroupedProjection, GroupedWeat
 from nearword.lifecycle.debiasing import Debiased, debias
+from nearword_app.api.by_group import ScoresBody
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy
 from nearword_app.api.fields import LONGEST_WORD, Body, Fields, Word, Words, with_examples
@@ -34,7 +36,7 @@ class AxisRequest(Body):
     """An axis of `GET /v1/bias/presets`, instead of `pairs`. With neither, it is `gender`."""
 
 
-class ProjectionRequest(AxisRequest):
+class ProjectionRequest(AxisRequest, ScoresBody):
     """The words to project, and the axis."""
 
     model_config = with_examples(
@@ -67,7 +69,7 @@ class FourLists(Fields):
     """The second set of attribute words, with no word of `a`."""
 
 
-class WeatRequest(Body, FourLists):
+class WeatRequest(ScoresBody, FourLists):
     """The target and attribute words of the test."""
 
     model_config = with_examples(
@@ -107,10 +109,10 @@ class DebiasRequest(AxisRequest):
 
 
 @router.post("/projection")
-async def projection(request: Request, body: ProjectionRequest) -> Projection:
+async def projection(request: Request, body: ProjectionRequest) -> GroupedProjection | Projection:
     """Project words on the axis that pairs define, such as she-he or rich-poor."""
     ask = model_for(request, body.model).projection
-    return await run_heavy(request, ask, **body.arguments())
+    return await run_heavy(request, ask, **body.with_vectors(request))
 
 
 @router.post("/indirect")
@@ -121,13 +123,13 @@ async def indirect(request: Request, body: IndirectRequest) -> IndirectBias:
 
 
 @router.post("/weat")
-async def weat(request: Request, body: WeatRequest) -> Weat:
+async def weat(request: Request, body: WeatRequest) -> GroupedWeat | Weat:
     """The Word Embedding Association Test: is `x` closer to `a`, and `y` to `b`?
 
     The lists may differ in length.
     """
     ask = model_for(request, body.model).weat
-    return await run_heavy(request, ask, **body.arguments())
+    return await run_heavy(request, ask, **body.with_vectors(request))
 
 
 @router.post("/audit")

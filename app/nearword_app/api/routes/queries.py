@@ -5,12 +5,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
+from nearword.groups.design import DOCUMENT
+from nearword.groups.measures import GroupedSimilarity
 from nearword.queries.analogy import Analogy
 from nearword.queries.contexts import Contexts, Explanation
 from nearword.queries.embeddings import WordVectors, word_vectors
 from nearword.queries.info import RankedWords, commonest
 from nearword.queries.similarity import OddOneOut, SetSimilarity, Similarities, Similarity
 from nearword.runtime.errors import check_limit
+from nearword_app.api.by_group import Period
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import (
@@ -75,10 +78,19 @@ async def similarity(
     request: Request,
     a: Annotated[Word, Query(examples=["good"])],
     b: Annotated[Word, Query(examples=["great"])],
+    by: Annotated[Word | None, Query(description="A metadata column to score groups of.")] = None,
+    period: Annotated[Period | None, Query(description="Years to a group of dates.")] = None,
+    cluster: Annotated[Word, Query(description="`document`, a column or `none`.")] = DOCUMENT,
+    vectors: Annotated[Word | None, Query(description="A served model to embed uses by.")] = None,
     model: ModelName = None,
-) -> Similarity:
-    """The cosine of two words, and its interval if the model has replicates."""
-    return await run_light(request, model_for(request, model).similarity, a, b)
+) -> GroupedSimilarity | Similarity:
+    """The cosine of two words, and its interval if the model has replicates.
+
+    With `by`, also their cosine in each group of documents, and a test of the difference.
+    """
+    ask, run = model_for(request, model).similarity, run_light if by is None else run_heavy
+    lender = model_for(request, vectors) if vectors else None
+    return await run(request, ask, a, b, by=by, period=period, cluster=cluster, vectors=lender)
 
 
 class SimilaritiesRequest(Body):

@@ -6,13 +6,15 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from nearword import InvalidRequest, Model
+from nearword.groups.measures import GroupedTrend, trend
 from nearword.queries.evidence import Evidence
 from nearword.runtime.errors import check_limit
 from nearword.studies.compare import Comparison
 from nearword.studies.judgements import Judgements, Rating
 from nearword.studies.layout import Layout
 from nearword.studies.translatability import Translatability
-from nearword.studies.trend import Trend, trend
+from nearword.studies.trend import Trend
+from nearword_app.api.by_group import ScoresBody
 from nearword_app.api.context import model_for, served_models
 from nearword_app.api.executors import run_heavy
 from nearword_app.api.fields import MOST_WORDS, Body, Fields, ModelName, Word, with_examples
@@ -64,7 +66,7 @@ class CompareRequest(TwoModelsBody):
     """Compare only the words seen this often in both_models."""
 
 
-class TrendRequest(Body):
+class TrendRequest(ScoresBody):
     """The words to follow across models, and the word or axis to measure them against."""
 
     model_config = with_examples({"words": ["good", "bad"], "to": "movie"})
@@ -150,16 +152,17 @@ async def compare(request: Request, body: CompareRequest) -> Comparison:
 
 
 @router.post("/v1/trend", name="trend")
-async def follow_trend(request: Request, body: TrendRequest) -> Trend:
-    """A similarity or a projection in each of several served models.
+async def follow_trend(request: Request, body: TrendRequest) -> GroupedTrend | Trend:
+    """A similarity or a projection in each of several served models, or `by` group in one.
 
     A score is null where a model lacks a word.
     """
     if body.model and body.models:
         raise InvalidRequest("Both model and models were given. Give one of them.", "models")
-    default = [body.model] if body.model else [model.name for model in served_models(request)]
+    every = [model.name for model in served_models(request)]
+    default = [body.model] if body.model or body.by else every
     models = [model_for(request, name) for name in body.models or default]
-    return await run_heavy(request, trend, models, **body.arguments(without="models"))
+    return await run_heavy(request, trend, models, **body.with_vectors(request, without="models"))
 
 
 @router.post("/v1/translatability")

@@ -9,7 +9,10 @@ import nearword
 from nearword import InvalidRequest
 from nearword.bias.projection import Projection
 from nearword.bias.weat import Weat
+from nearword.groups.design import DOCUMENT
+from nearword.groups.measures import GroupedProjection, GroupedWeat
 from nearword.runtime.errors import check_choice
+from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
 from nearword_app.cli.inputs import given_words, optional_pairs, weat_lists
 from nearword_app.cli.options import (
     AsCsv,
@@ -46,6 +49,10 @@ def projection(
     words_file: WordsFile = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
+    by: By = None,
+    period: Period = None,
+    cluster: Cluster = DOCUMENT,
+    vectors: Vectors = None,
     out: FigurePath = None,
     overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
@@ -55,10 +62,22 @@ def projection(
     """Project words on an axis such as she-he or rich-poor, and give their direct bias."""
     save_figure = figure_saver(out, overwrite=overwrite)
     model, asked = nearword.load(directory), given_words(words, words_file, encoding)
-    result = model.projection(asked, pairs=optional_pairs(pairs, encoding), preset=preset)
-    rows = [(found.word, found.score, *interval_cells(found.interval)) for found in result.scores]
-    header = ["word", "score", *INTERVAL_COLUMNS]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_projection_remarks(result))
+    result = model.projection(
+        asked,
+        pairs=optional_pairs(pairs, encoding),
+        preset=preset,
+        by=by,
+        period=period,
+        cluster=cluster,
+        vectors=vectors,
+    )
+    if isinstance(result, GroupedProjection):
+        ends = "Positive is towards {}, negative towards {}.".format(*result.ends)
+        show_groups(result, [ends], as_json=as_json, as_csv=as_csv)
+    else:
+        rows = [(s.word, s.score, *interval_cells(s.interval)) for s in result.scores]
+        header, remarks = ["word", "score", *INTERVAL_COLUMNS], _projection_remarks(result)
+        show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     save_figure(result)
 
 
@@ -88,6 +107,12 @@ def weat(
     a: Annotated[str | None, list_option("The first set of attribute words.", "--a", "-a")] = None,
     b: Annotated[str | None, list_option("The second set of attribute words.", "--b", "-b")] = None,
     lists: Lists = None,
+    by: By = None,
+    period: Period = None,
+    cluster: Cluster = DOCUMENT,
+    vectors: Vectors = None,
+    out: FigurePath = None,
+    overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -97,7 +122,16 @@ def weat(
     if lists is None and None in given.values():
         raise InvalidRequest("Give --x, --y, --a and --b, or --lists with lists of those names.")
     word_lists = weat_lists([value or role for role, value in given.items()], lists, encoding)
-    result = nearword.load(directory).weat(**word_lists)
+    save_figure = group_figure_saver(out, by, overwrite=overwrite)
+    result = nearword.load(directory).weat(
+        **word_lists, by=by, period=period, cluster=cluster, vectors=vectors
+    )
+    if isinstance(result, GroupedWeat):
+        sizes = ", ".join(f"{g} {format_estimate(d)}" for g, d in result.effect_sizes.items())
+        remarks = ["The association is x's mean leaning to a, less y's.", f"Effect sizes: {sizes}."]
+        show_groups(result, remarks, as_json=as_json, as_csv=as_csv)
+        save_figure(result)
+        return
     p_value = p_cell(result.p_value, exact=as_csv)
     row = (result.effect_size, *interval_cells(result.interval), p_value)
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())

@@ -8,10 +8,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import nearword
+from nearword.groups.design import DOCUMENT
+from nearword.groups.measures import GroupedSimilarity
 from nearword.queries.analogy import Analogy
 from nearword.queries.evidence import MAX_OCCURRENCES, Evidence
 from nearword.queries.neighbors import Neighbors
 from nearword.queries.passages import Passage
+from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
 from nearword_app.cli.inputs import (
     given_words,
     optional_list,
@@ -26,10 +29,12 @@ from nearword_app.cli.options import (
     Count,
     Deny,
     Encoding,
+    FigurePath,
     MaxRank,
     MinCount,
     ModelDirectory,
     Mutual,
+    Overwrite,
     SynonymCount,
     Threshold,
     Word,
@@ -148,14 +153,26 @@ def similarity(
     a: Annotated[str | None, Argument(help="A word.")] = None,
     b: Annotated[str | None, Argument(help="A second word.")] = None,
     pairs: Annotated[str | None, pairs_option("Score these pairs instead.")] = None,
+    by: By = None,
+    period: Period = None,
+    cluster: Cluster = DOCUMENT,
+    vectors: Vectors = None,
+    out: FigurePath = None,
+    overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Give the cosine of two words, and its 95% interval if the model has replicates."""
-    model = nearword.load(directory)
+    model, save_figure = nearword.load(directory), group_figure_saver(out, by, overwrite=overwrite)
+    if pairs is not None and (by or period or vectors):
+        raise nearword.InvalidRequest("--by and its options take two words, not --pairs.", "by")
     if a is not None and b is not None and pairs is None:
-        result = model.similarity(a, b)
+        result = model.similarity(a, b, by=by, period=period, cluster=cluster, vectors=vectors)
+        if isinstance(result, GroupedSimilarity):
+            show_groups(result, [], as_json=as_json, as_csv=as_csv)
+            save_figure(result)
+            return
         row = (a, b, result.score, *interval_cells(result.interval))
         show(result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv)
     elif a is None and pairs is not None:

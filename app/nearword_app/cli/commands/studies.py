@@ -8,8 +8,11 @@ from typer import Argument, Option
 
 import nearword
 from nearword.files.finding import abridged
+from nearword.groups.design import DOCUMENT
+from nearword.groups.measures import GroupedTrend
 from nearword.studies.compare import Comparison
 from nearword.studies.translatability import ExplainedPair
+from nearword_app.cli.by_group import By, Cluster, Period, Vectors, show_groups
 from nearword_app.cli.inputs import column_names, optional_list, optional_pairs, word_list
 from nearword_app.cli.options import (
     AsCsv,
@@ -96,13 +99,17 @@ def trend(
     ] = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
+    by: By = None,
+    period: Period = None,
+    cluster: Cluster = DOCUMENT,
+    vectors: Vectors = None,
     out: FigurePath = None,
     overwrite: Overwrite = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Follow a similarity or a projection across models."""
+    """Follow a similarity or a projection across models, or across one model's groups."""
     save_figure = figure_saver(out, overwrite=overwrite)
     models = {str(directory): nearword.load(directory) for directory in directories}
     by_name = {model.name: model for model in models.values()}
@@ -112,22 +119,29 @@ def trend(
         to=to,
         pairs=optional_pairs(pairs, encoding),
         preset=preset,
+        by=by,
+        period=period,
+        cluster=cluster,
+        vectors=vectors,
     )
-    rows = [
-        (series.word, point.model, point.score, *interval_cells(point.interval), point.count)
-        for series in result.series
-        for point in series.points
-    ]
     axis = f"the axis {','.join(map(':'.join, result.pairs_used))}"
-    remarks = ["", f"Scores are cosines with {to or axis}."]
+    remarks = [f"Scores are cosines with {to or axis}."]
     if result.ends:
         remarks.append("Positive is towards {}, negative towards {}.".format(*result.ends))
     for pair, reason in zip(result.pairs_skipped, result.skip_reasons, strict=True):
         remarks.append(f"Left out {format_pairs([pair])}: {reason}.")
-    if any(row[2] is None for row in rows):
-        remarks.append("Where there is none, the model lacks one of the words.")
-    header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    if isinstance(result, GroupedTrend):
+        show_groups(result, remarks, as_json=as_json, as_csv=as_csv)
+    else:
+        rows = [
+            (series.word, point.model, point.score, *interval_cells(point.interval), point.count)
+            for series in result.series
+            for point in series.points
+        ]
+        if any(row[2] is None for row in rows):
+            remarks.append("Where there is none, the model lacks one of the words.")
+        header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
+        show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=["", *remarks])
     save_figure(result)
 
 

@@ -1,0 +1,103 @@
+"""Similarity, projection, WEAT and trend by group."""
+
+import json
+from dataclasses import asdict
+
+import pytest
+
+import nearword
+from nearword import InvalidRequest
+from support.service import client
+
+LISTS = {"x": ["bank", "coin"], "y": ["boat", "fish"], "a": ["loan", "cash"], "b": ["mud", "reed"]}
+
+
+def test_similarity_differs_where_the_use_does(speeches):
+    result = speeches.similarity("bank", "coin", by="party")
+    assert result.score == speeches.similarity("bank", "coin").score
+    first, second = result.groups
+    assert (first.group, first.uses, first.interval.n) == ("D", 90, 30)
+    assert second.interval.high < first.interval.low <= first.score <= first.interval.high <= 1
+    (test,) = result.tests
+    assert test.difference == pytest.approx(second.score - first.score)
+    assert test.p_value < 1e-6 and test.interval.high < 0
+    assert speeches.similarity("bank", "coin", by="venue").tests[0].p_value > 0.05
+    assert list(result.to_pandas()["group"]) == ["D", "R"]
+
+
+def test_a_projection_moves_only_for_the_word_that_differs(speeches):
+    words = ["bank", "storm", "zeppelin", "immigr*"]
+    result = speeches.projection(words, pairs=[("loan", "water")], by="party")
+    bank, storm, rare, pattern = result.tests
+    assert result.groups[0].score > 0 > result.groups[1].score
+    assert bank.p_value < bank.adjusted_p_value < 0.001 and storm.adjusted_p_value > 0.05
+    assert rare.p_value is None and "zeppelin in D" in result.warnings[0]
+    assert pattern.p_value is not None
+
+
+def test_an_association_is_weaker_where_a_target_changes_sides(speeches):
+    result = speeches.weat(**LISTS, by="party", cluster="speaker")
+    assert result.groups[0].score > 1.5 * result.groups[1].score > 0
+    assert result.groups[0].interval.n == 6 and result.tests[0].p_value < 0.01
+    assert result.effect_sizes["D"] > result.effect_sizes["R"]
+
+
+def test_a_trend_has_a_point_for_each_period(speeches):
+    result = nearword.trend(speeches, ["rain", "absent"], to="storm", by="date", period=10)
+    assert result.models == ["1950-1959", "1960-1969", "1970-1979"] and result.missing == ["absent"]
+    assert [point.score for point in result.series[0].points] == [s.score for s in result.groups]
+    assert result.tests[0].difference is None and result.tests[0].p_value > 0.05
+
+
+def test_groups_too_small_to_score_are_gaps(speeches):
+    result = speeches.weat(**LISTS, by="year")
+    assert {found.score for found in result.groups} == {None} and result.tests[0].p_value is None
+    assert ">1979<" in result.figure().svg()
+
+
+def test_options_that_would_be_ignored_are_refused(speeches, cli):
+    with pytest.raises(InvalidRequest, match="--by"):
+        speeches.similarity("bank", "coin", period=10)
+    with pytest.raises(InvalidRequest, match="exactly one"):
+        nearword.trend([speeches, speeches], ["bank"], to="coin", by="party")
+    folder = speeches.snapshot.directory
+    assert "--by" in cli("similarity", folder, "bank", "coin", "--out", "plain.svg").err
+
+
+def test_commands_and_routes_give_the_librarys_answer(speeches, cli, tmp_path):
+    folder, by = speeches.snapshot.directory, {"by": "year", "period": 20}
+    flags = [part for name, words in LISTS.items() for part in (f"--{name}", ",".join(words))]
+    with client(speeches) as http:
+
+        def post(route, **body):
+            return http.post(route, json=body | by).json()
+
+        for command, served, result in [
+            (
+                ["similarity", folder, "bank", "coin"],
+                http.get("/v1/similarity", params={"a": "bank", "b": "coin"} | by).json(),
+                speeches.similarity("bank", "coin", **by),
+            ),
+            (
+                ["projection", folder, "bank"],
+                post("/v1/bias/projection", words=["bank"], vectors="speeches"),
+                speeches.projection(["bank"], **by),
+            ),
+            (
+                ["weat", folder, *flags],
+                post("/v1/bias/weat", **LISTS),
+                speeches.weat(**LISTS, **by),
+            ),
+            (
+                ["trend", folder, "--words", "bank"],
+                post("/v1/trend", words=["bank"]),
+                nearword.trend([speeches], ["bank"], **by),
+            ),
+        ]:
+            command += ["--by", "year", "--period", "20"]
+            assert (
+                cli(*command, "--json").json() == served == json.loads(json.dumps(asdict(result)))
+            )
+            figure = tmp_path / f"{command[0]}.svg"
+            assert "1960-1979 less 1940-1959" in cli(*command, "--out", figure).out
+            assert ">1960-1979<" in figure.read_text(encoding="utf-8")
