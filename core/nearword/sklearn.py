@@ -34,9 +34,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Floats:
         """A row for each text of a list, a Series or a table of one column."""
-        if len(shape := getattr(X, "shape", ())) == 2:
-            if shape[1] != 1:
-                raise InvalidRequest(f"X has {shape[1]} columns. Give the one with the texts.", "X")
+        if getattr(X, "ndim", 1) == 2:
+            if X.shape[1] != 1:
+                raise InvalidRequest(f"X has {X.shape[1]} columns. Give the one of texts.", "X")
             X = np.asarray(X, object)[:, 0]
         return self._fitted_model().embed(X, weighting=self.weighting).vectors
 

@@ -1,8 +1,6 @@
 """Answers as tables, the progress bar, and the scikit-learn transformer."""
 
 import inspect
-import subprocess
-import sys
 from dataclasses import is_dataclass
 from typing import get_type_hints
 from xml.etree import ElementTree
@@ -74,11 +72,6 @@ def test_the_transformer_works_under_cross_validation(model):
     np.testing.assert_array_equal(vectorizer.fit_transform(texts["text"]), expected)
     with pytest.raises(nearword.InvalidRequest, match="2 columns"):
         vectorizer.transform(texts.assign(label=1))
-
-
-def test_the_optional_packages_are_not_imported_until_used():
-    check = "import nearword, sys; assert not {'pandas', 'sklearn', 'IPython'} & {*sys.modules}"
-    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_every_long_job_has_a_bar_by_default():

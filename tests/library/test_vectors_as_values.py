@@ -7,8 +7,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
 
 import nearword
+from nearword.vectors.segmenting import Segmenter
 from support.models import build_model, random_model
 from support.service import client
 
@@ -185,6 +188,12 @@ def test_an_embedding_uses_stored_words_and_phrases_whole(phrases, text, words):
     expected = phrases[words].sum(axis=0)
     (found,) = phrases.embed([text], weighting="uniform").vectors
     np.testing.assert_allclose(found, expected / np.linalg.norm(expected), atol=1e-6)
+
+
+@given(st.lists(st.sampled_from([*STORED, "New", "York", "x", *" \n\t,.(_/-"])).map("".join))
+def test_segmenting_neither_loses_nor_repeats_a_letter(phrases, text):
+    words = Segmenter(phrases.space).words(text)
+    assert [*filter(str.isalnum, "".join(words))] == [*filter(str.isalnum, text)]
 
 
 @pytest.fixture(scope="module")

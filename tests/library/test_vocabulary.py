@@ -39,6 +39,6 @@ def test_an_unknown_word_comes_with_suggestions(tmp_path):
 
 @pytest.mark.parametrize("code", ["import nearword", "import nearword_app.cli.main"])
 def test_starting_up_loads_nothing_heavy(code):
-    heavy = "faiss torch numba scipy pyarrow matplotlib fastapi".split()
+    heavy = "faiss torch numba scipy pyarrow matplotlib fastapi pandas sklearn IPython".split()
     check = f"{code}; import sys; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"

@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, fields, is_dataclass
-from functools import cache
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, ClassVar, Union, get_args, get_origin, get_type_hints
 
@@ -74,7 +73,8 @@ class Tabular:
         if self._by is None or field != self._main_field():
             return _flattened(item_type, items)
         inner, row_type = next(iter(row_types(item_type).items()))
-        labels, rows = [], []
+        labels: list[str | int] = []
+        rows: list[Any] = []
         for position, item in enumerate(items):
             first = getattr(item, fields(item)[0].name)
             rows += (own := getattr(item, inner) or [])
@@ -82,9 +82,9 @@ class Tabular:
         return {self._by: labels} | _flattened(row_type, rows)
 
     def _other_fields(self, columns: Columns) -> Iterator[str]:
-        tables = row_types(type(self))
+        tables, main = row_types(type(self)), self._main_field()
         for name, value in vars(self).items():
-            if name == self._main_field() or any(value is cells for cells in columns.values()):
+            if name == main or any(value is cells for cells in columns.values()):
                 continue
             if name in tables and value:
                 yield f"{name}: {len(value):,} rows, in to_pandas({name!r})"
@@ -92,7 +92,6 @@ class Tabular:
                 yield f"{name}: {text}"
 
 
-@cache
 def row_types(answer: type) -> dict[str, type]:
     """For each field of a dataclass that is a list or dict of dataclasses, their class."""
     return {
