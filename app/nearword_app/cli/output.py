@@ -1,7 +1,9 @@
 """What commands print: a result as aligned text, as CSV, or as the JSON that its route returns."""
 
 import csv
+import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
@@ -21,6 +23,8 @@ UNKNOWN_WORD_WARNINGS = {
     "composed": "Not in the vocabulary, so composed from spelling",
 }
 
+# Controls that a terminal obeys, and halves of surrogate pairs, which UTF-8 cannot hold.
+LEFT_RAW_BY_JSON = re.compile("[\x7f-\x9f\ud800-\udfff]")
 INTERVAL_COLUMNS = ["low", "high", "n"]
 SMALLEST_P = 0.0001
 
@@ -46,8 +50,7 @@ def show(
     if as_json:
         print_json(result)
     elif as_csv:
-        writer = csv.writer(sys.stdout)
-        writer.writerows([map(_spreadsheet_cell, row) for row in [header, *rows]])
+        print_csv([header, *rows])
     else:
         print_table(header, rows)
         print_lines(remarks)
@@ -57,7 +60,18 @@ def show(
 
 
 def print_json(result: Any) -> None:
-    print(json.dumps(asdict(result), indent=2, ensure_ascii=False))
+    text = json.dumps(asdict(result), indent=2, ensure_ascii=False)
+    print(LEFT_RAW_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def print_csv(rows: Iterable[Sequence[Cell]]) -> None:
+    """Print rows for a spreadsheet. Only on a terminal are control characters escaped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline="")  # Or Windows would make \r\r\n of csv's \r\n.
+    cells = [list(map(_spreadsheet_cell, row)) for row in rows]
+    if sys.stdout.isatty():
+        cells = [[printable(c) if isinstance(c, str) else c for c in row] for row in cells]
+    csv.writer(sys.stdout).writerows(cells)
 
 
 def print_lines(lines: Iterable[str]) -> None:
