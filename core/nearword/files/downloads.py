@@ -1,10 +1,14 @@
 """Public data sets, downloaded once into a cache."""
 
+import hashlib
 import logging
 import os
 import tempfile
+import time
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
 from nearword.files.source import naming
@@ -20,6 +24,8 @@ FARUQUI = (
 )
 CONNECT_SECONDS, READ_SECONDS = 5, 30
 CHUNK = 1 << 18
+# Seconds before each further try. Being offline is told quickly, and a broken transfer waited for.
+PAUSES_AT_THE_START, PAUSES_MIDWAY = (0.1, 0.4), (0.1, 1, 4, 10, 20)
 
 log = logging.getLogger("nearword")
 
@@ -32,13 +38,14 @@ class DownloadFailed(InvalidFile):
 class Download:
     """One file of a data set, and where the cache keeps it.
 
-    `path` is inside the cache. With `members` it is a folder, which they are unpacked into.
+    `path` is inside the cache. With `members` it is a folder, which they are unpacked into. They
+    have checksums of their own, so that a mirror may have zipped them again.
     """
 
     url: str
     path: str
-    sha256: str | None = None
-    members: tuple[str, ...] = ()
+    sha256: str
+    members: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def file_name(self) -> str:
@@ -54,7 +61,12 @@ DATA_SETS = {
         Download(
             "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
             "sst",
-            members=("train.txt", "dev.txt", "test.txt"),
+            "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
+            {
+                "train.txt": "e2f3f41b0b1e6d4dddc0effe3bfc2d27ed8928079aa9a03d652311614fc5feb7",
+                "dev.txt": "0e9336aed6e4730e19f58d00a77b3f0297efdb755f7b5e598c98a05e3f97ea40",
+                "test.txt": "6e54806dee95cf80cd918e7dfb3f6770f6df24bf826f289a4d1f709e1c8f6761",
+            },
         )
     ],
     "text8": [
@@ -64,7 +76,13 @@ DATA_SETS = {
             "a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232",
         )
     ],
-    "glove-6b": [Download("https://nlp.stanford.edu/data/glove.6B.zip", "vectors/glove.6B.zip")],
+    "glove-6b": [
+        Download(
+            "https://nlp.stanford.edu/data/glove.6B.zip",
+            "vectors/glove.6B.zip",
+            "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+        )
+    ],
     "eval": [
         Download(
             f"{GENSIM}/questions-words.txt",
@@ -144,48 +162,79 @@ def _cache_path(downloads: list[Download], folder: Path) -> Path:
 
 
 def _install(download: Download, folder: Path, progress: Progress) -> None:
-    """Download into a staging folder, then move the result into the cache."""
-    target = folder / download.path
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as stage:
-        file = _retrieve(download, Path(stage), target, progress)
-        staged = {target / name: _unpacked(file, name) for name in download.members}
-        for final, path in (staged or {target: file}).items():
-            final.parent.mkdir(parents=True, exist_ok=True)
-            path.chmod(0o644)  # pooch's temporary files are private, and a cache is often shared.
-            path.replace(final)
-
-
-def _retrieve(download: Download, stage: Path, target: Path, progress: Progress) -> Path:
-    import pooch
-    from requests import HTTPError, RequestException  # type: ignore[import-untyped]
-
-    mirror = os.environ.get("NEARWORD_MIRROR")
+    """Download into a staging folder, check the result, then move it into the cache."""
+    target, mirror = folder / download.path, os.environ.get("NEARWORD_MIRROR")
     url = f"{mirror.rstrip('/')}/{download.file_name}" if mirror else download.url
-    downloader = pooch.HTTPDownloader(
-        _ProgressBar(download.file_name, progress), CHUNK, timeout=(CONNECT_SECONDS, READ_SECONDS)
-    )
     remedy = (
         f"Try again, set NEARWORD_MIRROR, or put {', '.join(download.members) or 'the file'} "
         f"{'in' if download.members else 'at'} {target} yourself."
     )
-    pooch.get_logger().setLevel(logging.WARNING)
-    try:
-        file = Path(
-            pooch.retrieve(url, download.sha256, download.file_name, stage, None, downloader)
-        )
-    except HTTPError as error:
-        status = getattr(error.response, "status_code", "with an error")
-        raise DownloadFailed(f"{url} answered {status}. {remedy}") from error
-    except RequestException as error:
-        raise DownloadFailed(f"Could not download {url}: no connection. {remedy}") from error
-    except ValueError as error:
-        raise DownloadFailed(f"{url} does not have the expected checksum. {remedy}") from error
-    if file.suffix == ".zip" and not zipfile.is_zipfile(file):
-        raise DownloadFailed(f"{url} did not give a whole zip file. {remedy}")
-    if download.sha256 is None:
-        log.info("%s has no checksum to compare with. Its sha256: %s", url, pooch.file_hash(file))
-    return file
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as stage:
+        file = Path(stage, download.file_name)
+        if failure := _retrieve(url, file, progress):
+            raise DownloadFailed(f"{failure}. {remedy}")
+        if file.suffix == ".zip" and not zipfile.is_zipfile(file):
+            raise DownloadFailed(f"{url} did not give a whole zip file. {remedy}")
+        members = {name: _unpacked(file, name) for name in download.members}
+        sums = {name: _sha256(path) for name, path in members.items()}
+        if not (members and sums == download.members) and _sha256(file) != download.sha256:
+            raise DownloadFailed(f"{url} does not have the expected checksum. {remedy}")
+        staged = {target / name: path for name, path in members.items()} or {target: file}
+        for final, path in staged.items():
+            final.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(final)
+
+
+def _retrieve(url: str, file: Path, progress: Progress) -> str | None:
+    """Download into `file`, going on where a broken transfer stopped. Returns why it gave up."""
+    import requests  # type: ignore[import-untyped]
+
+    file.touch()
+    pauses, furthest = iter(PAUSES_AT_THE_START), 0
+    while True:
+        try:
+            _append_the_rest(url, file, progress)
+            return None
+        except requests.HTTPError as error:
+            status = error.response.status_code
+            failure = f"{url} answered {status}"
+            if status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                return failure
+        except requests.RequestException:
+            cause = "the connection kept breaking" if furthest else "no connection"
+            failure = f"Could not download {url}: {cause}"
+        if (size := file.stat().st_size) > furthest:
+            pauses, furthest = iter(PAUSES_MIDWAY), size
+        if (pause := next(pauses, None)) is None:
+            return failure
+        if furthest:
+            log.info("The download broke off after %s bytes. Trying again.", f"{size:,}")
+        time.sleep(pause)
+
+
+def _append_the_rest(url: str, file: Path, progress: Progress) -> None:
+    import requests
+
+    done = file.stat().st_size
+    # A range counts the bytes as sent, so they must not be compressed on the way.
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
+    timeout = CONNECT_SECONDS, READ_SECONDS
+    with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
+        response.raise_for_status()
+        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            done = 0
+        length = response.headers.get("Content-Length", "")
+        total = done + int(length) if length.isdecimal() else None
+        with file.open("ab" if done else "wb") as opened:
+            for chunk in response.iter_content(CHUNK):
+                done += opened.write(chunk)
+                progress(Step(f"Downloading {file.name}", done, total, "bytes"))
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _unpacked(archive: Path, name: str) -> Path:
@@ -194,20 +243,3 @@ def _unpacked(archive: Path, name: str) -> Path:
         if not found:
             raise DownloadFailed(f"{archive.name} holds no {name}. Check where it came from.")
         return Path(opened.extract(found[0], archive.parent / "unpacked"))
-
-
-class _ProgressBar:
-    """Adapts a `Progress` callback to the progress bar that pooch expects."""
-
-    def __init__(self, name: str, progress: Progress) -> None:
-        self.total = self._done = 0
-        self._stage, self._progress = f"Downloading {name}", progress
-
-    def update(self, size: int) -> None:
-        self._done = min(self._done + size, self.total or self._done + size)
-        self._progress(Step(self._stage, self._done, self.total or None, "bytes"))
-
-    def reset(self) -> None:
-        """pooch resets a full bar only to fill it again."""
-
-    close = reset
