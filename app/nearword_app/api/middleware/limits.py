@@ -1,6 +1,7 @@
 """Limits on request bodies, applied before anything parses them."""
 
 import asyncio
+import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -8,17 +9,20 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nearword import TooLarge
+from nearword import InvalidRequest, TooLarge
 from nearword.runtime.errors import check_limit
 from nearword_app.api.errors import Overloaded, error_response
 
 DEEPEST_JSON = 32
 MOST_JSON_VALUES = 500_000
-NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},'))
+# Keys are what is slowest to parse, and the fullest valid body has two thirds as many.
+MOST_JSON_KEYS = 60_000
+NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},:'))
 # A small body never waits for its turn, and is never refused for what others have sent.
 LARGEST_SMALL_BODY = 64 << 10
 MOST_FULL_BODIES = 8
-SECONDS_BETWEEN_LARGE_BODIES = 0.01
+# After parsing a large body, the event loop is left to other requests for this many times as long.
+REST_PER_PARSE = 3
 
 
 class BodyLimitMiddleware:
@@ -43,7 +47,7 @@ class BodyLimitMiddleware:
                 if len(body) > LARGEST_SMALL_BODY:
                     await self._wait_for_turn()
                 check_json_size(body)
-            except (TooLarge, Overloaded) as error:
+            except (InvalidRequest, Overloaded, TooLarge) as error:
                 await error_response(error)(scope, receive, send)
                 return
             # Every body is JSON, though `curl -d` labels it a form. No route changes anything, so
@@ -77,12 +81,18 @@ class BodyLimitMiddleware:
 
     async def _wait_for_turn(self) -> None:
         """Parsing holds the event loop, so let it answer others between two large bodies."""
-        async with self._turn:
-            await asyncio.sleep(SECONDS_BETWEEN_LARGE_BODIES)
+        await self._turn.acquire()
+        loop, started = asyncio.get_running_loop(), time.perf_counter()
+
+        def rest() -> None:
+            loop.call_later(REST_PER_PARSE * (time.perf_counter() - started), self._turn.release)
+
+        # It runs once this request next waits, by when its body has been parsed and validated.
+        loop.call_soon(rest)
 
 
 def check_json_size(body: bytes) -> None:
-    """Refuse JSON with too many values or levels, without parsing it.
+    """Refuse JSON with too many values, levels or keys, without parsing it.
 
     Parsed, a body of many tiny values takes thirty times its size, and a deep one the stack.
     """
@@ -97,3 +107,7 @@ def check_json_size(body: bytes) -> None:
     check_limit("body", int(values), MOST_JSON_VALUES, "JSON values")
     depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
     check_limit("body", int(depths.max(initial=0)), DEEPEST_JSON, "levels of nesting")
+    if (keys := np.count_nonzero(delimiters == b":")) > MOST_JSON_KEYS:
+        raise InvalidRequest(
+            f"The body has {keys:,} fields, more than any route takes. /docs lists them.", "body"
+        )
