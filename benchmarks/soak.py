@@ -1,8 +1,11 @@
 """Mixed good and bad requests against a server of its own, while its model keeps changing.
 
     python -m benchmarks.soak MODEL [--seconds 600] [--rate 100] [--workers 1]
+                              [--contention-seconds 60]
 
-It serves a copy of MODEL on loopback, and exits with 1 if any request got a wrong answer.
+Then it times neighbours, idle and beside the costliest legal and illegal requests. 0 seconds skips
+either part. It serves a copy of MODEL on loopback, and exits with 1 if any request got a wrong
+answer, or if those requests raise the p99 of neighbours more than five times.
 """
 
 import argparse
@@ -22,8 +25,10 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import numpy as np
 
 import nearword
+from benchmarks import contention
 from benchmarks.report import print_markdown
 from benchmarks.servers import Server, nearword_server, running
 from nearword.store.writer import amended_model
@@ -31,6 +36,7 @@ from nearword.store.writer import amended_model
 CLIENTS = 4
 REPORTS = 10
 SECONDS_BETWEEN_SWITCHES = 5
+LARGEST_SLOWDOWN = 5
 
 
 @dataclass(frozen=True)
@@ -122,29 +128,57 @@ class Soak:
         return [f"{figure:,.0f}" for figure in (*figures, self.server.memory_mb())]
 
 
+def run_soak(
+    server: Server, directory: Path, words: list[str], seconds: float, rate: float
+) -> list[str]:
+    """Print the table, and return a line for each request that failed."""
+    soak, rows = Soak(server, words), []
+    with ThreadPoolExecutor(CLIENTS + 1) as pool:
+        jobs = [pool.submit(soak.ask, n, rate / CLIENTS) for n in range(CLIENTS)]
+        jobs.append(pool.submit(soak.switch, directory))
+        try:
+            for report in range(1, REPORTS + 1):
+                time.sleep(seconds / REPORTS)
+                rows.append(soak.report(seconds * report / REPORTS))
+        finally:
+            soak.stop.set()
+        for job in jobs:
+            job.result()
+    print_markdown(["Seconds", "Requests", "Failures", "Versions seen", "Memory MB"], rows)
+    return list(filter(None, soak.outcomes))
+
+
+def run_contention(server: Server, words: list[str], seconds: float) -> list[str]:
+    """Print the table, and return a line for each request that failed and for too high a p99."""
+    idle, loaded, failures = contention.measure(server.url, words, seconds)
+    rows = []
+    for name, milliseconds in [("Nothing", idle), ("The costliest requests", loaded)]:
+        p50, p99, worst = np.percentile(milliseconds, [50, 99, 100])
+        slowdown = p99 / np.percentile(idle, 99)
+        figures = [f"{figure:,.2f}" for figure in (p50, p99, slowdown, worst)]
+        rows.append([name, f"{len(milliseconds):,}", *figures])
+    print_markdown(["Beside", "Requests", "Median ms", "p99 ms", "Times idle", "Worst ms"], rows)
+    return failures + [f"p99 above {LARGEST_SLOWDOWN} times idle"] * int(
+        slowdown > LARGEST_SLOWDOWN
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--rate", type=float, default=100, help="requests a second, at most")
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--contention-seconds", type=float, default=60)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(CLIENTS + 1) as pool:
+    words, failures = nearword.load(arguments.model).words(), Counter[str]()
+    with tempfile.TemporaryDirectory() as folder:
         directory = shutil.copytree(arguments.model, Path(folder) / arguments.model.resolve().name)
         with running(nearword_server(directory, arguments.workers)) as server:
-            soak, rows = Soak(server, nearword.load(arguments.model).words()), []
-            jobs = [pool.submit(soak.ask, n, arguments.rate / CLIENTS) for n in range(CLIENTS)]
-            jobs.append(pool.submit(soak.switch, directory))
-            try:
-                for report in range(1, REPORTS + 1):
-                    time.sleep(arguments.seconds / REPORTS)
-                    rows.append(soak.report(arguments.seconds * report / REPORTS))
-            finally:
-                soak.stop.set()
-            for job in jobs:
-                job.result()
-    print_markdown(["Seconds", "Requests", "Failures", "Versions seen", "Memory MB"], rows)
-    failures = Counter(filter(None, soak.outcomes))
+            if seconds := arguments.seconds:
+                failures.update(run_soak(server, directory, words, seconds, arguments.rate))
+            if seconds := arguments.contention_seconds:
+                failures.update(run_contention(server, words, seconds))
     sys.exit("\n".join(f"{count} x {what}" for what, count in failures.items()) or None)
 
 
