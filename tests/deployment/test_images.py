@@ -7,6 +7,9 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 
 import httpx
@@ -54,8 +57,8 @@ class Stage:
             elif keyword == "RUN":
                 self.run("sh", "-ec", rest).check_returncode()
 
-    def run(self, *command):
-        return subprocess.run(command, cwd=self.folder, env=self.env, check=False)
+    def run(self, *command, **options):
+        return subprocess.run(command, **{"cwd": self.folder} | options, env=self.env, check=False)
 
     def has(self, module):
         code = f"import importlib.util as u; raise SystemExit(u.find_spec({module!r}) is None)"
@@ -91,14 +94,16 @@ def test_neither_image_runs_as_root():
 
 
 @pytest.mark.slow
-def test_the_trainer_makes_a_model_that_the_server_answers_from(tmp_path, topic_corpus):
+def test_the_trainer_makes_a_model_that_the_server_answers_from(tmp_path, topic_corpus, data):
     if not TORCH_INDEX and not pip_finds_torch_for_the_cpu():
         lacking("pip has no CPU build of torch; set NEARWORD_TEST_TORCH_INDEX to an index that has")
     arguments = {"APP_UID": str(os.getuid()), "TORCH_INDEX": TORCH_INDEX, "HOME": str(tmp_path)}
     arguments |= {"NEARWORD_HOST": "127.0.0.1", "NEARWORD_PORT": str(free_port())}
     try:
-        _, trainer, server = (Stage(tmp_path, n, arguments) for n in ("wheel", "trainer", "server"))
+        stages = ("wheel", "trainer", "server")
+        wheel, trainer, server = (Stage(tmp_path, name, arguments) for name in stages)
         train_and_serve(trainer, server, topic_corpus, write_treebank(tmp_path / "trees"))
+        follow_the_advice_of_errors(server, wheel.folder, topic_corpus, data)
     finally:
         for venv in tmp_path.glob("*-venv"):
             shutil.rmtree(venv)
@@ -129,3 +134,29 @@ def train_and_serve(trainer, server, corpus, treebank):
             assert http.get("/docs").status_code == 200
         finally:
             process.terminate()
+
+
+def follow_the_advice_of_errors(base, source, corpus, data):
+    """In the server's environment, a clean base install, run the commands that errors quote."""
+
+    def advice(pattern, *arguments):
+        failed = base.run("nearword", *arguments, capture_output=True, text=True)
+        assert failed.returncode == 1, failed.stderr
+        return re.search(pattern, failed.stderr)[1]
+
+    training = "train", corpus, "--out", "own", "--dim", "8"
+    base.run("sh", "-c", advice("run: (.*)", *training), cwd=source).check_returncode()
+    base.run("nearword", *training).check_returncode()
+
+    fetch = advice("`(nearword fetch .*?)`", "sentiment", "own", "not bad")
+    shutil.make_archive(base.folder / "mirror" / "trainDevTestTrees_PTB", "zip", data / "sst")
+    handler = partial(SimpleHTTPRequestHandler, directory=base.folder / "mirror")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        base.env |= {"NEARWORD_MIRROR": f"http://127.0.0.1:{mirror.server_port}"}
+        base.env |= {"NEARWORD_DATA": str(base.folder / "cache"), "no_proxy": "127.0.0.1"}
+        fetched = base.run("sh", "-c", fetch, capture_output=True, text=True)
+        mirror.shutdown()
+    assert (
+        Path(fetched.stdout.strip(), "dev.txt").read_bytes() == (data / "sst/dev.txt").read_bytes()
+    )
