@@ -10,9 +10,13 @@ PYTEST := $(BIN)/pytest $(PYTEST_FLAGS)
 LOWEST := build/lowest
 UV_INSTALL := $(BIN)/uv pip install --quiet --python $(LOWEST)
 # Between them they reach every dependency of the base install and of training.
-LOWEST_TESTS := tests/library tests/store tests/formats tests/corpus tests/training \
-	tests/studies/test_figures.py tests/bias/test_audit.py \
-	$(addprefix tests/service/test_,access.py connections.py errors.py parameters.py running.py)
+LOWEST_TESTS := $(patsubst %,tests/%.py, \
+	library/test_compressed_index library/test_reference_values \
+	store/test_copies store/test_old_formats store/test_verify store/test_writing \
+	formats/test_downloads formats/test_export formats/test_openai \
+	corpus/test_sources corpus/test_tables corpus/test_tokenizer corpus/test_workbooks \
+	training/test_train studies/test_figures studies/test_statistics bias/test_audit \
+	service/test_connections service/test_errors service/test_parameters service/test_running)
 
 .PHONY: demo test test-slow test-lowest lint
 
