@@ -42,7 +42,7 @@ def test_a_word_that_the_tokenizer_changes(tmp_path):
     suggester = Suggester(vocabulary, Tokenizer(), imported=False)
     for typed, cause, kind, suggestions in [
         ("Sci-Fi", "splits it into 'sci', 'fi'", "technical", ["scifi", "sci", "fi"]),
-        ("don't", "splits it into 'don', 't'", "whitespace", ["don", "t"]),
+        ("don't", "splits it into 'don', 't'", "unicode", ["don", "t"]),
         ("c++", "reads it as 'c'", "technical", ["c"]),
         (":-)", "drops it", "whitespace", []),
     ]:
