@@ -7,13 +7,13 @@ candidate.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from nearword.index.search import top_k
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.environment import usable_cores
-from nearword.vectors.space import Space
 
 # The weights of a and of b, beside c's weight of 1: 3CosAdd, then the baselines of Linzen 2016.
 METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1, -1)}
@@ -28,7 +28,15 @@ BLOCK = 1 << 15
 FIRST_PASS_DIVISOR = 64
 
 
-def answered_correctly(space: Space, canonical: Ints, categories: Sequence[Ints]) -> list[Mask]:
+class Vectors(Protocol):
+    """What scoring needs of a `Space`."""
+
+    def unit(self, rows: Ints) -> Floats: ...
+
+    def cosines(self, queries: Floats, rows: slice | Ints) -> Floats: ...
+
+
+def answered_correctly(space: Vectors, canonical: Ints, categories: Sequence[Ints]) -> list[Mask]:
     """Which questions are answered correctly: for each category, a mask of methods by questions.
 
     A question is the rows of a, b, c and d. `canonical` maps each candidate's row to that of its
@@ -57,7 +65,7 @@ def _batches(questions: Ints) -> Iterator[Ints]:
             yield from _batches(half)
 
 
-def _answer_batch(space: Space, canonical: Ints, questions: Ints) -> Mask:
+def _answer_batch(space: Vectors, canonical: Ints, questions: Ints) -> Mask:
     words, indices = np.unique(questions[:, :3], return_inverse=True)
     unit = space.unit(words)
     expected = np.flatnonzero(np.isin(canonical, questions[:, 3]))

@@ -19,7 +19,7 @@ import numpy as np
 from nearword.files import Source
 from nearword.files.columns import FORMULA_STARTS
 from nearword.files.header import WORD_HEADING, is_heading, report_title
-from nearword.files.rows import SEPARATORS, Row
+from nearword.files.rows import COMMENT, SEPARATORS, Row
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.formats.table_columns import LIST_MARKS, VectorColumns, choose_columns, count_values
 from nearword.runtime.arrays import Floats
@@ -102,14 +102,18 @@ class DelimitedVectors:
         """Read at most `most` rows. If the table has no words, the batches have none."""
         with source.open_text(encoding=encoding) as text:
             rows = self.dialect.rows(islice(text, self.line - 1, None), self.line)
-            # Files that were joined end to end repeat the header.
-            body = islice((row for row in rows if row.cells != self.header), most)
+            body = islice(filter(self._is_vector, rows), most)
             size, dim = 1, None
             while batch := list(islice(body, size)):
                 vectors = self._vectors(batch, source.name, dim)
                 dim = vectors.shape[1]
                 size = max(1, BATCH_BYTES // (64 * dim))
                 yield VectorBatch(self._words(batch), vectors, [row.line for row in batch])
+
+    def _is_vector(self, row: Row) -> bool:
+        """Whether a row is neither a comment nor the header again, as joined files repeat it."""
+        note = len(row.cells) != self.dialect.width and COMMENT.match(row.cells[0])
+        return not note and row.cells != self.header
 
     def _words(self, rows: list[Row]) -> list[str]:
         if self.columns.word is None:
@@ -194,7 +198,10 @@ def find_delimited(name: str, lines: list[str], *, has_word_list: bool) -> Delim
     report_title(name, rows[: start - (header is not None)])
     # R's write.table has no heading for the row names.
     short = header is not None and len(header) < width
-    headings = header and [""] * short + [cell.strip() for cell in header]
+    headings = header and [cell.strip() for cell in header]
+    if headings and short:
+        words_last = count_values(body[0][0]) and not count_values(body[0][-1])
+        headings.insert(len(headings) if words_last else 0, "")
     columns = choose_columns(name, headings, body, has_word_list=has_word_list)
     padded = any(cells[at] != cells[at].strip() for cells in body for at in columns.values)
     dialect = Dialect(dialect.separator, quoted or short, width)

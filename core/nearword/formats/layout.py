@@ -79,9 +79,7 @@ def find_layout(source: Source, encoding: str, *, has_word_list: bool) -> FileLa
         return FileLayout("fasttext")
     if head.startswith(b"PAR1\x15"):
         return FileLayout("parquet", table=find_parquet(source, has_word_list=has_word_list))
-    for start_bytes, cause in REFUSED.items():
-        if re.match(start_bytes, head):
-            raise InvalidFile(f"{source.name} {cause}")
+    check_readable(source.name, head)
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     header = HEADER.match(head, start)
     lines = _sample(head[header.end() if header else start :], whole=len(head) < HEAD)
@@ -109,6 +107,13 @@ def find_layout(source: Source, encoding: str, *, has_word_list: bool) -> FileLa
             "To learn vectors from text, use `nearword train`."
         )
     return FileLayout("glove", width, None, start)
+
+
+def check_readable(name: str, head: bytes) -> None:
+    """Refuse a file whose first bytes show a pickle, or another kind that no reader takes."""
+    for start_bytes, cause in REFUSED.items():
+        if re.match(start_bytes, head):
+            raise InvalidFile(f"{name} {cause}")
 
 
 def check_header(source: Source, layout: FileLayout, limit: int | None) -> None:

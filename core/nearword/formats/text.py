@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.runtime.arrays import Floats
@@ -20,13 +21,16 @@ WHOLE_NUMBER = re.compile(rb"[2-9]|\d\d+")
 NOT_A_CODE = re.compile(rb"^-|\.\d{4}")
 
 
-def read_text(stream: BinaryIO, name: str, dim: int, line: int, most: int) -> Iterator[VectorBatch]:
+def read_text(
+    stream: BinaryIO, name: str, dim: int, line: int, most: int, dtype: DTypeLike = np.float32
+) -> Iterator[VectorBatch]:
     """Read at most `most` rows from a stream that is at line number `line`."""
     while most and (lines := stream.readlines(BATCH_BYTES)):
         places = [at for at, text in enumerate(lines, line) if not text.isspace()][:most]
         rows = [lines[at - line] for at in places]
         if rows:
-            words, vectors = _parse_fast(rows, dim) or _parse_row_by_row(rows, dim, name, places)
+            parsed = _parse_fast(rows, dim, dtype)
+            words, vectors = parsed or _parse_row_by_row(rows, dim, dtype, name, places)
             if line == 1:
                 _check_has_words(words, name)
             yield VectorBatch(words, vectors, places)
@@ -63,21 +67,21 @@ def _check_has_words(words: list[bytes], name: str) -> None:
         )
 
 
-def _parse_fast(rows: list[bytes], dim: int) -> tuple[list[bytes], Floats] | None:
+def _parse_fast(rows: list[bytes], dim: int, dtype: DTypeLike) -> tuple[list[bytes], Floats] | None:
     """Parse all rows at once, or return None unless every word is one field."""
     fields = [row.split(None, 1) for row in rows]
     with suppress(ValueError):
-        vectors = _parse([numbers for _, numbers in fields])
+        vectors = _parse([numbers for _, numbers in fields], dtype)
         if vectors.shape == (len(rows), dim):
             return [word for word, _ in fields], vectors
     return None
 
 
 def _parse_row_by_row(
-    rows: list[bytes], dim: int, name: str, places: Sequence[int]
+    rows: list[bytes], dim: int, dtype: DTypeLike, name: str, places: Sequence[int]
 ) -> tuple[list[bytes], Floats]:
     """Parse rows whose words may hold spaces or be empty, and name any that is malformed."""
-    words, vectors = [], np.empty((len(rows), dim), np.float32)
+    words, vectors = [], np.empty((len(rows), dim), dtype)
     for at, row in enumerate(rows):
         fields = row.rsplit(None, dim)
         if len(fields) == dim and row[:1].isspace():
@@ -86,7 +90,7 @@ def _parse_row_by_row(
         try:
             if len(numbers) < dim or _takes_a_value(word, numbers):
                 raise ValueError
-            vectors[at] = _parse([b" ".join(numbers)])
+            vectors[at] = _parse([b" ".join(numbers)], dtype)
         except ValueError:
             raise InvalidFile(f"{name}, line {places[at]:,}: {_diagnose(row, dim)}") from None
         words.append(word.strip())
@@ -100,8 +104,8 @@ def _takes_a_value(word: bytes, numbers: list[bytes]) -> bool:
     return bool(among_whole) or holds_values(word)
 
 
-def _parse(rows: list[bytes]) -> Floats:
-    return np.loadtxt(rows, np.float32, comments=None, ndmin=2, encoding="ascii")
+def _parse(rows: list[bytes], dtype: DTypeLike) -> Floats:
+    return np.loadtxt(rows, dtype, comments=None, ndmin=2, encoding="ascii")
 
 
 def _diagnose(row: bytes, dim: int) -> str:

@@ -41,7 +41,7 @@ class ExportData:
         step = max(1, (values or BLOCK_VALUES) // self.vectors.shape[1])
         for start in range(0, len(self.words), step):
             stop = min(start + step, len(self.words))
-            yield self.words[start:stop], self.vectors[start:stop].astype("<f4", copy=False)
+            yield self.words[start:stop], self.vectors[start:stop]
             self.progress(Step("Writing", stop, len(self.words)))
 
     def refuse(self, is_unsafe: Callable[[str], object], kind: str) -> None:
@@ -51,8 +51,7 @@ class ExportData:
 
 def word2vec(data: ExportData, out: Path) -> Files:
     """word2vec text: a header, then a word and its numbers on each line."""
-    _check_for_text(data)
-    return {out: _with_header(data, _text_rows(data))}
+    return {out: _with_header(data, text_rows(data))}
 
 
 def glove(data: ExportData, out: Path) -> Files:
@@ -61,21 +60,36 @@ def glove(data: ExportData, out: Path) -> Files:
     With no header to give the dimensions, even the end of `route 66` may pass for a value.
     """
     data.refuse(lambda word: re.search(rb"\s\d+$", word.encode()), "GloVe text")
-    _check_for_text(data)
-    return {out: chain(_byte_order_mark(data), _text_rows(data))}
+    return {out: chain(_byte_order_mark(data), text_rows(data))}
 
 
 def word2vec_binary(data: ExportData, out: Path) -> Files:
     """word2vec binary: a header, then each word and its raw float32 values."""
+    return {out: _with_header(data, binary_records(data))}
+
+
+def text_rows(data: ExportData) -> Iterator[bytes]:
+    """The lines of a text vector file. The words are checked before any is asked for."""
+    _check_for_text(data)
+    return (
+        _encode_lines(map(" ".join, zip(words, _numbers(vectors, " "), strict=True)))
+        for words, vectors in data.blocks()
+    )
+
+
+def binary_records(data: ExportData) -> Iterator[bytes]:
+    """The records of a word2vec binary file. The words are checked before any is asked for."""
     data.refuse(
         lambda word: re.search("[ \n\r\0]", word) or len(word.encode()) > LONGEST_WORD,
         "word2vec binary",
     )
-    records = (
-        b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in zip(*block, strict=True))
-        for block in data.blocks()
+    return (
+        b"".join(
+            b"%b %b\n" % (word.encode(), vector.tobytes())
+            for word, vector in zip(words, vectors.astype("<f4", copy=False), strict=True)
+        )
+        for words, vectors in data.blocks()
     )
-    return {out: _with_header(data, records)}
 
 
 def npy(data: ExportData, out: Path) -> Files:
@@ -207,17 +221,12 @@ def _with_header(data: ExportData, rows: Iterable[bytes]) -> Iterator[bytes]:
     yield from rows
 
 
-def _text_rows(data: ExportData) -> Iterator[bytes]:
-    for words, vectors in data.blocks():
-        yield _encode_lines(map(" ".join, zip(words, _numbers(vectors, " "), strict=True)))
-
-
 def _matrix(data: ExportData) -> Iterator[bytes]:
     header = io.BytesIO()
     described = {"descr": "<f4", "fortran_order": False, "shape": data.vectors.shape}
     np.lib.format.write_array_header_1_0(header, described)
     yield header.getvalue()
-    yield from (vectors.tobytes() for _, vectors in data.blocks())
+    yield from (vectors.astype("<f4", copy=False).tobytes() for _, vectors in data.blocks())
 
 
 def _numbers(vectors: Floats, separator: str) -> list[str]:

@@ -1,0 +1,148 @@
+"""The evaluation methods of a `KeyedVectors`, which answer in gensim's shapes."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nearword.compat.arguments import find_file
+from nearword.compat.similarity import Similarities
+from nearword.evaluation.analogies import MAX_TRIES, answered_correctly
+from nearword.evaluation.reading import Analogies, read_test
+from nearword.evaluation.scoring import MAX_RANK
+from nearword.files.finding import StrPath
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidFile, check_choice
+from nearword.vectors.space import lengths, normalised
+
+METHODS = ("most_similar", "most_similar_cosmul")
+
+log = logging.getLogger("nearword")
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    """Vectors in memory, as the library's scorer of analogies takes them."""
+
+    vectors: Floats
+    norms: Floats
+
+    def unit(self, rows: Ints) -> Floats:
+        return normalised(self.vectors[rows])
+
+    def cosines(self, queries: Floats, rows: slice | Ints) -> Floats:
+        return queries @ self.vectors[rows].T / self.norms[rows]
+
+
+class _Candidates:
+    """The first `count` keys. `canonical[row]` is the row of the first key that folds alike."""
+
+    def __init__(self, keys: list[Any], count: int | None, *, case_insensitive: bool) -> None:
+        self.fold: Callable[[str], str] = str.upper if case_insensitive else str
+        self.rows: dict[str, int] = {}
+        folded = (self.fold(str(key)) for key in keys[:count])
+        self.canonical = np.array([self.rows.setdefault(w, row) for row, w in enumerate(folded)])
+
+
+def evaluate_word_analogies(
+    vectors: Similarities,
+    analogies: StrPath,
+    restrict_vocab: int | None = MAX_RANK,
+    case_insensitive: bool = True,
+    dummy4unknown: bool = False,
+    similarity_function: str = "most_similar",
+) -> tuple[float, list[dict[str, Any]]]:
+    """The accuracy on a file of analogies, and each section's correct and incorrect questions.
+
+    A question with an unknown word is skipped or, with `dummy4unknown`, incorrect.
+    """
+    check_choice("similarity_function", similarity_function, METHODS)
+    find_file(analogies)
+    if not isinstance(test := read_test(analogies), Analogies):
+        raise InvalidFile(f"{analogies} holds rated pairs. Use evaluate_word_pairs.")
+    words = _Candidates(vectors.index_to_key, restrict_vocab, case_insensitive=case_insensitive)
+    folded = [[tuple(map(words.fold, q)) for q in section] for section in test.categories.values()]
+    known = [[q for q in section if all(word in words.rows for word in q)] for section in folded]
+    rows = [np.array([[words.rows[w] for w in q] for q in qs], int).reshape(-1, 4) for qs in known]
+    if similarity_function == "most_similar":
+        matrix = vectors.vectors[: len(words.canonical)].astype(np.float32, copy=False)
+        norms = lengths(matrix)
+        scored = _Matrix(matrix, np.where(norms > 0, norms, 1))
+        hits = [
+            methods[0].tolist() for methods in answered_correctly(scored, words.canonical, rows)
+        ]
+    else:
+        hits = [[_cosmul_is_right(vectors, words.canonical, q) for q in asked] for asked in rows]
+    sections: list[dict[str, Any]] = []
+    for name, every, asked, right in zip(test.categories, folded, known, hits, strict=True):
+        correct = [question for question, hit in zip(asked, right, strict=True) if hit]
+        solved = set(correct)
+        incorrect = [q for q in (every if dummy4unknown else asked) if q not in solved]
+        sections.append({"section": name, "correct": correct, "incorrect": incorrect})
+    total = {kind: [q for s in sections for q in s[kind]] for kind in ("correct", "incorrect")}
+    sections.append({"section": "Total accuracy", **total})
+    return [_logged_accuracy(section) for section in sections][-1], sections
+
+
+def evaluate_word_pairs(
+    vectors: Similarities,
+    pairs: StrPath,
+    delimiter: str = "\t",
+    encoding: str = "utf8",
+    restrict_vocab: int | None = MAX_RANK,
+    case_insensitive: bool = True,
+    dummy4unknown: bool = False,
+) -> tuple[Any, Any, float]:
+    """scipy's Pearson and Spearman results on rated pairs, and the percentage that is unknown.
+
+    A pair with an unknown word is skipped or, with `dummy4unknown`, has a cosine of 0.
+    """
+    from scipy import stats
+
+    words = _Candidates(vectors.index_to_key, restrict_vocab, case_insensitive=case_insensitive)
+    rated = list(_rated_pairs(pairs, delimiter, encoding))
+    scored, unknown = [], 0
+    for *pair, rating in rated:
+        rows = [words.rows.get(words.fold(word), -1) for word in pair]
+        if min(rows) >= 0:
+            cosine = vectors.similarity(*(vectors.index_to_key[row] for row in rows))
+            scored.append((rating, float(cosine)))
+        else:
+            unknown += 1
+            scored += [(rating, 0.0)] * bool(dummy4unknown)
+    if not scored:
+        raise ValueError(
+            f"{pairs} has no line of two known words and a rating, separated by {delimiter!r}."
+        )
+    ratings, cosines = zip(*scored, strict=True)
+    pearson, spearman = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines)
+    log.info(f"{pairs}: Pearson {pearson[0]:.4f}, Spearman {spearman[0]:.4f}.")
+    return pearson, spearman, 100 * unknown / len(rated)
+
+
+def _rated_pairs(path: StrPath, delimiter: str, encoding: str) -> Iterator[tuple[Any, ...]]:
+    """The lines of two words and a rating. The caller names the delimiter."""
+    with find_file(path).open_text(encoding=encoding) as lines:
+        for line in lines:
+            with suppress(ValueError):
+                first, second, rating = line.split(delimiter)
+                if not line.startswith("#"):
+                    yield first, second, float(rating)
+
+
+def _cosmul_is_right(vectors: Similarities, canonical: Ints, question: Ints) -> bool:
+    a, b, c = (vectors.index_to_key[row] for row in question[:3])
+    best = vectors.most_similar_cosmul([b, c], [a], MAX_TRIES, len(canonical))
+    answers = (canonical[vectors.get_index(key)] for key, _ in best)
+    return bool(next((row for row in answers if row not in question[:3]), -1) == question[3])
+
+
+def _logged_accuracy(section: dict[str, Any]) -> float:
+    right = len(section["correct"])
+    if not (asked := right + len(section["incorrect"])):
+        return 0.0
+    log.info(f"{section['section']}: {right / asked:.1%} ({right}/{asked})")
+    return right / asked

@@ -1,0 +1,61 @@
+"""`KeyedVectors`: vectors by key, with their similarities, evaluation and files."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nearword.compat import evaluation, storage, word2vec_files
+from nearword.compat.similarity import Similarities
+from nearword.files.finding import StrPath
+from nearword.lifecycle.from_memory import origin_in_memory
+
+
+class KeyedVectors(Similarities):
+    """gensim 4's `KeyedVectors`. `save` writes a nearword model, and `load` opens any."""
+
+    evaluate_word_analogies = evaluation.evaluate_word_analogies
+    evaluate_word_pairs = evaluation.evaluate_word_pairs
+    save_word2vec_format = word2vec_files.save_word2vec_format
+    intersect_word2vec_format = word2vec_files.intersect_word2vec_format
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: StrPath,
+        fvocab: StrPath | None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool = False,
+    ) -> Self:
+        """Read word2vec's text or binary format or, with `no_header`, GloVe's."""
+        words, matrix = word2vec_files.read_vectors(
+            fname,
+            binary=binary,
+            encoding=encoding,
+            errors=unicode_errors,
+            limit=limit,
+            dtype=datatype,
+            no_header=no_header,
+        )
+        loaded = cls(matrix.shape[1], dtype=datatype)
+        loaded.set_keys(words)
+        loaded.vectors = matrix
+        loaded.expandos["count"] = word2vec_files.read_counts(fvocab, words, unicode_errors)
+        return loaded
+
+    @classmethod
+    def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
+        """Open a model directory. With `mmap="r"` its vectors are mapped, and read-only."""
+        model = storage.open_model(fname)
+        loaded = cls(model.space.dim)
+        storage.fill(loaded, model, mmap)
+        return loaded
+
+    def save(self, fname_or_handle: StrPath, **pickling: Any) -> None:
+        """Write a model directory, never a pickle. It replaces a model or file of that name."""
+        storage.check_pickling_options(pickling)
+        storage.save_model(self, fname_or_handle, origin_in_memory())

@@ -1,0 +1,89 @@
+"""Saving a `KeyedVectors` as a model directory, and filling one from any model."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nearword.compat.arguments import find_file, warn_without_effect
+from nearword.compat.lookup import VectorLookup
+from nearword.files.finding import StrPath
+from nearword.formats.gensim import corpus_counts, fill_keyed_vectors
+from nearword.formats.layout import check_readable
+from nearword.lifecycle.from_memory import put_arrays
+from nearword.model import Model, load
+from nearword.parts.gensim_state import PART, GensimState, gensim_state
+from nearword.parts.publishing import publishing
+from nearword.runtime.errors import InvalidFile, check_choice
+from nearword.store.manifest import Origin
+
+# gensim's options for pickling, with their defaults.
+PICKLING = {"separately": None, "sep_limit": 10 << 20, "ignore": frozenset(), "pickle_protocol": 4}
+
+
+def check_pickling_options(options: dict[str, Any]) -> None:
+    if unknown := options.keys() - PICKLING.keys():
+        raise TypeError(f"save() has no option called {', '.join(sorted(unknown))}")
+    warn_without_effect(**{name: value != PICKLING[name] for name, value in options.items()})
+
+
+def save_model(vectors: VectorLookup, path: StrPath, origin: Origin, **training: Any) -> None:
+    """Write a model at `path`. As with gensim, it replaces a model or a file of that name.
+
+    `training` holds a `Word2Vec`'s fields of `GensimState`.
+    """
+    target = Path(path).expanduser()
+    if not target.is_file():
+        _publish(vectors, target, origin, training)
+        return
+    with tempfile.TemporaryDirectory(prefix=".save-", dir=target.parent) as stage:
+        _publish(vectors, Path(stage, "model"), origin, training)
+        target.unlink()
+        Path(stage, "model").rename(target)
+
+
+def open_model(path: StrPath) -> Model:
+    """Open the model at `path`, and say what to do with a file, such as gensim's pickle."""
+    directory = Path(path).expanduser()
+    if directory.is_dir():
+        return load(directory)
+    source = find_file(path)
+    check_readable(source.name, source.head())
+    raise InvalidFile(f"{path} is a file, and a model is a folder. Try load_word2vec_format.")
+
+
+def fill(vectors: VectorLookup, model: Model, mmap: str | None) -> GensimState | None:
+    """Give an empty `KeyedVectors` a model's data, and return gensim's state if that was saved."""
+    if mmap is not None:
+        check_choice("mmap", mmap, ["r"])
+    fill_keyed_vectors(vectors, model)
+    state = gensim_state(model) if model.snapshot.has(PART) else None
+    if state:
+        if (np.diff(state.rows) < 0).any():
+            vectors.reorder(state.rows)
+        if state.integers.any():
+            keys = zip(vectors.index_to_key, state.integers.tolist(), strict=True)
+            vectors.set_keys([int(key) if integer else key for key, integer in keys])
+        vectors.vectors = vectors.vectors.astype(state.dtype, copy=False)
+        vectors.vectors_lockf = state.locks.copy()
+        vectors.expandos = {name: values.copy() for name, values in state.attributes.items()}
+    if mmap is None and not vectors.vectors.flags.writeable:
+        vectors.vectors = vectors.vectors.copy()
+    return state
+
+
+def _publish(vectors: VectorLookup, directory: Path, origin: Origin, training: Any) -> None:
+    vectors.allocate_vecattrs()
+    keys = vectors.index_to_key
+    # These classes search exactly, so they would not use an index that takes minutes to build.
+    with publishing(directory, "save", overwrite=True, index="exact") as new:
+        order = put_arrays(new.draft, origin, keys, vectors.vectors, corpus_counts(vectors))
+        GensimState(
+            rows=np.argsort(order),
+            integers=np.array([not isinstance(key, str) for key in keys]),
+            locks=np.asarray(vectors.vectors_lockf, np.float32),
+            attributes=vectors.expandos,
+            dtype=vectors.vectors.dtype.name,
+            **training,
+        ).put(new.draft)

@@ -1,0 +1,159 @@
+"""Reading and writing word2vec files for a `KeyedVectors`. The caller names the format."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nearword.compat.arguments import Unsupported, find_file
+from nearword.compat.lookup import VectorLookup
+from nearword.files import Source
+from nearword.files.finding import StrPath
+from nearword.files.source import DECOMPRESSORS
+from nearword.formats import writers
+from nearword.formats.binary import read_binary
+from nearword.formats.collecting import VectorBatch
+from nearword.formats.gensim import stand_in_counts
+from nearword.formats.layout import HEADER, check_readable
+from nearword.formats.text import read_text
+from nearword.runtime.arrays import Array
+from nearword.runtime.errors import InvalidFile
+from nearword.runtime.progress import silent
+
+log = logging.getLogger("nearword")
+
+
+def read_vectors(
+    path: StrPath,
+    *,
+    binary: bool,
+    encoding: str,
+    errors: str,
+    limit: int | None = None,
+    dtype: DTypeLike = np.float32,
+    no_header: bool = False,
+) -> tuple[list[str], Array]:
+    """A file's distinct words and their vectors. A repeated word keeps its first."""
+    if no_header and binary:
+        raise Unsupported("no_header is for text files only.", "no_header")
+    source = find_file(path)
+    count, dim = _shape(source, no_header=no_header)
+    most = min(count or sys.maxsize, limit or sys.maxsize) if count != 0 else 0
+    words: dict[str, None] = {}
+    values, seen = bytearray(), 0
+    with source.open() as stream:
+        if not no_header:
+            stream.readline()
+        batches: Iterator[VectorBatch]
+        if binary:
+            batches = read_binary(stream, source.name, dim, most)
+        else:
+            parsed_as = np.result_type(dtype, np.float32)
+            batches = read_text(stream, source.name, dim, 1 if no_header else 2, most, parsed_as)
+        for batch in batches:
+            kept = [_add_new(words, word, encoding, errors) for word in batch.words]
+            values += batch.vectors[kept].astype(dtype).tobytes()
+            seen += len(kept)
+    if count is not None and seen < most:
+        raise EOFError(f"{source.name} ends after {seen:,} of its {count:,} words. Copy it again.")
+    if seen > len(words):
+        log.warning(f"{source.name}: {seen - len(words):,} repeated words keep their first vector.")
+    return list(words), np.frombuffer(values, dtype).reshape(len(words), dim)
+
+
+def read_counts(path: StrPath | None, words: list[str], errors: str) -> Array:
+    """The words' counts from a file of `word count` lines, or else stand-ins."""
+    if path is None:
+        return stand_in_counts(len(words))
+    with find_file(path).open() as lines:
+        rows = (
+            line.decode(errors=errors).strip().rsplit(None, 1) for line in lines if line.strip()
+        )
+        counts = {word: int(count) for word, count in rows}
+    if missing := [word for word in words if word not in counts]:
+        log.warning(f"{path} lacks {len(missing):,} words, first {missing[0]!r}. They count 0.")
+    return np.array([counts.get(word, 0) for word in words], np.int64)
+
+
+def save_word2vec_format(
+    vectors: VectorLookup,
+    fname: StrPath,
+    fvocab: StrPath | None = None,
+    binary: bool = False,
+    total_vec: int | None = None,
+    write_header: bool = True,
+    prefix: str = "",
+    append: bool = False,
+    sort_attr: str = "count",
+) -> None:
+    """Write the vectors in word2vec's format, by falling `sort_attr`, and that to `fvocab`."""
+    vectors.allocate_vecattrs()
+    matrix, keys = vectors.vectors, vectors.index_to_key
+    attribute = vectors.expandos.get(sort_attr)
+    if attribute is None and fvocab is not None:
+        raise ValueError(f"There is no attribute {sort_attr!r} to write to fvocab.")
+    if attribute is not None and (attribute[1:] > attribute[:-1]).any():
+        order = np.argsort(-attribute.astype(np.float64), kind="stable")
+        matrix, keys, attribute = matrix[order], [keys[row] for row in order], attribute[order]
+    words = [f"{prefix}{key}" for key in keys]
+    precise = matrix.astype(np.result_type(matrix, np.float32), copy=False)
+    data = writers.ExportData(words, precise, None, silent)
+    rows = writers.binary_records(data) if binary else writers.text_rows(data)
+    header = b"%d %d\n" % (len(words) if total_vec is None else total_vec, vectors.vector_size)
+    _write(fname, [header] if write_header else [], rows, append=append)
+    if fvocab is not None and attribute is not None:
+        pairs = zip(words, attribute, strict=True)
+        _write(fvocab, (f"{word} {value}\n".encode() for word, value in pairs), append=append)
+
+
+def intersect_word2vec_format(
+    vectors: VectorLookup,
+    fname: StrPath,
+    lockf: float = 0.0,
+    binary: bool = False,
+    encoding: str = "utf8",
+    unicode_errors: str = "strict",
+) -> None:
+    """Take a file's vectors for the keys that it has. `lockf` scales their training steps."""
+    words, matrix = read_vectors(fname, binary=binary, encoding=encoding, errors=unicode_errors)
+    if matrix.shape[1] != vectors.vector_size:
+        raise ValueError(f"{fname} has {matrix.shape[1]} dimensions, not {vectors.vector_size}.")
+    shared = [at for at, word in enumerate(words) if word in vectors.key_to_index]
+    rows = [vectors.key_to_index[words[at]] for at in shared]
+    vectors.vectors[rows], vectors.norms = matrix[shared], None
+    vectors.vectors_lockf = vectors.lock_factors()
+    vectors.vectors_lockf[rows] = lockf
+
+
+def _shape(source: Source, *, no_header: bool) -> tuple[int | None, int]:
+    """The number of words, if a header gives it, and of dimensions."""
+    head = source.head()
+    check_readable(source.name, head)
+    with source.open() as stream:
+        first = stream.readline()
+    if no_header:
+        return None, len(first.split()) - 1
+    if not (header := HEADER.match(first.removeprefix(b"\xef\xbb\xbf"))):
+        raise InvalidFile(
+            f"{source.name} does not start with word2vec's header. For GloVe's text give "
+            "no_header=True; nearword.import_vectors reads other formats."
+        )
+    return int(header[1]), int(header[2])
+
+
+def _add_new(words: dict[str, None], word: bytes | str, encoding: str, errors: str) -> bool:
+    known = len(words)
+    words[word if isinstance(word, str) else word.decode(encoding, errors)] = None
+    return len(words) > known
+
+
+def _write(path: StrPath, *parts: Iterable[bytes], append: bool) -> None:
+    path = Path(path).expanduser()
+    opener: Callable[..., Any] = DECOMPRESSORS.get(path.suffix.lower(), open)
+    with opener(path, "ab" if append else "wb") as file:
+        for chunks in parts:
+            file.writelines(chunks)

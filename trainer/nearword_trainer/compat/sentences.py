@@ -1,0 +1,62 @@
+"""Text files as corpora of token lists, which can be read any number of times."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from nearword.compat.arguments import find_file
+from nearword.files.finding import StrPath
+
+MAX_SENTENCE_LENGTH = 10_000
+
+
+class LineSentence:
+    """A UTF-8 file, or an open one, with a sentence on each line and white space between words.
+
+    A longer line is cut into several sentences. `limit` reads only the first lines.
+    """
+
+    def __init__(
+        self, source: Any, max_sentence_length: int = MAX_SENTENCE_LENGTH, limit: int | None = None
+    ) -> None:
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+
+    def __iter__(self) -> Iterator[list[str]]:
+        if hasattr(self.source, "seek"):
+            self.source.seek(0)
+            yield from self._sentences(self.source)
+        else:
+            with find_file(self.source).open() as lines:
+                yield from self._sentences(lines)
+
+    def _sentences(self, lines: Iterable[str | bytes]) -> Iterator[list[str]]:
+        most = self.max_sentence_length
+        for line in islice(lines, self.limit):
+            words = (line if isinstance(line, str) else line.decode()).split()
+            for start in range(0, len(words), most):
+                yield words[start : start + most]
+
+
+class PathLineSentences:
+    """`LineSentence` over each file in a folder, by name. `limit` holds for each file."""
+
+    def __init__(
+        self,
+        source: StrPath,
+        max_sentence_length: int = MAX_SENTENCE_LENGTH,
+        limit: int | None = None,
+    ) -> None:
+        path = Path(source)
+        if not path.exists():
+            raise ValueError(f"{source} is neither a file nor a folder. Check the path.")
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+        self.input_files = sorted(map(str, path.iterdir() if path.is_dir() else [path]))
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for file in self.input_files:
+            yield from LineSentence(file, self.max_sentence_length, self.limit)

@@ -1,0 +1,154 @@
+"""One call of `Word2Vec.train`: token lists become ids on disk, and the kernels train on those."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import repeat
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.progress import Progress, Step
+from nearword_trainer.algorithms.epochs import StepResult, run_epochs
+from nearword_trainer.algorithms.word2vec.blocks import Blocks
+from nearword_trainer.algorithms.word2vec.learner import WordLearner
+from nearword_trainer.algorithms.word2vec.parallel import Hogwild
+from nearword_trainer.compat.vocabulary import Sentences
+from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
+from nearword_trainer.kernels.sampling import keep_probabilities
+from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
+from nearword_trainer.runtime.run import Run
+from nearword_trainer.runtime.settings import Settings
+from nearword_trainer.runtime.threads import ThreadPool
+
+UNKNOWN = LINE_END - 1
+WRITTEN_AT_ONCE = 1 << 18
+WIDEST_WINDOW = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class EncodedSentences:
+    """Sentences as a file of rows. `counts` has each row's tokens, and `words` the unknown too."""
+
+    path: Path
+    counts: Ints
+    sentences: int
+    words: int
+    longest: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What decides the vectors: nearword's settings, and those that only gensim has."""
+
+    settings: Settings
+    skipgram: bool
+    final_rate: float
+    noise_power: float
+    shrink_windows: bool
+    batch_words: int
+
+
+def encode(sentences: Sentences, rows: Mapping[Any, int], path: Path) -> EncodedSentences:
+    """Read the sentences once, and write the rows of their known words."""
+    counts = np.zeros(len(rows), np.int64)
+    pending: list[int] = []
+    entries = lines = longest = 0
+
+    def flush(file: BinaryIO) -> int:
+        block = np.array(pending, TOKEN)
+        np.add.at(counts, block[block >= 0], 1)
+        file.write(block[block != UNKNOWN].tobytes())
+        pending.clear()
+        return len(block)
+
+    with path.open("wb") as file:
+        for sentence in sentences:
+            start = len(pending)
+            pending += map(rows.get, sentence, repeat(UNKNOWN))
+            longest, lines = max(longest, len(pending) - start), lines + 1
+            pending.append(LINE_END)
+            if len(pending) >= WRITTEN_AT_ONCE:
+                entries += flush(file)
+        entries += flush(file)
+    return EncodedSentences(path, counts, lines, entries - lines, longest)
+
+
+def subsample_share(sample: float, tokens: int) -> float:
+    """gensim's `sample` as a share of the tokens. From 1 up, it is a count of them."""
+    return sample if sample < 1 else sample * (3 + math.sqrt(5)) / 2 / tokens
+
+
+def logged_every(seconds: float) -> Progress:
+    """A progress callback that logs no more often than this."""
+    last = time.monotonic()
+
+    def report(step: Step) -> None:
+        nonlocal last
+        if step.total and time.monotonic() - last >= seconds:
+            last = time.monotonic()
+            logging.getLogger("nearword").info(f"{step.stage}: {step.done / step.total:.1%}")
+
+    return report
+
+
+class Training:
+    """Trains copies of a model's two matrices, which `inputs` and `outputs` show as they change.
+
+    `counts` are the vocabulary's, which decide the subsampling and the negatives.
+    """
+
+    def __init__(self, text: EncodedSentences, counts: Ints, recipe: Recipe, run: Run) -> None:
+        self._text, self._counts, self._recipe, self._run = text, counts, recipe, run
+        kernel = skipgram_kernel if recipe.skipgram else cbow_kernel
+        self._learner = WordLearner(kernel, len(counts), recipe.settings, run.seed, run.threads)
+        self.inputs: Floats = self._learner.inputs[:, : recipe.settings.dim]
+        self.outputs: Floats = self._learner.outputs[:, : recipe.settings.dim]
+        self.locks: Floats = self._learner.scales
+
+    @property
+    def kept_words(self) -> int:
+        """How many words subsampling leaves to train on, on average, over all the epochs."""
+        settings = self._recipe.settings
+        kept = self._text.counts @ keep_probabilities(self._counts, settings.subsample)
+        return round(settings.epochs * kept)
+
+    def run(self, before_epoch: Callable[[], None], after_epoch: Callable[[float], None]) -> None:
+        """Run every epoch. `after_epoch` is given its summed loss."""
+        blocks = self._blocks()
+        with ThreadPool(self._run.threads) as workers:
+            schedule = Hogwild(self._learner, blocks, workers)
+
+            def epoch(number: int) -> Iterator[StepResult]:
+                before_epoch()
+                loss = 0.0
+                for result in schedule.epoch(number):
+                    loss += result.loss
+                    yield result
+                after_epoch(loss)
+
+            arrays = {"inputs": self.inputs, "outputs": self.outputs}
+            run_epochs(epoch, arrays, self._recipe.settings, self._run, size=blocks.corpus.length)
+
+    def _blocks(self) -> Blocks:
+        text, recipe, settings = self._text, self._recipe, self._recipe.settings
+        tokens = int(text.counts.sum())
+        length = tokens + text.sentences
+        blocks = Blocks(
+            EncodedCorpus(text.path, [], self._counts, np.array([0, length])),
+            # Baskets are often given a vast window. Blocks are sized for the words that it holds.
+            replace(settings, window=max(1, min(settings.window, text.longest))),
+            self._run.seed,
+            min(Hogwild.block_size(length, self._run.threads), recipe.batch_words),
+            final_rate=recipe.final_rate,
+            noise_power=recipe.noise_power,
+            shrink_windows=recipe.shrink_windows,
+        )
+        blocks.settings = replace(settings, window=min(settings.window, WIDEST_WINDOW))
+        # The vocabulary may have been counted on far more text than this.
+        blocks.pulls *= tokens / self._counts.sum()
+        return blocks
