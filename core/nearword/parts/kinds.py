@@ -22,6 +22,8 @@ from nearword.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
 from nearword.language.stored import StoredLanguageModel
 from nearword.parts.classifiers import open_classifier, retraining_remedy
 from nearword.parts.contexts import CONTEXT_VECTORS, DIMENSIONS, context_vectors, named_dimensions
+from nearword.parts.gensim_state import PART as GENSIM
+from nearword.parts.gensim_state import gensim_state
 from nearword.parts.kept_text import PART as TEXT
 from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
@@ -153,6 +155,7 @@ KINDS = (
     PartKind(PHRASES, attrgetter("space.phrases"), Policy.REPLACED),
     PartKind(SUBWORDS, attrgetter("space.subwords"), Policy.REPLACED, _check_subwords),
     PartKind(CONTEXT_VECTORS, context_vectors, Policy.REPLACED, _check_context_vectors),
+    PartKind(GENSIM, gensim_state, Policy.REPLACED),
     PartKind(DIMENSIONS, named_dimensions, Policy.REPLACED),
     PartKind(
         TEXT,
