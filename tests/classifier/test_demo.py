@@ -20,6 +20,7 @@ from nearword_trainer import demo
 from nearword_trainer.classifier import reading
 from nearword_trainer.classifier.reading import reviews
 from support.classifiers import GRADES, SUBJECTS, with_classifier, write_treebank
+from support.downloads import expect_download
 from support.models import build_model
 from support.needs import lacking
 from support.topics import topic_documents
@@ -53,17 +54,18 @@ def mirror(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def offer_sst(mirror):
+def offer_sst(mirror, monkeypatch):
     write_treebank(mirror / "zipped" / "trees")
     shutil.make_archive(mirror / "trainDevTestTrees_PTB", "zip", mirror / "zipped")
+    expect_download(monkeypatch, "sst", mirror / "trainDevTestTrees_PTB.zip")
 
 
 def classifier(directory):
     return nearword.load(directory).info().parts["classifier.sentiment"]
 
 
-def test_it_downloads_sst_trains_and_then_reuses(cli, mirror):
-    offer_sst(mirror)
+def test_it_downloads_sst_trains_and_then_reuses(cli, mirror, monkeypatch):
+    offer_sst(mirror, monkeypatch)
     first = cli("demo", "--no-serve")
     assert first.status == 0 and "nearword sentiment models/demo" in first.out
     assert "SST" in classifier("models/demo")["trained_on"]
@@ -82,10 +84,11 @@ def test_without_sst_it_says_so_and_completes_a_model(cli, directory):
     assert nearword.load(directory).snapshot.manifest.vectors_checksum == vectors
 
 
-def test_pretrained_imports_glove(cli, mirror):
+def test_pretrained_imports_glove(cli, mirror, monkeypatch):
     with ZipFile(mirror / "glove.6B.zip", "w") as archive:
         archive.writestr("glove.6B.50d.txt", "other 1 0\nwords 0 1\n")
         archive.writestr("glove.6B.100d.txt", "good 1 0 0\nbad 0 1 0\nis 0 0 1\n")
+    expect_download(monkeypatch, "glove-6b", mirror / "glove.6B.zip")
     assert cli("demo", "--no-serve", "--pretrained").status == 0
     assert nearword.load("models/glove").words() == ["good", "bad", "is"]
     assert classifier("models/glove")["scores"]["dev"]["accuracy"] > 0.9

@@ -61,3 +61,10 @@ def test_solr_rules_expand_and_are_escaped(tmp_path):
         r"d\=>e => d\=>e, f\\",
         r"f\\ => f\\, d\=>e",
     ]
+
+
+def test_solr_rules_leave_out_punctuation(tmp_path):
+    vectors = [[1, 0], [1, 0.1], [1, 0.2], [0, 1], [0.1, 1], [0.2, 1]]
+    model = build_model(tmp_path / "m", ["c++", "...", "язык", "—", "。", "lone"], vectors)
+    (file,) = export(model, tmp_path / "synonyms.txt", format="solr")
+    assert file.read_text("utf-8").splitlines() == ["c++ => c++, язык", "язык => язык, c++"]

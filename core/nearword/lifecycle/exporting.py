@@ -92,10 +92,20 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
     log = logging.getLogger("nearword")
     if found.missing:
         log.warning("Not in the vocabulary: %s", abridged(found.missing))
-    rules = {r.word: [other.word for other in r.synonyms] for r in found.results if r.synonyms}
+    rules = {
+        result.word: others
+        for result in found.results
+        if _is_searchable(result.word)
+        and (others := [other.word for other in result.synonyms if _is_searchable(other.word)])
+    }
     if not rules:
         log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
     yield writers.solr_rules(rules, model.space.phrases)
+
+
+def _is_searchable(word: str) -> bool:
+    """An analyzer removes punctuation, and Elasticsearch rejects a file that has a rule for it."""
+    return any(character.isalnum() for character in word)
 
 
 def _write_atomically(files: writers.Files) -> None:

@@ -41,8 +41,8 @@ def _quota(cgroup: Path) -> int | None:
 def require(module: str, purpose: str) -> None:
     """Raise `MissingExtra`, with the command that installs it, unless `module` is installed."""
     if find_spec(module) is None:
-        extra = EXTRA_OF[module]
+        extra, quote = EXTRA_OF[module], '"' if os.name == "nt" else "'"  # cmd.exe keeps a '.
         raise MissingExtra(
             f"{purpose} needs {module}, which is not installed. "
-            f"In nearword's source folder, run: pip install '.[{extra}]'"
+            f"In nearword's source folder, run: pip install {quote}.[{extra}]{quote}"
         )
