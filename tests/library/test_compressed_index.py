@@ -103,3 +103,16 @@ def test_an_index_that_makes_no_sense_is_damage(small, fault):
     with pytest.raises(nearword.DamagedModel, match="cannot be searched"):
         nearword.load(small).neighbors("w500")
     assert verify(small, repair=True).repaired
+
+
+@pytest.mark.parametrize("misread", [False, True])
+def test_an_index_from_another_faiss_is_used_only_if_it_still_works(small, caplog, misread):
+    rewrite_manifest(small, lambda content: content["parts"]["index"]["meta"].update(faiss="0.1"))
+    if misread:
+        index = faiss.read_index(str(path_of(small, "index", "faiss")))
+        index.reset()
+        index.add_with_ids(nearword.load(small).space.unit(slice(None)), np.arange(1100)[::-1])
+        rewrite_file(small, "index", "faiss", faiss.serialize_index(index).tobytes())
+    model = nearword.load(small)
+    assert words_of(model.neighbors("w500")) == words_of(model.neighbors("w500", exact=True))
+    assert (model.index.faiss_index is None) == ("built it (0.1)" in caplog.text) == misread

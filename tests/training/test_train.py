@@ -1,12 +1,18 @@
 import gzip
 import inspect
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import nearword
+from nearword.index import build
+from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.progress import Step
+from nearword.store.manifest import Origin
 from nearword_app.cli import terminal
 from nearword_app.cli.commands import train as command
 from nearword_trainer import train
@@ -128,6 +134,39 @@ def test_a_model_below_the_required_score_is_not_published(topic_corpus, tmp_pat
     with pytest.raises(nearword.TrainingFailed, match=r"short of the required 0\.4"):
         train(topic_corpus, tmp_path / "m", require=[f"{pairs}=0.4"], **options)
     assert nearword.load(tmp_path / "m").version == good.version
+
+
+@pytest.mark.slow
+def test_threads_limit_faiss_though_it_is_loaded_last(topic_corpus):
+    program = f"""
+import sys, nearword_trainer
+def report(step):
+    if step.stage == "Indexing":
+        print(sys.modules["faiss"].omp_get_max_threads())
+nearword_trainer.train({str(topic_corpus)!r}, dim=16, threads=1, progress=report)
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "4"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment).split() == [
+        b"1"
+    ]
+
+
+def test_indexing_keeps_to_a_quota(tmp_path, monkeypatch):
+    import faiss
+
+    monkeypatch.setattr(build, "usable_cores", lambda: 1)
+    seen = []
+    with (
+        build.limited_threads(4),
+        publishing(
+            tmp_path / "m",
+            "test",
+            overwrite=False,
+            progress=lambda _: seen.append(faiss.omp_get_max_threads()),
+        ) as new,
+    ):
+        put_vectors(new.draft, Origin("imported", {}), ["a", "b"], np.eye(2))
+    assert seen == [1]
 
 
 def test_progress_shows_rate_loss_and_time_left(monkeypatch):

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from nearword.index import compressed
 from nearword.index.search import SearchParams, faiss_search, scan, without_self
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.environment import usable_cores
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Content, Draft
 from nearword.vectors.space import Space
@@ -46,20 +48,34 @@ IndexFiles = tuple[dict[str, Content], dict[str, Any]]
 log = logging.getLogger("nearword")
 
 
+def limited_threads(threads: int) -> AbstractContextManager[object]:
+    """Limit the threads of FAISS and of BLAS within a block."""
+    import faiss  # noqa: F401 (a limit reaches only the libraries that are already loaded)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(threads)
+
+
 def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
     """Stage an index of the draft's vectors. `kind` is one of INDEX_KINDS."""
+    import faiss
+
     started = time.perf_counter()
     draft.parts.pop("index", None)
     space = Space.open(draft.preview())
     path = draft.scratch / "index.faiss"
     built = None
-    if kind == "compressed":
-        built = _compressed(space, path, progress)
-    elif kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT):
-        built = _hnsw(space, path, progress)
-    files, meta = built or _flat(space, path, progress)
+    # A caller's lower limit stands.
+    with limited_threads(min(usable_cores(), faiss.omp_get_max_threads())):
+        if kind == "compressed":
+            built = _compressed(space, path, progress)
+        elif kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT):
+            built = _hnsw(space, path, progress)
+        files, meta = built or _flat(space, path, progress)
     seconds = round(time.perf_counter() - started, 2)
-    draft.put("index", files, meta | {"requested": kind, "seconds": seconds})
+    draft.put(
+        "index", files, meta | {"requested": kind, "seconds": seconds, "faiss": faiss.__version__}
+    )
 
 
 def _flat(space: Space, path: Path, progress: Progress) -> IndexFiles:
@@ -149,7 +165,7 @@ class _RecallTuner:
     def _recalls(self, params: SearchParams, target: float) -> Floats:
         """Each sampled word's recall, stopping early once the target is out of reach."""
         recalls = np.empty(0)
-        for batch in _batches(self._sample, "SearchParams the index", self._progress, TUNING_BATCH):
+        for batch in _batches(self._sample, "Tuning the index", self._progress, TUNING_BATCH):
             scores = _neighbors(self._index, self._space, batch, RECALL_AT, params)[1]
             thresholds = self._thresholds[len(recalls) : len(recalls) + len(batch)]
             recalls = np.append(recalls, (scores >= thresholds).mean(axis=1))

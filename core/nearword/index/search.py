@@ -1,5 +1,7 @@
 """Nearest-neighbour search, through a model's stored index or exactly."""
 
+import logging
+import math
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
@@ -13,6 +15,8 @@ from nearword.vectors.space import Space
 
 # Scores held at once by a search for many queries.
 SCORES_AT_ONCE = 1 << 24
+# Another version of FAISS may read an index without error and search it wrongly, so it is tried.
+SPOT_QUERIES, SPOT_K, MIN_SPOT_RECALL = 50, 10, 0.9
 
 
 def top_k(scores: Floats, k: int, exclude: Collection[int] = ()) -> Ints:
@@ -107,11 +111,7 @@ class Index:
         """For each unit query, its `k` nearest rows and their cosines."""
         if k > LARGEST_INDEXED_K or self.faiss_index is None:
             return scan(self._space, queries, k)
-        params = self._snapshot.meta("index")
-        try:
-            rows, scores = faiss_search(self.faiss_index, self._space, queries, k, params)
-        except (RuntimeError, LookupError, TypeError, ValueError, OverflowError) as error:
-            raise self._snapshot.damaged("its index cannot be searched") from error
+        rows, scores = self._faiss_search(self.faiss_index, queries, k)
         # FAISS pads a short result with -1, which would read as the last word.
         short = np.flatnonzero((rows < 0).any(axis=1))
         if len(short):
@@ -120,7 +120,7 @@ class Index:
 
     @cached_property
     def faiss_index(self) -> Any:
-        """The FAISS index, or None if the model stores none.
+        """The FAISS index, or None if the model stores none that this FAISS searches well.
 
         It is read in place from the mapped file, which processes share. Only codes are copied.
         """
@@ -137,7 +137,32 @@ class Index:
             raise self._snapshot.damaged("FAISS cannot read its index") from error
         if not _matches(index, self._space):
             raise self._snapshot.damaged("its index does not match its vectors")
+        built_by = self._snapshot.meta("index").get("faiss")
+        if built_by != faiss.__version__ and (recall := self._spot_recall(index)) < MIN_SPOT_RECALL:
+            logging.getLogger("nearword").warning(
+                f"FAISS {faiss.__version__} finds only {recall:.0%} of the true neighbours in the "
+                f"index of {self._snapshot.directory}, so searches will be exact, and slower. "
+                f"Install the faiss-cpu that built it ({built_by or 'not recorded'})."
+            )
+            return None
         return index
+
+    def _spot_recall(self, index: Any) -> float:
+        """How much of a sample of the neighbour table `index` finds again. A flat one has none."""
+        words, width = self._table_rows.shape
+        if not words:
+            return 1.0
+        rows, k = np.arange(0, words, math.ceil(words / SPOT_QUERIES)), min(SPOT_K, width)
+        found = self._faiss_search(index, self._space.unit(rows), k + 1)
+        # By score rather than by row, so that ties count as hits.
+        thresholds = self._table_scores[rows, k - 1 : k] - 1e-5
+        return float(np.mean(without_self(*found, rows)[1] >= thresholds))
+
+    def _faiss_search(self, index: Any, queries: Floats, k: int) -> tuple[Ints, Floats]:
+        try:
+            return faiss_search(index, self._space, queries, k, self._snapshot.meta("index"))
+        except (RuntimeError, LookupError, TypeError, ValueError, OverflowError) as error:
+            raise self._snapshot.damaged("its index cannot be searched") from error
 
 
 def _matches(index: Any, space: Space) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from nearword.runtime.errors import InvalidFile
+from nearword_trainer.algorithms import tuning
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Algorithm, BlockParallel, Fitted
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
@@ -147,8 +148,17 @@ def _count_tasks(work: int, threads: int) -> int:
 
 
 GLOVE = Algorithm(
-    {"dim": 100, "window": 10, "epochs": 15, "learning_rate": 0.05, "x_max": 10, "memory": 2 << 30},
+    {
+        "dim": 100,
+        "window": 10,
+        "epochs": 15,
+        "learning_rate": 0.05,
+        "x_max": 10,
+        "center": False,
+        "memory": 2 << 30,
+    },
     fit,
+    tune=tuning.glove,
     torch_fit="nearword_trainer.backends.torch.glove:fit",
     cluster=BlockParallel(),
 )

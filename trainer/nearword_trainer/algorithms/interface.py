@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from nearword.runtime.arrays import Floats, Mask
 from nearword.store.draft import Content
+from nearword_trainer.algorithms.tuning import CorpusSize
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
@@ -66,7 +67,8 @@ class ParallelCounting:
 class Algorithm:
     """An algorithm's settings, and how it runs on each back end.
 
-    `defaults` also says which settings it uses: giving any other is an error.
+    `defaults` are the textbook's settings, and say which it uses: giving any other is an error.
+    `tune` chooses better ones for a corpus, in view of those that the user gave.
     `fit` trains on this machine's CPU.
     `fit_from` does so from another model's vectors. Without one, --init is refused.
     `torch_fit` takes a torch device as well. It is written `module:name`, since only a child
@@ -76,6 +78,7 @@ class Algorithm:
 
     defaults: Mapping[str, float]
     fit: Callable[[EncodedCorpus, Settings, Run], Fitted]
+    tune: Callable[[CorpusSize, Mapping[str, float]], Mapping[str, float]] | None = None
     fit_from: Callable[[Start, EncodedCorpus, Settings, Run], Fitted] | None = None
     torch_fit: str | None = None
     cluster: DataParallel | BlockParallel | ParallelCounting | None = None

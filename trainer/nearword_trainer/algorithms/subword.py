@@ -6,6 +6,7 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.text.ngrams import Bags, NgramScheme
 from nearword.vectors.subwords import PART, subword_files
+from nearword_trainer.algorithms import tuning
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
@@ -101,4 +102,6 @@ class SubwordLearner(Learner):
         return _by_row(self._bags, pulls)
 
 
-SUBWORD = Algorithm({**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit)
+SUBWORD = Algorithm(
+    {**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit, tune=tuning.subword
+)

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from nearword import Model, load
 from nearword.classifiers.classifier import PREFIX as CLASSIFIER
 from nearword.files.in_memory import Data
+from nearword.index.build import limited_threads
 from nearword.parts.publishing import Publication, publishing, put_vectors
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.progress import Progress
@@ -23,6 +24,7 @@ from nearword.store.writer import checkpoints
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import retrain_classifier
+from nearword_trainer.pipeline.collapse import warn_of_collapse
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.corpus import planned_corpus
 from nearword_trainer.planning.plan import Options, Plan
@@ -55,6 +57,7 @@ def train(
         open_backend(plan, new.draft.scratch) as backend,
     ):
         dataset = backend.read(plan, new.draft.scratch, progress)
+        plan = plan.tuned(dataset.vocabulary()[1])
         train_into(new, backend, dataset, plan, stopwatch, progress)
     log.info(dataset.summary.describe())
     return log_written(load(directory))
@@ -88,6 +91,7 @@ def train_into(
             log.info(inherited.describe())
             words, counts = inherited.vocabulary(words, counts)
         fitted = dataset.fit(plan, saved, progress)
+        warn_of_collapse(fitted.vectors, plan)
         if inherited:
             fitted = replace(
                 fitted, vectors=inherited.vectors(fitted.vectors), parts=inherited.parts()
@@ -102,7 +106,8 @@ def train_into(
         if plan.replicates:
             replicates = dataset.replicates(plan, saved, progress)
             put_replicates(draft, map(inherited.vectors, replicates) if inherited else replicates)
-        new.complete({CLASSIFIER: retrain_classifier})
+        with limited_threads(plan.threads):
+            new.complete({CLASSIFIER: retrain_classifier})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
     draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))
 

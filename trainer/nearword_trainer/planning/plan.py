@@ -1,25 +1,30 @@
 """The options of a training run, checked and completed before any work starts."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypedDict
 
 from nearword import Model
 from nearword.index.build import INDEX_KINDS
+from nearword.runtime.arrays import Ints
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.algorithms import NAMES, find_algorithm, torch_algorithms
+from nearword_trainer.algorithms.tuning import CorpusSize
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.planning.parent import Parent
 from nearword_trainer.planning.requirements import Requirement, parse_requirement
-from nearword_trainer.runtime.settings import Settings, check_setting, flag
+from nearword_trainer.runtime.settings import Settings, as_flags, check_setting, flag
 
 MAX_THREADS = 1024
 MAX_REPLICATES = 1000
 SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
+# They would move the vectors out of the space of the model that --init names.
+MOVING_SETTINGS = frozenset({"center", "context_weight"})
 # --device: the compiled kernels, the torch back end without a GPU, and a GPU.
 CPU, TORCH_ON_CPU = "cpu", "torch-cpu"
 CUDA = re.compile(r"cuda(:(0|[1-9][0-9]?))?")
@@ -38,6 +43,8 @@ class Options(TypedDict, total=False):
     x_max: float
     min_ngram: int
     max_ngram: int
+    context_weight: float
+    center: bool
     memory: int | str
     textbook: bool
     init: str | os.PathLike[str] | Model
@@ -77,7 +84,10 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Plan:
-    """A training run's options, checked, with every default filled in."""
+    """A training run's options, checked, with every default filled in.
+
+    `given` names the settings that the user gave. `tuned` chooses the others from the corpus.
+    """
 
     paths: list[str]
     algorithm: str
@@ -86,6 +96,7 @@ class Plan:
     reading: CorpusOptions
     requirements: list[Requirement]
     threads: int
+    given: frozenset[str] = frozenset()
     textbook: bool = False
     parent: Parent | None = None
     device: str = CPU
@@ -111,6 +122,23 @@ class Plan:
                 "work_dir",
             )
 
+    def tuned(self, counts: Ints, models: int = 1) -> "Plan":
+        """The plan with the settings that suit a corpus with these word counts, which it logs.
+
+        A corpus that is divided among several `models` gets one set of settings, so that they stay
+        comparable: those of an average share.
+        """
+        tune = find_algorithm(self.algorithm).tune
+        if tune is None or self.textbook:
+            return self
+        shares = counts / models
+        size = CorpusSize.of(shares[shares >= self.reading.min_count][: self.reading.max_vocab])
+        chosen = tune(size, {name: self.settings[name] for name in self.given})
+        fixed = self.given | (MOVING_SETTINGS if self.parent else frozenset())
+        if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
+            logging.getLogger("nearword").info(f"Chosen for this corpus: {as_flags(chosen)}")
+        return replace(self, settings=self.settings | chosen)
+
     def recipe(self) -> dict[str, Any]:
         """Every setting that decides the vectors, for the manifest."""
         run = {"seed": self.seed, "deterministic": self.deterministic, "device": self.device}
@@ -130,10 +158,12 @@ def make_plan(paths: str | Sequence[str], options: Options) -> Plan:
         given[name] = os.fspath(given[name])
     algorithm = given.pop("algorithm", "sgns")
     parent = _parent(given)
+    settings = _take(given, Settings)
     plan = Plan(
         paths=_listed(paths),
         algorithm=algorithm,
-        settings=_settings(algorithm, _take(given, Settings)),
+        settings=_settings(algorithm, settings),
+        given=frozenset(settings),
         tokenizer=_tokenizer(given, parent),
         reading=CorpusOptions(**_take(given, CorpusOptions)),
         requirements=[parse_requirement(text) for text in given.pop("require", ())],
@@ -184,6 +214,13 @@ def _check_continuing(plan: Plan) -> None:
             "those: the model that it starts from may be of any algorithm.",
             "init",
         )
+    for name in sorted(MOVING_SETTINGS):
+        if plan.settings[name]:
+            raise InvalidRequest(
+                f"{flag(name)} would move the vectors out of the space that --init keeps. "
+                "Leave out one of them.",
+                name,
+            )
     if plan.device != CPU or plan.scheduler is not None:
         raise InvalidRequest(
             "--init trains on this machine's CPU. Leave out --device and --scheduler.", "init"
@@ -224,6 +261,8 @@ def _settings(algorithm: str, given: dict[str, Any]) -> dict[str, Any]:
     defaults = find_algorithm(algorithm).defaults
     if isinstance(given.get("memory"), str):
         given["memory"] = _parse_size(given["memory"])
+    if "center" in given:
+        given["center"] = bool(given["center"])
     for name, value in given.items():
         if name not in defaults:
             raise InvalidRequest(

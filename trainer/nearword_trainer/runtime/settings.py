@@ -1,5 +1,6 @@
 """The numbers that decide what an algorithm learns, and their allowed ranges."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 from nearword.runtime.errors import InvalidRequest
@@ -14,6 +15,8 @@ RANGES: dict[str, tuple[float, float]] = {
     "x_max": (1e-3, 1e9),
     "min_ngram": (1, 20),
     "max_ngram": (1, 20),
+    "context_weight": (0, 10),
+    "center": (0, 1),
     "memory": (1 << 20, 1 << 50),
 }
 
@@ -34,12 +37,24 @@ class Settings:
     x_max: float = 0.0
     min_ngram: int = 0
     max_ngram: int = 0
+    context_weight: float = 0.0
+    center: bool = False
     memory: int = 0
 
 
 def flag(name: str) -> str:
     """The command-line flag of an option."""
     return "--" + name.replace("_", "-")
+
+
+def as_flags(settings: Mapping[str, float]) -> str:
+    """The flags that give these settings."""
+    return " ".join(
+        flag(name if value else f"no_{name}")
+        if isinstance(value, bool)
+        else f"{flag(name)} {value:g}"
+        for name, value in settings.items()
+    )
 
 
 def check_setting(name: str, value: float) -> None:

@@ -79,16 +79,14 @@ def train(
     algorithm: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")] = "sgns",
     dim: Annotated[int | None, _setting("Dimensions. Default 100; hal 200.")] = None,
     window: Annotated[
-        int | None, _setting("Context words on each side. Default 5; glove and hal 10.")
+        int | None, _setting("Context words on each side. Default: by the corpus.")
     ] = None,
     negatives: Annotated[int | None, _setting("Negative samples for each pair. Default 5.")] = None,
     subsample: Annotated[
         float | None,
-        _setting("The threshold for subsampling frequent words; 0 keeps all. Default 1e-4.", "T"),
+        _setting("The threshold for subsampling frequent words; 0 keeps all.", "T"),
     ] = None,
-    epochs: Annotated[
-        int | None, _setting("Passes over the data. Default 5; glove and softmax 15.")
-    ] = None,
+    epochs: Annotated[int | None, _setting("Passes over the data. Default: by the corpus.")] = None,
     learning_rate: Annotated[float | None, _setting("The initial learning rate.", "RATE")] = None,
     x_max: Annotated[
         float | None, _setting("For glove: the count at which a pair gets full weight. Default 10.")
@@ -99,13 +97,21 @@ def train(
     max_ngram: Annotated[
         int | None, _setting("Characters in subword's longest n-gram. Default 6.")
     ] = None,
+    context_weight: Annotated[
+        float | None, _setting("Add this much of each word's context vector to its own.", "WEIGHT")
+    ] = None,
+    center: Annotated[
+        bool | None, _setting("Subtract the mean vector. Default: yes, unless --textbook.", "")
+    ] = None,
     memory: Annotated[
         str | None,
         _setting("Memory for co-occurrence counts, such as 512MB. The rest spill to disk.", "SIZE"),
     ] = None,
     textbook: Annotated[
         bool,
-        Option("--textbook", help="Train the plain algorithm, with its usual fixed settings."),
+        Option(
+            "--textbook", help="Train the plain algorithm, with fixed settings, not chosen ones."
+        ),
     ] = False,
     init: Annotated[
         str | None,

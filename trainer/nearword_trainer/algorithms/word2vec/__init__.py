@@ -5,6 +5,7 @@ The pairs of a window share its negatives (Ji et al. 2016).
 
 from functools import partial
 
+from nearword_trainer.algorithms import tuning
 from nearword_trainer.algorithms.interface import Algorithm, DataParallel
 from nearword_trainer.algorithms.word2vec.continuing import fit_from
 from nearword_trainer.algorithms.word2vec.fitting import fit, run_learner, run_schedule
@@ -12,11 +13,20 @@ from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
 
 __all__ = ["CBOW", "DEFAULTS", "SGNS", "run_learner", "run_schedule"]
 
-DEFAULTS = {"dim": 100, "window": 5, "negatives": 5, "subsample": 1e-4, "epochs": 5}
+DEFAULTS = {
+    "dim": 100,
+    "window": 5,
+    "negatives": 5,
+    "subsample": 1e-4,
+    "epochs": 5,
+    "context_weight": 0.0,
+    "center": False,
+}
 
 SGNS = Algorithm(
     {**DEFAULTS, "learning_rate": 0.025},
     partial(fit, skipgram_kernel),
+    tune=tuning.skipgram,
     fit_from=partial(fit_from, skipgram_kernel),
     torch_fit="nearword_trainer.backends.torch.sgns:fit",
     cluster=DataParallel(skipgram_kernel),
@@ -24,6 +34,7 @@ SGNS = Algorithm(
 CBOW = Algorithm(
     {**DEFAULTS, "learning_rate": 0.05},
     partial(fit, cbow_kernel),
+    tune=tuning.cbow,
     fit_from=partial(fit_from, cbow_kernel),
     cluster=DataParallel(cbow_kernel, averages_context=True),
 )

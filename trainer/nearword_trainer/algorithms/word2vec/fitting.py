@@ -30,7 +30,8 @@ def run_learner(
 ) -> list[float]:
     """Train `learner` on this machine's threads, and return each epoch's loss."""
     schedule = DeterministicRounds if run.deterministic else Hogwild
-    blocks = Blocks(corpus, settings, run.seed, schedule.block_size(corpus.length, run.threads))
+    size = schedule.block_size(corpus.length, run.threads, settings.epochs)
+    blocks = Blocks(corpus, settings, run.seed, size)
     with ThreadPool(run.threads) as workers:
         epoch = schedule(learner, blocks, workers).epoch
         return run_schedule(epoch, learner, settings, run, corpus.length)

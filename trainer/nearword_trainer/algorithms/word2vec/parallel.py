@@ -24,6 +24,7 @@ from nearword_trainer.runtime.threads import ThreadPool
 
 # A small block borrows fewer rows, or copying them would cost more than it saves.
 ENTRIES_A_HOT_ROW = 8
+BLOCKS_A_RUN = 2560
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
 # and then takes them in turn again. A prime, so that they fall into new sets each time.
@@ -37,12 +38,14 @@ class Hogwild:
     """
 
     @staticmethod
-    def block_size(length: int, threads: int) -> int:
+    def block_size(length: int, threads: int, epochs: int = 1) -> int:
         """The entries in a block.
 
         Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end.
+        Many epochs mix a small corpus too, and save the cost of starting so many tiny blocks.
         """
-        return min(max(256, length // max(512, 32 * threads)), 1 << 16)
+        least = min(length * epochs // BLOCKS_A_RUN, length // (32 * threads), 1 << 12)
+        return min(max(256, least, length // max(512, 32 * threads)), 1 << 16)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
@@ -105,7 +108,7 @@ class DeterministicRounds:
     """
 
     @staticmethod
-    def block_size(length: int, threads: int) -> int:
+    def block_size(length: int, threads: int, epochs: int = 1) -> int:
         """The entries in a block.
 
         Enough rounds that the shards never drift far apart, whatever the threads.

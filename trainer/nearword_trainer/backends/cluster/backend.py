@@ -16,6 +16,7 @@ from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Draft
 from nearword.vectors.phrases import Phrases, put_phrases
 from nearword_trainer.algorithms import find_algorithm
+from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import (
     BlockParallel,
     DataParallel,
@@ -69,14 +70,15 @@ class ClusterDataset:
     def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
         """Divide the model as its algorithm declares, or else train it as one task."""
         runner, corpus, settings = self._runner, self._corpus, Settings(**plan.settings)
-        run = start_run(plan, checkpoints / "main", progress)
+        run, (_, counts) = start_run(plan, checkpoints / "main", progress), self.vocabulary()
         # With replicates the main model is a task like them, so that their spread describes it.
         if self._main is None and not plan.replicates:
             match strategy := find_algorithm(plan.algorithm).cluster:
                 case BlockParallel():
-                    return glove.fit(runner, corpus, settings, run)
+                    return finish(glove.fit(runner, corpus, settings, run), counts, settings)
                 case DataParallel() if not plan.deterministic:
-                    return word2vec.fit(strategy, runner, corpus, settings, run)
+                    fitted = word2vec.fit(strategy, runner, corpus, settings, run)
+                    return finish(fitted, counts, settings)
                 case ParallelCounting():
                     window = strategy.window(settings)
                     band_groups = count(runner, corpus, Counting(window, COUNTING_MEMORY), progress)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from nearword.runtime.environment import require
 from nearword.runtime.progress import silent
 from nearword_trainer.algorithms import find_algorithm
+from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.local import LocalBackend
 from nearword_trainer.corpus.encoded import EncodedCorpus
@@ -31,4 +32,5 @@ def fit_on_device(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
     device = "cpu" if plan.device == TORCH_ON_CPU else plan.device
     arguments = (device, torch_fit, corpus, settings, replace(run, progress=silent))
     with TorchProcess(f"trains on {plan.device}", run.threads) as process:
-        return process.call(f"{ENGINE}:fit", *arguments, report=run.progress)
+        fitted = process.call(f"{ENGINE}:fit", *arguments, report=run.progress)
+    return finish(fitted, corpus.counts, settings)

@@ -1,0 +1,78 @@
+"""The settings that suit a corpus, for each algorithm that has a choice to make.
+
+docs/algorithms.md explains the rules, and says on which data they were chosen.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearword.runtime.arrays import Array
+
+# From this size on, the textbook's epochs and window are enough.
+LARGE = 15_000_000
+SMALL = 1_500_000
+# Below this many words, the mean is much of each vector, and centring would invent opposites.
+FEWEST_TO_CENTER = 10
+# An average word has little more to learn once it has been seen this many times.
+ENOUGH_VISITS = 2000
+
+
+@dataclass(frozen=True)
+class CorpusSize:
+    """What settings are chosen by: the tokens that are kept, and the distinct words among them."""
+
+    tokens: int
+    words: int
+
+    @classmethod
+    def of(cls, counts: Array) -> "CorpusSize":
+        return cls(max(1, int(counts.sum())), max(1, len(counts)))
+
+    def scaled(self, when_large: int, most: int, power: float) -> int:
+        """A number that grows from `when_large` to `most` as the corpus shrinks, by a power law."""
+        return round(np.clip(when_large * (LARGE / self.tokens) ** power, when_large, most))
+
+    def epochs(self, when_large: int, most: int) -> int:
+        """More passes over less text, unless its few words are each seen often as it is."""
+        enough = round(ENOUGH_VISITS * self.words / self.tokens)
+        return max(when_large, min(self.scaled(when_large, most, 0.7), enough))
+
+
+def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    epochs = given.get("epochs", size.epochs(5, 25))
+    rate = _rounded(np.clip(1 / epochs, 0.025, 0.07))
+    return _word2vec(size) | {"epochs": epochs, "learning_rate": rate}
+
+
+def cbow(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    return _word2vec(size) | {"epochs": size.epochs(5, 25), "learning_rate": 0.1}
+
+
+def subword(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    return _word2vec(size) | {"epochs": size.epochs(5, 20)}
+
+
+def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    return {"epochs": size.epochs(15, 30), "learning_rate": 0.15, "center": _can_center(size)}
+
+
+def _word2vec(size: CorpusSize) -> dict[str, float]:
+    return {
+        "window": size.scaled(5, 10, 0.5),
+        # Never below the average word's frequency, or a small vocabulary would lose most tokens.
+        "subsample": _rounded(max(1e-4, 1 / size.words)),
+        # On much text, contexts cost analogies more than they give to similarities.
+        "context_weight": round(min(1, (SMALL / size.tokens) ** 0.7), 2),
+        "center": _can_center(size),
+    }
+
+
+def _can_center(size: CorpusSize) -> bool:
+    return size.words >= FEWEST_TO_CENTER
+
+
+def _rounded(value: float) -> float:
+    """Two significant digits, so that what is printed can be typed."""
+    return float(f"{value:.2g}")
