@@ -67,6 +67,7 @@ class Result:
 
 def run(options: argparse.Namespace, algorithm: str, rule: str, scheduler: str) -> Result:
     given = {"algorithm": algorithm, "threads": options.threads, "index": "exact"}
+    given["textbook"] = True
     given["epochs"] = options.glove_epochs if algorithm == "glove" else None
     given["scheduler"] = None if rule == ALONE else scheduler
     try:

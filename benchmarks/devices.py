@@ -26,7 +26,7 @@ def main() -> None:
         for device in arguments.devices:
             out = arguments.work / f"{algorithm}-{device}"
             settings = {name: getattr(arguments, name) for name in PASSED_ON}
-            settings |= {"algorithm": algorithm, "device": device}
+            settings |= {"algorithm": algorithm, "device": device, "textbook": True}
             run = train(arguments.corpus, out, overwrite=True, **settings).info().training
             scores = quality(out, arguments.tests)
             cost = [f"{run['seconds']:.0f}", f"{run['core_seconds']:.0f}"]

@@ -23,6 +23,11 @@ def train(corpus: str, out: str, algorithm: str, dim: str, threads: str, seed: s
     model.wv.save_word2vec_format(out, binary=True)
 
 
+def defaults(corpus: str, out: str, algorithm: str, threads: str) -> None:
+    model = Word2Vec(corpus_file=corpus, sg=algorithm == "sgns", workers=int(threads))
+    model.wv.save_word2vec_format(out, binary=True)
+
+
 def tokenize(corpus: str) -> None:
     with open(corpus, encoding="utf-8") as lines:  # noqa: PTH123
         Word2Vec(min_count=5).build_vocab(map(simple_preprocess, lines))
@@ -38,5 +43,5 @@ def evaluate(vectors: str, questions: str, words: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (train, tokenize, convert, evaluate)}
+    jobs = {job.__name__: job for job in (train, defaults, tokenize, convert, evaluate)}
     jobs[sys.argv[1]](*sys.argv[2:])

@@ -23,6 +23,7 @@ class Command:
 class Cost:
     seconds: float
     peak_mb: float
+    cpu_seconds: float
 
 
 def python(*arguments: object) -> Command:
@@ -36,7 +37,11 @@ def nearword(*arguments: object) -> Command:
 def measure(*commands: Command) -> Cost:
     """The commands' total time, one after another, and the highest peak of resident memory."""
     costs = [_measure(command) for command in commands]
-    return Cost(sum(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs))
+    return Cost(
+        sum(cost.seconds for cost in costs),
+        max(cost.peak_mb for cost in costs),
+        sum(cost.cpu_seconds for cost in costs),
+    )
 
 
 def _measure(command: Command) -> Cost:
@@ -44,7 +49,8 @@ def _measure(command: Command) -> Cost:
         log = files.enter_context(tempfile.TemporaryFile())
         report = files.enter_context(tempfile.NamedTemporaryFile("r"))
         # Through GNU time, because a child of this process would inherit its peak.
-        timed = ["time", "--format=%M", f"--output={report.name}", *map(str, command.arguments)]
+        timed = ["time", "--format=%M %U %S", f"--output={report.name}"]
+        timed += map(str, command.arguments)
         started = time.perf_counter()
         status = subprocess.call(
             timed,
@@ -59,4 +65,5 @@ def _measure(command: Command) -> Cost:
             sys.exit(
                 f"{' '.join(timed[3:])} failed:\n{log.read()[-2000:].decode(errors='replace')}"
             )
-        return Cost(seconds, int(report.read()) / 1024)
+        peak, user, system = map(float, report.read().split())
+        return Cost(seconds, peak / 1024, user + system)

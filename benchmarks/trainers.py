@@ -27,7 +27,7 @@ def train_command(job: Job, *flags: object) -> Command:
     return nearword(
         *["train", job.corpus, "--out", job.folder / "model", "--tokenizer", "whitespace"],
         *["--algorithm", job.algorithm, "--dim", job.dim, "--threads", job.threads],
-        *["--seed", job.seed, "--index", "exact", *flags],
+        *["--seed", job.seed, "--index", "exact", "--textbook", *flags],
     )
 
 

@@ -52,6 +52,7 @@ def test_new_words_join_the_old_ones_in_their_space(parent, topic_corpus, algori
 
 def test_frozen_words_stay_in_every_replicate(parent, topic_corpus, tmp_path, cli):
     flags = ["--init", parent.snapshot.directory, "--freeze", "--replicates", 2, "--keep-text"]
+    flags += ["--deterministic"]
     assert cli("train", topic_corpus, "--out", tmp_path / "m", *flags).status == 0
     model = nearword.load(tmp_path / "m")
     assert placed(model) == 1

@@ -57,7 +57,7 @@ def stopped(topic_corpus, tmp_path, monkeypatch):
 
 
 def test_resume_refuses_a_change_and_keeps_the_checkpoint(stopped, topic_corpus, tmp_path):
-    with pytest.raises(nearword.InvalidRequest, match="window has changed from 5 to 3"):
+    with pytest.raises(nearword.InvalidRequest, match="window has changed from 10 to 3"):
         train(topic_corpus, stopped, resume=True, window=3, **QUICK)
     with pytest.raises(nearword.InvalidRequest, match="corpus has changed"):
         train(write_topic_corpus(tmp_path / "other.txt", seed=1), stopped, resume=True, **QUICK)

@@ -25,6 +25,8 @@ MAX_REPLICATES = 1000
 SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
 # They would move the vectors out of the space of the model that --init names.
 MOVING_SETTINGS = frozenset({"center", "context_weight"})
+# Vectors that are already good need no higher rate.
+UNTUNED_WITH_INIT = MOVING_SETTINGS | {"learning_rate"}
 # --device: the compiled kernels, the torch back end without a GPU, and a GPU.
 CPU, TORCH_ON_CPU = "cpu", "torch-cpu"
 CUDA = re.compile(r"cuda(:(0|[1-9][0-9]?))?")
@@ -134,7 +136,7 @@ class Plan:
         shares = counts / models
         size = CorpusSize.of(shares[shares >= self.reading.min_count][: self.reading.max_vocab])
         chosen = tune(size, {name: self.settings[name] for name in self.given})
-        fixed = self.given | (MOVING_SETTINGS if self.parent else frozenset())
+        fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
         if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
             logging.getLogger("nearword").info(f"Chosen for this corpus: {as_flags(chosen)}")
         return replace(self, settings=self.settings | chosen)
