@@ -138,8 +138,8 @@ class TextSample:
         if tokens < FEW_TOKENS:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
-                "are needed for steady neighbours. Add text, or try --algorithm ppmi or "
-                "--epochs 50, and measure the noise with --replicates."
+                "are needed for steady neighbours. Add text, or "
+                "measure the noise with --replicates."
             )
 
 

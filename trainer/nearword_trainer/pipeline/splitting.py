@@ -68,9 +68,9 @@ def train_split(
     ):
         count = placebo_count(placebos, plan)
         whole = backend.read(_plan_for_reading(backend, plan, columns), scratch, progress)
-        splits = [
-            (split, _plan_for(plan, split)) for split in whole.find_splits(columns, period, plan)
-        ]
+        found = whole.find_splits(columns, period, plan)
+        plan = plan.tuned(whole.vocabulary()[1], models=max(1, len(found)))
+        splits = [(split, _plan_for(plan, split)) for split in found]
         deals = Deals.of([split for split, _ in splits], count, plan.seed)
         unfinished = [
             (split, own_plan)
