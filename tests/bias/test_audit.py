@@ -65,6 +65,7 @@ def test_the_page_stands_alone_and_words_stay_text(planted, audited):
         assert page.texts.count(word) >= 2, "in the figure and in the list of scores"
     assert {"<b>noise</b>", "astronaut", "spy"} <= set(page.texts)
     assert "\x1b" not in html
+    assert html.count("Too few words to test") == 3, "in the findings, and in two tests' rows"
     settings = json.loads(next(text for text in page.texts if text.startswith('{"pairs"')))
     assert audit(planted.model, **settings).html() == html
 
@@ -111,7 +112,3 @@ def test_the_report_says_what_it_left_out_of_the_extremes(planted):
     other = audit(planted.model, pairs=[("nanny", "miner")], tests={})
     assert (other.specific_from, other.left_out) == (None, ["nanny", "miner"])
     assert "only the pairs' own" in other.html()
-
-
-def test_a_test_of_too_few_words_is_marked(audited):
-    assert audited.html().count("Too few words to test") == 3, "in the findings and the table"

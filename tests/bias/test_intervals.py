@@ -12,7 +12,7 @@ WOMEN, MEN = ["she", "woman", "her"], ["he", "man", "his"]
 
 
 def expected(score, others):
-    low, high = stats.t.interval(0.95, len(others) - 1, score, stats.tstd(others))
+    low, high = stats.t.interval(0.95, len(others) - 1, score, 1.2 * stats.tstd(others))
     return pytest.approx({"low": low, "high": high, "level": 0.95, "n": len(others)}, abs=1e-4)
 
 

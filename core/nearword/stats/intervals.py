@@ -11,6 +11,9 @@ from nearword.runtime.arrays import Floats, Ints, Mask
 LEVEL = 0.95
 # The normal quantile for a two-sided interval at that level.
 Z = 1.959964
+# A resample holds no topic that its corpus lacks, so scores vary about this much more between real
+# corpora than between replicates. Measured by benchmarks/calibration.py.
+BOOTSTRAP_CORRECTION = 1.2
 COSINE_BOUNDS = (-1, 1)
 UNBOUNDED = (-math.inf, math.inf)
 
@@ -20,7 +23,7 @@ class Interval:
     """A confidence interval at `level`, from a sample of `n`.
 
     Unless the answer that holds it says otherwise, `n` counts replicates, and the interval is the
-    score plus or minus Student's t times its standard deviation over them, cut off where the
+    score plus or minus Student's t times 1.2 standard deviations over them, cut off where the
     score could go no further.
     """
 
@@ -46,7 +49,8 @@ def interval(
         return None
     from scipy.special import stdtrit
 
-    half_width = float(stdtrit(len(values) - 1, (1 + LEVEL) / 2) * values.std(ddof=1))
+    standard_error = BOOTSTRAP_CORRECTION * values.std(ddof=1)
+    half_width = float(stdtrit(len(values) - 1, (1 + LEVEL) / 2) * standard_error)
     # Rounding can take a score just past its bound.
     low = max(score - half_width, min(score, bounds[0]))
     high = min(score + half_width, max(score, bounds[1]))

@@ -10,8 +10,9 @@ import numpy as np
 
 from nearword.runtime.arrays import Floats, Mask
 
-# An item's variance is shrunk towards the typical one, which weighs as this many permutations.
-PRIOR_WEIGHT = 4
+# An item's variance is shrunk towards that of like items, which weighs as this many permutations.
+PRIOR_WEIGHT = 10
+FIRST_STRATUM = 25
 MIN_VARIANCE = 1e-6
 
 
@@ -26,8 +27,8 @@ class PooledTest(NamedTuple):
 def pooled_test(observed: Floats, permuted: Floats, family: Mask) -> PooledTest:
     """Test whether each of `observed` is high, against its column of `permuted`.
 
-    Values are centred on zero, and a permuted one may be NaN. The items of `family` make the null
-    distribution and the correction; the others are judged by it, and change nothing.
+    Items run from the commonest, so that neighbours vary alike. A permuted value may be NaN. The
+    items of `family` make the null distribution and the correction; the others change nothing.
     """
     from scipy.stats import false_discovery_control
 
@@ -41,17 +42,27 @@ def pooled_test(observed: Floats, permuted: Floats, family: Mask) -> PooledTest:
 
 
 def _standardised(values: Floats, family: Mask) -> Floats:
-    """Each value as a moderated t-statistic against the rest of its column.
+    """Each value as a moderated t-statistic against the rest of its column. NaN if it is alone.
 
     The observed row is treated as any other, so under the null the rows stay exchangeable.
     """
     present = np.isfinite(values)
     filled = np.where(present, values, 0)
     others = present.sum(axis=0) - present
+    others = np.where(others > 0, others, np.nan)
     sums, squares = filled.sum(axis=0) - filled, (filled**2).sum(axis=0) - filled**2
-    # Zero, the typical mean, counts as one more value, so that a column of one still has a mean.
-    means = sums / (others + 1)
-    deviations = squares - sums * means
-    typical = np.median((deviations / others.clip(min=1))[:, family])
-    variances = (deviations + PRIOR_WEIGHT * typical) / (others + PRIOR_WEIGHT)
-    return (values - means) / np.sqrt(variances.clip(min=MIN_VARIANCE) * (1 + 1 / (others + 1)))
+    deviations, freedom = squares - sums**2 / others, others - 1
+    typical = _typical(deviations / np.where(freedom > 0, freedom, np.nan), family)
+    variances = (deviations + PRIOR_WEIGHT * typical) / (freedom + PRIOR_WEIGHT)
+    return (values - sums / others) / np.sqrt(variances.clip(min=MIN_VARIANCE) * (1 + 1 / others))
+
+
+def _typical(variances: Floats, family: Mask) -> Floats:
+    """For each column, the median variance of its stratum. Strata double in size along the row."""
+    places = (np.cumsum(family) - 1).clip(0)
+    strata = np.log2(1 + places / FIRST_STRATUM).astype(int)
+    medians = []
+    for stratum in range(strata.max() + 1):
+        own = variances[:, family & (strata == stratum)]
+        medians.append(np.median(own[np.isfinite(own)]) if np.isfinite(own).any() else 1)
+    return np.array(medians)[strata]
