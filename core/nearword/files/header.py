@@ -150,13 +150,16 @@ def numbered_header(file: str, rows: Sequence[Row], column: str) -> bool:
         if not plain or (first.cells.index(column) != place and 0 <= place < len(first.cells)):
             log.warning(
                 f"{file}: took {_quoted(first)} for a header, and read the column headed {column}. "
-                "If the table has no header, give --no-header to count its columns from 1."
+                "If the table has no header, add one, or train with --no-header."
             )
         return True
     above_prose = below and all(" " in row.cell(place) for row in below if row.cell(place))
     named = all(COLUMN_NAME.fullmatch(cell) and " " not in cell for cell in counted)
     if plain or (above_prose and named and first.cell(place)):
-        log.warning(f"{file}: took {_quoted(first)} for a header. If it is not, give --no-header.")
+        log.warning(
+            f"{file}: took {_quoted(first)} for a header. If it is data, put a header above it, "
+            "or train with --no-header."
+        )
         return True
     return False
 

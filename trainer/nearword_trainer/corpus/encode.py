@@ -177,7 +177,7 @@ def summarize(
     documents: int,
     length: int,
     tokens_read: int,
-    too_long: int = 0,
+    too_long: int,
     counts: Ints,
     fingerprint: str,
 ) -> Summary:

@@ -23,7 +23,8 @@ MARKUP = regex.compile(
 )
 # These may stand inside a word. Any other tag is a space.
 INLINE = regex.compile(r"(?i)a|abbr|b|big|code|em|font|hi|i|mark|s|small|span|strong|su[bp]|u|wbr")
-MAX_HELD = 1 << 20
+# Markup up to this long is removed whole wherever a block ends.
+LOOKAHEAD = 1 << 18
 
 
 def strip_markup(text: str) -> str:
@@ -35,9 +36,8 @@ def strip_blocks(blocks: Iterable[str]) -> Iterator[str]:
     held = ""
     for block in blocks:
         text = held + block
-        cut = next((m.start() for m in MARKUP.finditer(text, partial=True) if m.partial), len(text))
-        if len(text) - cut > MAX_HELD:
-            cut = len(text)
+        cut = max(0, len(text) - LOOKAHEAD)
+        cut = next((m.end() for m in MARKUP.finditer(text) if m.start() < cut < m.end()), cut)
         yield strip_markup(text[:cut])
         held = text[cut:]
     yield strip_markup(held)

@@ -43,7 +43,7 @@ XML_ROLES = by_name(
         Role.BLOCK: " ".join([*XML_PARAGRAPHS, "div lg sp list table row"]),
         Role.INLINE: "hi emph c pc g seg add supplied unclear ex am damage subst corr reg expan "
         "sic orig abbr lem rdg b i em strong span sub sup italic bold sc emphasis",
-        Role.WORD: "w s space forename surname roleName addrLine label stage",
+        Role.WORD: "w s xref space forename surname roleName addrLine label stage",
         Role.LINE: "l lb pb cb br",
         Role.NOTE: "note footnote fn figure",
         Role.CHOICE: "choice app",

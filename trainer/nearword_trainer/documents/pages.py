@@ -9,33 +9,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import regex
 
 from nearword_trainer.documents.interface import Paragraph, ends_sentence
+from nearword_trainer.documents.layout import Block, Line, Page
 
 # Type that differs by more than this factor is of another kind: a heading, or a footnote.
 SAME_SIZE = 1.15
 # A line was broken for lack of room if it fills this share of its block, and this many ems.
-FULL_SHARE, FULL_EMS = 0.8, 20
-PAGE_NUMBER = re.compile(r"\W*(page )?(\d{1,4}( ?(of|/) ?\d+)?|[ivx]+)\W*", re.IGNORECASE)
+# A line that stands alone fills its block whatever its length, so it needs more.
+FULL_SHARE, FULL_EMS, LONE_FULL_EMS = 0.8, 12, 20
+PAGE_NUMBER = re.compile(r"\W*(page )?(\d{1,3}( ?(of|/) ?\d+)?|[ivx]+)\W*", re.IGNORECASE)
 SENTENCE_MARK = regex.compile(r"\p{Sentence_Terminal}")
 BROKEN_WORD = regex.compile(r"\p{L}[\-\xad\u2010]\Z")
-
-
-class Line(NamedTuple):
-    """A line of text, with its type size and its place in points from the bottom left."""
-
-    text: str
-    size: float
-    left: float
-    right: float
-    top: float
-
-
-Block = list[Line]
-Page = list[Block]
 
 
 @dataclass
@@ -64,7 +51,7 @@ def join_pages(pages: Sequence[Page]) -> list[Paragraph]:
             first = run.lines[0]
             if first in margin and PAGE_NUMBER.fullmatch(first.text):
                 continue
-            if first in margin and repeats[_running_head(first)] > 1:
+            if first in margin and (repeats[_running_head(first)] > 1 or _is_title(run, page)):
                 runs.append(run)
                 continue
             while latest and latest[-1].lines[-1].size * SAME_SIZE < first.size:
@@ -87,6 +74,14 @@ def _in_margins(page: Page) -> list[Line]:
     return [line for line in alone if any(abs(line.top - edge) < line.size for edge in edges)]
 
 
+def _is_title(run: _Run, page: Page) -> bool:
+    """Whether a line in the margin is at the top, and reads as no part of a sentence."""
+    line = run.lines[0]
+    at_top = all(other.top < line.top + line.size for block in page for other in block)
+    in_sentence = run.full or line.text[0].islower() or BROKEN_WORD.search(line.text)
+    return run.first_page > 1 and at_top and not (in_sentence or ends_sentence(line.text))
+
+
 def _running_head(line: Line) -> str:
     return re.sub(r"[\d\s]+", "", line.text)
 
@@ -95,9 +90,10 @@ def _split(block: Block, page: int) -> Iterator[_Run]:
     """Divide a block where a sentence ends on a short line, or before an indent."""
     left = min(line.left for line in block)
     width = max(line.right for line in block) - left
+    ems = FULL_EMS if len(block) > 1 else LONE_FULL_EMS
 
     def is_full(line: Line) -> bool:
-        return line.right - left >= max(FULL_SHARE * width, FULL_EMS * line.size)
+        return line.right - left >= max(FULL_SHARE * width, ems * line.size)
 
     lines = [block[0]]
     for line, following in pairwise(block):

@@ -1,4 +1,4 @@
-"""PDF, through pdfminer.six, which finds each page's blocks of text and their reading order."""
+"""PDF, through pdfminer.six, which finds each page's blocks of text."""
 
 import re
 import zlib
@@ -15,11 +15,13 @@ from nearword.files import Source
 from nearword.files.archives import BLOCK, check_expansion
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
-from nearword_trainer.documents.pages import Line, join_pages
+from nearword_trainer.documents.layout import Line, in_reading_order
+from nearword_trainer.documents.pages import join_pages
 
 # What pdfminer prints for a glyph whose font does not say which letter it is.
 UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
-LAYOUT = LAParams(all_texts=True)
+# With the default margin of 2, the wide spaces of a justified column cut its lines in pieces.
+LAYOUT = LAParams(all_texts=True, char_margin=6, boxes_flow=None)
 
 
 def read_pdf(document: Document) -> list[Paragraph]:
@@ -40,7 +42,7 @@ def read_pdf(document: Document) -> list[Paragraph]:
             f"{source.name} has no text: it may be a scan. Run OCR on it first, for example with "
             "`ocrmypdf`."
         )
-    return join_pages(pages)
+    return join_pages(list(map(in_reading_order, pages)))
 
 
 def _boxes(items: Iterable[Any]) -> Iterator[list[Line]]:

@@ -1,0 +1,190 @@
+import gzip
+import io
+import shutil
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from nearword.files import archives, find_source
+from nearword.runtime.errors import InvalidFile, InvalidRequest, MissingExtra, TooLarge
+from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.corpus.normalizing import paragraph_line
+from nearword_trainer.documents import office
+from nearword_trainer.documents.formats import read_document
+from nearword_trainer.documents.interface import Document
+
+SAMPLES = Path(__file__).parent / "documents"
+REPORT = [
+    "the café",
+    "dear sir the government has fallen in київ leeds",
+    *["town", "mills", "york", "forty two", "part two", "the end"],
+]
+
+
+def paragraphs(path, **options):
+    found = read_document(Document(find_source(path), {}, **options))
+    lines = (paragraph_line(paragraph.text, dehyphenate=False) for paragraph in found)
+    return [" ".join(Tokenizer().tokenize(line)) for line in lines]
+
+
+def tar(path, members):
+    with tarfile.open(path, "w" if path.suffix == ".tar" else "w:gz") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["docx", "odt", "epub", "rtf", "tei"])
+def test_what_pandoc_wrote(suffix):
+    found = paragraphs(SAMPLES / f"report.{suffix}")
+    assert [text for text in found if text != "a note"] == REPORT
+    assert found.count("a note") == (suffix != "rtf")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("page.html", ["café owners bakers", "met today"]),
+        ("letter.xml", ["dear sir the government has fallen"]),
+        ("note.rtf", ["the café is shut"]),
+        ("parsed.conllu", ["dogs bark"]),
+        ("film.srt", ["the train leaves at nine"]),
+    ],
+)
+def test_samples(name, expected, write):
+    assert paragraphs(SAMPLES / name) == expected
+    windows = b"\xef\xbb\xbf" * (name != "note.rtf") + (SAMPLES / name).read_bytes()
+    assert paragraphs(write(name.upper(), windows.replace(b"\n", b"\r\n"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.html", "<p>un<b>believ</b>able<p hidden>no<p>x < y", ["unbelievable", "x y"]),
+        ("a.html", "a<br>b<br> <br>c<pre>d\ne\n\nf</pre>", ["a b", "c", "d e", "f"]),
+        ("a.html", "<td>a</td><td>b<!-- no --><i style='display: none'>no</i>", ["a", "b"]),
+        ("a.html", "<font>" * 3000 + "deep</font> down", ["deep down"]),
+        ("a.html", b"<meta charset=iso-8859-1><p>c\x9cur caf\xe9", ["cœur café"]),
+        ("a.html", "<p>café".encode("utf-16"), ["café"]),
+        ("a.xhtml", "<?xml version='1.0'?><html><head><title/><script/></head><p>a", ["a"]),
+        ("a.xml", "<r><title>a</title><body>b <x>c</x>d</body></r>", ["a", "b cd"]),
+        ("a.xml", "<p>govern-\n <pb break='no'/><fw>12</fw>\n ment<lb/>is</p>", ["government is"]),
+        ("a.xml", "<p>t<choice> <sic>eh</sic> <corr>he</corr> </choice>y</p>", ["they"]),
+        ("a.xml", "<p><app><lem>a</lem><rdg>b</rdg></app> <del>c</del></p>", ["a"]),
+        ("a.xml", "<p>a<note><p>n</p></note> <w>b</w><w>c</w></p>", ["a b c", "n"]),
+        ("a.xml", "<t:TEI xmlns:t='t'><t:teiHeader>no</t:teiHeader><t:p>a</t:p></t:TEI>", ["a"]),
+        ("a.xml", "<!DOCTYPE p SYSTEM 'p.dtd' [<!ENTITY c 'caf'>]><p>&c;&eacute;</p>", ["café"]),
+        ("a.xml", "<?xml version='1.0' encoding='Shift_JIS'?><p>猫</p>".encode("sjis"), ["猫"]),
+        ("a.rtf", rb"{\rtf1\ansi\ansicpg1251 \'ea\'ee\'f2\par b}", ["кот", "b"]),
+        ("a.conllu", "1-2\tdel\t_\n1\tde\tde\n2\tel\tel\n2.1\tx\tx\n\n1\tb\tb\n", ["de el", "b"]),
+        (
+            "a.srt",
+            "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}It was\n\n"
+            "2\n00:00:02,000 --> 00:00:03,000\n1984.\n\n3\n00:00:04,000 --> 00:00:05,000\nNo\n",
+            ["it was 1984", "no"],
+        ),
+        (
+            "a.vtt",
+            "WEBVTT - x\nKind: captions\n\nNOTE no\n\nSTYLE\n::cue {color: red}\n\n"
+            "intro\n00:01.000 --> 00:02.000 align:start\n<v Ann>Fish &amp; <c.red>chips</c>.\n",
+            ["fish chips"],
+        ),
+        (
+            "a.vtt",
+            "WEBVTT\n\n00:01.000 --> 00:02.000\n \nwe<00:01.500><c> roll</c>\n\n"
+            "00:02.000 --> 00:02.010\nwe roll\n \n\n00:02.010 --> 00:03.000\nwe roll\non\n",
+            ["we roll on"],
+        ),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_markup_and_cues(write, name, content, expected):
+    assert paragraphs(write(name, content)) == expected
+
+
+def test_entities_are_neither_fetched_nor_multiplied(write):
+    outside = write("outside.txt", "private").as_uri()
+    linked = write("a.xml", f"<!DOCTYPE p [<!ENTITY x SYSTEM '{outside}'>]><p>a &x; b</p>")
+    assert paragraphs(linked) == ["a b"]
+    levels = "".join(f"<!ENTITY e{n + 1} '{f'&e{n};' * 10}'>" for n in range(9))
+    with pytest.raises(InvalidFile, match="amplification"):
+        paragraphs(write("b.xml", f"<!DOCTYPE p [<!ENTITY e0 '{'a' * 99}'>{levels}]><p>&e9;</p>"))
+
+
+def test_lemmas(write, read):
+    assert paragraphs(SAMPLES / "parsed.conllu", lemmas=True) == ["dog bark"]
+    with pytest.raises(InvalidFile, match="has no lemmas"):
+        paragraphs(write("a.conllu", "1\tDogs\t_\n"), lemmas=True)
+    with pytest.raises(InvalidRequest, match="the corpus has none"):
+        read(write("a.txt", "dogs"), lemmas=True)
+
+
+@pytest.mark.parametrize("suffix", ["docx", "odt", "epub", "rtf", "tei"])
+def test_a_truncated_document_is_named(write, suffix):
+    content = (SAMPLES / f"report.{suffix}").read_bytes()
+    with pytest.raises(InvalidFile, match=rf"half\.{suffix} cannot be read as"):
+        paragraphs(write(f"half.{suffix}", content[: len(content) // 2].rstrip(b"}\n")))
+
+
+def test_damage_in_a_folder_is_skipped_and_in_a_named_file_is_an_error(
+    write, tmp_path, encode, spell, caplog
+):
+    write("in/a.txt", "plain")
+    broken = write("in/b.docx", "not a zip")
+    write("in/c.html.gz", gzip.compress(b"<p>one<p>two"))
+    write("in/d.zip", "nor this")
+    tar(tmp_path / "in/e.tgz", {"./film.srt": (SAMPLES / "film.srt").read_bytes()})
+    found = encode(tmp_path / "in", threads=2, keep_text=True, document="file")
+    words = [[["plain"]], [["one"], ["two"]], [["the", "train", "leaves", "at", "nine"]]]
+    assert spell(found.corpus) == words
+    assert found.metadata == {"file": ["a.txt", "c.html.gz", "e.tgz/film.srt"]}
+    assert (found.summary.files, found.summary.skipped) == (3, {"unreadable files": 2})
+    assert "d.zip, " in found.summary.describe() and "b.docx cannot be read" in caplog.text
+    with pytest.raises(InvalidFile, match=r"b\.docx cannot be read as a Word file"):
+        encode(broken)
+
+
+def test_documents_take_a_metadata_table(write, tmp_path, encode):
+    write("in/a.html", "<p>old")
+    write("in/b.html", "<p>new<p>newer")
+    table = write("in/dates.csv", "file,year\na.html,1850\nb.html,1950\n")
+    found = encode(tmp_path / "in", metadata_table=table, where="year=1950", keep_text=True)
+    assert found.metadata == {"file": ["b.html"] * 2, "year": ["1950"] * 2}
+
+
+def test_a_missing_library_and_a_git_lfs_pointer_stop_the_run(write, tmp_path, read, monkeypatch):
+    write("in/a.pdf", "version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n")
+    with pytest.raises(InvalidFile, match="git lfs pull"):
+        read(tmp_path / "in")
+    monkeypatch.setattr("nearword.runtime.environment.find_spec", lambda _: None)
+    with pytest.raises(MissingExtra, match=r"Reading RTF needs striprtf.*\[train\]"):
+        read(SAMPLES / "note.rtf")
+
+
+@pytest.mark.parametrize("suffix", [".tar", ".tar.gz", ".TGZ"])
+def test_a_tar_is_read_as_a_zip_is(tmp_path, read, suffix):
+    members = {"./b/z.txt": b"last", "./a.txt.gz": gzip.compress(b"first"), "./._a": b"litter"}
+    path = tar(tmp_path / f"a{suffix}", members)
+    assert read(path, threads=2) == ["first", "last"]
+    assert find_source(path, member="z.txt").head() == b"last"
+    path.write_bytes(path.read_bytes()[: 514 if suffix == ".tar" else 60])
+    with pytest.raises(InvalidFile, match=r"truncated|unexpected end"):
+        read(path)
+
+
+def test_what_expands_past_the_limit_is_refused(tmp_path, read, monkeypatch):
+    monkeypatch.setattr(archives, "ARCHIVE_ALLOWANCE", 10**6)
+    monkeypatch.setattr(office, "DOCUMENT_ALLOWANCE", 10**6)
+    filler = b"a " * 10**6
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("content.xml", filler)
+    for path in (tmp_path / "a.zip", tar(tmp_path / "a.tar.gz", {"a.txt": filler})):
+        with pytest.raises(TooLarge, match="over 1 MB and over 100 times its size"):
+            read(path)
+    for suffix in ("docx", "odt", "epub"):
+        with pytest.raises(TooLarge):
+            paragraphs(shutil.copy(tmp_path / "a.zip", tmp_path / f"a.{suffix}"))

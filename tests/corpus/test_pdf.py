@@ -1,0 +1,110 @@
+import random
+
+import pytest
+from reportlab import platypus
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfgen.canvas import Canvas
+
+from nearword.files import find_source
+from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword_trainer import train
+from nearword_trainer.corpus.normalizing import paragraph_line
+from nearword_trainer.documents import pdf
+from nearword_trainer.documents.formats import read_document
+from nearword_trainer.documents.interface import Document
+
+WORDS = "the mill of Leeds was shut by a government that Parliament had never trusted".split()
+
+
+def paragraphs(path):
+    found = read_document(Document(find_source(path), {}))
+    return [(paragraph_line(text, dehyphenate=True), page) for text, page in found]
+
+
+def draw(path, *pages, **options):
+    """A PDF whose pages are lists of (x, y, text)."""
+    canvas = Canvas(str(path), **options)
+    for page in pages:
+        for x, y, text in page:
+            canvas.drawString(x, y, text)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+@pytest.mark.parametrize(
+    ("columns", "style"),
+    [
+        (1, {"leading": 13, "spaceAfter": 9}),
+        (2, {"leading": 13, "firstLineIndent": 14, "alignment": 4}),
+        (1, {"leading": 24, "firstLineIndent": 20}),
+    ],
+    ids=["spaced", "justified columns", "double-spaced"],
+)
+def test_sentences_outlast_columns_pages_heads_and_footnotes(tmp_path, columns, style):
+    def decorate(canvas, document):
+        canvas.setFontSize(11)
+        canvas.drawString(72, 330, "A History")
+        canvas.drawString(500, 330, str(document.page))
+        canvas.setFontSize(8)
+        canvas.drawString(72, 50, f"See {'abcdefghij'[document.page]}.")
+
+    choose = random.Random(1).choices
+    sentences = [f"Then {' '.join(choose(WORDS, k=25))} ended." for _ in range(24)]
+    frames = [platypus.Frame(72 + 235 * at, 72, 450 / columns, 200) for at in range(columns)]
+    template = platypus.PageTemplate(frames=frames, onPage=decorate)
+    written = [" ".join(sentences[at : at + 4]) for at in range(0, 24, 4)]
+    platypus.BaseDocTemplate(str(tmp_path / "a.pdf"), pageTemplates=[template]).build(
+        [platypus.Paragraph(text, ParagraphStyle("", fontSize=11, **style)) for text in written]
+    )
+    found = paragraphs(tmp_path / "a.pdf")
+    body = [text for text, _ in found if not text.startswith(("A History", "See "))]
+    assert " ".join(body) == " ".join(sentences)
+    assert all(text.endswith("ended.") for text in body)
+    assert body == written or style["leading"] == 24
+    assert any("-" in page for _, page in found)
+
+
+def test_columns_that_are_drawn_line_by_line(tmp_path):
+    lines = [(72, 700, "The left govern-"), (320, 700, "The right one")]
+    lines += [(72, 686, "ment fell."), (320, 686, "stood.")]
+    found = paragraphs(draw(tmp_path / "a.pdf", lines))
+    assert found == [("The left government fell.", "1"), ("The right one stood.", "1")]
+
+
+def test_a_title_spans_columns_whose_paragraphs_end_level(tmp_path):
+    title = "A title that is wide enough to reach across both of the columns."
+    lines = [(320, 660, "Four."), (72, 660, "Two."), (320, 700, "Three."), (72, 700, "One.")]
+    found = paragraphs(draw(tmp_path / "a.pdf", [*lines, (72, 740, title)]))
+    assert [text for text, _ in found] == [title, "One.", "Two.", "Three.", "Four."]
+
+
+def test_evidence_names_the_file_and_the_page(tmp_path):
+    (tmp_path / "in").mkdir()
+    first = [(72, 700, "The mill was shut."), (72, 600, "The govern-")]
+    second = [(72, 780, "Chapter One"), (72, 700, "ment fell."), (72, 600, "The ship was lost.")]
+    draw(tmp_path / "in/a.pdf", first, second)
+    options = {"min_count": 1, "algorithm": "ppmi", "dim": 2, "threads": 1}
+    model = train(tmp_path / "in", tmp_path / "m", keep_text=True, **options)
+    for word, page in {"mill": "1", "government": "1-2", "ship": "2"}.items():
+        (passage,) = model.evidence(word).passages
+        assert passage.metadata == {"file": "a.pdf", "page": page}
+
+
+def test_a_scan_a_locked_file_and_a_damaged_one_are_named(tmp_path, write):
+    with pytest.raises(InvalidFile, match=r"scan\.pdf has no text.*OCR"):
+        paragraphs(draw(tmp_path / "scan.pdf", []))
+    locked = draw(tmp_path / "locked.pdf", [(72, 700, "Hidden")], encrypt="secret")
+    with pytest.raises(InvalidFile, match=r"locked\.pdf is locked with a password"):
+        paragraphs(locked)
+    with pytest.raises(InvalidFile, match=r"half\.pdf cannot be read as PDF"):
+        paragraphs(write("half.pdf", locked.read_bytes()[:300]))
+
+
+def test_a_stream_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(pdf, "DOCUMENT_ALLOWANCE", 10**5)
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.addLiteral(" " * 10**6 + "n")
+    canvas.save()
+    with pytest.raises(TooLarge, match="expands past the limit"):
+        paragraphs(tmp_path / "a.pdf")
