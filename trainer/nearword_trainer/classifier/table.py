@@ -98,7 +98,8 @@ def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
     columns = list(flags.values())
     encoding = data.encoding or "utf-8"
     given = list(filter(None, (data.text_column, data.pair_column, data.label_column)))
-    table = open_table(source, needs=given, encoding=encoding)
+    header = None if data.text_column else True  # Columns may be chosen by number.
+    table = open_table(source, needs=given, header=header, encoding=encoding)
     if not has_columns(table.columns, columns):
         raise InvalidFile(
             f"Say which columns of {source.name} to learn from, with --text-column and "
