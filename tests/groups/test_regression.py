@@ -43,7 +43,7 @@ def test_it_finds_the_difference_and_says_what_it_is(speeches):
     assert (party.name, party.reference, party.p_value) == ("party_R", "D", 0.001)
     assert 0 < party.interval.low < party.debiased < party.interval.high
     assert year.name == "year" and year.p_value > 0.05
-    assert [group.group for group in result.groups] == ["D", "R", "low", "high"]
+    assert [group.group for group in result.groups] == ["D", "R", "1950 to 1964", "1965 to 1979"]
     for group, topic in zip(result.groups, ["money", "river"], strict=False):
         words = {*grouped.TOPICS[topic].split(), "coin", "wage", "boat", "fish"}
         assert {found.word for found in group.distinctive} <= words
@@ -117,6 +117,9 @@ def test_periods_and_missing_values(speeches):
         **{"documents": [0, 1], "values": ["", "NA"]},
     }
     assert result.uses == 174
+    (joint,) = result.joint_tests
+    assert joint.covariate == "date" and joint.p_value > 0.05
+    assert speeches.regress("bank", "speaker").joint_tests[0].p_value == 0.001
 
 
 def test_the_test_follows_the_clusters(speeches):

@@ -31,9 +31,8 @@ def cosine_with(word: ClusterMeans, direction: Floats) -> Estimate | None:
         return None
     rows, present = _padded(word, word.clusters)
     means, lengths = _without_each(rows) / _without_each(present)[:, None], _lengths(rows, present)
-    bound = np.linalg.norm(direction)
-    values = (means @ direction / lengths).clip(-bound, bound)
-    return Estimate.jackknifed(values, word.clusters, len(word.clusters) - 1)
+    found = Estimate.jackknifed(means @ direction / lengths, word.clusters, len(word.clusters) - 1)
+    return found.clipped(float(np.linalg.norm(direction)))
 
 
 def cosine_between(a: ClusterMeans, b: ClusterMeans) -> Estimate | None:
@@ -43,8 +42,7 @@ def cosine_between(a: ClusterMeans, b: ClusterMeans) -> Estimate | None:
     clusters = np.union1d(a.clusters, b.clusters)
     first, second = _padded(a, clusters), _padded(b, clusters)
     values = _products(*first, *second) / (_lengths(*first) * _lengths(*second))
-    estimate = Estimate.jackknifed(values, clusters, fewest - 1)
-    return Estimate(min(max(estimate.value, -1), 1), clusters, estimate.errors, estimate.freedom)
+    return Estimate.jackknifed(values, clusters, fewest - 1).clipped(1)
 
 
 def _padded(word: ClusterMeans, clusters: Ints) -> tuple[Floats, Floats]:

@@ -143,7 +143,7 @@ class Design:
     def check_identified(self, terms: list[Term], documents: Ints, subject: str) -> None:
         """Refuse a covariate that never varies, or that others determine."""
         for covariate in self.covariates:
-            if not any(term.covariate is covariate for term in terms):
+            if not columns_for(covariate, terms):
                 level = covariate.levels[covariate.codes[documents[0]]]
                 raise InvalidRequest(
                     f"{covariate.name} is {level!r} for all {subject}, so there is nothing to "
@@ -154,8 +154,8 @@ class Design:
         if (rank := basis(matrix).shape[1]) < matrix.shape[1]:
             involved = []
             for covariate in self.covariates:
-                others = [True, *(term.covariate is not covariate for term in terms)]
-                if basis(matrix[:, others]).shape[1] + others.count(False) > rank:
+                own = columns_for(covariate, terms)
+                if basis(np.delete(matrix, own, axis=1)).shape[1] + len(own) > rank:
                     involved.append(covariate.name)
             raise InvalidRequest(
                 f"{' and '.join(involved)} are collinear in {subject}: one follows from the rest, "
@@ -197,7 +197,7 @@ class Design:
 
     def dominance_warnings(self, covariate: Covariate, documents: Ints) -> Iterator[str]:
         """Warn of each group in which one cluster has most of the uses."""
-        if covariate.numbers is not None and len(covariate.levels) > 2:
+        if self.cluster == NO_CLUSTER or (covariate.numbers is not None and covariate.levels[2:]):
             return
         clusters = self.units.codes[documents] if self.units else documents
         levels = covariate.codes[documents]
@@ -223,6 +223,11 @@ class Design:
 def can_reject(smallest_p: float) -> bool:
     """Whether a test's smallest possible p-value, less rounding error, is significant."""
     return round(smallest_p, 9) < SIGNIFICANCE
+
+
+def columns_for(covariate: Covariate, terms: Sequence[Term]) -> list[int]:
+    """A covariate's columns in the design matrix."""
+    return [column for column, term in enumerate(terms, 1) if term.covariate is covariate]
 
 
 def design_matrix(terms: Sequence[Term], documents: Ints) -> Floats:

@@ -14,6 +14,7 @@ from nearword.groups.design import (
     Design,
     Dropped,
     can_reject,
+    columns_for,
     dropped_warnings,
 )
 from nearword.groups.embedding import DEFAULT_WINDOW, Transform, UseEmbedder, Vectors
@@ -58,7 +59,7 @@ class WordDifference:
 
 @dataclass(frozen=True)
 class Differences(Tabular):
-    """Every tested word, the strongest evidence first, for the covariate `on` given the `controls`.
+    """Every tested word, by p-value and then by size, for the covariate `on` given the `controls`.
 
     `discoveries` counts those with a q-value of at most 0.05. `untested` are the common words
     whose uses are in too few clusters to reach 0.05, or all in one group. `dropped` counts the
@@ -165,14 +166,13 @@ def _screen(
     draws are added in rounds, only for the words whose verdict they could change.
     """
     sizes: dict[int, tuple[float, int, int]] = {}
-    statistics = np.zeros(len(targets))
     p_values, unsettled, smallest_p = np.ones(len(targets)), list(range(len(targets))), 1.0
     for draws in DRAWS:
         stage, limited = "Testing" if draws == DRAWS[0] else f"Permuting {draws:,} times", []
         for done, row in enumerate(unsettled, 1):
             if candidate := _candidate(embedder, design, targets[row]):
                 if row not in sizes:
-                    sizes[row], statistics[row] = _sizes(candidate), candidate.test.observed()
+                    sizes[row] = _sizes(candidate)
                 smallest_p = min(smallest_p, candidate.test.smallest_p)
                 p_values[row], final = sequential_p_value(candidate.test, draws, seed=row)
                 limited += [] if final else [row]
@@ -180,7 +180,7 @@ def _screen(
         q_values = dict(zip(sizes, benjamini_hochberg(p_values[list(sizes)]), strict=True))
         unsettled = [row for row in limited if q_values[row] > SETTLED_Q]
     words = []
-    for row in sorted(sizes, key=lambda row: (p_values[row], -statistics[row])):
+    for row in sorted(sizes, key=lambda row: (p_values[row], -sizes[row][0])):
         (debiased, uses, clusters), word = sizes[row], model.space.vocabulary[row]
         words.append(
             WordDifference(word, debiased, float(p_values[row]), q_values[row], uses, clusters)
@@ -193,7 +193,7 @@ def _candidate(embedder: UseEmbedder, design: Design, target: Target) -> _Candid
     uses = embedder.uses(target)
     uses = uses.subset(design.complete(uses.documents))
     terms = design.terms(uses.documents) if len(uses.places) else []
-    tested = [at for at, term in enumerate(terms, 1) if term.covariate is design.covariates[0]]
+    tested = columns_for(design.covariates[0], terms)
     if not tested or len(uses.places) <= len(terms) + 1:
         return None
     sample = design.sample(terms, uses.documents, uses.places, uses.vectors)

@@ -26,7 +26,7 @@ NEAR_ENOUGH = 200
 class GroupProfile:
     """One group's use of the word, with the other covariates held at their means.
 
-    `group` is a category or a period. For a number it is `low` or `high`: the uses on either side
+    `group` is a category or a period. For a number it is a range: the uses on either side
     of its median. `nearest` are the closest words by cosine, and `distinctive` the close words
     whose cosine most exceeds the other groups'. `passages` are the most typical uses, each from
     another cluster. These describe the sample: like groups get different lists too.
@@ -83,7 +83,9 @@ class Profiler:
             yield from ((covariate.levels[level], codes == level) for level in present)
         else:
             low = codes <= min(np.median(codes), present[-2])
-            yield from (("low", low), ("high", ~low))
+            for members in (low, ~low):
+                ends = sorted({codes[members].min(), codes[members].max()})
+                yield " to ".join(covariate.levels[end] for end in ends), members
 
     def _words(self, places: Ints, scores: Floats) -> list[ScoredWord]:
         words = map(self._embedder.space.vocabulary.__getitem__, self._rows[places])

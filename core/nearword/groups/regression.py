@@ -14,6 +14,7 @@ from nearword.groups.design import (
     Dropped,
     Term,
     can_reject,
+    columns_for,
     dropped_warnings,
 )
 from nearword.groups.embedding import (
@@ -67,13 +68,21 @@ class Coefficient:
 
 
 @dataclass(frozen=True)
+class JointTest:
+    """The test that no category of a covariate differs, whichever of them is the reference."""
+
+    covariate: str
+    p_value: float
+
+
+@dataclass(frozen=True)
 class Regression(Tabular):
     """An embedding regression of one word's `uses`, which fall in `clusters` independent units.
 
     `cluster` names that unit, and `vectors` the model whose word vectors were used. `forms` counts
     the uses of each spelling that a pattern matched. Uses are left out if they are `dropped` for a
     missing value, or are `without_context`: no word near them has a vector. `warnings` says what
-    the design cannot answer.
+    the design cannot answer. `joint_tests` are for the covariates with several coefficients.
     """
 
     word: str
@@ -81,6 +90,7 @@ class Regression(Tabular):
     clusters: int
     cluster: str
     coefficients: list[Coefficient]
+    joint_tests: list[JointTest]
     groups: list[GroupProfile]
     forms: dict[str, int]
     dropped: list[Dropped]
@@ -149,6 +159,7 @@ def regress(
         clusters=len(sample.starts),
         cluster=design.cluster,
         coefficients=coefficients,
+        joint_tests=list(_joint_tests(design, terms, sample, permutations)),
         groups=groups,
         forms=dict(forms.most_common(MOST_FORMS)),
         dropped=dropped,
@@ -206,6 +217,15 @@ def _coefficient(
         covariate=term.covariate.name,
         reference=None if term.reference is None else term.covariate.levels[term.reference],
     )
+
+
+def _joint_tests(
+    design: Design, terms: list[Term], sample: Sample, permutations: int
+) -> Iterator[JointTest]:
+    for covariate in design.covariates:
+        columns = columns_for(covariate, terms)
+        if permutations and len(columns) > 1:
+            yield JointTest(covariate.name, p_value(cluster_test(sample, columns), permutations))
 
 
 def _resolution_warnings(

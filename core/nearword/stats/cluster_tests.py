@@ -106,7 +106,6 @@ class ClusterSignFlip:
         outcomes = residuals(root * sample.outcomes, others)
         self._rank = own.shape[1]
         self._scores = sample.cluster_sums(_row_products(own, outcomes))
-        self._scores /= max(float(np.linalg.norm(self._scores)), np.finfo(float).tiny)
         self._overlaps = sample.cluster_sums(_row_products(own, others))
         informative = int((sample.cluster_sums(own**2).sum(axis=1) > TOLERANCE).sum())
         self.size = len(self._scores) * self._rank
@@ -169,7 +168,7 @@ def sequential_p_value(test: ClusterTest, most_draws: int, seed: int) -> Sequent
     if draws < most_draws and not hits and (scale := largest[1:].mean() - largest[0]) > 0:
         tail = TAIL_DRAWS / draws * math.exp((largest[0] - threshold) / scale)
         p = min(p, max(tail, 1 / (most_draws + 1)))
-    return SequentialResult(max(test.smallest_p, p), final=p <= test.smallest_p)
+    return SequentialResult(max(test.smallest_p, p), final=bool(p <= test.smallest_p))
 
 
 def _threshold(test: ClusterTest) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,13 +29,17 @@ class Estimate:
     def variance(self) -> float:
         return float(self.errors @ self.errors)
 
+    def clipped(self, bound: float) -> "Estimate":
+        """The estimate, moved if need be to lie between minus and plus `bound`."""
+        return replace(self, value=float(np.clip(self.value, -bound, bound)))
+
     def interval(self, bound: float) -> Interval:
         """Student's t interval, kept between minus and plus `bound`."""
         from scipy.special import stdtrit
 
         half = float(stdtrit(self.freedom, (1 + LEVEL) / 2)) * math.sqrt(self.variance)
         low, high = max(self.value - half, -bound), min(self.value + half, bound)
-        return Interval(low, high, LEVEL, len(self.clusters))
+        return Interval(float(low), float(high), LEVEL, len(self.clusters))
 
 
 def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:

@@ -14,7 +14,7 @@ from nearword.stats.intervals import LEVEL, Interval, Z
 
 # Relative to 1, anything smaller is rounding error.
 TOLERANCE = 1e-9
-INTERVAL_STEPS = 30
+BISECTIONS = 40
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,8 @@ class Fit:
         used = shares > TOLERANCE * shares.sum()
         fitted = np.square(sample.cluster_sums(loadings * self._span)).sum(axis=1)
         shares, free = shares[used], 1 - fitted[used] / shares[used]
-        if free.min() < TOLERANCE:
+        freedom = float(shares.sum() ** 2 / (shares**2 / free.clip(min=TOLERANCE)).sum())
+        if free.min() < TOLERANCE or freedom < 1 - TOLERANCE:
             return None
         # Unlike CR1, dividing by leverage leaves no bias where a group has few clusters.
         errors = self._errors(column)[used] / np.sqrt(free)[:, None]
@@ -101,7 +102,6 @@ class Fit:
         low = high = squared_norm - noise
         if noise > TOLERANCE * squared_norm > 0:
             along = float(np.square(errors @ self.coefficients[column]).sum()) / squared_norm
-            freedom = float(shares.sum() ** 2 / (shares**2 / free).sum())
             low, high = _bounds(low, noise, along, _concentration(errors, free.sum()), freedom)
         return Interval(
             float(min(low, estimate)), float(max(high, estimate)), LEVEL, len(sample.starts)
@@ -142,8 +142,15 @@ def _bounds(
         skew = (8 * concentration**2 * noise**3 + 24 * length * along**2) / variance**1.5
         return math.sqrt(variance) * 2 / skew * ((1 + skew * z / 6 - skew**2 / 36) ** 3 - 1)
 
-    low = high = estimate
-    for _ in range(INTERVAL_STEPS):
-        # Half steps, since whole ones can swing around zero for ever.
-        low, high = (low + estimate - error_at(low, Z)) / 2, estimate - error_at(high, -Z)
-    return low, high
+    def bound(z: float) -> float:
+        """The length whose quantile at `z` is the estimate, by bisection."""
+        near, far = estimate, estimate - math.copysign(noise, z)
+        while (far + error_at(far, z) - estimate) * z > 0:
+            far += far - estimate
+        for _ in range(BISECTIONS):
+            middle = (near + far) / 2
+            inside = (middle + error_at(middle, z) - estimate) * z > 0
+            near, far = (middle, far) if inside else (near, middle)
+        return near
+
+    return bound(Z), bound(-Z)

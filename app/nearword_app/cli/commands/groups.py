@@ -18,6 +18,7 @@ from nearword_app.cli.terminal import shown_progress
 
 WORDS_SHOWN = 20
 FORMS_SHOWN = 10
+SMALLEST_FIXED = 0.001
 
 Window = Annotated[int, Option(metavar="N", help="Tokens of context on each side of a use.")]
 Transform = Annotated[
@@ -66,8 +67,9 @@ def regress(
     )
     rows = [
         (
-            *(found.name, found.reference, found.squared_norm, found.debiased),
-            *interval_cells(found.interval)[:2],
+            *(found.name, found.reference),
+            *(_size_cell(size, exact=as_csv) for size in (found.squared_norm, found.debiased)),
+            *(_size_cell(end, exact=as_csv) for end in interval_cells(found.interval)[:2]),
             p_cell(found.p_value, exact=as_csv),
         )
         for found in result.coefficients
@@ -119,7 +121,7 @@ def differences(
         )
     rows = [
         (
-            *(found.word, found.debiased),
+            *(found.word, _size_cell(found.debiased, exact=as_csv)),
             *(p_cell(p, exact=as_csv) for p in (found.p_value, found.q_value)),
             *(found.uses, found.clusters),
         )
@@ -139,9 +141,16 @@ def differences(
     save_figure(result)
 
 
+def _size_cell(size: float | None, *, exact: bool) -> float | str | None:
+    """A squared length as a cell. That for one unit of a number, such as a year, can be tiny."""
+    return size if exact or not size or abs(size) >= SMALLEST_FIXED else f"{size:.1e}"
+
+
 def _group_remarks(result: Regression) -> Iterator[str]:
     yield ""
     yield f"{result.uses:,} uses in {result.clusters:,} clusters. Clustered by: {result.cluster}."
+    for test in result.joint_tests:
+        yield f"All of {test.covariate} together: p = {test.p_value:.2g}."
     if list(result.forms) != [result.word]:
         forms = [f"{form} {count:,}" for form, count in result.forms.items()]
         yield f"Forms: {', '.join(forms[:FORMS_SHOWN])}" + ", ..." * (len(forms) > FORMS_SHOWN)
