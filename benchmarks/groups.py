@@ -2,7 +2,7 @@
 
     python -m benchmarks.groups MODEL [--vectors DIR] [--checks placebos,coverage,...]
 
-MODEL has kept text, whose documents are dealt into made-up groups. docs/groups.md has the results.
+MODEL has kept text. Its documents are dealt into made-up groups. docs/methods.md has the results.
 """
 
 import argparse
@@ -198,7 +198,7 @@ def score_coverage(study: Study) -> Rows:
 
 
 def discoveries(study: Study) -> Rows:
-    """In how many placebo splits `differences` finds anything among the 1,000 commonest words."""
+    """In how many placebo splits `differences` finds anything among the 500 commonest words."""
     yield ["Split", "Alone", "Confounded with era"]
     columns, splits = study.model.opened(columns_of), max(1, study.trials // 200)
     columns.append(column("placebo era", study.late))
@@ -208,7 +208,7 @@ def discoveries(study: Study) -> Rows:
             found = 0
             for _ in range(splits):
                 columns.append(column("placebo", study.deal(share, confounded=len(on) > 1)))
-                result = study.model.differences(on, vectors=study.vectors, max_words=1_000)
+                result = study.model.differences(on, vectors=study.vectors, max_words=500)
                 found += result.discoveries > 0
                 columns.pop()
             cells.append(f"{found} of {splits}")

@@ -59,11 +59,11 @@ class WordDifference:
 
 @dataclass(frozen=True)
 class Differences(Tabular):
-    """Every tested word, by p-value and then by size, for the covariate `on` given the `controls`.
+    """Every word's test of the covariate `on`, given the `controls`.
 
-    `discoveries` counts those with a q-value of at most 0.05. `untested` are the common words
-    whose uses are in too few clusters to reach 0.05, or all in one group. `dropped` counts the
-    tokens of documents that lack a value.
+    `words` starts with the `discoveries`, those with a q-value of at most 0.05, the largest first.
+    The rest follow by p-value. `untested` are the common words whose uses are in too few clusters
+    to reach 0.05, or all in one group. `dropped` counts the tokens of incomplete documents.
     """
 
     on: str
@@ -179,12 +179,12 @@ def _screen(
             progress(Step(stage, done, len(unsettled)))
         q_values = dict(zip(sizes, benjamini_hochberg(p_values[list(sizes)]), strict=True))
         unsettled = [row for row in limited if q_values[row] > SETTLED_Q]
-    words = []
-    for row in sorted(sizes, key=lambda row: (p_values[row], -sizes[row][0])):
-        (debiased, uses, clusters), word = sizes[row], model.space.vocabulary[row]
-        words.append(
-            WordDifference(word, debiased, float(p_values[row]), q_values[row], uses, clusters)
-        )
+    words = [
+        WordDifference(model.space.vocabulary[row], size, float(p_values[row]), q_values[row], *n)
+        for row, (size, *n) in sizes.items()
+    ]
+    # A discovery's p-value is only as fine as its verdict needed, so it is no guide to its rank.
+    words.sort(key=lambda found: ((found.q_value > SIGNIFICANCE) * found.p_value, -found.debiased))
     return words, smallest_p * max(len(words), 1)
 
 

@@ -26,8 +26,8 @@ TRANSFORM_WORDS = 5_000
 TRANSFORM_USES = 100
 TRANSFORM_MIN_COUNT = 10
 WORDS_PER_DIMENSION = 3
-# Directions that the contexts hardly span are rounding error, and must not be magnified.
-SINGULAR_CUTOFF = 1e-5
+# Thousands of words are looked up at once, and a dict is quicker than the stored binary search.
+HASHED_WORDS = 50_000
 
 Vectors = LoadedModel | str | os.PathLike[str]
 Transform = np.ndarray | str | os.PathLike[str]
@@ -96,7 +96,7 @@ class UseEmbedder:
     @cached_property
     def _table(self) -> tuple[Ints, Floats]:
         """Each word's row in a table of transformed vectors. Index NO_WORD gives NO_WORD."""
-        rows = _rows_in(self.space, self.text.words)
+        rows = _borrowed(self._model, self.source).rows_of(self.space, self.text.words)
         known = rows != NO_WORD
         table = self.space.vectors[rows[known]] @ self._matrix().T.astype(np.float32)
         return np.where(known, known.cumsum() - 1, NO_WORD), table
@@ -128,10 +128,15 @@ class _Borrowing:
     def __init__(self, model: LoadedModel, space: Space) -> None:
         self._stored = model.opened(StoredText)
         self._transforms: dict[int, tuple[Floats, int]] = {}
+        self._common = {word: row for row, word in enumerate(space.vocabulary.first(HASHED_WORDS))}
         own = space is model.space
-        self.rows = (
-            np.r_[: len(space), NO_WORD] if own else _rows_in(space, model.space.vocabulary.first())
-        )
+        words = [] if own else model.space.vocabulary.first()
+        self.rows = np.r_[: len(space), NO_WORD] if own else self.rows_of(space, words)
+
+    def rows_of(self, space: Space, words: Sequence[str]) -> Ints:
+        """Each word's row or NO_WORD, and then NO_WORD, for index NO_WORD to find."""
+        rows = (self._common[word] if word in self._common else space.find(word) for word in words)
+        return np.array([*(NO_WORD if row is None else row for row in rows), NO_WORD])
 
     def transform(self, space: Space, window: int) -> tuple[Floats, int]:
         """The matrix that takes words' mean contexts to their vectors, and how many it fits."""
@@ -156,8 +161,18 @@ class _Borrowing:
         present, sizes = np.unique(owners[known], return_counts=True)
         words, means = words[present], _context_means(contexts[known], space.vectors, sizes)
         root = np.sqrt(np.log(stored.counts[words].clip(min=2)))[:, None]
-        own = space.vectors[self.rows[words]]
-        return np.linalg.lstsq(root * means, root * own, SINGULAR_CUTOFF)[0].T, len(words)
+        return _least_squares(root * means, root * space.vectors[self.rows[words]]).T, len(words)
+
+
+def _least_squares(inputs: Floats, outputs: Floats) -> Floats:
+    """A linear fit, with a ridge that is negligible unless there are few rows for the columns.
+
+    Without one, a small vocabulary's fit magnifies directions that its contexts hardly span.
+    """
+    rows, columns = inputs.shape
+    gram = inputs.T @ inputs
+    ridge = (columns / rows) ** 2 * rows * inputs.var(axis=0).mean()
+    return np.linalg.lstsq(gram + ridge * np.eye(columns), inputs.T @ outputs)[0]
 
 
 def _borrowed(model: LoadedModel, source: LoadedModel) -> _Borrowing:
@@ -170,11 +185,6 @@ def _borrowed(model: LoadedModel, source: LoadedModel) -> _Borrowing:
 
 def _borrowings(model: LoadedModel) -> dict[tuple[Path, str], _Borrowing]:
     return {}
-
-
-def _rows_in(space: Space, words: Sequence[str]) -> Ints:
-    """Each word's row or NO_WORD, and then NO_WORD, for index NO_WORD to find."""
-    return np.array([*(NO_WORD if row is None else row for row in map(space.find, words)), NO_WORD])
 
 
 def _context_means(contexts: Ints, vectors: Floats, sizes: Ints | None = None) -> Floats:

@@ -142,31 +142,34 @@ def stretches_near(model: LoadedModel, targets: Sequence[Target], window: int) -
     """The stretches that may hold a use of a target, or a token of its window."""
     stored, space = model.opened(StoredText), model.space
     positions = np.ascontiguousarray(stored.anchors[:, 0])
-    holds, unindexed = np.zeros(len(positions) - 1, bool), set()
+    # At least this many tokens come before each anchor: a stretch may end with a line's end.
+    before = np.concatenate([[0], (np.diff(positions) - 1).clip(min=0).cumsum()])
+    spans, unindexed = [np.empty((2, 0), np.int64)], set()
     for target in filter(lambda target: target.tokens, targets):
         rows = [row for row in map(space.vocabulary.find, target.tokens) if row is not None]
         # The index misses a word where it is part of a phrase.
         if rows and not (target.is_pattern or space.phrases.pairs):
             _check_size(int(stored.counts[max(rows)]))
             found = stored.positions(max(rows), MOST_TOKENS)
-            holds[positions.searchsorted(found, side="right") - 1] = True
+            stretches = positions.searchsorted(found, side="right") - 1
+            spans.append(before[stretches] + found - positions[stretches] + [[0], [1]])
         else:
             unindexed.add(max(WILDCARD.join(target.tokens).split(WILDCARD), key=len))
     if unindexed:
         _check_size(stored.size)
         folded = map(space.tokenizer.fold, _texts(stored, all_stretches(model)))
-        holds |= np.array([any(map(text.__contains__, unindexed)) for text in folded], bool)
+        holding = np.flatnonzero([any(map(text.__contains__, unindexed)) for text in folded])
+        spans.append(before[[holding, holding + 1]])
     reach = window + max((len(target.tokens) for target in targets), default=0)
-    return _widened(np.flatnonzero(holds), positions, reach)
+    starts, stops = np.hstack(spans)
+    return _covering(before, starts - reach, stops + reach)
 
 
-def _widened(stretches: Ints, positions: Ints, reach: int) -> Ints:
-    """The stretches, and enough of their neighbours to hold `reach` tokens on each side."""
-    # A stretch has at least this many tokens: one of its positions may be a line's end.
-    tokens = np.concatenate([[0], (np.diff(positions) - 1).clip(min=0).cumsum()])
-    firsts = (tokens.searchsorted(tokens[stretches] - reach, side="right") - 1).clip(min=0)
-    stops = tokens.searchsorted(tokens[stretches + 1] + reach).clip(max=len(tokens) - 1)
-    opened, closed = (np.bincount(ends, minlength=len(tokens)) for ends in (firsts, stops))
+def _covering(edges: Ints, starts: Ints, stops: Ints) -> Ints:
+    """The intervals between sorted `edges` that overlap any span from a start to its stop."""
+    firsts = (edges.searchsorted(starts, side="right") - 1).clip(min=0)
+    lasts = edges.searchsorted(stops).clip(max=len(edges) - 1)
+    opened, closed = (np.bincount(ends, minlength=len(edges)) for ends in (firsts, lasts))
     return np.flatnonzero((opened - closed).cumsum())
 
 

@@ -52,7 +52,8 @@ def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Est
     variances = np.array([weight**2 * estimate.variance for estimate, weight in pairs])
     spread = (variances**2 / [estimate.freedom for estimate in estimates]).sum()
     freedom = min(variances.sum() ** 2 / spread if spread else math.inf, len(clusters) - 1)
-    return Estimate(sum(weight * e.value for e, weight in pairs), clusters, errors, float(freedom))
+    value = sum(weight * estimate.value for estimate, weight in pairs)
+    return Estimate(value, clusters, errors.astype(np.float64), float(freedom))
 
 
 def welch_test(estimates: Sequence[Estimate]) -> float | None:
