@@ -4,6 +4,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
 
 # Non-metric MDS.
 SMACOF_ITERATIONS = 300
@@ -88,6 +89,7 @@ def _smacof(plane: Floats, true: Floats, weight: float) -> tuple[Floats, float, 
 
     order, previous, disparities = np.argsort(true, kind="stable"), np.inf, np.empty(len(true))
     for remaining in reversed(range(SMACOF_ITERATIONS)):
+        check_cancelled()
         distances = pdist(plane)
         disparities[order] = isotonic_regression(distances[order]).x
         targets = (1 - weight) * disparities + weight * true * (true @ distances) / len(true)
@@ -109,6 +111,7 @@ def _gradient_descent(start: Floats, nearest: Ints, affinities: Floats) -> Float
     plane = (start * (1e-4 / start[:, 0].std())).astype(np.float32)
     velocity, gains = np.zeros_like(plane), np.ones_like(plane)
     for step in range(TSNE_STEPS):
+        check_cancelled()
         pull, momentum = (EXAGGERATION, 0.5) if step < EXAGGERATED_STEPS else (1, 0.8)
         gradient = pull * _attraction(plane, nearest, affinities) - _repulsion(plane)
         gains = np.where(gradient * velocity < 0, gains + 0.2, gains * 0.8).clip(min=0.01)
