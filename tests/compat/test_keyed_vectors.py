@@ -183,6 +183,11 @@ def test_a_file_that_ends_early_is_an_eof_error(tmp_path):
         KeyedVectors.load_word2vec_format(tmp_path / "v")
 
 
+def test_text_is_not_read_as_binary():
+    with pytest.raises(ValueError, match="Give binary=False"):
+        KeyedVectors.load_word2vec_format(datapath("lee_fasttext.vec"), binary=True)
+
+
 @pytest.mark.parametrize("mmap", [None, "r"])
 def test_save_writes_a_model_that_loads_as_it_was(both, tmp_path, mmap):
     kv, _ = both

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nearword.compat.arguments import find_file
-from nearword.compat.similarity import Similarities
+from nearword.compat.similarity import VectorSimilarity
 from nearword.evaluation.analogies import MAX_TRIES, answered_correctly
 from nearword.evaluation.reading import Analogies, read_test
 from nearword.evaluation.scoring import MAX_RANK
@@ -48,7 +48,7 @@ class _Candidates:
 
 
 def evaluate_word_analogies(
-    vectors: Similarities,
+    vectors: VectorSimilarity,
     analogies: StrPath,
     restrict_vocab: int | None = MAX_RANK,
     case_insensitive: bool = True,
@@ -88,7 +88,7 @@ def evaluate_word_analogies(
 
 
 def evaluate_word_pairs(
-    vectors: Similarities,
+    vectors: VectorSimilarity,
     pairs: StrPath,
     delimiter: str = "\t",
     encoding: str = "utf8",
@@ -133,7 +133,7 @@ def _rated_pairs(path: StrPath, delimiter: str, encoding: str) -> Iterator[tuple
                     yield first, second, float(rating)
 
 
-def _cosmul_is_right(vectors: Similarities, canonical: Ints, question: Ints) -> bool:
+def _cosmul_is_right(vectors: VectorSimilarity, canonical: Ints, question: Ints) -> bool:
     a, b, c = (vectors.index_to_key[row] for row in question[:3])
     best = vectors.most_similar_cosmul([b, c], [a], MAX_TRIES, len(canonical))
     answers = (canonical[vectors.get_index(key)] for key, _ in best)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearword.compat import evaluation, storage, word2vec_files
-from nearword.compat.similarity import Similarities
+from nearword.compat.similarity import VectorSimilarity
 from nearword.files.finding import StrPath
 from nearword.lifecycle.from_memory import origin_in_memory
 
 
-class KeyedVectors(Similarities):
+class KeyedVectors(VectorSimilarity):
     """gensim 4's `KeyedVectors`. `save` writes a nearword model, and `load` opens any."""
 
     evaluate_word_analogies = evaluation.evaluate_word_analogies

@@ -76,7 +76,7 @@ class VectorLookup:
         """A key's vector, read-only. With `norm` it has length 1."""
         vector = self.vectors[self.get_index(key)]
         vector = normalised(vector) if norm else vector
-        vector.flags.writeable = False
+        vector.setflags(write=False)
         return vector
 
     word_vec = get_vector

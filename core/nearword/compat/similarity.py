@@ -20,7 +20,7 @@ EPSILON = 1e-6
 log = logging.getLogger("nearword")
 
 
-class Similarities(VectorLookup):
+class VectorSimilarity(VectorLookup):
     """Vectors by key, with their cosines. A zero vector's cosine with anything is 0."""
 
     def most_similar(

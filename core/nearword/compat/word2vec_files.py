@@ -1,5 +1,6 @@
 """Reading and writing word2vec files for a `KeyedVectors`. The caller names the format."""
 
+import codecs
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +19,7 @@ from nearword.formats import writers
 from nearword.formats.binary import read_binary
 from nearword.formats.collecting import VectorBatch
 from nearword.formats.gensim import stand_in_counts
-from nearword.formats.layout import HEADER, check_readable
+from nearword.formats.layout import HEADER, check_readable, find_layout
 from nearword.formats.text import read_text
 from nearword.runtime.arrays import Array
 from nearword.runtime.errors import InvalidFile
@@ -41,7 +42,7 @@ def read_vectors(
     if no_header and binary:
         raise Unsupported("no_header is for text files only.", "no_header")
     source = find_file(path)
-    count, dim = _shape(source, no_header=no_header)
+    count, dim = _shape(source, binary=binary, no_header=no_header)
     most = min(count or sys.maxsize, limit or sys.maxsize) if count != 0 else 0
     words: dict[str, None] = {}
     values, seen = bytearray(), 0
@@ -129,20 +130,24 @@ def intersect_word2vec_format(
     vectors.vectors_lockf[rows] = lockf
 
 
-def _shape(source: Source, *, no_header: bool) -> tuple[int | None, int]:
+def _shape(source: Source, *, binary: bool, no_header: bool) -> tuple[int | None, int]:
     """The number of words, if a header gives it, and of dimensions."""
-    head = source.head()
-    check_readable(source.name, head)
+    check_readable(source.name, source.head())
     with source.open() as stream:
         first = stream.readline()
     if no_header:
         return None, len(first.split()) - 1
-    if not (header := HEADER.match(first.removeprefix(b"\xef\xbb\xbf"))):
+    if not (header := HEADER.match(first.removeprefix(codecs.BOM_UTF8))):
         raise InvalidFile(
             f"{source.name} does not start with word2vec's header. For GloVe's text give "
             "no_header=True; nearword.import_vectors reads other formats."
         )
-    return int(header[1]), int(header[2])
+    count = int(header[1])
+    # Text has a space after each word too, so it would be read as binary without complaint.
+    found = find_layout(source, "utf-8", has_word_list=False).format if count else None
+    if found == ("word2vec" if binary else "word2vec-binary"):
+        raise InvalidFile(f"{source.name} is in the format {found}. Give binary={not binary}.")
+    return count, int(header[2])
 
 
 def _add_new(words: dict[str, None], word: bytes | str, encoding: str, errors: str) -> bool:

@@ -190,6 +190,8 @@ def find_delimited(name: str, lines: list[str], *, has_word_list: bool) -> Delim
     if header is not None and not _is_header(header, width):
         header = None
     body = [row.cells for row in rows[start:] if len(row.cells) == width and row.cells != header]
+    if width > 2 * usual + 1 and (header is None or dialect.separator == BLANKS):
+        return None  # Prose, or a table of texts, with a number here and there.
     if dialect.separator in (BLANKS, "\t") and not (header or quoted):
         worded = not all(count_values(cells[0]) for cells in body)
         # GloVe's reader knows that format's oddities, such as spaces in words and codes as words.

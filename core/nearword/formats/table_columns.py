@@ -63,10 +63,12 @@ def choose_columns(
         values = lists or [at for at in cells if at not in text]
         if values and not (lists or has_word_list) and _is_key(cells[values[0]], beside=bool(text)):
             values = values[1:]
-    if not values:
+    # One column of numbers is likelier to be a rating than a dimension.
+    numbered = header and values and NUMBERED_HEADING.fullmatch(header[values[0]])
+    if len(values) < 2 and not (lists or numbered or (values and has_word_list)):
         raise InvalidFile(
-            f"{name} has no columns of numbers. A table of vectors has a row for each word. "
-            "To learn vectors from text, use `nearword train`."
+            f"{name} is not a vector file: a table needs a row for each word, and a column of "
+            "numbers for each dimension. To learn vectors from text, use `nearword train`."
         )
     others = [at for at in cells if at not in values]
     labels = [at for at in others if at in text or not _is_row_numbers(cells[at])]

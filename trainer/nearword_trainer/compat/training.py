@@ -42,7 +42,7 @@ class EncodedSentences:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     """What decides the vectors: nearword's settings, and those that only gensim has."""
 
     settings: Settings
@@ -102,18 +102,20 @@ class Training:
     `counts` are the vocabulary's, which decide the subsampling and the negatives.
     """
 
-    def __init__(self, text: EncodedSentences, counts: Ints, recipe: Recipe, run: Run) -> None:
-        self._text, self._counts, self._recipe, self._run = text, counts, recipe, run
-        kernel = skipgram_kernel if recipe.skipgram else cbow_kernel
-        self._learner = WordLearner(kernel, len(counts), recipe.settings, run.seed, run.threads)
-        self.inputs: Floats = self._learner.inputs[:, : recipe.settings.dim]
-        self.outputs: Floats = self._learner.outputs[:, : recipe.settings.dim]
+    def __init__(
+        self, text: EncodedSentences, counts: Ints, parameters: Hyperparameters, run: Run
+    ) -> None:
+        self._text, self._counts, self._parameters, self._run = text, counts, parameters, run
+        kernel = skipgram_kernel if parameters.skipgram else cbow_kernel
+        self._learner = WordLearner(kernel, len(counts), parameters.settings, run.seed, run.threads)
+        self.inputs: Floats = self._learner.inputs[:, : parameters.settings.dim]
+        self.outputs: Floats = self._learner.outputs[:, : parameters.settings.dim]
         self.locks: Floats = self._learner.scales
 
     @property
     def kept_words(self) -> int:
         """How many words subsampling leaves to train on, on average, over all the epochs."""
-        settings = self._recipe.settings
+        settings = self._parameters.settings
         kept = self._text.counts @ keep_probabilities(self._counts, settings.subsample)
         return round(settings.epochs * kept)
 
@@ -132,10 +134,12 @@ class Training:
                 after_epoch(loss)
 
             arrays = {"inputs": self.inputs, "outputs": self.outputs}
-            run_epochs(epoch, arrays, self._recipe.settings, self._run, size=blocks.corpus.length)
+            run_epochs(
+                epoch, arrays, self._parameters.settings, self._run, size=blocks.corpus.length
+            )
 
     def _blocks(self) -> Blocks:
-        text, recipe, settings = self._text, self._recipe, self._recipe.settings
+        text, parameters, settings = self._text, self._parameters, self._parameters.settings
         tokens = int(text.counts.sum())
         length = tokens + text.sentences
         blocks = Blocks(
@@ -143,10 +147,10 @@ class Training:
             # Baskets are often given a vast window. Blocks are sized for the words that it holds.
             replace(settings, window=max(1, min(settings.window, text.longest))),
             self._run.seed,
-            min(Hogwild.block_size(length, self._run.threads), recipe.batch_words),
-            final_rate=recipe.final_rate,
-            noise_power=recipe.noise_power,
-            shrink_windows=recipe.shrink_windows,
+            min(Hogwild.block_size(length, self._run.threads), parameters.batch_words),
+            final_rate=parameters.final_rate,
+            noise_power=parameters.noise_power,
+            shrink_windows=parameters.shrink_windows,
         )
         blocks.settings = replace(settings, window=min(settings.window, WIDEST_WINDOW))
         # The vocabulary may have been counted on far more text than this.

@@ -41,9 +41,9 @@ SAVED = (
     *("running_training_loss", "sample", "seed", "sg", "shrink_windows", "sorted_vocab"),
     *("total_train_time", "train_count", "window", "workers"),
 )
-LEAST = {
-    **dict.fromkeys(["vector_size", "window", "workers", "batch_words"], 1.0),
-    **dict.fromkeys(["sample", "seed", "min_alpha"], 0.0),
+LEAST: dict[str, float] = {
+    **dict.fromkeys(["vector_size", "window", "workers", "batch_words"], 1),
+    **dict.fromkeys(["sample", "seed", "min_alpha"], 0),
     "alpha": 1e-9,
 }
 
@@ -363,7 +363,7 @@ class Word2Vec:
         notify("on_train_begin")
         wv.allocate_vecattrs(["count"], [int])
         counts = np.maximum(wv.expandos["count"], 1)
-        job = training.Training(text, counts, self._recipe(int(counts.sum())), run)
+        job = training.Training(text, counts, self._parameters(int(counts.sum())), run)
         job.inputs[:], job.outputs[:], job.locks[:] = wv.vectors, self._outputs(), wv.lock_factors()
         wv.vectors, self.syn1neg = job.inputs, job.outputs
         try:
@@ -379,7 +379,7 @@ class Word2Vec:
         notify("on_train_end")
         return job.kept_words
 
-    def _recipe(self, tokens: int) -> training.Recipe:
+    def _parameters(self, tokens: int) -> training.Hyperparameters:
         settings = Settings(
             dim=self.vector_size,
             window=self.window,
@@ -388,7 +388,7 @@ class Word2Vec:
             epochs=self.epochs,
             learning_rate=self.alpha,
         )
-        return training.Recipe(
+        return training.Hyperparameters(
             settings,
             skipgram=bool(self.sg),
             final_rate=self.min_alpha,
