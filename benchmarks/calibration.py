@@ -134,13 +134,14 @@ def outcomes(question: Question, models: list[Model]) -> Iterator[tuple[bool, fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="raw text, with a blank line between documents")
-    parser.add_argument("--work", type=Path, required=True, help="one for each corpus and size")
+    parser.add_argument("--work", type=Path, required=True, help="one for each corpus and setting")
     parser.add_argument("--algorithm", default="sgns")
     parser.add_argument("--dim", type=int, default=50)
     parser.add_argument("--tokens", type=int, default=1_000_000)
     parser.add_argument("--corpora", type=int, default=7)
     parser.add_argument("--replicated", type=int, default=3, help="corpora that get replicates")
     parser.add_argument("--replicates", type=int, default=5)
+    parser.add_argument("--tuned", action="store_true", help="not the --textbook settings")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
@@ -157,6 +158,7 @@ def main() -> None:
                 algorithm=given.algorithm,
                 dim=given.dim,
                 replicates=given.replicates if number < given.replicated else 0,
+                textbook=not given.tuned,
                 seed=number,
                 threads=given.threads,
                 index="exact",

@@ -156,14 +156,15 @@ def main() -> None:
     parser.add_argument("--algorithm", default="sgns")
     parser.add_argument("--dim", type=int, default=50)
     parser.add_argument("--percents", type=int, nargs="*", default=[50, 60, 90])
-    parser.add_argument("--splits", type=int, default=30, help=f"more than {PLACEBOS}")
+    parser.add_argument("--splits", type=int, default=22, help=f"more than {PLACEBOS}")
     parser.add_argument("--no-power", action="store_true")
+    parser.add_argument("--tuned", action="store_true", help="not the --textbook settings")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     documents = tokenized(given.corpus, given.tokens)
     options = {"algorithm": given.algorithm, "dim": given.dim, "threads": given.threads}
-    options["index"] = "exact"
+    options |= {"index": "exact", "textbook": not given.tuned}
     rows = []
     for percent in given.percents:
         splits = [
