@@ -19,7 +19,12 @@ from nearword.runtime.errors import InvalidFile, check_choice
 from nearword.store.manifest import Origin
 
 # gensim's options for pickling, with their defaults.
-PICKLING = {"separately": None, "sep_limit": 10 << 20, "ignore": frozenset(), "pickle_protocol": 4}
+PICKLING: dict[str, object] = {
+    "separately": None,
+    "sep_limit": 10 << 20,
+    "ignore": frozenset(),
+    "pickle_protocol": 4,
+}
 
 
 def check_pickling_options(options: dict[str, Any]) -> None:

@@ -135,4 +135,4 @@ def _word_column(
 
 
 def _listed(header: Sequence[str] | None, places: list[int]) -> str:
-    return list_columns([(header and header[at]) or f"column {at + 1}" for at in places])
+    return list_columns([(header[at] if header else "") or f"column {at + 1}" for at in places])

@@ -117,7 +117,7 @@ class Training:
         """How many words subsampling leaves to train on, on average, over all the epochs."""
         settings = self._parameters.settings
         kept = self._text.counts @ keep_probabilities(self._counts, settings.subsample)
-        return round(settings.epochs * kept)
+        return round(settings.epochs * float(kept))
 
     def run(self, before_epoch: Callable[[], None], after_epoch: Callable[[float], None]) -> None:
         """Run every epoch. `after_epoch` is given its summed loss."""
