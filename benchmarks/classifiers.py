@@ -1,12 +1,14 @@
 """Accuracy and sentences a second of a model's sentiment classifiers, through the real server.
 
     python -m benchmarks.classifiers models/demo --sst data/sst
-    python -m benchmarks.classifiers models/demo --table data/sst/glue-dev.tsv
+    python -m benchmarks.classifiers models/demo --table data/sst/glue-dev.tsv --peer NAME
 
-The first scores SST's test sentences; the second a table of `sentence` and `label` (0 or 1).
+The first scores SST's test sentences; the second lines of a sentence, a tab, and 0 or 1. `--peer`
+also times transformers' pipeline on a model, with as many threads.
 """
 
 import argparse
+import multiprocessing
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,12 +21,13 @@ import nearword
 from benchmarks.report import print_markdown
 from benchmarks.servers import nearword_server, running
 from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.labels import FIVE_GRADES, polarity
-from nearword.files import find_source, find_sources, open_table
+from nearword.classifiers.labels import FIVE_GRADES, stored_polarity
+from nearword.files import find_source, find_sources
 from nearword_trainer.classifier.treebank import as_typed, find_splits, trees
 
 HEADER = ["Classifier", "Kind", "Sentences", "Five classes", "Two classes"]
-HEADER += ["Sentences a second", "One sentence, ms", "not good", "not bad"]
+HEADER += ["Unfamiliar", "Unsure", "Two classes, flagged", "Two classes, not flagged"]
+HEADER += ["Sentences a second", "One sentence, ms"]
 BATCH, SINGLES = 512, 50
 NEUTRAL = FIVE_GRADES.index("neutral")
 
@@ -43,15 +46,36 @@ def figures(
     http: httpx.Client, name: str, texts: Sequence[str], grades: Sequence[int], five: bool
 ) -> list[str]:
     # Untimed, since a transformer loads at its first question.
-    negated = [f"{p['positive']:.2f}" for p in ask(http, name, HEADER[-2:], BATCH)[0]]
+    ask(http, name, texts[:1], BATCH)
     found, seconds = ask(http, name, texts, BATCH)
     _, one_by_one = ask(http, name, texts[:SINGLES], 1)
     judged = list(zip(found, grades, strict=True))
     exact = np.mean([p["label"] == grade for p, grade in judged])
-    polar = np.mean([(p["positive"] > 0.5) == (g > NEUTRAL) for p, g in judged if g != NEUTRAL])
-    accuracy = [f"{exact:.2%}" if five else "", f"{polar:.2%}"]
-    speed = [f"{len(texts) / seconds:,.0f}", f"{1000 * one_by_one / min(SINGLES, len(texts)):.1f}"]
-    return [f"{len(texts):,}", *accuracy, *speed, *negated]
+    polar = [(p, (p["positive"] > 0.5) == (g > NEUTRAL)) for p, g in judged if g != NEUTRAL]
+    return [
+        f"{len(texts):,}",
+        f"{exact:.1%}" if five else "",
+        share([right for _, right in polar]),
+        *(share([p["caution"] == caution for p in found]) for caution in ("unfamiliar", "unsure")),
+        share([right for p, right in polar if p["caution"]]),
+        share([right for p, right in polar if not p["caution"]]),
+        f"{len(texts) / seconds:,.0f}",
+        f"{1000 * one_by_one / min(SINGLES, len(texts)):.1f}",
+    ]
+
+
+def share(flags: Sequence[bool]) -> str:
+    return f"{np.mean(flags):.1%}" if flags else ""
+
+
+def pipeline_speed(name: str, texts: list[str]) -> float:
+    import transformers
+
+    pipeline = transformers.pipeline("text-classification", name, device="cpu")
+    pipeline(texts[:1])
+    started = time.perf_counter()
+    pipeline(texts, truncation=True)
+    return len(texts) / (time.perf_counter() - started)
 
 
 def sst_test(path: str) -> list[tuple[str, int]]:
@@ -60,9 +84,10 @@ def sst_test(path: str) -> list[tuple[str, int]]:
 
 
 def two_classes(path: str) -> list[tuple[str, int]]:
-    columns = ["sentence", "label"]
-    rows = open_table(find_source(path), needs=columns).rows(columns)
-    return [(sentence, NEUTRAL + {"0": -1, "1": 1}[label]) for sentence, label in rows]
+    with find_source(path).open_text() as lines:
+        rows = [line.strip().rpartition("\t") for line in lines]
+    grades = {"0": NEUTRAL - 1, "1": NEUTRAL + 1}
+    return [(sentence, grades[label]) for sentence, _, label in rows if label in grades]
 
 
 def main() -> None:
@@ -70,7 +95,8 @@ def main() -> None:
     options.add_argument("model", type=Path, help="a model directory with sentiment classifiers")
     data = options.add_mutually_exclusive_group(required=True)
     data.add_argument("--sst", help="the treebank's folder or zip")
-    data.add_argument("--table", help="a table of sentence and label")
+    data.add_argument("--table", help="lines of a sentence, a tab, and 0 or 1")
+    options.add_argument("--peer", help="a sentiment model's hub name or folder")
     given = options.parse_args()
     texts, grades = zip(
         *(sst_test(given.sst) if given.sst else two_classes(given.table)), strict=True
@@ -78,11 +104,16 @@ def main() -> None:
     rows = []
     with running(nearword_server(given.model)) as server:
         for name, meta in classifiers_in(nearword.load(given.model).snapshot.manifest).items():
-            if polarity(meta["labels"]) is not None:
+            if stored_polarity(name, meta) is not None:
                 five = bool(given.sst) and len(meta["labels"]) == len(FIVE_GRADES)
                 kind = meta.get("encoder", meta["architecture"])
                 rows.append([name, kind, *figures(server.http, name, texts, grades, five)])
     print_markdown(HEADER, rows)
+    if given.peer:
+        # torch must not share a process with faiss.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            speed = pool.apply(pipeline_speed, (given.peer, list(texts)))
+        print(f"\ntransformers' pipeline on {given.peer}: {speed:,.0f} sentences a second")
 
 
 if __name__ == "__main__":

@@ -16,14 +16,17 @@ import numpy as np
 import pytest
 
 import nearword
+from nearword.files import find_source
 from nearword_trainer import demo
 from nearword_trainer.classifier import reading
 from nearword_trainer.classifier.reading import reviews
+from nearword_trainer.classifier.treebank import as_typed, trees
 from support.classifiers import GRADES, SUBJECTS, with_classifier, write_treebank
 from support.downloads import expect_download
 from support.models import build_model
 from support.needs import lacking
 from support.topics import topic_documents
+from support.transformers import tiny_bert
 
 pytestmark = pytest.mark.usefixtures("linear_only")
 
@@ -92,6 +95,37 @@ def test_pretrained_imports_glove(cli, mirror, monkeypatch):
     assert cli("demo", "--no-serve", "--pretrained").status == 0
     assert nearword.load("models/glove").words() == ["good", "bad", "is"]
     assert classifier("models/glove")["scores"]["dev"]["accuracy"] > 0.9
+
+
+def test_without_torch_it_still_makes_vectors_with_their_labels(cli, monkeypatch):
+    monkeypatch.setattr(demo, "find_spec", lambda module: None)
+    result = cli("demo", "--no-serve")
+    assert result.status == 0 and "no sentiment classifier" in result.err
+    assert "nearword regress" in result.out and "nearword sentiment" not in result.out
+    assert nearword.load("models/demo").info().parts["text"]["columns"] == ["sentiment"]
+
+
+@pytest.mark.slow
+def test_accurate_replaces_the_light_classifier_once(cli, mirror, directory, monkeypatch):
+    offer_sst(mirror)
+    monkeypatch.setattr(demo, "SENTIMENT_ENCODER", str(tiny_bert(mirror / "bert")))
+    assert with_classifier(directory).sentiment(["good"]).tier == "light"
+    assert cli("demo", "--no-serve", "--accurate", "--out", directory).status == 0
+    model, dev = (
+        nearword.load(directory),
+        list(trees(find_source(mirror / "zipped/trees/dev.txt"), "utf-8")),
+    )
+    result = model.sentiment([as_typed(tree[-1][0]) for tree in dev])
+    chances = [
+        p.probabilities[result.labels[t[-1][1]]]
+        for p, t in zip(result.predictions, dev, strict=True)
+    ]
+    # The stored network, quantized anew, is the one that was scored.
+    stored = classifier(directory)["scores"]["dev"]["log_loss"]
+    assert result.tier == "accurate" and -np.log(chances).mean() == pytest.approx(stored, abs=2e-3)
+    assert stored < np.log(5)
+    cli("demo", "--no-serve", "--accurate", "--out", directory)
+    assert nearword.load(directory).version == model.version
 
 
 def test_a_port_in_use_is_reported_before_training(cli, tmp_path):

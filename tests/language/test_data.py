@@ -2,6 +2,7 @@ import gzip
 from collections import Counter
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,9 +14,9 @@ from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.language import dataset
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import make_dataset, read_splits, shuffled_streams
-from nearword_trainer.language.training import _initial_embedding
+from nearword_trainer.language.training import _initial_embedding, train_lm
 from support.classifiers import write_table
-from support.language import sentences
+from support.language import sentences, without_torch, write_sentences
 from support.models import random_model
 
 WORDS = LineTokenizer("word", Tokenizer())
@@ -131,3 +132,20 @@ def test_embeddings_start_with_the_vectors_geometry(tmp_path, dim):
     grams = [(rows @ rows.T).flatten() for rows in (embedding[3:, :dim], centred)]
     assert (count, np.corrcoef(grams)[0, 1]) == (60, pytest.approx(1, abs=1e-4))
     assert np.array_equal(embedding[:3], _initial_embedding(tokens, None, 1)[0][:3])
+
+
+@pytest.mark.parametrize("form", [pandas.Series, lambda texts: pandas.DataFrame({"text": texts})])
+def test_text_in_memory_trains_as_its_file_does(directory, tmp_path, form):
+    with without_torch():
+        from_file = train_lm(directory, write_sentences(tmp_path / "a.txt"), name="a")
+        in_memory = train_lm(directory, form(sentences()), name="b")
+    assert in_memory.scores == from_file.scores and in_memory.trained_on == "data in memory"
+
+
+def test_token_lists_are_kept_as_they_are(directory):
+    with without_torch():
+        train_lm(directory, (["SKU-12", at % 3, f"{at}"] for at in range(40)))
+    tokens = nearword.load(directory).lm_score(["SKU-12 2"]).results[0].tokens
+    assert [(t.label, t.known) for t in tokens] == [
+        (w, True) for w in ("SKU-12", "2", "(end of line)")
+    ]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import silhouette_score
 
+from nearword.contextual.similarity import _excerpt
 from nearword.stats.clustering import cluster, silhouette
 from nearword.text.spans import spans_of, window_around
 from nearword.vectors.space import normalised
@@ -80,3 +81,13 @@ def test_one_odd_use_is_a_group_only_if_so_many_are_asked_for():
     units, _ = blobs(10, 8, 1)
     assert len(np.bincount(cluster(units, None)[0])) == 2
     assert np.bincount(cluster(units, 3)[0]).tolist() == [10, 8, 1]
+
+
+def test_an_excerpt_is_cut_at_a_word_and_marked():
+    for shift in range(8):
+        text = f"{'seventy ' * 30}{'x' * shift} bank {'x' * shift}{' seventy' * 30}"
+        before, _, after = _excerpt(text, at := text.index("bank"), at + 4)
+        assert before.startswith("…seventy ") and after.endswith(" seventy…")
+    before, _, after = _excerpt("河" * 300, 150, 151)
+    assert (before.strip("河"), after.strip("河")) == ("…", "…")
+    assert _excerpt("a bank b", 2, 6) == ("a ", "bank", " b")

@@ -1,33 +1,46 @@
 """A first model with nothing to prepare: vectors from film reviews, and a sentiment classifier."""
 
-import json
+import csv
 import logging
 import tempfile
+from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import nearword
 from nearword.classifiers.classifier import classifiers_in
+from nearword.classifiers.transformer import TRANSFORMER
 from nearword.files.downloads import DownloadFailed, fetch
 from nearword.lifecycle.importing import import_vectors
 from nearword.parts.classifiers import SENTIMENT
+from nearword.runtime.child_process import NEURAL_MODULES
 from nearword.runtime.environment import require
 from nearword.runtime.errors import WriteRefused
 from nearword.runtime.progress import Progress, Step
 from nearword.store.writer import current_manifest
-from nearword_trainer.classifier import train_classifier
-from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES
+from nearword_trainer.classifier.dataset import ROTTEN_TOMATOES, DataSource
 from nearword_trainer.classifier.reading import reviews
+from nearword_trainer.classifier.recipe import Recipe
+from nearword_trainer.classifier.training import add_classifier
+from nearword_trainer.classifier.tuning import FineTuning
 
 GLOVE_MEMBER = "glove.6B.100d.txt"
-# A wide window gathers the words of like-minded reviews, which is what sentiment needs.
-SETTINGS: dict[str, Any] = {"window": 20, "epochs": 12, "min_count": 2}
+# A word seen only a few times gets a noisy vector, which turns up among common words' neighbours.
+# Few epochs leave time for the replicates. The other settings follow the corpus.
+SETTINGS: dict[str, Any] = {"epochs": 6, "min_count": 20, "replicates": 4}
+SENTIMENT_ENCODER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 log = logging.getLogger("nearword")
 
 
-def prepare_demo(directory: Path, *, pretrained: bool, progress: Progress) -> None:
-    """Make whichever of the vectors and the classifier `directory` lacks."""
+def prepare_demo(
+    directory: Path, *, pretrained: bool, accurate: bool = False, progress: Progress
+) -> None:
+    """Make whichever of the vectors and the classifier `directory` lacks.
+
+    With `accurate` the classifier is a transformer, which takes the place of a light one.
+    """
     manifest = current_manifest(directory)
     if manifest is not None:
         if pretrained and manifest.origin.training is not None:
@@ -37,34 +50,55 @@ def prepare_demo(directory: Path, *, pretrained: bool, progress: Progress) -> No
             )
         nearword.load(directory)
         log.info("Reusing the model in %s.", directory)
-    if classifier := classifiers_in(manifest).get(SENTIMENT):
+    classifier = classifiers_in(manifest).get(SENTIMENT)
+    if classifier and (not accurate or classifier["architecture"] == TRANSFORMER):
         log.info("Its sentiment classifier was trained on: %s.", classifier["trained_on"])
         return
 
-    require("torch", "The demo")
-    data = _sentiment_data(progress)
+    recipe = _recipe(accurate, progress)
     if manifest is None:
         (_import_glove if pretrained else _train_on_reviews)(directory, progress)
-    trained = train_classifier(directory, data, progress=progress)
-    split, scores = list(trained.scores.items())[-1]
-    two = f" and {scores.two_class_accuracy:.1%} on two" if scores.two_class_accuracy else ""
-    log.info(
-        f"Added a sentiment classifier, trained on: {trained.trained_on}. Its {split} accuracy "
-        f"is {scores.accuracy:.1%} on {len(trained.labels)} classes{two}."
-    )
-
-
-def _sentiment_data(progress: Progress) -> Path | str:
-    try:
-        return fetch("sst", progress=progress)
-    except (DownloadFailed, WriteRefused) as error:
-        require("movie_reviews", "Without SST, the demo")
-        log.warning(
-            "SST is not available, so the classifier will learn two classes from Rotten Tomatoes "
-            "sentences instead.\n%s",
-            error.message,
+    if recipe is None:
+        return
+    trained = add_classifier(directory, SENTIMENT, recipe, overwrite=True, progress=progress)
+    if classifier:
+        log.info("It replaces the light classifier, which `nearword rollback` brings back.")
+    tier = "accurate" if accurate else "light"
+    log.info(f"Added the {tier} sentiment classifier, trained on: {trained.trained_on}.")
+    for split, scores in list(trained.scores.items())[-1:]:
+        two = f" and {scores.two_class_accuracy:.1%} on two" if scores.two_class_accuracy else ""
+        log.info(
+            f"Its {split} accuracy is {scores.accuracy:.1%} on {len(trained.labels)} classes{two}."
         )
-        return ROTTEN_TOMATOES
+    if not accurate:
+        log.info("`nearword demo --accurate` gives a transformer, which is slower and errs less.")
+
+
+def _recipe(accurate: bool, progress: Progress) -> Recipe | None:
+    """How to make the classifier, or None where there is no torch to train a light one."""
+    if accurate:
+        for module in NEURAL_MODULES:
+            require(module, "--accurate")
+    elif find_spec("torch") is None:
+        log.warning("torch is not installed, so the demo has vectors and no sentiment classifier.")
+        return None
+    try:
+        treebank = DataSource(str(fetch("sst", progress=progress)))
+    except (DownloadFailed, WriteRefused) as error:
+        if not accurate:
+            require("movie_reviews", "Without SST, the demo")
+        instead = (
+            "keep its own two classes"
+            if accurate
+            else "learn two classes from Rotten Tomatoes sentences"
+        )
+        log.warning(
+            f"SST is not available, so the classifier will {instead} instead.\n{error.message}"
+        )
+        treebank = None
+    if accurate:
+        return Recipe(treebank, tuning=FineTuning(SENTIMENT_ENCODER, freeze_encoder=bool(treebank)))
+    return Recipe(treebank or DataSource(ROTTEN_TOMATOES))
 
 
 def _train_on_reviews(directory: Path, progress: Progress) -> None:
@@ -74,19 +108,11 @@ def _train_on_reviews(directory: Path, progress: Progress) -> None:
 
     progress(Step("Unpacking the IMDb reviews"))
     with tempfile.TemporaryDirectory(prefix="nearword-demo-") as folder:
-        corpus = Path(folder) / "imdb-reviews.jsonl"
-        with corpus.open("w", encoding="utf-8") as file:
-            rows = ({"text": text, "sentiment": label} for text, label in reviews("imdb"))
-            file.writelines(f"{json.dumps(row)}\n" for row in rows)
-        train(
-            corpus,
-            directory,
-            text_column="text",
-            metadata=["sentiment"],
-            keep_text=True,
-            progress=progress,
-            **SETTINGS,
-        )
+        corpus = Path(folder) / "imdb-reviews.csv"
+        with corpus.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(chain([("text", "sentiment")], reviews("imdb")))
+        columns: dict[str, Any] = {"text_column": "text", "metadata": ["sentiment"]}
+        train(corpus, directory, keep_text=True, progress=progress, **columns, **SETTINGS)
 
 
 def _import_glove(directory: Path, progress: Progress) -> None:

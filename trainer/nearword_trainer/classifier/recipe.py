@@ -22,7 +22,7 @@ class Recipe:
     """How to make one classifier.
 
     `data` or `teaching`, or both, train over the word vectors. `tuning` alone attaches a
-    transformer as it is, and with `data` fine-tunes it. `with_reviews` adds the IMDb reviews.
+    transformer as it is, and with `data` fine-tunes it.
     """
 
     data: DataSource | None
@@ -30,7 +30,6 @@ class Recipe:
     tuning: FineTuning | None = None
     teaching: Teaching | None = None
     sentiment: bool | None = None
-    with_reviews: bool = False
 
     @classmethod
     def from_meta(cls, meta: dict[str, Any]) -> "Recipe":
@@ -44,7 +43,6 @@ class Recipe:
             seed=meta.get("seed", 1),
             teaching=taught,
             sentiment=meta.get("sentiment"),
-            with_reviews=meta.get("with_reviews", False),
         )
 
     @property
@@ -71,9 +69,6 @@ class Recipe:
             progress(Step("Reading the labelled texts"))
             dataset = reading.read_dataset(self.data, tokenizer, verbatim=self.tuning is not None)
             meta |= {"data": asdict(self.data.recorded()), **self._meaning(name, dataset.labels)}
-            if self.with_reviews:
-                dataset = reading.with_reviews(dataset, tokenizer)
-                meta["with_reviews"] = True
         if self.teaching:
             dataset, count = teaching.teach(self.teaching, dataset, model, tokenizer, progress)
             meta |= {

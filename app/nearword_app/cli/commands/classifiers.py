@@ -229,8 +229,9 @@ def _cells(found: Prediction) -> dict[str, Cell]:
 
 
 def _remarks(result: Classification) -> Iterator[str]:
+    yield f"The {result.tier} classifier {result.classifier!r} learnt from: {result.trained_on}."
     if any(found.caution == "unfamiliar" for found in result.predictions):
-        yield f"An unfamiliar text is unlike what this classifier learnt from: {result.trained_on}."
+        yield "An unfamiliar text is unlike what it learnt from, so trust that answer less."
 
 
 def _strongest_effects(prediction: Prediction) -> str | None:

@@ -1,32 +1,57 @@
 """Commands that start the service: `serve`, and `demo`, which first makes a model."""
 
 import shlex
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+import nearword
 from nearword.files.hub import DEFAULT_TRANSFORMER
 from nearword_app.cli.terminal import shown_progress
 
 DEMO_DIRECTORY, GLOVE_DIRECTORY = Path("models/demo"), Path("models/glove")
 
+JSON = "-H content-type:application/json"
+# What to try, as a request and as a command, after the part that it needs.
+SUGGESTIONS = [
+    ("vectors", "'{url}/v1/neighbors?word=wonderful&k=5'", "neighbors {directory} wonderful"),
+    (
+        "vectors",
+        "'{url}/v1/analogy?a=man&b=actor&c=woman&k=3'",
+        "analogy {directory} man actor woman",
+    ),
+    (
+        "vectors",
+        "'{url}/v1/similarity?a=funny&b=hilarious'",
+        "similarity {directory} funny hilarious",
+    ),
+    (
+        "vectors",
+        """{url}/v1/bias/projection {json} -d '{{"words": ["nurse", "soldier"]}}' """,
+        "projection {directory} nurse soldier",
+    ),
+    (
+        "metadata",
+        """{url}/v1/regression {json} -d '{{"word": "acting", "on": ["sentiment"]}}' """,
+        "regress {directory} acting --on sentiment",
+    ),
+    (
+        "classifier.sentiment",
+        """{url}/v1/sentiment {json} -d '{{"texts": ["A joy.", "Far too long."]}}' """,
+        "sentiment {directory} 'A joy.' 'Far too long.'",
+    ),
+]
 DEMO_REQUESTS = """
 Ready at {url}
 Every route can be tried at {url}/docs, or from another terminal:
 
-  curl '{url}/v1/neighbors?word=wonderful&k=5'
-  curl '{url}/v1/analogy?a=man&b=actor&c=woman&k=3'
-  curl '{url}/v1/similarity?a=funny&b=hilarious'
-  curl {url}/v1/bias/projection {json} -d '{{"words": ["nurse", "soldier"]}}'
-  curl {url}/v1/sentiment {json} -d '{{"texts": ["not bad", "not good"]}}'
+{suggestions}
 
 Ctrl-C stops it."""
 DEMO_COMMANDS = """The model is in {directory}. Try:
 
-  nearword neighbors {directory} wonderful
-  nearword sentiment {directory} 'not bad' 'not good'
+{suggestions}
   nearword serve {directory}"""
 
 
@@ -101,6 +126,9 @@ def demo(
     pretrained: Annotated[
         bool, Option("--pretrained", help="Download GloVe instead of training vectors.")
     ] = False,
+    accurate: Annotated[
+        bool, Option("--accurate", help="Score sentiment with a transformer: better, and slower.")
+    ] = False,
 ) -> None:
     """Train on 25,000 film reviews, add a sentiment classifier, and serve the result."""
     from nearword_app.api import server
@@ -112,9 +140,18 @@ def demo(
     if not no_serve:
         server.listen(settings).close()  # Report a port in use now, not after the training.
     with shown_progress() as progress:
-        prepare_demo(directory, pretrained=pretrained, progress=progress)
+        prepare_demo(directory, pretrained=pretrained, accurate=accurate, progress=progress)
+    stored = nearword.load(directory).info().parts
+    has_labels = "sentiment" in stored.get("text", {}).get("columns", [])
+    parts = {"vectors", *stored, *["metadata"] * has_labels}
+    suggested = [(request, command) for part, request, command in SUGGESTIONS if part in parts]
     if no_serve:
-        print(DEMO_COMMANDS.format(directory=shlex.quote(str(directory))))
+        commands = "\n".join(f"  nearword {command}" for _, command in suggested)
+        text = DEMO_COMMANDS.replace("{suggestions}", commands)
+        print(text.format(directory=shlex.quote(str(directory))))
     else:
-        requests = partial(DEMO_REQUESTS.format, json="-H content-type:application/json")
-        server.serve(settings, on_ready=lambda url: print(requests(url=url), flush=True))
+        requests = "\n".join(f"  curl {request.strip()}" for request, _ in suggested)
+        text = DEMO_REQUESTS.replace("{suggestions}", requests)
+        server.serve(
+            settings, on_ready=lambda url: print(text.format(url=url, json=JSON), flush=True)
+        )
