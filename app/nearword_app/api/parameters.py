@@ -28,7 +28,7 @@ SHORTEST_TYPO, SHORTEST_TYPO_ELSEWHERE, SHORTEST_DOUBLE_TYPO = 3, 5, 8
 
 
 @dataclass(frozen=True)
-class Parameters:
+class RouteParameters:
     """The names that one route takes: in its query, there more than once, and in its body."""
 
     query: frozenset[str]
@@ -36,7 +36,7 @@ class Parameters:
     body: frozenset[str]
 
     @classmethod
-    def of(cls, route: APIRoute) -> "Parameters":
+    def of(cls, route: APIRoute) -> "RouteParameters":
         query = {field.alias: field.field_info.annotation for field in route.dependant.query_params}
         bodies = [field.field_info.annotation for field in route.dependant.body_params]
         return cls(
@@ -50,7 +50,7 @@ class Parameters:
 def check_parameters_of(routes: Iterable[BaseRoute]) -> None:
     """Make each route under /v1 check its parameters before it answers."""
     checked = [r for r in routes if isinstance(r, APIRoute) and r.path.startswith("/v1/")]
-    parameters = [Parameters.of(route) for route in checked]
+    parameters = [RouteParameters.of(route) for route in checked]
     # A body's x and y are what people call a cache buster too.
     ours = {name for own in parameters for name in own.body if len(name) > 1}
     ours.update(*(own.query for own in parameters))
@@ -58,7 +58,7 @@ def check_parameters_of(routes: Iterable[BaseRoute]) -> None:
         route.app = request_response(_checking(route.get_route_handler(), own, ours))
 
 
-def _checking(handler: Handler, own: Parameters, ours: Collection[str]) -> Handler:
+def _checking(handler: Handler, own: RouteParameters, ours: Collection[str]) -> Handler:
     near, far = ({_folded(n): n for n in sorted(names)} for names in (own.query | own.body, ours))
     single = own.query - own.repeatable
 
@@ -115,7 +115,7 @@ def _folded(name: str) -> str:
     return re.sub(r"\[\d*\]$|^amp;|(?<=.)[-_. ]", "", name.strip().lower())
 
 
-def _not_taken(name: str, meant: str, own: Parameters) -> InvalidRequest:
+def _not_taken(name: str, meant: str, own: RouteParameters) -> InvalidRequest:
     if meant in own.query:
         advice = f"There is no such parameter. Did you mean {meant}?"
     elif meant in own.body:
