@@ -73,6 +73,19 @@ def test_one_word_gives_a_concordance(model):
     assert found.b is found.together is None
 
 
+def test_a_sentence_is_quoted_once_and_cuts_are_marked(tmp_path, cli):
+    filler = "Rain fell all day. " * 10
+    lines = ["Tea or more tea with milk", f"{filler}So tea and then tea with milk. {filler}"]
+    model = kept(tmp_path, "\n\n".join(lines))
+    for other in (None, "milk"):
+        passages = evidence(model, "tea", other).passages
+        assert [(p.document, p.cut_before, p.cut_after) for p in passages] == [
+            (0, False, False),
+            (1, True, True),
+        ]
+    assert cli("evidence", model.snapshot.directory, "tea").out.count("…") == 2
+
+
 def test_counts_agree_with_a_scan_and_a_sample_is_declared(model, monkeypatch):
     documents = [text.split() for _, text in topic_documents(100)]
     rarer, other = sorted(["cat", "the"], key=model.space.row, reverse=True)

@@ -41,6 +41,7 @@ def create_app(
     app = FastAPI(
         title="nearword",
         summary="Ask questions of word vectors.",
+        description="[Open the explorer](./) to ask them in a browser.",
         version=__version__,
         docs_url=None,
         redoc_url=None,

@@ -12,6 +12,14 @@ Json = dict[str, Any]
 SCHEMAS = "#/components/schemas/"
 # What any route may answer. A 405 is no operation's answer, and a 500 is a bug.
 ERROR_STATUSES = (401, 404, 409, 413, 422, 503)
+MAIN_TAG = "Main queries"
+MAIN_QUERIES = [
+    ("get", "/v1/neighbors"),
+    ("get", "/v1/analogy"),
+    ("get", "/v1/similarity"),
+    ("post", "/v1/bias/projection"),
+    ("post", "/v1/sentiment"),
+]
 VERSION_HEADER = {
     "description": "The version of the model that answered.",
     "schema": {"type": "string"},
@@ -46,6 +54,11 @@ def complete_schema(schema: Json, *, with_keys: bool) -> Json:
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
     _pairs_as_lists(components["schemas"])
+    # /docs opens on this tag. It is each route's second, since clients are named by the first.
+    schema["tags"] = [{"name": MAIN_TAG}]
+    for method, path in MAIN_QUERIES:
+        operation = schema["paths"][path][method]
+        operation["tags"] = [*operation["tags"], MAIN_TAG]
     if with_keys:
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path in schema["paths"].keys() - OPEN_PATHS:

@@ -7,7 +7,9 @@ import socket
 from collections.abc import Callable
 from functools import partial
 
-from nearword import InvalidRequest
+from nearword import InvalidRequest, MissingExtra
+from nearword.runtime.child_process import NEURAL_MODULES
+from nearword.runtime.environment import require
 from nearword.store.copies import PrivateCopies
 from nearword_app.api.app import create_app
 from nearword_app.api.settings import ServiceSettings
@@ -23,6 +25,12 @@ def serve(settings: ServiceSettings, on_ready: Callable[[str], object] | None = 
         # With several workers too, so that a bad model or setting is one error and not one each.
         app = create_app(settings, copies=copies)
         start_logging(settings.log_format)
+        if settings.causal_model:
+            try:
+                for module in NEURAL_MODULES:
+                    require(module, "--causal-model")
+            except MissingExtra as error:
+                log.warning("%s", error.message)
         if settings.workers == 1:
             run_worker(app, listener, ready)
         else:

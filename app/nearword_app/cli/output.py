@@ -134,11 +134,11 @@ def format_citation(passage: Passage) -> str:
 
 
 def bracket_matches(passage: Passage) -> str:
-    """A passage's text with each matched word in square brackets."""
+    """A passage's text with each matched word in square brackets, and … where it was cut."""
     text = passage.text
     for match in reversed(passage.matches):
         text = f"{text[: match.start]}[{text[match.start : match.end]}]{text[match.end :]}"
-    return text
+    return "…" * passage.cut_before + text + "…" * passage.cut_after
 
 
 def format_pairs(pairs: Iterable[Sequence[str]]) -> str:

@@ -1,14 +1,14 @@
 """Why two words are close, or how one is used: the passages behind the vectors."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from nearword.index.search import top_k
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
-from nearword.queries.passages import Passage, quote
+from nearword.queries.passages import Passage, matched_sentence, quote
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
@@ -20,7 +20,8 @@ COOCCURRENCE_WINDOW = 20
 # A commoner word is judged by a random sample of this many of its occurrences.
 MAX_OCCURRENCES = 20_000
 PASSAGES_PER_CONTEXT = 2
-SPARE_CANDIDATES = 20
+# Some places cannot be quoted, and some are in a passage that is already chosen.
+CANDIDATES_PER_PASSAGE, SPARE_CANDIDATES = 3, 20
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ def evidence(
     row_a = space.row(a, "a")
     a, count_a = space.vocabulary[row_a], int(stored.counts[row_a])
     if b is None:
-        found = _passages(stored, space, stored.positions(row_a, k + SPARE_CANDIDATES)[:, None], k)
+        positions = stored.positions(row_a, CANDIDATES_PER_PASSAGE * k + SPARE_CANDIDATES)
+        found = _passages(stored, space, positions[:, None], k)
         return Evidence(a, None, count_a, None, None, False, found, [])
     row_b = space.row(b, "b")
     if row_a == row_b:
@@ -141,10 +143,16 @@ def _passages(
     """A fixed random choice of `places`, in the corpus's order, preferring words in one window."""
     places = np.random.default_rng(0).permutation(places)
     places = places[np.argsort(np.ptp(places, axis=1) > window, kind="stable")]
-    candidates = places[: k + SPARE_CANDIDATES].tolist()
-    quoted = ((place, quote(stored, space, place)) for place in candidates)
-    chosen = islice(((place, passage) for place, passage in quoted if passage), k)
-    return [passage for _, passage in sorted(chosen, key=lambda pair: pair[0])]
+    chosen: dict[int, Passage] = {}
+    sentences: defaultdict[int, list[str]] = defaultdict(list)
+    for place in places[: CANDIDATES_PER_PASSAGE * k + SPARE_CANDIDATES].tolist():
+        if len(chosen) < k and (passage := quote(stored, space, place)):
+            sentence, earlier = matched_sentence(passage), sentences[passage.document]
+            # A sentence that has a word twice is quoted once, though its cuts may differ.
+            if not any(sentence in other or other in sentence for other in earlier):
+                earlier.append(sentence)
+                chosen[place[0]] = passage
+    return [chosen[position] for position in sorted(chosen)]
 
 
 def _occurrences(stored: StoredText, row: int, limit: int, radius: int) -> _Occurrences:

@@ -17,6 +17,7 @@ LONGEST_PASSAGE = 1000
 MAX_UTF8_BYTES = 4
 # What Unicode normalisation may merge: a letter with its marks, or the parts of a syllable.
 GRAPHEME = regex.compile(r"\X(?:\p{Cf}+\p{M}+)*")
+SENTENCE_GAP = regex.compile(r"(?<=\p{Sentence_Terminal})\s")
 FIRST_PIECE, LAST_PIECE = regex.compile(r"\A\S*\s"), regex.compile(r"(?r)\s\S*\Z")
 
 
@@ -34,12 +35,17 @@ class Match:
 
 @dataclass(frozen=True)
 class Passage:
-    """Part of one line of the corpus. `document` counts from 0, in the order of reading."""
+    """Part of one line of the corpus. `document` counts from 0, in the order of reading.
+
+    `cut_before` and `cut_after` say that the line goes on, on that side of `text`.
+    """
 
     text: str
     matches: list[Match]
     document: int
     metadata: dict[str, str]
+    cut_before: bool = False
+    cut_after: bool = False
 
 
 def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage | None:
@@ -72,15 +78,25 @@ def excerpt(
     margin_bytes = MAX_UTF8_BYTES * (MARGIN + 2)
     before = stored.lines[max(0, start - margin_bytes) : start].decode(errors="ignore")
     after = stored.lines[stop : stop + margin_bytes].decode(errors="ignore")
-    left = _margin_before(before + span_text[: matches[0].start])
-    right = _margin_after(span_text[matches[-1].end :] + after)
+    line_before = (before + span_text[: matches[0].start]).rpartition("\n")[2]
+    line_after = (span_text[matches[-1].end :] + after).partition("\n")[0]
+    left, right = _margin_before(line_before), _margin_after(line_after)
     shift = len(left) - matches[0].start
     return Passage(
         left + span_text[matches[0].start : matches[-1].end] + right,
         [Match(match.word, match.start + shift, match.end + shift) for match in matches],
         document,
         stored.metadata(document),
+        cut_before=left != line_before.lstrip(),
+        cut_after=right != line_after.rstrip(),
     )
+
+
+def matched_sentence(passage: Passage) -> str:
+    """As much as a passage shows of the sentences that hold its matches."""
+    text, start, end = passage.text, passage.matches[0].start, passage.matches[-1].end
+    before, after = SENTENCE_GAP.split(text[:start])[-1], SENTENCE_GAP.split(text[end:])[0]
+    return before + text[start:end] + after
 
 
 def occurrences(
@@ -104,11 +120,9 @@ def occurrences(
     return [Match(word, edges[i], edges[j]) for i, j in zip(firsts, lasts, strict=True)]
 
 
-def _margin_before(text: str) -> str:
-    line = text.rpartition("\n")[2]
+def _margin_before(line: str) -> str:
     return (FIRST_PIECE.sub("", line[-MARGIN:]) if len(line) > MARGIN else line).lstrip()
 
 
-def _margin_after(text: str) -> str:
-    line = text.partition("\n")[0]
+def _margin_after(line: str) -> str:
     return (LAST_PIECE.sub("", line[:MARGIN]) if len(line) > MARGIN else line).rstrip()

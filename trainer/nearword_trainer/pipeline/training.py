@@ -109,6 +109,7 @@ def train_into(
         with limited_threads(plan.threads):
             new.complete({CLASSIFIER: retrain_classifier})
     record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
+    record |= {"corpus": plan.corpus_name}
     draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from nearword.files.finding import abridged
 from nearword.files.in_memory import Data, as_files
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword_trainer.corpus.token_lists import holds_token_lists
@@ -33,4 +35,6 @@ def planned_corpus(
         named = options.get("tokenizer") or options.get("token_pattern")
         if not named and (files.holds_tokens or holds_token_lists(files.paths, reading)):
             plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
-        yield replace(plan, paths=files.paths, reading=reading)
+        # Without their folders, since anyone who can query the model is told them.
+        names = [] if files.from_memory else [Path(path).absolute().name for path in files.paths]
+        yield replace(plan, paths=files.paths, reading=reading, corpus_name=abridged(names) or None)

@@ -111,6 +111,7 @@ class Plan:
     index: str = "auto"
     overwrite: bool = False
     resume: bool = False
+    corpus_name: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("index", self.index, INDEX_KINDS)
