@@ -1,4 +1,4 @@
-"""Train every algorithm with its defaults on one corpus, and print its time, memory and quality."""
+"""Train every algorithm with --textbook on one corpus, and print its time, memory and quality."""
 
 from benchmarks.inputs import TESTS, parser, prepare, quality
 from benchmarks.peers import fresh
@@ -21,7 +21,7 @@ def main() -> None:
     rows = []
     for name in options.algorithms:
         flags = ["--algorithm", name, "--tokenizer", "whitespace", "--index", "exact"]
-        flags += ["--threads", options.threads]
+        flags += ["--threads", options.threads, "--textbook"]
         # A first small run compiles the kernels.
         first = ["--out", fresh(options.work / name), "--max-vocab", 100]
         measure(nearword("train", sample, *flags, *first))

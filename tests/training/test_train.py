@@ -10,10 +10,10 @@ import pytest
 import nearword
 from nearword.index import build
 from nearword.parts.publishing import publishing, put_vectors
+from nearword.runtime import progress_bar
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.progress import Step
 from nearword.store.manifest import Origin
-from nearword_app.cli import terminal
 from nearword_app.cli.commands import train as command
 from nearword_trainer import train
 from nearword_trainer.planning.plan import Options
@@ -171,8 +171,8 @@ def test_indexing_keeps_to_a_quota(tmp_path, monkeypatch):
 
 def test_progress_shows_rate_loss_and_time_left(monkeypatch):
     clock = iter(np.arange(0.0, 100, 10))
-    monkeypatch.setattr(terminal.time, "monotonic", lambda: next(clock))
-    meter = terminal._Meter(5)
+    monkeypatch.setattr(progress_bar.time, "monotonic", lambda: next(clock))
+    meter = progress_bar.Meter(5)
     meter.line(Step("Training", 0, 4000))
     line = meter.line(Step("Training", 1000, 4000, loss=2.5))
     assert line == "Training  25%  100 words/s  loss 2.5000  0:00:30 left"
