@@ -12,7 +12,8 @@ from nearword.runtime.arrays import Array
 
 # From this size on, the textbook's epochs and window are enough.
 LARGE = 15_000_000
-SMALL = 1_500_000
+# At this size, a word's context vector weighs as much as its own.
+EQUAL_CONTEXTS = 1_800_000
 # Below this many words, the mean is much of each vector, and centring would invent opposites.
 FEWEST_TO_CENTER = 10
 # An average word has little more to learn once it has been seen this many times.
@@ -41,21 +42,20 @@ class CorpusSize:
 
 
 def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    epochs = given.get("epochs", size.epochs(5, 25))
-    rate = _rounded(np.clip(1 / epochs, 0.025, 0.07))
+    """Many epochs at a high rate overfit, so the rate falls as the epochs grow."""
+    epochs = given.get("epochs", size.epochs(5, 20))
+    rate = _rounded(np.clip(1.4 / epochs, 0.025, 0.07))
     return _word2vec(size) | {"epochs": epochs, "learning_rate": rate}
 
 
-def cbow(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    return _word2vec(size) | {"epochs": size.epochs(5, 25), "learning_rate": 0.1}
-
-
-def subword(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+def at_usual_rate(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    """For CBOW and subword, whose textbook rate is already twice skip-gram's."""
     return _word2vec(size) | {"epochs": size.epochs(5, 20)}
 
 
 def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    return {"epochs": size.epochs(15, 30), "learning_rate": 0.15, "center": _can_center(size)}
+    """The textbook stops GloVe early. Centring does not help it."""
+    return {"epochs": size.epochs(15, 30), "learning_rate": 0.15}
 
 
 def _word2vec(size: CorpusSize) -> dict[str, float]:
@@ -64,13 +64,9 @@ def _word2vec(size: CorpusSize) -> dict[str, float]:
         # Never below the average word's frequency, or a small vocabulary would lose most tokens.
         "subsample": _rounded(max(1e-4, 1 / size.words)),
         # On much text, contexts cost analogies more than they give to similarities.
-        "context_weight": round(min(1, (SMALL / size.tokens) ** 0.7), 2),
-        "center": _can_center(size),
+        "context_weight": round(min(1.5, (EQUAL_CONTEXTS / size.tokens) ** 0.85), 2),
+        "center": size.words >= FEWEST_TO_CENTER,
     }
-
-
-def _can_center(size: CorpusSize) -> bool:
-    return size.words >= FEWEST_TO_CENTER
 
 
 def _rounded(value: float) -> float:

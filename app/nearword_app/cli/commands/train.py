@@ -101,7 +101,7 @@ def train(
         float | None, _setting("Add this much of each word's context vector to its own.", "WEIGHT")
     ] = None,
     center: Annotated[
-        bool | None, _setting("Subtract the mean vector. Default: yes, unless --textbook.", "")
+        bool | None, _setting("Subtract the mean vector. Default: by the corpus.", "")
     ] = None,
     memory: Annotated[
         str | None,

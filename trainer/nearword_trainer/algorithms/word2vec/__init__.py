@@ -34,7 +34,7 @@ SGNS = Algorithm(
 CBOW = Algorithm(
     {**DEFAULTS, "learning_rate": 0.05},
     partial(fit, cbow_kernel),
-    tune=tuning.cbow,
+    tune=tuning.at_usual_rate,
     fit_from=partial(fit_from, cbow_kernel),
     cluster=DataParallel(cbow_kernel, averages_context=True),
 )
