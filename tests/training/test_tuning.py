@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword_trainer import train
+from nearword_trainer import train, train_split
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.tuning import CorpusSize
 from nearword_trainer.pipeline.collapse import main_axis_share
 from nearword_trainer.runtime.settings import check_setting
-from support.topics import topic_purity
+from support.topics import topic_documents, topic_purity
 
 TUNED = ["sgns", "cbow", "subword", "glove"]
 RUN = {"dim": 16, "deterministic": True, "threads": 1}
@@ -77,3 +77,12 @@ def test_unseen_words_are_centred_with_the_rest(topic_corpus):
     mean = plain.space.vectors.mean(axis=0)
     for word in "cat", "thundery":
         assert centred.vector(word) == pytest.approx(plain.vector(word) - mean, abs=1e-5)
+
+
+def test_the_models_of_a_split_share_their_settings(tmp_path):
+    rows = [f'{n < 20},"{text}"\n' for n, (_, text) in enumerate(topic_documents(100))]
+    (tmp_path / "t.csv").write_text("few,text\n" + "".join(rows))
+    options = {"split_by": "few", "text_column": "text", "placebos": 0, **RUN}
+    a, b = (model.info().settings for model in train_split(tmp_path / "t.csv", **options).values())
+    assert a["center"]
+    assert a | {"where": None} == b | {"where": None}

@@ -103,5 +103,7 @@ class SubwordLearner(Learner):
 
 
 SUBWORD = Algorithm(
-    {**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6}, fit, tune=tuning.at_usual_rate
+    {**DEFAULTS, "learning_rate": 0.05, "min_ngram": 3, "max_ngram": 6},
+    fit,
+    tune=tuning.at_usual_rate,
 )

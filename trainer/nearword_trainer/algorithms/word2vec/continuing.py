@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.vectors.space import lengths
@@ -24,7 +25,11 @@ BIAS = 1.5
 WARM_UP = 0.5
 # An old word takes at most MAX_SHARE of the move that training made, and half of that if the
 # corpus has it HALF_COUNT times.
-MAX_SHARE, HALF_COUNT = 0.5, 100
+MAX_SHARE, HALF_COUNT = 0.4, 20
+DOMAIN_AXES = 8
+# Beyond this count a word has no more say in what is fitted to all the words' moves.
+WELL_SEEN = 200
+RIDGE = 0.01
 
 
 def fit_from(
@@ -45,7 +50,9 @@ def fit_from(
     trained = learner.inputs[:, :dim] / np.float32(scale)
     if start.frozen:
         return Fitted(np.where(known[:, None], start.vectors, trained), losses=losses)
-    return Fitted(anchored(trained, start, corpus.counts), losses=losses)
+    # One BLAS thread, since its sums would depend on the count.
+    with threadpool_limits(1):
+        return Fitted(anchored(trained, start, corpus.counts), losses=losses)
 
 
 def _warm_up(learner: WordLearner, corpus: EncodedCorpus, settings: Settings, run: Run) -> None:
@@ -59,9 +66,27 @@ def _warm_up(learner: WordLearner, corpus: EncodedCorpus, settings: Settings, ru
 def anchored(trained: Floats, start: Start, counts: Ints) -> Floats:
     """Draw each known word back toward its old vector, the more so the less the corpus says of it.
 
-    The drift that all of them share is removed first: it would only part them from the words that
-    the corpus lacks.
+    The drift that all of them share is removed: it would only part them from the words that the
+    corpus lacks. Along the few axes on which they moved most, which hold the domain's own
+    distinctions, they keep their whole move.
     """
-    trained = trained - (trained - start.vectors)[start.known].mean(axis=0)
-    shares = np.where(start.known, MAX_SHARE * counts / (counts + HALF_COUNT), 1)
-    return start.vectors + shares[:, None].astype(np.float32) * (trained - start.vectors)
+    known, dim = start.known, trained.shape[1]
+    trained = trained - (trained - start.vectors)[known].mean(axis=0)
+    moves, counts = (trained - start.vectors)[known], counts[known, None].astype(np.float32)
+    weights = np.minimum(counts, WELL_SEEN)
+    axes = np.linalg.eigh(moves.T @ (weights * moves))[1][:, ::-1][:, : min(DOMAIN_AXES, dim // 12)]
+    undone = (1 - MAX_SHARE * counts / (counts + HALF_COUNT)) * (moves - moves @ axes @ axes.T)
+    # New words were placed among the moved words, so they go back as their like do.
+    trained[~known] -= trained[~known] @ _ridge(trained[known], undone, weights)
+    trained[known] -= undone
+    return trained
+
+
+def _ridge(inputs: Floats, outputs: Floats, weights: Floats) -> Floats:
+    """The linear map that best predicts `outputs`, damped where few inputs determine it."""
+    weighted = (weights * inputs).T
+    gram = (weighted @ inputs).astype(np.float64)
+    damping = RIDGE * gram.diagonal().mean() or 1
+    return np.linalg.solve(gram + damping * np.eye(len(gram)), weighted @ outputs).astype(
+        np.float32
+    )
