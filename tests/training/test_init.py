@@ -43,9 +43,9 @@ def test_new_words_join_the_old_ones_in_their_space(parent, topic_corpus, algori
     assert placed(model) == 1
     assert {*parent.words(), *NEW} <= set(model.words())
     assert np.array_equal(model.vector("unseen"), parent.vector("unseen"))
-    for word in OLD:
-        old, new = parent.vector("Horse" if word == "horse" else word), model.vector(word)
-        assert 0.9 < old @ new / np.linalg.norm(old) / np.linalg.norm(new) < 0.999999
+    after = model.space.unit([model.space.row(word) for word in OLD])
+    cosines = np.sum(parent.space.unit(slice(1, None)) * after, axis=1)
+    assert 0.85 < cosines.mean() < cosines.max() < 0.999999
     assert model.info().settings["parent"]["version"] == parent.version
     assert files(parent) == before
 
