@@ -43,7 +43,7 @@ class Dropped:
     values: list[str]
 
 
-class Term(NamedTuple):
+class Regressor(NamedTuple):
     """A column of the design matrix: a numeric covariate, or one `level` against `reference`."""
 
     covariate: Covariate
@@ -111,15 +111,15 @@ class Design:
             return self.units.codes[documents]
         return documents if self.cluster == DOCUMENT else places
 
-    def terms(self, documents: Ints) -> list[Term]:
+    def terms(self, documents: Ints) -> list[Regressor]:
         """The design matrix's columns after the intercept, for the levels that occur."""
         terms = []
         for covariate in self.covariates:
             first, *others = np.unique(covariate.codes[documents]).tolist()
             if covariate.numbers is None:
-                terms += [Term(covariate, level, first) for level in others]
+                terms += [Regressor(covariate, level, first) for level in others]
             elif others:
-                terms.append(Term(covariate))
+                terms.append(Regressor(covariate))
         if len(terms) > MOST_COEFFICIENTS:
             widest = max(self.covariates, key=lambda c: len(c.levels) * (c.numbers is None))
             raise TooLarge(
@@ -132,7 +132,9 @@ class Design:
             )
         return terms
 
-    def sample(self, terms: list[Term], documents: Ints, places: Ints, vectors: Floats) -> Sample:
+    def sample(
+        self, terms: list[Regressor], documents: Ints, places: Ints, vectors: Floats
+    ) -> Sample:
         """Complete uses as a regression's data."""
         clusters = self.clusters(documents, places)
         keys = [covariate.codes[documents] for covariate in self.covariates]
@@ -140,7 +142,7 @@ class Design:
         numbered = np.unique(clusters[firsts], return_inverse=True)[1]
         return Sample(means, design_matrix(terms, documents[firsts]), sizes, numbered)
 
-    def check_identified(self, terms: list[Term], documents: Ints, subject: str) -> None:
+    def check_identified(self, terms: list[Regressor], documents: Ints, subject: str) -> None:
         """Refuse a covariate that never varies, or that others determine."""
         for covariate in self.covariates:
             if not columns_for(covariate, terms):
@@ -225,12 +227,12 @@ def can_reject(smallest_p: float) -> bool:
     return round(smallest_p, 9) < SIGNIFICANCE
 
 
-def columns_for(covariate: Covariate, terms: Sequence[Term]) -> list[int]:
+def columns_for(covariate: Covariate, terms: Sequence[Regressor]) -> list[int]:
     """A covariate's columns in the design matrix."""
     return [column for column, term in enumerate(terms, 1) if term.covariate is covariate]
 
 
-def design_matrix(terms: Sequence[Term], documents: Ints) -> Floats:
+def design_matrix(terms: Sequence[Regressor], documents: Ints) -> Floats:
     """A row for each document: the intercept, then each term."""
     return np.column_stack([np.ones(len(documents)), *(term.values(documents) for term in terms)])
 

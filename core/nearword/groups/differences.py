@@ -84,7 +84,7 @@ class Differences(Tabular):
         return Figure(partial(_draw, self), (6.4, height))
 
 
-class _Candidate(NamedTuple):
+class _WordTest(NamedTuple):
     sample: Sample
     tested: list[int]
     test: ClusterTest
@@ -170,7 +170,7 @@ def _screen(
     for draws in DRAWS:
         stage, limited = "Testing" if draws == DRAWS[0] else f"Permuting {draws:,} times", []
         for done, row in enumerate(unsettled, 1):
-            if candidate := _candidate(embedder, design, targets[row]):
+            if candidate := _word_test(embedder, design, targets[row]):
                 if row not in sizes:
                     sizes[row] = _sizes(candidate)
                 smallest_p = min(smallest_p, candidate.test.smallest_p)
@@ -188,7 +188,7 @@ def _screen(
     return words, smallest_p * max(len(words), 1)
 
 
-def _candidate(embedder: UseEmbedder, design: Design, target: Target) -> _Candidate | None:
+def _word_test(embedder: UseEmbedder, design: Design, target: Target) -> _WordTest | None:
     """A word's data and test, or None if its design could not give a significant result."""
     uses = embedder.uses(target)
     uses = uses.subset(design.complete(uses.documents))
@@ -198,10 +198,10 @@ def _candidate(embedder: UseEmbedder, design: Design, target: Target) -> _Candid
         return None
     sample = design.sample(terms, uses.documents, uses.places, uses.vectors)
     test = cluster_test(sample, tested)
-    return _Candidate(sample, tested, test) if can_reject(test.smallest_p) else None
+    return _WordTest(sample, tested, test) if can_reject(test.smallest_p) else None
 
 
-def _sizes(candidate: _Candidate) -> tuple[float, int, int]:
+def _sizes(candidate: _WordTest) -> tuple[float, int, int]:
     """A word's debiased squared norm, uses and clusters."""
     sample = candidate.sample
     debiased = sum(map(Fit(sample).debiased, candidate.tested))

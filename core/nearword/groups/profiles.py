@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from nearword.groups.covariates import Covariate
-from nearword.groups.design import Design, Term
+from nearword.groups.design import Design, Regressor
 from nearword.groups.embedding import UseEmbedder, Uses
 from nearword.index.search import top_k
 from nearword.queries.analogy import ScoredWord
@@ -52,7 +52,13 @@ class Profiler:
         self._units = normalised(uses.vectors)
 
     def profiles(
-        self, covariate: Covariate, terms: list[Term], sample: Sample, fit: Fit, k: int, quotes: int
+        self,
+        covariate: Covariate,
+        terms: list[Regressor],
+        sample: Sample,
+        fit: Fit,
+        k: int,
+        quotes: int,
     ) -> Iterator[GroupProfile]:
         groups = list(self._groups(covariate))
         mean_row = np.average(sample.design, axis=0, weights=sample.weights[:, 0])

@@ -12,7 +12,7 @@ from nearword.groups.design import (
     SIGNIFICANCE,
     Design,
     Dropped,
-    Term,
+    Regressor,
     can_reject,
     columns_for,
     dropped_warnings,
@@ -203,7 +203,7 @@ def _check_sample(sample: Sample, cluster: str, permutations: int) -> None:
 
 
 def _coefficient(
-    term: Term, column: int, sample: Sample, fit: Fit, permutations: int
+    term: Regressor, column: int, sample: Sample, fit: Fit, permutations: int
 ) -> Coefficient:
     test = cluster_test(sample, [column])
     return Coefficient(
@@ -220,7 +220,7 @@ def _coefficient(
 
 
 def _joint_tests(
-    design: Design, terms: list[Term], sample: Sample, permutations: int
+    design: Design, terms: list[Regressor], sample: Sample, permutations: int
 ) -> Iterator[JointTest]:
     for covariate in design.covariates:
         columns = columns_for(covariate, terms)
