@@ -72,6 +72,8 @@ def test_samples(name, expected, write):
         ("a.html", "<p>café".encode("utf-16"), ["café"]),
         ("a.xhtml", "<?xml version='1.0'?><html><head><title/><script/></head><p>a", ["a"]),
         ("a.xml", "<r><title>a</title><body>b <x>c</x>d</body></r>", ["a", "b cd"]),
+        ("a.xml", "<r><a>x</a><b>y</b><c>z</c><line><cap>S</cap>ir</line></r>", [*"xyz", "sir"]),
+        ("a.xml", "<rss><item><title>a</title><link>b</link></item></rss>", ["a b"]),
         ("a.xml", "<p>govern-\n <pb break='no'/><fw>12</fw>\n ment<lb/>is</p>", ["government is"]),
         ("a.xml", "<p>t<choice> <sic>eh</sic> <corr>he</corr> </choice>y</p>", ["they"]),
         ("a.xml", "<p><app><lem>a</lem><rdg>b</rdg></app> <del>c</del></p>", ["a"]),

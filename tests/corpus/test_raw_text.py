@@ -108,6 +108,7 @@ def test_a_unicode_model_looks_words_up_without_icu(write, tmp_path, monkeypatch
         ("3,Shares rise,Traders hope\n4,Oil soars,Crude rose\n", "3", 2, False),
         ('"4";"Shares";"Traders hope"\r\n\r\n"3";"Oil";"Crude rose"\r\n', "3", 2, False),
         ("3,Shares rise,Traders hope\n", "3", 1, False),
+        ("c. 3,Traders hope!\n4,Crude rose\n", "2", 2, False),
         ("pos\tTraders hope\nneg\tCrude rose\n", "2", 2, False),
         ("Traders hope\nCrude rose\n", "1", 2, False),
         ("id,title,text\n3,Shares,Traders hope\n4,Oil,Crude rose\n", "3", 2, True),

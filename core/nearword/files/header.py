@@ -155,7 +155,8 @@ def numbered_header(file: str, rows: Sequence[Row], column: str) -> bool:
         return True
     above_prose = below and all(" " in row.cell(place) for row in below if row.cell(place))
     named = all(COLUMN_NAME.fullmatch(cell) and " " not in cell for cell in counted)
-    if plain or (above_prose and named and first.cell(place)):
+    heading = first.cell(place).isdecimal() or COLUMN_NAME.fullmatch(first.cell(place))
+    if heading and (plain or (above_prose and named)):
         log.warning(
             f"{file}: took {_quoted(first)} for a header. If it is data, put a header above it, "
             "or train with --no-header."

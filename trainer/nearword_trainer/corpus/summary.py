@@ -35,6 +35,7 @@ UNSEGMENTED_ADVICE = (
     "spaces between the words with a segmenter for its language and give --tokenizer whitespace."
 )
 WRAP_WIDTHS = range(35, 135)
+NEW_SENTENCE = regex.compile(r"\p{Ll}[.!?] +\p{Lu}")
 MIN_WRAPPED_LINES = 8
 WRAPPED_SHARE = 0.6
 
@@ -117,8 +118,11 @@ class TextSample:
         if len(pairs) < MIN_WRAPPED_LINES or max(lengths.values()) > 0.9 * len(pairs):
             return False
         width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
+        # Sentences that start inside lines show prose, which may have been wrapped by hand.
+        is_prose = sum(bool(NEW_SENTENCE.search(line)) for line, _ in pairs) > len(pairs) / 20
+        least = width - (12 if is_prose else 2)
         wrapped = sum(
-            len(line) + len(following.partition(" ")[0]) >= width - 2 and not ends_sentence(line)
+            len(line) + len(following.partition(" ")[0]) >= least and not ends_sentence(line)
             for line, following in pairs
         )
         return width in WRAP_WIDTHS and wrapped > WRAPPED_SHARE * len(pairs)

@@ -22,6 +22,7 @@ class Role(Enum):
     BREAK = auto()  # Starts a new line, and twice in a row a new paragraph
     JOIN = auto()  # Falls inside a word, whose halves are joined
     BLOCK = auto()  # Is a paragraph, or holds paragraphs
+    FIELD = auto()  # Starts a paragraph, which goes on if text follows it
     PREFORMATTED = auto()  # A block whose blank lines end paragraphs
     NOTE = auto()  # Is read after the paragraph that it interrupts
     CHOICE = auto()  # Holds alternatives, of which the first that is not hidden is read
@@ -35,7 +36,7 @@ class Element:
     tag: str
     role: Role
     has_text: bool = False
-    has_child: bool = False
+    last_child: Role | None = None
 
 
 # From an element's name without its prefix, its attributes and its parent, to its role.
@@ -55,12 +56,13 @@ class ParagraphBuilder:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         tag, parent = tag.rpartition(":")[2], self._open[-1]
-        hidden = parent.role is Role.HIDDEN or (parent.role is Role.CHOICE and parent.has_child)
+        hidden = parent.role is Role.HIDDEN or (parent.role is Role.CHOICE and parent.last_child)
         role = Role.HIDDEN if hidden else self._roles(tag, attributes, parent)
-        parent.has_child |= role is not Role.HIDDEN
+        if role is not Role.HIDDEN:
+            parent.last_child = role
         self._open.append(Element(tag, role))
         match role:
-            case Role.BLOCK | Role.PREFORMATTED:
+            case Role.BLOCK | Role.FIELD | Role.PREFORMATTED:
                 self._end_paragraph()
             case Role.NOTE:
                 self._texts.append([])

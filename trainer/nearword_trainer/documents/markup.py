@@ -113,6 +113,12 @@ def _xml_role(tag: str, attributes: Mapping[str, str], parent: Element) -> Role:
         return Role.JOIN
     if parent.tag == "choice" and tag in UNEDITED:
         return Role.HIDDEN
-    # Any other element is inline in running text, and elsewhere is a field of a record.
-    in_text = parent.has_text or parent.tag in XML_PARAGRAPHS or parent.role is not Role.BLOCK
-    return XML_ROLES.get(tag, Role.INLINE if in_text else Role.BLOCK)
+    known = XML_ROLES.get(tag)
+    if parent.has_text or known not in (None, Role.INLINE):
+        return known or Role.INLINE
+    # With no text around it, an element may be a field of a record.
+    if parent.last_child is Role.FIELD:
+        return Role.FIELD
+    if parent.tag in XML_PARAGRAPHS or parent.role not in (Role.BLOCK, Role.FIELD):
+        return known or (Role.WORD if parent.last_child else Role.INLINE)
+    return known or Role.FIELD
