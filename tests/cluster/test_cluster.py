@@ -1,6 +1,7 @@
 """A real scheduler and worker processes. One file, so that one cluster serves every test."""
 
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -64,6 +65,19 @@ def test_conditions_and_repeats_are_judged_over_the_whole_corpus(
     assert spread.info().corpus["skipped"]["repeated documents"] == 50
     with pytest.raises(nearword.InvalidRequest, match=r"No text matches.*year has 1700, 1990"):
         train(speeches, tmp_path / "m", scheduler=scheduler, where="year=3", **options)
+
+
+@pytest.mark.slow
+def test_documents_are_read_as_on_one_machine(both, small_tasks, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    shutil.make_archive(folder / "all", "gztar", Path(__file__).parents[1] / "corpus/documents")
+    (folder / "long.html").write_text(f"<p>{'x' * 2000}" + "<p>the mill was shut" * 20_000)
+    (folder / "broken.docx").write_text("not a zip")
+    alone, spread = both(folder, algorithm="hal", min_count=1, unwrap=True)
+    assert contents(spread) == contents(alone)
+    assert spread.info().corpus == alone.info().corpus
+    assert spread.info().corpus["skipped"]["unreadable files"] == 1
+    assert "bark" in spread.words()
 
 
 @pytest.mark.slow

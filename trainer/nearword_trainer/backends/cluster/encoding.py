@@ -130,7 +130,7 @@ def _partition_files(
 
     Each is pickled, so that only workers need the package of the corpus's store.
     """
-    reader = CorpusReader(paths, plan.tokenizer, plan.reading, cite=plan.keep_text)
+    reader = CorpusReader(paths, plan.tokenizer, plan.reading)
     if plan.reading.dedupe:
         logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
     partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
