@@ -14,7 +14,8 @@ LOWEST_TESTS := $(patsubst %,tests/%.py, \
 	library/test_compressed_index library/test_reference_values \
 	store/test_copies store/test_old_formats store/test_verify store/test_writing \
 	formats/test_downloads formats/test_export formats/test_openai \
-	corpus/test_sources corpus/test_tables corpus/test_tokenizer corpus/test_workbooks \
+	corpus/test_documents corpus/test_sources corpus/test_tables corpus/test_tokenizer \
+	corpus/test_workbooks \
 	training/test_train studies/test_figures studies/test_statistics bias/test_audit \
 	service/test_connections service/test_errors service/test_parameters service/test_running)
 
