@@ -70,7 +70,7 @@ def find_inputs(
 
 
 def with_citations(
-    inputs: list[Input], columns: list[str]
+    inputs: list[Input], columns: list[str], filters: list[str]
 ) -> tuple[list[Input], list[str], str | None]:
     """Give a corpus that has documents a column for the file, and one for a PDF's page.
 
@@ -79,14 +79,14 @@ def with_citations(
     formats = {file.format for file in inputs if file.format}
     if not formats:
         return inputs, columns, None
-    # Only what tells the files apart, since the rest of a path is nobody else's business.
+    # Only what tells the files apart, so that a model does not reveal the rest of a path.
     paths = [file.source.name.split("/") for file in inputs]
     shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
     names = ["/".join(path[shared:]) for path in paths]
     added: dict[str, list[str]] = {}
     if [file.known.get(FILE) for file in inputs] != names or FILE not in columns:
-        added[_unused(FILE, inputs, columns)] = names
-    page = _unused(PAGE, inputs, columns) if PDF in formats else None
+        added[_unused(FILE, columns + filters)] = names
+    page = _unused(PAGE, columns + filters) if PDF in formats else None
     if page:
         added[page] = [""] * len(inputs)
     cited = [
@@ -96,8 +96,8 @@ def with_citations(
     return cited, [*columns, *added], page
 
 
-def _unused(name: str, inputs: list[Input], columns: list[str]) -> str:
-    while has_columns([*columns, *inputs[0].known], [name]):
+def _unused(name: str, columns: list[str]) -> str:
+    while has_columns(columns, [name]):
         name = f"source_{name}"
     return name
 

@@ -91,7 +91,9 @@ class CorpusReader:
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)
         self._page_column = None
         if cite:
-            inputs, self.columns, self._page_column = with_citations(inputs, self.columns)
+            inputs, self.columns, self._page_column = with_citations(
+                inputs, self.columns, self._filters
+            )
         if self._page_column and reading.document == "file":
             log.warning("With --document file, evidence cannot name a PDF's page.")
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]

@@ -7,7 +7,6 @@ parser costs only that file. A child spools paragraphs to disk, so their number 
 import pickle
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,12 +49,16 @@ def extract_all(
             copy.unlink(missing_ok=True)
         return _replay(spool)
 
+    def end_children() -> None:
+        for child in list(children.values()):
+            child.kill()
+
     with ExitStack() as stack:
         folder = stack.enter_context(
             TemporaryDirectory(prefix="nearword-", ignore_cleanup_errors=True)
         )
         workers = stack.enter_context(ThreadPool(min(processes, len(sources))))
-        stack.callback(lambda: [child.kill() for child in list(children.values())])
+        stack.callback(end_children)
         yield from workers.map(extract, enumerate(sources))
 
 
@@ -66,7 +69,7 @@ class Extractor:
         self._decoding, self._lemmas = decoding, lemmas
 
     def extract(self, name: str, copy: str, spool: str) -> None:
-        source = Source(name, partial(open, copy, "rb"), Path(copy).stat().st_size)
+        source = Source(name, lambda: Path(copy).open("rb"), Path(copy).stat().st_size)  # noqa: SIM115
         with Path(spool).open("wb") as file:
             for paragraph in read_document(Document(source, self._decoding, self._lemmas)):
                 pickle.dump(tuple(paragraph), file)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A line of text, with its type size and its place in points from the bottom left."""
 
     text: str
@@ -17,7 +17,7 @@ class Line(NamedTuple):
     top: float
 
 
-Block = list[Line]
+Block = list[TextLine]
 Page = list[Block]
 
 

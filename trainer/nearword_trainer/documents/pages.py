@@ -13,7 +13,7 @@ from itertools import pairwise
 import regex
 
 from nearword_trainer.documents.interface import Paragraph, ends_sentence
-from nearword_trainer.documents.layout import Block, Line, Page
+from nearword_trainer.documents.layout import Block, Page, TextLine
 
 # Type that differs by more than this factor is of another kind: a heading, or a footnote.
 SAME_SIZE = 1.15
@@ -26,10 +26,10 @@ BROKEN_WORD = regex.compile(r"\p{L}[\-\xad\u2010]\Z")
 
 
 @dataclass
-class _Run:
+class _TextRun:
     """Lines that belong together. `full` says that the last reaches the right margin."""
 
-    lines: list[Line]
+    lines: list[TextLine]
     full: bool
     first_page: int
     last_page: int
@@ -43,8 +43,8 @@ def join_pages(pages: Sequence[Page]) -> list[Paragraph]:
     """The paragraphs of pages whose blocks are in reading order. Page numbers are left out."""
     margins = [_in_margins(page) for page in pages]
     repeats = Counter(key for lines in margins for key in set(map(_running_head, lines)))
-    runs: list[_Run] = []
-    latest: list[_Run] = []  # The last run of each size that may go on, the largest first
+    runs: list[_TextRun] = []
+    latest: list[_TextRun] = []  # The last run of each size that may go on, the largest first
     for number, (page, margin) in enumerate(zip(pages, margins, strict=True), 1):
         is_prose = any(SENTENCE_MARK.search(line.text) for block in page for line in block)
         for run in (run for block in page for run in _split(block, number)):
@@ -66,7 +66,7 @@ def join_pages(pages: Sequence[Page]) -> list[Paragraph]:
     return [run.paragraph() for run in runs]
 
 
-def _in_margins(page: Page) -> list[Line]:
+def _in_margins(page: Page) -> list[TextLine]:
     """The lines that stand alone at the very top or bottom of a page that has other text."""
     tops = [line.top for block in page for line in block]
     edges = (min(tops), max(tops)) if len(page) > 1 else ()
@@ -74,7 +74,7 @@ def _in_margins(page: Page) -> list[Line]:
     return [line for line in alone if any(abs(line.top - edge) < line.size for edge in edges)]
 
 
-def _is_title(run: _Run, page: Page) -> bool:
+def _is_title(run: _TextRun, page: Page) -> bool:
     """Whether a line in the margin is at the top, and reads as no part of a sentence."""
     line = run.lines[0]
     at_top = all(other.top < line.top + line.size for block in page for other in block)
@@ -82,30 +82,30 @@ def _is_title(run: _Run, page: Page) -> bool:
     return run.first_page > 1 and at_top and not (in_sentence or ends_sentence(line.text))
 
 
-def _running_head(line: Line) -> str:
+def _running_head(line: TextLine) -> str:
     return re.sub(r"[\d\s]+", "", line.text)
 
 
-def _split(block: Block, page: int) -> Iterator[_Run]:
+def _split(block: Block, page: int) -> Iterator[_TextRun]:
     """Divide a block where a sentence ends on a short line, or before an indent."""
     left = min(line.left for line in block)
     width = max(line.right for line in block) - left
     ems = FULL_EMS if len(block) > 1 else LONE_FULL_EMS
 
-    def is_full(line: Line) -> bool:
+    def is_full(line: TextLine) -> bool:
         return line.right - left >= max(FULL_SHARE * width, ems * line.size)
 
     lines = [block[0]]
     for line, following in pairwise(block):
         is_short = line.right - left < FULL_SHARE * width
         if ends_sentence(line.text) and (is_short or following.left > line.left + line.size / 2):
-            yield _Run(lines, is_full(line), page, page)
+            yield _TextRun(lines, is_full(line), page, page)
             lines = []
         lines.append(following)
-    yield _Run(lines, is_full(block[-1]), page, page)
+    yield _TextRun(lines, is_full(block[-1]), page, page)
 
 
-def _goes_on(before: _Run, after: _Run, is_prose: bool) -> bool:
+def _goes_on(before: _TextRun, after: _TextRun, is_prose: bool) -> bool:
     """Whether `after` continues a sentence. A page without sentences continues only a word."""
     end, pages_apart = before.lines[-1].text, after.first_page - before.last_page
     if ends_sentence(end) or pages_apart > 1:
@@ -116,7 +116,7 @@ def _goes_on(before: _Run, after: _Run, is_prose: bool) -> bool:
     return unfinished and (is_prose or not pages_apart)
 
 
-def _extend(before: _Run, after: _Run, runs: list[_Run]) -> _Run:
+def _extend(before: _TextRun, after: _TextRun, runs: list[_TextRun]) -> _TextRun:
     """Add `after` to `before`, and return the run that it now ends.
 
     On its third page a paragraph stops at the first line that ends a sentence, so that its pages

@@ -15,7 +15,7 @@ from nearword.files import Source
 from nearword.files.archives import BLOCK, check_expansion
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
-from nearword_trainer.documents.layout import Line, in_reading_order
+from nearword_trainer.documents.layout import TextLine, in_reading_order
 from nearword_trainer.documents.pages import join_pages
 
 # What pdfminer prints for a glyph whose font does not say which letter it is.
@@ -45,7 +45,7 @@ def read_pdf(document: Document) -> list[Paragraph]:
     return join_pages(list(map(in_reading_order, pages)))
 
 
-def _boxes(items: Iterable[Any]) -> Iterator[list[Line]]:
+def _boxes(items: Iterable[Any]) -> Iterator[list[TextLine]]:
     for item in items:
         if isinstance(item, LTFigure):
             yield from _boxes(item)
@@ -53,11 +53,11 @@ def _boxes(items: Iterable[Any]) -> Iterator[list[Line]]:
             yield lines
 
 
-def _lines(box: LTTextBox) -> Iterator[Line]:
+def _lines(box: LTTextBox) -> Iterator[TextLine]:
     for line in box:
         if text := " ".join(UNKNOWN_GLYPH.sub("", line.get_text()).split()):
             size = median(glyph.size for glyph in line if isinstance(glyph, LTChar))
-            yield Line(text, size, line.x0, line.x1, line.y1)
+            yield TextLine(text, size, line.x0, line.x1, line.y1)
 
 
 class _LimitedZlib:

@@ -23,8 +23,8 @@ def read_srt(document: Document) -> Iterator[Paragraph]:
 def read_vtt(document: Document) -> Iterator[Paragraph]:
     with document.source.open_text(**document.decoding) as text:
         # YouTube pads a cue with a line of one space, which the parser takes for its end.
-        captions = webvtt.from_string(text.read().replace("\n \n", "\n&nbsp;\n"))
-    return _sentences(_unrolled(captions))
+        parsed = webvtt.from_string(text.read().replace("\n \n", "\n&nbsp;\n"))
+    return _sentences(_unrolled(parsed.captions))
 
 
 def _unrolled(captions: Iterable[webvtt.Caption]) -> Iterator[str]:
