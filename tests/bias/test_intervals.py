@@ -11,15 +11,14 @@ from support.topics import QUICK, TOPICS
 WOMEN, MEN = ["she", "woman", "her"], ["he", "man", "his"]
 
 
-def expected(score, others):
-    low, high = stats.t.interval(0.95, len(others) - 1, score, 1.2 * stats.tstd(others))
+def expected(score, others, correction=1.2):
+    low, high = stats.t.interval(0.95, len(others) - 1, score, correction * stats.tstd(others))
     return pytest.approx({"low": low, "high": high, "level": 0.95, "n": len(others)}, abs=1e-4)
 
 
 @pytest.mark.parametrize(
     ("ask", "field"),
     [
-        (lambda model: model.similarity("nurse", "nanny"), "score"),
         (lambda model: model.projection(["nurse"]).scores[0], "score"),
         (lambda model: model.projection(["nurse", "pilot", "rare", "once"]), "direct_bias"),
         (lambda model: model.indirect_bias("nurse", "nanny"), "score"),
@@ -34,11 +33,20 @@ def test_an_interval_is_t_times_the_replicates_deviation(planted, ask, field):
     assert ask(planted.alone[0]).interval is None
 
 
+@pytest.mark.parametrize(("counting", "correction"), [((), 1), (("imported",), 1.2)])
+def test_a_cosine_is_corrected_only_in_a_counted_model(planted, monkeypatch, counting, correction):
+    monkeypatch.setattr("nearword.parts.replicates.COUNTING_ALGORITHMS", counting)
+    result = planted.model.similarity("nurse", "nanny")
+    others = [replicate.similarity("nurse", "nanny").score for replicate in planted.alone]
+    assert vars(result.interval) == expected(result.score, others, correction)
+    assert planted.alone[0].similarity("nurse", "nanny").interval is None
+
+
 def test_a_replicate_that_never_saw_a_word_is_left_out(planted):
     model = planted.model
     result = model.similarity("rare", "she")
     others = [replicate.similarity("rare", "she").score for replicate in planted.alone[:3]]
-    assert vars(result.interval) == expected(result.score, others)
+    assert vars(result.interval) == expected(result.score, others, correction=1)
     assert model.similarity("once", "she").interval is None
     rare, once = model.projection(["rare", "once"]).scores
     assert (rare.interval.n, once.interval) == (3, None)

@@ -45,6 +45,8 @@ def test_it_gives_the_answers_that_it_gave(kept):
     rollback(folder / "previous")
     with client(*(folder / name for name in ("trained", "imported", "previous"))) as http:
         for exchange in exchanges:
+            if interval := exchange["answer"].get("interval"):
+                interval["high"] = min(interval["high"], 1)  # Format 1's release let it pass 1.
             url, body = exchange["url"], exchange.get("body")
             answer = http.request("POST" if body else "GET", url, json=body)
             assert answer.status_code == 200, answer.text

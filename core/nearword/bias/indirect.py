@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from nearword.bias.axis import NEGLIGIBLE, Pairs, find_axis, remove_direction
 from nearword.bias.presets import Pair
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import interval_of, unit_or_nan
+from nearword.parts.replicates import replicates_of, unit_or_nan
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
-from nearword.stats.intervals import UNBOUNDED, Interval
+from nearword.stats.intervals import Interval, interval
 from nearword.vectors.space import lengths, normalised
 
 
@@ -38,14 +38,12 @@ def indirect_bias(
     axis = find_axis(model.space, pairs, preset)
     units = model.space.unit(rows)
     score = _share_due_to(units, axis.direction)
+    replicated = [
+        _share_due_to(unit_or_nan(s, rows), axis.direction_in(s)) for s in replicates_of(model)
+    ]
     return IndirectBias(
         score,
-        interval_of(
-            model,
-            score,
-            lambda s: _share_due_to(unit_or_nan(s, rows), axis.direction_in(s)),
-            UNBOUNDED,
-        ),
+        interval(score, replicated),
         float((units[0] @ units[1]).clip(-1, 1)),
         axis.pairs,
         axis.skipped,

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import MissingExtra
 
 
+@type_checked
 def to_gensim(model: LoadedModel) -> Any:
     """A copy of the words, vectors and counts as gensim's own `KeyedVectors`."""
     if find_spec("gensim") is None:

@@ -8,10 +8,12 @@ import numpy as np
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import MissingPart
-from nearword.stats.intervals import COSINE_BOUNDS, Interval, interval
+from nearword.stats.intervals import BOOTSTRAP_CORRECTION, COSINE_BOUNDS, Interval, interval
 from nearword.vectors.space import Space
 
 PART = "replicates"
+# These have no training noise, so their replicates understate even a plain cosine's spread.
+COUNTING_ALGORITHMS = ("ppmi", "hal", "lsa")
 
 
 def replicates_of(model: LoadedModel) -> list[Space]:
@@ -43,14 +45,13 @@ def unit_or_nan(replicate: Space, rows: list[int] | Ints) -> Floats:
     return np.where(has_vector(replicate, rows)[..., None], replicate.unit(rows), np.nan)
 
 
-def interval_of(
-    model: LoadedModel,
-    score: float | None,
-    measure: Callable[[Space], float | None],
-    bounds: tuple[float, float] = COSINE_BOUNDS,
+def cosine_interval(
+    model: LoadedModel, score: float, measure: Callable[[Space], float]
 ) -> Interval | None:
-    """The interval around `score`, from the same `measure` taken on each replicate."""
-    return interval(score, [measure(replicate) for replicate in replicates_of(model)], bounds)
+    """The interval around two words' cosine, from the same `measure` taken on each replicate."""
+    counted = model.snapshot.manifest.origin.algorithm in COUNTING_ALGORITHMS
+    replicated = [measure(replicate) for replicate in replicates_of(model)]
+    return interval(score, replicated, COSINE_BOUNDS, BOOTSTRAP_CORRECTION if counted else 1)
 
 
 def _open(model: LoadedModel) -> list[Space]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.replicates import interval_of, unit_or_nan
+from nearword.parts.replicates import cosine_interval, unit_or_nan
 from nearword.queries.analogy import ScoredWord
 from nearword.queries.embeddings import WEIGHTINGS, TextVector, known_text_vector
 from nearword.runtime.arguments import type_checked
@@ -42,7 +42,9 @@ def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
     if composed := composed_words(terms):
         return Similarity(score, None, composed)
     rows = [term.row for term in terms if term.row is not None]
-    return Similarity(score, interval_of(model, score, lambda s: _cosine(*unit_or_nan(s, rows))))
+    return Similarity(
+        score, cosine_interval(model, score, lambda s: _cosine(*unit_or_nan(s, rows)))
+    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from nearword.runtime.arrays import Floats, Ints, Mask
 LEVEL = 0.95
 # The normal quantile for a two-sided interval at that level.
 Z = 1.959964
-# A resample holds no topic that its corpus lacks, so scores vary about this much more between real
+# A resample holds no topic that its corpus lacks, so most scores vary this much more between real
 # corpora than between replicates. Measured by benchmarks/calibration.py.
 BOOTSTRAP_CORRECTION = 1.2
 COSINE_BOUNDS = (-1, 1)
@@ -23,7 +23,7 @@ class Interval:
     """A confidence interval at `level`, from a sample of `n`.
 
     Unless the answer that holds it says otherwise, `n` counts replicates, and the interval is the
-    score plus or minus Student's t times 1.2 standard deviations over them, cut off where the
+    score plus or minus Student's t times a standard error estimated from them, cut off where the
     score could go no further.
     """
 
@@ -37,11 +37,13 @@ def interval(
     score: float | None,
     replicated: Sequence[float | None] | Floats,
     bounds: tuple[float, float] = UNBOUNDED,
+    correction: float = BOOTSTRAP_CORRECTION,
 ) -> Interval | None:
     """Student's t interval around `score`, from the same score in each replicate.
 
     None and NaN among the replicates' scores are left out. Fewer than two give no interval.
-    `bounds` are the least and the greatest that the score could be.
+    `bounds` are the least and the greatest that the score could be. `correction` multiplies the
+    replicates' standard deviation.
     """
     values = np.array(replicated, np.float64)
     values = values[np.isfinite(values)]
@@ -49,7 +51,7 @@ def interval(
         return None
     from scipy.special import stdtrit
 
-    standard_error = BOOTSTRAP_CORRECTION * values.std(ddof=1)
+    standard_error = correction * values.std(ddof=1)
     half_width = float(stdtrit(len(values) - 1, (1 + LEVEL) / 2) * standard_error)
     # Rounding can take a score just past its bound.
     low = max(score - half_width, min(score, bounds[0]))
