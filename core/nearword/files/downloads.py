@@ -197,7 +197,7 @@ def _retrieve(url: str, file: Path, progress: Progress) -> str | None:
             _append_the_rest(url, file, progress)
             return None
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", 0)
             failure = f"{url} answered {status}"
             if status < HTTPStatus.INTERNAL_SERVER_ERROR:
                 return failure
