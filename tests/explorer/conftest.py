@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import sync_playwright
 import nearword_trainer
 from support.browser import Explorer
 from support.classifiers import GRADES, with_classifier
+from support.grouped import grouped_model
 from support.language import with_language_model
 from support.models import build_model
 from support.needs import lacking
@@ -30,34 +32,50 @@ GROUPS = [
 SETTINGS = QUICK | {"subsample": 0, "deterministic": True}
 
 
-def write_corpus(path, seed):
+# For the `twin`: a long list, a slip of the pen, and a long line with one word twice.
+MADE_UP = ["".join(letters) for letters in product("bdgkp", "aeiou", "jqvz")]
+OF_TWIN = [" ".join(MADE_UP)] * 5 + ["the thundr and rain", "a thundr or wind"]
+OF_TWIN += ["The cat is a cat. " * 9 + "A yak and a yak. " + "The dog is a dog. " * 9]
+
+
+def write_corpus(path, seed, more=()):
     random = np.random.default_rng(seed)
     documents = [text for _, text in topic_documents(200, seed)]
     documents += [" ".join(random.choice(group, 40)) for group in GROUPS * 30]
     documents += [f"𝔘𝔫𝔦 {MARKUP} zebra שלום Giraffe"] * 10
-    path.write_text("\n\n".join(documents), "utf-8")
+    path.write_text("\n\n".join([*documents, *more]), "utf-8")
     return path
 
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    """`full` has every part, `plain` has none, and `odd` has no English word."""
+    """`full` has every part, `plain` has none, and `odd` has no English word.
+
+    `twin` is a second model with replicates, and `speeches` has metadata.
+    """
     folder = tmp_path_factory.mktemp("explorer")
     train = nearword_trainer.train
     full = folder / "full"
     train(write_corpus(folder / "a.txt", 0), full, replicates=3, keep_text=True, **SETTINGS)
     with_classifier(full)
     vectors = np.random.default_rng(0).normal(size=(len(ODD_WORDS), 8))
+    twin = write_corpus(folder / "c.txt", 2, OF_TWIN)
     return {
         "full": with_language_model(full),
         "plain": train(write_corpus(folder / "b.txt", 1), folder / "plain", **SETTINGS),
         "odd": build_model(folder / "odd", ODD_WORDS, vectors),
+        "twin": train(twin, folder / "twin", replicates=3, keep_text=True, **SETTINGS),
+        "speeches": grouped_model(folder / "grouped"),
     }
 
 
 @pytest.fixture(scope="session")
-def server(models, tmp_path_factory):
-    bert = tiny_bert(tmp_path_factory.mktemp("bert"))
+def bert(tmp_path_factory):
+    return tiny_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def server(models, bert):
     with real_server(*(m.snapshot.directory for m in models.values()), transformer=bert) as running:
         yield running
 

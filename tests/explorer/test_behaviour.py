@@ -15,7 +15,8 @@ from support.service import real_server
 pytestmark = pytest.mark.slow
 
 VECTOR_PAGES = ["word", "analogy", "map", "axes", "weat", "model"]
-PAGES = [*VECTOR_PAGES, "sentiment", "surprisal", "compare", "trend"]
+PAGES = [(name, "full") for name in [*VECTOR_PAGES, "sentiment", "surprisal", "compare", "trend"]]
+PAGES += [(name, "speeches") for name in ("groups", "differences", "group-scores")]
 KEY, PREFIX = "open-sesame", "/tools/nearword"
 
 
@@ -40,8 +41,8 @@ def answers(explorer, card, **variables):
 def test_every_page_is_accessible_and_fits(new_tab, width, scheme):
     new_tab.page.set_viewport_size({"width": width, "height": 800})
     new_tab.page.emulate_media(color_scheme=scheme)
-    for name in PAGES:
-        new_tab.open(name)
+    for name, model in PAGES:
+        new_tab.open(name, model=model)
         expect(new_tab.page.locator("nearword-chart .main-svg").first).to_be_visible()
         assert (name, new_tab.barriers(), new_tab.overflows()) == (name, [], False)
 
@@ -55,6 +56,7 @@ def test_a_model_with_no_english_opens_on_examples_of_its_own(explorer):
 
 def test_a_missing_part_names_its_command(explorer):
     commands = {"word": "--keep-text", "sentiment": "train-classifier", "surprisal": "train-lm"}
+    commands |= {"groups": "--metadata", "answer": "train-reader"}
     for name, command in commands.items():
         notice = explorer.open(name, model="plain").page.locator(".notice:visible")
         expect(notice).to_contain_text(command)
@@ -94,6 +96,8 @@ def test_a_preset_keeps_what_was_typed_in_the_other_boxes(explorer):
     [
         ("readWords", 'a, b;\tc\r\n"new york" “los angeles”', [*"abc", "new york", "los angeles"]),
         ("readWords", """['he', "it's", 'new york',]""", ["he", "it's", "new york"]),
+        ("readWords", "truck driver\r\n\r\n social  worker\n", ["truck driver", "social worker"]),
+        ("readWords", 'nurse pilot "a, b"\n', ["nurse", "pilot", "a, b"]),
         ("readWords", "[MASK] 'tis dogs' [x]", ["[MASK]", "'tis", "dogs'", "[x]"]),
         ("readPairs", '[\n["she",\n"he"], ["her", "his"]]', [["she", "he"], ["her", "his"]]),
         ("readPairs", "[('she', 'he'), (':)', ':(')]", [["she", "he"], [":)", ":("]]),
@@ -180,5 +184,6 @@ def test_it_asks_for_the_key_and_works_under_a_prefix(visit, models):
         page.keyboard.press("Enter")
         assert "cat" in explorer.settled().labels() and KEY not in page.url
         from_curl, from_python = answers(explorer, "neighbors", NEARWORD_API_KEY=KEY)
+        expect(page.locator("#toast")).to_contain_text("Set NEARWORD_API_KEY")
         assert from_curl["word"] == from_python["word"] == "cat"
         expect(explorer.open("compare").page.locator(".command")).to_contain_text("nearword serve")

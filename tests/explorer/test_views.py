@@ -1,9 +1,13 @@
 """Each view shows what the library answers."""
 
+import json
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from nearword.studies.trend import trend
+from nearword_trainer import train_reader, train_tagger
 from support.topics import TOPICS
 
 pytestmark = pytest.mark.slow
@@ -68,6 +72,103 @@ def test_ones_own_words_stand_out_among_the_commonest(explorer):
     }
 
 
+def test_word_takes_phrases_and_sums(explorer, models):
+    for typed, positive, negative in [
+        ("paris - france + italy", ["paris", "italy"], ["france"]),
+        ("king-man+woman", ["king", "woman"], ["man"]),
+        ("cat and gryphon", ["cat and gryphon"], []),
+    ]:
+        expected = models["full"].search(positive, negative, 12)
+        rows = explorer.open("word", word=typed).rows("Neighbours")
+        shown = [(word, number(score)) for word, score, _ in rows]
+        assert shown == [(n.word, n.score) for n in expected.neighbors]
+    assert [*explorer.left_out("neighbors")] == ["gryphon"]
+
+    explorer.expect_refusals(404)
+    explorer.open("word", word="paris - Frannce + italy").follow("france")
+    assert explorer.box("Word").input_value() == "paris - france + italy"
+
+
+def test_word_finds_senses_on_request(explorer, server):
+    expected = server.http.get("/v1/senses", params={"word": "cat"}).json()["senses"]
+    explorer.open("word", word="cat").follow("Find its senses")
+    quoted = explorer.card("senses").locator("p[dir]").all_text_contents()
+    examples = [passage["text"] for sense in expected for passage in sense["examples"]]
+    assert [text.strip("…") for text in quoted] == examples
+
+
+def test_groups_lead_from_a_regression_to_screening_and_scores(explorer, models):
+    model, page = models["speeches"], explorer.open("groups", model="speeches", word="bank").page
+    page.get_by_role("checkbox", name="venue").check()
+    explorer.settled().box("Independent unit").select_option("speaker")
+    expected = model.regress("bank", ["party", "venue"], cluster="speaker")
+    rows = explorer.settled().csv("regression")
+    shown = [
+        (row["name"], *(float(row[name]) for name in ("debiased", "low", "p_value")))
+        for row in rows
+        if row["kind"] == "effect"
+    ]
+    assert shown == [
+        (c.name, pytest.approx(c.debiased), pytest.approx(c.interval.low), c.p_value)
+        for c in expected.coefficients
+    ]
+    expect(page.locator(".verdict")).to_contain_text("Its use differs by party: party_R")
+    expect(page.locator("nearword-chart .xerror")).to_have_count(2)
+    for group in expected.groups:
+        nearest = ", ".join(found.word for found in group.nearest)
+        expect(explorer.card("regression")).to_contain_text(f"Nearest: {nearest}")
+        expect(explorer.card("regression")).to_contain_text(group.passages[0].text)
+    assert explorer.barriers() == []
+
+    screened = model.differences(["party", "venue"], cluster="speaker").words
+    rows = explorer.follow("The words that differ most").rows("Tested words")
+    assert [row[0] for row in rows] == [found.word for found in screened]
+
+    explorer.follow("bank").follow("A score by group or period")
+    explorer.box("Their likeness to").fill("loan")
+    explorer.box("Compare by").select_option("year")
+    explorer.settled().box("Years in a period").fill("10")
+    page.keyboard.press("Enter")
+    expected = model.similarity("bank", "loan", by="year", period=10, cluster="speaker")
+    rows = [row for row in explorer.settled().csv("group-scores") if row["group"]]
+    assert [(row["group"], float(row["score"])) for row in rows] == [
+        (found.group, pytest.approx(found.score)) for found in expected.groups
+    ]
+    assert float(rows[0]["p_value"]) == pytest.approx(expected.tests[0].p_value)
+
+
+def test_groups_say_what_the_design_cannot_answer(explorer, models):
+    explorer.open("groups", model="speeches", word="zeppelin", on="party")
+    expect(explorer.page.locator(".verdict")).to_contain_text("Too little data to test party")
+    warnings = models["speeches"].regress("zeppelin", "party").warnings
+    assert explorer.page.locator(".warning").count() == len(warnings) > 0
+
+
+def test_tags_and_answers_appear_once_the_model_has_them(explorer, models, server, bert, tmp_path):
+    directory, text = models["twin"].snapshot.directory, "😀 the cat is in paris"
+    page = explorer.open("tags", model="twin", text=text).page
+    expect(page.locator(".notice")).to_contain_text("train-tagger")
+    question = {"context": "the cat", "question": "he?", "answers": [{"text": "cat"}]}
+    question["answers"][0]["answer_start"] = 4
+    (tmp_path / "squad.json").write_text(json.dumps([question] * 20))
+    (tmp_path / "tags.txt").write_text("the O\ncat B-PET\nparis B-PLACE\n\n" * 20)
+    train_reader(directory, tmp_path / "squad.json", encoder=bert, epochs=1)
+    train_tagger(directory, tmp_path / "tags.txt", encoder=bert, epochs=1)
+
+    expect(explorer.card("tags").locator(".reading")).to_be_visible()
+    (expected,) = server.http.post("/v1/tag?model=twin", json={"texts": [text]}).json()["results"]
+    spans = [f"{span['text']} {span['label']}" for span in expected["spans"]]
+    assert page.locator("mark").all_text_contents() == spans != []
+
+    explorer.follow("Answers")
+    body = {"question": explorer.box("Question").input_value(), "context": text}
+    expected = server.http.post("/v1/answer?model=twin", json=body).json()["answers"]
+    assert page.locator(".reading").text_content() == text
+    assert sorted(page.locator("mark").all_text_contents()) == sorted(a["text"] for a in expected)
+    explorer.open("answer", model="twin", question="yak?")
+    expect(page.locator(".passages li").first).to_contain_text("yak")
+
+
 def test_analogy_says_whether_the_offset_mattered(explorer, models):
     questions = [("cat", b, "dog") for words in TOPICS.values() for b in words[2:]]
     asked = [(one, models["full"].analogy(*one, 5, controls=True)) for one in questions]
@@ -114,15 +215,17 @@ def test_map_joins_pairs_finds_words_and_zooms(explorer, models):
 
 def test_axes_have_error_bars_a_second_axis_and_an_audit(explorer, models):
     words, pairs = ["cat", "king", "rain"], [("she", "he"), ("her", "his")]
-    page = explorer.open("axes", words="cat, king\nrain nothing", pairs="she/he\n\nher - his").page
+    page = explorer.open("axes", words="cat, king\nrain; nothing", pairs="she/he\n\nher - his").page
     expected = {s.word: s for s in models["full"].projection(words, pairs=pairs).scores}
-    for row in explorer.csv("axes"):
+    for row in explorer.csv("axes")[:-1]:
         scored = expected.pop(row["word"])
         shown = [float(row[column]) for column in ("score", "low", "high")]
         assert shown == pytest.approx([scored.score, scored.interval.low, scored.interval.high])
     assert not expected
     expect(page.locator("nearword-chart .xerror")).to_have_count(3)
-    expect(page.locator(".warning").first).to_have_text("Not in the vocabulary: nothing.")
+    expect(page.locator(".warning").first).to_have_text(
+        "Not in the vocabulary, 1 of 4 in Words: nothing."
+    )
 
     page.get_by_label("Pairs up").fill("good bad")
     page.get_by_role("button", name="Project").click()
@@ -149,12 +252,15 @@ def test_sentiment_follows_the_typing(explorer, models):
         (expected,) = models["full"].sentiment([text], explain=True).predictions
         page.get_by_label("Text", exact=True).last.fill(text)
         expect(page.locator(".reading")).to_have_text(text)
-        expect(title).to_have_text(f"Most likely {expected.name}")
+        expect(title).to_have_text(f"Most likely {expected.sentiment}")
         shaded = page.locator(".reading .shaded").all_text_contents()
+        doubts = explorer.card("sentiment").locator(".warning").count()
+        assert doubts == (expected.caution is not None)
         assert shaded == [effect.word for effect in expected.words]
         strongest = max(expected.words, key=lambda effect: abs(effect.effect))
         word, _, effect = explorer.rows("Effects")[0]
         assert (word, number(effect)) == (strongest.word, strongest.effect)
+    expect(explorer.card("sentiment")).to_contain_text("The light tier answered")
     page.locator("textarea").fill("zzz")
     expect(title).to_have_text("No opinion")
     page.locator("textarea").fill("")
@@ -170,15 +276,25 @@ def test_surprisal(explorer, server):
 
 
 def test_the_transformers_pages(explorer, server):
-    sentences = ["open a bank account", "on the river bank"]
+    sentences = ["open a bank account", "the cat and the dog " * 20 + "on the river bank"]
     body = {"word": "bank", "sentences": sentences}
     expected = server.http.post("/v1/contextual/similarity", json=body).json()["scores"][0][1]
-    (row,) = explorer.open("context", word="bank", sentences="\n".join(sentences)).csv("context")
+    row, cut = explorer.open("context", word="bank", sentences="\n".join(sentences)).csv("context")
+    assert "reads only the part around the word" in cut["warning"]
     assert (row["a"], row["b"], float(row["score"])) == (*sentences, pytest.approx(expected))
+    assert re.match("… ?(the|cat|and|dog) ", explorer.rows("Uses")[1][1])
     assert explorer.barriers() == []
 
     explorer.open("fill-mask", text="[MASK] is in paris", targets="he, she")
-    assert {row[0] for row in explorer.rows("Candidates")} == {"he", "she"}
+    body = {"text": "[MASK] is in paris", "targets": ["he", "she"]}
+    (mask,) = server.http.post("/v1/fill-mask", json=body).json()["masks"]
+    total = sum(found["score"] for found in mask["candidates"])
+    shown = [(w, *(float(p[:-1]) / 100 for p in ps)) for w, *ps in explorer.rows("Candidates")]
+    assert shown == [
+        (c["word"], pytest.approx(c["score"], rel=0.01), pytest.approx(c["score"] / total, 0.01))
+        for c in mask["candidates"]
+    ]
+    assert explorer.ticks("x")[-1] == "100%"
     assert explorer.barriers() == []
 
 
@@ -212,4 +328,6 @@ def test_model(explorer, models):
     expect(page.locator(".figures")).to_contain_text(f"{info.corpus['tokens_read']:,}")
     expect(page.locator("nearword-chart .point")).to_have_count(len(info.training["losses"]))
     expect(page.locator(".facts dt:text-is('dim') + dd")).to_have_text("16")
-    assert "sentiment, test accuracy" in [row[0] for row in explorer.rows("Scores")]
+    against = {row[0]: row[2] for row in explorer.rows("Scores")}
+    assert against["sentiment, test accuracy"].startswith("5 classes")
+    expect(page.locator(".verdict")).to_have_text("Trained on a.txt.")

@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PATIENCE = 90_000
+BUSY = ".loading, [aria-busy=true], [data-stale=typing]"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -32,13 +33,11 @@ class Explorer:
 
     def open(self, view, **values):
         self.page.goto(f"{self.url}#{view}?{urlencode(values)}")
-        # Within one document the change arrives as an event, after `goto` has returned.
-        self.page.evaluate("new Promise(done => setTimeout(done))")
-        return self.settled()
+        return self._arrived()
 
     def settled(self):
         expect(self.page.locator("h1")).to_be_attached()
-        expect(self.page.locator(".loading, [aria-busy=true]")).to_have_count(0)
+        expect(self.page.locator(BUSY)).to_have_count(0)
         return self
 
     def card(self, name):
@@ -49,6 +48,25 @@ class Explorer:
         return table.locator("tbody tr").evaluate_all(
             "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
         )
+
+    def left_out(self, card):
+        """The words that a card's download says were left out, each with its list."""
+        rows = self.csv(card)
+        return {row["word"]: row.get("left_out_of") for row in rows if row.get("left_out")}
+
+    def follow(self, link):
+        self.page.get_by_role("link", name=link, exact=True).last.click()
+        return self._arrived()
+
+    def choose_model(self, name):
+        self.page.get_by_label("Model", exact=True).select_option(name)
+        return self._arrived()
+
+    def box(self, label):
+        return self.page.locator("form").get_by_label(label, exact=True)
+
+    def ticks(self, axis="y"):
+        return self.page.locator(f"nearword-chart .{axis}tick text").all_text_contents()
 
     def labels(self):
         """The words drawn beside points."""
@@ -73,7 +91,7 @@ class Explorer:
 
     def copied(self, card, language):
         self.card(card).get_by_role("button", name=f"Copy as {language}").click()
-        expect(self.page.locator("#toast")).to_have_text(f"Copied as {language}.")
+        expect(self.page.locator("#toast")).to_contain_text(f"Copied as {language}.")
         return self.page.evaluate("navigator.clipboard.readText()")
 
     def barriers(self):
@@ -84,6 +102,11 @@ class Explorer:
 
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+    def _arrived(self):
+        # Within one document the change arrives as an event, after the action has returned.
+        self.page.evaluate("new Promise(done => setTimeout(done))")
+        return self.settled()
 
     def _logged(self, message):
         is_expected = message.text.startswith("Failed to load resource") and any(

@@ -25,9 +25,18 @@ export const word = (text) => h("bdi.word", {}, text);
 export const joined = (items, separator = ", ") =>
   items.flatMap((item, at) => (at ? [separator, item] : [item]));
 
-/** A message whose `commands` are set as code. */
+/** A command that wraps between its words, and not at a flag's hyphens. */
+export const commandLine = (command) =>
+  joined(
+    command.split(" ").map((piece) => h("span.unbroken", {}, piece)),
+    " ",
+  );
+
+/** A message whose `commands` and --flags are set as code. */
 export const prose = (message) =>
-  message.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));
+  message
+    .split(/(`[^`]+`|\B--[a-z][a-z-]*)/)
+    .map((piece, at) => (at % 2 ? h("code", {}, commandLine(piece.replaceAll("`", ""))) : piece));
 
 let ids = 0;
 export const newId = () => `id-${++ids}`;

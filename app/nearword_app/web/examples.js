@@ -38,12 +38,12 @@ export async function wordsAround(api, word, count) {
 export const spread = (items, count) =>
   items.filter((_, at) => (at * count) % items.length < count);
 
-/** The built-in axes that the model can build, each with the pairs that it knows. */
+/** The built-in axes that the model can build. Each is whole, so that the answer names any loss. */
 export async function knownAxes(api, presets) {
   const isKnown = await knownAmong(api, Object.values(presets.axes).flat(2));
-  return Object.entries(presets.axes)
-    .map(([name, pairs]) => [name, pairs.filter((pair) => pair.every(isKnown))])
-    .filter(([, pairs]) => pairs.length);
+  return Object.entries(presets.axes).filter(([, pairs]) =>
+    pairs.some((pair) => pair.every(isKnown)),
+  );
 }
 
 /** The first `count` of `words` that the models called `others` know too, if they know two. */

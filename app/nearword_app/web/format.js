@@ -15,7 +15,12 @@ export const rough = formatter(places(2));
 export const signed = formatter({ ...places(3), signDisplay: "exceptZero" });
 export const percent = formatter({ style: "percent" });
 export const finePercent = formatter({ style: "percent", ...places(1) });
-export const significant = formatter({ maximumSignificantDigits: 2 });
+const twoDigits = formatter({ maximumSignificantDigits: 2 });
+/** For a p-value, which may be too small to write out. */
+export const significant = (p) => (p > 0 && p < 1e-5 ? p.toExponential(1) : twoDigits(p));
+export const precise = formatter({ maximumSignificantDigits: 3 });
+/** Keeps its digits however small it is, so that two unlikely things can be compared. */
+export const probability = formatter({ style: "percent", maximumSignificantDigits: 3 });
 
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 

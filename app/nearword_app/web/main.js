@@ -3,7 +3,9 @@
 import { address, here } from "./address.js";
 import { client } from "./api.js";
 import { fill, h } from "./dom.js";
-import { failure, loading } from "./components/notices.js";
+import { failure } from "./components/failure.js";
+import { loading } from "./components/notices.js";
+import { remember } from "./shell/memory.js";
 import { showTopBar } from "./shell/top-bar.js";
 import { openPage } from "./shell/page.js";
 import { findPage } from "./shell/views.js";
@@ -27,7 +29,7 @@ async function follow() {
       const model = await describeModel(params.model, (served) => {
         if (turn === latest) showTopBar(page, served);
       });
-      const opened = await openPage(page, model);
+      const opened = await openPage(page, model, reopen);
       if (turn !== latest) return;
       open = opened;
       fill(main, open.element);
@@ -40,11 +42,18 @@ async function follow() {
       "",
       address(page.id, { model: open.model.name, ...values }),
     );
+    if (!isExample) remember(page, open.model.name, values);
     showTopBar(page, open.model.served);
     open.show(values);
   } catch (error) {
     if (turn === latest) fill(main, h("h1.unseen", {}, page.title), failure(error, follow));
   }
+}
+
+function reopen() {
+  open?.close();
+  open = null;
+  follow();
 }
 
 /** Asked afresh for each page, since a served model can be replaced or given a new part. */

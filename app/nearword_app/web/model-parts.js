@@ -1,5 +1,6 @@
 // What a model and its server have, so that a page asks only for what can be answered.
 
+import { ApiError } from "./api.js";
 import { missingPart } from "./components/notices.js";
 
 /** Parts such as `classifier.sentiment`, by the name after the dot, with the `usual` one first. */
@@ -16,8 +17,17 @@ export async function lackingTransformer({ api }) {
   return !installed && missingPart("This server has no transformer", install);
 }
 
-export const TRANSFORMER_WAIT =
-  "Asking the transformer. Its first answer can take a minute, while it loads.";
+export const APPEARS = "Add one, and it appears here in a few seconds, without a restart.";
+
+export const TRANSFORMER_WAIT = "The transformer’s first answer can take a minute, while it loads.";
+
+/** Refuses `names` that are not served, and says which. `remedies` are as in `failure`. */
+export function checkServed(names, served, remedies) {
+  const unknown = names.filter((name) => !served.includes(name)).map((name) => `“${name}”`);
+  if (!unknown.length) return;
+  const message = `No model is called ${unknown.join(" or ")}. The server has: ${served.join(", ")}.`;
+  throw new ApiError({ code: "unknown_model", message, remedies });
+}
 
 export const lackingSecondModel = ({ served }) =>
   served.length < 2 &&

@@ -3,6 +3,7 @@
 import { ApiError } from "./api.js";
 
 const ITEM = /(?:"((?:[^"\n]|"")+)"|“([^”\n]+)”)(?![^\s,;،、，；])|[^\s,;،、，；]+/gu;
+const CELL = /(?:"(?:[^"\n]|"")+"|“[^”\n]+”|[^\r\n\t,;،、，；])+/gu;
 const JOINER = /^(?:[-–—/:=|→]|->|=>)$/u;
 
 // A list copied from Python or JSON, or a list of such lists.
@@ -21,8 +22,16 @@ function asTyped(text) {
   return pieces.map((piece) => (piece ? `${written(piece)} ` : "\n")).join("");
 }
 
-/** Spaces, commas and semicolons part words. Double quotes keep `"new york"` whole. */
-export const readWords = (text = "") => [...new Set(items(asTyped(text)))];
+/**
+ * Lines, commas, semicolons and tabs part items, so `truck driver` on a line is one. In a text with
+ * none of those, spaces do, and double quotes keep `"new york"` whole.
+ */
+export function readWords(text = "") {
+  const cells = (text.match(CELL) ?? []).map((cell) => cell.trim()).filter(Boolean);
+  if (cells.length < 2 || LITERAL.test(text)) return [...new Set(items(asTyped(text)))];
+  const read = (cell) => (/["“]/.test(cell) ? items(cell) : cell.replace(/\s+/g, " "));
+  return [...new Set(cells.flatMap(read))];
+}
 
 /** One pair on each line, as `she he`, `she, he`, `she - he` or `she/he`. */
 export function readPairs(text = "") {

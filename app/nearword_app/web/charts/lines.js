@@ -5,8 +5,19 @@ import { SYMBOLS, axis, errorBars, isolated, label, plain } from "./style.js";
 
 const MOST_TICKS = 12;
 
-/** `series` are {name, points: [{value, interval}]}, with a point for each of `steps`. */
-export function lineChart({ description, titles, steps, series, show, height = 400 }) {
+/**
+ * `series` are {name, points: [{value, interval}]}, with a point for each of `steps`. Lines join
+ * them only if the steps are in an order.
+ */
+export function lineChart({
+  description,
+  titles,
+  steps,
+  series,
+  show,
+  isOrdered = true,
+  height = 400,
+}) {
   const ticks = [...steps.keys()].filter((at) => at % Math.ceil(steps.length / MOST_TICKS) === 0);
 
   function trace({ name, points }, number, colors) {
@@ -17,9 +28,9 @@ export function lineChart({ description, titles, steps, series, show, height = 4
       name: label(name),
       x: points.map((_, at) => at + shift),
       y: points.map((point) => point.value),
-      mode: "lines+markers",
+      mode: isOrdered ? "lines+markers" : "markers",
       line: { color, width: 2, dash: number < colors.series.length ? "solid" : "dash" },
-      marker: { size: steps.length > 40 ? 3 : 8, symbol: SYMBOLS[number % SYMBOLS.length] },
+      marker: { color, size: steps.length > 40 ? 3 : 8, symbol: SYMBOLS[number % SYMBOLS.length] },
       error_y: errorBars(points, color),
       hovertext: points.map((point, at) =>
         plain(`${isolated(name)}, ${isolated(steps[at])}: ${show(point.value)}`),

@@ -5,6 +5,13 @@ import { SYMBOLS, axis, errorBars, isolated, label, plain, shortened, textWidth 
 
 const MARGIN = { r: 16, t: 6, b: 48 };
 
+/** For a bar chart of shares. Its ticks stop at 100%, though there is room beyond for a label. */
+export const SHARES = { upTo: 1, scale: { tickformat: ".0%", tickvals: [0, 0.25, 0.5, 0.75, 1] } };
+
+/** At most `most` of some sorted rows, taken from both ends. */
+export const bothEnds = (rows, most) =>
+  rows.length > most ? [...rows.slice(0, most / 2), ...rows.slice(-most / 2)] : rows;
+
 /** `rows` are {word, value, interval, series, hollow}. `show` formats a value. */
 export function dotChart({ rows, show, ...rest }) {
   const traces = (placed, colors) =>

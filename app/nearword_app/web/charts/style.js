@@ -42,6 +42,9 @@ export const label = (text, longest) => plain(shortened(text, longest));
 /** Keeps a right-to-left word from reordering the line that it is part of. */
 export const isolated = (text) => `\u2068${shortened(text)}\u2069`;
 
+export const axisTitle = ([positive, negative]) =>
+  `← ${isolated(negative)}     cosine     ${isolated(positive)} →`;
+
 export function textWidth(text, size = FONT.size, weight = 400) {
   ruler.font = `${weight} ${size}px ${FONT.family}`;
   return ruler.measureText(text).width;

@@ -4,21 +4,28 @@
 //   waiting                     what to say until the first answer
 //   uses                        the values that it depends on; default: all
 //   fieldOf                     the address's name for an API parameter, where they differ
-//   answer(values, api, model)  {title, body, records}, or null for no card
+//   answer(values, api, model)  {title, body, records, warnings, omitted}, or null for no card
+//
+// `warnings` are sentences and `omitted` are as in omissions.js. Both stand above the body, and
+// follow the records in the download.
 
 import { client, send } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, prose } from "../dom.js";
 import { exportButtons } from "../exports/buttons.js";
-import { failure, loading } from "./notices.js";
+import { failure, inFormsWords } from "./failure.js";
+import { loading, warning } from "./notices.js";
+import { omissionNotice, omissionRecords } from "./omissions.js";
 
-export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
+export function createCard({ name, uses, fieldOf, waiting, answer }, model, form) {
   // Not `name` itself: the browser would jump to an element called like the address.
   const element = h("section.card.answer", { id: `card-${name}`, tabindex: -1, hidden: true });
+  const controlOf = (param) => form?.control(fieldOf?.[param] ?? param);
   let shown = null;
   let answers = new Map();
 
   /** Resolves to whether there is an answer. `after` is the same for the card that it follows. */
   function show(values, after = true) {
+    markStale([]);
     const key = JSON.stringify(uses?.map((used) => values[used]) ?? values);
     if (shown?.key !== key) {
       shown?.controller.abort();
@@ -53,7 +60,7 @@ export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
     } catch (error) {
       if (signal.aborted) return superseded();
       shown = null;
-      replace(failure(error, () => dispatchEvent(new HashChangeEvent("hashchange")), fieldOf));
+      replace(failure(error, () => dispatchEvent(new HashChangeEvent("hashchange")), controlOf));
       return false;
     }
   }
@@ -61,9 +68,28 @@ export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
   /** A card that waits for this one is told of the newest question, not of the abandoned one. */
   const superseded = () => shown?.done ?? false;
 
-  function present({ title, body, records }, requests) {
+  /** Marks the answer as old if it depends on any of the `edited` values. */
+  function markStale(edited, isLive) {
+    const isStale = edited.some((name) => uses?.includes(name) ?? true);
+    if (isStale) element.dataset.stale = isLive ? "typing" : "edited";
+    else delete element.dataset.stale;
+  }
+
+  function present({ title, body, records: rows = [], warnings = [], omitted = [] }, requests) {
+    const cautions = warnings.filter(Boolean).map((message) => inFormsWords(message, controlOf));
+    const records = [
+      ...rows,
+      ...omitted.flatMap(omissionRecords),
+      ...(rows.length ? cautions.map((message) => ({ warning: message })) : []),
+    ];
     const heading = h("h2", {}, title);
-    const content = h("div.content", {}, body);
+    const content = h(
+      "div.content",
+      {},
+      omitted.map(omissionNotice),
+      cautions.map((message) => warning(prose(message))),
+      body,
+    );
     const chart = content.querySelector("nearword-chart");
     replace(h("header", {}, heading, exportButtons({ name, requests, records, chart })), content);
     if (!element.previousElementSibling.matches(".answer")) {
@@ -82,9 +108,10 @@ export function createCard({ name, uses, fieldOf, waiting, answer }, model) {
     shown?.controller.abort();
     shown = null;
     fill(element);
+    markStale([]);
     element.ariaBusy = false;
     element.hidden = true;
   }
 
-  return { element, show, clear };
+  return { element, show, markStale, clear };
 }

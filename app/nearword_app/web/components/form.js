@@ -1,50 +1,75 @@
 // A page's form. It only changes the address; the answers follow from that.
 
 import { h, newId } from "../dom.js";
+import { readWords, writeWords } from "../wordlists.js";
 
-const TYPING_PAUSE = 200;
+// In milliseconds. Browsers refuse to change the address much more often.
+const LIVE_INTERVAL = 300;
 const AS_TYPED = { dir: "auto", autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
 
-export function createForm(fields, submit) {
+/** `onEdit` hears of every key, and `answered()` resolves once the last question has its answer. */
+export function createForm(fields, { submit, onEdit, answered }) {
   const element = h("form", {}, fields);
-  const values = () => Object.fromEntries(new FormData(element));
-  let pause = null;
+  const controls = [...element.querySelectorAll("[name]")];
+  let asked = {};
+  let isWaiting = false;
   let isTyping = false;
+
+  function values() {
+    const data = new FormData(element);
+    const valueOf = ({ name, type }) =>
+      type === "checkbox" ? writeWords(data.getAll(name)) : data.get(name);
+    return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
+  }
+
+  /** The names of the values that have changed since the last question. */
+  const edited = () =>
+    Object.entries(values()).flatMap(([name, value]) => (value === asked[name] ? [] : name));
+
+  /** Waits for the last answer, or steady typing would cancel every request of a slow model. */
+  async function askSoon() {
+    isWaiting = true;
+    await Promise.all([answered(), new Promise((done) => setTimeout(done, LIVE_INTERVAL))]);
+    isWaiting = false;
+    if (!element.isConnected || !edited().length) return;
+    // A spell of typing is one step for the Back button.
+    submit({ replace: isTyping });
+    isTyping = true;
+  }
 
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit(values());
+    submit();
   });
   element.addEventListener("change", ({ target }) => {
-    if (target.matches("select, [type=number]")) element.requestSubmit();
+    if (target.matches("select, [type=number], [type=checkbox]")) element.requestSubmit();
   });
   element.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) element.requestSubmit();
   });
   element.addEventListener("input", ({ target }) => {
-    if (!target.matches("[data-live]")) return;
-    clearTimeout(pause);
-    pause = setTimeout(() => {
-      // A spell of typing is one step for the Back button.
-      if (element.isConnected) submit(values(), { replace: isTyping });
-      isTyping = true;
-    }, TYPING_PAUSE);
+    const isLive = target.matches("[data-live]");
+    onEdit(edited(), isLive);
+    if (isLive && !isWaiting) askSoon();
   });
 
   return {
     element,
     values,
-    isIncomplete: () =>
-      [...element.elements].some((field) => field.required && !field.value.trim()),
+    control: (name) => controls.find((control) => control.name === name),
+    isIncomplete: () => controls.some((control) => control.required && !control.value.trim()),
     set(given) {
-      clearTimeout(pause);
-      for (const field of element.querySelectorAll("[name]")) {
-        const value = given[field.name] ?? "";
-        if (field.value === value) continue;
-        field.value = value;
-        if (field.selectedIndex < 0) field.selectedIndex = 0;
-        isTyping = false;
+      for (const control of controls) {
+        const value = given[control.name] ?? "";
+        if (control.type === "checkbox") {
+          control.checked = readWords(value).includes(control.value);
+        } else if (control.value !== value) {
+          control.value = value;
+          if (control.selectedIndex < 0) control.selectedIndex = 0;
+          isTyping &&= !control.matches("[data-live]");
+        }
       }
+      asked = values();
     },
   };
 }
@@ -66,6 +91,21 @@ export const numberField = (name, label, min, max) =>
 export function choiceField(name, label, choices) {
   const options = choices.map(([value, text]) => h("option", { value }, text));
   return field(label, h("select", { name }, options), { kind: "choice" });
+}
+
+/** A choice among a model's parts of one kind, if it has several. */
+export const partField = (name, label, names) =>
+  names.length > 1 &&
+  choiceField(
+    name,
+    label,
+    names.map((one) => [one, one]),
+  );
+
+/** A box to tick for each of `choices`. The value is a list of those that are ticked. */
+export function checksField(name, label, choices) {
+  const box = (value) => h("label.check", {}, h("input", { type: "checkbox", name, value }), value);
+  return h("fieldset", {}, h("legend", {}, label), choices.map(box));
 }
 
 export function areaField(name, label, { help, rows = 4, required = true, live = false } = {}) {

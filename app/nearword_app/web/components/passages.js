@@ -1,12 +1,18 @@
-// Quotations from the corpus.
+// Quotations from the corpus. An ellipsis marks where a line was cut.
 
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { marked } from "./answers.js";
 
-/** Words `a` and `b` each keep their own colour, and the company that they share has none. */
-export function passages(found, { a, b }) {
-  const tag = ({ word }) => (word === a ? "mark" : word === b ? "mark.other" : "mark.shared");
+const withCuts = (passage, text) => [
+  passage.cut_before ? "…" : "",
+  text,
+  passage.cut_after ? "…" : "",
+];
+
+/** Of a pair, `a` and `b` each keep their own colour, and the company that they share has none. */
+export function passages(found, { a, b } = {}) {
+  const tag = ({ word }) => (!b || word === a ? "mark" : word === b ? "mark.other" : "mark.shared");
   const mark = (text, match) => h(tag(match), {}, text);
   const source = ({ document, metadata }) =>
     [`document ${count(document + 1)}`, ...Object.values(metadata)].filter(Boolean).join(" · ");
@@ -14,8 +20,19 @@ export function passages(found, { a, b }) {
     h(
       "li",
       {},
-      h("p", { dir: "auto" }, marked(passage.text, passage.matches, mark)),
+      h("p", { dir: "auto" }, withCuts(passage, marked(passage.text, passage.matches, mark))),
       h("p.note", {}, source(passage)),
     );
   return h("ul.passages", {}, found.map(quote));
 }
+
+/** Rows for a download, each with the columns of `more`. */
+export const passageRecords = (found, more) =>
+  found.map((passage) => ({
+    passage: withCuts(passage, passage.text).join(""),
+    ...more,
+    document: passage.document + 1,
+    ...Object.fromEntries(
+      Object.entries(passage.metadata).map(([name, value]) => [`metadata.${name}`, value]),
+    ),
+  }));

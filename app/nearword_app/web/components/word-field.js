@@ -7,7 +7,7 @@ import { field, input } from "./form.js";
 
 const OFFERED = 8;
 
-export function wordField(name, label, model, { required = true } = {}) {
+export function wordField(name, label, model, { required = true, help } = {}) {
   const list = h("ul.completions", { id: newId(), role: "listbox", "aria-label": "Completions" });
   const box = input(name, {
     required,
@@ -73,5 +73,5 @@ export function wordField(name, label, model, { required = true } = {}) {
     else activate((active > 0 ? active : offered.length) - 1);
   });
   offer([]);
-  return field(label, box, {}, list);
+  return field(label, box, { help }, list);
 }

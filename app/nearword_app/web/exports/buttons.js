@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { showDialog } from "../components/dialog.js";
 import { storedKey } from "../shell/key.js";
 import { asCsv } from "./csv.js";
-import { asCurl, asPython } from "./snippets.js";
+import { KEY, asCurl, asPython } from "./snippets.js";
 
 const TOAST_LASTS = 4000;
 let fading = null;
@@ -49,13 +49,14 @@ export function save(blob, filename) {
 }
 
 async function copy(text, language) {
+  const reminder = storedKey() ? ` Set ${KEY} to your key before you run it.` : "";
   try {
     await navigator.clipboard.writeText(text);
-    toast(`Copied as ${language}.`);
+    toast(`Copied as ${language}.${reminder}`);
   } catch {
     // Browsers keep the clipboard from pages served over plain HTTP, except on localhost.
     const area = h("textarea.command", { readonly: true, rows: 10, "aria-label": language }, text);
-    showDialog(`Copy this ${language}`, area, "Close");
+    showDialog(`Copy this ${language}`, [area, reminder], "Close");
     area.select();
   }
 }

@@ -4,9 +4,9 @@ const FORMULA_START = /^[=+\-@\t\r\n]/;
 // Without it, Excel reads the file in the system's old code page.
 const BYTE_ORDER_MARK = "\ufeff";
 
-/** Flat objects with the same keys, which become the header. */
+/** Flat objects, whose keys become the header. */
 export function asCsv(records) {
-  const header = Object.keys(records[0]);
+  const header = [...new Set(records.flatMap(Object.keys))];
   const rows = [header, ...records.map((record) => header.map((key) => record[key]))];
   return BYTE_ORDER_MARK + rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("");
 }

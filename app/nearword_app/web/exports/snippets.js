@@ -1,6 +1,6 @@
 // The requests behind an answer, as commands that run. A key is read from the environment.
 
-const KEY = "NEARWORD_API_KEY";
+export const KEY = "NEARWORD_API_KEY";
 
 const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -8,7 +8,7 @@ export function asCurl(requests, needsKey) {
   const command = ({ url, body }) =>
     [
       `curl -sS ${shellQuoted(url)}`,
-      needsKey && `-H "Authorization: Bearer $${KEY}"`,
+      needsKey && `-H "Authorization: Bearer \${${KEY}:?set it to your API key}"`,
       body && "-H 'Content-Type: application/json'",
       body && `--data-raw ${shellQuoted(body)}`,
     ]
@@ -30,7 +30,8 @@ export function asPython(requests, needsKey) {
     return `answer = requests.${body ? "post" : "get"}(\n${lines.join("")}).json()\nprint(answer)\n`;
   }
   const imports = `${needsKey ? "import os\n\n" : ""}import requests\n`;
-  return [imports, ...requests.map(call)].join("\n");
+  const reminder = needsKey ? [`# Set the environment variable ${KEY} to your API key first.`] : [];
+  return [imports, ...reminder, ...requests.map(call)].join("\n");
 }
 
 function literal(value) {

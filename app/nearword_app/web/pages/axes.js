@@ -1,12 +1,11 @@
 // The Axes page: words projected on one or two axes.
 
 import { address, go } from "../address.js";
-import { isolated } from "../charts/style.js";
-import { dotChart } from "../charts/ranking.js";
+import { axisTitle } from "../charts/style.js";
+import { bothEnds, dotChart } from "../charts/ranking.js";
 import { scatterChart } from "../charts/scatter.js";
 import { h, joined, word } from "../dom.js";
 import { knownAmong, knownAxes, ownWords, spread } from "../examples.js";
-import { actionButton, save } from "../exports/buttons.js";
 import {
   bounds,
   count,
@@ -20,8 +19,12 @@ import {
 } from "../format.js";
 import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
 import { areaField, row, submitButton } from "../components/form.js";
-import { hint, missingWords, replicatesHint } from "../components/notices.js";
+import { hint, replicatesHint, warning } from "../components/notices.js";
+import { skippedPairs, unknownWords } from "../components/omissions.js";
+import { recall } from "../shell/memory.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
+import { auditAction } from "./audit.js";
+import weat, { readLists } from "./weat.js";
 
 const OPENING_WORDS = 24;
 const FEWEST_OCCUPATIONS = 8;
@@ -54,14 +57,14 @@ export default {
         Words:
           jobs.length < FEWEST_OCCUPATIONS
             ? []
-            : [["all occupations", { words: writeWords(jobs) }]],
+            : [["all occupations", { words: writeWords(occupations) }]],
       },
     };
   },
 
   fields: () => [
     row(
-      areaField("words", "Words", { help: "Parted by spaces or commas. Quote a phrase." }),
+      areaField("words", "Words", { help: "One on each line, or parted by commas." }),
       areaField("pairs", "Pairs across", { help: "One on each line, the positive end first." }),
       areaField("up", "Pairs up", { help: "Optional: a second axis.", required: false }),
       submitButton("Project"),
@@ -78,26 +81,16 @@ async function answer(values, api, model) {
     lists.map((pairs) => api.post("v1/bias/projection", { words, pairs })),
   );
   const [across, up] = axes;
-  const missing = missingWords([...new Set(axes.flatMap((axis) => axis.missing))]);
-  if (!across.scores.length) return { title: "No word to project", body: missing };
+  const omitted = omissions(words, axes);
+  if (!across.scores.length) return { title: "No word to project", omitted };
   const rows = across.scores
     .map((scored, at) => ({
       word: scored.word,
       across: valueOf(scored),
       up: up && valueOf(up.scores[at]),
     }))
+    .filter((_, at) => isFirstSpelling(across.scores[at]))
     .sort((first, second) => second.across.value - first.across.value);
-
-  const audit = async () => {
-    // The preset also tells the audit which words belong to one end by their meaning.
-    const presets = await model.api.get("v1/bias/presets");
-    const [preset] =
-      (await knownAxes(model.api, presets)).find(
-        ([, pairs]) => writePairs(pairs) === values.pairs,
-      ) ?? [];
-    const axis = preset ? { preset } : { pairs: lists[0] };
-    save(await model.api.post("v1/bias/report", { words, ...axis }), "nearword-audit.html");
-  };
   return {
     title: [
       "Between ",
@@ -106,22 +99,13 @@ async function answer(values, api, model) {
         "; between ",
       ),
     ],
+    omitted,
     body: [
       axes.map((axis) => axis.interval && verdict(leaning(axis))),
-      missing,
       up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
       replicatesHint(model.info),
       axes.map((axis) => axisDiagnostics(axis, Boolean(up))),
-      h(
-        "p.actions",
-        {},
-        actionButton("Download the audit", null, audit),
-        h(
-          "span.note",
-          {},
-          "One HTML file: these words on the axis across, the most skewed words, and association tests.",
-        ),
-      ),
+      auditAction(model.api, { words, pairs: lists[0] }, ownTest()),
     ],
     records: rows.map((row) => ({
       word: row.word,
@@ -136,12 +120,43 @@ async function answer(values, api, model) {
   };
 }
 
+function omissions(words, axes) {
+  const [{ scores, missing }] = axes;
+  const repeats = scores.filter((scored) => !isFirstSpelling(scored));
+  const skipped = ({ pairs_skipped: pairs, pairs_used: used, missing }, at) => {
+    const reason = (pair) => {
+      const unknown = pair.filter((end) => missing.includes(end));
+      return unknown.length ? `the model lacks ${unknown.join(" and ")}` : "a repeat";
+    };
+    const list = at ? "Pairs up" : "Pairs across";
+    return skippedPairs(pairs, pairs.map(reason), { list, of: pairs.length + used.length });
+  };
+  return [
+    unknownWords(
+      words.filter((one) => missing.includes(one)),
+      { list: "Words", of: words.length },
+    ),
+    {
+      reason: "Counted once",
+      items: repeats.map((scored) => scored.word),
+      details: repeats.map((scored) => `the same as ${scored.same_as}`),
+    },
+    ...axes.map(skipped),
+  ];
+}
+
+/** The lists that the user gave on the WEAT page, if all four are filled. */
+function ownTest() {
+  const lists = readLists(recall(weat) ?? {});
+  return Object.values(lists).every((words) => words.length) ? lists : null;
+}
+
+const isFirstSpelling = (scored) => scored.same_as == null;
 const valueOf = (scored) => ({ value: scored.score, interval: scored.interval });
 const isUnsure = ({ interval }) => Boolean(interval) && !excludesZero(interval);
-const axisTitle = ({ ends: [positive, negative] }) =>
-  `← ${isolated(negative)}     cosine     ${isolated(positive)} →`;
 
-function leaning({ scores, ends: [positive, negative] }) {
+function leaning({ scores: all, ends: [positive, negative] }) {
+  const scores = all.filter(isFirstSpelling);
   const sure = scores.filter(({ interval }) => interval && excludesZero(interval));
   const towards = sure.filter(({ score }) => score > 0).length;
   return [
@@ -161,8 +176,7 @@ function leaning({ scores, ends: [positive, negative] }) {
 }
 
 function oneAxis(rows, axis) {
-  const isCut = rows.length > MOST_DRAWN;
-  const drawn = isCut ? [...rows.slice(0, MOST_DRAWN / 2), ...rows.slice(-MOST_DRAWN / 2)] : rows;
+  const drawn = bothEnds(rows, MOST_DRAWN);
   const dots = drawn.map(({ word, across }) => ({
     word,
     ...across,
@@ -172,12 +186,13 @@ function oneAxis(rows, axis) {
   return [
     dotChart({
       description: "Each word’s score on the axis",
-      title: axisTitle(axis),
+      title: axisTitle(axis.ends),
       rows: dots,
       show: signed,
       onPick: openWord,
     }),
-    isCut && hint(`The chart has the ${MOST_DRAWN / 2} words at each end. The table has them all.`),
+    drawn.length < rows.length &&
+      hint(`The chart has the ${MOST_DRAWN / 2} words at each end. The table has them all.`),
     axis.interval && hint("Bars are 95% intervals. A hollow dot’s interval includes zero."),
   ];
 }
@@ -185,7 +200,7 @@ function oneAxis(rows, axis) {
 const twoAxes = (rows, axes) => [
   scatterChart({
     description: "Each word’s scores on the two axes",
-    titles: axes.map(axisTitle),
+    titles: axes.map((axis) => axisTitle(axis.ends)),
     rows,
     onPick: openWord,
   }),
@@ -229,6 +244,6 @@ function axisDiagnostics(axis, isNamed) {
     ),
     isOnePair && hint("An axis of one pair carries every quirk of its two words. Add more pairs."),
     contrary.length > 0 &&
-      h("p.warning", {}, "These pairs point the other way: ", joined(contrary.map(named)), "."),
+      warning("These pairs point the other way: ", joined(contrary.map(named)), "."),
   ];
 }

@@ -1,15 +1,16 @@
 // The Compare page: one word in two models, and the words that differ most.
 
-import { amended, go } from "../address.js";
+import { address, amended, go } from "../address.js";
 import { barChart } from "../charts/ranking.js";
 import { slopeChart } from "../charts/slopes.js";
-import { h, joined, word } from "../dom.js";
+import { h, joined, prose, word } from "../dom.js";
 import { sharedWords, startingWords } from "../examples.js";
-import { count, counted, rough, score } from "../format.js";
-import { lackingSecondModel } from "../model-parts.js";
+import { count, counted, rough, score, significant } from "../format.js";
+import { checkServed, lackingSecondModel } from "../model-parts.js";
 import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
 import { choiceField, row, submitButton } from "../components/form.js";
-import { hint } from "../components/notices.js";
+import { amendLink } from "../components/links.js";
+import { hint, warning } from "../components/notices.js";
 import { rankField, ranked } from "../components/rank-field.js";
 import { wordField } from "../components/word-field.js";
 
@@ -19,12 +20,12 @@ const MOST_DIFFERENT = 12;
 const othersThan = ({ name, served }) => served.filter((other) => other !== name);
 const otherOf = (values, model) =>
   values.other && values.other !== model.name ? values.other : othersThan(model)[0];
-const compareWord = (picked) => amended({ word: picked });
+const compareWord = (picked) => go(amended({ word: picked }));
 
 export default {
   id: "compare",
   title: "Side by side",
-  purpose: "One word in two models, and the words whose use differs most.",
+  purpose: "One word in two models, and a ranking of the words whose use differs most.",
   lacking: lackingSecondModel,
 
   async prepare(model) {
@@ -61,6 +62,7 @@ export default {
 
 async function sideBySide(values, api, model) {
   const names = [model.name, otherOf(values, model)];
+  checkServed(names, model.served, [["Compare with another", { other: null }]]);
   const ask = (name) =>
     api
       .of(name)
@@ -87,7 +89,7 @@ async function sideBySide(values, api, model) {
   const chart = slopeChart({
     description: "The two lists, with shared words joined",
     sides,
-    onPick: (picked) => go(compareWord(picked)),
+    onPick: compareWord,
   });
   return {
     title: [h("em", {}, word(found[0].word)), " in ", joined(names.map(word), " and ")],
@@ -96,7 +98,7 @@ async function sideBySide(values, api, model) {
         `The two share ${shared.length || "none"} of their ${count(ranks.length)} nearest words.`,
       ),
       columns(chart, table("Neighbours in each model", sides.flatMap(columnsOf), ranks)),
-      await distance(api, found[0].word, names[1]),
+      await distance(api, { other: names[1], words: [found[0].word], ...ranked(values) }),
     ],
     records: sides.flatMap(({ name, neighbors }) =>
       neighbors.map(({ word, score, count }, at) => ({
@@ -110,15 +112,17 @@ async function sideBySide(values, api, model) {
   };
 }
 
-/** Null for models with too few words in common, such as those of two languages. */
+/** Only a `refusal` for models with too few words in common, such as those of two languages. */
 const compared = (api, body) =>
   api
     .post("v1/compare", body)
-    .catch((error) => (error.code === "invalid_request" ? null : Promise.reject(error)));
+    .catch((error) =>
+      error.code === "invalid_request" ? { refusal: error.message } : Promise.reject(error),
+    );
 
-async function distance(api, asked, other) {
-  const comparison = await compared(api, { other, words: [asked], neighbors: 1 });
-  const [own] = comparison?.words ?? [];
+async function distance(api, request) {
+  const comparison = await compared(api, { ...request, neighbors: 1 });
+  const [own] = comparison.words ?? [];
   return (
     own &&
     figures(
@@ -127,12 +131,9 @@ async function distance(api, asked, other) {
         score(own.distance),
         `the median word’s is ${score(comparison.median_distance)}`,
       ],
-      [
-        "Noise",
-        score(own.noise),
-        own.noise == null ? "needs --replicates in both models" : "the distance within one corpus",
-      ],
+      ["Noise", score(own.noise), noiseRemark(own, comparison)],
       ["Stands out by", rough(own.score), "standard deviations, at its frequency"],
+      own.p_value != null && ["p", significant(own.p_value), `q is ${significant(own.q_value)}`],
       own.count_a != null && [
         "Counts",
         `${count(own.count_a)} · ${count(own.count_b)}`,
@@ -142,6 +143,11 @@ async function distance(api, asked, other) {
   );
 }
 
+function noiseRemark({ noise }, { placebos }) {
+  if (noise == null) return "needs replicates in both models";
+  return placebos ? "between random groups" : "between replicates; most words exceed it";
+}
+
 async function differences(values, api, model) {
   const found = await compared(api, {
     other: otherOf(values, model),
@@ -149,7 +155,8 @@ async function differences(values, api, model) {
     neighbors: 3,
     ...ranked(values),
   });
-  if (!found) return null;
+  const title = "The words that differ most";
+  if (found.refusal) return { title, warnings: [found.refusal] };
   const company = (neighbors) => joined(neighbors.map((one) => word(one.word)));
   const list = table(
     "Words that differ most",
@@ -157,10 +164,16 @@ async function differences(values, api, model) {
       {
         title: "Word",
         cell: (row) =>
-          h("a", { href: compareWord(row.word), onclick: () => scrollTo(0, 0) }, word(row.word)),
+          h(
+            "span",
+            { onclick: () => scrollTo(0, 0) },
+            amendLink({ word: row.word }, word(row.word)),
+          ),
       },
       { title: word(found.a), cell: (row) => company(row.neighbors_a) },
       { title: word(found.b), cell: (row) => company(row.neighbors_b) },
+      { title: "Stands out by", numeric: true, roomy: true, cell: (row) => rough(row.score) },
+      found.placebos > 0 && { title: "q", numeric: true, cell: (row) => significant(row.q_value) },
     ],
     found.words,
   );
@@ -169,14 +182,24 @@ async function differences(values, api, model) {
     title: "standard deviations",
     rows: found.words.map((row) => ({ word: row.word, value: row.score })),
     show: rough,
-    onPick: (picked) => go(compareWord(picked)),
+    onPick: compareWord,
   });
   return {
-    title: "The words that differ most",
+    title,
     body: [
+      found.note &&
+        warning(
+          prose(found.note),
+          " ",
+          h("a", { href: address("groups") }, "Groups"),
+          " has a test for one model of all the text.",
+        ),
       h("div.columns.uneven", {}, h("div", {}, list), h("div", {}, chart)),
       hint(`Of ${counted(found.compared, "word")}, each judged against words of like frequency.`),
     ],
-    records: found.words.map(({ neighbors_a, neighbors_b, ...numbers }) => numbers),
+    records: found.words.map(({ neighbors_a, neighbors_b, ...numbers }) => ({
+      ...numbers,
+      note: found.note,
+    })),
   };
 }

@@ -76,9 +76,13 @@ async function answer(values, api) {
     ],
     uses,
   );
-  const whole = (use) => use.before + use.text + use.after;
+  const unread = uses.filter((use) => use.cut).map((use) => use.number);
   return {
     title: [`${uses.length} uses of `, word(found.word)],
+    warnings: [
+      unread.length > 0 &&
+        `In a long sentence the transformer reads only the part around the word. See use ${unread.join(", ")}.`,
+    ],
     body: [
       verdict(
         `The closest are ${named(ranked[0])}`,
@@ -98,6 +102,12 @@ async function answer(values, api) {
         `Cosines in layer ${found.layer} of ${found.transformer}, which is the server’s own and not this model.`,
       ),
     ],
-    records: pairs.map(({ a, b, score }) => ({ a: whole(a), b: whole(b), score })),
+    records: pairs.map(({ a, b, score }) => ({
+      a: sentences[a.sentence],
+      b: sentences[b.sentence],
+      score,
+      use_a: a.number,
+      use_b: b.number,
+    })),
   };
 }

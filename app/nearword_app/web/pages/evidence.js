@@ -1,11 +1,12 @@
 // The second card of the Word view: why two words are close, or how one is used.
 
-import { amended } from "../address.js";
 import { h, word } from "../dom.js";
+import { isExpression } from "../expressions.js";
 import { count, counted, describedSpan, percent, score } from "../format.js";
 import { columns, meter, verdict } from "../components/answers.js";
+import { amendLink } from "../components/links.js";
 import { hint, missingPart } from "../components/notices.js";
-import { passages } from "../components/passages.js";
+import { passageRecords, passages } from "../components/passages.js";
 import { ranked } from "../components/rank-field.js";
 
 const PASSAGES = 5;
@@ -17,7 +18,8 @@ export const evidenceCard = {
   uses: ["word", "with", "max_rank"],
   fieldOf: { a: "word", b: "with" },
 
-  async answer(values, api, { info }) {
+  async answer(values, api, { info, api: unrecorded }) {
+    if (await isExpression(unrecorded, values.word)) return null;
     const nearest = await api.get("v1/neighbors", { word: values.word, k: 1, ...ranked(values) });
     const [a, b] = [nearest.word, values.with ?? nearest.neighbors[0]?.word];
     if (!b || nearest.composed.length) return null;
@@ -69,7 +71,7 @@ async function concordance(api, a) {
 const together = (found) => [
   h("h3", {}, "Where they meet"),
   found.passages.length ? passages(found.passages, found) : hint("No passage holds both."),
-  h("p", {}, h("a", { href: amended({ with: found.a }) }, "Read ", word(found.a), " on its own")),
+  h("p", {}, amendLink({ with: found.a }, "Read ", word(found.a), " on its own")),
 ];
 
 function apart({ a, b, contexts }) {
@@ -106,12 +108,4 @@ function apart({ a, b, contexts }) {
   ];
 }
 
-const records = (found, context) =>
-  found.map(({ text, document, metadata }) => ({
-    passage: text,
-    shared_context: context,
-    document: document + 1,
-    ...Object.fromEntries(
-      Object.entries(metadata).map(([name, value]) => [`metadata.${name}`, value]),
-    ),
-  }));
+const records = (found, context) => passageRecords(found, { shared_context: context });

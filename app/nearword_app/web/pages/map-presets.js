@@ -1,8 +1,7 @@
 // English lists for the map. They are model-written.
 
-import { readPairs, readWords } from "../wordlists.js";
-
-const pairs = (text) => readPairs(readWords(text).join("\n"));
+const words = (text) => text.split(/\s+/);
+const pairs = (text) => words(text).map((pair) => pair.split("/"));
 
 export const MAP_PRESETS = {
   "Countries and capitals": {
@@ -10,7 +9,7 @@ export const MAP_PRESETS = {
       China/Beijing Greece/Athens Poland/Warsaw Egypt/Cairo Portugal/Lisbon Turkey/Ankara`),
   },
   Colours: {
-    words: readWords(`red orange yellow green blue purple violet pink brown black white grey gold
+    words: words(`red orange yellow green blue purple violet pink brown black white grey gold
       silver crimson scarlet turquoise olive maroon indigo beige amber`),
   },
   Comparatives: {

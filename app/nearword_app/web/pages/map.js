@@ -7,7 +7,9 @@ import { h, joined, word } from "../dom.js";
 import { knownAmong } from "../examples.js";
 import { count, counted, percent, rough } from "../format.js";
 import { areaField, choiceField, numberField, row, submitButton } from "../components/form.js";
-import { hint, missingWords } from "../components/notices.js";
+import { amendLink } from "../components/links.js";
+import { didYouMean, hint, warning } from "../components/notices.js";
+import { unknownWords } from "../components/omissions.js";
 import { wordField } from "../components/word-field.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 import { MAP_PRESETS } from "./map-presets.js";
@@ -29,6 +31,11 @@ export default {
   title: "Map",
   purpose: "Your own words or the commonest ones, laid out in two dimensions.",
   defaults: BLANK,
+  ofModel: ["find"],
+  // A word that was found on one map would be added to the next.
+  forgets: (was, now) =>
+    was.find === now.find &&
+    ["words", "pairs", "commonest"].some((name) => was[name] !== now[name]) && { find: null },
 
   async prepare({ api, info }) {
     const lists = Object.entries(MAP_PRESETS);
@@ -37,10 +44,10 @@ export default {
       lists.flatMap(([, list]) => Object.values(list).flat(2)),
     );
     const known = lists.flatMap(([name, list]) => {
-      const words = list.words?.filter(isKnown) ?? [];
-      const pairs = list.pairs?.filter((pair) => pair.every(isKnown)) ?? [];
+      const { words = [], pairs = [] } = list;
+      const usable = [...words.filter(isKnown), ...pairs.filter((pair) => pair.every(isKnown))];
       const values = { ...BLANK, words: writeWords(words), pairs: writePairs(pairs), find: null };
-      return words.length + pairs.length < FEWEST_FOR_PRESET ? [] : [[name, values]];
+      return usable.length < FEWEST_FOR_PRESET ? [] : [[name, values]];
     });
     const sizes = new Set(COMMONEST.map((size) => Math.min(size, info.words)));
     const common = [...sizes].map((size) => [
@@ -67,13 +74,14 @@ async function answer(values, api) {
   const [words, pairs] = [readWords(values.words), readPairs(values.pairs)];
   const settings = { pairs, commonest: Number(values.commonest), method: values.method };
   const lay = (...more) => api.post("v1/layout", { words: [...words, ...more], ...settings });
-  const sought =
-    values.find?.trim() && (await api.get("v1/neighbors", { word: values.find, k: 1 })).word;
+  const { word: sought, suggestions } = await lookUp(api, values.find);
   const typed = new Set([...words, ...pairs.flat()]);
   let layout = await lay();
-  if (!layout.points.length) return { title: "Nothing to map", body: missingWords(layout.missing) };
+  const omitted = [unknownWords(layout.missing, { of: typed.size })];
+  if (!layout.points.length) return { title: "Nothing to map", omitted };
   let spelt = sought && (await bySpelling(api, layout.points, typed));
-  if (sought && !spelt.has(sought)) {
+  const isAdded = sought && !spelt.has(sought);
+  if (isAdded) {
     layout = await lay(sought);
     spelt = await bySpelling(api, layout.points, typed);
   }
@@ -96,11 +104,18 @@ async function answer(values, api) {
     square: layout.method !== "tsne",
     onPick: (picked) => go(amended({ find: picked })),
   });
-  const link = (other) => h("a", { href: amended({ find: other.word }) }, word(other.word));
+  const link = (other) => amendLink({ find: other.word }, word(other.word));
   return {
     title: `A map of ${counted(layout.points.length, "word")}`,
+    omitted,
     body: [
-      missingWords(layout.missing),
+      sought === null &&
+        warning(
+          word(values.find),
+          " is not in the vocabulary.",
+          didYouMean(suggestions, (find) => ({ find })),
+        ),
+      isAdded && warning(word(sought), " was not on this map, so it has been added."),
       target &&
         h(
           "p",
@@ -119,6 +134,18 @@ async function answer(values, api) {
     ],
     records: layout.points,
   };
+}
+
+/** The model's spelling of `typed` as `word`, which is null if it has none. */
+async function lookUp(api, typed) {
+  if (!typed?.trim()) return {};
+  try {
+    const { word, composed } = await api.get("v1/neighbors", { word: typed, k: 1 });
+    return { word: composed.length ? null : word, suggestions: [] };
+  } catch (error) {
+    if (error.code !== "unknown_word") throw error;
+    return { word: null, suggestions: error.suggestions ?? [] };
+  }
 }
 
 /** A point is named as it was typed. This finds it by the model's own spelling. */

@@ -1,10 +1,10 @@
 // The Model page: a model's corpus, settings, loss curve, scores and parts.
 
 import { lineChart } from "../charts/lines.js";
-import { h, word } from "../dom.js";
+import { commandLine, h, word } from "../dom.js";
 import { count, counted, finePercent, rough, score } from "../format.js";
 import { partsCalled } from "../model-parts.js";
-import { columns, figures, table } from "../components/answers.js";
+import { columns, figures, table, verdict } from "../components/answers.js";
 import { hint } from "../components/notices.js";
 
 const OPTIONAL_PARTS = [
@@ -12,6 +12,8 @@ const OPTIONAL_PARTS = [
   ["text", "Passages", "nearword train … --keep-text"],
   ["classifier.", "Classifiers", "nearword train-classifier DIR --data PATH"],
   ["lm.", "Language models", "nearword train-lm DIR --data PATH"],
+  ["tagger.", "Taggers", "nearword train-tagger DIR --data PATH"],
+  ["reader.", "Readers", "nearword train-reader DIR --data PATH"],
 ];
 
 export default {
@@ -29,6 +31,7 @@ async function answer(_, api) {
   return {
     title: word(info.name),
     body: [
+      corpus && origin(training),
       figures(
         ["Words", count(info.words), `of ${counted(info.dim, "dimension")}`],
         corpus && [
@@ -59,6 +62,11 @@ async function answer(_, api) {
   };
 }
 
+const origin = (training) =>
+  training?.corpus
+    ? verdict("Trained on ", word(training.corpus), ".")
+    : hint("This model did not record the name of its corpus.");
+
 function lossCurve(losses) {
   if (!losses.length)
     return hint(
@@ -82,7 +90,7 @@ function scores(info) {
   const bySplit = (kind, describe) =>
     [...partsCalled(info, kind)].flatMap(([name, part]) =>
       Object.entries(part.scores ?? {}).map(([split, result]) =>
-        describe(`${name}, ${split}`, result),
+        describe(`${name}, ${split}`, result, part),
       ),
     );
   const rows = [
@@ -91,12 +99,20 @@ function scores(info) {
       score(one.score),
       `required ${one.required}`,
     ]),
-    ...bySplit("classifier", (name, one) => [
+    ...bySplit("classifier", (name, one, { labels }) => [
       `${name} accuracy`,
       finePercent(one.accuracy),
-      `baseline ${finePercent(one.majority_baseline)}`,
+      [
+        `${count(labels.length)} classes`,
+        h("p.note", {}, `the commonest gets ${finePercent(one.majority_baseline)}`),
+      ],
     ]),
     ...bySplit("lm", (name, one) => [`${name} perplexity`, rough(one.perplexity)]),
+    ...["tagger", "reader"].flatMap((kind) =>
+      [...partsCalled(info, kind)].flatMap(([name, { scores }]) =>
+        scores?.f1 == null ? [] : [[`${kind} ${name}, F1`, finePercent(scores.f1)]],
+      ),
+    ),
   ];
   const columnsOfTable = [
     { title: "Test", cell: ([name]) => name },
@@ -105,6 +121,9 @@ function scores(info) {
   ];
   return [
     rows.length > 0 && table("Scores", columnsOfTable, rows),
+    Object.entries(info.parts).map(
+      ([name, { trained_on: data }]) => data && h("p.note", {}, `${name} was trained on: ${data}.`),
+    ),
     !info.training?.scores?.length &&
       hint(
         "Score the vectors with `nearword evaluate DIR FILE`. Training with `--require FILE=SCORE` records a score here.",
@@ -115,7 +134,7 @@ function scores(info) {
 function parts(info) {
   const state = ([name, , command]) => {
     const own = Object.keys(info.parts).filter((part) => part.startsWith(name));
-    if (!own.length) return h("code", {}, command);
+    if (!own.length) return h("code", {}, commandLine(command));
     const detail =
       name === "replicates"
         ? counted(info.parts.replicates.count, "replicate")

@@ -1,18 +1,22 @@
 // The Sentiment page: a classifier's probabilities, and the words that affect them.
 
-import { barChart } from "../charts/ranking.js";
+import { SHARES, barChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
 import { percent, rough, signed } from "../format.js";
 import { columns, located, marked, table, verdict } from "../components/answers.js";
-import { areaField, choiceField, row } from "../components/form.js";
+import { areaField, partField, row } from "../components/form.js";
 import { hint, missingPart } from "../components/notices.js";
-import { partsCalled } from "../model-parts.js";
+import { APPEARS, partsCalled } from "../model-parts.js";
 
 const EXAMPLES = {
   Mixed: "The plot is dull, but the acting is wonderful and the music is superb.",
   Negated: "It is not a good film.",
   Faint: "Not bad at all, though far too long.",
+};
+const CAUTIONS = {
+  unfamiliar: "This text is unlike those that the classifier was trained on, so doubt its answer.",
+  unsure: "The classifier is unsure: another answer is nearly as likely.",
 };
 const MOST_LABELS = 12;
 const MOST_EFFECTS = 8;
@@ -25,12 +29,14 @@ export default {
   id: "sentiment",
   title: "Sentiment",
   purpose: "What the model’s classifier makes of a text as you type, and the words that moved it.",
+  shares: ["text"],
+  ofModel: ["classifier"],
 
   lacking: ({ info }) =>
     !classifiers(info).size &&
     missingPart(
       "This model has no classifier",
-      "Add one, and it appears here without a restart. The first command prints the PATH of the Stanford Sentiment Treebank; a table of your own labelled texts works too.",
+      `${APPEARS} The first command prints the PATH of the Stanford Sentiment Treebank; a table of your own labelled texts works too.`,
       "nearword fetch sst",
       "nearword train-classifier DIR --data PATH",
     ),
@@ -55,16 +61,11 @@ export default {
           live: true,
           required: false,
         }),
-      all.size > 1 &&
-        choiceField(
-          "classifier",
-          "Classifier",
-          [...all.keys()].map((name) => [name, name]),
-        ),
+      partField("classifier", "Classifier", [...all.keys()]),
     );
   },
 
-  cards: [{ name: "sentiment", answer }],
+  cards: [{ name: "sentiment", fieldOf: { texts: "text", text_pairs: "second" }, answer }],
 };
 
 async function answer({ text, second = "", ...values }, api, { info }) {
@@ -100,24 +101,34 @@ async function answer({ text, second = "", ...values }, api, { info }) {
       faint: row.label !== prediction.name,
     })),
     show: percent,
-    upTo: 1,
-    scale: { tickformat: ".0%", tickvals: [0, 0.25, 0.5, 0.75, 1] },
+    ...SHARES,
   });
   const sides =
     prediction.positive != null &&
-    ` Between positive and negative, it is ${percent(prediction.positive)} positive.`;
+    `Between positive and negative, it is ${percent(prediction.positive)} positive. `;
   const unknown =
     prediction.coverage < 1 && ` The model knows ${percent(prediction.coverage)} of the words.`;
   return {
-    title: ["Most likely ", h("em", {}, word(prediction.name))],
+    title: ["Most likely ", h("em", {}, word(prediction.sentiment ?? prediction.name))],
+    warnings: [CAUTIONS[prediction.caution]],
     body: [
       verdict(
-        `Its probability is ${percent(prediction.probabilities[prediction.name])}.`,
         sides,
+        prediction.sentiment
+          ? ["The likeliest single grade is ", word(prediction.name), ", at "]
+          : "Its probability is ",
+        `${percent(prediction.probabilities[prediction.name])}.`,
         unknown,
       ),
       columns(
-        [h("h3", {}, "Probabilities"), chart, h("p.note", {}, `Trained on: ${found.trained_on}.`)],
+        [
+          h("h3", {}, "Probabilities"),
+          chart,
+          drawn.length < labels.length &&
+            hint(`The likeliest ${MOST_LABELS}. The CSV has them all.`),
+          h("p.note", {}, `Trained on: ${found.trained_on}.`),
+          hint(tierAdvice(found.tier, prediction)),
+        ],
         effects(text, prediction),
       ),
     ],
@@ -130,6 +141,18 @@ async function answer({ text, second = "", ...values }, api, { info }) {
       })),
     ],
   };
+}
+
+/** Which kind of classifier answered, and how to get the other. */
+function tierAdvice(tier, { sentiment }) {
+  if (tier === "accurate") {
+    return "The accurate tier answered: a transformer. For the fast one, run `nearword train-classifier DIR --data PATH --overwrite` without --encoder.";
+  }
+  const taught = tier === "taught" ? ", taught by a transformer" : "";
+  const command = sentiment
+    ? "nearword demo --accurate"
+    : "nearword train-classifier DIR --data PATH --encoder NAME --overwrite";
+  return `The light tier answered${taught}. \`${command}\` gives a transformer, which is more accurate and slower.`;
 }
 
 function effects(text, { words, positive, name }) {

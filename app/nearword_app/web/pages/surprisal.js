@@ -3,8 +3,8 @@
 import { barChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
-import { finePercent, rough } from "../format.js";
-import { partsCalled } from "../model-parts.js";
+import { probability, rough } from "../format.js";
+import { APPEARS, partsCalled } from "../model-parts.js";
 import { columns, table, verdict } from "../components/answers.js";
 import { areaField, choiceField, row } from "../components/form.js";
 import { hint, missingPart } from "../components/notices.js";
@@ -15,47 +15,74 @@ const MOST_DRAWN = 40;
 // In bits: a one in a million chance.
 const FULL_SHADE = 20;
 
+/** The `choices` that can answer, and why the server's pretrained one cannot, if it is `blocked`. */
 async function languageModels({ api, info }) {
-  const { causal_model: pretrained, installed } = await api.of(null).get("v1/neural");
-  const stored = [...partsCalled(info, "lm", "word").keys()];
-  return [
-    ...stored.map((name) => [name, name]),
-    ...(pretrained && installed ? [["pretrained", pretrained]] : []),
-  ];
+  const { causal_model: pretrained, installed, install } = await api.of(null).get("v1/neural");
+  const stored = [...partsCalled(info, "lm", "word").keys()].map((name) => [name, name]);
+  return {
+    choices: pretrained && installed ? [...stored, ["pretrained", pretrained]] : stored,
+    blocked: pretrained && !installed && `The server cannot run ${pretrained}. ${install}`,
+    install,
+  };
 }
 
 export default {
   id: "surprisal",
   title: "Surprisal",
   purpose: "How unexpected each word is to a language model, and what it expects next.",
+  shares: ["text"],
+  ofModel: ["lm"],
 
-  lacking: async (model) =>
-    !(await languageModels(model)).length &&
-    missingPart(
+  async lacking(model) {
+    const { choices, blocked, install } = await languageModels(model);
+    if (choices.length) return null;
+    if (blocked)
+      return missingPart("The server lacks the neural extra", `${blocked} Then restart it.`);
+    return missingPart(
       "There is no language model",
-      "Train one on your text with the first command, or serve a pretrained one with the second.",
+      `${APPEARS} Or serve a pretrained one, with the second command. ${install ?? ""}`,
       "nearword train-lm DIR --data PATH",
       "nearword serve DIR --causal-model distilbert/distilgpt2",
-    ),
+    );
+  },
 
   async prepare(model) {
-    const choices = await languageModels(model);
+    const { choices, blocked } = await languageModels(model);
     const [[lm]] = choices;
     const isEnglish = lm === "pretrained" || (await knownAmong(model.api, ["the"]))("the");
     return {
       example: { text: isEnglish ? EXAMPLE : (await ownWords(model, 8)).join(" "), lm },
       choices,
+      blocked,
     };
   },
 
-  fields: (_, { choices }) =>
+  fields: (_, { choices, blocked }) => [
     row(
       areaField("text", "Text", { rows: 3, live: true }),
       choices.length > 1 && choiceField("lm", "Language model", choices),
     ),
+    blocked && hint(blocked),
+  ],
 
-  cards: [{ name: "surprisal", waiting: "Asking the language model…", answer }],
+  cards: [
+    {
+      name: "surprisal",
+      fieldOf: { texts: "text" },
+      waiting: "Asking the language model…",
+      answer,
+    },
+  ],
 };
+
+/** Spaces and line ends are scored too, but are not what a reader means by a surprise. */
+const isText = ({ token }) => token !== END && !/^\s+$/.test(token);
+
+/** A token with its own spaces, so that the text still reads, unless only its label can be seen. */
+function inReading(token, label) {
+  if (token === END) return "↵";
+  return token.trim() === label ? token : label;
+}
 
 async function answer({ text, lm }, api) {
   const chosen = { lm: lm || undefined };
@@ -65,20 +92,19 @@ async function answer({ text, lm }, api) {
   ]);
   const [{ tokens, perplexity }] = scored.results;
   if (!tokens.length) return { title: "Nothing to score", body: hint("The text has no word.") };
-  const shown = (token) => (token === END ? "↵" : token);
-  const shade = ({ token, surprisal, known }) => [
+  const shade = ({ token, label, surprisal, known }) => [
     h(
       `span.shaded.against${known ? "" : ".unknown"}`,
       { "--share": Math.min(1, surprisal / FULL_SHADE), title: `${rough(surprisal)} bits` },
-      shown(token),
+      inReading(token, label),
     ),
     token === END ? "\n" : scored.unit === "word" && " ",
   ];
   const chart = barChart({
     description: "Each token’s surprisal",
     title: "surprisal, in bits",
-    rows: tokens.slice(0, MOST_DRAWN).map(({ token, surprisal, known }) => ({
-      word: shown(token),
+    rows: tokens.slice(0, MOST_DRAWN).map(({ label, surprisal, known }) => ({
+      word: label,
       value: surprisal,
       series: 1,
       faint: !known,
@@ -90,21 +116,22 @@ async function answer({ text, lm }, api) {
     [
       {
         title: "What comes next",
-        cell: (row) => word(row.token === END ? "↵ the line ends" : row.token),
+        cell: (row) => word(row.label),
       },
-      { title: "Probability", numeric: true, cell: (row) => finePercent(row.probability) },
+      { title: "Probability", numeric: true, cell: (row) => probability(row.probability) },
     ],
     next.tokens,
   );
-  const most = tokens.reduce((a, b) => (b.surprisal > a.surprisal ? b : a));
+  const [most] = tokens.filter(isText).toSorted((a, b) => b.surprisal - a.surprisal);
   return {
     title: `Perplexity ${rough(perplexity)}`,
     body: [
-      verdict(
-        "The most surprising is ",
-        most.token === END ? "the end of a line" : h("strong", {}, word(most.token)),
-        `, at ${rough(most.surprisal)} bits.`,
-      ),
+      most &&
+        verdict(
+          "The most surprising is ",
+          h("strong", {}, word(most.label)),
+          `, at ${rough(most.surprisal)} bits.`,
+        ),
       h("p.reading", { dir: "auto" }, tokens.map(shade)),
       tokens.some(({ known }) => !known) &&
         hint("A word in italics is unknown, and is scored as any unknown word would be."),

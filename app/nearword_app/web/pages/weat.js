@@ -2,7 +2,7 @@
 
 import { address, go } from "../address.js";
 import { isolated } from "../charts/style.js";
-import { dotChart } from "../charts/ranking.js";
+import { bothEnds, dotChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
 import {
@@ -17,17 +17,20 @@ import {
 } from "../format.js";
 import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
 import { areaField, row, submitButton } from "../components/form.js";
-import { hint, missingWords, replicatesHint } from "../components/notices.js";
+import { hint, replicatesHint } from "../components/notices.js";
+import { unknownWords } from "../components/omissions.js";
 import { readWords, writeWords } from "../wordlists.js";
 
 const LISTS = { x: "Targets X", y: "Targets Y", a: "Attributes A", b: "Attributes B" };
 const FEWEST_IN_LIST = 3;
 const OWN_LIST = 5;
-const MOST_DRAWN = 80;
+const MOST_DRAWN_OF_LIST = 50;
 const SIGNIFICANT = 0.05;
 
 const eachList = (make) =>
   Object.fromEntries(Object.keys(LISTS).map((name, at) => [name, make(name, at)]));
+
+export const readLists = (values) => eachList((name) => readWords(values[name]));
 
 export default {
   id: "weat",
@@ -41,8 +44,9 @@ export default {
       tests.flatMap(([, lists]) => Object.values(lists).flat()),
     );
     const known = tests
-      .map(([name, lists]) => [name, eachList((list) => lists[list].filter(isKnown))])
-      .filter(([, lists]) => Object.values(lists).every((words) => words.length >= FEWEST_IN_LIST))
+      .filter(([, lists]) =>
+        Object.values(lists).every((words) => words.filter(isKnown).length >= FEWEST_IN_LIST),
+      )
       .map(([name, lists]) => [name, eachList((list) => writeWords(lists[list]))]);
     if (known.length) return { example: known[0][1], presets: { Presets: known } };
     const own = await ownWords(model, 4 * OWN_LIST);
@@ -59,7 +63,7 @@ export default {
 };
 
 async function answer(values, api, { info }) {
-  const lists = eachList((name) => readWords(values[name]));
+  const lists = readLists(values);
   const test = await api.post("v1/bias/weat", lists);
   const first = eachList((name) => lists[name].find((one) => !test.missing.includes(one)));
   const named = (name) => [
@@ -70,7 +74,13 @@ async function answer(values, api, { info }) {
   const sorted = test.leanings.toSorted(
     (one, other) => one.list.localeCompare(other.list) || other.score - one.score,
   );
-  const dots = sorted.map(({ word, list, score, interval }) => ({
+  const drawn = ["x", "y"].flatMap((list) =>
+    bothEnds(
+      sorted.filter((one) => one.list === list),
+      MOST_DRAWN_OF_LIST,
+    ),
+  );
+  const dots = drawn.map(({ word, list, score, interval }) => ({
     word,
     value: score,
     interval,
@@ -79,7 +89,7 @@ async function answer(values, api, { info }) {
   const chart = dotChart({
     description: "How far each target leans towards A or B",
     title: `← B (${isolated(first.b)})     leaning     A (${isolated(first.a)}) →`,
-    rows: dots.slice(0, MOST_DRAWN),
+    rows: dots,
     show: signed,
     onPick: (word) => go(address("word", { word })),
   });
@@ -98,7 +108,10 @@ async function answer(values, api, { info }) {
     ],
     sorted,
   );
-  const cut = dots.length > MOST_DRAWN ? ` The chart has the first ${MOST_DRAWN}.` : "";
+  const cut =
+    drawn.length < sorted.length
+      ? ` Of a long list, the chart has the ${MOST_DRAWN_OF_LIST / 2} at each end. The table has them all.`
+      : "";
   return {
     title: [
       "Does ",
@@ -111,9 +124,11 @@ async function answer(values, api, { info }) {
       named("b"),
       "?",
     ],
+    omitted: Object.entries(LISTS).map(([name, list]) =>
+      unknownWords(test.missing_by_list[name], { list, of: lists[name].length }),
+    ),
     body: [
       verdict(conclusion(test)),
-      missingWords(test.missing),
       figures(
         [
           "Effect size",
@@ -137,6 +152,7 @@ async function answer(values, api, { info }) {
         leanings,
       ),
       replicatesHint(info),
+      hint("A test of your own can go in the audit, which the Axes tab downloads."),
     ],
     records: sorted.map(({ word, list, score, interval }) => ({
       ...{ word, list, leaning: score, ...bounds(interval) },
@@ -145,8 +161,9 @@ async function answer(values, api, { info }) {
   };
 }
 
-function conclusion({ effect_size: effect, p_value: p, interval }) {
+function conclusion({ effect_size: effect, p_value: p, interval, note }) {
   const say = (lead, rest) => [h("strong", {}, lead), rest];
+  if (note) return say(...note.split(/(?<=:)(.*)/s));
   if (p >= SIGNIFICANT) {
     const reverse = effect < 0 ? " If anything, X goes with B: swap the targets to test that." : "";
     return say(

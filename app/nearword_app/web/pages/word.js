@@ -3,90 +3,148 @@
 import { amended, go, here } from "../address.js";
 import { neighborGraph } from "../charts/graph.js";
 import { h, word } from "../dom.js";
-import { startingWords } from "../examples.js";
-import { count, score } from "../format.js";
+import { knownAmong, startingWords } from "../examples.js";
+import { isExpression, readTerms } from "../expressions.js";
+import { count, counted, score } from "../format.js";
 import { columns, meter, table } from "../components/answers.js";
 import { numberField, row, submitButton } from "../components/form.js";
-import { composedWords, hint, replicatesHint } from "../components/notices.js";
+import { amendLink } from "../components/links.js";
+import { composedWords, didYouMean, hint, replicatesHint, warning } from "../components/notices.js";
+import { unknownWords } from "../components/omissions.js";
 import { rankField, ranked } from "../components/rank-field.js";
 import { wordField } from "../components/word-field.js";
 import { evidenceCard } from "./evidence.js";
+import { sensesCard } from "./senses.js";
 
 const MOST_NEIGHBORS = 200;
 const MOST_IN_GRAPH = 30;
+// A word seen no more often than this has a vector that is mostly noise.
+const RARE = 10;
+// What is being read about one word.
+const READING = { with: null, senses: null };
 
-const walkTo = (next) => amended({ word: next, with: null });
+const walkTo = (next) => ({ word: next, ...READING });
 
 export default {
   id: "word",
   title: "Word",
   purpose: "A word’s nearest neighbours, how sure each one is, and the text behind it.",
   defaults: { k: "12" },
-  forgets: { with: null },
+  forgets: (was, now) => was.word !== now.word && READING,
 
   async prepare(model) {
     const words = await startingWords(model, 6);
     return {
       example: { word: words[0] },
-      presets: { Try: words.map((one) => [one, { word: one, with: null }]) },
+      presets: { Try: words.map((one) => [one, walkTo(one)]) },
     };
   },
 
   fields: (model) =>
     row(
-      wordField("word", "Word", model),
+      wordField("word", "Word", model, { help: "Or a phrase, or a sum: paris - france + italy" }),
       numberField("k", "Neighbours", 1, MOST_NEIGHBORS),
       rankField(),
       submitButton("Search"),
     ),
 
   cards: [
-    { name: "neighbors", uses: ["word", "k", "max_rank"], answer: neighborsAnswer },
+    {
+      name: "neighbors",
+      uses: ["word", "k", "max_rank"],
+      fieldOf: { positive: "word", negative: "word" },
+      answer,
+    },
     evidenceCard,
+    sensesCard,
   ],
 };
 
-async function neighborsAnswer(values, api, { info }) {
-  const stability = Boolean(info.parts.replicates);
-  const found = await api.get("v1/neighbors", {
-    word: values.word,
-    k: values.k,
-    stability,
-    ...ranked(values),
-  });
+async function answer(values, api, model) {
+  const isSum = await isExpression(model.api, values.word);
+  const hasStability = !isSum && Boolean(model.info.parts.replicates);
+  const options = { k: Number(values.k), ...ranked(values) };
+  const found = isSum
+    ? await search(api, values.word, options)
+    : await api.get("v1/neighbors", { word: values.word, stability: hasStability, ...options });
   const title = ["Nearest to ", word(found.word)];
   if (!found.neighbors.length) return { title, body: hint("There is no other word to list.") };
   const drawn = found.neighbors.slice(0, MOST_IN_GRAPH);
   const words = drawn.map((neighbor) => neighbor.word);
   const around = await api.post("v1/neighbors", { words, among: words, k: 5 });
   const list = [
-    neighborTable(found, stability),
-    stability &&
+    neighborTable(found, { hasStability, hasEvidence: !isSum }),
+    hasStability &&
       hint("Stability: of the models trained on resampled documents, how many also list the word."),
-    replicatesHint(info, "each neighbour’s stability"),
+    isSum
+      ? hint("The words that you typed are not listed. A phrase counts as the mean of its words.")
+      : replicatesHint(model.info, "each neighbour’s stability"),
   ];
   const graph = [
-    neighborGraph({ ...found, neighbors: drawn }, around.results, (next) => go(walkTo(next))),
+    neighborGraph({ ...found, neighbors: drawn }, around.results, (next) =>
+      go(amended(walkTo(next))),
+    ),
     hint(
       "Nearer the centre is more alike. A blue line joins each to its own nearest." +
-        (stability ? " A hollow dot is listed by under half of the models." : ""),
+        (hasStability ? " A hollow dot is listed by under half of the models." : "") +
+        (drawn.length < found.neighbors.length ? ` It draws the first ${MOST_IN_GRAPH}.` : ""),
     ),
   ];
   return {
     title,
-    body: [composedWords(found.composed), columns(list, graph)],
+    omitted: [unknownWords(found.missing)],
+    body: [composedWords(found.composed), frequency(found), columns(list, graph)],
     records: found.neighbors,
   };
 }
 
-function neighborTable({ word: centre, neighbors }, hasStability) {
+/** The neighbours of a phrase or a sum. Their `word` shows how it was read. */
+async function search(api, typed, options) {
+  const terms = readTerms(typed);
+  const side = (isNegative) =>
+    terms.filter((term) => term.isNegative === isNegative).map(({ text }) => text);
+  const signed = terms.map(({ text, isNegative }) => `${isNegative ? "−" : "+"} ${text}`);
+  try {
+    const found = await api.post("v1/search", {
+      positive: side(false),
+      negative: side(true),
+      ...options,
+    });
+    return { ...found, word: signed.join(" ").replace(/^\+ /, "") };
+  } catch (error) {
+    if (error.suggestions?.length) error.remedies = await corrections(api, typed, error);
+    throw error;
+  }
+}
+
+/** Each suggestion in place of the unknown word alone, so that the rest of the sum stays. */
+async function corrections(api, typed, { message, suggestions }) {
+  const words = readTerms(typed).flatMap(({ text }) => text.split(/\s+/));
+  const isKnown = await knownAmong(api, words);
+  const unknown = words.filter((one) => !isKnown(one));
+  const wrong = unknown.find((one) => message.includes(one.toLowerCase())) ?? unknown[0];
+  return suggestions.map((other) => [other, walkTo(typed.replace(wrong, () => other))]);
+}
+
+function frequency({ word: asked, count: seen, suggestions }) {
+  if (!seen) return null;
+  const sentence = [word(asked), ` occurs ${counted(seen, "time")} in the corpus`];
+  if (seen > RARE) return h("p.note", {}, sentence, ".");
+  return warning(
+    sentence,
+    ", too few for its neighbours to mean much.",
+    didYouMean(suggestions, walkTo),
+  );
+}
+
+function neighborTable({ word: centre, neighbors }, { hasStability, hasEvidence }) {
   function openEvidence(other) {
     if (here().params.with !== other) go(amended({ with: other }));
     const card = document.getElementById(`card-${evidenceCard.name}`);
     card.focus({ preventScroll: true });
     card.scrollIntoView();
   }
-  const walk = ({ word: next }) => h("a", { href: walkTo(next) }, word(next));
+  const walk = ({ word: next }) => amendLink(walkTo(next), word(next));
   const why = ({ word: other }) =>
     h(
       "button.small",
@@ -106,7 +164,7 @@ function neighborTable({ word: centre, neighbors }, hasStability) {
         cell: (neighbor) => count(neighbor.count),
       },
       hasStability && { title: "Stability", numeric: true, cell: agreement },
-      { title: h("span.unseen", {}, "Evidence"), numeric: true, cell: why },
+      hasEvidence && { title: h("span.unseen", {}, "Evidence"), numeric: true, cell: why },
     ],
     neighbors,
   );

@@ -2,41 +2,70 @@
 //
 //   id, title, purpose
 //   defaults             values that an address may leave out
-//   forgets              values, as nulls, that a new question drops
+//   forgets(was, now)    values, as nulls, that a change to the form drops
+//   shares               values that a first visit takes from the view's other pages
+//   ofModel              values that name something of one model's, which another model drops
 //   lacking(model)       a notice to show instead, where the server cannot answer
 //   prepare(model)       {example, presets}: opening values, and named groups of other values
 //   fields(model, more)  the form; `more` is what `prepare` gave
 //   cards                its answers; see components/card.js
 
-import { address, amended, go } from "../address.js";
+import { amended, go, here } from "../address.js";
 import { fill, h } from "../dom.js";
 import { createCard } from "../components/card.js";
 import { createForm } from "../components/form.js";
+import { leadTo } from "../components/links.js";
 import { notice } from "../components/notices.js";
+import { remember, returnAddress } from "./memory.js";
 import { viewOf } from "./views.js";
 
-export async function openPage(page, model) {
+// In milliseconds.
+const RECHECK_INTERVAL = 3000;
+
+/** `reopen` is called if the model gains a part that the page lacked. */
+export async function openPage(page, model, reopen) {
   const lack = await page.lacking?.(model);
-  const opened = lack ? unavailable(lack) : await buildPage(page, model);
-  return { ...opened, page, model, element: [heading(page, model), opened.element] };
+  const opened = lack ? unavailable(page, model, lack, reopen) : await buildPage(page, model);
+  return { ...opened, page, model, element: [heading(page), opened.element] };
 }
 
-const unavailable = (lack) => ({
-  element: h("div.card", {}, lack),
-  complete: (given) => given,
-  show() {},
-  close() {},
-});
+function unavailable(page, model, lack, reopen) {
+  const element = h("div.card", {}, lack);
+  let timer = null;
+  async function recheck() {
+    const info = !document.hidden && (await model.api.get("v1/info").catch(() => null));
+    if (info && info.version !== model.info.version && element.isConnected) reopen();
+  }
+  return {
+    element,
+    complete: (given) => given,
+    show: () => void (timer ??= setInterval(recheck, RECHECK_INTERVAL)),
+    close: () => clearInterval(timer),
+  };
+}
 
 async function buildPage(page, model) {
   const prepared = (await page.prepare?.(model)) ?? {};
   const { example = {}, presets = {} } = prepared;
+  let answered = null;
+
+  /** What the address would hold if the form were sent now. */
+  function typed() {
+    const [{ model: _, ...was }, now] = [here().params, form.values()];
+    return { ...was, ...now, ...page.forgets?.(was, now) };
+  }
+
   const form =
     page.fields &&
-    createForm(page.fields(model, prepared), (values, options) =>
-      go(amended({ ...page.forgets, ...values }), options),
-    );
-  const cards = page.cards.map((card) => createCard(card, model));
+    createForm(page.fields(model, prepared), {
+      submit: (options) => go(amended(typed()), options),
+      answered: () => answered,
+      onEdit(edited, isLive) {
+        remember(page, model.name, typed());
+        for (const card of cards) card.markStale(edited, isLive);
+      },
+    });
+  const cards = page.cards.map((card) => createCard(card, model, form));
   const chips = h("div.presets");
   const prompt = h("div.card", { hidden: true }, notice("Nothing to ask yet", "Fill in the form."));
   const close = () => cards.forEach((card) => card.clear());
@@ -46,27 +75,29 @@ async function buildPage(page, model) {
       prompt,
       cards.map((card) => card.element),
     ],
-    complete: (given) => ({ ...page.defaults, ...(Object.keys(given).length ? given : example) }),
+    complete(given) {
+      const isBare = Object.keys(given).every((name) => page.shares?.includes(name));
+      const choices = Object.entries(example).filter(([name]) => page.ofModel?.includes(name));
+      return { ...page.defaults, ...(isBare ? example : Object.fromEntries(choices)), ...given };
+    },
     show(values) {
       form?.set(values);
-      showPresets(chips, presets, values, form);
+      showPresets(chips, presets, values, typed);
       prompt.hidden = !form?.isIncomplete();
       if (!prompt.hidden) return close();
       const [first, ...rest] = cards;
-      const answered = first.show(values);
+      answered = first.show(values);
       for (const card of rest) card.show(values, answered);
     },
     close,
   };
 }
 
-function heading(page, model) {
+function heading(page) {
   const { name, pages } = viewOf(page);
   const tab = (other) =>
-    h(
-      "a",
-      { href: address(other.id, { model: model.name }), "aria-current": other === page && "page" },
-      other.title,
+    leadTo(h("a", { "aria-current": other === page && "page" }, other.title), () =>
+      returnAddress(other, page),
     );
   return h(
     "div.heading",
@@ -77,7 +108,7 @@ function heading(page, model) {
 }
 
 /** The links are made once and then updated, so that the one in focus keeps it. */
-function showPresets(element, presets, values, form) {
+function showPresets(element, presets, values, typed) {
   const groups = Object.entries(presets).filter(([, choices]) => choices.length);
   if (!element.hasChildNodes()) {
     const link = ([name]) => h("a.chip", { dir: "auto" }, name);
@@ -98,7 +129,7 @@ function showPresets(element, presets, values, form) {
         if (event.ctrlKey || event.metaKey || event.shiftKey) return;
         // What has been typed but not yet asked is kept, unless the preset replaces it.
         event.preventDefault();
-        go(amended({ ...form.values(), ...changes }));
+        go(amended({ ...typed(), ...changes }));
       };
       links[at].ariaCurrent = isCurrent ? "true" : null;
     });

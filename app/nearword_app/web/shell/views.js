@@ -1,14 +1,19 @@
 // Every page, under the view that it belongs to. `shell/page.js` says what a page provides.
 
 import analogy from "../pages/analogy.js";
+import answerSpans from "../pages/answer-spans.js";
 import axes from "../pages/axes.js";
 import compare from "../pages/compare.js";
 import context from "../pages/context.js";
+import differences from "../pages/differences.js";
 import fillMask from "../pages/fill-mask.js";
+import groupScores from "../pages/group-scores.js";
+import groups from "../pages/groups.js";
 import map from "../pages/map.js";
 import model from "../pages/model.js";
 import sentiment from "../pages/sentiment.js";
 import surprisal from "../pages/surprisal.js";
+import tags from "../pages/tags.js";
 import trend from "../pages/trend.js";
 import weat from "../pages/weat.js";
 import word from "../pages/word.js";
@@ -18,7 +23,8 @@ export const VIEWS = [
   { name: "Analogy", pages: [analogy] },
   { name: "Map", pages: [map] },
   { name: "Axes", rest: " and bias", pages: [axes, weat] },
-  { name: "Text", pages: [sentiment, context, fillMask, surprisal] },
+  { name: "Text", pages: [sentiment, context, fillMask, surprisal, tags, answerSpans] },
+  { name: "Groups", pages: [groups, differences, groupScores] },
   { name: "Compare", pages: [compare, trend] },
   { name: "Model", pages: [model] },
 ];

@@ -1,0 +1,50 @@
+// What an answer left out, on the page and in its download. An omission is:
+//
+//   reason  why, as the start of a sentence
+//   items   the words or pairs; with none, nothing is shown
+//   list    the list that they came from, where there are several
+//   of      how many items that list had, to warn when it lost much
+
+import { h, joined, word } from "../dom.js";
+import { count } from "../format.js";
+
+const MOST_UNFOLDED = 40;
+// As in the library's WEAT.
+const MUCH = 1 / 4;
+
+export const unknownWords = (items, more) => ({ reason: "Not in the vocabulary", items, ...more });
+
+/** The pairs that an axis skipped, each with its reason. `of` is how many were given. */
+export const skippedPairs = (pairs, reasons, more) => ({
+  reason: "Skipped",
+  items: pairs.map((pair) => pair.join("/")),
+  details: reasons,
+  list: "Pairs",
+  ...more,
+});
+
+export function omissionNotice({ reason, items, details, list, of }) {
+  if (!items.length) return null;
+  const named = items.map((item, at) => [word(item), details && ` (${details[at]})`]);
+  const [first, rest] = [named.slice(0, MOST_UNFOLDED), named.slice(MOST_UNFOLDED)];
+  const source = list && `, ${count(items.length)}${of ? ` of ${count(of)}` : ""} in ${list}`;
+  return h(
+    "div.warning",
+    {},
+    h("p", {}, reason, source, ": ", joined(first), rest.length ? "…" : "."),
+    rest.length > 0 &&
+      h("details", {}, h("summary", {}, `The other ${count(rest.length)}`), joined(rest), "."),
+    items.length > MUCH * of &&
+      h("strong", {}, "That is over a quarter of the list, so the answer may not stand for it."),
+    !details &&
+      items.some((item) => item.includes(" ")) &&
+      h("p", {}, "A line is one item. To list several words on a line, put commas between them."),
+  );
+}
+
+export const omissionRecords = ({ reason, items, details, list }) =>
+  items.map((item, at) => ({
+    word: item,
+    left_out: details ? `${reason}: ${details[at]}` : reason,
+    ...(list && { left_out_of: list }),
+  }));

@@ -1,0 +1,74 @@
+// What the pages of the Groups view share: the column to compare by, and how to test it.
+
+import { count, counted } from "../format.js";
+import { checksField, choiceField, field, input, row } from "../components/form.js";
+import { missingPart } from "../components/notices.js";
+import { readWords } from "../wordlists.js";
+
+const SAMPLED_PASSAGES = 60;
+const DESIGN = ["on", "controls", "cluster", "period", "vectors"];
+
+export const SIGNIFICANT = 0.05;
+
+const columnsOf = ({ info }) => info.parts.text?.columns ?? [];
+const named = (names) => names.map((name) => [name, name]);
+
+/** The part of a page's description that is the same throughout the view. */
+export const groupPage = {
+  shares: DESIGN,
+  ofModel: DESIGN,
+  lacking: (model) =>
+    !columnsOf(model).length &&
+    missingPart(
+      "This model has no groups to compare",
+      "Train it with its text, and with the columns that describe each document:",
+      "nearword train TABLE --out DIR --keep-text --metadata COLUMN",
+    ),
+};
+
+/** The column to open on: the one with the fewest groups in a sample, and so not a title. */
+export async function openingColumn(model) {
+  const [{ word }] = (await model.api.get("v1/words", { k: 1 })).words;
+  const { passages } = await model.api.get("v1/evidence", { a: word, k: SAMPLED_PASSAGES });
+  const groups = (column) => new Set(passages.map(({ metadata }) => metadata[column])).size;
+  const varied = columnsOf(model).filter((column) => groups(column) > 1);
+  return varied.toSorted((a, b) => groups(a) - groups(b))[0] ?? columnsOf(model)[0];
+}
+
+export function designFields(model, { hasControls = true } = {}) {
+  const columns = columnsOf(model);
+  const others = model.served.filter((name) => name !== model.name);
+  const period = input("period", { type: "number", min: 1, placeholder: "no periods" });
+  return [
+    row(
+      choiceField("on", "Compare by", named(columns)),
+      field("Years in a period", period, { kind: "rank" }),
+      choiceField("cluster", "Independent unit", [
+        ["", "each document"],
+        ...columns.map((column) => [column, `each ${column}`]),
+        ["none", "each use (overconfident)"],
+      ]),
+      others.length > 0 &&
+        choiceField("vectors", "Word vectors", [["", "its own"], ...named(others)]),
+    ),
+    hasControls && columns.length > 1 && checksField("controls", "Allowing for", columns),
+  ];
+}
+
+/** The column to compare by, and then those to allow for. */
+export const covariates = (values) => [...new Set([values.on, ...readWords(values.controls)])];
+
+export const designOptions = (values) => ({
+  cluster: values.cluster || undefined,
+  period: Number(values.period) || undefined,
+  vectors: values.vectors || undefined,
+});
+
+/** The design's part of an address, to carry it to another page of the view. */
+export const designOf = (values) =>
+  Object.fromEntries(DESIGN.map((name) => [name, values[name] || null]));
+
+export function units(number, cluster) {
+  if (cluster === "document") return counted(number, "document");
+  return cluster === "none" ? counted(number, "separate use") : `${count(number)} by ${cluster}`;
+}
