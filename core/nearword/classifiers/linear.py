@@ -58,7 +58,7 @@ def pooling_matrix(texts: EncodedTexts) -> Sparse:
 
 def topics_of(texts: EncodedTexts) -> Topics:
     """Each text's mean vector, over the terms that have one."""
-    has_vector = texts.vectors.any(axis=1)[texts.ids]
+    has_vector = np.count_nonzero(texts.vectors, axis=1)[texts.ids] > 0
     shape = len(texts), len(texts.term_ids)
     matrix = _counts(texts.text_index[has_vector], texts.ids[has_vector], shape)
     counts = matrix.sum(axis=1)

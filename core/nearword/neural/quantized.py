@@ -18,6 +18,9 @@ class QuantizedLinear(nn.Module):
     for the whole batch, a text's answer would depend on the texts sent with it.
     """
 
+    # Some models look at a layer's weight for its type, and allow for there being none.
+    weight = None
+
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         weight, self.bias = layer.weight.detach(), layer.bias

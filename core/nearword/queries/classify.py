@@ -130,8 +130,8 @@ def classify(
     for start in range(0, len(items), BATCH_SIZE):
         batch = items[start : start + BATCH_SIZE]
         log_probabilities, coverage, unfamiliar = predictor.predict_items(batch)
-        unsure = np.where(is_unsure(log_probabilities, sides), "unsure", None)
-        cautions = np.where(unfamiliar | (coverage < LEAST_COVERAGE), "unfamiliar", unsure)
+        unfamiliar = unfamiliar | (coverage < LEAST_COVERAGE)
+        unsure = is_unsure(log_probabilities, sides)
         sentiments: list[Any] = (
             [None] * len(batch) if sides is None else readings(log_probabilities, sides)
         )
@@ -155,7 +155,7 @@ def classify(
                     coverage=float(coverage[at]),
                     words=_effects(predictor, batch[at], towards) if explain else None,
                     sentiment=sentiments[at],
-                    caution=cautions[at],
+                    caution="unfamiliar" if unfamiliar[at] else "unsure" if unsure[at] else None,
                 )
             )
     return Classification(name, meta["trained_on"], labels, predictions, _tier(model, name))

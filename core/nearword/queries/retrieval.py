@@ -56,7 +56,8 @@ def retrieve(model: LoadedModel, question: str, count: int) -> list[Retrieved]:
         matched.append(starts)
         weights.append(rarity * uses / (uses + SATURATION * length))
     starts, places = np.unique(np.concatenate(matched), return_inverse=True)
-    ranked = starts[top_k(np.bincount(places, np.concatenate(weights)), 3 * count)]
+    scores = np.bincount(places, np.concatenate(weights)).astype(np.float64)
+    ranked = starts[top_k(scores, 3 * count)]
     chosen: list[tuple[int, int]] = []
     for start, stop in zip(ranked.tolist(), stops_of(ranked).tolist(), strict=True):
         if not any(first < stop and start < last for first, last in chosen):

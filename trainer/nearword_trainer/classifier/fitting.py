@@ -46,7 +46,7 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
-    texts = [text.terms for text in (*train, *dataset.leaning)]
+    texts = [example.terms for example in train] + [text.terms for text in dataset.leaning]
     encoder, sides = make_encoder(space, texts), polarity(dataset.labels)
     training_set = TrainingSet(
         texts=encoder.encode(texts),

@@ -101,7 +101,7 @@ class Recipe:
             )
         if self.sentiment is not None:
             return {"sentiment": self.sentiment}
-        guess = is_sentiment(labels, name, self.data and self.data.label_column)
+        guess = is_sentiment(labels, name, self.data.label_column if self.data else None)
         if guess and not is_sentiment(labels):
             logging.getLogger("nearword").info(
                 f"Reading the labels {abridged(labels)} as negative to positive. If they are not "

@@ -170,7 +170,10 @@ def _add(
             tuned = _Tuned(call_in_child(attach, tuning.encoder, arguments, progress))
             trained_on = f"the data of {public_name(tuning.encoder)}"
         labels = [label for label in tuned.meta.get("labels", []) if label != SAME_WORD]
-        trained = TrainedTransformer(name, trained_on, labels, *tuned[1:], **stopwatch.read())
+        _, examples, held_out, scores = tuned
+        trained = TrainedTransformer(
+            name, trained_on, labels, examples, held_out, scores, **stopwatch.read()
+        )
         draft.put(f"{kind}.{name}", stored_files(folder), asdict(trained) | meta | tuned.meta)
     logging.getLogger("nearword").info(
         f"Added the {kind} {name!r} in {trained.seconds:.1f} s "

@@ -21,6 +21,8 @@ MIN_BATCH, MAX_BATCH, BATCHES_PER_EPOCH = 8, 32, 100
 BUCKET_BATCHES = 20
 WARM_UP, WEIGHT_DECAY, MAX_GRADIENT_NORM = 0.1, 0.01, 1.0
 LOSS_SMOOTHING = 0.05
+# The last layer of either of these would load as the other's, under the same name.
+LOOKALIKES = ("ForSequenceClassification", "ForTokenClassification")
 
 N = TypeVar("N", bound=Network)
 # It takes the fields of a `Step`.
@@ -32,9 +34,9 @@ Loss = Callable[[Ints, Any], torch.Tensor]
 def load_tuned(task: type[N], source: str) -> N:
     """Load a model that has been fine-tuned for `task` already."""
     loaded = pretrained.load(source, task.auto_class, expected=None)
-    # A classifier's last layer would fit a tagger, under the same name, and the reverse.
-    saved_as = loaded.model.config.architectures or [""]
-    if loaded.missing_weights or not any(n.endswith(task.architecture) or not n for n in saved_as):
+    saved_as = "".join(loaded.model.config.architectures or [])
+    is_other_task = task.architecture not in saved_as and saved_as.endswith(LOOKALIKES)
+    if loaded.missing_weights or is_other_task:
         raise UnknownModel(
             f"{public_name(source)} has not been fine-tuned as a {task.title}. "
             "Add --data to fine-tune it.",

@@ -64,7 +64,7 @@ def fine_tune_tagger(
             inputs.append(window.input)
             targets.append(torch.from_numpy(row))
     # Every word counts alike, however long the sentences of its batch.
-    usual_words = max(1, np.mean([int((row != IGNORED).sum()) for row in targets]))
+    usual_words = max(1, sum(int((row != IGNORED).sum()) for row in targets) / len(targets))
 
     def loss_of(indices: Ints, output: Any) -> torch.Tensor:
         wanted = pad_sequence([targets[at] for at in indices], True, IGNORED)
