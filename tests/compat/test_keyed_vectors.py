@@ -1,6 +1,7 @@
 """Each method against gensim's, on the same vectors."""
 
 import copy
+import io
 import pickle
 
 import gensim
@@ -175,6 +176,25 @@ def test_gensims_own_files_are_read_alike(both, name, options):
     ours, theirs = (kv.load_word2vec_format(datapath(name), **options) for kv in both)
     assert_same(ours, theirs)
     np.testing.assert_array_equal(ours.vectors, theirs.vectors)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_an_open_file_serves_for_vectors_but_not_for_a_model(both, binary):
+    kv, file = both[0], io.BytesIO()
+    kv.save_word2vec_format(file, binary=binary)
+    file.seek(0)
+    np.testing.assert_array_equal(kv.load_word2vec_format(file, binary=binary)[WORDS], VECTORS)
+    with pytest.raises(NotImplementedError, match="Give a path"):
+        kv.save(file)
+
+
+def test_it_converts_to_gensims_class_as_a_copy(both):
+    ours, theirs = both
+    converted = ours.to_gensim()
+    ours["w1"], ours["new"] = QUERY, QUERY
+    assert type(converted) is type(theirs)
+    assert_same(converted, theirs)
+    assert_same(converted.most_similar("w1"), theirs.most_similar("w1"))
 
 
 def test_a_file_that_ends_early_is_an_eof_error(tmp_path):

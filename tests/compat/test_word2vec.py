@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword_trainer.compat import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec
+from nearword_trainer.compat import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, word2vec
 
 RANDOM = np.random.default_rng(0)
 BASKETS = [[f"SKU {n % 4}-{i}" for i in RANDOM.choice(8, 5)] for n in range(400)]
@@ -141,6 +141,15 @@ def test_a_saved_model_trains_on_as_if_it_had_never_stopped(tmp_path):
         np.testing.assert_array_equal(copy.wv.vectors, model.wv.vectors)
 
 
+def test_a_model_that_was_cut_down_for_alignment_is_saved(tmp_path):
+    model = Word2Vec(BASKETS[:20], **SMALL)
+    wv, shared = model.wv, model.wv.index_to_key[5:1:-1]
+    wv.vectors = wv[shared]
+    wv.index_to_key, wv.key_to_index = shared, {key: row for row, key in enumerate(shared)}
+    model.save(tmp_path / "m")
+    np.testing.assert_array_equal(Word2Vec.load(tmp_path / "m").wv[shared], wv.vectors)
+
+
 def test_pretrained_vectors_can_be_locked(tmp_path):
     (tmp_path / "v").write_text("1 16\nb" + " 0.5" * 16 + "\n")
     model, corpus = Word2Vec(**SMALL), [["a", "b", "c"]] * 50
@@ -171,6 +180,25 @@ def test_a_file_is_read_as_gensim_reads_it(tmp_path):
     np.testing.assert_array_equal(from_file.wv.vectors, from_lists.wv.vectors)
 
 
+def test_one_long_line_is_cut_as_gensim_cuts_text8(tmp_path):
+    words = RANDOM.choice(["a", "naïve", "слово", "b\n", " "], 40_000)
+    (tmp_path / "text8").write_text(" ".join([*words, "last"]), "utf-8")
+    ours, theirs = (
+        m.Text8Corpus(tmp_path / "text8", 7) for m in (word2vec, gensim.models.word2vec)
+    )
+    assert list(ours) == list(ours) == list(theirs)
+
+
+def test_none_means_no_subsampling_and_a_new_seed():
+    first, second = (Word2Vec(**SMALL | {"seed": None, "sample": None}) for _ in range(2))
+    assert first.seed != second.seed
+    first.build_vocab(BASKETS)
+    assert train(first) == (2000, 2000)
+    assert first.estimate_memory(9) == gensim.models.Word2Vec(**SMALL).estimate_memory(9)
+    assert first.to_gensim().index_to_key == first.wv.index_to_key
+
+
+@pytest.mark.slow
 def test_keyed_vectors_need_neither_gensim_nor_the_trainer():
     code = "import sys, nearword.compat; print({'gensim', 'numba'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

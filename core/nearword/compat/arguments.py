@@ -1,12 +1,17 @@
 """gensim's arguments that nearword treats differently, and paths that fail as gensim's do."""
 
 import errno
+import io
 import os
 import warnings
+from functools import partial
+from typing import IO, Any
 
 from nearword.files import Source, find_source
 from nearword.files.finding import StrPath
 from nearword.runtime.errors import InvalidFile, InvalidRequest
+
+PathOrFile = StrPath | IO[Any]
 
 
 class Unsupported(InvalidRequest, NotImplementedError):
@@ -19,8 +24,13 @@ def warn_without_effect(**given: bool) -> None:
         warnings.warn(f"{name} has no effect in nearword. Leave it out.", stacklevel=3)
 
 
-def find_file(path: StrPath) -> Source:
-    """A local or remote file, perhaps compressed. A missing one is a `FileNotFoundError`."""
+def find_file(path: PathOrFile) -> Source:
+    """A local, remote or open file, perhaps compressed. A missing one is a `FileNotFoundError`."""
+    if not isinstance(path, str | os.PathLike):
+        # Held in memory, since a source is opened several times and a stream may not rewind.
+        data = path.read()
+        data = data.encode() if isinstance(data, str) else data
+        return Source("The open file", partial(io.BytesIO, data))
     try:
         return find_source(path)
     except InvalidFile as error:

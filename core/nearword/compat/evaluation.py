@@ -84,7 +84,7 @@ def evaluate_word_analogies(
         sections.append({"section": name, "correct": correct, "incorrect": incorrect})
     total = {kind: [q for s in sections for q in s[kind]] for kind in ("correct", "incorrect")}
     sections.append({"section": "Total accuracy", **total})
-    return [_logged_accuracy(section) for section in sections][-1], sections
+    return [log_accuracy(section) for section in sections][-1], sections
 
 
 def evaluate_word_pairs(
@@ -119,8 +119,9 @@ def evaluate_word_pairs(
         )
     ratings, cosines = zip(*scored, strict=True)
     pearson, spearman = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines)
-    log.info(f"{pairs}: Pearson {pearson[0]:.4f}, Spearman {spearman[0]:.4f}.")
-    return pearson, spearman, 100 * unknown / len(rated)
+    result = pearson, spearman, 100 * unknown / len(rated)
+    log_evaluate_word_pairs(*result, pairs)
+    return result
 
 
 def _rated_pairs(path: StrPath, delimiter: str, encoding: str) -> Iterator[tuple[Any, ...]]:
@@ -140,7 +141,13 @@ def _cosmul_is_right(vectors: VectorSimilarity, canonical: Ints, question: Ints)
     return bool(next((row for row in answers if row not in question[:3]), -1) == question[3])
 
 
-def _logged_accuracy(section: dict[str, Any]) -> float:
+def log_evaluate_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: StrPath) -> None:
+    """Log what `evaluate_word_pairs` returned."""
+    log.info(f"{pairs}: Pearson {pearson[0]:.4f}, Spearman {spearman[0]:.4f}, {oov:.1f}% unknown.")
+
+
+def log_accuracy(section: dict[str, Any]) -> float:
+    """Log and return the accuracy in one of the sections of `evaluate_word_analogies`."""
     right = len(section["correct"])
     if not (asked := right + len(section["incorrect"])):
         return 0.0

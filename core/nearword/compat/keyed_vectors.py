@@ -1,13 +1,16 @@
 """`KeyedVectors`: vectors by key, with their similarities, evaluation and files."""
 
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nearword.compat import evaluation, storage, word2vec_files
+from nearword.compat.arguments import PathOrFile
 from nearword.compat.similarity import VectorSimilarity
 from nearword.files.finding import StrPath
+from nearword.formats.gensim import empty_keyed_vectors
 from nearword.lifecycle.from_memory import origin_in_memory
 
 
@@ -16,14 +19,16 @@ class KeyedVectors(VectorSimilarity):
 
     evaluate_word_analogies = evaluation.evaluate_word_analogies
     evaluate_word_pairs = evaluation.evaluate_word_pairs
+    log_accuracy = staticmethod(evaluation.log_accuracy)
+    log_evaluate_word_pairs = staticmethod(evaluation.log_evaluate_word_pairs)
     save_word2vec_format = word2vec_files.save_word2vec_format
     intersect_word2vec_format = word2vec_files.intersect_word2vec_format
 
     @classmethod
     def load_word2vec_format(
         cls,
-        fname: StrPath,
-        fvocab: StrPath | None = None,
+        fname: PathOrFile,
+        fvocab: PathOrFile | None = None,
         binary: bool = False,
         encoding: str = "utf8",
         unicode_errors: str = "strict",
@@ -59,3 +64,11 @@ class KeyedVectors(VectorSimilarity):
         """Write a model directory, never a pickle. It replaces a model or file of that name."""
         storage.check_pickling_options(pickling)
         storage.save_model(self, fname_or_handle, origin_in_memory())
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's own class, for libraries that accept no other."""
+        copy = empty_keyed_vectors(self.vector_size)
+        for name in ("index_to_key", "key_to_index", "next_index", "expandos"):
+            setattr(copy, name, deepcopy(getattr(self, name)))
+        copy.vectors = np.array(self.vectors)
+        return copy

@@ -1,12 +1,13 @@
 """Saving a `KeyedVectors` as a model directory, and filling one from any model."""
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nearword.compat.arguments import find_file, warn_without_effect
+from nearword.compat.arguments import Unsupported, find_file, warn_without_effect
 from nearword.compat.lookup import VectorLookup
 from nearword.files.finding import StrPath
 from nearword.formats.gensim import corpus_counts, fill_keyed_vectors
@@ -38,7 +39,7 @@ def save_model(vectors: VectorLookup, path: StrPath, origin: Origin, **training:
 
     `training` holds a `Word2Vec`'s fields of `GensimState`.
     """
-    target = Path(path).expanduser()
+    target = _folder(path)
     if not target.is_file():
         _publish(vectors, target, origin, training)
         return
@@ -50,7 +51,7 @@ def save_model(vectors: VectorLookup, path: StrPath, origin: Origin, **training:
 
 def open_model(path: StrPath) -> Model:
     """Open the model at `path`, and say what to do with a file, such as gensim's pickle."""
-    directory = Path(path).expanduser()
+    directory = _folder(path)
     if directory.is_dir():
         return load(directory)
     source = find_file(path)
@@ -76,6 +77,15 @@ def fill(vectors: VectorLookup, model: Model, mmap: str | None) -> GensimState |
     if mmap is None and not vectors.vectors.flags.writeable:
         vectors.vectors = vectors.vectors.copy()
     return state
+
+
+def _folder(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise Unsupported(
+            f"A model is a folder, so a {type(path).__name__} is not supported. Give a path, or "
+            "use save_word2vec_format and load_word2vec_format, which take open files."
+        )
+    return Path(path).expanduser()
 
 
 def _publish(vectors: VectorLookup, directory: Path, origin: Origin, training: Any) -> None:

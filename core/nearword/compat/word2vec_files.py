@@ -2,18 +2,19 @@
 
 import codecs
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nearword.compat.arguments import Unsupported, find_file
+from nearword.compat.arguments import PathOrFile, Unsupported, find_file
 from nearword.compat.lookup import VectorLookup
 from nearword.files import Source
-from nearword.files.finding import StrPath
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.formats.binary import read_binary
@@ -29,7 +30,7 @@ log = logging.getLogger("nearword")
 
 
 def read_vectors(
-    path: StrPath,
+    path: PathOrFile,
     *,
     binary: bool,
     encoding: str,
@@ -66,7 +67,7 @@ def read_vectors(
     return list(words), np.frombuffer(values, dtype).reshape(len(words), dim)
 
 
-def read_counts(path: StrPath | None, words: list[str], errors: str) -> Array:
+def read_counts(path: PathOrFile | None, words: list[str], errors: str) -> Array:
     """The words' counts from a file of `word count` lines, or else stand-ins."""
     if path is None:
         return stand_in_counts(len(words))
@@ -82,8 +83,8 @@ def read_counts(path: StrPath | None, words: list[str], errors: str) -> Array:
 
 def save_word2vec_format(
     vectors: VectorLookup,
-    fname: StrPath,
-    fvocab: StrPath | None = None,
+    fname: PathOrFile,
+    fvocab: PathOrFile | None = None,
     binary: bool = False,
     total_vec: int | None = None,
     write_header: bool = True,
@@ -113,7 +114,7 @@ def save_word2vec_format(
 
 def intersect_word2vec_format(
     vectors: VectorLookup,
-    fname: StrPath,
+    fname: PathOrFile,
     lockf: float = 0.0,
     binary: bool = False,
     encoding: str = "utf8",
@@ -156,9 +157,11 @@ def _add_new(words: dict[str, None], word: bytes | str, encoding: str, errors: s
     return len(words) > known
 
 
-def _write(path: StrPath, *parts: Iterable[bytes], append: bool) -> None:
+def _write(path: PathOrFile, *parts: Iterable[bytes], append: bool) -> None:
+    if not isinstance(path, str | os.PathLike):
+        path.writelines(chain(*parts))
+        return
     path = Path(path).expanduser()
     opener: Callable[..., Any] = DECOMPRESSORS.get(path.suffix.lower(), open)
     with opener(path, "ab" if append else "wb") as file:
-        for chunks in parts:
-            file.writelines(chunks)
+        file.writelines(chain(*parts))

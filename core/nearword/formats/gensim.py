@@ -15,15 +15,20 @@ from nearword.runtime.errors import MissingExtra
 @type_checked
 def to_gensim(model: LoadedModel) -> Any:
     """A copy of the words, vectors and counts as gensim's own `KeyedVectors`."""
+    vectors = empty_keyed_vectors(model.space.dim)
+    fill_keyed_vectors(vectors, model)
+    vectors.vectors = vectors.vectors.copy()
+    return vectors
+
+
+def empty_keyed_vectors(dim: int) -> Any:
+    """gensim's own `KeyedVectors`, with no keys yet."""
     if find_spec("gensim") is None:
         raise MissingExtra(
             "to_gensim needs gensim, which is not installed. Run: pip install gensim. "
             "nearword.compat.KeyedVectors has the same methods without it."
         )
-    vectors = import_module("gensim.models").KeyedVectors(model.space.dim)
-    fill_keyed_vectors(vectors, model)
-    vectors.vectors = vectors.vectors.copy()
-    return vectors
+    return import_module("gensim.models").KeyedVectors(dim)
 
 
 def fill_keyed_vectors(vectors: Any, model: LoadedModel) -> None:

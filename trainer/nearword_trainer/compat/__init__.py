@@ -7,7 +7,14 @@ require("numba", "Training")
 
 from nearword.compat import KeyedVectors
 from nearword_trainer.compat.callbacks import CallbackAny2Vec
-from nearword_trainer.compat.sentences import LineSentence, PathLineSentences
+from nearword_trainer.compat.sentences import LineSentence, PathLineSentences, Text8Corpus
 from nearword_trainer.compat.word2vec import Word2Vec
 
-__all__ = ["CallbackAny2Vec", "KeyedVectors", "LineSentence", "PathLineSentences", "Word2Vec"]
+__all__ = [
+    "CallbackAny2Vec",
+    "KeyedVectors",
+    "LineSentence",
+    "PathLineSentences",
+    "Text8Corpus",
+    "Word2Vec",
+]

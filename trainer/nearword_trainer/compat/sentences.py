@@ -1,7 +1,7 @@
 """Text files as corpora of token lists, which can be read any number of times."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from nearword.compat.arguments import find_file
 from nearword.files.finding import StrPath
 
 MAX_SENTENCE_LENGTH = 10_000
+READ_AT_ONCE = 1 << 16
 
 
 class LineSentence:
@@ -38,6 +39,28 @@ class LineSentence:
             words = (line if isinstance(line, str) else line.decode()).split()
             for start in range(0, len(words), most):
                 yield words[start : start + most]
+
+
+class Text8Corpus:
+    """A file that is one stream of words, as text8 is, cut into sentences of equal length."""
+
+    def __init__(self, fname: StrPath, max_sentence_length: int = MAX_SENTENCE_LENGTH) -> None:
+        self.fname = fname
+        self.max_sentence_length = max_sentence_length
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = chain.from_iterable(self._blocks())
+        while sentence := list(islice(words, self.max_sentence_length)):
+            yield sentence
+
+    def _blocks(self) -> Iterator[list[str]]:
+        with find_file(self.fname).open_text() as text:
+            unfinished = ""
+            while block := text.read(READ_AT_ONCE):
+                words = (unfinished + block).split()
+                unfinished = "" if block[-1].isspace() else words.pop()
+                yield words
+            yield unfinished.split()
 
 
 class PathLineSentences:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,7 +23,7 @@ from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword_trainer.compat import training
-from nearword_trainer.compat.sentences import LineSentence
+from nearword_trainer.compat.sentences import LineSentence, PathLineSentences, Text8Corpus
 from nearword_trainer.compat.vocabulary import (
     Sentences,
     TrimRule,
@@ -32,6 +33,9 @@ from nearword_trainer.compat.vocabulary import (
 )
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
+
+# Scripts also reach the corpora through this module, as in `word2vec.Text8Corpus`.
+__all__ = ["LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
 # The attributes that `save` keeps, beside the two matrices.
 SAVED = (
@@ -46,6 +50,7 @@ LEAST: dict[str, float] = {
     **dict.fromkeys(["sample", "seed", "min_alpha"], 0),
     "alpha": 1e-9,
 }
+BYTES_A_KEY = 500
 
 log = logging.getLogger("nearword")
 
@@ -65,8 +70,8 @@ class Word2Vec:
         window: int = 5,
         min_count: int = 5,
         max_vocab_size: int | None = None,
-        sample: float = 1e-3,
-        seed: int = 1,
+        sample: float | None = 1e-3,
+        seed: int | None = 1,
         workers: int = 3,
         min_alpha: float = 0.0001,
         sg: int = 0,
@@ -89,12 +94,13 @@ class Word2Vec:
         self.vector_size = self.layer1_size = int(vector_size)
         self.sg, self.hs, self.negative = int(sg), int(hs), int(negative)
         self.cbow_mean, self.ns_exponent = int(cbow_mean), ns_exponent
-        self.window, self.shrink_windows, self.sample = int(window), bool(shrink_windows), sample
+        self.window, self.shrink_windows = int(window), bool(shrink_windows)
+        self.sample, self.seed = sample or 0, secrets.randbits(32) if seed is None else seed
         self.alpha, self.min_alpha, self.epochs = float(alpha), float(min_alpha), epochs
         self.min_count = self.effective_min_count = min_count
         self.max_vocab_size, self.max_final_vocab = max_vocab_size, max_final_vocab
         self.sorted_vocab, self.null_word = sorted_vocab, null_word
-        self.seed, self.workers, self.batch_words = seed, int(workers), batch_words
+        self.workers, self.batch_words = int(workers), batch_words
         self.compute_loss, self.comment = bool(compute_loss), comment
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.running_training_loss = self.total_train_time = 0.0
@@ -213,7 +219,7 @@ class Word2Vec:
         if not update:
             self.wv.vectors, self.syn1neg = self.wv.vectors[:0], self.syn1neg[:0]
         self.wv.resize_vectors(self.seed)
-        self.syn1neg = np.pad(self.syn1neg, [(0, len(self.wv) - len(self.syn1neg)), (0, 0)])
+        self.syn1neg = self._outputs()
 
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Start afresh with another model's vocabulary."""
@@ -295,6 +301,19 @@ class Word2Vec:
             "For the probability of a text, use nearword_trainer.train_lm and Model.lm_score."
         )
 
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Rough bytes for the vocabulary and each matrix, and their `total`."""
+        words, report = vocab_size or len(self.wv), report or {}
+        matrix = words * self.vector_size * np.dtype(np.float32).itemsize
+        report |= {"vocab": words * BYTES_A_KEY, "vectors": matrix, "syn1neg": matrix}
+        return report | {"total": sum(report.values())}
+
+    def to_gensim(self) -> Any:
+        """A copy of `wv` as gensim's own `KeyedVectors`."""
+        return self.wv.to_gensim()
+
     def init_sims(self, replace: bool = False) -> None:
         """gensim 3's way to normalise: see `KeyedVectors.init_sims`."""
         self.wv.init_sims(replace)
@@ -344,8 +363,9 @@ class Word2Vec:
             check_at_least(name, getattr(self, name), least)
 
     def _outputs(self) -> Floats:
-        """`syn1neg`, with zeros for any keys that were added to `wv` directly."""
-        missing = len(self.wv) - len(self.syn1neg)
+        """`syn1neg`, with zeros for new keys. If `wv` was cut down, no row is known to fit."""
+        if (missing := len(self.wv) - len(self.syn1neg)) < 0:
+            return np.zeros((len(self.wv), self.vector_size), np.float32)
         return np.pad(self.syn1neg, [(0, missing), (0, 0)]) if missing else self.syn1neg
 
     def _fit(self, text: training.EncodedSentences, run: Run, callbacks: list[Any]) -> int:
