@@ -18,6 +18,7 @@ from support.service import client
 SMALL = {"algorithm": "ppmi", "dim": 4, "keep_text": True, "threads": 1}
 
 
+@pytest.mark.slow
 def test_the_published_table_of_context_is_reproduced(data, tmp_path):
     folder = data / "regression"
     with (folder / "congress.csv").open(encoding="utf-8") as file:
@@ -114,12 +115,38 @@ def test_periods_and_missing_values(speeches):
     (dropped,) = result.dropped
     assert asdict(dropped) == {
         **{"column": "age", "uses": 6, "count": 2},
-        **{"documents": [0, 1], "values": ["", "NA"]},
+        **{"documents": [0, 1], "values": ["", "NA"], "names": ["id 100", "id 101"]},
     }
     assert result.uses == 174
     (joint,) = result.joint_tests
     assert joint.covariate == "date" and joint.p_value > 0.05
     assert speeches.regress("bank", "speaker").joint_tests[0].p_value == 0.001
+
+
+def test_numbers_are_codes_only_when_asked_and_say_so(speeches):
+    quick = {"permutations": 0, "passages": 0}
+    assert "'factor(code)'" in " ".join(speeches.regress("bank", "code", **quick).warnings)
+    result = speeches.regress("bank", ["factor(Code)", "length", "year"], period=20, **quick)
+    names = [found.name for found in result.coefficients]
+    assert names == ["code_200", "code_328", "length", "year_1960-1979"]
+    assert "factor(" not in " ".join(result.warnings)
+
+
+def test_dates_without_a_period_are_years_or_get_a_warning(speeches):
+    by_day, by_year, spelled = (
+        speeches.regress("storm", column, permutations=0, passages=0)
+        for column in ("day", "year", "date")
+    )
+    (day,), (year,) = by_day.coefficients, by_year.coefficients
+    assert day.squared_norm == pytest.approx(year.squared_norm, rel=0.01)
+    assert by_day.groups[0].group == "1950-05-03 to 1964-05-03"
+    assert "Each of 30 dates in date is a category" in " ".join(spelled.warnings)
+
+
+def test_many_dominated_groups_share_a_warning(speeches):
+    warnings = speeches.similarity("bank", "coin", by="id").warnings
+    dominated = [warning for warning in warnings if warning.startswith("One cluster")]
+    assert len(dominated) == 4 and "and 52 more" in dominated[-1]
 
 
 def test_the_test_follows_the_clusters(speeches):
@@ -188,6 +215,7 @@ def test_screening_says_when_it_could_find_nothing(speeches):
     assert "Too few clusters" in result.warnings[-1]
 
 
+@pytest.mark.slow
 def test_commands_and_routes_give_the_librarys_answer(speeches, cli):
     folder = speeches.snapshot.directory
     with client(speeches) as http:

@@ -64,6 +64,7 @@ def test_options_that_would_be_ignored_are_refused(speeches, cli):
     assert "--by" in cli("similarity", folder, "bank", "coin", "--out", "plain.svg").err
 
 
+@pytest.mark.slow
 def test_commands_and_routes_give_the_librarys_answer(speeches, cli, tmp_path):
     folder, by = speeches.snapshot.directory, {"by": "year", "period": 20}
     flags = [part for name, words in LISTS.items() for part in (f"--{name}", ",".join(words))]

@@ -37,6 +37,10 @@ def speeches(count=60, seed=0):
             "year": 1950 + number // 2,
             "date": f"3 May {1950 + number // 2}",
             "age": ["", "NA"][number] if number < 2 else int(random.integers(30, 80)),
+            "id": 100 + number,
+            "code": [100, 200, 328][number % 3],
+            "length": 1000 + number * 37 % 59 * 30,
+            "day": f"{1950 + number // 2}-05-03 12:00:00",
         }
 
 

@@ -9,11 +9,14 @@ import numpy as np
 from nearword.files.finding import abridged
 from nearword.groups.covariates import (
     MISSING,
+    Column,
     Covariate,
     categories,
     columns_of,
+    key_column,
     named_column,
     read_covariates,
+    without_factor,
 )
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints, Mask
@@ -24,6 +27,7 @@ DOCUMENT, NO_CLUSTER = "document", "none"
 SIGNIFICANCE = 0.05
 MOST_COEFFICIENTS = 100
 MOST_NAMED = 100
+MOST_DOMINATED = 3
 # A column with fewer values is a rival explanation, and not a unit that was sampled.
 FEWEST_UNITS = 6
 
@@ -33,7 +37,8 @@ class Dropped:
     """The uses left out because their documents have no value in `column`.
 
     `count` is how many documents those are. `documents` numbers the first 100, from 0 in the order
-    of reading, and `values` is what they hold instead.
+    of reading, and `values` is what they hold instead. `names` calls the same documents by a column
+    that tells all apart, such as an id, or else by number.
     """
 
     column: str
@@ -41,6 +46,7 @@ class Dropped:
     count: int
     documents: list[int]
     values: list[str]
+    names: list[str]
 
 
 class Regressor(NamedTuple):
@@ -63,11 +69,15 @@ class Regressor(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """The covariates of a question, and its unit: `document`, `none` or the column `units`."""
+    """The covariates of a question, and its unit: `document`, `none` or the column `units`.
+
+    `key` is a column that names the documents.
+    """
 
     covariates: list[Covariate]
     cluster: str
     units: Covariate | None
+    key: Column | None = None
 
     @classmethod
     def read(
@@ -79,14 +89,19 @@ class Design:
         param: str,
     ) -> "Design":
         on, cluster = [on] if isinstance(on, str) else on, cluster or NO_CLUSTER
-        columns = {c.name: c for c in (named_column(model, name, param) for name in on)}
+        columns, factors = {}, set()
+        for asked in on:
+            column = named_column(model, name := without_factor(model, asked), param)
+            columns[column.name] = column
+            if name != asked:
+                factors.add(column.name)
         if not columns:
             raise InvalidRequest(f"{param} names no column. Give one, such as party.", param)
-        covariates = read_covariates(list(columns.values()), period)
+        covariates = read_covariates(list(columns.values()), period, factors)
         if cluster.lower() in (DOCUMENT, NO_CLUSTER):
-            return cls(covariates, cluster.lower(), None)
+            return cls(covariates, cluster.lower(), None, key_column(model))
         units = categories(named_column(model, cluster, "cluster"))
-        return cls(covariates, units.name, units)
+        return cls(covariates, units.name, units, key_column(model))
 
     def complete(self, documents: Ints) -> Mask:
         """Which uses, given by their documents, have every value that the design needs."""
@@ -102,7 +117,8 @@ class Design:
                 values = [needed.column.values[code] for code in codes]
                 count = int(lacking.sum())
                 named = distinct[:MOST_NAMED].tolist()
-                found.append(Dropped(needed.name, count, len(distinct), named, values))
+                names = list(map(self._document_name, named))
+                found.append(Dropped(needed.name, count, len(distinct), named, values, names))
         return found
 
     def clusters(self, documents: Ints, places: Ints) -> Ints:
@@ -147,9 +163,12 @@ class Design:
         for covariate in self.covariates:
             if not columns_for(covariate, terms):
                 level = covariate.levels[covariate.codes[documents[0]]]
+                remedy = "Choose another column, or a commoner word."
+                if len(covariate.levels) == 1 and (covariate.codes == MISSING).any():
+                    remedy = "Empty cells are left out: to make them a group, give them a value."
                 raise InvalidRequest(
                     f"{covariate.name} is {level!r} for all {subject}, so there is nothing to "
-                    "compare. Choose another column, or a commoner word.",
+                    f"compare. {remedy}",
                     "on",
                 )
         matrix = design_matrix(terms, np.unique(documents))
@@ -198,23 +217,35 @@ class Design:
             )
 
     def dominance_warnings(self, covariate: Covariate, documents: Ints) -> Iterator[str]:
-        """Warn of each group in which one cluster has most of the uses."""
+        """Warn of the groups in which one cluster has most of the uses."""
         if self.cluster == NO_CLUSTER or (covariate.numbers is not None and covariate.levels[2:]):
             return
         clusters = self.units.codes[documents] if self.units else documents
-        levels = covariate.codes[documents]
+        levels, dominated = covariate.codes[documents], []
         for level in np.unique(levels):
             found, counts = np.unique(clusters[levels == level], return_counts=True)
             if 2 * counts.max() > counts.sum():
-                top = found[counts.argmax()]
-                name = (
-                    f"{self.cluster} {self.units.levels[top]}" if self.units else f"document {top}"
-                )
-                yield (
-                    f"One cluster, {name}, holds most of the uses where {covariate.name} is "
-                    f"{covariate.levels[level]}: {counts.max():,} of {counts.sum():,}. "
-                    "It may not speak for the group."
-                )
+                dominated.append((covariate.levels[level], found[counts.argmax()], counts))
+        for group, top, counts in dominated[:MOST_DOMINATED]:
+            yield (
+                f"One cluster, {self._cluster_name(top)}, holds most of the uses where "
+                f"{covariate.name} is {group}: {counts.max():,} of {counts.sum():,}. "
+                "It may not speak for the group."
+            )
+        if others := [group for group, *_ in dominated[MOST_DOMINATED:]]:
+            yield (
+                f"One cluster also holds most of the uses where {covariate.name} is "
+                f"{abridged(others, 5)}. Use a coarser column, or a longer --period."
+            )
+
+    def _cluster_name(self, cluster: int) -> str:
+        if self.units is None:
+            return self._document_name(cluster)
+        return f"{self.cluster} {self.units.levels[cluster]}"
+
+    def _document_name(self, document: int) -> str:
+        value = self.key and self.key.values[self.key.codes[document]]
+        return f"{self.key.name} {value}" if self.key and value else f"document {document}"
 
     def _needed(self) -> list[Covariate]:
         if self.units is None or any(self.units.column is c.column for c in self.covariates):
@@ -255,7 +286,6 @@ def dropped_warnings(dropped: Sequence[Dropped]) -> Iterator[str]:
         yield (
             f"Left out for a missing {found.column}"
             + (f" ({abridged(values, 3)})" if values else "")
-            + f": {found.uses:,} uses in {found.count:,} documents, numbered "
-            + ", ".join(map(str, found.documents[:10]))
-            + (" and so on." if found.count > 10 else ".")
+            + f", {found.uses:,} uses in {found.count:,} documents: {abridged(found.names[:5])}"
+            + (" and so on." if found.count > 5 else ".")
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nearword.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
+from nearword.groups.covariates import reading_warnings
 from nearword.groups.design import (
     DOCUMENT,
     SIGNIFICANCE,
@@ -124,6 +125,7 @@ def differences(
     tokens = embedder.text.documents
     dropped = design.dropped(tokens)
     warnings = [
+        *reading_warnings(design.covariates),
         *design.dominance_warnings(design.covariates[0], tokens[design.complete(tokens)]),
         *design.unit_warnings(model, documents),
         *dropped_warnings(dropped),

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from nearword.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
+from nearword.groups.covariates import reading_warnings
 from nearword.groups.design import (
     DOCUMENT,
     SIGNIFICANCE,
@@ -123,6 +124,8 @@ def regress(
 ) -> Regression:
     """Test whether the use of a word, phrase or pattern (`immigr*`) depends on the columns `on`.
 
+    `factor(COLUMN)` reads a column's numbers as codes for categories.
+
     `cluster` is the independent unit: `document`, a column, or `none`. `period` groups dates by
     that many years. `vectors` borrows another model's. `transform` is a matrix, its .npy file, or
     `none`; by default it is learnt from the kept text. Each group gets `k` words and `passages`.
@@ -147,6 +150,7 @@ def regress(
     forms = Counter(embedder.text.spelling(at, len(target.tokens)) for at in uses.places.tolist())
     profiler = Profiler(embedder, uses, design, list(forms))
     groups, warnings = [], list(_resolution_warnings(coefficients, design.cluster, permutations))
+    warnings += reading_warnings(design.covariates)
     for covariate in design.covariates:
         groups += profiler.profiles(covariate, terms, sample, fit, k, passages)
         warnings += design.dominance_warnings(covariate, uses.documents)

@@ -147,7 +147,8 @@ class GroupedUses:
                 f"Too few clusters ({design.cluster}) to score {abridged(gaps, 5)}: each word "
                 f"needs {FEWEST_CLUSTERS}."
             )
-        notes += design.dominance_warnings(self._covariate, documents)
+        # Here each value of a number is a group.
+        notes += design.dominance_warnings(replace(self._covariate, numbers=None), documents)
         return ByGroup(
             by=self._covariate.name,
             cluster=design.cluster,

@@ -34,7 +34,11 @@ def regress(
     directory: ModelDirectory,
     word: Annotated[str, Argument(help="A word, a phrase in quotes, or a pattern: 'immigr*'.")],
     on: Annotated[
-        list[str], Option(metavar="COLUMNS", help="Metadata columns, separated by commas.")
+        list[str],
+        Option(
+            metavar="COLUMNS",
+            help="Metadata columns, separated by commas. 'factor(COLUMN)' reads numbers as codes.",
+        ),
     ],
     cluster: Cluster = DOCUMENT,
     period: Period = None,
