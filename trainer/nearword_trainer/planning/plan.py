@@ -140,7 +140,7 @@ class Plan:
         fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
         if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
             logging.getLogger("nearword").info(f"Chosen for this corpus: {as_flags(chosen)}")
-        return replace(self, settings=self.settings | chosen)
+        return replace(self, settings={**self.settings, **chosen})
 
     def recipe(self) -> dict[str, Any]:
         """Every setting that decides the vectors, for the manifest."""
