@@ -21,7 +21,7 @@ def main_axis_share(vectors: Floats) -> float:
     cosine, it still sees a collapse after centring.
     """
     units = normalised(vectors[:: math.ceil(len(vectors) / SAMPLED_WORDS)])
-    axis: Floats = np.random.default_rng(0).normal(size=vectors.shape[1]).astype(np.float32)
+    axis: Floats = np.random.default_rng(0).standard_normal(len(units), np.float32) @ units
     for _ in range(ITERATIONS):
         axis = normalised(units @ axis @ units)
     return float(np.square(units @ axis).sum() / max(1, units.any(axis=1).sum()))

@@ -23,10 +23,9 @@ WORKING_LENGTH = 3.0
 BIAS = 1.5
 # The context vectors are fitted for this share of --epochs, before those epochs start.
 WARM_UP = 0.5
-# An old word takes at most MAX_SHARE of the move that training made, and half of that if the
-# corpus has it HALF_COUNT times.
-MAX_SHARE, HALF_COUNT = 0.4, 20
-DOMAIN_AXES = 8
+# A common old word keeps its whole move along DOMAIN_AXES axes, and a share of it along the others.
+# One that the corpus has HALF_COUNT times keeps half as much.
+DOMAIN_AXES, OTHER_AXES_SHARE, HALF_COUNT = 8, 0.3, 40
 # Beyond this count a word has no more say in what is fitted to all the words' moves.
 WELL_SEEN = 200
 RIDGE = 0.01
@@ -67,15 +66,16 @@ def anchored(trained: Floats, start: Start, counts: Ints) -> Floats:
     """Draw each known word back toward its old vector, the more so the less the corpus says of it.
 
     The drift that all of them share is removed: it would only part them from the words that the
-    corpus lacks. Along the few axes on which they moved most, which hold the domain's own
-    distinctions, they keep their whole move.
+    corpus lacks. They keep most along the few axes on which they moved most, which hold the
+    domain's own distinctions.
     """
     known, dim = start.known, trained.shape[1]
     trained = trained - (trained - start.vectors)[known].mean(axis=0)
     moves, counts = (trained - start.vectors)[known], counts[known, None].astype(np.float32)
     weights = np.minimum(counts, WELL_SEEN)
     axes = np.linalg.eigh(moves.T @ (weights * moves))[1][:, ::-1][:, : min(DOMAIN_AXES, dim // 12)]
-    undone = (1 - MAX_SHARE * counts / (counts + HALF_COUNT)) * (moves - moves @ axes @ axes.T)
+    along = moves @ axes @ axes.T
+    undone = moves - counts / (counts + HALF_COUNT) * (along + OTHER_AXES_SHARE * (moves - along))
     # New words were placed among the moved words, so they go back as their like do.
     trained[~known] -= trained[~known] @ _ridge(trained[known], undone, weights)
     trained[known] -= undone
