@@ -37,6 +37,7 @@ def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
 @pytest.mark.usefixtures("in_this_process")
 def test_it_reaches_the_kernels_loss(topic_corpus, tmp_path, algorithm):
     options = QUICK | {"algorithm": algorithm} | ({"subsample": 0} if algorithm == "sgns" else {})
+    options["textbook"] = True
     kernels, ours = (
         train(topic_corpus, tmp_path / device, device=device, **options)
         for device in ("cpu", "torch-cpu")
@@ -106,6 +107,7 @@ def test_a_child_that_fails_is_reported_by_its_last_words():
 def test_it_learns_english_as_the_kernels_do(data, tmp_path, algorithm):
     parts = sorted((data / "corpus" / "enwiki").iterdir())[:1]
     options = {"algorithm": algorithm, "dim": 50, "max_vocab": 5000, "epochs": 8, "threads": 1}
+    options["textbook"] = True
     kernels, ours = (
         train(parts, tmp_path / device, device=device, **options)
         .evaluate([data / "eval" / "wordsim353.tsv"])
