@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
+import nearword
 import nearword_trainer
 from support.browser import Explorer
-from support.classifiers import GRADES, with_classifier
+from support.classifiers import GRADES, topic_rows, with_classifier, without_torch, write_table
 from support.grouped import grouped_model
 from support.language import with_language_model
 from support.models import build_model
@@ -51,7 +52,7 @@ def write_corpus(path, seed, more=()):
 def models(tmp_path_factory):
     """`full` has every part, `plain` has none, and `odd` has no English word.
 
-    `twin` is a second model with replicates, and `speeches` has metadata.
+    `twin` has replicates too, and a classifier of 0 and 1. `speeches` has metadata.
     """
     folder = tmp_path_factory.mktemp("explorer")
     train = nearword_trainer.train
@@ -59,12 +60,18 @@ def models(tmp_path_factory):
     train(write_corpus(folder / "a.txt", 0), full, replicates=3, keep_text=True, **SETTINGS)
     with_classifier(full)
     vectors = np.random.default_rng(0).normal(size=(len(ODD_WORDS), 8))
-    twin = write_corpus(folder / "c.txt", 2, OF_TWIN)
+    twin = folder / "twin"
+    train(
+        write_corpus(folder / "c.txt", 2, OF_TWIN), twin, replicates=3, keep_text=True, **SETTINGS
+    )
+    rows = [(text, int(topic == "animals")) for text, topic in topic_rows()]
+    with without_torch():
+        nearword_trainer.train_classifier(twin, write_table(folder / "pets.csv", rows), name="pets")
     return {
         "full": with_language_model(full),
         "plain": train(write_corpus(folder / "b.txt", 1), folder / "plain", **SETTINGS),
         "odd": build_model(folder / "odd", ODD_WORDS, vectors),
-        "twin": train(twin, folder / "twin", replicates=3, keep_text=True, **SETTINGS),
+        "twin": nearword.load(twin),
         "speeches": grouped_model(folder / "grouped"),
     }
 

@@ -100,6 +100,7 @@ def test_a_preset_keeps_what_was_typed_in_the_other_boxes(explorer):
         ("readWords", 'nurse pilot "a, b"\n', ["nurse", "pilot", "a, b"]),
         ("readWords", "[MASK] 'tis dogs' [x]", ["[MASK]", "'tis", "dogs'", "[x]"]),
         ("readPairs", '[\n["she",\n"he"], ["her", "his"]]', [["she", "he"], ["her", "his"]]),
+        ("readPairs", "new york, city\na - b,", [["new york", "city"], ["a", "b"]]),
         ("readPairs", "[('she', 'he'), (':)', ':(')]", [["she", "he"], [":)", ":("]]),
     ],
 )

@@ -148,10 +148,12 @@ def test_tags_and_answers_appear_once_the_model_has_them(explorer, models, serve
     directory, text = models["twin"].snapshot.directory, "😀 the cat is in paris"
     page = explorer.open("tags", model="twin", text=text).page
     expect(page.locator(".notice")).to_contain_text("train-tagger")
-    question = {"context": "the cat", "question": "he?", "answers": [{"text": "cat"}]}
-    question["answers"][0]["answer_start"] = 4
-    (tmp_path / "squad.json").write_text(json.dumps([question] * 20))
-    (tmp_path / "tags.txt").write_text("the O\ncat B-PET\nparis B-PLACE\n\n" * 20)
+    others = TOPICS["weather"] + TOPICS["food"]
+    asked = {"question": "he?", "answers": [{"text": "cat", "answer_start": 4}]}
+    questions = [asked | {"context": f"the cat {other}"} for other in others]
+    (tmp_path / "squad.json").write_text(json.dumps(questions))
+    tags = (f"{other} O\ncat B-PET\nparis B-PLACE\n\n" for other in others)
+    (tmp_path / "tags.txt").write_text("".join(tags))
     train_reader(directory, tmp_path / "squad.json", encoder=bert, epochs=1)
     train_tagger(directory, tmp_path / "tags.txt", encoder=bert, epochs=1)
 
@@ -265,6 +267,12 @@ def test_sentiment_follows_the_typing(explorer, models):
     expect(title).to_have_text("No opinion")
     page.locator("textarea").fill("")
     expect(page.get_by_role("heading", name="Nothing to ask yet")).to_be_visible()
+
+
+def test_labels_that_are_not_sentiment_are_not_called_so(explorer):
+    page = explorer.open("sentiment", model="twin", text="cat dog fox").page
+    expect(explorer.card("sentiment").locator("h2")).to_have_text("Most likely 1")
+    assert not re.search("sentiment|positive|negative", page.locator("main").inner_text(), re.I)
 
 
 def test_surprisal(explorer, server):

@@ -22,23 +22,27 @@ function asTyped(text) {
   return pieces.map((piece) => (piece ? `${written(piece)} ` : "\n")).join("");
 }
 
-/**
- * Lines, commas, semicolons and tabs part items, so `truck driver` on a line is one. In a text with
- * none of those, spaces do, and double quotes keep `"new york"` whole.
- */
-export function readWords(text = "") {
-  const cells = (text.match(CELL) ?? []).map((cell) => cell.trim()).filter(Boolean);
-  if (cells.length < 2 || LITERAL.test(text)) return [...new Set(items(asTyped(text)))];
-  const read = (cell) => (/["“]/.test(cell) ? items(cell) : cell.replace(/\s+/g, " "));
-  return [...new Set(cells.flatMap(read))];
+/** What lies between line ends, commas, semicolons and tabs. */
+const cellsOf = (text) => (text.match(CELL) ?? []).map((cell) => cell.trim()).filter(Boolean);
+const readCell = (cell) => (/["“]/.test(cell) ? items(cell) : cell.replace(/\s+/g, " "));
+
+/** Each cell is an item. In a text of one cell, spaces part them, outside double quotes. */
+function readItems(text) {
+  const cells = cellsOf(text);
+  return cells.length < 2 ? items(text) : cells.flatMap(readCell);
 }
+
+/** `truck driver` on a line, or between commas, is one item. */
+export const readWords = (text = "") => [
+  ...new Set(LITERAL.test(text) ? items(asTyped(text)) : readItems(text)),
+];
 
 /** One pair on each line, as `she he`, `she, he`, `she - he` or `she/he`. */
 export function readPairs(text = "") {
   return asTyped(text)
     .split(/\r\n?|\n/)
     .flatMap((line, at) => {
-      let words = items(line);
+      let words = readItems(line);
       if (!words.length) return [];
       if (words.length === 1) words = words[0].split("/").filter(Boolean);
       if (words.length === 3 && JOINER.test(words[1])) words.splice(1, 1);
@@ -55,5 +59,6 @@ export function readPairs(text = "") {
 const written = (word) =>
   /[\s,;،、，；"“]/u.test(word) ? `"${word.replaceAll('"', '""')}"` : word;
 
-export const writeWords = (words) => words.map(written).join(" ");
-export const writePairs = (pairs) => pairs.map(writeWords).join("\n");
+// With commas, so that the list still reads the same once a line or a comma is added to it.
+export const writeWords = (words) => words.map(written).join(", ");
+export const writePairs = (pairs) => pairs.map((pair) => pair.map(written).join(" ")).join("\n");

@@ -56,6 +56,6 @@ export const sensesCard = {
 const described = (sense, at) => [
   h("h3", {}, `Sense ${at + 1}: ${percent(sense.share)} of uses`),
   h("p.note", {}, describedSpan(sense.interval, percent)),
-  h("p", {}, joined(sense.words.map((one) => wordLink(one)))),
+  sense.words.length > 0 && h("p", {}, joined(sense.words.map((one) => wordLink(one)))),
   passages(sense.examples),
 ];

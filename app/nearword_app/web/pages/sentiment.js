@@ -28,6 +28,10 @@ const classifiers = (info) => partsCalled(info, "classifier", "sentiment");
 export default {
   id: "sentiment",
   title: "Sentiment",
+  titleFor({ info }) {
+    const all = [...classifiers(info).values()];
+    return all.some(({ sentiment }) => sentiment === false) ? "Classify" : null;
+  },
   purpose: "What the model’s classifier makes of a text as you type, and the words that moved it.",
   shares: ["text"],
   ofModel: ["classifier"],

@@ -1,6 +1,7 @@
 // Builds a page from its description:
 //
 //   id, title, purpose
+//   titleFor(model)      a title to use instead, for some models
 //   defaults             values that an address may leave out
 //   forgets(was, now)    values, as nulls, that a change to the form drops
 //   shares               values that a first visit takes from the view's other pages
@@ -26,7 +27,7 @@ const RECHECK_INTERVAL = 3000;
 export async function openPage(page, model, reopen) {
   const lack = await page.lacking?.(model);
   const opened = lack ? unavailable(page, model, lack, reopen) : await buildPage(page, model);
-  return { ...opened, page, model, element: [heading(page), opened.element] };
+  return { ...opened, page, model, element: [heading(page, model), opened.element] };
 }
 
 function unavailable(page, model, lack, reopen) {
@@ -93,16 +94,17 @@ async function buildPage(page, model) {
   };
 }
 
-function heading(page) {
+function heading(page, model) {
+  const titleOf = (one) => one.titleFor?.(model) ?? one.title;
   const { name, pages } = viewOf(page);
   const tab = (other) =>
-    leadTo(h("a", { "aria-current": other === page && "page" }, other.title), () =>
+    leadTo(h("a", { "aria-current": other === page && "page" }, titleOf(other)), () =>
       returnAddress(other, page),
     );
   return h(
     "div.heading",
     {},
-    h("div", {}, h("h1", {}, page.title), h("p.note", {}, page.purpose)),
+    h("div", {}, h("h1", {}, titleOf(page)), h("p.note", {}, page.purpose)),
     pages.length > 1 && h("nav.tabs", { "aria-label": name }, pages.map(tab)),
   );
 }
