@@ -6,7 +6,7 @@ every group, so that a difference is the scored words' own.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -175,9 +175,10 @@ def trend(
     if by is None:
         _refuse_without_by(period, cluster, vectors)
         return plain_trend.trend(models, words, to=to, pairs=pairs, preset=preset)
-    model, *others = (list(models.values() if isinstance(models, Mapping) else models)) or [None]
-    if model is None or others:
+    given = list(models.values() if isinstance(models, Mapping) else models)
+    if len(given) != 1:
         raise InvalidRequest("by compares the groups of one model. Give exactly one.", "by")
+    (model,) = given
     source, words = open_vectors(model, vectors), list(dict.fromkeys(words))
     uses = GroupedUses(model, words if to is None else [*words, to], by, period, cluster, source)
     followed = list(filter(uses.occurs, words))
@@ -193,8 +194,8 @@ def trend(
         point = TrendPoint(found.group, found.score, found.interval, found.uses)
         series[found.word].points.append(point)
     missing = [word for word in words if word not in series]
-    own = {"models": uses.groups, "series": list(series.values()), "missing": missing}
-    return GroupedTrend(**vars(frame) | own, **vars(result))
+    filled = replace(frame, models=uses.groups, series=list(series.values()), missing=missing)
+    return GroupedTrend(**vars(filled), **vars(result))
 
 
 def _source(

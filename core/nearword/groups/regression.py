@@ -149,7 +149,8 @@ def regress(
     ]
     forms = Counter(embedder.text.spelling(at, len(target.tokens)) for at in uses.places.tolist())
     profiler = Profiler(embedder, uses, design, list(forms))
-    groups, warnings = [], list(_resolution_warnings(coefficients, design.cluster, permutations))
+    groups: list[GroupProfile] = []
+    warnings = list(_resolution_warnings(coefficients, design.cluster, permutations))
     warnings += reading_warnings(design.covariates)
     for covariate in design.covariates:
         groups += profiler.profiles(covariate, terms, sample, fit, k, passages)

@@ -15,6 +15,7 @@ from nearword.groups.design import Design, Dropped, cell_means, dropped_warnings
 from nearword.groups.embedding import DEFAULT_WINDOW, UseEmbedder, Vectors
 from nearword.groups.uses import Target
 from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
 from nearword.stats.intervals import Interval
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
@@ -102,7 +103,7 @@ class GroupedUses:
         self._targets = {word: Target.parse(model.space, word) for word in words}
         targets = list(self._targets.values())
         self._embedder = UseEmbedder(model, targets, DEFAULT_WINDOW, vectors, None)
-        self._documents = [np.empty(0, np.int32)]
+        self._documents: list[Ints] = [np.empty(0, np.int32)]
         self._scores: list[GroupScore] = []
         self._tests: list[GroupTest] = []
 
