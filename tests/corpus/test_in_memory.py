@@ -42,6 +42,8 @@ def from_csv(tmp_path_factory):
         pl.DataFrame,
         pl.LazyFrame,
         pa.table,
+        lambda columns: pa.table(columns).to_reader(max_chunksize=3),
+        lambda columns: (pd.DataFrame(columns)[start : start + 2] for start in (0, 2)),
         datasets.Dataset.from_dict,
     ],
 )
@@ -60,6 +62,7 @@ def test_a_table_is_read_as_its_csv_is(table, from_csv):
         {"corpus": pa.chunked_array([TEXTS])},
         {"corpus": datasets.Dataset.from_dict(COLUMNS)["Text"]},
         {"texts": iter(TEXTS)},
+        {"texts": pd.DataFrame({"review": TEXTS})},
     ],
 )
 def test_a_column_is_texts(arguments, from_csv):
@@ -81,6 +84,8 @@ def test_token_lists_are_kept_verbatim(held):
     model = train(held(BASKETS), **OPTIONS)
     assert sorted(model.words()) == sorted({token for basket in BASKETS for token in basket})
     assert model.info().corpus["documents"] == 2
+    with pytest.raises(nearword.InvalidRequest, match="give a string"):
+        assert 7 in model
 
 
 def test_a_file_of_baskets_needs_the_tokenizer_none_and_says_so(tmp_path, caplog):
@@ -121,6 +126,8 @@ def test_paths_stay_paths_however_they_are_held(tmp_path):
         ({"corpus": pd.Series(TEXTS), "metadata": "year"}, "no column 'year'"),
         ({"corpus": iter([])}, "used up"),
         ({"corpus": [["a"], "b c"]}, "among lists"),
+        ({"corpus": [BASKETS, BASKETS]}, "one flat list"),
+        ({"corpus": pd.DataFrame(COLUMNS).groupby("other")}, "a DataFrame where a token"),
         ({"corpus": [1, 2]}, "give texts or lists"),
         ({"corpus": COLUMNS}, "is a dict of Text"),
         ({"corpus": 3}, "give paths"),

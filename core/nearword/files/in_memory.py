@@ -22,7 +22,7 @@ from nearword.files.finding import StrPath
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword.text.tokenizer import token_line
 
-# Paths; a pandas, Polars, Arrow or Hugging Face table; a Series; or token lists or dicts.
+# Paths; a pandas, Polars, Arrow or Hugging Face table, or its chunks; a Series; token lists; dicts.
 Data = Any
 
 TEXT = "text"
@@ -64,8 +64,8 @@ def as_files(
         raise InvalidRequest(f"Give {param} (paths, a table or token lists) or texts=.", param)
     if isinstance(data, str | os.PathLike):
         data = [data]
-    rows = _rows(data, param) if texts is None else _cells(texts)
     source = param if texts is None else "texts"
+    rows = _rows(data if texts is None else texts, source)
     if not (head := list(islice(rows, 1))):
         raise InvalidRequest(f"{source} is empty. If it is a generator, it may be used up.", source)
     first, rows = head[0], chain(head, rows)
@@ -83,8 +83,8 @@ def as_files(
             yield _write_documents(Path(folder), rows, source)
 
 
-def _rows(data: Data, param: str) -> Iterator[Any]:
-    """A table's rows as dicts, or the items of anything else."""
+def _table_rows(data: Data, param: str) -> Iterator[Any] | None:
+    """A table's rows as dicts, or None if `data` is no table."""
     kind = type(data)  # A DataFrame itself has an attribute for each column.
     if hasattr(kind, "collect"):  # Polars' LazyFrame
         return _rows(data.collect(), param)
@@ -92,12 +92,21 @@ def _rows(data: Data, param: str) -> Iterator[Any]:
         return data.iter_rows(named=True)
     if hasattr(kind, "to_batches"):  # Arrow
         return chain.from_iterable(batch.to_pylist() for batch in data.to_batches(1024))
+    if kind.__name__ == "RecordBatch":
+        return iter(data.to_pylist())
     if hasattr(kind, "itertuples"):  # pandas
         named = [name for name in data.index.names if name is not None and name not in data]
         frame = data.reset_index(named) if named else data
         if frame.columns.has_duplicates:
             raise InvalidFile(f"{TABLE} has columns of the same name. Rename all but one.", param)
         return (dict(zip(frame.columns, row, strict=True)) for row in frame.itertuples(False, None))
+    return None
+
+
+def _rows(data: Data, param: str) -> Iterator[Any]:
+    """The rows of a table or of its chunks as dicts, or the items of anything else."""
+    if (rows := _table_rows(data, param)) is not None:
+        return rows
     if isinstance(data, Mapping) and not all(map(_exists, data)):
         raise InvalidRequest(
             f"{param} is a dict of {list_columns(list(map(str, data)))}. Choose one of its values, "
@@ -108,14 +117,19 @@ def _rows(data: Data, param: str) -> Iterator[Any]:
         raise InvalidRequest(
             f"{param} is {reprlib.repr(data)}; give paths, a table or lists of tokens.", param
         )
-    return _cells(data)
+    return _items(data, param)
 
 
-def _cells(values: Iterable[Any]) -> Iterator[Any]:
-    """The values, with Arrow's scalars as Python's and named tuples as dicts."""
+def _items(values: Iterable[Any], param: str) -> Iterator[Any]:
+    """The values, with Arrow's scalars as Python's, named tuples as dicts and tables as rows."""
     for value in values:
-        convert = getattr(value, "as_py", None) or getattr(value, "_asdict", None)
-        yield convert() if convert else value
+        if type(value) in (str, list, dict):
+            yield value
+        elif (rows := _table_rows(value, param)) is not None:
+            yield from rows
+        else:
+            convert = getattr(value, "as_py", None) or getattr(value, "_asdict", None)
+            yield convert() if convert else value
 
 
 def _is_column(data: Data) -> bool:
@@ -228,5 +242,15 @@ def _line(tokens: Iterable[Any], param: str) -> str:
     try:
         return token_line(listed)
     except TypeError:  # Numbers, most often
-        plain = (t if isinstance(t, str | float | None) else _plain(t) for t in listed)
-        return token_line([t if isinstance(t, str) else cell_text(t, param, TEXT) for t in plain])
+        return token_line([_token(item, param) for item in listed])
+
+
+def _token(item: Any, param: str) -> str:
+    plain = item if isinstance(item, str | int | float | None) else _plain(item)
+    if isinstance(plain, list):
+        raise InvalidRequest(
+            f"{param} holds a {type(item).__name__} where a token should be. Give each sentence or "
+            "basket as one flat list of strings or integers.",
+            param,
+        )
+    return plain if isinstance(plain, str) else cell_text(plain, param, TEXT)

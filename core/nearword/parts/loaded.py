@@ -32,6 +32,7 @@ class LoadedModel:
     def __len__(self) -> int:
         return len(self.space)
 
+    @type_checked
     def __contains__(self, word: str) -> bool:
         return self.space.find(word) is not None
 
