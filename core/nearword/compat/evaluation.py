@@ -16,7 +16,7 @@ from nearword.evaluation.scoring import MAX_RANK
 from nearword.files.finding import StrPath
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, check_choice
-from nearword.vectors.space import lengths, normalised
+from nearword.vectors.space import divided, lengths, normalised
 
 METHODS = ("most_similar", "most_similar_cosmul")
 
@@ -34,7 +34,7 @@ class _Matrix:
         return normalised(self.vectors[rows])
 
     def cosines(self, queries: Floats, rows: slice | Ints) -> Floats:
-        return queries @ self.vectors[rows].T / self.norms[rows]
+        return divided(queries @ self.vectors[rows].T, self.norms[rows])
 
 
 class _Candidates:
@@ -69,8 +69,7 @@ def evaluate_word_analogies(
     rows = [np.array([[words.rows[w] for w in q] for q in qs], int).reshape(-1, 4) for qs in known]
     if similarity_function == "most_similar":
         matrix = vectors.vectors[: len(words.canonical)].astype(np.float32, copy=False)
-        norms = lengths(matrix)
-        scored = _Matrix(matrix, np.where(norms > 0, norms, 1))
+        scored = _Matrix(matrix, lengths(matrix))
         hits = [
             methods[0].tolist() for methods in answered_correctly(scored, words.canonical, rows)
         ]

@@ -9,13 +9,12 @@ import numpy as np
 
 from nearword.compat.lookup import KEY_TYPES, Key, VectorLookup
 from nearword.index.search import top_k
+from nearword.queries.analogy import cosmul
 from nearword.runtime.arrays import Array, Floats
-from nearword.vectors.space import lengths, normalised
+from nearword.vectors.space import divided, lengths, normalised
 
 # Keys with their scores, or with `topn=None` every key's score in one array.
 Ranking = list[tuple[Any, float]] | Floats
-# 3CosMul's guard against dividing by zero, at gensim's value.
-EPSILON = 1e-6
 
 log = logging.getLogger("nearword")
 
@@ -61,13 +60,11 @@ class VectorSimilarity(VectorLookup):
         if not positive:
             raise ValueError("cannot compute similarity with no input")
 
-        def product(items: list[Any]) -> Floats:
-            queries = (self._vector_of(item, norm=True) for item in items)
-            cosines = [self._cosines(query, slice(restrict_vocab or None)) for query in queries]
-            return np.prod((1 + np.array(cosines, np.float32)) / 2, axis=0)
-
-        scores = product(positive) / (product(negative) + EPSILON)
-        return self._ranking(scores, topn, positive + negative)
+        items, rows = positive + negative, slice(restrict_vocab or None)
+        queries = (self._vector_of(item, norm=True) for item in items)
+        cosines = np.array([self._cosines(query, rows) for query in queries], np.float32)
+        scores = cosmul(cosines[: len(positive)], cosines[len(positive) :])
+        return self._ranking(scores, topn, items)
 
     def similar_by_key(
         self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
@@ -111,7 +108,7 @@ class VectorSimilarity(VectorLookup):
     def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
         """The cosine of one vector with each row of a matrix."""
         vector, matrix = np.asarray(vector_1), np.asarray(vectors_all)
-        return _over(matrix @ normalised(vector), lengths(matrix))
+        return divided(matrix @ normalised(vector), lengths(matrix))
 
     def distance(self, w1: Key, w2: Key) -> np.floating[Any]:
         """1 less the cosine of two keys."""
@@ -175,7 +172,7 @@ class VectorSimilarity(VectorLookup):
     def _cosines(self, query: Floats, rows: slice | list[int]) -> Floats:
         self.fill_norms()
         assert self.norms is not None
-        return _over(self.vectors[rows] @ query, self.norms[rows])
+        return divided(self.vectors[rows] @ query, self.norms[rows])
 
     def _ranking(
         self, scores: Floats, topn: int | None, given: list[Any], start: int = 0
@@ -198,10 +195,6 @@ def _as_list(items: Any) -> list[Any]:
 
 def _is_vector(array: Array) -> bool:
     return array.ndim == 1 and array.dtype.kind in "fiu"
-
-
-def _over(products: Floats, norms: Floats) -> Floats:
-    return products / np.where(norms > 0, norms, 1)
 
 
 def _cosine(a: Array, b: Array) -> np.floating[Any]:

@@ -95,6 +95,12 @@ def analogy(
     return Analogy(answers, found, mattered, composed_words(question), missing)
 
 
+def cosmul(positive: Floats, negative: Floats) -> Floats:
+    """3CosMul (Levy and Goldberg 2014), from a row of cosines for each word on either side."""
+    above, below = (((1 + rows) / 2).prod(axis=0) for rows in (positive, negative))
+    return above / (below + 1e-6)
+
+
 def _rows(terms: Sequence[Term]) -> list[int]:
     return [term.row for term in terms if term.row is not None]
 
@@ -109,8 +115,8 @@ def _scores(space: Space, question: list[Term], method: str, candidates: slice |
     if method == "add":
         a, b, c = unit_vectors(question)
         return space.cosines(normalised(b - a + c), candidates)
-    a, b, c = (1 + space.cosines(unit_vectors(question), candidates).clip(-1, 1)) / 2
-    return b * c / (a + 1e-6)
+    cosines = space.cosines(unit_vectors(question), candidates).clip(-1, 1)
+    return cosmul(cosines[1:], cosines[:1])
 
 
 def _controls(

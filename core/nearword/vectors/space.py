@@ -52,10 +52,11 @@ def lengths(vectors: Floats) -> Floats:
 
 def normalised(vectors: Floats) -> Floats:
     """Unit vectors. A zero vector stays zero, so its cosine with anything is 0 and never NaN."""
-    return _divided(vectors, lengths(vectors)[..., None])
+    return divided(vectors, lengths(vectors)[..., None])
 
 
-def _divided(values: Floats, norms: Floats) -> Floats:
+def divided(values: Floats, norms: Floats) -> Floats:
+    """Values over their norms, where a norm of zero counts as one."""
     return values / np.where(norms > 0, norms, 1)
 
 
@@ -173,11 +174,11 @@ class Space:
 
     def unit(self, rows: int | slice | list[int] | Ints) -> Floats:
         """The vectors of these rows, scaled to length 1."""
-        return _divided(self.vectors[rows], self.norms[rows][..., None])
+        return divided(self.vectors[rows], self.norms[rows][..., None])
 
     def cosines(self, queries: Floats, rows: slice | list[int] | Ints = slice(None)) -> Floats:
         """The cosines of one unit query, or a matrix of them, with each of `rows`."""
-        return _divided(queries @ self.vectors[rows].T, self.norms[rows])
+        return divided(queries @ self.vectors[rows].T, self.norms[rows])
 
     def _respellings(self, word: str) -> Iterator[str]:
         yield self.tokenizer.fold(word.strip())
