@@ -91,7 +91,7 @@ def test_the_library_the_command_and_the_route_agree(models, cli, tmp_path):
 @pytest.mark.slow
 def test_english_and_spanish_score_as_they_do_with_gensim(data, tmp_path):
     models = [
-        train(data / "corpus" / name, tmp_path / name, index="exact")
+        train(data / "corpus" / name, tmp_path / name, index="exact", textbook=True)
         for name in ("enwiki", "eswiki")
     ]
     result = translatability(
