@@ -37,6 +37,7 @@ def speeches(count=60, seed=0):
             "year": 1950 + number // 2,
             "date": f"3 May {1950 + number // 2}",
             "age": ["", "NA"][number] if number < 2 else int(random.integers(30, 80)),
+            "score": number + 0.5,
             "id": 100 + number,
             "code": [100, 200, 328][number % 3],
             "length": 1000 + number * 37 % 59 * 30,

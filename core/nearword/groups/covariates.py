@@ -68,7 +68,9 @@ def columns_of(model: LoadedModel) -> list[Column]:
 
 def key_column(model: LoadedModel) -> Column | None:
     """The first column that tells every document apart, as an id or a title does."""
-    return next((c for c in model.opened(columns_of) if len(c.values) == len(c.codes)), None)
+    distinct = (c for c in model.opened(columns_of) if len(c.values) == len(c.codes))
+    # Measurements differ too, but name nothing.
+    return next((c for c in distinct if not (number(c.values[-1]) or 0) % 1), None)
 
 
 def without_factor(model: LoadedModel, name: str) -> str:
