@@ -3,7 +3,6 @@
 import json
 import logging
 
-import datasets
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,6 +19,12 @@ OPTIONS = {"dim": 4, "epochs": 1, "min_count": 1, "threads": 1, "index": "exact"
 TEXTS = ["The cat sat.", None, "A dog,\nand a cat", "The dog ran"]
 COLUMNS = {"Text": TEXTS, "year": [1990, 1991, None, 2001], "other": [1.5, 2.5, 3.5, 4.5]}
 BASKETS = [["SKU-12 B", "sku-12 b", "7"], ["7", "É\u00ad", "SKU-12 B"]]
+
+
+def data_set(columns):
+    import datasets  # Which takes seconds, so the tests that use it are slow.
+
+    return datasets.Dataset.from_dict(columns)
 
 
 def fingerprint(model):
@@ -44,7 +49,10 @@ def from_csv(tmp_path_factory):
         pa.table,
         lambda columns: pa.table(columns).to_reader(max_chunksize=3),
         lambda columns: (pd.DataFrame(columns)[start : start + 2] for start in (0, 2)),
-        datasets.Dataset.from_dict,
+        pa.record_batch,
+        lambda columns: pd.DataFrame(columns).astype("category").set_index(["year", "other"]),
+        lambda columns: pd.DataFrame({(name, ""): cells for name, cells in columns.items()}),
+        pytest.param(data_set, marks=pytest.mark.slow),
     ],
 )
 def test_a_table_is_read_as_its_csv_is(table, from_csv):
@@ -60,7 +68,7 @@ def test_a_table_is_read_as_its_csv_is(table, from_csv):
         {"corpus": pd.Series([None, *TEXTS], dtype="string")},
         {"corpus": pl.Series(TEXTS)},
         {"corpus": pa.chunked_array([TEXTS])},
-        {"corpus": datasets.Dataset.from_dict(COLUMNS)["Text"]},
+        {"corpus": [text and {"in": {"en": text}} for text in TEXTS], "text_column": "in.en"},
         {"texts": iter(TEXTS)},
         {"texts": pd.DataFrame({"review": TEXTS})},
     ],
@@ -69,11 +77,17 @@ def test_a_column_is_texts(arguments, from_csv):
     assert fingerprint(train(**arguments, **OPTIONS)) == fingerprint(from_csv)
 
 
+@pytest.mark.slow
+def test_a_data_set_s_column_is_texts(from_csv):
+    assert fingerprint(train(data_set(COLUMNS)["Text"], **OPTIONS)) == fingerprint(from_csv)
+
+
 @pytest.mark.parametrize(
     "held",
     [
         iter,
         lambda baskets: [[int(t) if t == "7" else t for t in basket] for basket in baskets],
+        lambda baskets: [(*basket, None) for basket in baskets],
         np.array,
         pd.Series,
         pl.Series,
@@ -86,6 +100,18 @@ def test_token_lists_are_kept_verbatim(held):
     assert model.info().corpus["documents"] == 2
     with pytest.raises(nearword.InvalidRequest, match="give a string"):
         assert 7 in model
+
+
+@pytest.mark.parametrize("token", ['{"a":1}', "a,b,c", "%PDF-1", "\x01", "\ufeffa", "govern-"])
+def test_tokens_are_never_taken_for_a_kind_of_file_or_joined(token, caplog):
+    model = train([[token]] * 4 + [["b,c,d"]], unwrap=True, dehyphenate=True, **OPTIONS)
+    assert (model.words(), model.info().corpus["documents"]) == ([token, "b,c,d"], 5)
+    assert "table" not in caplog.text
+
+
+def test_a_file_s_list_of_sentences_is_their_tokens(write, read):
+    path = write("a.jsonl", json.dumps({"text": [["a", "B"], ["c"]]}))
+    assert read(path, text_column="text", tokenizer=Tokenizer("none")) == ["a B c"]
 
 
 def test_a_file_of_baskets_needs_the_tokenizer_none_and_says_so(tmp_path, caplog):
@@ -128,6 +154,11 @@ def test_paths_stay_paths_however_they_are_held(tmp_path):
         ({"corpus": [["a"], "b c"]}, "among lists"),
         ({"corpus": [BASKETS, BASKETS]}, "one flat list"),
         ({"corpus": pd.DataFrame(COLUMNS).groupby("other")}, "a DataFrame where a token"),
+        ({"corpus": [["a"], 7]}, "among lists"),
+        ({"corpus": [[("a", "DET")]]}, "a tuple where a token"),
+        ({"corpus": pd.DataFrame({"text": ["a b", ["c"]]})}, "both texts and lists"),
+        ({"corpus": [{"text": "a"}, "b"]}, "among its rows"),
+        ({"texts": {"id": "a b"}}, "is a dict of id"),
         ({"corpus": [1, 2]}, "give texts or lists"),
         ({"corpus": COLUMNS}, "is a dict of Text"),
         ({"corpus": 3}, "give paths"),

@@ -65,8 +65,10 @@ def cell_text(value: object, file: str, column: str) -> str:
         case float():
             return "" if value != value else str(value).removesuffix(".0")
         case list():
+            items = (i if isinstance(i, str) else cell_text(i, file, column) for i in value)
+            # A list of sentences, each a list of tokens, is a list of those tokens.
             return ListCell(
-                [i if isinstance(i, str) else cell_text(i, file, column) for i in value]
+                [t for i in items for t in (i.items if isinstance(i, ListCell) else [i])]
             )
         case dict() | tuple() | bytes():
             raise InvalidFile(

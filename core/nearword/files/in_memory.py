@@ -17,8 +17,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from nearword.files.columns import cell_text, find_column, has_columns, list_columns
 from nearword.files.finding import StrPath
+from nearword.files.source import HEAD
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword.text.tokenizer import token_line
 
@@ -30,6 +33,9 @@ TABLE = "The table"
 # A URL, or a name that ends in an extension.
 PATH_LIKE = re.compile(r"\A[\w:]+://[^\n]*\Z|\A[^\n]{0,1000}\w\.[A-Za-z]\w{0,7}\Z")
 LONGEST_PATH = 4096
+BATCH_ROWS = 1024
+# A message about the temporary file should say what it is.
+FILE_STEM = "your-data-from-memory"
 
 
 @dataclass(frozen=True)
@@ -83,26 +89,6 @@ def as_files(
             yield _write_documents(Path(folder), rows, source)
 
 
-def _table_rows(data: Data, param: str) -> Iterator[Any] | None:
-    """A table's rows as dicts, or None if `data` is no table."""
-    kind = type(data)  # A DataFrame itself has an attribute for each column.
-    if hasattr(kind, "collect"):  # Polars' LazyFrame
-        return _rows(data.collect(), param)
-    if hasattr(kind, "iter_rows"):  # Polars
-        return data.iter_rows(named=True)
-    if hasattr(kind, "to_batches"):  # Arrow
-        return chain.from_iterable(batch.to_pylist() for batch in data.to_batches(1024))
-    if kind.__name__ == "RecordBatch":
-        return iter(data.to_pylist())
-    if hasattr(kind, "itertuples"):  # pandas
-        named = [name for name in data.index.names if name is not None and name not in data]
-        frame = data.reset_index(named) if named else data
-        if frame.columns.has_duplicates:
-            raise InvalidFile(f"{TABLE} has columns of the same name. Rename all but one.", param)
-        return (dict(zip(frame.columns, row, strict=True)) for row in frame.itertuples(False, None))
-    return None
-
-
 def _rows(data: Data, param: str) -> Iterator[Any]:
     """The rows of a table or of its chunks as dicts, or the items of anything else."""
     if (rows := _table_rows(data, param)) is not None:
@@ -120,16 +106,43 @@ def _rows(data: Data, param: str) -> Iterator[Any]:
     return _items(data, param)
 
 
+def _table_rows(data: Data, param: str) -> Iterator[Any] | None:
+    """The rows as dicts, or None if `data` is no table."""
+    kind = type(data)  # A DataFrame itself has an attribute for each column.
+    if hasattr(kind, "collect"):  # Polars' LazyFrame
+        return _rows(data.collect(), param)
+    if hasattr(kind, "iter_rows"):  # Polars
+        return data.iter_rows(named=True)
+    if hasattr(kind, "to_batches"):  # Arrow's Table and Dataset
+        return _items(data.to_batches(), param)
+    if hasattr(kind, "to_pylist") and hasattr(kind, "num_rows"):  # Arrow's RecordBatch
+        starts = range(0, data.num_rows, BATCH_ROWS)
+        return chain.from_iterable(data.slice(at, BATCH_ROWS).to_pylist() for at in starts)
+    if hasattr(kind, "itertuples"):  # pandas
+        named = [name for name in data.index.names if name is not None and name not in data]
+        frame = data.reset_index(named) if named else data
+        if frame.columns.has_duplicates:
+            raise InvalidFile(f"{TABLE} has columns of the same name. Rename all but one.", param)
+        names = [_dotted(name) if isinstance(name, tuple) else name for name in frame.columns]
+        return (dict(zip(names, row, strict=True)) for row in frame.itertuples(False, None))
+    return None
+
+
 def _items(values: Iterable[Any], param: str) -> Iterator[Any]:
-    """The values, with Arrow's scalars as Python's, named tuples as dicts and tables as rows."""
+    """The values, with Arrow's scalars as Python's, and named tuples and chunks' rows as dicts."""
     for value in values:
-        if type(value) in (str, list, dict):
+        if isinstance(value, str | list | dict):
             yield value
         elif (rows := _table_rows(value, param)) is not None:
             yield from rows
         else:
             convert = getattr(value, "as_py", None) or getattr(value, "_asdict", None)
             yield convert() if convert else value
+
+
+def _dotted(path: Iterable[Any]) -> str:
+    """The name of a nested field, or of a column under several headings: `outer.inner`."""
+    return ".".join(filter(None, map(str, path)))
 
 
 def _is_column(data: Data) -> bool:
@@ -155,8 +168,8 @@ def _path(path: StrPath, param: str) -> str:
     name = os.fspath(path)
     if isinstance(path, str) and _reads_as_text(name):
         raise InvalidFile(
-            f"{reprlib.repr(name)} does not exist. A string is taken as a path: check it, or if "
-            "it is the text itself, give it as texts=[...] or in a table.",
+            f"{reprlib.repr(str(name))} does not exist. A string is taken as a path: check it, "
+            "or if it is the text itself, give it as texts=[...] or in a table.",
             param,
         )
     return name
@@ -178,7 +191,8 @@ def _write_table(
     columns: Sequence[str] | None,
 ) -> DataFiles:
     """Write the wanted columns as JSON Lines, which takes the mixed types that DataFrames hold."""
-    keys, names = list(first), list(map(str, first))
+    keys = list(_fields(first))
+    names = list(map(_dotted, keys))
     if text_column is None and len(names) > 1 and not has_columns(names, [TEXT]):
         raise InvalidFile(
             f"Choose the table's text with text_column=. Its columns are: {list_columns(names)}.",
@@ -187,25 +201,57 @@ def _write_table(
     wanted = [text_column or (TEXT if len(names) > 1 else names[0])]
     wanted += names if columns is None else columns
     chosen = {names[at]: keys[at] for at in (find_column(TABLE, names, name) for name in wanted)}
-    text, holds_tokens = next(iter(chosen)), False
+    text = next(iter(chosen))
+    kinds: set[type] = set()
     encode = json.JSONEncoder(default=_plain).encode
-    with (path := folder / "table.jsonl").open("w", encoding="ascii") as file:
+    with (path := folder / f"{FILE_STEM}.jsonl").open("w", encoding="ascii") as file:
         for row in rows:
-            record = {name: row.get(key) for name, key in chosen.items()}
-            holds_tokens = holds_tokens or _is_list(record[text])
+            if not isinstance(row, Mapping) and not _is_missing(row):
+                raise InvalidFile(f"{TABLE} has {reprlib.repr(row)} among its rows. Give dicts.")
+            record = {name: _field(row, key) for name, key in chosen.items()}
+            if isinstance(cell := record[text], str):
+                kinds.update([str] if cell.strip() else [])
+            elif _is_list(cell):
+                record[text] = _tokens(cell, f"Column {text!r}")
+                kinds.update([list] if record[text] else [])
+            if len(kinds) > 1:
+                raise InvalidFile(
+                    f"Column {text!r} holds both texts and lists of tokens, as at "
+                    f"{reprlib.repr(cell)}. Give every document in the same way."
+                )
             file.write(encode(record) + "\n")
-    return DataFiles([str(path)], True, text, holds_tokens)
+    return DataFiles([str(path)], True, text, holds_tokens=list in kinds)
+
+
+def _fields(row: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    """The keys that lead to each of a row's values, through any nested dicts."""
+    for key, value in row.items():
+        inner = _fields(value) if isinstance(value, Mapping) and value else [()]
+        yield from ((key, *rest) for rest in inner)
+
+
+def _field(value: Any, keys: tuple[Any, ...]) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def _is_missing(value: Any) -> bool:
+    is_nan = isinstance(value, float) and value != value
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _plain(value: Any) -> Any:
     """A value that JSON lacks, such as an array, a date or pandas' NA, as one that it has."""
+    if isinstance(value, np.datetime64):  # Whose `tolist` may give a number of nanoseconds.
+        return None if np.isnat(value) else str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if _is_list(value):
         return list(value)
     if isinstance(value, bytes):
         raise InvalidFile("The data holds bytes. Decode them to strings first.")
-    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+    return None if _is_missing(value) else str(value)
 
 
 def _write_documents(folder: Path, documents: Iterator[Any], param: str) -> DataFiles:
@@ -214,7 +260,7 @@ def _write_documents(folder: Path, documents: Iterator[Any], param: str) -> Data
     for first in documents:
         if isinstance(first, str) or _is_list(first):
             break
-        if cell_text(first if isinstance(first, float | None) else _plain(first), param, TEXT):
+        if not _is_missing(first):
             raise InvalidRequest(
                 f"{param} holds {reprlib.repr(first)}; give texts or lists of tokens.", param
             )
@@ -224,33 +270,36 @@ def _write_documents(folder: Path, documents: Iterator[Any], param: str) -> Data
     if isinstance(first, str):
         rows = ({TEXT: text} for text in chain(skipped, [first], documents))
         return _write_table(folder, {TEXT: first}, rows, TEXT, ())
-    with (path := folder / "tokens.txt").open("w", encoding="utf-8", errors="replace") as file:
+    with (path := folder / f"{FILE_STEM}.txt").open(
+        "w", encoding="utf-8", errors="replace"
+    ) as file:
+        # A file's kind is judged by its head, and tokens may look like JSON, a table or noise.
+        file.write("\n" * HEAD)
         for tokens in chain([first], documents):
-            if isinstance(tokens, str):
+            if _is_list(tokens):
+                file.write(token_line(_tokens(tokens, param)) + "\n")
+            elif not _is_missing(tokens):
                 raise InvalidRequest(
-                    f"{param} holds the string {reprlib.repr(tokens)} among lists of tokens. "
+                    f"{param} holds {reprlib.repr(tokens)} among lists of tokens. "
                     "Give every document as a list.",
                     param,
                 )
-            if _is_list(tokens):
-                file.write(_line(tokens, param) + "\n")
     return DataFiles([str(path)], True, None, holds_tokens=True)
 
 
-def _line(tokens: Iterable[Any], param: str) -> str:
+def _tokens(tokens: Iterable[Any], holder: str) -> list[str]:
+    """A document's tokens as strings."""
     listed = tokens if isinstance(tokens, list) else _plain(tokens)
-    try:
-        return token_line(listed)
-    except TypeError:  # Numbers, most often
-        return token_line([_token(item, param) for item in listed])
+    if set(map(type, listed)) <= {str}:
+        return listed
+    return [_token(item, holder) for item in listed if not _is_missing(item)]
 
 
-def _token(item: Any, param: str) -> str:
-    plain = item if isinstance(item, str | int | float | None) else _plain(item)
+def _token(item: Any, holder: str) -> str:
+    plain = item if isinstance(item, str | int | float) else _plain(item)
     if isinstance(plain, list):
         raise InvalidRequest(
-            f"{param} holds a {type(item).__name__} where a token should be. Give each sentence or "
-            "basket as one flat list of strings or integers.",
-            param,
+            f"{holder} holds a {type(item).__name__} where a token should be. Give each sentence "
+            "or basket as one flat list of strings or integers."
         )
-    return plain if isinstance(plain, str) else cell_text(plain, param, TEXT)
+    return plain if isinstance(plain, str) else cell_text(plain, holder, TEXT)

@@ -28,10 +28,11 @@ def planned_corpus(
         corpus, "corpus", texts=texts, text_column=reading.text_column, columns=needed
     ) as files:
         if files.from_memory:
-            document = None if files.text_column else "line"
             reading = replace(
-                reading, text_column=files.text_column, document=document, encoding="utf-8"
+                reading, text_column=files.text_column, document=None, encoding="utf-8"
             )
+            if files.text_column is None:  # Each line is a list of tokens, so none may be joined.
+                reading = replace(reading, document="line", unwrap=False, dehyphenate=False)
         named = options.get("tokenizer") or options.get("token_pattern")
         if not named and (files.holds_tokens or holds_token_lists(files.paths, reading)):
             plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
