@@ -1,3 +1,4 @@
+import json
 from itertools import count, pairwise
 
 import pytest
@@ -8,6 +9,7 @@ from nearword_trainer.corpus import normalizing as passages
 from nearword_trainer.corpus.encode import encode_corpus
 from nearword_trainer.corpus.encoded import LINE_END
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.documents import extraction
 
 
 @pytest.fixture
@@ -67,6 +69,29 @@ def read(encode, spell):
         return ["|".join(map(" ".join, lines)) for lines in documents]
 
     return read
+
+
+@pytest.fixture
+def no_children(monkeypatch):
+    """Extract documents in this process, since a child takes a second to start."""
+
+    class InProcess:
+        def __init__(self, **_):
+            self.host = None
+
+        def request(self, name, arguments):
+            if self.host:
+                return json.loads(json.dumps(getattr(self.host, name)(*arguments)))
+            self.host = extraction.Extractor(*arguments)
+            return None
+
+        def is_alive(self):
+            return True
+
+        def kill(self):
+            self.host = None
+
+    monkeypatch.setattr(extraction, "ChildProcess", InProcess)
 
 
 @pytest.fixture

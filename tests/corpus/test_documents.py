@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import shutil
 import tarfile
 import zipfile
@@ -81,6 +82,16 @@ def test_samples(name, expected, write):
         ("a.xml", "<t:TEI xmlns:t='t'><t:teiHeader>no</t:teiHeader><t:p>a</t:p></t:TEI>", ["a"]),
         ("a.xml", "<!DOCTYPE p SYSTEM 'p.dtd' [<!ENTITY c 'caf'>]><p>&c;&eacute;</p>", ["café"]),
         ("a.xml", "<?xml version='1.0' encoding='Shift_JIS'?><p>猫</p>".encode("sjis"), ["猫"]),
+        ("a.html", "war<sup><a href=#n>1</a></sup> 9<sup>th</sup><video>no", ["war 1 9th"]),
+        ("a.xml", "<p>a<lb type='inWord'/>b<ref type='noteAnchor'>1</ref></p>", ["ab"]),
+        ("a.xml", "<div1>a<div2>b<index><term>c</term></index></div2></div1>", ["a", "b", "c"]),
+        ("a.rtf", rb"{\rtf1 a{\f0 \deleted\revauthdel1 no}b\nestcell c}", ["ab", "c"]),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nfish &amp; chips\n", ["fish chips"]),
+        (
+            "a.vtt",
+            "WEBVTT\n\n1\n00:01.000 --> 00:02.000\none\n \n2\n00:02.000 --> 00:03.000\ntwo\n",
+            ["one two"],
+        ),
         ("a.rtf", rb"{\rtf1\ansi\ansicpg1251 \'ea\'ee\'f2\par b}", ["кот", "b"]),
         ("a.conllu", "1-2\tdel\t_\n1\tde\tde\n2\tel\tel\n2.1\tx\tx\n\n1\tb\tb\n", ["de el", "b"]),
         (
@@ -117,6 +128,29 @@ def test_entities_are_neither_fetched_nor_multiplied(write):
         paragraphs(write("b.xml", f"<!DOCTYPE p [<!ENTITY e0 '{'a' * 99}'>{levels}]><p>&e9;</p>"))
 
 
+def test_word_accepts_tracked_changes_and_a_page_break_parts_words(tmp_path):
+    runs = (
+        "<r><t>gov</t></r><ins><r><t>ern</t></r></ins><del><r><delText>no</delText></r></del>"
+        "<r><t>ment</t><br w:type='page'/><t>fell</t><br w:type='column'/><t>today</t></r>"
+    )
+    space = "'http://schemas.openxmlformats.org/wordprocessingml/2006/main'"
+    body = f"<document xmlns={space} xmlns:w={space}><body><p>{runs}</p></body></document>"
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        archive.writestr("word/document.xml", body)
+    assert paragraphs(tmp_path / "a.docx") == ["government fell today"]
+
+
+def test_entities_that_only_a_dtd_defines_are_reported(write, encode, caplog, no_children):
+    path = write("a.xml", "<TEI><teiHeader>&header;</teiHeader><p>mu&longs;t &eacute;</p></TEI>")
+    assert encode(path).summary.skipped == {"undefined XML entities": 1}
+    assert "a.xml uses &longs; from a DTD" in caplog.text
+
+
+def test_a_treebank_word_with_a_space_is_one_token(write, encode, no_children):
+    path = write("a.conllu.gz", gzip.compress(b"1\t10 000\t_\n2\tDogs\t_\n"))
+    assert encode(path, tokenizer=Tokenizer("none")).corpus.words == ["10 000", "Dogs"]
+
+
 def test_lemmas(write, read):
     assert paragraphs(SAMPLES / "parsed.conllu", lemmas=True) == ["dog bark"]
     with pytest.raises(InvalidFile, match="has no lemmas"):
@@ -132,9 +166,12 @@ def test_a_truncated_document_is_named(write, suffix):
         paragraphs(write(f"half.{suffix}", content[: len(content) // 2].rstrip(b"}\n")))
 
 
+@pytest.mark.parametrize("children", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_damage_in_a_folder_is_skipped_and_in_a_named_file_is_an_error(
-    write, tmp_path, encode, spell, caplog
+    write, tmp_path, encode, spell, caplog, request, children
 ):
+    if not children:
+        request.getfixturevalue("no_children")
     write("in/a.txt", "plain")
     broken = write("in/b.docx", "not a zip")
     write("in/c.html.gz", gzip.compress(b"<p>one<p>two"))
@@ -150,7 +187,37 @@ def test_damage_in_a_folder_is_skipped_and_in_a_named_file_is_an_error(
         encode(broken)
 
 
-def test_documents_take_a_metadata_table(write, tmp_path, encode):
+@pytest.mark.parametrize("suffix", ["txt", "csv"])
+@pytest.mark.parametrize("damage", ["not compressed", "truncated", "altered"])
+def test_a_damaged_compressed_file_is_skipped(write, tmp_path, encode, caplog, suffix, damage):
+    content = b"text\n" + b"lost\n" * 30_000
+    stored = gzip.compress(content, compresslevel=0)
+    altered = stored[:100] + b"\xff" + stored[101:]
+    damaged = {"not compressed": content, "truncated": stored[:-20], "altered": altered}[damage]
+    path = write(f"in/a.{suffix}.gz", damaged)
+    options = {"text_column": "text"} if suffix == "csv" else {}
+    for alone in (path, path.parent):
+        with pytest.raises(InvalidFile, match=r"a\.\w+\.gz (is truncated|cannot be read)"):
+            encode(alone, **options)
+    caplog.clear()
+    write(f"in/b.{suffix}.gz", gzip.compress(b"text\nkept\n"))
+    found = encode(tmp_path / "in", threads=2, **options)
+    assert set(found.corpus.words) - {"text"} == {"kept"}
+    assert (found.summary.files, found.summary.skipped) == (1, {"unreadable files": 1})
+    assert f"Skipped a file: {path.as_posix()}" in caplog.text
+
+
+def test_text_before_late_damage_is_kept_and_ends_its_document(write, encode, spell, monkeypatch):
+    monkeypatch.setattr("nearword_trainer.corpus.normalizing.PIECE", 1 << 14)
+    text = " ".join(random.Random(1).choices("abc", k=100_000))
+    write("in/a.txt.gz", gzip.compress(text.encode(), compresslevel=1)[:-20])
+    found = encode(write("in/b.txt", "next").parent)
+    (start,), last = spell(found.corpus)
+    assert text.startswith(" ".join(start)) and last == [["next"]]
+    assert found.summary.skipped == {"ends of damaged files": 1}
+
+
+def test_documents_take_a_metadata_table(write, tmp_path, encode, no_children):
     write("in/a.html", "<p>old")
     write("in/b.html", "<p>new<p>newer")
     table = write("in/dates.csv", "file,year\na.html,1850\nb.html,1950\n")
@@ -176,6 +243,16 @@ def test_a_tar_is_read_as_a_zip_is(tmp_path, read, suffix):
     path.write_bytes(path.read_bytes()[: 514 if suffix == ".tar" else 60])
     with pytest.raises(InvalidFile, match=r"truncated|unexpected end"):
         read(path)
+
+
+def test_a_tar_s_hard_link_is_read_and_its_symbolic_link_is_not(tmp_path, read):
+    path = tar(tmp_path / "a.tar", {"a.txt": b"once"})
+    with tarfile.open(path, "a") as archive:
+        for name, kind in {"hard.txt": tarfile.LNKTYPE, "soft.txt": tarfile.SYMTYPE}.items():
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = kind, "a.txt"
+            archive.addfile(link)
+    assert read(path) == ["once", "once"]
 
 
 def test_what_expands_past_the_limit_is_refused(tmp_path, read, monkeypatch):

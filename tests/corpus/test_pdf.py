@@ -79,7 +79,7 @@ def test_a_title_spans_columns_whose_paragraphs_end_level(tmp_path):
     assert [text for text, _ in found] == [title, "One.", "Two.", "Three.", "Four."]
 
 
-def test_evidence_names_the_file_and_the_page(tmp_path):
+def test_evidence_names_the_file_and_the_page(tmp_path, no_children):
     (tmp_path / "in").mkdir()
     first = [(72, 700, "The mill was shut."), (72, 600, "The govern-")]
     second = [(72, 780, "Chapter One"), (72, 700, "ment fell."), (72, 600, "The ship was lost.")]
@@ -99,6 +99,21 @@ def test_a_scan_a_locked_file_and_a_damaged_one_are_named(tmp_path, write):
         paragraphs(locked)
     with pytest.raises(InvalidFile, match=r"half\.pdf cannot be read as PDF"):
         paragraphs(write("half.pdf", locked.read_bytes()[:300]))
+
+
+@pytest.mark.parametrize("children", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_scanned_pages_among_text_are_reported(tmp_path, encode, caplog, request, children):
+    if not children:
+        request.getfixturevalue("no_children")
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    for text, side in [("A figure.", 100), ("", 0), ("", 300), ("Stamped.", 590)]:
+        canvas.drawString(72, 700, text)
+        if side:
+            canvas.addLiteral(f"q {side} 0 0 {side} 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x\nEI Q")
+        canvas.showPage()
+    canvas.save()
+    assert encode(tmp_path / "a.pdf").summary.skipped == {"PDF pages that are pictures": 2}
+    assert "a.pdf has a picture in place of text on pages 3, 4." in caplog.text
 
 
 def test_a_stream_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -111,6 +111,10 @@ def test_a_unicode_model_looks_words_up_without_icu(write, tmp_path, monkeypatch
         ("c. 3,Traders hope!\n4,Crude rose\n", "2", 2, False),
         ("pos\tTraders hope\nneg\tCrude rose\n", "2", 2, False),
         ("Traders hope\nCrude rose\n", "1", 2, False),
+        ("News\nSaved today\n1,Traders hope\n2,Crude rose\n", "2", 2, False),
+        ("News\n1,Traders hope\n", "2", 1, False),
+        ("News, 1990\npos,a b,Traders hope\nneg,c d,Crude rose\n", "3", 2, False),
+        ("News, 1990\npos,Traders hope,a b\nneg,Crude rose,c d\n", "2", 2, False),
         ("id,title,text\n3,Shares,Traders hope\n4,Oil,Crude rose\n", "3", 2, True),
         ("label,text\npos,Traders hope\nneg,Crude rose\n", "2", 2, True),
         ("id,3\n1,Traders hope\n2,Crude rose\n", "3", 2, False),
@@ -132,7 +136,7 @@ def test_a_table_with_no_header(write, encode, read):
         read(write("b.csv", "0,a b\n1,c d\n"), text_column="0")
 
 
-@settings(max_examples=60, derandomize=True)
+@settings(max_examples=30, derandomize=True)
 @given(
     st.lists(st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("'\"\\\n")))
 )

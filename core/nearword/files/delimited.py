@@ -14,7 +14,7 @@ from typing import TextIO
 
 from nearword.files.columns import find_column, has_columns
 from nearword.files.header import find_start, numbered_header, report_title
-from nearword.files.rows import Row, find_separator, parse_leniently
+from nearword.files.rows import MOST_TITLE_ROWS, Row, find_separator, parse_leniently
 from nearword.files.source import Decoding, Source
 from nearword.runtime.errors import InvalidFile
 
@@ -39,6 +39,28 @@ class _StrayQuote(InvalidFile):
     """A quote that does not enclose a cell."""
 
 
+def _find_table(head: list[str], needs: Sequence[str], skip: int = 0) -> tuple[str, list[Row], int]:
+    """The separator, the rows of `head`, and the place of the table's first after `skip` lines."""
+    separator = find_separator(head[skip:], needs) or NO_SEPARATOR
+    rows = list(parse_leniently(head, separator))
+    above = sum(row.line <= skip for row in rows)
+    return separator, rows, above + find_start(rows[above:], needs)
+
+
+def _find_numbered_table(head: list[str], column: str) -> tuple[str, list[Row], int]:
+    """`_find_table` with no names to go by. A title lacks the column, or is narrower than a row."""
+    filled = [at for at, line in enumerate(head) if line.strip()]
+    for skip in filled[: MOST_TITLE_ROWS + 1]:
+        _, rows, start = found = _find_table(head, (), skip)
+        first, *below = [row for row in rows[start:] if row.filled] or [Row(0, [])]
+        has_column = (
+            column in first.cells or not column.isdecimal() or int(column) <= len(first.cells)
+        )
+        if has_column and not (below and all(row.filled > len(first.cells) for row in below)):
+            return found
+    return _find_table(head, ())
+
+
 class DelimitedTable:
     """A `Table` over a CSV or TSV file, whose separator and header are found from its start."""
 
@@ -54,9 +76,8 @@ class DelimitedTable:
         if header is False or (header is None and needs and all(map(str.isdecimal, needs))):
             # A number is no help in finding the header, since any row may hold it.
             numbers, needs = needs, ()
-        self._separator = find_separator(head, needs) or NO_SEPARATOR
-        rows = list(parse_leniently(head, self._separator))
-        start = find_start(rows, needs)
+        found = _find_numbered_table(head, numbers[0]) if numbers else _find_table(head, needs)
+        self._separator, rows, start = found
         if not any(row.filled for row in rows):
             raise InvalidFile(f"{source.name} is empty. A table needs a header and rows.")
         if not has_columns(rows[start].cells, needs) or (len(rows) == 1 and not numbers):

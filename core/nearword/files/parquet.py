@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from nearword.files.columns import cell_text, find_column
-from nearword.files.source import Source
-from nearword.runtime.errors import InvalidFile
+from nearword.files.source import DamagedFile, Source
 
 BATCH_ROWS = 2048
 BUFFER = 1 << 20
@@ -54,7 +53,7 @@ class ParquetTable:
                 yield parquet.ParquetFile(stream, buffer_size=BUFFER, pre_buffer=False)
             except (pyarrow.ArrowException, OSError) as error:
                 cause = str(error).splitlines()[0]
-                raise InvalidFile(
+                raise DamagedFile(
                     f"{self._source.name} cannot be read as Parquet ({cause}). "
                     "Copy or export it again."
                 ) from error

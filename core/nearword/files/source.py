@@ -42,6 +42,13 @@ DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+(ext-.*\s+)*oid \w+:")
 LARGEST_LFS_POINTER = 1024
 
+# How far to read on from an undecodable byte, for a checksum that shows it to be damage.
+CHECKSUM_REACH = 1 << 26
+
+
+class DamagedFile(InvalidFile):
+    """A file whose bytes cannot be read, whatever the options. Among many, it can be skipped."""
+
 
 class Decoding(TypedDict, total=False):
     """The keyword arguments of `Source.open_text`, for functions that pass them on."""
@@ -107,15 +114,17 @@ class Source:
                 codec = "utf-8-sig"
             if self._is_binary(head, codec):
                 raise self.not_text()
-            try:
-                with io.TextIOWrapper(stream, codec, errors) as text:
+            with io.TextIOWrapper(stream, codec, errors) as text:
+                try:
                     yield text
-            except UnicodeError as error:
-                raise InvalidFile(
-                    f"{self.name} is not valid {encoding}{_error_context(error)}. Name its "
-                    f"encoding with --encoding (often cp1252), or {remedy}.",
-                    "encoding",
-                ) from error
+                except UnicodeError as error:
+                    if self.compression or self.archived:
+                        stream.read(CHECKSUM_REACH)
+                    raise InvalidFile(
+                        f"{self.name} is not valid {encoding}{_error_context(error)}. Name its "
+                        f"encoding with --encoding (often cp1252), or {remedy}.",
+                        "encoding",
+                    ) from error
 
     def check_not_pointer(self) -> None:
         """Refuse the stand-in that Git LFS leaves, under its name, for a file not downloaded."""
@@ -178,9 +187,9 @@ def naming(name: str) -> Iterator[None]:
     except PermissionError as error:
         raise InvalidFile(f"{name} may not be read. Check its permissions.") from error
     except EOFError as error:
-        raise InvalidFile(f"{name} is truncated. Copy or download it again.") from error
+        raise DamagedFile(f"{name} is truncated. Copy or download it again.") from error
     except READ_ERRORS as error:
-        raise InvalidFile(
+        raise DamagedFile(
             f"{name} cannot be read ({error}). Check that it is whole and is what its name says."
         ) from error
 

@@ -2,13 +2,16 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nearword.files import Source, Table, find_sources, is_table, open_table
 from nearword.files.columns import find_column, has_columns, list_columns
+from nearword.files.delimited import DelimitedTable
 from nearword.files.finding import abridged
+from nearword.files.source import DamagedFile
 from nearword.files.tables import looks_delimited
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidFile, InvalidRequest
@@ -18,6 +21,7 @@ from nearword_trainer.corpus.summary import SkipCounts
 from nearword_trainer.documents.formats import CONLLU, FORMATS, PDF, Format
 
 FILE, PAGE = "file", "page"
+NO_HEADER_ADVICE = " If it has no header, give the column's number, from 1."
 
 log = logging.getLogger("nearword")
 
@@ -59,10 +63,10 @@ def find_inputs(
         metadata = MetadataTable(reading.metadata_table, needs, reading)
         columns = columns or metadata.columns
         known = _look_up(metadata, list(are_tables), columns + filters)
-    inputs = [
-        open_input(source, table, known[source], columns + filters, reading)
-        for source, table in are_tables.items()
-    ]
+    inputs = []
+    for source, table in are_tables.items():
+        with _skipping_damage(source, skipped):
+            inputs.append(open_input(source, table, known[source], columns + filters, reading))
     if reading.document and inputs and all(are_tables.values()):
         log.warning("--document is for plain text. In a table, each row is a document.")
     _check_formats({file.format for file in inputs if file.format}, reading)
@@ -113,6 +117,17 @@ def _check_formats(formats: set[Format], reading: CorpusOptions) -> None:
         )
 
 
+@contextmanager
+def _skipping_damage(source: Source, skipped: SkipCounts) -> Iterator[None]:
+    """Report a damaged file and go on, unless the user named it."""
+    try:
+        yield
+    except DamagedFile as error:
+        if not source.listed:
+            raise
+        skipped.add_unreadable(source, error)
+
+
 def _is_metadata_table(source: Source, reading: CorpusOptions) -> bool:
     path = reading.metadata_table
     if path is None or Path(path).name != Path(source.name).name:
@@ -126,19 +141,20 @@ def _classify(
     """Whether each source is a table. Empty files and a folder's binary files are left out."""
     tables = {}
     for source in sources:
-        if source.size == 0:
-            skipped.counts["empty files"] += 1
-        elif source.suffix in FORMATS:
-            source.check_not_pointer()
-            tables[source] = False
-        elif is_table(source):
-            tables[source] = True
-        elif not source.is_binary(encoding=reading.encoding):
-            tables[source] = not source.listed and _is_unnamed_table(source, reading)
-        elif source.listed:
-            skipped.binary_files.append(source.name)
-        else:
-            raise source.not_text()
+        with _skipping_damage(source, skipped):
+            if source.size == 0:
+                skipped.counts["empty files"] += 1
+            elif source.suffix in FORMATS:
+                source.check_not_pointer()
+                tables[source] = False
+            elif is_table(source):
+                tables[source] = True
+            elif not source.is_binary(encoding=reading.encoding):
+                tables[source] = not source.listed and _is_unnamed_table(source, reading)
+            elif source.listed:
+                skipped.binary_files.append(source.name)
+            else:
+                raise source.not_text()
     if skipped.binary_files and not tables:
         raise InvalidFile(
             f"The corpus has only binary files ({abridged(skipped.binary_files, 3)}). "
@@ -195,9 +211,10 @@ def _open(source: Source, tabular: bool, needs: list[str], reading: CorpusOption
     table = open_table(source, needs=needs, header=reading.header, **reading.decoding)
     if reading.text_column is None:
         other = " If it describes the other files, give it as --metadata-table."
+        number = NO_HEADER_ADVICE if isinstance(table, DelimitedTable) else ""
         raise InvalidFile(
             f"{source.name} is a table: choose its text with --text-column. Its columns are: "
-            f"{list_columns(table.columns)}.{other if source.listed else ''}",
+            f"{list_columns(table.columns)}.{other if source.listed else number}",
             "text_column",
         )
     return table

@@ -14,8 +14,9 @@ from nearword.files import Table
 from nearword.files.columns import ListCell
 from nearword.files.finding import abridged
 from nearword.files.saved_lists import saved_list
+from nearword.files.source import DamagedFile
 from nearword.runtime.environment import usable_cores
-from nearword.runtime.errors import InvalidRequest, NearwordError
+from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError
 from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
 from nearword_trainer.corpus.inputs import Input, find_inputs, with_citations
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
@@ -32,7 +33,7 @@ from nearword_trainer.corpus.stripping import strip_markup
 from nearword_trainer.corpus.summary import SkipCounts
 from nearword_trainer.corpus.token_lists import are_tokens
 from nearword_trainer.documents.extraction import Extracted, extract_all
-from nearword_trainer.documents.interface import Paragraph
+from nearword_trainer.documents.interface import Omission, Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
 
 log = logging.getLogger("nearword")
@@ -58,13 +59,18 @@ class ReadStats:
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: CorpusOptions) -> None:
-        """Refuse a --where that matched no text, and warn of values that matched none."""
+        """Refuse a --where that matched no text, or a corpus with no readable file.
+
+        Values of --where that matched nothing get a warning.
+        """
         if reading.where and not self.found_text:
             raise InvalidRequest(
                 f"No text matches --where {' --where '.join(reading.where)}. "
                 f"In the corpus, {self.conditions.values_seen()}.",
                 "where",
             )
+        if not self.found_text and (causes := [*self.skipped.unreadable_files.values()]):
+            raise InvalidFile(f"No text could be read. {causes[0]}")
         if unmatched := self.conditions.unmatched():
             log.warning(f"No document has {abridged(unmatched)}. Check --where.")
 
@@ -134,11 +140,33 @@ class CorpusReader:
         with closing(extracted):
             for file in self.inputs:
                 if file.table:
-                    yield self._rows(file, file.table)
+                    yield self._until_damage(file, self._rows(file, file.table))
                 elif file.format:
                     yield self._document(file, next(extracted))
                 else:
-                    yield next(started) if file.source.compression else self._prose(file)
+                    pieces = next(started) if file.source.compression else self._prose(file)
+                    yield self._until_damage(file, pieces)
+
+    def _until_damage(self, file: Input, pieces: Iterator[TextPiece]) -> Iterator[TextPiece]:
+        """A file's text. Damage may show only after some of a large file has been passed on."""
+        last = None
+        try:
+            for last in pieces:
+                yield last
+        except DamagedFile as error:
+            if last is None or not file.source.listed:
+                self._skip(file, error)
+                return
+            self.skipped.add_omission(file.source, Omission("ends of damaged files", 1, str(error)))
+            if not last.text.endswith(DOCUMENT_END):
+                yield TextPiece(DOCUMENT_END, last.values)
+
+    def _skip(self, file: Input, error: NearwordError) -> None:
+        """Report a file that cannot be read, or raise the error if the user named it."""
+        if not file.source.listed:
+            raise error
+        self.skipped.add_unreadable(file.source, error)
+        self.read_stats.files -= 1
 
     def _counted(self, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
         for passage in passages:
@@ -163,12 +191,12 @@ class CorpusReader:
 
     def _document(self, file: Input, extracted: Extracted) -> Iterator[TextPiece]:
         if isinstance(extracted, NearwordError):
-            if not file.source.listed:
-                raise extracted
-            self.skipped.add_unreadable(file.source, extracted)
-            self.read_stats.files -= 1
+            self._skip(file, extracted)
             return
-        lines = (line for paragraph in extracted if (line := self._line(file, paragraph)).text)
+        paragraphs, omissions = extracted
+        for omission in omissions:
+            self.skipped.add_omission(file.source, omission)
+        lines = (line for paragraph in paragraphs if (line := self._line(file, paragraph)).text)
         if (first := next(lines, None)) is None:
             self.skipped.counts["empty files"] += 1
             self.read_stats.files -= 1
@@ -211,10 +239,10 @@ class CorpusReader:
         if cell.startswith("[") and not isinstance(cell, ListCell):
             cell = cell if (listed := saved_list(cell, file.source.name)) is None else listed
         if cell and isinstance(cell, ListCell):
-            cell = self._listed(cell, file)
+            cell = self._listed(cell)
         return strip_markup(cell).strip() if self._reading.strip_markup else cell
 
-    def _listed(self, cell: ListCell, file: Input) -> str:
+    def _listed(self, cell: ListCell) -> str:
         """The text of a cell that holds a list, whose items may be tokens or paragraphs."""
         if self._tokenizer.kind == VERBATIM:
             return token_line(cell.items)
@@ -222,15 +250,25 @@ class CorpusReader:
             self._has_seen_list = True
             if are_tokens(cell.items):
                 log.warning(
-                    f"{file.source.name} holds lists such as {abridged(cell.items, 3)}, which "
+                    f"The text is lists such as {abridged(cell.items, 3)}, which "
                     "are being tokenized again. To keep each item whole, give --tokenizer none."
                 )
         return cell
 
 
 def _prefetch(_: int, passages: Iterator[TextPiece]) -> Iterator[TextPiece]:
-    """Read a file's first pieces now, on a worker thread."""
-    return chain(iter(list(islice(passages, PIECES_AHEAD))), passages)
+    """Read a file's first pieces now, on a worker thread. Damage is raised in the file's turn."""
+    first: list[TextPiece] = []
+    try:
+        first.extend(islice(passages, PIECES_AHEAD))
+    except DamagedFile as error:
+        passages = _raising(error)
+    return chain(iter(first), passages)
+
+
+def _raising(error: Exception) -> Iterator[TextPiece]:
+    yield from ()
+    raise error
 
 
 def _without_duplicates(

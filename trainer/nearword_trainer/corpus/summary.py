@@ -12,7 +12,7 @@ from nearword.files.source import Source
 from nearword.runtime.errors import NearwordError
 from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
-from nearword_trainer.documents.interface import ends_sentence
+from nearword_trainer.documents.interface import Omission, ends_sentence
 
 log = logging.getLogger("nearword")
 
@@ -46,13 +46,21 @@ class SkipCounts:
 
     counts: Counter[str] = field(default_factory=Counter)
     binary_files: list[str] = field(default_factory=list)
-    unreadable_files: dict[str, None] = field(default_factory=dict)
+    unreadable_files: dict[str, str] = field(default_factory=dict)  # With the cause
+    partly_read_files: set[str] = field(default_factory=set)
 
     def add_unreadable(self, source: Source, error: NearwordError) -> None:
         """Count a file that could not be read. The first few get a warning with the cause."""
         if source.name not in self.unreadable_files and len(self.unreadable_files) < NAMED_FILES:
             log.warning(f"Skipped a file: {error}")
-        self.unreadable_files[source.name] = None
+        self.unreadable_files[source.name] = str(error)
+
+    def add_omission(self, source: Source, omission: Omission) -> None:
+        """Count what was left out of a file. The first few files get a warning with the remedy."""
+        self.counts[omission.reason] += omission.number
+        self.partly_read_files.add(source.name)
+        if len(self.partly_read_files) <= NAMED_FILES:
+            log.warning(f"Skipped part of a file: {omission.message}")
 
     def reasons(self) -> dict[str, int]:
         """The counts above zero. Files come last, where their names can follow."""

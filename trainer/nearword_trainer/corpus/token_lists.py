@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nearword.files import find_sources, open_table
 from nearword.files.saved_lists import saved_list
+from nearword.files.source import DamagedFile
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.documents.formats import FORMATS
 
@@ -47,8 +48,11 @@ def _starts_with_lists(path: str, reading: CorpusOptions) -> bool:
     for source in find_sources([path], on_damage=lambda *_: None):
         if source.suffix in FORMATS or (source.listed and source.suffix not in (".csv", ".tsv")):
             continue
-        with source.open() as stream:
-            start = stream.read(SAMPLED_BYTES)
+        try:
+            with source.open() as stream:
+                start = stream.read(SAMPLED_BYTES)
+        except DamagedFile:  # Which reading the corpus reports.
+            continue
         if not any(mark in start for mark in LIST_STARTS):  # Spares most tables a second pass.
             return False
         needs = [reading.text_column]

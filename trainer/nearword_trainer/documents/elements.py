@@ -54,6 +54,11 @@ class ParagraphBuilder:
         self._finished: list[str] = []
         self._joining = False
 
+    @property
+    def is_reading(self) -> bool:
+        """Whether text at this point is kept."""
+        return self._open[-1].role not in (Role.HIDDEN, Role.CHOICE)
+
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         tag, parent = tag.rpartition(":")[2], self._open[-1]
         hidden = parent.role is Role.HIDDEN or (parent.role is Role.CHOICE and parent.last_child)
@@ -72,9 +77,9 @@ class ParagraphBuilder:
                 self._texts[-1].append({Role.WORD: " ", Role.LINE: "\n"}.get(role, BREAK))
 
     def data(self, text: str) -> None:
-        element = self._open[-1]
-        if element.role in (Role.HIDDEN, Role.CHOICE):
+        if not self.is_reading:
             return
+        element = self._open[-1]
         if self._joining:
             text = text.lstrip()
             self._joining = not text

@@ -16,16 +16,16 @@ from nearword.files.source import Decoding
 from nearword.runtime.child_process import ChildExited, ChildProcess
 from nearword.runtime.errors import InvalidFile, TooLarge
 from nearword_trainer.documents.formats import read_document
-from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
+from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Omission, Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
 
-Extracted = Iterator[Paragraph] | InvalidFile | TooLarge
+Extracted = tuple[Iterator[Paragraph], list[Omission]] | InvalidFile | TooLarge
 
 
 def extract_all(
     sources: Sequence[Source], decoding: Decoding, *, lemmas: bool, processes: int
 ) -> Generator[Extracted, None, None]:
-    """Each document's paragraphs in order, or the error that kept it from being read."""
+    """Each document's paragraphs and omissions, or the error that kept it from being read."""
     children: dict[int, ChildProcess] = {}
 
     def extract(worker: int, numbered: tuple[int, Source]) -> Extracted:
@@ -40,14 +40,14 @@ def extract_all(
                 )
                 children[worker].request(f"{__name__}:Extractor", [decoding, lemmas])
             name = source.name[: -len(source.compression)] if source.compression else source.name
-            children[worker].request("extract", [name, str(copy), str(spool)])
+            omissions = children[worker].request("extract", [name, str(copy), str(spool)])
         except (InvalidFile, TooLarge) as error:
             return error
         except ChildExited as error:
             return InvalidFile(f"{source.name} stopped its reader ({error}). Save it as text.")
         finally:
             copy.unlink(missing_ok=True)
-        return _replay(spool)
+        return _replay(spool), list(map(Omission._make, omissions))
 
     def end_children() -> None:
         for child in list(children.values()):
@@ -68,11 +68,13 @@ class Extractor:
     def __init__(self, decoding: Decoding, lemmas: bool) -> None:
         self._decoding, self._lemmas = decoding, lemmas
 
-    def extract(self, name: str, copy: str, spool: str) -> None:
+    def extract(self, name: str, copy: str, spool: str) -> list[Omission]:
         source = Source(name, lambda: Path(copy).open("rb"), Path(copy).stat().st_size)  # noqa: SIM115
+        document = Document(source, self._decoding, self._lemmas)
         with Path(spool).open("wb") as file:
-            for paragraph in read_document(Document(source, self._decoding, self._lemmas)):
+            for paragraph in read_document(document):
                 pickle.dump(tuple(paragraph), file)
+        return document.omissions
 
 
 def _replay(spool: Path) -> Iterator[Paragraph]:

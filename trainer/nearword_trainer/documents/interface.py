@@ -1,7 +1,7 @@
 """What a reader of documents takes and gives."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import regex
@@ -21,16 +21,26 @@ class Paragraph(NamedTuple):
     page: str = ""
 
 
+class Omission(NamedTuple):
+    """Parts of a file that could not be read. `message` names the file and the remedy."""
+
+    reason: str
+    number: int
+    message: str
+
+
 @dataclass(frozen=True)
 class Document:
     """A file to extract, with the options that readers need.
 
     `decoding` applies to the formats that are text and do not declare their own encoding.
+    A reader adds to `omissions` what it had to leave out.
     """
 
     source: Source
     decoding: Decoding
     lemmas: bool = False
+    omissions: list[Omission] = field(default_factory=list)
 
 
 Reader = Callable[[Document], Iterable[Paragraph]]

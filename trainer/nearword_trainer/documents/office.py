@@ -17,6 +17,8 @@ from nearword_trainer.documents import markup
 from nearword_trainer.documents.elements import Element, Role
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
 
+# mammoth would drop these, and so join the words on each side.
+DOCX_BREAKS = "br[type='page'] => br\nbr[type='column'] => br"
 ODT_ROLES = markup.by_name(
     {
         Role.HIDDEN: "annotation tracked-changes note-citation ruby-text title desc binary-data",
@@ -33,7 +35,10 @@ def read_docx(document: Document) -> Iterator[Paragraph]:
 
     with _open_zip(document.source) as (stream, _):
         converted = mammoth.convert_to_html(
-            stream, convert_image=lambda _: [], include_embedded_style_map=False
+            stream,
+            style_map=DOCX_BREAKS,
+            convert_image=lambda _: [],
+            include_embedded_style_map=False,
         )
     return markup.parse_html([converted.value], _docx_role)
 

@@ -1,6 +1,7 @@
 """SubRip through pysubs2, and WebVTT through webvtt-py. A sentence may run over several cues."""
 
 import html
+import re
 from collections.abc import Iterable, Iterator
 
 import pysubs2
@@ -10,6 +11,8 @@ from nearword_trainer.documents.interface import Document, Paragraph, ends_sente
 
 # Captions without punctuation would otherwise be one paragraph.
 MAX_CUES_JOINED = 10
+# Blanks on the line between two cues would make the second's number part of the first.
+BLANKS_BEFORE_CUE = re.compile(r"^[ \t]+(?=\n(?:.+\n)?.*-->)", re.MULTILINE)
 
 
 def read_srt(document: Document) -> Iterator[Paragraph]:
@@ -17,13 +20,14 @@ def read_srt(document: Document) -> Iterator[Paragraph]:
         cues = pysubs2.SSAFile.from_file(text, format_="srt")
     if not cues:
         raise ValueError("it has no timed lines")
-    return _sentences(cue.plaintext for cue in cues)
+    return _sentences(html.unescape(cue.plaintext) for cue in cues)
 
 
 def read_vtt(document: Document) -> Iterator[Paragraph]:
     with document.source.open_text(**document.decoding) as text:
-        # YouTube pads a cue with a line of one space, which the parser takes for its end.
-        parsed = webvtt.from_string(text.read().replace("\n \n", "\n&nbsp;\n"))
+        content = BLANKS_BEFORE_CUE.sub("", text.read())
+    # YouTube pads a cue with a line of one space, which the parser may take for its end.
+    parsed = webvtt.from_string(content.replace("\n \n", "\n&nbsp;\n"))
     return _sentences(_unrolled(parsed.captions))
 
 
