@@ -51,7 +51,7 @@ async function answer(values, api) {
   const regression = (one) => address("groups", { ...designOf(values), word: one });
   const chart = () =>
     dotChart({
-      description: "The effects of the words with the strongest evidence",
+      description: "The effects of the first words",
       title: "effect",
       rows: found.words.slice(0, MOST_DRAWN).map((one) => ({
         word: one.word,
@@ -91,7 +91,7 @@ async function answer(values, api) {
       ),
       found.words.length > 0 && columns(list, chart()),
       hint(
-        `The strongest evidence comes first, and the chart stops at ${MOST_DRAWN}. ` +
+        `Words that differ come first, the largest effect on top. The chart stops at ${MOST_DRAWN}. ` +
           "A hollow dot’s q is over 0.05, so it may be chance." +
           (found.words.length > MOST_LISTED
             ? ` The table has the first ${MOST_LISTED}, and the CSV has them all.`

@@ -1,7 +1,7 @@
 // The Scores by group page: a similarity or a projection in each group or period of one model.
 
 import { h, word } from "../dom.js";
-import { startingWords, wordsAround } from "../examples.js";
+import { ownWords, wordsAround } from "../examples.js";
 import { signed, significant, span } from "../format.js";
 import { table } from "../components/answers.js";
 import { row, submitButton } from "../components/form.js";
@@ -18,7 +18,7 @@ export default {
   defaults: { to: "", pairs: "" },
 
   async prepare(model) {
-    const [start] = await startingWords(model, 1);
+    const [start] = await ownWords(model, 1);
     const [to, ...words] = await wordsAround(model.api, start, 3);
     return {
       example: { words: writeWords(words), to, on: await openingColumn(model) },

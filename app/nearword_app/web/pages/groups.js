@@ -3,7 +3,7 @@
 import { address } from "../address.js";
 import { dotChart } from "../charts/ranking.js";
 import { h, joined, word } from "../dom.js";
-import { startingWords } from "../examples.js";
+import { ownWords } from "../examples.js";
 import { bounds, count, counted, precise, significant, span } from "../format.js";
 import { columns, table, verdict } from "../components/answers.js";
 import { row, submitButton } from "../components/form.js";
@@ -30,7 +30,8 @@ export default {
   purpose: "Do groups of documents use a word differently? A test, and the words behind it.",
 
   async prepare(model) {
-    const [words, on] = await Promise.all([startingWords(model, 6), openingColumn(model)]);
+    // A familiar word may be too rare here to test.
+    const [words, on] = await Promise.all([ownWords(model, 6), openingColumn(model)]);
     return {
       example: { word: words[0], on },
       presets: { Try: words.map((one) => [one, { word: one }]) },
