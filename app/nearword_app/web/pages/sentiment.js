@@ -12,7 +12,7 @@ import { APPEARS, partsCalled } from "../model-parts.js";
 const EXAMPLES = {
   Mixed: "The plot is dull, but the acting is wonderful and the music is superb.",
   Negated: "It is not a good film.",
-  Faint: "Not bad at all, though far too long.",
+  Faint: "Pleasant enough, though far too long.",
 };
 const CAUTIONS = {
   unfamiliar: "This text is unlike those that the classifier was trained on, so doubt its answer.",
