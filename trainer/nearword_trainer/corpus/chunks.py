@@ -98,7 +98,8 @@ class Chunker:
         numbers = table.number(np.frombuffer(text + TOKEN_GAP.encode(), np.uint8))
         counts = np.zeros(table.size, np.int64)
         kernels.count_chunks(numbers, counts)
-        return ChunkedBatch(numbers, table.distinct.copy(), counts)
+        # Copies, so that a batch that waits its turn does not hold the much larger buffers.
+        return ChunkedBatch(numbers.copy(), table.distinct.copy(), counts)
 
     def words(self, chunks: list[str]) -> tuple[list[str], Ints]:
         """The chunks' words in one list, and how many each chunk has."""
