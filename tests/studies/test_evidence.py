@@ -109,7 +109,9 @@ def test_the_index_holds_every_position_however_small_the_blocks(tmp_path, monke
         assert (
             stored.positions(row, 10**6).tolist() == np.flatnonzero(stored.tokens == row).tolist()
         )
-    assert all(marked(passage) == ["cat"] for passage in evidence(model, "cat", k=999).passages)
+    assert all(
+        set(marked(passage)) == {"cat"} for passage in evidence(model, "cat", k=999).passages
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,8 +128,8 @@ def test_a_long_line_is_quoted_in_short_passages_at_the_right_places(tmp_path, o
     ]
     model = kept(tmp_path, f"first line\n{''.join(parts)}\nlast line", min_count=5, **options)
     passages = evidence(model, "needle", k=100).passages
-    assert all(marked(p) == ["Needle"] and len(p.text) <= LONGEST_PASSAGE for p in passages)
-    numbers = [int(re.match(r" id(\d+)", p.text[p.matches[0].end :])[1]) for p in passages]
+    assert all(set(marked(p)) == {"Needle"} and len(p.text) <= LONGEST_PASSAGE for p in passages)
+    numbers = [int(re.match(r" id(\d+)", p.text[m.end :])[1]) for p in passages for m in p.matches]
     assert numbers == list(range(60))
 
 

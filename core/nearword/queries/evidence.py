@@ -1,6 +1,5 @@
 """Why two words are close, or how one is used: the passages behind the vectors."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from nearword.index.search import top_k
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
-from nearword.queries.passages import Passage, matched_sentence, quote
+from nearword.queries.passages import Passage, is_one_sentence, quote
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_at_least
@@ -22,6 +21,8 @@ MAX_OCCURRENCES = 20_000
 PASSAGES_PER_CONTEXT = 2
 # Some places cannot be quoted, and some are in a passage that is already chosen.
 CANDIDATES_PER_PASSAGE, SPARE_CANDIDATES = 3, 20
+# Tokens this far apart do not fit in one passage.
+SENTENCE_TOKENS = 200
 
 
 @dataclass(frozen=True)
@@ -143,16 +144,21 @@ def _passages(
     """A fixed random choice of `places`, in the corpus's order, preferring words in one window."""
     places = np.random.default_rng(0).permutation(places)
     places = places[np.argsort(np.ptp(places, axis=1) > window, kind="stable")]
-    chosen: dict[int, Passage] = {}
-    sentences: defaultdict[int, list[str]] = defaultdict(list)
+    chosen: dict[tuple[int, ...], Passage] = {}
     for place in places[: CANDIDATES_PER_PASSAGE * k + SPARE_CANDIDATES].tolist():
-        if len(chosen) < k and (passage := quote(stored, space, place)):
-            sentence, earlier = matched_sentence(passage), sentences[passage.document]
-            # A sentence that has a word twice is quoted once, though its cuts may differ.
-            if not any(sentence in other or other in sentence for other in earlier):
-                earlier.append(sentence)
-                chosen[place[0]] = passage
-    return [chosen[position] for position in sorted(chosen)]
+        if len(chosen) == k:
+            break
+        # A sentence that has a word twice is quoted once, with both uses marked.
+        for earlier in [other for other in chosen if abs(other[0] - place[0]) < SENTENCE_TOKENS]:
+            both = tuple(sorted({*earlier, *place}))
+            if (passage := quote(stored, space, both)) and is_one_sentence(passage):
+                del chosen[earlier]
+                chosen[both] = passage
+                break
+        else:
+            if passage := quote(stored, space, place):
+                chosen[tuple(place)] = passage
+    return [chosen[positions] for positions in sorted(chosen)]
 
 
 def _occurrences(stored: StoredText, row: int, limit: int, radius: int) -> _Occurrences:

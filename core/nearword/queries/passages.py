@@ -17,7 +17,7 @@ LONGEST_PASSAGE = 1000
 MAX_UTF8_BYTES = 4
 # What Unicode normalisation may merge: a letter with its marks, or the parts of a syllable.
 GRAPHEME = regex.compile(r"\X(?:\p{Cf}+\p{M}+)*")
-SENTENCE_GAP = regex.compile(r"(?<=\p{Sentence_Terminal})\s")
+SENTENCE_GAP = regex.compile(r"(?<=\p{Sentence_Terminal})\s|\n")
 FIRST_PIECE, LAST_PIECE = regex.compile(r"\A\S*\s"), regex.compile(r"(?r)\s\S*\Z")
 
 
@@ -92,11 +92,9 @@ def excerpt(
     )
 
 
-def matched_sentence(passage: Passage) -> str:
-    """As much as a passage shows of the sentences that hold its matches."""
-    text, start, end = passage.text, passage.matches[0].start, passage.matches[-1].end
-    before, after = SENTENCE_GAP.split(text[:start])[-1], SENTENCE_GAP.split(text[end:])[0]
-    return before + text[start:end] + after
+def is_one_sentence(passage: Passage) -> bool:
+    """Whether all of a passage's matches are in the same sentence."""
+    return not SENTENCE_GAP.search(passage.text, passage.matches[0].end, passage.matches[-1].start)
 
 
 def occurrences(
