@@ -25,6 +25,8 @@ from support.service import client, eventually
 from support.topics import QUICK, TOPICS
 from support.transformers import LONGEST, tiny_bert
 
+pytestmark = pytest.mark.slow
+
 PART = "classifier.second"
 SST_2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ASKED = {"texts": ["cat dog", "rain snow"], "text_pairs": ["rain snow", "cat dog"]}
@@ -151,7 +153,6 @@ def test_new_vectors_keep_it_as_it_is(model, copy, topic_corpus, caplog):
     assert "lacks" not in caplog.text and nearword.verify(copy).ok
 
 
-@pytest.mark.slow
 def test_it_answers_again_after_a_crash(model):
     before = model.classify(**ASKED)
     remote = model.opened(open_classifier, "second").remote
@@ -160,7 +161,6 @@ def test_it_answers_again_after_a_crash(model):
     assert model.classify(**ASKED) == before
 
 
-@pytest.mark.slow
 def test_weights_that_do_not_fit_are_a_damaged_model(model, copy):
     snapshot = model.snapshot
     with amended_model(copy, "test") as draft:
@@ -180,7 +180,6 @@ print(json.dumps([{s["label"]: s["score"] for s in scores} for scores in pipelin
 """
 
 
-@pytest.mark.slow
 def test_an_attached_model_equals_transformers_pipeline(model, directory, tmp_path):
     folder = as_folder(model, tmp_path / "tuned")
     train_classifier(directory, encoder=folder, name="attached")
@@ -190,14 +189,12 @@ def test_an_attached_model_equals_transformers_pipeline(model, directory, tmp_pa
     assert [p.probabilities for p in found] == [pytest.approx(e, abs=1e-5) for e in expected]
 
 
-@pytest.mark.slow
 def test_a_model_with_no_head_is_not_attached(directory, tmp_path):
     with pytest.raises(nearword.UnknownModel, match="Add --data"):
         train_classifier(directory, encoder=tiny_bert(tmp_path / "bert"))
     assert not nearword.load(directory).info().parts
 
 
-@pytest.mark.slow
 def test_the_published_distilbert_scores_its_published_accuracy(directory, data):
     try:
         train_classifier(directory, encoder=SST_2)

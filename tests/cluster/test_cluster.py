@@ -22,6 +22,8 @@ from nearword_trainer.backends.cluster import connection, runner
 from support.clusters import contents, free_port, stages, start_cluster
 from support.topics import QUICK, topic_purity, write_topic_corpus
 
+pytestmark = pytest.mark.slow
+
 SHARDED = QUICK | {"subsample": 0, "epochs": 2}
 SPLIT = {"text_column": "text", "split_by": "year", "period": 10, "epochs": 1, "replicates": 2}
 
@@ -67,7 +69,6 @@ def test_conditions_and_repeats_are_judged_over_the_whole_corpus(
         train(speeches, tmp_path / "m", scheduler=scheduler, where="year=3", **options)
 
 
-@pytest.mark.slow
 def test_documents_are_read_as_on_one_machine(both, small_tasks, tmp_path):
     (folder := tmp_path / "in").mkdir()
     shutil.make_archive(folder / "all", "gztar", Path(__file__).parents[1] / "corpus/documents")
@@ -80,7 +81,6 @@ def test_documents_are_read_as_on_one_machine(both, small_tasks, tmp_path):
     assert "bark" in spread.words()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["ppmi", "lsa", "subword"])
 def test_the_other_algorithms_are_the_single_machines(both, library, algorithm):
     alone, spread = both(library, algorithm=algorithm, min_count=20)
@@ -154,7 +154,6 @@ def test_the_corpus_never_passes_through_the_client(scheduler, tmp_path, monkeyp
     assert text[:30] not in traffic
 
 
-@pytest.mark.slow
 def test_workers_fetch_a_corpus_from_the_web(both, library):
     handler = partial(SimpleHTTPRequestHandler, directory=library)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -284,14 +283,12 @@ def kill(dask, tmp_path):
     assert not list(orders.iterdir()), "no worker died in these stages"
 
 
-@pytest.mark.slow
 def test_killing_a_worker_in_each_stage_of_glove_changes_nothing(both, library, small_tasks, kill):
     kill("reading", "vocabulary", "encoding", "counting", "adding counts", "weights", "training")
     alone, spread = both(library, algorithm="glove", epochs=2, min_count=20)
     assert contents(spread) == contents(alone)
 
 
-@pytest.mark.slow
 def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tmp_path, kill):
     """Shards of one thread always take the same steps, so a step taken twice would show."""
     unbroken = train(topic_corpus, tmp_path / "unbroken", scheduler=scheduler, **SHARDED)
@@ -308,7 +305,6 @@ def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tm
     assert model.info().training["losses"] == unbroken.info().training["losses"]
 
 
-@pytest.mark.slow
 def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
     def kill_the_only_worker(step):
         if step.loss is not None and not killed:
@@ -325,14 +321,12 @@ def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
     assert killed and np.array_equal(model.space.vectors, unbroken.space.vectors)
 
 
-@pytest.mark.slow
 def test_killing_a_worker_among_split_models_changes_nothing(both, speeches, kill):
     kill("splitting", "an epoch")
     alone, spread = both(speeches, train_split, **SPLIT | {"epochs": 2, "placebos": 0})
     assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
 
 
-@pytest.mark.slow
 def test_a_task_that_is_no_longer_wanted_stops(dask, scheduler, topic_corpus, tmp_path):
     def interrupt(step):
         if step.loss is not None:

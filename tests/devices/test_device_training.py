@@ -13,6 +13,8 @@ from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.torch_process import TorchProcess
 from support.topics import QUICK, topic_purity
 
+pytestmark = pytest.mark.slow
+
 ALGORITHMS = pytest.mark.parametrize("algorithm", ["sgns", "glove"])
 
 
@@ -102,7 +104,6 @@ def test_a_child_that_fails_is_reported_by_its_last_words():
     assert "that tests stopped: TypeError" in failure.value.message
 
 
-@pytest.mark.slow
 @ALGORITHMS
 def test_it_learns_english_as_the_kernels_do(data, tmp_path, algorithm):
     parts = sorted((data / "corpus" / "enwiki").iterdir())[:1]

@@ -92,7 +92,7 @@ def test_distilgpt2_through_the_routes(untrained):
         assert perplexity == pytest.approx(math.exp(expected.loss.item()), rel=1e-4)
         chance = pytest.approx(expected.logits[0, -1].softmax(0).max().item(), rel=1e-3)
         assert ask("next", text=text, k=1)["tokens"] == [
-            {"token": " States", "probability": chance}
+            {"token": " States", "label": "States", "probability": chance}
         ]
         generated = ask("generate", text=text, max_tokens=8, temperature=0)
         assert generated["text"] == tokenizer.decode(greedy)

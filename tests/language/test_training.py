@@ -15,6 +15,8 @@ from support.language import NOISES, with_language_model, write_sentences
 from support.stores import flip, path_of, rewrite_file
 from support.topics import QUICK
 
+pytestmark = pytest.mark.slow
+
 
 def random_network(size):
     torch.manual_seed(0)
@@ -99,7 +101,6 @@ def test_files_that_disagree_are_damage(directory, role):
     assert not verify(directory).ok
 
 
-@pytest.mark.slow
 def test_one_epoch_of_sst_from_trained_vectors_beats_the_bigram(news, data, tmp_path):
     directory = shutil.copytree(news.snapshot.directory, tmp_path / "news")
     test = train_lm(directory, data / "sst", epochs=1, threads=1).scores["test"]

@@ -10,6 +10,8 @@ from nearword.vectors.space import normalised
 from support.models import build_model
 from support.transformers import LAYERS, LONGEST
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def filler(bert_folder):

@@ -9,6 +9,8 @@ import nearword
 from nearword.runtime import environment as extras
 from support.service import client
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = ["open a bank account", "the bank raised its rates", "on the river bank"]
 GAP = "Paris is the [MASK] of France."
 

@@ -19,7 +19,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from nearword_app.api.middleware.limits import MOST_HEADER_BYTES
+from nearword_app.api.connections import MOST_HEADER_BYTES
 from support.openapi import alternatives
 from support.replicated import replicated_model
 from support.service import every_operation, real_server

@@ -1,10 +1,13 @@
 """A model that can answer every question, though few of its answers mean anything."""
 
+import json
+
 import numpy as np
 
 import nearword
 from nearword.store.writer import amended_model
 from nearword.vectors.space import lengths
+from nearword_trainer import train_reader, train_tagger
 from support.classifiers import with_classifier
 from support.language import with_language_model
 
@@ -24,3 +27,14 @@ def with_every_part(directory):
     if "classifier.sentiment" not in draft.parts:
         with_classifier(directory)
     return with_language_model(directory)
+
+
+def with_tagger_and_reader(directory, encoder):
+    """Add both, each barely trained."""
+    tags, questions = directory.with_name("tags.txt"), directory.with_name("questions.json")
+    tags.write_text("".join(f"cat B-ANIMAL\nw{number} O\n\n" for number in range(20)))
+    answers = [{"text": "cat", "answer_start": 0}]
+    rows = [{"context": f"cat w{n}", "question": "he?", "answers": answers} for n in range(20)]
+    questions.write_text(json.dumps(rows))
+    train_tagger(directory, tags, encoder=encoder, epochs=1)
+    train_reader(directory, questions, encoder=encoder, epochs=1)

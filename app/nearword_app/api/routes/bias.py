@@ -50,7 +50,7 @@ class ProjectionRequest(AxisRequest, ScoresBody):
 class IndirectRequest(AxisRequest):
     """Two words, and the axis."""
 
-    model_config = with_examples({"a": "nurse", "b": "dancer"})
+    model_config = with_examples({"a": "wife", "b": "doctor"})
 
     a: Word
     b: Word

@@ -34,7 +34,7 @@ router = APIRouter(tags=["Texts"])
 class TextsBody(Body):
     """The texts to label, and the classifier to use."""
 
-    model_config = with_examples({"texts": ["It isn't good.", "Not bad at all!"]})
+    model_config = with_examples({"texts": ["It isn't good.", "A joy from start to finish!"]})
 
     texts: Texts
     """Up to 4,000,000 characters and 1,000,000 words and marks in all, with their pairs. For a
