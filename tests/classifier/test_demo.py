@@ -107,7 +107,7 @@ def test_without_torch_it_still_makes_vectors_with_their_labels(cli, monkeypatch
 
 @pytest.mark.slow
 def test_accurate_replaces_the_light_classifier_once(cli, mirror, directory, monkeypatch):
-    offer_sst(mirror)
+    offer_sst(mirror, monkeypatch)
     monkeypatch.setattr(demo, "SENTIMENT_ENCODER", str(tiny_bert(mirror / "bert")))
     assert with_classifier(directory).sentiment(["good"]).tier == "light"
     assert cli("demo", "--no-serve", "--accurate", "--out", directory).status == 0

@@ -89,9 +89,9 @@ def proxy(addresses, replica_port):
 
 
 def ask_until(stop, http, method):
-    statuses, options = [], {"json": LARGE} if method == "POST" else {}
+    statuses, options = [], {"json": LARGE} if method == "POST" else {"params": {"word": "w1"}}
     while not stop.is_set():
-        statuses.append(http.request(method, "/v1/neighbors?word=w1", **options).status_code)
+        statuses.append(http.request(method, "/v1/neighbors", **options).status_code)
     return statuses
 
 

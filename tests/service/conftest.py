@@ -10,7 +10,7 @@ from nearword_trainer.classifier.reading import reviews
 from support.classifiers import with_classifier
 from support.models import random_model
 from support.needs import lacking
-from support.parts import with_every_part
+from support.parts import with_every_part, with_tagger_and_reader
 from support.service import client
 from support.transformers import tiny_bert
 
@@ -43,8 +43,9 @@ def small_demo(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def complete(small_demo, tmp_path_factory):
+def complete(small_demo, transformer, tmp_path_factory):
     copy = shutil.copytree(small_demo.snapshot.directory, tmp_path_factory.mktemp("all") / "demo")
+    with_tagger_and_reader(copy, transformer)
     return with_every_part(copy)
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from nearword_app.api import routes
 from support.openapi import LIMITS, alternatives
-from support.parts import with_tagger_and_reader
 from support.service import client, every_operation
 
 for_each_route = pytest.mark.parametrize("operation", every_operation(), ids=str)
@@ -16,7 +15,6 @@ NOT_IN_THE_DEMO = ("/v1/lm/", "/v1/contexts", "/v1/explain", "/v1/tag", "/v1/ans
 
 @pytest.fixture(scope="module")
 def demo_http(small_demo, complete, transformer):
-    with_tagger_and_reader(complete.snapshot.directory, transformer)
     models = small_demo, f"complete={complete.snapshot.directory}"
     with client(*models, transformer=transformer) as http:
         yield http
