@@ -30,12 +30,14 @@ def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, algorithm, stop):
     corpus, out = write_topic_corpus(tmp_path / "topics.txt", 4000), tmp_path / "m"
     epochs = 2000 if algorithm == "glove" else 60
     flags = ["--algorithm", algorithm, "--dim", 16, "--epochs", epochs, "--deterministic"]
+    flags.append("--textbook")  # Its subsampling makes these epochs short.
     status, said = stop_at_first_checkpoint(corpus, out, stop, *flags)
     if stop == signal.SIGINT:
         assert (status, "--resume" in said, "Traceback" in said) == (130, True, False)
     with pytest.raises(nearword.UnknownModel):
         nearword.load(out)
     options = {"algorithm": algorithm, "dim": 16, "epochs": epochs, "deterministic": True}
+    options["textbook"] = True
     resumed = train(corpus, out, resume=True, **options)
     unbroken = train(corpus, tmp_path / "unbroken", **options)
     assert resumed.snapshot.manifest.parts["vectors"] == unbroken.snapshot.manifest.parts["vectors"]

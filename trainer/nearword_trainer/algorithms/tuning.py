@@ -54,9 +54,8 @@ def at_usual_rate(size: CorpusSize, given: Mapping[str, float]) -> dict[str, flo
 
 
 def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    """The textbook stops GloVe early on little text. On much, a higher rate does harm."""
-    rate = _rounded(np.clip(0.05 * (LARGE / size.tokens) ** 0.4, 0.05, 0.15))
-    return {"epochs": size.epochs(15, 30), "learning_rate": rate}
+    """More epochs on little text. A higher rate gains little, and at 0.15 it can diverge."""
+    return {"epochs": size.epochs(15, 30)}
 
 
 def _word2vec(size: CorpusSize) -> dict[str, float]:
