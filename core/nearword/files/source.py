@@ -47,7 +47,7 @@ CHECKSUM_REACH = 1 << 26
 
 
 class DamagedFile(InvalidFile):
-    """A file whose bytes cannot be read, whatever the options. Among many, it can be skipped."""
+    """A file whose bytes cannot be read or decoded. Among many, it can be skipped."""
 
 
 class Decoding(TypedDict, total=False):
@@ -120,7 +120,7 @@ class Source:
                 except UnicodeError as error:
                     if self.compression or self.archived:
                         stream.read(CHECKSUM_REACH)
-                    raise InvalidFile(
+                    raise DamagedFile(
                         f"{self.name} is not valid {encoding}{_error_context(error)}. Name its "
                         f"encoding with --encoding (often cp1252), or {remedy}.",
                         "encoding",
@@ -156,7 +156,7 @@ class Source:
     def _is_binary(self, head: bytes, codec: str) -> bool:
         wide = codec.startswith(("utf-16", "utf-32"))
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not wide:
-            raise InvalidFile(
+            raise DamagedFile(
                 f"{self.name} is UTF-16. Give --encoding utf-16, or save it as UTF-8.", "encoding"
             )
         text = head.decode(codec, "replace")

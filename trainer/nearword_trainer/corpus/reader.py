@@ -33,7 +33,7 @@ from nearword_trainer.corpus.stripping import strip_markup
 from nearword_trainer.corpus.summary import SkipCounts
 from nearword_trainer.corpus.token_lists import are_tokens
 from nearword_trainer.documents.extraction import Extracted, extract_all
-from nearword_trainer.documents.interface import Omission, Paragraph
+from nearword_trainer.documents.interface import Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
 
 log = logging.getLogger("nearword")
@@ -55,14 +55,16 @@ class ReadStats:
         self.conditions.merge(share.conditions)
         self.skipped.counts.update(share.skipped.counts)
         self.skipped.unreadable_files.update(share.skipped.unreadable_files)
+        self.skipped.undecodable_files.update(share.skipped.undecodable_files)
         self.files += share.files
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: CorpusOptions) -> None:
-        """Refuse a --where that matched no text, or a corpus with no readable file.
+        """Refuse a --where that matched no text, a wrong --encoding, or no readable file.
 
         Values of --where that matched nothing get a warning.
         """
+        self.skipped.check_encoding(self.files + len(self.skipped.unreadable_files))
         if reading.where and not self.found_text:
             raise InvalidRequest(
                 f"No text matches --where {' --where '.join(reading.where)}. "
@@ -157,7 +159,7 @@ class CorpusReader:
             if last is None or not file.source.listed:
                 self._skip(file, error)
                 return
-            self.skipped.add_omission(file.source, Omission("ends of damaged files", 1, str(error)))
+            self.skipped.add_damaged_end(file.source, error)
             if not last.text.endswith(DOCUMENT_END):
                 yield TextPiece(DOCUMENT_END, last.values)
 

@@ -9,7 +9,7 @@ import regex
 
 from nearword.files.finding import abridged
 from nearword.files.source import Source
-from nearword.runtime.errors import NearwordError
+from nearword.runtime.errors import InvalidFile, NearwordError
 from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.documents.interface import Omission, ends_sentence
@@ -18,6 +18,7 @@ log = logging.getLogger("nearword")
 
 FEW_TOKENS = 1_000_000
 NAMED_FILES = 20
+MOST_UNDECODABLE = 0.1
 TOO_LONG = f"tokens of over {MAX_WORD_LENGTH:,} characters"
 SAMPLE_BYTES = 1 << 11
 SAMPLES_A_BATCH = 4
@@ -48,12 +49,35 @@ class SkipCounts:
     binary_files: list[str] = field(default_factory=list)
     unreadable_files: dict[str, str] = field(default_factory=dict)  # With the cause
     partly_read_files: set[str] = field(default_factory=set)
+    undecodable_files: dict[str, str] = field(default_factory=dict)  # Of both kinds, with the cause
 
     def add_unreadable(self, source: Source, error: NearwordError) -> None:
         """Count a file that could not be read. The first few get a warning with the cause."""
         if source.name not in self.unreadable_files and len(self.unreadable_files) < NAMED_FILES:
             log.warning(f"Skipped a file: {error}")
         self.unreadable_files[source.name] = str(error)
+        self._note_encoding(source, error)
+
+    def add_damaged_end(self, source: Source, error: NearwordError) -> None:
+        """Count a file that could be read only up to `error`."""
+        self.add_omission(source, Omission("ends of damaged files", 1, str(error)))
+        self._note_encoding(source, error)
+
+    def _note_encoding(self, source: Source, error: NearwordError) -> None:
+        if error.param == "encoding":
+            self.undecodable_files[source.name] = str(error)
+
+    def check_encoding(self, files: int) -> None:
+        """Refuse to skip many of `files` for their encoding: the fault is then --encoding's."""
+        causes = [*self.undecodable_files.values()]
+        if causes and len(causes) == files:
+            raise InvalidFile(causes[0], "encoding")
+        if len(causes) > max(1, MOST_UNDECODABLE * files):
+            raise InvalidFile(
+                f"{len(causes):,} of {files:,} files cannot be decoded, which is too many to "
+                f"skip. {causes[0]}",
+                "encoding",
+            )
 
     def add_omission(self, source: Source, omission: Omission) -> None:
         """Count what was left out of a file. The first few files get a warning with the remedy."""
