@@ -43,7 +43,7 @@ def tar(path, members):
 def test_what_pandoc_wrote(suffix):
     found = paragraphs(SAMPLES / f"report.{suffix}")
     assert [text for text in found if text != "a note"] == REPORT
-    assert found.count("a note") == (suffix != "rtf")
+    assert found.count("a note") == 1
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,11 @@ def test_samples(name, expected, write):
         ("a.xml", "<p>a<lb type='inWord'/>b<ref type='noteAnchor'>1</ref></p>", ["ab"]),
         ("a.xml", "<div1>a<div2>b<index><term>c</term></index></div2></div1>", ["a", "b", "c"]),
         ("a.rtf", rb"{\rtf1 a{\f0 \deleted\revauthdel1 no}b\nestcell c}", ["ab", "c"]),
+        ("a.rtf", rb"{\rtf1 a{\f0\v no{\b no}\}no}b \v no\v0 c\v no\plain d\\v e}", ["ab cd v e"]),
+        ("a.rtf", rb"{\rtf1 a{\footnote\ftnalt {\b n}\par o\}}b{\v{\footnote no}}}", ["ab", *"no"]),
+        ("a.html", "a<div HIDDEN><p>no</div><p style='color:red;DISPLAY:none'><b>no</b>", ["a"]),
+        ("a.srt", "1\n0:01 --> 0:02\na\n\n2\n00:00:02.5-->00:03,1234\nb\n", ["a b"]),
+        ("a.vtt", "WEBVTT\n\n00:00:01,000 --> 00:00:02,000\na\n\n0:02 --> 0:03.5\nb\n", ["a b"]),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nfish &amp; chips\n", ["fish chips"]),
         (
             "a.vtt",
@@ -138,6 +143,65 @@ def test_word_accepts_tracked_changes_and_a_page_break_parts_words(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
         archive.writestr("word/document.xml", body)
     assert paragraphs(tmp_path / "a.docx") == ["government fell today"]
+
+
+def test_word_s_hidden_runs_are_left_out(tmp_path):
+    def run(text, form=""):
+        return f"<r><rPr>{form}</rPr><t>{text}</t></r>"
+
+    runs = run("a") + run("no", "<vanish/>") + run("b", "<vanish w:val='0'/>")
+    runs += run("no", "<rStyle w:val='Child'/>") + run("c", "<webHidden/>")
+    styled = "<pPr><pStyle w:val='Key'/></pPr>" + run("no") + run("d", "<vanish w:val='false'/>")
+    styles = (
+        "<style w:type='paragraph' w:styleId='Key'><rPr><vanish/></rPr></style>"
+        "<style w:type='character' w:styleId='Child'><basedOn w:val='Key'/></style>"
+    )
+    space = "'http://schemas.openxmlformats.org/wordprocessingml/2006/main'"
+    parts = {"document": f"<body><p>{runs}</p><p>{styled}</p></body>", "styles": styles}
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        for name, xml in parts.items():
+            root = f"<{name} xmlns={space} xmlns:w={space}>{xml}</{name}>"
+            archive.writestr(f"word/{name}.xml", root)
+    assert paragraphs(tmp_path / "a.docx") == ["abc", "d"]
+
+
+def test_opendocument_s_hidden_text_is_left_out(tmp_path):
+    content = """<d xmlns:style="s" xmlns:text="t">
+    <style:style style:name="Key"><style:text-properties text:display="none"/></style:style>
+    <style:style style:name="T1" style:parent-style-name="Key"/>
+    <text:p text:style-name="P1">a<text:span text:style-name="T1">no</text:span>b</text:p>
+    <text:section text:display="none"><text:p>no</text:p></text:section></d>"""
+    with zipfile.ZipFile(tmp_path / "a.odt", "w") as archive:
+        archive.writestr("content.xml", content)
+    assert paragraphs(tmp_path / "a.odt") == ["ab"]
+
+
+def test_text_in_no_timed_cue_is_reported(write, encode, caplog, no_children):
+    cues = ["WEBVTT", "NOTE a", "00:01.000 --> 00:02.000\nkept", "stray", "1s --> 2s\nlost", ""]
+    found = encode(write("a.vtt", "\n\n".join(cues)))
+    assert (found.corpus.words, found.summary.skipped) == (["kept"], {"cues without times": 2})
+    assert "a.vtt has text that is in no timed cue, such as 'stray'" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
+    write, tmp_path, encode, caplog, suffix, encoding
+):
+    options = {"text_column": "text"} if suffix == "csv" else {}
+    stray = write(f"in/a.{suffix}", "text\nlost café\n".encode(encoding))
+    for alone in (stray, stray.parent):
+        with pytest.raises(InvalidFile, match=r"a\.\w+ is .*--encoding"):
+            encode(alone, **options)
+    caplog.clear()
+    write(f"in/b.{suffix}", "text\nkept\n")
+    found = encode(tmp_path / "in", **options)
+    assert set(found.corpus.words) - {"text"} == {"kept"}
+    assert (found.summary.files, found.summary.skipped) == (1, {"unreadable files": 1})
+    assert f"Skipped a file: {stray.as_posix()} is " in caplog.text
+    write(f"in/c.{suffix}", stray.read_bytes())
+    with pytest.raises(InvalidFile, match=r"2 of 3 files cannot be decoded.*--encoding"):
+        encode(tmp_path / "in", **options)
 
 
 def test_entities_that_only_a_dtd_defines_are_reported(write, encode, caplog, no_children):

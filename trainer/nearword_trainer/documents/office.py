@@ -15,6 +15,7 @@ from nearword.files.archives import check_expansion
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.documents import markup
 from nearword_trainer.documents.elements import Element, Role
+from nearword_trainer.documents.hidden import hiding_styles, without_hidden_runs
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
 
 # mammoth would drop these, and so join the words on each side.
@@ -33,9 +34,9 @@ ODT_ROLES = markup.by_name(
 def read_docx(document: Document) -> Iterator[Paragraph]:
     import mammoth
 
-    with _open_zip(document.source) as (stream, _):
+    with _open_zip(document.source) as (stream, archive):
         converted = mammoth.convert_to_html(
-            stream,
+            without_hidden_runs(archive) or stream,
             style_map=DOCX_BREAKS,
             convert_image=lambda _: [],
             include_embedded_style_map=False,
@@ -46,7 +47,7 @@ def read_docx(document: Document) -> Iterator[Paragraph]:
 def read_odt(document: Document) -> Iterator[Paragraph]:
     with _open_zip(document.source) as (_, archive), archive.open("content.xml") as content:
         blocks = iter(partial(content.read, markup.BLOCK_CHARACTERS), b"")
-        yield from markup.parse_xml(blocks, lambda tag, *_: ODT_ROLES.get(tag, Role.INLINE))
+        yield from markup.parse_xml(blocks, partial(_odt_role, hiding_styles(archive)))
 
 
 def read_epub(document: Document) -> Iterator[Paragraph]:
@@ -73,6 +74,14 @@ def _docx_role(tag: str, attributes: Mapping[str, str], parent: Element) -> Role
     if attributes.get("href", "").startswith(("#footnote-", "#endnote-")):
         return Role.HIDDEN
     return markup.html_role(tag, attributes, parent)
+
+
+def _odt_role(
+    hiding: set[str | None], tag: str, attributes: Mapping[str, str], parent: Element
+) -> Role:
+    if attributes.get("text:display") == "none" or attributes.get("text:style-name") in hiding:
+        return Role.HIDDEN
+    return ODT_ROLES.get(tag, Role.INLINE)
 
 
 def _chapters(archive: ZipFile) -> list[str]:
