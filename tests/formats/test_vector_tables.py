@@ -91,6 +91,16 @@ def test_tables_as_r_and_people_write_them(imported, content, words):
     assert_holds(imported(content), words, SMALL)
 
 
+@pytest.mark.parametrize("method", ["to_csv", "to_parquet", "to_excel"])
+def test_a_row_of_totals_is_told_by_its_values(imported, caplog, method):
+    frame = FRAME.set_axis([*"abcdefghi", "total"])
+    name = {"to_excel": "v.xlsx"}.get(method, "v")
+    assert imported(getattr(frame, method), name).words() == list(frame.index)
+    frame = pd.concat([frame, frame.sum().to_frame("Summe").T]).round(2)
+    assert imported(getattr(frame, method), name).words() == list(frame.index[:-1])
+    assert "left out the last row, 'Summe', which is the sum" in caplog.text
+
+
 def test_columns_that_are_left_out_are_reported(imported, caplog):
     imported(FRAMES["counts too"].to_csv)
     assert "not a dimension: count, pos" in caplog.text

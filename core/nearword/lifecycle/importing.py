@@ -15,6 +15,7 @@ from nearword.formats.fasttext import ImportedVectors, read_fasttext
 from nearword.formats.layout import FileLayout, check_count, check_header, find_layout
 from nearword.formats.npy import read_npy
 from nearword.formats.text import read_text
+from nearword.formats.totals import without_totals
 from nearword.formats.word_lists import (
     check_one_word_a_row,
     find_vectors,
@@ -93,7 +94,10 @@ def _read(
 ) -> tuple[list[str], Floats]:
     collector = VectorCollector(source.name, layout.unit, encoding)
     total = layout.count and min(layout.count, limit or layout.count)
-    for batch in _batches(source, layout, word_list, encoding, limit or sys.maxsize):
+    batches = _batches(source, layout, word_list, encoding, limit or sys.maxsize)
+    if layout.has_words and layout.count is None:
+        batches = without_totals(batches, source.name)
+    for batch in batches:
         collector.add(batch)
         progress(Step("Reading", min(collector.seen, total or collector.seen), total))
     if collector.seen != limit:
