@@ -16,6 +16,8 @@ from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
 __all__ = ["TextVectorizer"]
 
+__all__ = ["TextVectorizer"]
+
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts into vectors, as `Model.embed` does. `model` is a `Model` or its directory.

@@ -12,7 +12,7 @@ import pytest
 import typer
 
 from nearword_app.cli.main import app
-from support.surface import INTERNAL, callables
+from support.surface import BORROWED, INTERNAL, OWN, callables
 
 RECORD = Path(__file__).with_name("surface.json")
 
@@ -48,7 +48,8 @@ def of_command(command):
 
 def surface():
     commands = typer.main.get_command(app).commands
-    found = {name: of_function(value) for name, value in callables() if name not in INTERNAL}
+    offered = callables(OWN + BORROWED)
+    found = {name: of_function(value) for name, value in offered if name not in INTERNAL}
     return found | {f"nearword {name}": of_command(command) for name, command in commands.items()}
 
 
@@ -89,6 +90,15 @@ def test_the_manual_names_every_function():
     manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
     names = {name.rsplit(".", 1)[1] for name, _ in callables() if name not in INTERNAL}
     assert [name for name in names if f"{name}(" not in manual and f"`{name}`" not in manual] == []
+
+
+def test_gensim_s_interface_adds_no_method_but_the_way_back():
+    from gensim.models import callbacks, word2vec
+
+    methods = (name.split(".")[2:] for name, _ in callables(["nearword_trainer.compat"]))
+    theirs = vars(word2vec) | vars(callbacks)
+    added = {path[-1] for path in methods if path[1:] and not hasattr(theirs[path[0]], path[1])}
+    assert added == {"to_gensim"}
 
 
 if __name__ == "__main__":

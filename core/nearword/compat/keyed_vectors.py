@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from nearword.compat import evaluation, storage, word2vec_files
 from nearword.compat.arguments import PathOrFile
+from nearword.compat.lookup import set_keys
 from nearword.compat.similarity import VectorSimilarity
 from nearword.files.finding import StrPath
 from nearword.formats.gensim import empty_keyed_vectors
@@ -47,7 +48,7 @@ class KeyedVectors(VectorSimilarity):
             no_header=no_header,
         )
         loaded = cls(matrix.shape[1], dtype=datatype)
-        loaded.set_keys(words)
+        set_keys(loaded, words)
         loaded.vectors = matrix
         loaded.expandos["count"] = word2vec_files.read_counts(fvocab, words, unicode_errors)
         return loaded

@@ -211,7 +211,7 @@ class VectorLookup:
         """Put the keys with the highest `count` first. Among equals, the last comes first."""
         if len(self):
             self.allocate_vecattrs()
-            self.reorder(np.argsort(self.expandos["count"], kind="stable")[::-1])
+            reorder(self, np.argsort(self.expandos["count"], kind="stable")[::-1])
 
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
@@ -233,20 +233,23 @@ class VectorLookup:
         self.lifecycle_events.append({**event, "event": event_name})
         logging.getLogger("nearword").log(log_level or logging.NOTSET, f"{event_name}: {event}")
 
-    def lock_factors(self) -> Floats:
-        """`vectors_lockf` with a value for each key. One value stands for all; new keys get 1."""
-        given = np.asarray(self.vectors_lockf, np.float32)[: len(self)]
-        filler = given[0] if len(given) == 1 else 1
-        return np.pad(given, (0, len(self) - len(given)), constant_values=filler)
 
-    def set_keys(self, keys: list[Any]) -> None:
-        """Set `index_to_key`, and `key_to_index` to match."""
-        self.index_to_key, self.next_index = keys, len(keys)
-        self.key_to_index = {key: row for row, key in enumerate(keys)}
+def lock_factors(vectors: VectorLookup) -> Floats:
+    """`vectors_lockf` with a value for each key. One value stands for all; new keys get 1."""
+    given = np.asarray(vectors.vectors_lockf, np.float32)[: len(vectors)]
+    filler = given[0] if len(given) == 1 else 1
+    return np.pad(given, (0, len(vectors) - len(given)), constant_values=filler)
 
-    def reorder(self, rows: Array) -> None:
-        """Put the keys, with their vectors and attributes, in the order of these rows."""
-        self.set_keys([self.index_to_key[row] for row in rows.tolist()])
-        self.expandos = {name: values[rows] for name, values in self.expandos.items()}
-        if len(self.vectors):
-            self.vectors, self.norms = self.vectors[rows], None
+
+def set_keys(vectors: VectorLookup, keys: list[Any]) -> None:
+    """Set `index_to_key`, and `key_to_index` to match."""
+    vectors.index_to_key, vectors.next_index = keys, len(keys)
+    vectors.key_to_index = {key: row for row, key in enumerate(keys)}
+
+
+def reorder(vectors: VectorLookup, rows: Array) -> None:
+    """Put the keys, with their vectors and attributes, in the order of these rows."""
+    set_keys(vectors, [vectors.index_to_key[row] for row in rows.tolist()])
+    vectors.expandos = {name: values[rows] for name, values in vectors.expandos.items()}
+    if len(vectors.vectors):
+        vectors.vectors, vectors.norms = vectors.vectors[rows], None

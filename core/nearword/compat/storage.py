@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nearword.compat.arguments import Unsupported, find_file, warn_without_effect
-from nearword.compat.lookup import VectorLookup
+from nearword.compat.lookup import VectorLookup, reorder, set_keys
 from nearword.files.finding import StrPath
 from nearword.formats.gensim import corpus_counts, fill_keyed_vectors
 from nearword.formats.layout import check_readable
@@ -67,10 +67,10 @@ def fill(vectors: VectorLookup, model: Model, mmap: str | None) -> GensimState |
     state = gensim_state(model) if model.snapshot.has(PART) else None
     if state:
         if (np.diff(state.rows) < 0).any():
-            vectors.reorder(state.rows)
+            reorder(vectors, state.rows)
         if state.integers.any():
             keys = zip(vectors.index_to_key, state.integers.tolist(), strict=True)
-            vectors.set_keys([int(key) if integer else key for key, integer in keys])
+            set_keys(vectors, [int(key) if integer else key for key, integer in keys])
         vectors.vectors = vectors.vectors.astype(state.dtype, copy=False)
         vectors.vectors_lockf = state.locks.copy()
         vectors.expandos = {name: values.copy() for name, values in state.attributes.items()}

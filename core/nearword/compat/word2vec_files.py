@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearword.compat.arguments import PathOrFile, Unsupported, find_file
-from nearword.compat.lookup import VectorLookup
+from nearword.compat.lookup import VectorLookup, lock_factors
 from nearword.files import Source
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
@@ -127,7 +127,7 @@ def intersect_word2vec_format(
     shared = [at for at, word in enumerate(words) if word in vectors.key_to_index]
     rows = [vectors.key_to_index[words[at]] for at in shared]
     vectors.vectors[rows], vectors.norms = matrix[shared], None
-    vectors.vectors_lockf = vectors.lock_factors()
+    vectors.vectors_lockf = lock_factors(vectors)
     vectors.vectors_lockf[rows] = lockf
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from nearword.compat import KeyedVectors, storage
 from nearword.compat.arguments import Unsupported, warn_without_effect
+from nearword.compat.lookup import lock_factors, set_keys
 from nearword.files.finding import StrPath
 from nearword.index.search import top_k
 from nearword.runtime.arrays import Floats
@@ -198,10 +199,10 @@ class Word2Vec:
         self.sample = self.sample if sample is None else sample
         kept = kept_words(raw, self.effective_min_count, trim_rule)
         if update:
-            wv.set_keys(wv.index_to_key + [word for word in kept if word not in wv.key_to_index])
+            set_keys(wv, wv.index_to_key + [word for word in kept if word not in wv.key_to_index])
         else:
             self.min_count = min_count
-            wv.set_keys(list(kept))
+            set_keys(wv, list(kept))
             wv.vectors, wv.expandos = wv.vectors[:0], {}
         wv.allocate_vecattrs(["count"], [int])
         wv.expandos["count"] += np.array([raw.get(word, 0) for word in wv.index_to_key], np.int64)
@@ -224,7 +225,7 @@ class Word2Vec:
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Start afresh with another model's vocabulary."""
         self.wv = KeyedVectors(self.vector_size)
-        self.wv.set_keys(list(other_model.wv.index_to_key))
+        set_keys(self.wv, list(other_model.wv.index_to_key))
         self.wv.expandos = {name: v.copy() for name, v in other_model.wv.expandos.items()}
         self.corpus_count = other_model.corpus_count
         self.prepare_weights()
@@ -384,7 +385,7 @@ class Word2Vec:
         wv.allocate_vecattrs(["count"], [int])
         counts = np.maximum(wv.expandos["count"], 1)
         job = training.Training(text, counts, self._parameters(int(counts.sum())), run)
-        job.inputs[:], job.outputs[:], job.locks[:] = wv.vectors, self._outputs(), wv.lock_factors()
+        job.inputs[:], job.outputs[:], job.locks[:] = wv.vectors, self._outputs(), lock_factors(wv)
         wv.vectors, self.syn1neg = job.inputs, job.outputs
         try:
             if text.counts.any():
