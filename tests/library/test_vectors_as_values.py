@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import nearword
 from nearword.vectors.segmenting import Segmenter
+from nearword_trainer import train
 from support.models import build_model, random_model
 from support.service import client
 
@@ -199,3 +200,35 @@ def test_segmenting_neither_loses_nor_repeats_a_letter(phrases, text):
 @pytest.fixture(scope="module")
 def phrases(tmp_path_factory):
     return build_model(tmp_path_factory.mktemp("phrases") / "m", STORED, np.eye(len(STORED)))
+
+
+@pytest.fixture(scope="module")
+def baskets(tmp_path_factory):
+    random = np.random.default_rng(0)
+    lists = [[*random.choice(range(40, 50), 5).tolist(), "SKU-12 B"] for _ in range(40)]
+    out = tmp_path_factory.mktemp("baskets") / "m"
+    return train(lists, out, algorithm="ppmi", dim=3, keep_text=True, threads=1)
+
+
+def test_a_model_of_token_lists_takes_the_integers_that_it_was_given(baskets):
+    assert 46 in baskets and 7 not in baskets
+    np.testing.assert_array_equal(baskets[np.int64(46)], baskets["46"])
+    np.testing.assert_array_equal(baskets[np.array([46, 41])], baskets[["46", "41"]])
+    assert baskets.neighbors(46, 2, among=[41, 7]) == baskets.neighbors("46", 2, among=["41", "7"])
+    assert baskets.similarity_of_each([(46, 41)]) == baskets.similarity_of_each([("46", "41")])
+    # As many items as dimensions: they are items still.
+    assert baskets.search([46, 41, 42], 43) == baskets.search(["46", "41", "42"], "43")
+    assert baskets.search([1, 0, 0.5]) == baskets.search([[2, 0, 1]])
+    with pytest.raises(nearword.UnknownWord, match="'7'"):
+        baskets[7]
+
+
+def test_a_model_of_text_takes_no_integer_for_a_word(tmp_path):
+    with pytest.raises(nearword.InvalidRequest, match="give a string"):
+        build_model(tmp_path / "m", ["1", "0"], np.eye(2))[0]
+
+
+def test_a_passage_spells_an_item_with_its_spaces(baskets):
+    (passage,) = baskets.evidence("SKU-12 B", k=1).passages
+    (match,) = passage.matches
+    assert passage.text[match.start : match.end] == "SKU-12 B"

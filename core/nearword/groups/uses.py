@@ -119,7 +119,9 @@ class TokenizedText:
             earlier = np.count_nonzero(self.ids[self._starts[at] : token] == self.ids[token])
             ends.append(occurrences(self.words[self.ids[token]], text, self._tokenizer)[earlier])
         match = Match(self.spelling(place, length), ends[0].start, ends[1].end)
-        return excerpt(self._stored, start, stop, [match], int(self.documents[place]))
+        return excerpt(
+            self._stored, self._tokenizer, start, stop, [match], int(self.documents[place])
+        )
 
     def _ids_of(self, token: str, is_pattern: bool) -> list[int]:
         if not (is_pattern and WILDCARD in token):

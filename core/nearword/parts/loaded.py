@@ -12,6 +12,7 @@ from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import UnknownModel
 from nearword.store.manifest import Manifest, read_manifest
 from nearword.store.snapshot import Snapshot
+from nearword.text.tokenizer import VERBATIM
 from nearword.vectors.space import Space
 
 T = TypeVar("T")
@@ -28,6 +29,8 @@ class LoadedModel:
         self.space = Space.open(snapshot)
         self.index = Index(snapshot, self.space)
         self._opened: dict[Hashable, Any] = {}
+        # For `type_checked`. Of a text's model, gensim's users would mean a row by `model[46]`.
+        self._takes_integers = self.space.tokenizer.kind == VERBATIM
 
     def __len__(self) -> int:
         return len(self.space)

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from nearword.parts.kept_text import StoredText
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword.vectors.phrases import NO_PHRASES, Phrases
 from nearword.vectors.space import Space
 
@@ -64,11 +64,16 @@ def quote(stored: StoredText, space: Space, positions: Sequence[int]) -> Passage
         matches += found[earlier : earlier + 1]
     if len(matches) < len(positions):
         return None
-    return excerpt(stored, start, stop, matches, stored.document(positions[0]))
+    return excerpt(stored, space.tokenizer, start, stop, matches, stored.document(positions[0]))
 
 
 def excerpt(
-    stored: StoredText, start: int, stop: int, matches: list[Match], document: int
+    stored: StoredText,
+    tokenizer: Tokenizer,
+    start: int,
+    stop: int,
+    matches: list[Match],
+    document: int,
 ) -> Passage | None:
     """The text around `matches`, whose offsets are into the bytes from `start` to `stop`."""
     span_text = stored.lines[start:stop].decode(errors="replace")
@@ -82,8 +87,10 @@ def excerpt(
     line_after = (span_text[matches[-1].end :] + after).partition("\n")[0]
     left, right = _margin_before(line_before), _margin_after(line_after)
     shift = len(left) - matches[0].start
+    text = left + span_text[matches[0].start : matches[-1].end] + right
     return Passage(
-        left + span_text[matches[0].start : matches[-1].end] + right,
+        # A ready-made token's spaces are stored as symbols, which folding turns back.
+        tokenizer.fold(text) if tokenizer.kind == VERBATIM else text,
         [Match(match.word, match.start + shift, match.end + shift) for match in matches],
         document,
         stored.metadata(document),

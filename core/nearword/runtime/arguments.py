@@ -3,9 +3,11 @@
 import functools
 import inspect
 import numbers
+import operator
 import os
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain, repeat
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -34,11 +36,16 @@ def type_checked(function: Callable[P, T]) -> Callable[P, T]:
 
     The check is as lenient as notebooks need: numpy's scalars pass for Python's, and any iterable
     but a string passes for a list. An iterator's items are not checked, as that would use them up.
+    Integers pass for strings, as their digits, if the first argument has `_takes_integers` set.
     """
 
     @functools.wraps(function)
     def checking(*args: P.args, **kwargs: P.kwargs) -> T:
         positional, hints = _annotations(function)
+        if args and getattr(args[0], "_takes_integers", False):
+            wanted = chain(map(hints.get, positional), repeat(None))
+            args = tuple(map(_spelled, args, wanted))  # type: ignore[assignment]
+            kwargs |= {name: _spelled(value, hints.get(name)) for name, value in kwargs.items()}
         for name, value in zip(positional, args, strict=False):
             _check(name, value, hints)
         for name, value in kwargs.items():
@@ -60,6 +67,25 @@ def _annotations(function: Callable[..., Any]) -> tuple[list[str], dict[str, Any
             (options,) = get_args(hints.pop(parameter.name))
             hints |= {name: hint | None for name, hint in get_type_hints(options).items()}
     return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD], hints
+
+
+def _spelled(value: Any, hint: Any) -> Any:
+    """`value`, with the digits of each integer that stands where `hint` wants a string."""
+    choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        scalars = {get_origin(choice) or choice for choice in choices} & SCALARS.keys()
+        return str(value) if scalars - {NoneType} == {str} else value
+    lists = list(filter(_is_list, choices))
+    if not (lists and _is_listed(value)) or isinstance(value, Mapping):
+        return value
+    items = list(value)
+    # Among fractions, an integer is a coordinate of a vector.
+    if any(isinstance(item, float | np.floating) for item in items):
+        return items
+    inner = get_args(lists[0])
+    spelled = list(map(_spelled, items, chain(inner, repeat(inner[0]))))
+    unchanged = isinstance(value, Collection) and all(map(operator.is_, items, spelled))
+    return value if unchanged else spelled
 
 
 def _check(name: str, value: Any, hints: Mapping[str, Any]) -> None:
