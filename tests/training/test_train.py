@@ -151,6 +151,22 @@ nearword_trainer.train({str(topic_corpus)!r}, dim=16, threads=1, progress=report
     ]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["sgns", "glove"])
+def test_a_second_run_loads_no_library_that_it_does_not_use(algorithm, topic_corpus, tmp_path):
+    unused = "scipy.linalg scipy.sparse numba.np.arraymath rich.console pyarrow pandas lxml".split()
+    program = f"""
+import atexit, sys
+from nearword_app.__main__ import main
+atexit.register(lambda: print([name for name in {unused} if name in sys.modules]))
+main()
+"""
+    command = [sys.executable, "-c", program, "train", topic_corpus, "--out", tmp_path / "m"]
+    command += ["--algorithm", algorithm, "--dim", "16", "--epochs", "1", "--overwrite"]
+    subprocess.run(command, check=True, capture_output=True)  # Compiles, if no test has yet.
+    assert subprocess.check_output(command, text=True).strip() == "[]"
+
+
 def test_indexing_keeps_to_a_quota(tmp_path, monkeypatch):
     import faiss
 

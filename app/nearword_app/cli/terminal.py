@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from nearword.runtime.progress import Progress, Step
@@ -37,19 +37,23 @@ def shown_progress() -> Iterator[Progress]:
 
     It draws one line that updates itself on a terminal, and a line every few seconds in a log.
     """
+    meter = Meter(SECONDS_BETWEEN_REDRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES)
+    with _status_line() as draw:
+
+        def show(step: Step) -> None:
+            if (line := meter.line(step)) is not None:
+                draw(printable(line))
+
+        yield show
+
+
+@contextmanager
+def _status_line() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda line: print(line, file=sys.stderr)
+        return
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(stderr=True)
-    meter = Meter(SECONDS_BETWEEN_REDRAWS if console.is_terminal else SECONDS_BETWEEN_LOG_LINES)
-    with console.status("Starting") as status:
-
-        def show(step: Step) -> None:
-            if (line := meter.line(step)) is None:
-                return
-            if console.is_terminal:
-                status.update(Text(printable(line)))
-            else:
-                print(printable(line), file=sys.stderr)
-
-        yield show
+    with Console(stderr=True).status("Starting") as status:
+        yield lambda line: status.update(Text(line))

@@ -84,7 +84,11 @@ def _flat(space: Space, path: Path, progress: Progress) -> IndexFiles:
         return {}, meta  # Scanning the mapped vectors saves a second copy of them.
     import faiss
 
-    return {"faiss": _save(_add_vectors(faiss.IndexFlatIP(space.dim), space, progress), path)}, meta
+    index = faiss.IndexFlatIP(space.dim)
+    # Reserves the room, since growing by doubling would hold the vectors more than twice over.
+    index.codes.resize(space.vectors.nbytes)
+    index.codes.resize(0)
+    return {"faiss": _save(_add_vectors(index, space, progress), path)}, meta
 
 
 def _hnsw(space: Space, path: Path, progress: Progress) -> IndexFiles | None:

@@ -7,7 +7,7 @@ from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms.interface import Algorithm, Fitted, ParallelCounting
 from nearword_trainer.algorithms.svd import reduced_rows
 from nearword_trainer.cooccurrence import Window
-from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
+from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings

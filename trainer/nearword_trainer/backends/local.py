@@ -21,6 +21,7 @@ from nearword_trainer.corpus.splits import CorpusSplit, extract_split, split_cor
 from nearword_trainer.corpus.summary import Summary
 from nearword_trainer.kept_text.writing import put_passages
 from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.memory import release_freed_memory
 from nearword_trainer.runtime.run import Run, labelled
 from nearword_trainer.runtime.settings import Settings
 
@@ -36,7 +37,9 @@ def ingest(plan: Plan, folder: Path, progress: Progress) -> IngestedCorpus:
         keep_text=plan.keep_text,
         progress=progress,
     )
-    return with_phrases(ingested, plan.reading, progress)
+    ingested = with_phrases(ingested, plan.reading, progress)
+    release_freed_memory()
+    return ingested
 
 
 def start_run(plan: Plan, folder: Path, progress: Progress) -> Run:

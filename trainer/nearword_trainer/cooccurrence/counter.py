@@ -7,10 +7,8 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
 from nearword_trainer.cooccurrence.bands import UNIT, Band, max_cells, plan_bands, sum_bands
 from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
@@ -138,21 +136,3 @@ class BandCounter:
         row, weights = np.zeros(self.vocabulary, np.int64), self.window.in_units()
         count_rows(tuple(chunk), weights, words, self.groups, self.triangle, row, band[1:])
         return band.trimmed()
-
-
-def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> sparse.csr_array:
-    """The counts as one sparse matrix, for algorithms that transform it as a whole."""
-
-    def rows(band: Band) -> sparse.csr_array:
-        cells = (band.sums / UNIT).astype(np.float32), band.columns.copy(), band.starts.astype("i4")
-        return sparse.csr_array(cells, shape=(len(band.words), len(corpus.words)))
-
-    bands = count_cooccurrences(corpus, window, rows, run, memory=COUNTING_MEMORY)
-    matrix = sparse.vstack(bands, format="csr")
-    if not matrix.nnz:
-        raise InvalidFile(
-            "No line of the corpus has two known words, so there is nothing to count. "
-            "Give text with a sentence or more on each line, or lower --min-count.",
-            "corpus",
-        )
-    return matrix

@@ -105,12 +105,17 @@ class Chunker:
         """The chunks' words in one list, and how many each chunk has."""
         if self._tokenizer.pattern is not None:
             return chunks, np.ones(len(chunks), np.int64)
+        # ASCII letters and digits are one word to every tokenizer, so those are folded at once.
+        plain = [chunk if chunk.isascii() and chunk.isalnum() else "" for chunk in chunks]
         words: list[str] = []
-        ends = [0]
-        for found in map(self._tokenizer.tokenize, chunks):
-            words += found
-            ends.append(len(words))
-        return words, np.diff(ends)
+        lengths = np.ones(len(chunks), np.int64)
+        for at, word in enumerate(self._tokenizer.fold("\n".join(plain)).split("\n")):
+            if word:
+                words.append(word)
+            else:
+                words += (found := self._tokenizer.tokenize(chunks[at]))
+                lengths[at] = len(found)
+        return words, lengths
 
     def _gaps(self) -> list[str]:
         """The ASCII characters that separate chunks."""

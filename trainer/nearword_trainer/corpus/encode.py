@@ -79,7 +79,7 @@ def encode_passages(
         counted = count_words(segments, reading.max_vocab)
         words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
         tokens, kept = counted.tokens, int(counts.sum())
-        too_long = sum(counted.too_long().values())
+        too_long = sum(counted.too_long.values())
         del counted
         rows = vocabulary_rows(segments, words, workers)
         starts, leaves = write_stream(rows, folder / "tokens.bin", kept, progress)
@@ -129,7 +129,7 @@ def choose_words(
             f"The corpus is empty: no words were found in {abridged(paths, 3)}. "
             "Check the path, and see what is read with `nearword tokenize`."
         )
-    too_long = counted.too_long()
+    too_long = counted.too_long
     words = [word for word in counted.counts if word not in too_long]
     counts = np.fromiter(map(counted.counts.get, words), np.int64, len(words))
     advice = UNSEGMENTED_ADVICE if sample.looks_unsegmented(tokenizer) else ""

@@ -19,7 +19,7 @@ from nearword_trainer.kernels import chunks as kernels
 MOST_CHUNKS = 1 << 20
 MOST_BYTES = 1 << 25
 BATCH_CHUNKS = 1 << 15
-BATCH_NUMBERS = 1 << 20
+BATCH_NUMBERS = 1 << 18
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class WordCounts:
     counts: dict[str, int]
     tokens: int
 
+    @cached_property
     def too_long(self) -> dict[str, int]:
         """The words that are too long to keep, with their counts."""
         return {word: count for word, count in self.counts.items() if len(word) > MAX_WORD_LENGTH}

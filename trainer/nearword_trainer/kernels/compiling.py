@@ -10,8 +10,23 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class KernelCache(FunctionCache):
+    """numba's disk cache, which loads machine code without preparing to compile any.
+
+    numba's own first imports all that it can compile, scipy.linalg included, which takes longer
+    than reading millions of tokens. If a kernel is not found, the compiler does that itself.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -24,7 +39,7 @@ def kernel(function: Callable[..., Any]) -> Any:
         # numba reads its one global setting here; other libraries' kernels keep their own folder.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            compiled.enable_caching()
+            compiled._cache = KernelCache(function)
         finally:
             numba.config.CACHE_DIR = theirs
     return compiled

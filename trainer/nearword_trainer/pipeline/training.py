@@ -29,6 +29,7 @@ from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.corpus import planned_corpus
 from nearword_trainer.planning.plan import Options, Plan
 from nearword_trainer.planning.requirements import check_requirements
+from nearword_trainer.runtime.memory import release_freed_memory
 from nearword_trainer.runtime.run import Stopwatch
 
 log = logging.getLogger("nearword")
@@ -98,8 +99,12 @@ def train_into(
             )
         put_vectors(draft, origin, words, fitted.vectors, counts)
         dataset.put_phrases(draft)
-        for name, files in fitted.parts.items():
-            draft.put(name, files)
+        for name in fitted.parts:
+            draft.put(name, fitted.parts[name])
+        # The weights are on disk now, and the replicates and the index need their room.
+        losses = fitted.losses
+        del fitted
+        release_freed_memory()
         scores = check_requirements(Model(draft.preview()), plan.requirements)
         if plan.keep_text:
             dataset.put_text(draft, progress)
@@ -108,7 +113,7 @@ def train_into(
             put_replicates(draft, map(inherited.vectors, replicates) if inherited else replicates)
         with limited_threads(plan.threads):
             new.complete({CLASSIFIER: retrain_classifier})
-    record = {"losses": fitted.losses, "scores": scores, "threads": plan.threads}
+    record = {"losses": losses, "scores": scores, "threads": plan.threads}
     record |= {"corpus": plan.corpus_name}
     draft.origin = replace(origin, training=record | backend.total_cost(stopwatch.read()))
 

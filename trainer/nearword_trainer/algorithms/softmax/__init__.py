@@ -8,7 +8,7 @@ from nearword.runtime.errors import TooLarge
 from nearword.runtime.progress import silent
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.cooccurrence import Window
-from nearword_trainer.cooccurrence.counter import cooccurrence_matrix
+from nearword_trainer.cooccurrence.matrix import cooccurrence_matrix
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.sampling import (
     keep_probabilities,

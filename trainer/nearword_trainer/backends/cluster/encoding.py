@@ -176,7 +176,7 @@ def _choose_vocabulary(
     every, sample = _sum_counts(records, task.store)
     counted = WordCounts(every, sum(every.values()))
     words, counts = choose_words(counted, sample, plan.tokenizer, plan.reading, plan.paths)
-    too_long = sum(counted.too_long().values())
+    too_long = sum(counted.too_long.values())
     return put_vocabulary(task.store, words, counts), counts, counted.tokens, too_long
 
 
