@@ -1,8 +1,13 @@
-"""Models as the first release wrote them, and what they answered. Never write these files again.
+"""Models as releases wrote them, and what they answered. Never write these files again.
 
-`trained` has every part but a transformer, a graph index, and a previous version with a flat one.
-`imported` has no counts and a compressed index. All their data is made up, the treebank included.
-A new format gets a new pair of files.
+In `1`, `trained` has every part of the first release but a transformer, a graph index, and a
+previous version with a flat one. `imported` has no counts and a compressed index.
+
+`1-more` has what was added to that format. `spans` has a tagger, a reader and the tokenizer
+`unicode`, and `items` the tokenizer `none`. `a` and `b` have placebos, and `a` is `child`'s parent.
+`gensim` was saved by `Word2Vec`, and has an integer key.
+
+All their data is made up, the treebank included. A new format or part gets a new pair of files.
 """
 
 import json
@@ -11,18 +16,21 @@ from pathlib import Path
 
 import pytest
 
+from nearword.compat import KeyedVectors
 from nearword.lifecycle.integrity import rollback, verify
 from nearword.store.manifest import FORMAT_VERSION
 from support.service import client
 
 FORMATS = Path(__file__).with_name("formats")
+TRANSFORMER_ROUTES = ("/v1/tag", "/v1/answer")
 
 
-@pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))
-def kept(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format")
-    shutil.unpack_archive(FORMATS / f"{request.param}.zip", folder)
-    return folder, json.loads((FORMATS / f"{request.param}.json").read_text(encoding="utf-8"))
+@pytest.fixture(scope="module")
+def kept(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+    for archive in FORMATS.glob("*.zip"):
+        shutil.unpack_archive(archive, folder / archive.stem)
+    return folder
 
 
 def assert_holds(found, expected, place):
@@ -39,19 +47,38 @@ def assert_holds(found, expected, place):
         assert found == expected, place
 
 
-def test_it_gives_the_answers_that_it_gave(kept):
-    folder, exchanges = kept
-    shutil.copytree(folder / "trained", folder / "previous")
-    rollback(folder / "previous")
-    with client(*(folder / name for name in ("trained", "imported", "previous"))) as http:
+def assert_answers(name, directories, *, transformers=False):
+    """Ask what was asked of these models, of which the first is the default."""
+    exchanges = json.loads((FORMATS / f"{name}.json").read_text(encoding="utf-8"))
+    with client(*directories) as http:
         for exchange in exchanges:
+            url, body = exchange["url"], exchange.get("body")
+            if (url in TRANSFORMER_ROUTES) != transformers:
+                continue
             if interval := exchange["answer"].get("interval"):
                 interval["high"] = min(interval["high"], 1)  # Format 1's release let it pass 1.
-            url, body = exchange["url"], exchange.get("body")
             answer = http.request("POST" if body else "GET", url, json=body)
             assert answer.status_code == 200, answer.text
             assert_holds(answer.json(), exchange["answer"], url)
 
 
-def test_it_is_still_found_whole(kept):
-    assert [verify(kept[0] / name).faults for name in ("trained", "imported")] == [[], []]
+def test_the_first_models_give_the_answers_that_they_gave(kept, tmp_path):
+    previous = shutil.copytree(kept / "1/trained", tmp_path / "previous")
+    rollback(previous)
+    assert_answers("1", [kept / "1/trained", kept / "1/imported", previous])
+
+
+def test_later_parts_and_tokenizers_give_the_answers_that_they_gave(kept):
+    names = "spans", "items", "a", "b", "child", "gensim"
+    assert_answers("1-more", [kept / "1-more" / name for name in names])
+    assert 7 in KeyedVectors.load(kept / "1-more/gensim").key_to_index
+
+
+@pytest.mark.slow
+def test_the_tagger_and_the_reader_give_the_answers_that_they_gave(kept):
+    assert_answers("1-more", [kept / "1-more/spans"], transformers=True)
+
+
+def test_every_format_is_kept_and_is_still_found_whole(kept):
+    assert all((kept / str(version)).is_dir() for version in range(1, FORMAT_VERSION + 1))
+    assert [fault for model in kept.glob("*/*") for fault in verify(model).faults] == []

@@ -85,7 +85,9 @@ class Space:
         try:
             tokenizer = Tokenizer(**snapshot.manifest.origin.tokenizer)
         except (TypeError, InvalidRequest) as error:
-            raise snapshot.damaged("its tokenizer's settings are not valid") from error
+            raise snapshot.damaged(
+                "its tokenizer is not valid, or is a later nearword's"
+            ) from error
         return cls(vocabulary, tokenizer, vectors, norms, counts, snapshot)
 
     def __len__(self) -> int:
