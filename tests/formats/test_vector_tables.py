@@ -115,6 +115,7 @@ def test_columns_that_are_left_out_are_reported(imported, caplog):
         ('w,v\na,"[0.1, 0.2]"\nb,"[0.1, 0.2, 0.3]"\n', "line 3: .*not as long"),
         ("x,y,V1,V2\na,b,0.1,0.2\nc,d,0.1,0.2\n", "no one column of words among: x, y"),
         ("cat,dog\n0.1,0.2\n0.3,0.4\n", "numbers but no words"),
+        ("word,V1,V2\n,0.1,0.2\n,0.3,0.4\n", "no word in any row"),
         ("text,stars\ngood,5\nbad,1\n", "not a vector file.*nearword train"),
         ("It was 1850 then\nand by 1860 not\n", "not a vector file.*nearword train"),
         ("3 12\ncat 9:0.02 3:0.5\ndog 1:0.3\ncar 0:0.1\n", "is a sparse file"),

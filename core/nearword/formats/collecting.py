@@ -56,6 +56,8 @@ class VectorCollector:
         self.seen, self.last = self.seen + len(kept), batch.places[-1]
 
     def finish(self) -> tuple[list[str], Floats]:
+        if self.seen and not self._words:
+            raise InvalidFile(f"{self._name} has no word in any row. Fill in its column of words.")
         if not self._words:
             raise InvalidFile(f"{self._name} holds no vectors. If it is truncated, copy it again.")
         for warning, count in self._warnings.items():
