@@ -45,7 +45,7 @@ def type_checked(function: Callable[P, T]) -> Callable[P, T]:
         if args and getattr(args[0], "_takes_integers", False):
             wanted = chain(map(hints.get, positional), repeat(None))
             args = tuple(map(_spelled, args, wanted))  # type: ignore[assignment]
-            kwargs |= {name: _spelled(value, hints.get(name)) for name, value in kwargs.items()}
+            kwargs.update({key: _spelled(value, hints.get(key)) for key, value in kwargs.items()})
         for name, value in zip(positional, args, strict=False):
             _check(name, value, hints)
         for name, value in kwargs.items():
