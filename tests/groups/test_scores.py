@@ -102,3 +102,11 @@ def test_commands_and_routes_give_the_librarys_answer(speeches, cli, tmp_path):
             figure = tmp_path / f"{command[0]}.svg"
             assert "1960-1979 less 1940-1959" in cli(*command, "--out", figure).out
             assert ">1960-1979<" in figure.read_text(encoding="utf-8")
+
+
+def test_a_word_in_several_spellings_is_tested_once(speeches):
+    words, pairs = ["bank", "coin", "Bank"], [("loan", "mud")]
+    trend = nearword.trend(speeches, words, to="loan", by="party")
+    assert [series.same_as for series in trend.series] == [None, None, "bank"]
+    for result in (trend, speeches.projection(words, pairs=pairs, by="party")):
+        assert [test.word for test in result.tests] == ["bank", "coin"]

@@ -74,3 +74,9 @@ def test_the_library_the_command_and_the_route_agree(halves, cli, tmp_path):
     with client(*folders) as http:
         assert http.post("/v1/trend", json=asked).json() == expected
         assert http.post("/v1/trend", json=asked | {"models": ["1800"]}).status_code == 404
+
+
+def test_another_spelling_is_marked_and_drawn_once(halves):
+    result = trend(halves, ["cat", "CAT", "cow"], to="dog")
+    assert [series.same_as for series in result.series] == [None, "cat", None]
+    assert "CAT" not in result.figure().svg()

@@ -121,7 +121,9 @@ def projection(
     if by is None:
         return plain
     uses = GroupedUses(model, words, by, period, cluster, source)
-    _add_projections(uses, list(dict.fromkeys(words)), axis.direction)
+    _add_projections(
+        uses, list(dict.fromkeys(uses.first_spellings(words).values())), axis.direction
+    )
     return GroupedProjection(**vars(plain), **vars(uses.result()))
 
 
@@ -181,7 +183,8 @@ def trend(
     (model,) = given
     source, words = open_vectors(model, vectors), list(dict.fromkeys(words))
     uses = GroupedUses(model, words if to is None else [*words, to], by, period, cluster, source)
-    followed = list(filter(uses.occurs, words))
+    firsts = uses.first_spellings(list(filter(uses.occurs, words)))
+    followed = list(dict.fromkeys(firsts.values()))
     # With no words, the plain trend only checks the measure and finds the axis.
     frame = plain_trend.trend([source], [], to=to, pairs=pairs, preset=preset)
     if to is None:
@@ -193,6 +196,8 @@ def trend(
     for found in result.groups:
         point = TrendPoint(found.group, found.score, found.interval, found.uses)
         series[found.word].points.append(point)
+    for word, first in firsts.items():
+        series.setdefault(word, Series(word, series[first].points, same_as=first))
     missing = [word for word in words if word not in series]
     filled = replace(frame, models=uses.groups, series=list(series.values()), missing=missing)
     return GroupedTrend(**vars(filled), **vars(result))

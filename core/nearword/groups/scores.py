@@ -20,6 +20,7 @@ from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
 from nearword.stats.intervals import Interval
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
 from nearword.stats.permutation import holm
+from nearword.studies.trend import first_spellings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,6 +110,10 @@ class GroupedUses:
 
     def occurs(self, word: str) -> bool:
         return len(self._embedder.text.find(self._targets[word])) > 0
+
+    def first_spellings(self, words: Sequence[str]) -> dict[str, str]:
+        """For each word, the first that has the same uses. Only that one should be tested."""
+        return first_spellings({word: self._targets[word] for word in words})
 
     def means(self, word: str) -> list[ClusterMeans]:
         """The word's cluster means in each group."""

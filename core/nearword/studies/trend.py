@@ -1,7 +1,7 @@
 """One measure followed across several models, such as one for each decade."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle
@@ -60,10 +60,14 @@ class TrendPoint:
 
 @dataclass(frozen=True)
 class Series:
-    """One word's scores, with a point for each model."""
+    """One word's scores, with a point for each model.
+
+    `same_as` is set if the word was given before in another spelling. Count it only once.
+    """
 
     word: str
     points: list[TrendPoint]
+    same_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,7 @@ def trend(
         if not any(to in model for model in loaded):
             loaded[0].space.row(to, "to")
         used, skipped, scored = [], [], [_similarities(model, followed, to) for model in loaded]
+    firsts = first_spellings({w: tuple(m.space.find(w) for m in loaded) for w in followed})
     series = [
         Series(
             word,
@@ -126,6 +131,7 @@ def trend(
                 _point(name, model, word, scores)
                 for (name, model), scores in zip(named, scored, strict=True)
             ],
+            None if firsts[word] == word else firsts[word],
         )
         for word in followed
     ]
@@ -134,6 +140,12 @@ def trend(
         reasons = [_skip_reason(pair, named) for pair in skipped]
         return Trend("projection", None, ends, used, skipped, names, series, missing, reasons)
     return Trend("similarity", to, None, used, skipped, names, series, missing)
+
+
+def first_spellings(meanings: Mapping[str, Hashable]) -> dict[str, str]:
+    """For each word, the first that stands for the same thing."""
+    firsts: dict[Hashable, str] = {}
+    return {word: firsts.setdefault(meaning, word) for word, meaning in meanings.items()}
 
 
 def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
@@ -191,7 +203,8 @@ def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoi
 
 def _draw(trend: Trend, axes: "Axes") -> None:
     x, lines = _x_positions(trend.models), []
-    for series, colour, marker in zip(trend.series, cycle(COLOURS), cycle(MARKERS), strict=False):
+    drawn = [series for series in trend.series if series.same_as is None]
+    for series, colour, marker in zip(drawn, cycle(COLOURS), cycle(MARKERS), strict=False):
         scores = np.array([point.score for point in series.points], float)
         bands = [point.interval for point in series.points]
         low, high = np.array([(b.low, b.high) if b else (None, None) for b in bands], float).T
@@ -214,7 +227,7 @@ def _draw(trend: Trend, axes: "Axes") -> None:
     banded = any(point.interval for series in trend.series for point in series.points)
     axes.set_title("Bands are 95% intervals" if banded else "No intervals: no replicates")
     # Labels are given outright, since a legend would skip a word that starts with an underscore.
-    words = [series.word for series in trend.series]
+    words = [series.word for series in drawn]
     axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
 
 
