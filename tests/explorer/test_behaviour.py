@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 VECTOR_PAGES = ["word", "analogy", "map", "axes", "weat", "model"]
 PAGES = [(name, "full") for name in [*VECTOR_PAGES, "sentiment", "surprisal", "compare", "trend"]]
-PAGES += [(name, "speeches") for name in ("groups", "differences", "group-scores")]
+PAGES += [(name, "speeches") for name in ("groups", "differences", "group-scores", "group-weat")]
 KEY, PREFIX = "open-sesame", "/tools/nearword"
 
 

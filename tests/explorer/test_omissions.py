@@ -69,6 +69,16 @@ def test_axes_count_a_line_as_one_item_and_a_word_once(explorer):
     assert {*explorer.left_out("axes")} == {"King", "KING", "red bread"}
 
 
+@pytest.mark.parametrize(
+    ("page", "others"),
+    [("trend", {"models": "full twin"}), ("group-scores", {"model": "speeches", "on": "party"})],
+)
+def test_a_word_is_followed_once_however_it_is_spelt(explorer, page, others):
+    explorer.open(page, words="rain Rain RAIN", to="snow", **others)
+    assert {row["word"] for row in explorer.csv(page) if row["score"]} == {"rain"}
+    assert {*explorer.left_out(page)} == {"Rain", "RAIN"}
+
+
 def test_the_same_pairs_give_the_same_audit_with_the_users_test(new_tab):
     pairs = "\n".join(map(" ".join, presets().axes["gender"]))
     new_tab.open("weat", x="cat dog cow fox", y="rain snow fog hail", **ATTRIBUTES)

@@ -137,6 +137,20 @@ def test_groups_lead_from_a_regression_to_screening_and_scores(explorer, models)
     assert float(rows[0]["p_value"]) == pytest.approx(expected.tests[0].p_value)
 
 
+def test_groups_have_weat(explorer, models):
+    lists = {"x": "bank coin wage nonword", "y": "boat fish", "a": "loan cash", "b": "water mud"}
+    expected = models["speeches"].weat(*map(str.split, lists.values()), by="party")
+    explorer.open("group-weat", model="speeches", on="party", **lists)
+    expect(explorer.page.locator(".verdict")).to_contain_text("The association differs by party")
+    names = "association", "low", "effect_size", "p_value"
+    rows = [row for row in explorer.csv("group-weat") if row["group"]]
+    for row, found in zip(rows, expected.groups, strict=True):
+        effect, p_value = expected.effect_sizes[row["group"]], expected.tests[0].p_value
+        numbers = [found.score, found.interval.low, effect, p_value]
+        assert [float(row[name]) for name in names] == pytest.approx(numbers)
+    assert explorer.left_out("group-weat") == {"nonword": "Targets X"}
+
+
 def test_groups_say_what_the_design_cannot_answer(explorer, models):
     explorer.open("groups", model="speeches", word="zeppelin", on="party")
     expect(explorer.page.locator(".verdict")).to_contain_text("Too little data to test party")

@@ -14,6 +14,18 @@ const MUCH = 1 / 4;
 
 export const unknownWords = (items, more) => ({ reason: "Not in the vocabulary", items, ...more });
 
+export const isFirstSpelling = (scored) => scored.same_as == null;
+
+/** Those of an answer's words that are other spellings of an earlier one. */
+export function repeatedWords(scored) {
+  const repeats = scored.filter((one) => !isFirstSpelling(one));
+  return {
+    reason: "Counted once",
+    items: repeats.map((one) => one.word),
+    details: repeats.map((one) => `the same as ${one.same_as}`),
+  };
+}
+
 /** The pairs that an axis skipped, each with its reason. `of` is how many were given. */
 export const skippedPairs = (pairs, reasons, more) => ({
   reason: "Skipped",

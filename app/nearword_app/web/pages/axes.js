@@ -20,7 +20,12 @@ import {
 import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
 import { areaField, row, submitButton } from "../components/form.js";
 import { hint, replicatesHint, warning } from "../components/notices.js";
-import { skippedPairs, unknownWords } from "../components/omissions.js";
+import {
+  isFirstSpelling,
+  repeatedWords,
+  skippedPairs,
+  unknownWords,
+} from "../components/omissions.js";
 import { recall } from "../shell/memory.js";
 import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 import { auditAction } from "./audit.js";
@@ -122,7 +127,6 @@ async function answer(values, api, model) {
 
 function omissions(words, axes) {
   const [{ scores, missing }] = axes;
-  const repeats = scores.filter((scored) => !isFirstSpelling(scored));
   const skipped = ({ pairs_skipped: pairs, pairs_used: used, missing }, at) => {
     const reason = (pair) => {
       const unknown = pair.filter((end) => missing.includes(end));
@@ -136,11 +140,7 @@ function omissions(words, axes) {
       words.filter((one) => missing.includes(one)),
       { list: "Words", of: words.length },
     ),
-    {
-      reason: "Counted once",
-      items: repeats.map((scored) => scored.word),
-      details: repeats.map((scored) => `the same as ${scored.same_as}`),
-    },
+    repeatedWords(scores),
     ...axes.map(skipped),
   ];
 }
@@ -151,7 +151,6 @@ function ownTest() {
   return Object.values(lists).every((words) => words.length) ? lists : null;
 }
 
-const isFirstSpelling = (scored) => scored.same_as == null;
 const valueOf = (scored) => ({ value: scored.score, interval: scored.interval });
 const isUnsure = ({ interval }) => Boolean(interval) && !excludesZero(interval);
 

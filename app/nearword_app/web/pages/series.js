@@ -8,7 +8,12 @@ import { bounds, score, span } from "../format.js";
 import { table } from "../components/answers.js";
 import { areaField } from "../components/form.js";
 import { hint } from "../components/notices.js";
-import { skippedPairs, unknownWords } from "../components/omissions.js";
+import {
+  isFirstSpelling,
+  repeatedWords,
+  skippedPairs,
+  unknownWords,
+} from "../components/omissions.js";
 import { wordField } from "../components/word-field.js";
 import { readPairs, readWords, writePairs } from "../wordlists.js";
 
@@ -37,7 +42,8 @@ export function measureOf(values) {
 
 /** A card's answer from a trend, whose `models` are each called a `step`. */
 export function seriesAnswer(trend, values, { step, isOrdered, note }) {
-  const { to, ends, series, models: steps } = trend;
+  const { to, ends, models: steps } = trend;
+  const series = trend.series.filter(isFirstSpelling);
   const caveats = {
     warnings: [
       to &&
@@ -46,6 +52,7 @@ export function seriesAnswer(trend, values, { step, isOrdered, note }) {
     ],
     omitted: [
       unknownWords(trend.missing, { list: "Words to follow", of: readWords(values.words).length }),
+      repeatedWords(trend.series),
       skippedPairs(trend.pairs_skipped, trend.skip_reasons, {
         of: trend.pairs_skipped.length + trend.pairs_used.length,
       }),

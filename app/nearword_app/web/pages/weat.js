@@ -32,6 +32,28 @@ const eachList = (make) =>
 
 export const readLists = (values) => eachList((name) => readWords(values[name]));
 
+export const listFields = () =>
+  Object.entries(LISTS).map(([name, label]) => areaField(name, label));
+
+export const unknownByList = (test, lists) =>
+  Object.entries(LISTS).map(([name, list]) =>
+    unknownWords(test.missing_by_list[name], { list, of: lists[name].length }),
+  );
+
+/** The question that a test asks, with each list named by its first known word. */
+export function question(test, lists) {
+  const first = firstKnown(test, lists);
+  const [x, y, a, b] = Object.keys(LISTS).map((name) => [
+    `${name.toUpperCase()} (`,
+    word(first[name]),
+    lists[name].length > 1 ? "…)" : ")",
+  ]);
+  return ["Does ", x, " go with ", a, ", and ", y, " with ", b];
+}
+
+const firstKnown = (test, lists) =>
+  eachList((name) => lists[name].find((one) => !test.missing.includes(one)));
+
 export default {
   id: "weat",
   title: "Association test",
@@ -53,11 +75,7 @@ export default {
     return { example: eachList((_, list) => writeWords(own.filter((_, at) => at % 4 === list))) };
   },
 
-  fields: () =>
-    row(
-      Object.entries(LISTS).map(([name, label]) => areaField(name, label)),
-      submitButton("Test"),
-    ),
+  fields: () => row(listFields(), submitButton("Test")),
 
   cards: [{ name: "weat", answer }],
 };
@@ -65,12 +83,7 @@ export default {
 async function answer(values, api, { info }) {
   const lists = readLists(values);
   const test = await api.post("v1/bias/weat", lists);
-  const first = eachList((name) => lists[name].find((one) => !test.missing.includes(one)));
-  const named = (name) => [
-    `${name.toUpperCase()} (`,
-    word(first[name]),
-    lists[name].length > 1 ? "…)" : ")",
-  ];
+  const first = firstKnown(test, lists);
   const sorted = test.leanings.toSorted(
     (one, other) => one.list.localeCompare(other.list) || other.score - one.score,
   );
@@ -113,20 +126,8 @@ async function answer(values, api, { info }) {
       ? ` Of a long list, the chart has the ${MOST_DRAWN_OF_LIST / 2} at each end. The table has them all.`
       : "";
   return {
-    title: [
-      "Does ",
-      named("x"),
-      " go with ",
-      named("a"),
-      ", and ",
-      named("y"),
-      " with ",
-      named("b"),
-      "?",
-    ],
-    omitted: Object.entries(LISTS).map(([name, list]) =>
-      unknownWords(test.missing_by_list[name], { list, of: lists[name].length }),
-    ),
+    title: [question(test, lists), "?"],
+    omitted: unknownByList(test, lists),
     body: [
       verdict(conclusion(test)),
       figures(

@@ -8,6 +8,7 @@ import context from "../pages/context.js";
 import differences from "../pages/differences.js";
 import fillMask from "../pages/fill-mask.js";
 import groupScores from "../pages/group-scores.js";
+import groupWeat from "../pages/group-weat.js";
 import groups from "../pages/groups.js";
 import map from "../pages/map.js";
 import model from "../pages/model.js";
@@ -24,7 +25,7 @@ export const VIEWS = [
   { name: "Map", pages: [map] },
   { name: "Axes", rest: " and bias", pages: [axes, weat] },
   { name: "Text", pages: [sentiment, context, fillMask, surprisal, tags, answerSpans] },
-  { name: "Groups", pages: [groups, differences, groupScores] },
+  { name: "Groups", pages: [groups, differences, groupScores, groupWeat] },
   { name: "Compare", pages: [compare, trend] },
   { name: "Model", pages: [model] },
 ];

@@ -1,0 +1,106 @@
+// The Association by group page: WEAT's association in each group or period of one model.
+
+import { lineChart } from "../charts/lines.js";
+import { h, word } from "../dom.js";
+import { bounds, count, describedSpan, rough, signed, significant, span } from "../format.js";
+import { columns, figures, table, verdict } from "../components/answers.js";
+import { row, submitButton } from "../components/form.js";
+import { hint } from "../components/notices.js";
+import {
+  SIGNIFICANT,
+  designFields,
+  designOptions,
+  groupPage,
+  openingColumn,
+} from "./group-design.js";
+import weat, { listFields, question, readLists, unknownByList } from "./weat.js";
+
+export default {
+  ...groupPage,
+  id: "group-weat",
+  title: "Association by group",
+  purpose: "WEAT in each group or period: does X go with A more in some than in others?",
+
+  async prepare(model) {
+    const [{ example, presets }, on] = await Promise.all([
+      weat.prepare(model),
+      openingColumn(model),
+    ]);
+    return { example: { ...example, on }, presets };
+  },
+
+  fields: (model) => [
+    row(listFields(), submitButton("Test")),
+    designFields(model, { hasControls: false }),
+  ],
+
+  cards: [
+    { name: "group-weat", fieldOf: { by: "on" }, waiting: "Reading the words’ uses…", answer },
+  ],
+};
+
+async function answer(values, api) {
+  const lists = readLists(values);
+  const found = await api.post("v1/bias/weat", {
+    ...lists,
+    by: values.on,
+    ...designOptions(values),
+  });
+  const [test] = found.tests;
+  const groups = found.groups.map((one) => ({ ...one, effect: found.effect_sizes[one.group] }));
+  const isScored = groups.some((one) => one.score != null);
+  return {
+    title: [question(found, lists), ", by ", word(found.by), "?"],
+    warnings: found.warnings,
+    omitted: unknownByList(found, lists),
+    body: [
+      verdict(conclusion(test, found.by)),
+      test.difference != null &&
+        figures([
+          [word(groups[1].group), " − ", word(groups[0].group)],
+          signed(test.difference),
+          describedSpan(test.interval),
+        ]),
+      isScored && columns(groupChart(groups, found.by, values), groupTable(groups, found.by)),
+      hint(
+        "The association is X’s mean leaning towards A, less Y’s. Noise shrinks a small group’s " +
+          "effect size, so compare the associations. " +
+          `Bars are 95% intervals. The independent unit is: ${found.cluster}.`,
+      ),
+    ],
+    records: groups.map(({ group, score, interval, effect, uses }) => ({
+      ...{ group, association: score, ...bounds(interval) },
+      ...{ effect_size: effect, uses, p_value: test.p_value },
+    })),
+  };
+}
+
+function conclusion({ p_value: p }, by) {
+  if (p == null) return h("strong", {}, `Too little data to test ${by}.`);
+  const lead = p < SIGNIFICANT ? "The association differs" : "No clear difference";
+  return [h("strong", {}, `${lead} by ${by}`), ` (p = ${significant(p)}).`];
+}
+
+const groupChart = (groups, by, { period }) =>
+  lineChart({
+    description: `The association, by ${by}`,
+    titles: [null, "association"],
+    steps: groups.map((one) => one.group),
+    series: [{ name: "association", points: groups.map((one) => ({ ...one, value: one.score })) }],
+    show: signed,
+    isOrdered: Boolean(period),
+    height: 320,
+  });
+
+const groupTable = (groups, by) =>
+  table(
+    "Associations",
+    [
+      { title: by, cell: (one) => word(one.group) },
+      { title: "Association", numeric: true, cell: (one) => signed(one.score) },
+      { title: "95% interval", numeric: true, roomy: true, cell: (one) => span(one.interval) },
+      { title: "Effect size", numeric: true, cell: (one) => rough(one.effect) },
+      { title: "Uses", numeric: true, cell: (one) => count(one.uses) },
+    ],
+    groups,
+  );
