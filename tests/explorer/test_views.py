@@ -149,6 +149,13 @@ def test_groups_have_weat(explorer, models):
         numbers = [found.score, found.interval.low, effect, p_value]
         assert [float(row[name]) for name in names] == pytest.approx(numbers)
     assert explorer.left_out("group-weat") == {"nonword": "Targets X"}
+    explorer.open("group-weat", model="speeches", on="year", period=10, **lists)
+    assert explorer.ticks("x") == [row[0] for row in explorer.rows("Associations")] != []
+
+
+def test_the_tabs_of_a_view_stay_in_place(explorer):
+    pages = (explorer.open(name, model="speeches").page for name in ("groups", "differences"))
+    assert len({page.locator(".tabs").bounding_box()["x"] for page in pages}) == 1
 
 
 def test_groups_say_what_the_design_cannot_answer(explorer, models):

@@ -88,6 +88,8 @@ async function answer(values, api) {
           `${count(found.discoveries)} of ${counted(found.words.length, "word")} differ`,
         ),
         ` at a false discovery rate of 5%. The independent unit is: ${found.cluster}.`,
+        2 * found.discoveries > found.words.length &&
+          " The groups differ in most words, so go by a word’s effect, and not by its q.",
       ),
       found.words.length > 0 && columns(list, chart()),
       hint(

@@ -1,6 +1,7 @@
 // The Association by group page: WEAT's association in each group or period of one model.
 
 import { lineChart } from "../charts/lines.js";
+import { dotChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
 import { bounds, count, describedSpan, rough, signed, significant, span } from "../format.js";
 import { columns, figures, table, verdict } from "../components/answers.js";
@@ -19,7 +20,7 @@ export default {
   ...groupPage,
   id: "group-weat",
   title: "Association by group",
-  purpose: "WEAT in each group or period: does X go with A more in some than in others?",
+  purpose: "WEAT in each group or period, and whether they differ.",
 
   async prepare(model) {
     const [{ example, presets }, on] = await Promise.all([
@@ -81,16 +82,24 @@ function conclusion({ p_value: p }, by) {
   return [h("strong", {}, `${lead} by ${by}`), ` (p = ${significant(p)}).`];
 }
 
-const groupChart = (groups, by, { period }) =>
-  lineChart({
-    description: `The association, by ${by}`,
+function groupChart(groups, by, { period }) {
+  const points = groups.map((one) => ({
+    word: one.group,
+    value: one.score,
+    interval: one.interval,
+  }));
+  const shared = { description: `The association, by ${by}`, show: signed };
+  if (!period) {
+    const rows = points.filter((point) => point.value != null);
+    return dotChart({ ...shared, title: "association", rows });
+  }
+  return lineChart({
+    ...shared,
     titles: [null, "association"],
     steps: groups.map((one) => one.group),
-    series: [{ name: "association", points: groups.map((one) => ({ ...one, value: one.score })) }],
-    show: signed,
-    isOrdered: Boolean(period),
-    height: 320,
+    series: [{ name: "association", points }],
   });
+}
 
 const groupTable = (groups, by) =>
   table(
