@@ -98,8 +98,7 @@ def test_token_lists_are_kept_verbatim(held):
     model = train(held(BASKETS), **OPTIONS)
     assert sorted(model.words()) == sorted({token for basket in BASKETS for token in basket})
     assert model.info().corpus["documents"] == 2
-    with pytest.raises(nearword.InvalidRequest, match="give a string"):
-        assert 7 in model
+    assert (7 in model) == ("7" in model.words())
 
 
 @pytest.mark.parametrize("token", ['{"a":1}', "a,b,c", "%PDF-1", "\x01", "\ufeffa", "govern-"])

@@ -70,7 +70,7 @@ class SkipCounts:
     def check_encoding(self, files: int) -> None:
         """Refuse to skip many of `files` for their encoding: the fault is then --encoding's."""
         causes = [*self.undecodable_files.values()]
-        if causes and len(causes) == files:
+        if causes and len(causes) >= files:
             raise InvalidFile(causes[0], "encoding")
         if len(causes) > max(1, MOST_UNDECODABLE * files):
             raise InvalidFile(
