@@ -36,7 +36,7 @@ def reindexed(model: nearword.Model, kind: str, work: Path) -> nearword.Model:
 
 
 def measure(model: nearword.Model, rows: np.ndarray, truth: np.ndarray) -> list[str]:
-    """One query at a time on one thread, and never from the table of stored neighbours."""
+    """CPU time of one query at a time on one thread, never from the table of stored neighbours."""
     part = model.snapshot.manifest.parts["index"]
     sizes = {role: file.size / 1e6 for role, file in part.files.items()}
     cells = [part.meta["kind"], f"{part.meta['seconds']:.0f}", f"{sizes.pop('faiss', 0):.1f}"]
@@ -46,9 +46,9 @@ def measure(model: nearword.Model, rows: np.ndarray, truth: np.ndarray) -> list[
     for k in KS:
         with threadpool_limits(1):
             for _ in ("to bring the files into memory", "timed"):
-                started = time.perf_counter()
+                started = time.thread_time()
                 found = [model.index.search(query, k + 1) for query in queries]
-                seconds = time.perf_counter() - started
+                seconds = time.thread_time() - started
         neighbors, _ = without_self(*map(np.vstack, zip(*found, strict=True)), rows)
         recall = np.mean([np.isin(a, b[:k]) for a, b in zip(neighbors, truth, strict=False)])
         cells += [f"{recall:.3f}", f"{1000 * seconds / len(rows):.2f}"]

@@ -53,6 +53,57 @@ def test_the_approximate_index_keeps_its_recorded_recall(graph, k):
     assert np.mean(hits) / k >= 0.99
 
 
+@pytest.fixture(scope="module")
+def lists(news_vectors, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "FEWEST_IVF_WORDS", 5000)
+        patch.setattr(build, "SAMPLED_QUERIES", 600)
+        vectors = news_vectors.vectors[:5000, :51]
+        folder, words = tmp_path_factory.mktemp("m") / "lists", news_vectors.index_to_key[:5000]
+        return build_model(folder, words, vectors, index="approximate")
+
+
+@pytest.mark.parametrize("k", [10, 50, 100])
+def test_inverted_lists_keep_their_recall_and_give_true_cosines(lists, k):
+    index = lists.info().index
+    assert (index.kind, index.precomputed, index.recall >= 0.99) == ("ivf", 5000, True)
+    words = lists.words()[::20]
+    found = lists.neighbors_of_each(words, k).results
+    truth = lists.neighbors_of_each(words, k, exact=True).results
+    hits = [len({*words_of(a)} & {*words_of(b)}) for a, b in zip(found, truth, strict=True)]
+    assert np.mean(hits) / k >= 0.985
+    cosines = [lists.similarity(words[0], word).score for word in words_of(found[0])]
+    assert [n.score for n in found[0].neighbors] == pytest.approx(cosines, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["lists", "graph", "flat"])
+def test_one_vector_asks_the_index_unless_told_to_be_exact(request, kind, monkeypatch):
+    model = request.getfixturevalue(kind)
+    vectors = model.vectors[:100] + model.vectors[100:200] / 2
+    with monkeypatch.context() as patch:
+        patch.setattr("nearword.queries.search.scan", None)
+        found = [model.search(vector) for vector in vectors]
+    monkeypatch.setattr(model.index, "search", None)
+    truth = [model.search(vector, exact=True) for vector in vectors]
+    hits = [len({*words_of(a)} & {*words_of(b)}) for a, b in zip(found, truth, strict=True)]
+    assert np.mean(hits) / 10 >= 0.98
+
+
+def test_only_a_small_search_is_quick(lists, graph, flat, monkeypatch):
+    assert [model.index.is_quick(10) for model in (lists, graph, flat)] == [True, False, True]
+    assert not lists.index.is_quick(500)
+    monkeypatch.setattr("nearword.index.search.QUICK_CODE_BYTES", 1000)
+    monkeypatch.setattr("nearword.index.search.QUICK_FLAT_BYTES", 1000)
+    assert not any(nearword.load(m.snapshot.directory).index.is_quick(10) for m in (lists, flat))
+
+
+@pytest.mark.parametrize("name, value", [("RERANK_STEPS", (11,)), ("LARGEST_IVF", 1000)])
+def test_a_graph_takes_over_where_inverted_lists_do_not_suit(tmp_path, monkeypatch, name, value):
+    monkeypatch.setattr(build, "FEWEST_IVF_WORDS", 1100)
+    monkeypatch.setattr(build, name, value)
+    assert random_model(tmp_path / "m", 1100, 8, index="approximate").info().index.kind == "hnsw"
+
+
 def test_auto_chooses_by_size(tmp_path, monkeypatch):
     monkeypatch.setattr(build, "LARGEST_FLAT", 300 * 16)
     assert random_model(tmp_path / "small", 300).info().index.kind == "exact"

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nearword.index import compressed
+from nearword.index import ivf
 from nearword.index.search import SearchParams, faiss_search, scan, without_self
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.environment import usable_cores
@@ -22,21 +22,26 @@ from nearword.vectors.space import Space
 INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
 # Up to this many numbers (64 MB) an exact search takes a few milliseconds.
 LARGEST_FLAT = 1 << 24
+# Between these sizes inverted lists are quicker than a graph, to search and to build. A smaller
+# graph stays in the cache, and a search of more codes grows slow while each worker has a copy.
+FEWEST_IVF_WORDS, LARGEST_IVF = 100_000, 1 << 27
 HNSW_M = 24
 EF_CONSTRUCTION = 80
 EF_SEARCH_STEPS = (16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024, 2048)
-RERANK_STEPS = (32, 64, 128, 256, 512, 1024, 2048)
+RERANK_STEPS = (32, 48, 64, 96, 128, 256, 512, 1024, 2048)
 # Each number of probes that is tried is this many times the last.
-PROBES_GROWTH, PROBES_STEPS = 1.25, 24
+PROBES_GROWTH, PROBES_STEPS = 1.1, 56
 RECALL_AT = 10
 SAMPLED_QUERIES = 2000
 MIN_RECALL = 0.99
 # The codes may lose only this little, which leaves most of the slack to the costlier probes.
 MIN_RECALL_OF_CODES = 0.997
-# The neighbour table stores this many for each of the commonest words.
-TABLE_WIDTH = 20
-# Bounds words x effort x dimensions, so that the table takes a few minutes at most.
-TABLE_WORK = 8e9
+# The neighbour table stores this many for each of the commonest words. Inverted lists hold no
+# copy of the vectors, as a graph does, which leaves room for more.
+TABLE_WIDTH, IVF_TABLE_WIDTH = 20, 50
+# So that the table takes a few minutes at most, these bound its words times a graph's effort and
+# dimensions, or times the bytes of codes that a search reads.
+TABLE_WORK, IVF_TABLE_WORK = 8e9, 2e12
 # A word's row of the table is larger than its code, so a compressed index keeps few.
 COMPRESSED_TABLE = 10_000
 # FAISS cannot be interrupted, so each call is kept short.
@@ -70,7 +75,7 @@ def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
         if kind == "compressed":
             built = _compressed(space, path, progress)
         elif kind == "approximate" or (kind == "auto" and space.vectors.size > LARGEST_FLAT):
-            built = _hnsw(space, path, progress)
+            built = _ivf(space, path, progress) or _hnsw(space, path, progress)
         files, meta = built or _flat(space, path, progress)
     seconds = round(time.perf_counter() - started, 2)
     draft.put(
@@ -103,26 +108,47 @@ def _hnsw(space: Space, path: Path, progress: Progress) -> IndexFiles | None:
     if tuned is None:
         return _fall_back_to_exact("An approximate")
     words = int(TABLE_WORK / (tuned["effort"] * space.dim))
-    return _with_table(index, space, {"kind": "hnsw", **tuned}, words, path, progress)
+    meta = {"kind": "hnsw", **tuned}
+    return _with_table(index, space, meta, (words, TABLE_WIDTH), path, progress)
+
+
+def _ivf(space: Space, path: Path, progress: Progress) -> IndexFiles | None:
+    if len(space) < FEWEST_IVF_WORDS or space.vectors.size > LARGEST_IVF:
+        return None
+    index, tuned = _tuned_lists(space, ivf.FAST, progress)
+    if tuned is None:
+        return None
+    words = int(IVF_TABLE_WORK / ivf.bytes_scanned(index, IVF_TABLE_WIDTH + 1, tuned["probes"]))
+    meta = {"kind": "ivf", **tuned}
+    return _with_table(index, space, meta, (words, IVF_TABLE_WIDTH), path, progress)
 
 
 def _compressed(space: Space, path: Path, progress: Progress) -> IndexFiles | None:
-    if len(space) < compressed.MIN_WORDS:
+    if len(space) < ivf.MIN_WORDS:
         log.info(f"{len(space):,} words are too few to compress, so the index is exact.")
         return None
-    progress(Step("Clustering the vectors"))
-    index = compressed.train(space)
-    for rows in _batches(np.arange(len(space)), "Indexing", progress, LARGE_BATCH):
-        compressed.add(index, space, rows)
-    tuner, lists = _RecallTuner(index, space, progress), index.nlist
-    all_lists = ({"probes": lists, "candidates": candidates} for candidates in RERANK_STEPS)
-    tuned = tuner.first_to_reach(MIN_RECALL_OF_CODES, all_lists)
+    index, tuned = _tuned_lists(space, ivf.SMALL, progress)
     if tuned is None:
         return _fall_back_to_exact("A compressed")
-    probes = sorted({math.ceil(lists / PROBES_GROWTH**step) for step in range(PROBES_STEPS)})
-    tuned = tuner.first_to_reach(MIN_RECALL, ({**tuned, "probes": n} for n in probes)) or tuned
     meta = {"kind": "compressed", **tuned}
-    return _with_table(index, space, meta, COMPRESSED_TABLE, path, progress)
+    return _with_table(index, space, meta, (COMPRESSED_TABLE, TABLE_WIDTH), path, progress)
+
+
+def _tuned_lists(
+    space: Space, codes: ivf.Codes, progress: Progress
+) -> tuple[Any, dict[str, Any] | None]:
+    """Inverted lists of the vectors, and their parameters if any reach the recall."""
+    progress(Step("Clustering the vectors"))
+    index = ivf.train(space, codes)
+    for rows in _batches(np.arange(len(space)), "Indexing", progress, LARGE_BATCH):
+        ivf.add(index, space, rows)
+    tuner, lists = _RecallTuner(index, space, progress), index.nlist
+    all_lists = ({"probes": lists, "candidates": candidates} for candidates in RERANK_STEPS)
+    if (tuned := tuner.first_to_reach(MIN_RECALL_OF_CODES, all_lists)) is None:
+        return index, None
+    probes = sorted({math.ceil(lists / PROBES_GROWTH**step) for step in range(PROBES_STEPS)})
+    fewer = tuner.first_to_reach(MIN_RECALL, ({**tuned, "probes": n} for n in probes))
+    return index, fewer or tuned
 
 
 def _fall_back_to_exact(kind: str) -> IndexFiles | None:
@@ -179,16 +205,20 @@ class _RecallTuner:
 
 
 def _with_table(
-    index: Any, space: Space, meta: dict[str, Any], max_words: int, path: Path, progress: Progress
+    index: Any,
+    space: Space,
+    meta: dict[str, Any],
+    shape: tuple[int, int],
+    path: Path,
+    progress: Progress,
 ) -> IndexFiles:
-    """The index's files, with the neighbours of up to `max_words` of the commonest words."""
-    words = min(len(space), max_words)
-    rows = np.empty((words, TABLE_WIDTH), np.int32)
-    scores = np.empty((words, TABLE_WIDTH), np.float32)
+    """The index's files, with a table of the commonest words' neighbours of at most `shape`."""
+    words, width = min(len(space), shape[0]), shape[1]
+    rows, scores = np.empty((words, width), np.int32), np.empty((words, width), np.float32)
     for batch in _batches(np.arange(words), "Precomputing neighbours", progress):
-        rows[batch], scores[batch] = _neighbors(index, space, batch, TABLE_WIDTH, meta)
+        rows[batch], scores[batch] = _neighbors(index, space, batch, width, meta)
     short = np.flatnonzero((rows < 0).any(axis=1))
-    exact = scan(space, space.unit(short), TABLE_WIDTH + 1)
+    exact = scan(space, space.unit(short), width + 1)
     rows[short], scores[short] = without_self(*exact, short)
     files: dict[str, Content] = {"faiss": _save(index, path), "rows": rows, "scores": scores}
     return files, meta | {"precomputed": words}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nearword.index import compressed
+from nearword.index import ivf
 from nearword.runtime.arrays import Floats, Ints
 from nearword.store.snapshot import Snapshot
 from nearword.vectors.space import Space
@@ -17,6 +17,8 @@ from nearword.vectors.space import Space
 SCORES_AT_ONCE = 1 << 24
 # Another version of FAISS may read an index without error and search it wrongly, so it is tried.
 SPOT_QUERIES, SPOT_K, MIN_SPOT_RECALL = 50, 10, 0.9
+# A search that reads no more than this takes about half a millisecond at most.
+QUICK_FLAT_BYTES, QUICK_CODE_BYTES, LARGEST_QUICK_K = 8 << 20, 4 << 20, 100
 
 
 def top_k(scores: Floats, k: int, exclude: Collection[int] = ()) -> Ints:
@@ -56,7 +58,7 @@ def without_self(rows: Ints, scores: Floats, own_rows: Ints) -> tuple[Ints, Floa
 # Past this many neighbours a scan is both exact and about as quick.
 LARGEST_INDEXED_K = 1000
 
-# How hard to search: HNSW's `effort` (efSearch), or a compressed index's `probes` and `candidates`.
+# How hard to search: HNSW's `effort` (efSearch), or inverted lists' `probes` and `candidates`.
 SearchParams = Mapping[str, Any]
 
 
@@ -70,7 +72,7 @@ def faiss_search(
     import faiss
 
     if isinstance(index, faiss.IndexIVF):
-        return compressed.search(index, space, queries, k, params["probes"], params["candidates"])
+        return ivf.search(index, space, queries, k, params["probes"], params["candidates"])
     effort = params.get("effort")
     hnsw = None if effort is None else faiss.SearchParametersHNSW(efSearch=effort + k)
     scores, rows = index.search(np.ascontiguousarray(queries, np.float32), k, params=hnsw)
@@ -93,6 +95,10 @@ class Index:
         words, width = self._table_rows.shape
         return row < words and k <= width
 
+    def is_quick(self, k: int) -> bool:
+        """Whether one search for `k` neighbours takes well under a millisecond."""
+        return k <= self._largest_quick_k
+
     def neighbors(self, row: int, k: int) -> tuple[Ints, Floats]:
         """The `k` nearest other rows to one row, and their cosines."""
         if self.is_precomputed(row, k):
@@ -113,8 +119,8 @@ class Index:
             return scan(self._space, queries, k)
         rows, scores = self._faiss_search(self.faiss_index, queries, k)
         # FAISS pads a short result with -1, which would read as the last word.
-        short = np.flatnonzero((rows < 0).any(axis=1))
-        if len(short):
+        if rows.min(initial=0) < 0:
+            short = np.flatnonzero((rows < 0).any(axis=1))
             rows[short], scores[short] = scan(self._space, queries[short], k)
         return rows, scores
 
@@ -147,6 +153,19 @@ class Index:
             return None
         return index
 
+    @cached_property
+    def _largest_quick_k(self) -> int:
+        if (index := self.faiss_index) is None:
+            return 0
+        import faiss
+
+        if isinstance(index, faiss.IndexFlat):
+            return LARGEST_QUICK_K if self._space.vectors.nbytes <= QUICK_FLAT_BYTES else 0
+        if not isinstance(index, faiss.IndexIVF) or index.metric_type == faiss.METRIC_L2:
+            return 0
+        probes, ks = self._snapshot.meta("index")["probes"], range(1, LARGEST_QUICK_K + 1)
+        return sum(ivf.bytes_scanned(index, k, probes) <= QUICK_CODE_BYTES for k in ks)
+
     def _spot_recall(self, index: Any) -> float:
         """How much of a sample of the neighbour table `index` finds again. A flat one has none."""
         words, width = self._table_rows.shape
@@ -169,7 +188,7 @@ def _matches(index: Any, space: Space) -> bool:
     import faiss
 
     if isinstance(index, faiss.IndexIVFPQFastScan):
-        shape = np.count_nonzero(space.norms), compressed.code_width(space.dim)
+        shape = np.count_nonzero(space.norms), ivf.code_width(space.dim, max(1, index.pq.dsub))
         return index.invlists is not None and (index.invlists.compute_ntotal(), index.d) == shape
     is_graph = isinstance(index, faiss.IndexHNSWFlat) and index.storage is not None
     known = is_graph or isinstance(index, faiss.IndexFlat)

@@ -1,5 +1,6 @@
 """Search: the words nearest to a sum of words, texts and vectors."""
 
+import math
 import numbers
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,10 +14,11 @@ from nearword.queries.embeddings import TextVector, known_text_vector
 from nearword.queries.filters import candidate_rows
 from nearword.queries.neighbors import Neighbor, listed_neighbors, neighbors
 from nearword.runtime.arguments import type_checked
+from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.segmenting import Segmenter
-from nearword.vectors.space import lengths, normalised
+from nearword.vectors.space import Space, lengths, normalised
 
 # A word, a text or a vector.
 Item = str | Collection[float]
@@ -53,7 +55,7 @@ def search(
     """The `k` words nearest to the sum of the `positive` items, less the `negative` ones.
 
     An item is a word, a text or a vector, and is scaled to length 1. Only a search for one stored
-    word may ask the index, whose recall is measured on words. Any other is always exact.
+    word or one vector may ask the index, whose recall is measured on words. Any other is exact.
     """
     check_at_least("k", k, 1)
     space, segmenter = model.space, Segmenter(model.space)
@@ -70,6 +72,9 @@ def search(
             model, word, k, exact=exact, max_rank=max_rank, min_count=min_count, among=among
         )
         return SearchResult(near.neighbors, near.missing, [])
+    unfiltered = not exact and max_rank is None and min_count is None and among is None
+    if len(positive) == 1 and not negative and not isinstance(positive[0], str) and unfiltered:
+        return nearest_to_each([unit_query(space, positive[0], "positive")], model, k)[0]
     candidates, missing = candidate_rows(space, max_rank, min_count, among)
     added = [_item_vector(model, segmenter, item, "positive") for item in positive]
     taken = [_item_vector(model, segmenter, item, "negative") for item in negative]
@@ -89,6 +94,35 @@ def search(
     )
 
 
+def nearest_to_each(queries: Sequence[Floats], model: LoadedModel, k: int) -> list[SearchResult]:
+    """`search` for each of several unit vectors, in one search of the index."""
+    found = model.index.search(np.array(queries), min(k, len(model)))
+    return [
+        SearchResult(listed_neighbors(model.space, rows, scores, ()), [], [])
+        for rows, scores in zip(*found, strict=True)
+    ]
+
+
+def unit_query(space: Space, item: Collection[float], param: str) -> Floats:
+    """A user's vector, checked and scaled to length 1."""
+    try:
+        vector = np.array(list(item), np.float64)
+    except (TypeError, ValueError):  # An iterator's items have not been checked.
+        raise InvalidRequest(f"An item of {param} is neither a text nor a vector.", param) from None
+    if vector.shape != (space.dim,):
+        raise InvalidRequest(
+            f"A vector in {param} has {vector.size:,} numbers, and this model's have "
+            f"{space.dim:,}. Give one from the same model.",
+            param,
+        )
+    if not 0 < (largest := np.abs(vector).max()) < math.inf:
+        raise InvalidRequest(
+            f"A vector in {param} is all zeros or is not finite, so it has no direction.", param
+        )
+    vector /= largest  # Or its squares might overflow or vanish.
+    return (vector / math.sqrt(vector @ vector)).astype(np.float32)
+
+
 def _listed(items: Iterable[Item] | Item, param: str) -> list[Item]:
     """The items as a list, where one alone is a list of one."""
     if isinstance(items, Mapping):
@@ -102,19 +136,4 @@ def _listed(items: Iterable[Item] | Item, param: str) -> list[Item]:
 def _item_vector(model: LoadedModel, segmenter: Segmenter, item: Item, param: str) -> TextVector:
     if isinstance(item, str):
         return known_text_vector(model, segmenter, item, param)
-    try:
-        vector = np.array(list(item), np.float64)
-    except (TypeError, ValueError):  # An iterator's items have not been checked.
-        raise InvalidRequest(f"An item of {param} is neither a text nor a vector.", param) from None
-    if vector.shape != (model.space.dim,):
-        raise InvalidRequest(
-            f"A vector in {param} has {vector.size:,} numbers, and this model's have "
-            f"{model.space.dim:,}. Give one from the same model.",
-            param,
-        )
-    if not (np.isfinite(vector).all() and vector.any()):
-        raise InvalidRequest(
-            f"A vector in {param} is all zeros or is not finite, so it has no direction.", param
-        )
-    # Scaled first, since float32 cannot hold every finite number.
-    return TextVector(normalised((vector / np.abs(vector).max()).astype(np.float32)))
+    return TextVector(unit_query(model.space, item, param))
