@@ -1,4 +1,4 @@
-"""Starting a server on a loopback port, and measuring its memory."""
+"""Starting a server on a loopback port, and measuring its memory and CPU time."""
 
 import os
 import socket
@@ -26,8 +26,13 @@ class Server:
 
     def memory_mb(self) -> float:
         """Proportional set size: a page that several processes share counts once in all."""
-        family = [self.process, *self.process.children(recursive=True)]
-        return sum(member.memory_full_info().pss for member in family) / 2**20
+        return sum(member.memory_full_info().pss for member in self._family()) / 2**20
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(member.cpu_times()[:2]) for member in self._family())
+
+    def _family(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
 
 
 def nearword_server(model: Path, workers: int = 1, **settings: object) -> Callable[[int], Command]:

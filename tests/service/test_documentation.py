@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nearword_app.api import app, connections, fields, routes
+from nearword_app.api import app, bodies, connections, fields, routes
 from nearword_app.api.errors import STATUSES
 from nearword_app.api.middleware import limits as request_limits
 from nearword_app.api.settings import ServiceSettings
@@ -63,7 +63,7 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_the_limits_that_routes_share_are_listed():
-    limits = set().union(*map(named_limits, (app, connections, fields, request_limits)))
+    limits = set().union(*map(named_limits, (app, bodies, connections, fields, request_limits)))
     assert limits <= numbers(rows(OPERATIONS))
 
 

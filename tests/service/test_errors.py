@@ -1,13 +1,13 @@
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword_app.api import fields
+from nearword_app.api import bodies, fields
 from nearword_app.api.errors import STATUSES
-from nearword_app.api.middleware import limits
 from support.service import client
 
 
@@ -98,7 +98,7 @@ def test_the_size_of_an_answer_is_limited(http):
 
 @pytest.mark.parametrize(
     "body, limit",
-    [("[" * 100_000, limits.DEEPEST_JSON), ("[" + "0," * 600_000, limits.MOST_JSON_VALUES)],
+    [("[" * 100_000, bodies.DEEPEST_JSON), ("[" + "0," * 600_000, bodies.MOST_JSON_VALUES)],
     ids=["deep", "wide"],
 )
 def test_json_that_is_costly_to_parse_is_refused_first(http, body, limit):
@@ -106,17 +106,38 @@ def test_json_that_is_costly_to_parse_is_refused_first(http, body, limit):
     assert error_of(response, 413, "too_large", "body")["limit"] == limit
 
 
-@given(st.text('[]{},"\\a', max_size=60), st.integers(28, 36))
-def test_brackets_inside_strings_are_not_nesting(text, depth):
+@given(st.text('[]{},"\\a', max_size=60), st.integers(28, 36), st.sampled_from([1, 2, 7, 10**6]))
+def test_brackets_inside_strings_are_not_nesting(text, depth, piece):
     value = text
     for level in range(depth):
         value = [text, value] if level % 2 else {text: value}
-    if depth <= limits.DEEPEST_JSON:
-        limits.check_json_size(json.dumps(value).encode())
-    else:
-        with pytest.raises(nearword.TooLarge) as refused:
-            limits.check_json_size(json.dumps(value).encode())
-        assert refused.value.details["value"] == depth
+    with patch.object(bodies, "BYTES_AT_ONCE", piece):
+        if depth <= bodies.DEEPEST_JSON:
+            bodies.check_json_size(json.dumps(value).encode())
+        else:
+            with pytest.raises(nearword.TooLarge) as refused:
+                bodies.check_json_size(json.dumps(value).encode())
+            assert refused.value.details["value"] == depth
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"words": ["w1", "\\u00e9\\"", "w2"], "k": 3.0, "exact": true, "among": null}',
+        b'{"words": ["w1"], "k": 2, "k": 3}',
+        b'{"words": ["w1"] "k": 2}',
+        b'{"words": ["\xff"]}',
+        b'{"words": ["w1"], "k": NaN}',
+        b'{"words": ["w1"], "k": ' + b"9" * 5000 + b"}",
+        b"[" * 40 + b"]" * 40,
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_large_body_is_read_as_a_small_one_is(http, body):
+    small, large = (
+        http.post("/v1/neighbors", content=body + b" " * size) for size in (0, bodies.BYTES_AT_ONCE)
+    )
+    assert (large.status_code, large.json()) == (small.status_code, small.json())
 
 
 def test_every_library_error_that_a_query_can_raise_has_a_status():

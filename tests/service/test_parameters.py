@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel, ValidationError
 
-from nearword_app.api import parameters
+from nearword_app.api import bodies
 from nearword_app.api.fields import Fields
 from nearword_app.api.routes import ROUTE_MODULES
 from nearword_app.api.routes.bias import AuditRequest
@@ -101,7 +101,7 @@ def test_every_object_in_a_body_derives_from_fields():
 
 
 def test_more_fields_than_any_route_has_are_refused_unparsed(http, monkeypatch):
-    monkeypatch.setattr(parameters, "json", None)
+    monkeypatch.setattr(bodies, "json", None)
     response = http.post("/v1/neighbors", json=dict.fromkeys(map(str, range(70_000)), 0))
     assert (response.status_code, response.json()["error"]["param"]) == (422, "body")
     assert "70,000 fields" in response.text

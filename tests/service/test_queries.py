@@ -3,6 +3,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from nearword_app.api import answers
+from nearword_app.api.executors import BoundedExecutor
 from support.models import build_model, random_model
 from support.service import client
 
@@ -33,6 +35,65 @@ def test_the_quick_path_and_the_general_one_give_the_same_bytes(http):
         quick, general = (http.get(f"/v1/neighbors?{query}{end}") for end in ("", "&exact=false"))
         assert (quick.status_code, quick.content) == (general.status_code, general.content)
         assert quick.headers["content-type"] == general.headers["content-type"]
+
+
+@pytest.fixture(scope="module")
+def flat(tmp_path_factory):
+    """A model whose searches are quick enough for the event loop."""
+    with client(random_model(tmp_path_factory.mktemp("served") / "flat", dim=3)) as http:
+        yield http
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"positive": [[1, 0.5, -2]]},
+        {"positive": [[1e300, 1e300, 0]], "k": 100, "model": "flat"},
+        {"positive": [[1, 0.5, -2]], "k": 5000},
+        {"positive": [[1, 0.5, -2]], "k": 0},
+        {"positive": [[1, 0.5, -2]], "model": "other"},
+        {"positive": [[1, 0.5, -2]], "negative": ["w1"]},
+        {"positive": [[1, 0.5, -2]], "kk": 3},
+        {"positive": [[1, 0.5]]},
+        {"positive": [[0, 0, 0]]},
+        {"positive": ["w1"]},
+        {"positive": []},
+    ],
+    ids=str,
+)
+def test_a_vector_gets_the_same_bytes_from_the_quick_path(flat, body):
+    quick, general = (flat.post("/v1/search", json=body | end) for end in ({}, {"exact": False}))
+    assert (quick.status_code, quick.content) == (general.status_code, general.content)
+
+
+def test_quick_searches_wait_in_no_queue(flat, monkeypatch):
+    monkeypatch.setattr(BoundedExecutor, "run", None)
+    assert len(flat.post("/v1/search", json={"positive": [[1, 2, 3]]}).json()["neighbors"]) == 10
+    assert len(flat.get("/v1/neighbors?word=w1&k=70").json()["neighbors"]) == 70
+
+
+@pytest.mark.parametrize("values", [1, 7, 300])
+@pytest.mark.parametrize(
+    "path, body",
+    [
+        ("/v1/neighbors", {"words": ["w1", "nopé", "w2", "w3"], "k": 30}),
+        ("/v1/embeddings", {"input": ["w1 w2", "nope", "w3"]}),
+        ("/v1/similarity", {"pairs": [["nope", "w1"], ["w1", "w2"]] * 5}),
+        ("/v1/layout", {"commonest": 20, "pairs": [["w1", "w2"]]}),
+    ],
+)
+def test_an_answer_written_in_pieces_has_the_same_bytes(http, monkeypatch, path, body, values):
+    whole = http.post(path, json=body)
+    monkeypatch.setattr(answers, "LARGEST_SMALL_ANSWER", 0)
+    monkeypatch.setattr(answers, "VALUES_AT_ONCE", values)
+    pieced = http.post(path, json=body)
+    assert (pieced.status_code, pieced.content) == (200, whole.content)
+    assert pieced.headers["Nearword-Model-Version"] == whole.headers["Nearword-Model-Version"]
+
+
+def test_no_piece_of_a_large_answer_is_long(model):
+    pieces = list(answers.json_pieces(model.neighbors_of_each(model.words(), 199)))
+    assert max(map(len, pieces)) < sum(map(len, pieces)) / 50
 
 
 def test_info_is_what_the_command_prints(http, model, cli):

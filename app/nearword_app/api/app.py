@@ -10,9 +10,12 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from nearword import __version__
+from nearword.index.build import limited_threads
 from nearword.language.causal import CausalModel
 from nearword.store.copies import PrivateCopies
 from nearword.transformer import Transformer
+from nearword_app.api.answers import write_large_answers_in_pieces
+from nearword_app.api.batching import Batcher
 from nearword_app.api.errors import handle_errors
 from nearword_app.api.executors import BoundedExecutor
 from nearword_app.api.middleware.auth import ApiKeyMiddleware
@@ -57,6 +60,7 @@ def create_app(
     # One flat list, which is matched more quickly than nested routers.
     for module in ROUTE_MODULES:
         app.router.routes.extend(module.router.routes)
+    write_large_answers_in_pieces(app.routes)
     check_parameters_of(app.routes)
     for route in app.routes:
         if isinstance(route, APIRoute):
@@ -96,9 +100,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     state.heavy = executor("heavy", settings.heavy_threads, settings.heavy_queue)
     state.light = executor("light", LIGHT_THREADS, LIGHT_QUEUE)
     state.neural = executor("neural", settings.heavy_threads, settings.heavy_queue)
+    state.batcher = Batcher()
     with ExitStack() as stack:
+        stack.enter_context(limited_threads(1))  # For the searches made on the event loop.
         pretrained = filter(None, [state.transformer, state.causal_model])
-        for resource in (*pretrained, state.heavy, state.light, state.neural):
+        for resource in (*pretrained, state.heavy, state.light, state.neural, state.batcher):
             stack.enter_context(closing(resource))
         stack.enter_context(state.models.watching(settings.reload_seconds))
         yield

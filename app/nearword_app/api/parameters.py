@@ -4,7 +4,6 @@ FastAPI would ignore it, or keep its last value, and so answer another question.
 resembles none of ours, such as a cache buster, stays ignored.
 """
 
-import json
 import re
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from rapidfuzz.distance import OSA
 from starlette.routing import BaseRoute
 
 from nearword import InvalidRequest
+from nearword_app.api.bodies import PARSED_KEY, parse_json, refuse_repeats
 from nearword_app.api.errors import LONGEST_PARAM
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
@@ -63,9 +63,9 @@ def _checking(handler: Handler, own: RouteParameters, ours: Collection[str]) -> 
     single = own.query - own.repeatable
 
     async def handle(request: Request) -> Response:
-        request = _SingleKeyRequest(request.scope, request.receive)
+        request = _ParsedRequest(request.scope, request.receive)
         pairs = request.query_params.multi_items()
-        _refuse_repeats(pair for pair in pairs if pair[0] in single)
+        refuse_repeats(pair for pair in pairs if pair[0] in single)
         unknown = dict.fromkeys(name for name, _ in pairs if name not in own.query)
         for name in islice(unknown, MOST_NAMES_COMPARED):
             meant = _resembled(name, near, SHORTEST_TYPO)
@@ -76,27 +76,13 @@ def _checking(handler: Handler, own: RouteParameters, ours: Collection[str]) -> 
     return handle
 
 
-class _SingleKeyRequest(Request):
-    """A request whose JSON may not give one key two values."""
+class _ParsedRequest(Request):
+    """A request whose JSON is read by `parse_json`, unless the middleware has done so."""
 
     async def json(self) -> Any:
-        return json.loads(await self.body(), object_pairs_hook=_as_object)
-
-
-def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        _refuse_repeats(pairs)
-    return fields
-
-
-def _refuse_repeats(pairs: Iterable[tuple[str, Any]]) -> None:
-    """Refuse a name with two values. The same value twice cannot be misread."""
-    first: dict[str, Any] = {}
-    for name, value in pairs:
-        if first.setdefault(name, value) != value:
-            name = name[:LONGEST_PARAM]
-            raise InvalidRequest(f"{name}: It is given more than once. Give it one value.", name)
+        if PARSED_KEY in self.scope:
+            return self.scope.pop(PARSED_KEY).result()
+        return parse_json(await self.body())
 
 
 def _resembled(name: str, known: Mapping[str, str], shortest: int) -> str | None:

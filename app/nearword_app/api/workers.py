@@ -3,6 +3,7 @@
 They are spawned, since OpenMP's threads do not survive a fork.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -33,7 +34,10 @@ SECONDS_FOR_CANCELLED_WORK = 0.5
 # uvicorn ticks ten times a second.
 TICKS_BETWEEN_SWEEPS = 10
 # Python's default of 5 ms is what the event loop would wait, each turn, behind a heavy request.
-GIL_SWITCH_SECONDS = 0.0005
+GIL_SWITCH_SECONDS = 0.0001
+# A full garbage collection holds the GIL for tens of milliseconds. At Python's default of one for
+# every 10 lesser ones, a single large answer would set off several.
+COLLECTIONS_BETWEEN_FULL_ONES = 200
 
 
 def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], object]) -> None:
@@ -69,6 +73,7 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
     # uvicorn raises the signal again once it has drained, which would make a clean stop a crash.
     signal.signal(signal.SIGTERM, server.handle_exit)
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
+    gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL_ONES)
     try:
         server.run([listener])
     finally:

@@ -118,13 +118,13 @@ def neighbors_of_each(
     return ManyNeighbors(results, missing, composed_words(terms.values()))
 
 
-def stored_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
-    """`neighbors`, if the index has them stored and so no search is needed."""
-    space = model.space
-    if (row := space.find(word)) is None or not model.index.is_precomputed(row, k):
+def quick_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
+    """`neighbors`, if the index has them stored or finds them in well under a millisecond."""
+    space, index = model.space, model.index
+    if (row := space.find(word)) is None or not (index.is_precomputed(row, k) or index.is_quick(k)):
         return None
     term = Term(space.vocabulary[row], row, space.vectors[row])
-    return _result(space, term, *model.index.neighbors(row, k), k, [])
+    return _result(space, term, *index.neighbors(row, k), k, [])
 
 
 def listed_neighbors(

@@ -2,27 +2,24 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from typing import Any
 
-import numpy as np
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nearword import InvalidRequest, TooLarge
 from nearword.runtime.errors import check_limit
+from nearword_app.api.bodies import BYTES_AT_ONCE, PARSED_KEY, check_json_size, parse_json
 from nearword_app.api.errors import Overloaded, error_response
 
-DEEPEST_JSON = 32
-MOST_JSON_VALUES = 500_000
-# Keys are what is slowest to parse, and the fullest valid body has two thirds as many.
-MOST_JSON_KEYS = 60_000
-NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},:'))
 # A small body never waits for its turn, and is never refused for what others have sent.
-LARGEST_SMALL_BODY = 64 << 10
+LARGEST_SMALL_BODY = BYTES_AT_ONCE
 MOST_FULL_BODIES = 8
-# After parsing a large body, the event loop is left to other requests for this many times as long.
-REST_PER_PARSE = 3
+# Validation holds the event loop, which is then left to others for this many times as long.
+REST_PER_VALIDATION = 3
 
 
 class BodyLimitMiddleware:
@@ -36,6 +33,7 @@ class BodyLimitMiddleware:
         self.app, self.most_bytes = app, most_bytes
         self._allowance = MOST_FULL_BODIES * most_bytes
         self._turn = asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1, "parser")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
@@ -45,8 +43,9 @@ class BodyLimitMiddleware:
             try:
                 body = await self._read(Request(scope, receive), held)
                 if len(body) > LARGEST_SMALL_BODY:
-                    await self._wait_for_turn()
-                check_json_size(body)
+                    scope[PARSED_KEY] = await self._parse_in_turn(body)
+                else:
+                    check_json_size(body)
             except (InvalidRequest, Overloaded, TooLarge) as error:
                 await error_response(error)(scope, receive, send)
                 return
@@ -79,35 +78,22 @@ class BodyLimitMiddleware:
                 charged = len(body)
         return bytes(body)
 
-    async def _wait_for_turn(self) -> None:
-        """Parsing holds the event loop, so let it answer others between two large bodies."""
+    async def _parse_in_turn(self, body: bytes) -> asyncio.Future[Any]:
+        """Check and parse a large body in a thread. Its route reports what the parser raised."""
         await self._turn.acquire()
-        loop, started = asyncio.get_running_loop(), time.perf_counter()
+        loop = asyncio.get_running_loop()
+        try:
+            await loop.run_in_executor(self._thread, check_json_size, body)
+            parsed = loop.run_in_executor(self._thread, parse_json, body)
+            await asyncio.wait([parsed])
+            parsed.exception()  # Or asyncio would log it, if no route asked.
+            return parsed
+        finally:
+            started = time.perf_counter()
 
-        def rest() -> None:
-            loop.call_later(REST_PER_PARSE * (time.perf_counter() - started), self._turn.release)
+            def rest() -> None:
+                seconds = REST_PER_VALIDATION * (time.perf_counter() - started)
+                loop.call_later(seconds, self._turn.release)
 
-        # It runs once this request next waits, by when its body has been parsed and validated.
-        loop.call_soon(rest)
-
-
-def check_json_size(body: bytes) -> None:
-    """Refuse JSON with too many values, levels or keys, without parsing it.
-
-    Parsed, a body of many tiny values takes thirty times its size, and a deep one the stack.
-    """
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    delimiters = np.frombuffer(unescaped.translate(None, NOT_DELIMITERS), "S1")
-    delimiters = delimiters[~np.logical_xor.accumulate(delimiters == b'"')]
-    opens, closes = (
-        (delimiters == b"[") | (delimiters == b"{"),
-        (delimiters == b"]") | (delimiters == b"}"),
-    )
-    values = np.count_nonzero(opens | (delimiters == b","))
-    check_limit("body", int(values), MOST_JSON_VALUES, "JSON values")
-    depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
-    check_limit("body", int(depths.max(initial=0)), DEEPEST_JSON, "levels of nesting")
-    if (keys := np.count_nonzero(delimiters == b":")) > MOST_JSON_KEYS:
-        raise InvalidRequest(
-            f"The body has {keys:,} fields, more than any route takes. /docs lists them.", "body"
-        )
+            # It runs once this request next waits, by when its body has been validated.
+            loop.call_soon(rest)

@@ -5,12 +5,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
-from nearword.queries.neighbors import ManyNeighbors, Neighbors, stored_neighbors
-from nearword.queries.search import SearchResult
+from nearword.queries.neighbors import ManyNeighbors, Neighbors, quick_neighbors
+from nearword.queries.search import SearchResult, nearest_to_each, unit_query
 from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD, Synonyms
 from nearword.runtime.errors import check_limit
+from nearword_app.api.answers import json_response
+from nearword_app.api.bodies import BYTES_AT_ONCE
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import (
@@ -34,6 +36,7 @@ LARGEST_SYNONYMS_K = 100
 MOST_SEARCH_CHARACTERS = 1_000_000
 LONGEST_VECTOR = 100_000
 FAST_PATH_KS = {str(number): number for number in range(1, 101)}
+FAST_PATH_FIELDS = {"positive", "k", "model"}
 AMONG_DESCRIPTION = "List only these words."
 
 Exact = Annotated[bool, Field(description="Compare with every word instead of asking the index.")]
@@ -75,23 +78,36 @@ class NeighborsRequest(FilteredRequest):
     stability: Stability = False
 
 
-class StoredNeighborsRoute(APIRoute):
-    """A fast path for `GET /v1/neighbors`, which answers from precomputed neighbours.
+class QuickRoute(APIRoute):
+    """A route with a fast path, which answers on the event loop what the index finds at once.
 
-    Reading them is quicker than a thread, or than FastAPI's parsing of the query. A request with
-    options, and any mistake, goes on to the general handler.
+    That is quicker than a thread, or than FastAPI's parsing. A request with options, and any
+    mistake, goes on to the general handler.
     """
+
+    async def quick_answer(self, request: Request) -> object | None:
+        """The answer, or None if the request needs the general handler."""
+        raise NotImplementedError
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         general_handler = super().get_route_handler()
-        to_json = TypeAdapter(Neighbors).serializer.to_json
 
         async def handle(request: Request) -> Response:
-            if (found := _stored_answer(request)) is None:
+            if (found := await self.quick_answer(request)) is None:
                 return await general_handler(request)
-            return Response(to_json(found), media_type="application/json")
+            return json_response(found)
 
         return handle
+
+
+class NeighborsRoute(QuickRoute):
+    async def quick_answer(self, request: Request) -> Neighbors | None:
+        query = dict(request.query_params.items())
+        word, name = query.pop("word", ""), query.pop("model", "")
+        k = FAST_PATH_KS.get(query.pop("k", str(DEFAULT_K)))
+        if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
+            return None
+        return quick_neighbors(model_for(request, name), word, k)
 
 
 async def neighbors(
@@ -120,7 +136,7 @@ async def neighbors(
     )
 
 
-router.add_api_route("/v1/neighbors", neighbors, route_class_override=StoredNeighborsRoute)
+router.add_api_route("/v1/neighbors", neighbors, route_class_override=NeighborsRoute)
 
 
 @router.post("/v1/neighbors")
@@ -147,12 +163,31 @@ class SearchRequest(FilteredRequest):
     """Those to subtract."""
 
 
-@router.post("/v1/search")
+class SearchRoute(QuickRoute):
+    async def quick_answer(self, request: Request) -> SearchResult | None:
+        if len(await request.body()) > BYTES_AT_ONCE:
+            return None
+        try:
+            body = SearchRequest.model_validate(await request.json())
+        except ValueError:
+            return None
+        if not body.model_fields_set <= FAST_PATH_FIELDS or len(body.positive) != 1:
+            return None
+        model = model_for(request, body.model)
+        if isinstance(vector := body.positive[0], str) or not model.index.is_quick(body.k):
+            return None
+        query = unit_query(model.space, vector, "positive")
+        return await request.app.state.batcher.run(nearest_to_each, query, model, body.k)
+
+
 async def search(request: Request, body: SearchRequest) -> SearchResult:
     """The words nearest to a sum of words, texts and vectors, each scaled to length 1."""
     texts = (item for item in body.positive + body.negative if isinstance(item, str))
     check_characters("positive", texts, MOST_SEARCH_CHARACTERS)
     return await run_heavy(request, model_for(request, body.model).search, **body.arguments())
+
+
+router.add_api_route("/v1/search", search, methods=["POST"], route_class_override=SearchRoute)
 
 
 class SynonymsRequest(Body):
@@ -184,13 +219,3 @@ async def synonyms(request: Request, body: SynonymsRequest) -> Synonyms:
     searches = (len(body.words) if body.words else candidates) * (body.k if body.mutual else 1)
     check_limit("words", searches, MOST_WORDS, "words to search (times k, with mutual)")
     return await run_heavy(request, model.synonyms, **body.arguments())
-
-
-def _stored_answer(request: Request) -> Neighbors | None:
-    """The precomputed neighbours, or None if the request needs the general handler."""
-    query = dict(request.query_params.items())
-    word, name = query.pop("word", ""), query.pop("model", "")
-    k = FAST_PATH_KS.get(query.pop("k", str(DEFAULT_K)))
-    if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
-        return None
-    return stored_neighbors(model_for(request, name), word, k)
