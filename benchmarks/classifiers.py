@@ -21,7 +21,7 @@ import nearword
 from benchmarks.report import print_markdown
 from benchmarks.servers import nearword_server, running
 from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.labels import FIVE_GRADES, stored_polarity
+from nearword.classifiers.labels import FIVE_GRADES, reads_sentiment
 from nearword.files import find_source, find_sources
 from nearword_trainer.classifier.treebank import as_typed, find_splits, trees
 
@@ -104,7 +104,7 @@ def main() -> None:
     rows = []
     with running(nearword_server(given.model)) as server:
         for name, meta in classifiers_in(nearword.load(given.model).snapshot.manifest).items():
-            if stored_polarity(name, meta) is not None:
+            if reads_sentiment(name, meta):
                 five = bool(given.sst) and len(meta["labels"]) == len(FIVE_GRADES)
                 kind = meta.get("encoder", meta["architecture"])
                 rows.append([name, kind, *figures(server.http, name, texts, grades, five)])

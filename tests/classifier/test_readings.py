@@ -9,6 +9,7 @@ import nearword
 from nearword.classifiers.familiarity import Familiarity, Topics
 from nearword.classifiers.labels import FIVE_GRADES, is_unsure, log_odds, polarity, readings
 from nearword.classifiers.markup import shown_text
+from nearword.parts.classifiers import retraining_remedy
 from nearword_trainer import train, train_classifier
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.service import client
@@ -74,19 +75,25 @@ def test_markup_changes_no_answer(directory):
 @pytest.mark.parametrize(
     ("options", "is_sentiment"),
     [
-        ({}, True),
+        ({}, False),
+        ({"sentiment": True}, True),
+        ({"label_column": "rating"}, True),
         ({"name": "spam"}, False),
         ({"name": "restart"}, False),
         ({"name": "star-ratings"}, True),
-        ({"sentiment": False}, False),
+        ({"name": "reviews", "sentiment": False}, False),
         ({"name": "mood", "sentiment": True}, True),
     ],
 )
-def test_numbers_are_sentiment_only_where_so_named(directory, tmp_path, options, is_sentiment):
+def test_numbers_are_sentiment_only_where_so_named(cli, directory, tmp_path, options, is_sentiment):
     rows = [(text, int(topic == "animals")) for text, topic in topic_rows(40)]
-    train_classifier(directory, write_table(tmp_path / "t.csv", rows), **options)
+    header = "text", options.get("label_column", "label")
+    train_classifier(directory, write_table(tmp_path / "t.csv", rows, header), **options)
     (found,) = nearword.load(directory).classify(["cat"]).predictions
-    assert (found.positive is not None, found.sentiment is not None) == (is_sentiment,) * 2
+    assert (found.sentiment is not None) == is_sentiment
+    assert ("positive" in cli("classify", directory, "cat").out) == is_sentiment
+    # Programs read this whatever the labels mean.
+    assert found.positive == pytest.approx(found.probabilities["1"])
 
 
 def test_marks_count_towards_the_routes_limit(directory, monkeypatch):
@@ -114,3 +121,12 @@ def test_new_vectors_say_how_to_restore_one_from_memory(directory, table, topic_
     train_classifier(directory, pandas.read_csv(table))
     train(topic_corpus, directory, overwrite=True, **QUICK)
     assert "give its data to `train_classifier` again" in caplog.text
+
+
+def test_the_command_that_restores_a_classifier_keeps_its_meaning(directory, tmp_path):
+    rows = [(text, int(topic == "animals")) for text, topic in topic_rows(40)]
+    for sentiment in (None, True):
+        table = write_table(tmp_path / "t.csv", rows)
+        train_classifier(directory, table, sentiment=sentiment, overwrite=True)
+        meta = nearword.load(directory).snapshot.meta("classifier.sentiment")
+        assert ("--sentiment" in retraining_remedy(directory, "sentiment", meta)) == bool(sentiment)

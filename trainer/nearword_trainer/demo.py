@@ -10,10 +10,10 @@ from typing import Any
 
 import nearword
 from nearword.classifiers.classifier import classifiers_in
+from nearword.classifiers.labels import SENTIMENT
 from nearword.classifiers.transformer import TRANSFORMER
 from nearword.files.downloads import DownloadFailed, fetch
 from nearword.lifecycle.importing import import_vectors
-from nearword.parts.classifiers import SENTIMENT
 from nearword.runtime.child_process import NEURAL_MODULES
 from nearword.runtime.environment import require
 from nearword.runtime.errors import WriteRefused

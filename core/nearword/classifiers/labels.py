@@ -23,6 +23,8 @@ SCALES = (
     ("1", "2", "3", "4", "5"),
 )
 READINGS = ("negative", "neutral", "positive")
+# The name of a classifier that was given none, and of the one that answers `sentiment`.
+SENTIMENT = "sentiment"
 # Numbers may as well mean spam or priority, so only a name like these makes them sentiment.
 SENTIMENT_NAME = re.compile(r"sentiment|polarity|(?<![a-z])(star|rating|review)s?(?![a-z])", re.I)
 # An answer is unsure unless it is this many times as likely as the next best.
@@ -36,25 +38,28 @@ def find_scale(labels: Sequence[str]) -> Sequence[str] | None:
 
 
 def polarity(labels: Sequence[str]) -> Ints | None:
-    """Each label's sign (-1, 0 or 1), or None where they are not grades of sentiment."""
+    """Each label's sign (-1, 0 or 1), or None where they form none of the `SCALES`."""
     scale = find_scale(labels)
     if scale is None:
         return None
     return np.sign([2 * scale.index(label.casefold()) + 1 - len(scale) for label in labels])
 
 
-def is_sentiment(labels: Sequence[str], *names: str | None) -> bool:
-    """Whether labels are grades of sentiment, given the names of their classifier and column."""
+def is_sentiment(labels: Sequence[str], name: str = SENTIMENT, column: str | None = None) -> bool:
+    """Whether labels are grades of sentiment, given the names of their classifier and column.
+
+    A classifier's default name says nothing about its labels.
+    """
     scale = find_scale(labels)
     if scale is None or not scale[-1].isdigit():
         return scale is not None
-    return any(SENTIMENT_NAME.search(name or "") for name in names)
+    return any(map(SENTIMENT_NAME.search, ("" if name == SENTIMENT else name, column or "")))
 
 
-def stored_polarity(name: str, meta: Mapping[str, Any]) -> Ints | None:
-    """The signs of a stored classifier's labels, or None unless they are sentiment."""
-    labels, column = meta["labels"], meta.get("data", {}).get("label_column")
-    return polarity(labels) if meta.get("sentiment", is_sentiment(labels, name, column)) else None
+def reads_sentiment(name: str, meta: Mapping[str, Any]) -> bool:
+    """Whether a stored classifier's labels are sentiment, as recorded or else by their names."""
+    column = meta.get("data", {}).get("label_column")
+    return bool(meta.get("sentiment", is_sentiment(meta["labels"], name, column)))
 
 
 def side_probabilities(log_probs: Floats, sides: Ints) -> Floats:

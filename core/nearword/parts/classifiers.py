@@ -12,12 +12,12 @@ from nearword.classifiers.classifier import (
     WordVectorClassifier,
     classifiers_in,
 )
+from nearword.classifiers.labels import SENTIMENT, is_sentiment
 from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, MissingPart
 
-SENTIMENT = "sentiment"
 # What is recorded as the path of data that had none.
 IN_MEMORY = "data in memory"
 # The recorded options of `train-classifier` that say how to read its data.
@@ -99,6 +99,10 @@ def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
     for option in DATA_OPTIONS:
         if data.get(option):
             command += ["--" + option.replace("_", "-"), data[option]]
+    if "sentiment" in meta:
+        guess = is_sentiment(meta["labels"], name, data.get("label_column"))
+        if meta["sentiment"] != guess:
+            command.append("--no-sentiment" if guess else "--sentiment")
     if unlabelled := meta.get("unlabelled"):
         command += ["--teacher", meta["teacher"]["path"], "--unlabelled", unlabelled["path"]]
     return f"To restore it, run:\n{shlex.join(map(str, [*command, '--name', name]))}"

@@ -8,16 +8,17 @@ import numpy as np
 
 from nearword.classifiers.classifier import Item, classifiers_in
 from nearword.classifiers.labels import (
+    SENTIMENT,
     is_unsure,
     log_odds,
+    polarity,
     predicted_labels,
     readings,
-    stored_polarity,
+    reads_sentiment,
 )
 from nearword.classifiers.markup import shown_text
 from nearword.classifiers.recurrent import sigmoid
 from nearword.parts.classifiers import (
-    SENTIMENT,
     TextClassifier,
     choose_classifier,
     needs_torch,
@@ -53,13 +54,13 @@ class Prediction:
 
     `label` is an index into `labels`, and `coverage` the share of the text's words known.
 
-    `positive` is P(positive) / P(not neutral); it is null unless the labels are grades of
-    sentiment. With no known word every label is equally likely. `words` comes with `explain`,
-    in the order of the text and then of its pair.
+    `positive` is P(positive) / P(not neutral), or for labels such as 0 and 1 the same for the upper
+    ones; it is null unless the labels are grades. With no known word every label is equally
+    likely. `words` comes with `explain`, in the order of the text and then of its pair.
 
     `sentiment` is the likeliest of negative, neutral and positive, each with all its grades, and is
-    null where `positive` is. `caution` is `unfamiliar` for a text unlike those trained on, or else
-    `unsure` if the answer is under twice as likely as the next best.
+    null unless the labels are sentiment. `caution` is `unfamiliar` for a text unlike those trained
+    on, or else `unsure` if the answer is under twice as likely as the next best.
     """
 
     label: int
@@ -121,7 +122,8 @@ def classify(
     )
     items = _items(model, name, texts, text_pairs)
     labels = list(meta["labels"])
-    sides = stored_polarity(name, meta)
+    sides = polarity(labels)
+    sentiment_sides = sides if reads_sentiment(name, meta) else None
     if explain:
         count = sum(len(predictor.words(item)) for item in items)
         check_limit("texts", count, predictor.max_explained_words, "words and marks to explain")
@@ -131,9 +133,11 @@ def classify(
         batch = items[start : start + BATCH_SIZE]
         log_probabilities, coverage, unfamiliar = predictor.predict_items(batch)
         unfamiliar = unfamiliar | (coverage < LEAST_COVERAGE)
-        unsure = is_unsure(log_probabilities, sides)
+        unsure = is_unsure(log_probabilities, sentiment_sides)
         sentiments: list[Any] = (
-            [None] * len(batch) if sides is None else readings(log_probabilities, sides)
+            [None] * len(batch)
+            if sentiment_sides is None
+            else readings(log_probabilities, sentiment_sides)
         )
         positive = (
             [None] * len(batch)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import find_scale, is_sentiment
+from nearword.classifiers.labels import SENTIMENT, find_scale, is_sentiment
 from nearword.files.finding import abridged
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest
@@ -15,6 +15,8 @@ from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource, Teaching
 from nearword_trainer.classifier.scores import FittedClassifier
 from nearword_trainer.classifier.tuning import FineTuning
+
+log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,13 @@ class Recipe:
             return {"sentiment": self.sentiment}
         guess = is_sentiment(labels, name, self.data.label_column if self.data else None)
         if guess and not is_sentiment(labels):
-            logging.getLogger("nearword").info(
+            log.info(
                 f"Reading the labels {abridged(labels)} as negative to positive. If they are not "
-                "sentiment, give another --name, or --no-sentiment."
+                "sentiment, add --no-sentiment."
+            )
+        elif not guess and name == SENTIMENT and find_scale(labels):
+            log.info(
+                f"Nothing says what the labels {abridged(labels)} mean. If they run from negative "
+                "to positive, add --sentiment to have the answers say so."
             )
         return {"sentiment": guess}

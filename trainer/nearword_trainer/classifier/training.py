@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from nearword.classifiers.classifier import PREFIX
+from nearword.classifiers.labels import SENTIMENT
 from nearword.files.hub import locate
 from nearword.files.in_memory import Data
-from nearword.parts.classifiers import SENTIMENT
 from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.progress import Progress

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from nearword.parts.classifiers import SENTIMENT, choose_classifier, needs_torch
+from nearword.classifiers.labels import SENTIMENT
+from nearword.parts.classifiers import choose_classifier, needs_torch
 from nearword.parts.span_finders import (
     READER,
     TAGGER,

@@ -93,8 +93,8 @@ def train_classifier(
     sentiment: Annotated[
         bool | None,
         Option(
-            help="Whether labels such as 0 and 1 run from negative to positive. Default: if --name "
-            "or --label-column says so."
+            help="Whether labels such as 0 and 1 run from negative to positive. Default: if "
+            "--label-column, or a --name other than the default, says so."
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
@@ -181,7 +181,9 @@ def _labelling_command(method: str, help: str) -> Callable[..., None]:
             texts, text_pairs=pairs or None, classifier=classifier, explain=explain
         )
         asked = {"text": texts, "pair": pairs} if pairs else {"text": texts}
-        columns = CSV_COLUMNS if as_csv else TEXT_COLUMNS
+        columns: tuple[str, ...] = CSV_COLUMNS if as_csv else TEXT_COLUMNS
+        if not as_csv and not any(found.sentiment for found in result.predictions):
+            columns = tuple(column for column in columns if column != "positive")
         rows = (
             [*(item if as_csv else map(_shortened, item)), *itemgetter(*columns)(_cells(found))]
             for *item, found in zip(*asked.values(), result.predictions, strict=True)

@@ -108,7 +108,7 @@ async function answer({ text, second = "", ...values }, api, { info }) {
     ...SHARES,
   });
   const sides =
-    prediction.positive != null &&
+    prediction.sentiment &&
     `Between positive and negative, it is ${percent(prediction.positive)} positive. `;
   const unknown =
     prediction.coverage < 1 && ` The model knows ${percent(prediction.coverage)} of the words.`;
@@ -159,7 +159,7 @@ function tierAdvice(tier, { sentiment }) {
   return `The light tier answered${taught}. \`${command}\` gives a transformer, which is more accurate and slower.`;
 }
 
-function effects(text, { words, positive, name }) {
+function effects(text, { words, sentiment, positive, name }) {
   const heading = h("h3", {}, "The words that moved it");
   if (!words)
     return [heading, hint("They are given for a single text of a few hundred words at most.")];
@@ -173,7 +173,8 @@ function effects(text, { words, positive, name }) {
       { "--share": Math.abs(effect) / full, title: rough(effect) },
       typed,
     );
-  const [towards, away] = positive == null ? [name, `not ${name}`] : ["positive", "negative"];
+  const ends = sentiment ? ["positive", "negative"] : ["higher labels", "lower labels"];
+  const [towards, away] = positive == null ? [name, `not ${name}`] : ends;
   const columnsOfTable = [
     { title: "Word", cell: (row) => word(row.word) },
     { title: "Towards", cell: (row) => shade(row.effect < 0 ? away : towards, row) },
