@@ -129,8 +129,10 @@ def train_and_serve(trainer, server, corpus, treebank):
         try:
             eventually(lambda: process.poll() is not None or not server.run(*check).returncode)
             assert len(http.get("/v1/neighbors?word=cat").json()["neighbors"]) == 10
-            answer = http.post("/v1/sentiment", json={"texts": ["not bad"]}).json()
-            assert answer["predictions"][0]["positive"] > 0.5
+            # Sentences of the kind that `write_treebank` grades.
+            texts = ["The plot is superb.", "The plot is awful."]
+            found = http.post("/v1/sentiment", json={"texts": texts}).json()["predictions"]
+            assert [each["sentiment"] for each in found] == ["positive", "negative"]
             assert http.get("/docs").status_code == 200
         finally:
             process.terminate()
