@@ -8,7 +8,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
-from itertools import takewhile
+from itertools import cycle, takewhile
 from zipfile import ZipFile
 
 import httpx
@@ -33,7 +33,8 @@ pytestmark = pytest.mark.usefixtures("linear_only")
 
 def few_reviews(source):
     if source == "imdb":
-        return ((text, "positive") for _, text in topic_documents())
+        sides = cycle(["negative", "positive"])
+        return ((text, next(sides)) for _, text in topic_documents())
     polar = {word: "positive" if grade > 2 else "negative" for word, grade in GRADES.items()}
     return ((f"{subject} is {word}", polar[word]) for subject in SUBJECTS for word in polar)
 
@@ -71,7 +72,7 @@ def test_it_downloads_sst_trains_and_then_reuses(cli, mirror, monkeypatch):
     offer_sst(mirror, monkeypatch)
     first = cli("demo", "--no-serve")
     assert first.status == 0 and "nearword sentiment models/demo" in first.out
-    assert "SST" in classifier("models/demo")["trained_on"]
+    assert "(SST); IMDb reviews" in classifier("models/demo")["trained_on"]
     version = nearword.load("models/demo").version
     assert "Reusing" in cli("demo", "--no-serve").err
     assert nearword.load("models/demo").version == version

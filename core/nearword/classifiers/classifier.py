@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.encoding import EncodedTexts, TermEncoder, TermTokenizer
+from nearword.classifiers.encoding import TermEncoder, TermTokenizer
 from nearword.classifiers.familiarity import Familiarity
 from nearword.classifiers.linear import LinearModel, topics_of
 from nearword.classifiers.recurrent import BiLstmEnsemble
@@ -107,7 +107,7 @@ class WordVectorClassifier:
     def predict_terms(self, texts: Iterable[Sequence[str]]) -> Predictions:
         """Classify texts that are already split into terms."""
         encoded = self.encoder.encode(texts)
-        logits = component_logits(self.recurrent, self.linear, encoded)
+        logits = np.stack([self.recurrent.logits(encoded), self.linear.logits(encoded)])
         predictions = self.calibration.apply(logits, encoded.coverage)
         if self.familiarity is None:
             return predictions
@@ -140,11 +140,6 @@ class WordVectorClassifier:
     def _tokenizer(self) -> TermTokenizer:
         """A new tokenizer for each call, because it caches every token that it meets."""
         return TermTokenizer(self.encoder.space.tokenizer)
-
-
-def component_logits(recurrent: BiLstmEnsemble, linear: LinearModel, texts: EncodedTexts) -> Floats:
-    """The logits of both models, as [component, text, label]."""
-    return np.stack([recurrent.logits(texts), linear.logits(texts)])
 
 
 def log_softmax(logits: Floats) -> Floats:

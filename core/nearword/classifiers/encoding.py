@@ -98,7 +98,8 @@ class EncodedTexts:
 class TermEncoder:
     """Maps terms to ids and standardised word vectors.
 
-    `terms` numbers the classifier's vocabulary from 1. Vectors are centred, then scaled.
+    `terms` numbers the classifier's vocabulary from 1, the commonest in training first. Vectors
+    are centred, then scaled.
     """
 
     space: Space

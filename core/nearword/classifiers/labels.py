@@ -37,12 +37,16 @@ def find_scale(labels: Sequence[str]) -> Sequence[str] | None:
     return next((scale for scale in SCALES if folded == set(scale)), None)
 
 
+def grades(labels: Sequence[str]) -> Floats:
+    """Each label's place on the scale that they form, from -1 to 1."""
+    scale = find_scale(labels)
+    assert scale is not None
+    return np.array([2 * scale.index(label.casefold()) / (len(scale) - 1) - 1 for label in labels])
+
+
 def polarity(labels: Sequence[str]) -> Ints | None:
     """Each label's sign (-1, 0 or 1), or None where they form none of the `SCALES`."""
-    scale = find_scale(labels)
-    if scale is None:
-        return None
-    return np.sign([2 * scale.index(label.casefold()) + 1 - len(scale) for label in labels])
+    return np.sign(grades(labels)).astype(np.int64) if find_scale(labels) else None
 
 
 def is_sentiment(labels: Sequence[str], name: str = SENTIMENT, column: str | None = None) -> bool:

@@ -9,6 +9,8 @@ from nearword.classifiers.familiarity import Topics
 from nearword.runtime.arrays import Floats, Ints
 
 Sparse = Any
+# The term of this rank counts half towards a text's topic. Commoner ones are in texts on anything.
+HALF_WEIGHT_RANK = 3_000
 
 
 class LinearModel(NamedTuple):
@@ -57,12 +59,16 @@ def pooling_matrix(texts: EncodedTexts) -> Sparse:
 
 
 def topics_of(texts: EncodedTexts) -> Topics:
-    """Each text's mean vector, over the terms that have one."""
+    """Each text's mean vector, over the terms that have one. Common terms' vectors are shrunk."""
     has_vector = np.count_nonzero(texts.vectors, axis=1)[texts.ids] > 0
     shape = len(texts), len(texts.term_ids)
     matrix = _counts(texts.text_index[has_vector], texts.ids[has_vector], shape)
     counts = matrix.sum(axis=1)
-    return Topics(matrix @ texts.vectors / np.maximum(counts, 1)[:, None], counts)
+    ranks = texts.term_ids.astype(np.float32)
+    weights = np.where(ranks == UNKNOWN, 1, ranks / (ranks + HALF_WEIGHT_RANK))
+    return Topics(
+        matrix @ (texts.vectors * weights[:, None]) / np.maximum(counts, 1)[:, None], counts
+    )
 
 
 def _normalise_rows(matrix: Sparse) -> Sparse:

@@ -91,7 +91,7 @@ def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
     if meta.get("architecture") == TRANSFORMER:
         return "Add it again with `nearword train-classifier --encoder`."
     data = meta.get("data") or meta.get("unlabelled", {})
-    if IN_MEMORY in (data.get("path"), meta.get("unlabelled", {}).get("path")):
+    if IN_MEMORY in (meta.get(key, {}).get("path") for key in ("data", "unlabelled", "extra_data")):
         return f"To restore it, give its data to `train_classifier` again, with name={name!r}."
     command = ["nearword", "train-classifier", directory]
     if "data" in meta or not data:
@@ -99,6 +99,8 @@ def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
     for option in DATA_OPTIONS:
         if data.get(option):
             command += ["--" + option.replace("_", "-"), data[option]]
+    if extra := meta.get("extra_data"):
+        command += ["--extra-data", extra["path"]]
     if "sentiment" in meta:
         guess = is_sentiment(meta["labels"], name, data.get("label_column"))
         if meta["sentiment"] != guess:

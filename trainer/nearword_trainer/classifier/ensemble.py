@@ -12,7 +12,7 @@ import numpy as np
 
 from nearword.classifiers.recurrent import BiLstmEnsemble
 from nearword.runtime.progress import Progress, Step
-from nearword_trainer.classifier.dataset import TrainingSet
+from nearword_trainer.classifier.dataset import UNGRADED, TrainingSet
 from nearword_trainer.runtime.torch_process import TorchProcess
 
 MEMBERS = 2
@@ -22,13 +22,18 @@ LOSS_SMOOTHING = 0.01
 MAX_EPOCHS = 12
 # Terms read in all, which bounds the time that any data takes.
 MAX_TERMS_READ = 3_000_000
+# Passes over a teacher's ungraded texts that come on top, so that they displace no graded ones.
+UNGRADED_EPOCHS = 3
 
 T = TypeVar("T")
 
 
 def term_budget(training_set: TrainingSet) -> int:
     """The number of terms that each network trains on, over all epochs."""
-    return min(MAX_EPOCHS * len(training_set.texts.ids), MAX_TERMS_READ)
+    ungraded = int(training_set.texts.lengths[training_set.targets == UNGRADED].sum())
+    return min(
+        MAX_EPOCHS * len(training_set.texts.ids), MAX_TERMS_READ + UNGRADED_EPOCHS * ungraded
+    )
 
 
 def train_ensemble(

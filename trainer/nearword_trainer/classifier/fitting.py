@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,18 +12,18 @@ from nearword.classifiers.classifier import (
     ARCHITECTURE,
     Calibration,
     WordVectorClassifier,
-    component_logits,
     log_softmax,
 )
 from nearword.classifiers.encoding import EncodedTexts, TermEncoder
 from nearword.classifiers.familiarity import Familiarity, evenly_spaced
-from nearword.classifiers.labels import log_odds, polarity
-from nearword.classifiers.linear import LinearModel, ngram_keys, pooling_matrix, tf_idf, topics_of
+from nearword.classifiers.labels import grades, log_odds, polarity
+from nearword.classifiers.linear import LinearModel, pooling_matrix, tf_idf, topics_of
 from nearword.classifiers.recurrent import sigmoid
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.vectors.space import Space
+from nearword_trainer.classifier import naive_bayes
 from nearword_trainer.classifier.dataset import UNGRADED, LabelledDataset, TrainingSet
 from nearword_trainer.classifier.ensemble import train_ensemble
 from nearword_trainer.classifier.scores import FittedClassifier, score
@@ -42,12 +42,13 @@ MIX_PENALTY, OFFSET_PENALTY = 2.0, 4.0
 
 
 def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -> FittedClassifier:
-    """Train the BiLSTMs and the linear model, calibrate their mix on dev, and score it."""
+    """Train the BiLSTMs and the linear models, calibrate their mix on dev, and score it."""
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check --data.", "data")
     texts = [example.terms for example in train] + [text.terms for text in dataset.leaning]
-    encoder, sides = make_encoder(space, texts), polarity(dataset.labels)
+    encoder = make_encoder(space, texts, [text.terms for text in dataset.extra])
+    sides = polarity(dataset.labels)
     training_set = TrainingSet(
         texts=encoder.encode(texts),
         targets=np.array([e.label for e in train] + [UNGRADED] * len(dataset.leaning)),
@@ -56,14 +57,22 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
         term_count=len(encoder.terms),
     )
     dev = encoder.encode(example.terms for example in dataset.dev)
+
+    def fit_linear_models(heartbeat: Callable[[], None]) -> Sequence[LinearModel]:
+        regression = fit_linear(training_set, heartbeat)
+        if not dataset.extra:
+            return [regression]
+        grams, ratios = naive_bayes.log_count_ratios(encoder, dataset.extra)
+        return naive_bayes.over_shared_features(regression, grams, ratios, grades(dataset.labels))
+
     with threadpool_limits(1):
-        recurrent, linear = train_ensemble(
-            training_set, seed, progress, partial(fit_linear, training_set)
-        )
-        logits = component_logits(recurrent, linear, dev)
+        recurrent, linears = train_ensemble(training_set, seed, progress, fit_linear_models)
+        logits = np.stack([recurrent.logits(dev), *(model.logits(dev) for model in linears)])
     if not np.isfinite(logits).all():
         raise TrainingFailed("The classifier's training diverged. Try another --seed.")
-    calibration = calibrate(logits, np.array([example.label for example in dataset.dev]))
+    mix, offset = calibrate(logits, np.array([example.label for example in dataset.dev]))
+    linear = naive_bayes.weighted_sum(linears, mix[1:])
+    calibration = Calibration(np.array([mix[0], 1]), offset)
     familiarity = Familiarity.fit(topics_of(encoder.encode(evenly_spaced(texts))), topics_of(dev))
     classifier = WordVectorClassifier(encoder, recurrent, linear, calibration, familiarity)
     scores = {
@@ -73,10 +82,17 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     return FittedClassifier(classifier.files(), {"architecture": ARCHITECTURE}, scores)
 
 
-def make_encoder(space: Space, texts: Sequence[Sequence[str]]) -> TermEncoder:
+def make_encoder(
+    space: Space, texts: Sequence[Sequence[str]], extra: Sequence[Sequence[str]] = ()
+) -> TermEncoder:
     """Build the vocabulary, and standardise the commonest words' unit vectors by dimension."""
-    counts = Counter(term for terms in texts for term in terms)
-    terms = {term: at for at, (term, _) in enumerate(counts.most_common(MAX_TERMS), 1)}
+    ranked = dict.fromkeys(
+        term
+        for some, least in ((texts, 1), (extra, naive_bayes.MIN_COUNT))
+        for term, count in Counter(chain.from_iterable(some)).most_common(MAX_TERMS)
+        if count >= least
+    )
+    terms = {term: at for at, term in enumerate(islice(ranked, MAX_TERMS), 1)}
     common = space.unit(slice(STANDARDISING_WORDS))
     spread = np.maximum(common.std(axis=0), np.float32(0.01 / space.dim**0.5))
     return TermEncoder(space, terms, common.mean(axis=0), 1 / spread)
@@ -163,9 +179,7 @@ def _cross_entropy(logits: Floats, targets: Ints) -> tuple[float, Floats]:
 
 def _common_ngrams(texts: EncodedTexts, most: int) -> tuple[Ints, Floats]:
     """The n-grams found in the most texts, sorted by key, and their inverse document frequency."""
-    rows, keys = ngram_keys(texts)
-    grams, columns = np.unique(keys, return_inverse=True)
-    document_frequency = np.bincount(np.unique(columns * len(texts) + rows) // len(texts))
+    grams, document_frequency = naive_bayes.document_frequencies(texts)
     kept = np.sort(np.argsort(-document_frequency, kind="stable")[:most])
     idf = 1 + np.log((1 + len(texts)) / (1 + document_frequency[kept]))
     return grams[kept], idf.astype(np.float32)

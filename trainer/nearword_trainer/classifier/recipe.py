@@ -23,8 +23,8 @@ log = logging.getLogger("nearword")
 class Recipe:
     """How to make one classifier.
 
-    `data` or `teaching`, or both, train over the word vectors. `tuning` alone attaches a
-    transformer as it is, and with `data` fine-tunes it.
+    `data` or `teaching`, or both, train over the word vectors, and `extra_data` adds to them.
+    `tuning` alone attaches a transformer as it is, and with `data` fine-tunes it.
     """
 
     data: DataSource | None
@@ -32,6 +32,7 @@ class Recipe:
     tuning: FineTuning | None = None
     teaching: Teaching | None = None
     sentiment: bool | None = None
+    extra_data: DataSource | None = None
 
     @classmethod
     def from_meta(cls, meta: dict[str, Any]) -> "Recipe":
@@ -45,11 +46,13 @@ class Recipe:
             seed=meta.get("seed", 1),
             teaching=taught,
             sentiment=meta.get("sentiment"),
+            extra_data=DataSource(**meta["extra_data"]) if "extra_data" in meta else None,
         )
 
     @property
     def sources(self) -> list[DataSource]:
-        return [source for source in (self.data, self.teaching and self.teaching.corpus) if source]
+        sources = self.data, self.teaching and self.teaching.corpus, self.extra_data
+        return [source for source in sources if source]
 
     def build(self, draft: Draft, name: str, progress: Progress) -> FittedClassifier:
         """Make the classifier `name`, over the draft's vectors and in its scratch folder."""
@@ -71,6 +74,9 @@ class Recipe:
             progress(Step("Reading the labelled texts"))
             dataset = reading.read_dataset(self.data, tokenizer, verbatim=self.tuning is not None)
             meta |= {"data": asdict(self.data.recorded()), **self._meaning(name, dataset.labels)}
+            if self.extra_data:
+                dataset = reading.with_extra_data(dataset, self.extra_data, tokenizer)
+                meta |= {"extra_data": asdict(self.extra_data.recorded())}
         if self.teaching:
             dataset, count = teaching.teach(self.teaching, dataset, model, tokenizer, progress)
             meta |= {
@@ -89,7 +95,7 @@ class Recipe:
             "default_label": dataset.default_label,
             "trained_on": dataset.trained_on,
             "pairs": bool(self.data and self.data.pair_column),
-            "examples": len(dataset.train) + len(dataset.leaning),
+            "examples": len(dataset.train) + len(dataset.leaning) + len(dataset.extra),
         }
         return fitted._replace(meta=fitted.meta | meta)
 

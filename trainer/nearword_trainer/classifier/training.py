@@ -60,6 +60,7 @@ def train_classifier(
     freeze_encoder: bool = False,
     teacher: str | os.PathLike[str] | None = None,
     unlabelled: Data = None,
+    extra_data: Data = None,
     sentiment: bool | None = None,
     seed: int = 1,
     overwrite: bool = False,
@@ -71,6 +72,7 @@ def train_classifier(
     With `encoder`, a hub name or folder, that transformer is fine-tuned instead of a network over
     the vectors. With `encoder` and no `data`, a transformer that is fine-tuned already is attached.
     With `teacher`, a transformer labels the sentences of `unlabelled`, to be trained on too.
+    `extra_data` is a table of other negative and positive texts, such as whole reviews, or `imdb`.
     `sentiment` says whether labels such as 0 and 1 run from negative to positive.
     """
     check_name(name)
@@ -79,6 +81,7 @@ def train_classifier(
     columns = given(label_column=label_column, pair_column=pair_column)
     schedule = given(epochs=epochs, learning_rate=learning_rate)
     frozen = given(freeze_encoder=freeze_encoder or None)
+    extra = given(extra_data=extra_data)
     if teacher is None:
         refuse(given(unlabelled=unlabelled), "needs --teacher")
     elif unlabelled is None:
@@ -90,24 +93,29 @@ def train_classifier(
             "Give --data to train a classifier, or --encoder to attach a fine-tuned one.", "data"
         )
     if data is None:
-        refuse(({} if teacher else reading) | columns | schedule | frozen, "needs --data")
+        refuse(({} if teacher else reading) | columns | schedule | frozen | extra, "needs --data")
     if encoder is None:
         refuse(given(pair_column=pair_column) | schedule | frozen, "needs --encoder")
     else:
-        refuse(given(teacher=teacher), "teaches the light classifier, so leave out --encoder")
+        refuse(
+            given(teacher=teacher) | extra, "teaches the light classifier, so leave out --encoder"
+        )
     if freeze_encoder:
         refuse(schedule, "has no effect with --freeze-encoder")
     tuning = None if encoder is None else FineTuning(locate(encoder), **schedule, **frozen)
     with ExitStack() as stack:
-        source, teaching = None, None
-        if data is not None:
-            needed = (label_column or "label", *filter(None, [pair_column]))
-            source = stack.enter_context(opened_data(data, "data", *needed, **reading, **columns))
+        needed, teaching = (label_column or "label", *filter(None, [pair_column])), None
+        tables = {
+            param: stack.enter_context(opened_data(table, param, *needed, **reading, **columns))
+            for param, table in (given(data=data) | extra).items()
+        }
         if teacher is not None:
             corpus = stack.enter_context(opened_data(unlabelled, "unlabelled", **reading))
             is_folder = Path(teacher, "config.json").is_file()
             teaching = Teaching(locate(teacher) if is_folder else os.fspath(teacher), corpus)
-        recipe = Recipe(source, seed, tuning, teaching, sentiment)
+        recipe = Recipe(
+            tables.get("data"), seed, tuning, teaching, sentiment, tables.get("extra_data")
+        )
         return add_classifier(Path(directory), name, recipe, overwrite=overwrite, progress=progress)
 
 

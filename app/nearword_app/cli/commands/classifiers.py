@@ -90,6 +90,14 @@ def train_classifier(
     unlabelled: Annotated[
         str | None, Option(metavar="CORPUS", help="With --teacher: text of your own to learn from.")
     ] = None,
+    extra_data: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="With --data: a table of other negative and positive texts, such as whole "
+            "reviews, or imdb for the demo's.",
+        ),
+    ] = None,
     sentiment: Annotated[
         bool | None,
         Option(
@@ -121,6 +129,7 @@ def train_classifier(
             freeze_encoder=freeze_encoder,
             teacher=teacher,
             unlabelled=unlabelled,
+            extra_data=extra_data,
             sentiment=sentiment,
             seed=seed,
             overwrite=overwrite,
