@@ -242,7 +242,7 @@ def _cells(found: Prediction) -> dict[str, Cell]:
 def _remarks(result: Classification) -> Iterator[str]:
     yield f"The {result.tier} classifier {result.classifier!r} learnt from: {result.trained_on}."
     if any(found.caution == "unfamiliar" for found in result.predictions):
-        yield "An unfamiliar text is unlike what it learnt from, so trust that answer less."
+        yield "An unfamiliar text is unlike what it learnt from, so its scores may not hold."
 
 
 def _strongest_effects(prediction: Prediction) -> str | None:
