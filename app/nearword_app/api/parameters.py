@@ -79,6 +79,12 @@ def _checking(handler: Handler, own: RouteParameters, ours: Collection[str]) -> 
 class _ParsedRequest(Request):
     """A request whose JSON is read by `parse_json`, unless the middleware has done so."""
 
+    async def body(self) -> bytes:
+        """The middleware passes a body on in one piece, which Starlette would copy."""
+        if not hasattr(self, "_body"):
+            self._body = (await self.receive())["body"]
+        return self._body
+
     async def json(self) -> Any:
         if PARSED_KEY in self.scope:
             return self.scope.pop(PARSED_KEY).result()

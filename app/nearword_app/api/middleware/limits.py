@@ -18,6 +18,7 @@ from nearword_app.api.errors import Overloaded, error_response
 # A small body never waits for its turn, and is never refused for what others have sent.
 LARGEST_SMALL_BODY = BYTES_AT_ONCE
 MOST_FULL_BODIES = 8
+SMALLEST_CHUNK = 4 << 10
 # Validation holds the event loop, which is then left to others for this many times as long.
 REST_PER_VALIDATION = 3
 
@@ -62,21 +63,24 @@ class BodyLimitMiddleware:
     async def _read(self, request: Request, held: ExitStack) -> bytes:
         """The whole body. Closing `held` returns its bytes to the allowance."""
         check_limit("body", int(request.headers.get("content-length", 0)), self.most_bytes, "bytes")
-        body, charged = bytearray(), 0
+        chunks, size, charged = [b""], 0, 0
 
         @held.callback
         def refund() -> None:
             self._allowance += charged
 
         async for chunk in request.stream():
-            body += chunk
-            check_limit("body", len(body), self.most_bytes, "bytes")
-            if len(body) > LARGEST_SMALL_BODY:
-                if len(body) - charged > self._allowance:
+            # A trickle's many tiny chunks would take far more memory than they are charged for.
+            chunks.append(chunks.pop() + chunk if len(chunks[-1]) < SMALLEST_CHUNK else chunk)
+            size += len(chunk)
+            check_limit("body", size, self.most_bytes, "bytes")
+            if size > LARGEST_SMALL_BODY:
+                if size - charged > self._allowance:
                     raise Overloaded("The server has too many large bodies. Try again shortly.")
-                self._allowance -= len(body) - charged
-                charged = len(body)
-        return bytes(body)
+                self._allowance -= size - charged
+                charged = size
+        # Joining megabytes takes milliseconds, but lets go of the GIL.
+        return await asyncio.to_thread(b"".join, chunks) if charged else b"".join(chunks)
 
     async def _parse_in_turn(self, body: bytes) -> asyncio.Future[Any]:
         """Check and parse a large body in a thread. Its route reports what the parser raised."""
