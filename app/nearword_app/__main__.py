@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 
-# Imports make some 200,000 objects that last, and Python would search them for cycles every 700.
+# Imports make over 100,000 objects that last, and Python would search them for cycles every 700.
 OBJECTS_BETWEEN_COLLECTIONS = 250_000
 
 

@@ -86,7 +86,7 @@ def test_training_with_replicates(topic_corpus, tmp_path, algorithm):
     from nearword_trainer import train
 
     corpus = tmp_path / "corpus.txt"
-    # GloVe learns nothing from pairs that never occur, so let the topics meet now and then.
+    # Plain GloVe learns nothing from pairs that never occur, so let the topics meet now and then.
     random, words = np.random.default_rng(0), np.concatenate([*TOPICS.values()])
     mixed = "".join(f"\n{' '.join(random.permutation(words))}\n" for _ in range(20))
     corpus.write_text(topic_corpus.read_text() + mixed + "\ncat unicorn dog\n")

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, combinations, pairwise
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from nearword_trainer.runtime import checkpoint
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import RANGES, Settings
 
-SETTINGS = replace(Settings(**glove.GLOVE.defaults), dim=8, epochs=4)
+SETTINGS = replace(Settings(**glove.GLOVE.defaults), dim=8, epochs=4, unseen_pairs=1)
 TOPICS, WORDS = 3, 300
 
 
@@ -61,7 +61,7 @@ def test_an_epoch_takes_every_cell_once_and_threads_share_no_group(corpus, tmp_p
     found = []
     with open_spool(tmp_path / "cells", 10_000) as spool:
         for stratum in glove.count_cells(
-            corpus, replace(SETTINGS, window=1), Run(tmp_path), groups, spool
+            corpus, replace(SETTINGS, window=1, unseen_pairs=0), Run(tmp_path), groups, spool
         ):
             tiles = [tile for task in balance_tiles(stratum, 3) for tile in task]
             touched = [group for tile in tiles for group in set(tile.groups)]
@@ -70,6 +70,38 @@ def test_an_epoch_takes_every_cell_once_and_threads_share_no_group(corpus, tmp_p
                 places = np.concatenate(list(tile.read()))[["row", "column"]].tolist()
                 found += np.sort(np.array(places) * groups + tile.groups).tolist()
     assert sorted(map(tuple, found)) == sorted(expected)
+
+
+def targets_by_pair(corpus, settings, folder):
+    groups, found = choose_groups(len(corpus.words)), []
+    with open_spool(folder / "cells", 1 << 30) as spool:
+        for tile in chain(*glove.count_cells(corpus, settings, Run(folder), groups, spool)):
+            cells = np.concatenate(list(tile.read()))
+            pairs = np.sort(np.c_[cells["row"], cells["column"]] * groups + tile.groups)
+            found += zip(map(tuple, pairs.tolist()), cells["target"].tolist(), strict=True)
+    assert len(dict(found)) == len(found)
+    return dict(found)
+
+
+def test_unseen_pairs_are_an_even_sample_of_the_pairs_that_never_occur(corpus, tmp_path):
+    settings = replace(SETTINGS, window=4, distance_power=0.5)
+    seen, some, every = (
+        targets_by_pair(corpus, replace(settings, unseen_pairs=number), tmp_path)
+        for number in (0, 0.3, 100)
+    )
+    assert seen.items() <= some.items() and seen.items() <= every.items()
+    never = set(combinations(range(WORDS), 2)) - seen.keys()
+    assert every.keys() - seen.keys() == never
+    added = some.keys() - seen.keys()
+    chance = 0.3 * corpus.tokens / (WORDS**2 / 2)
+    assert len(added) == pytest.approx(chance * len(never), rel=0.1)
+    assert np.bincount(np.ravel(list(added)), minlength=WORDS).min() > chance * 200 / 3
+    assert [some[pair] for pair in added] == pytest.approx([np.log(1 / 16)] * len(added))
+
+
+def test_a_word_that_a_resample_lacks_is_in_no_unseen_pair(encode, tmp_path):
+    resample, settings = encode([[0, 2], [3, 5]], 6), replace(SETTINGS, unseen_pairs=100)
+    assert set(targets_by_pair(resample, settings, tmp_path)) == set(combinations([0, 2, 3, 5], 2))
 
 
 @pytest.mark.parametrize("stage", ["Counting", "Training"])
@@ -99,6 +131,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(corpus, tmp_path, monkeypatch, 
     ("name", "value"),
     [
         *((name, end) for name in ("window", "x_max", "memory") for end in RANGES[name]),
+        *((name, end) for name in ("distance_power", "unseen_pairs") for end in RANGES[name]),
         *((name, RANGES[name][0]) for name in ("dim", "epochs", "learning_rate")),
         *(
             pytest.param(name, RANGES[name][1], marks=pytest.mark.slow)

@@ -3,7 +3,7 @@ import pytest
 from nearword_trainer import train
 
 # Floors a little under the three-seed means in docs/performance.md, since this is one seed.
-FLOORS = {"sgns": (0.37, 0.63), "cbow": (0.35, 0.62), "glove": (0.30, 0.41)}
+FLOORS = {"sgns": (0.37, 0.63), "cbow": (0.35, 0.62), "glove": (0.41, 0.58)}
 
 
 @pytest.mark.slow

@@ -40,7 +40,7 @@ def test_the_printed_flags_repeat_the_run(topic_corpus, tmp_path, cli, algorithm
     assert a.info().settings["window"] == 3
 
 
-@pytest.mark.parametrize("algorithm", ["sgns", "cbow"])
+@pytest.mark.parametrize("algorithm", ["sgns", "cbow", "glove"])
 def test_shopping_baskets_need_no_flags(caplog, algorithm):
     random = np.random.default_rng(0)
     baskets = [

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms import tuning
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
@@ -13,13 +14,14 @@ from nearword_trainer.algorithms.interface import Algorithm, BlockParallel, Fitt
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
 from nearword_trainer.cooccurrence.tiles import (
+    CellMaker,
     Tile,
     balance_tiles,
     choose_groups,
-    spool_band,
     stratify,
     visiting_order,
 )
+from nearword_trainer.cooccurrence.unseen import UnseenPairs
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels import glove as kernels
 from nearword_trainer.kernels.matrices import aligned_zeros
@@ -33,6 +35,8 @@ MAX_WORK = 1 << 27
 MIN_WORK = 1 << 19
 # Worse than predicting 0 for the largest count there can be.
 WORST_LOSS = 1000
+# A pair that never occurs counts as this share of one that meets once, at the window's edge.
+UNSEEN_SHARE = 1 / 8
 
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
@@ -50,16 +54,23 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
 
 
 def window(settings: Settings) -> Window:
-    """GloVe's symmetric window, in which a context at distance d weighs 1 / d."""
-    weights = [1 / distance for distance in range(1, settings.window + 1)]
+    """GloVe's symmetric window, in which a context at distance d weighs 1 / d to some power."""
+    weights = [1 / distance**settings.distance_power for distance in range(1, settings.window + 1)]
     return Window(weights, weights)
+
+
+def cell_maker(counts: Ints, settings: Settings, groups: int, seed: int) -> CellMaker:
+    """How a corpus with these word counts gets its cells."""
+    unseen = UnseenPairs(counts, groups, settings.unseen_pairs) if settings.unseen_pairs else None
+    unseen_count = UNSEEN_SHARE * window(settings).after[-1]
+    return CellMaker(groups, settings.x_max, seed, unseen, unseen_count)
 
 
 def count_cells(
     corpus: EncodedCorpus, settings: Settings, run: Run, groups: int, spool: Spool
 ) -> list[list[Tile]]:
     """Count co-occurrences into `spool`, and return their tiles, stratum by stratum."""
-    use = partial(spool_band, groups=groups, x_max=settings.x_max, seed=run.seed, spool=spool)
+    use = partial(cell_maker(corpus.counts, settings, groups, run.seed).spooled, spool)
     memory = settings.memory // 2
     bands = count_cooccurrences(
         corpus, window(settings), use, run, memory=memory, groups=groups, triangle=True
@@ -117,10 +128,8 @@ class Parameters:
         return StepResult(sum(tile.size for tile in tiles), loss, steps)
 
     def fitted(self, losses: list[float]) -> Fitted:
-        """The result, in the vocabulary's order: each word's vector plus its context vector."""
-        vectors, context = self.vectors[2 * self.slots], self.vectors[2 * self.slots + 1]
-        vectors += context
-        return Fitted(vectors, context, losses)
+        """The result, in the vocabulary's order. `finish` adds the context vectors."""
+        return Fitted(self.vectors[2 * self.slots], self.vectors[2 * self.slots + 1], losses)
 
 
 def _train(
@@ -154,6 +163,9 @@ GLOVE = Algorithm(
         "epochs": 15,
         "learning_rate": 0.05,
         "x_max": 10,
+        "distance_power": 1.0,
+        "unseen_pairs": 0.0,
+        "context_weight": 1.0,
         "center": False,
         "memory": 2 << 30,
     },

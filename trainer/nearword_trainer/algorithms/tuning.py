@@ -54,8 +54,18 @@ def at_usual_rate(size: CorpusSize, given: Mapping[str, float]) -> dict[str, flo
 
 
 def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    """More epochs on little text. A higher rate gains little, and at 0.15 it can diverge."""
-    return {"epochs": size.epochs(15, 30)}
+    """A wide, flat window, and about as many pairs that never occur as pairs that do."""
+    window = given.get("window", size.scaled(10, 30, 0.4))
+    # Distinct pairs grow more slowly than the text.
+    pairs_a_token = window / 5 * min(1, (4_000_000 / size.tokens) ** 0.25)
+    return {
+        "window": window,
+        "distance_power": 0.5,
+        "unseen_pairs": _rounded(pairs_a_token),
+        # A word takes a step for each word that it meets, so few words need more epochs.
+        "epochs": round(np.clip(8 * (15_000 / size.words) ** 0.5, 8, 30)),
+        "context_weight": 0.0,
+    }
 
 
 def _word2vec(size: CorpusSize) -> dict[str, float]:

@@ -15,6 +15,7 @@ import numpy as np
 from nearword.runtime.arrays import Array, Ints
 from nearword_trainer.cooccurrence.bands import UNIT, Band
 from nearword_trainer.cooccurrence.spool import Spool, Spooled
+from nearword_trainer.cooccurrence.unseen import UnseenPairs
 from nearword_trainer.kernels.counting import count_words
 from nearword_trainer.kernels.glove import CELL, bucket_cells
 
@@ -57,21 +58,35 @@ class Tile:
             yield cells[firsts[column_group] : firsts[column_group + 1]]
 
 
-def spool_band(band: Band, *, groups: int, x_max: float, seed: int, spool: Spool) -> BandCells:
-    """Turn a band's counts into shuffled cells, and keep them in `spool`."""
-    group, firsts, cells = shuffle_band(band, groups, x_max, seed)
-    return BandCells(group, firsts, spool.keep(cells))
+@dataclass(frozen=True)
+class CellMaker:
+    """Turns counts into cells. The pairs that `unseen` adds are fitted to `unseen_count`."""
 
+    groups: int
+    x_max: float
+    seed: int
+    unseen: UnseenPairs | None
+    unseen_count: float
 
-def shuffle_band(band: Band, groups: int, x_max: float, seed: int) -> tuple[int, Ints, Array]:
-    """The fields of a band's `BandCells`: its cells, shuffled within each column group."""
-    sizes = np.zeros(groups, np.int32)
-    count_words(band.columns & (groups - 1), 0, len(band.columns), sizes)
-    firsts = np.cumsum(np.r_[0, sizes], dtype=np.int64)
-    cells = np.empty(len(band.columns), CELL)
-    shuffle = int(np.random.default_rng([seed, band.words[0]]).integers(1 << 63))
-    bucket_cells(tuple(band), UNIT, float(x_max), shuffle, firsts[:-1].copy(), firsts, cells)
-    return int(band.words[0]) % groups, firsts, cells
+    def spooled(self, spool: Spool, band: Band) -> BandCells:
+        """A band's cells, kept in `spool`."""
+        group, firsts, cells = self.shuffled(band)
+        return BandCells(group, firsts, spool.keep(cells))
+
+    def shuffled(self, band: Band) -> tuple[int, Ints, Array]:
+        """The fields of a band's `BandCells`: its cells, shuffled within each column group."""
+        random = np.random.default_rng([self.seed, band.words[0]])
+        shuffle, draws = random.integers(1 << 63, size=2).tolist()
+        # A corpus with nothing to count must stay empty, to be refused.
+        if self.unseen and len(band.columns):
+            band = self.unseen.added_to(band, draws)
+        sizes = np.zeros(self.groups, np.int32)
+        count_words(band.columns & (self.groups - 1), 0, len(band.columns), sizes)
+        firsts = np.cumsum(np.r_[0, sizes], dtype=np.int64)
+        cells, cursors = np.empty(len(band.columns), CELL), firsts[:-1].copy()
+        x_max = float(self.x_max)
+        bucket_cells(tuple(band), UNIT, x_max, self.unseen_count, shuffle, cursors, firsts, cells)
+        return int(band.words[0]) % self.groups, firsts, cells
 
 
 def stratify(bands: Sequence[BandCells], groups: int) -> list[list[Tile]]:

@@ -16,7 +16,7 @@ from numba.core.runtime import rtsys
 OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class KernelCache(FunctionCache):
+class KernelCache(FunctionCache):  # type: ignore[misc]
     """numba's disk cache, which loads machine code without preparing to compile any.
 
     numba's own first imports all that it can compile, scipy.linalg included, which takes longer

@@ -22,6 +22,8 @@ CELL = np.dtype(
 )
 POWER = 0.75
 CELLS_AHEAD = 2
+# A pair that never occurs weighs as much as one with this count.
+UNSEEN_WEIGHS_AS = 0.4
 
 # The word in slot s has row 2s, and row 2s + 1 as a context. A row is a vector, then these numbers.
 EXTRAS = 4
@@ -31,23 +33,66 @@ BIAS, BIAS_SUM, VECTOR_SUM, SQUARED_LENGTH = range(EXTRAS)
 Rates = tuple[float, float]
 
 
+@inlined
+def _next_random(random: Any) -> Any:
+    return random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@kernel
+def add_unseen(
+    band: tuple[Ints, Ints, Ints, Ints],
+    pool: Ints,
+    firsts: Ints,
+    strides: Array,
+    seed: int,
+    last_rows: Ints,
+    out: tuple[Ints, Ints, Ints],
+) -> None:
+    """Copy a band to `out`, and add cells with a sum of 0 for some columns that a row lacks.
+
+    Row `n` draws one column from each `strides[n]` entries of `pool[firsts[n]:]`. `last_rows` has
+    an entry for each column, and starts below 0.
+    """
+    words, starts, columns, sums = band
+    new_starts, new_columns, new_sums = out
+    size, random = 0, np.uint64(seed)
+    for number in range(len(words)):
+        for source in range(starts[number], starts[number + 1]):
+            new_columns[size], new_sums[size] = columns[source], sums[source]
+            last_rows[columns[source]] = number
+            size += 1
+        for draw in range(math.ceil((len(pool) - firsts[number]) / strides[number])):
+            random = _next_random(random)
+            fraction = np.int64(random >> np.uint64(33)) / (1 << 31)
+            place = firsts[number] + int((draw + fraction) * strides[number])
+            if place < len(pool) and last_rows[pool[place]] != number:
+                new_columns[size], new_sums[size] = pool[place], 0
+                last_rows[pool[place]] = number
+                size += 1
+        new_starts[number + 1] = size
+
+
 @kernel
 def bucket_cells(
     band: tuple[Ints, Ints, Ints, Ints],
     unit: int,
     x_max: float,
+    unseen_count: float,
     seed: int,
     cursors: Ints,
     firsts: Ints,
     cells: Array,
 ) -> None:
-    """Put a band's cells into one shuffled bucket for each column group, from `firsts`."""
+    """Put a band's cells into one shuffled bucket for each column group, from `firsts`.
+
+    A cell with a sum of 0 is fitted to `unseen_count`.
+    """
     words, starts, columns, sums = band
     groups, random = np.uint32(len(cursors)), np.uint64(seed)
     for number in range(len(words)):
         for source in range(starts[number], starts[number + 1]):
             column, group = divmod(np.uint32(columns[source]), groups)
-            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            random = _next_random(random)
             # Fisher and Yates's shuffle, from the inside out.
             end, first = cursors[group], firsts[group]
             place = first + (np.int64(random >> np.uint64(33)) * (end - first + 1) >> 31)
@@ -55,7 +100,8 @@ def bucket_cells(
             cells[end] = cells[place]
             cell, count = cells[place], np.float32(sums[source] / unit)
             cell["row"], cell["column"] = np.uint32(words[number]) // groups, column
-            cell["target"] = np.log(count)
+            cell["target"] = np.log(count if count else np.float32(unseen_count))
+            count = count if count else np.float32(UNSEEN_WEIGHS_AS)
             cell["weight"] = min(1, np.float32(count / x_max) ** np.float32(POWER))
 
 

@@ -43,6 +43,8 @@ class Options(TypedDict, total=False):
     epochs: int
     learning_rate: float
     x_max: float
+    distance_power: float
+    unseen_pairs: float
     min_ngram: int
     max_ngram: int
     context_weight: float

@@ -13,6 +13,8 @@ RANGES: dict[str, tuple[float, float]] = {
     "epochs": (1, 10_000),
     "learning_rate": (1e-9, 1e6),
     "x_max": (1e-3, 1e9),
+    "distance_power": (0, 2),
+    "unseen_pairs": (0, 100),
     "min_ngram": (1, 20),
     "max_ngram": (1, 20),
     "context_weight": (0, 10),
@@ -35,6 +37,8 @@ class Settings:
     epochs: int = 0
     learning_rate: float = 0.0
     x_max: float = 0.0
+    distance_power: float = 0.0
+    unseen_pairs: float = 0.0
     min_ngram: int = 0
     max_ngram: int = 0
     context_weight: float = 0.0

@@ -91,6 +91,17 @@ def train(
     x_max: Annotated[
         float | None, _setting("For glove: the count at which a pair gets full weight. Default 10.")
     ] = None,
+    distance_power: Annotated[
+        float | None,
+        _setting("For glove: a context at distance d counts 1 / d^P. Default: by the corpus.", "P"),
+    ] = None,
+    unseen_pairs: Annotated[
+        float | None,
+        _setting(
+            "For glove: draw N pairs for each token, and also fit those that never occur. "
+            "Default: by the corpus."
+        ),
+    ] = None,
     min_ngram: Annotated[
         int | None, _setting("Characters in subword's shortest n-gram. Default 3.")
     ] = None,

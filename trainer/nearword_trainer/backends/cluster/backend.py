@@ -75,7 +75,8 @@ class ClusterDataset:
         if self._main is None and not plan.replicates:
             match strategy := find_algorithm(plan.algorithm).cluster:
                 case BlockParallel():
-                    return finish(glove.fit(runner, corpus, settings, run), counts, settings)
+                    fitted = glove.fit(runner, corpus, counts, settings, run)
+                    return finish(fitted, counts, settings)
                 case DataParallel() if not plan.deterministic:
                     fitted = word2vec.fit(strategy, runner, corpus, settings, run)
                     return finish(fitted, counts, settings)

@@ -24,10 +24,10 @@ from nearword_trainer.backends.cluster.weights import StoredWeights
 from nearword_trainer.cooccurrence import Band
 from nearword_trainer.cooccurrence.tiles import (
     BandCells,
+    CellMaker,
     Tile,
     balance_tiles,
     choose_groups,
-    shuffle_band,
     stratify,
     stratum_order,
 )
@@ -58,14 +58,15 @@ class BlockPair:
     cells: list[Records]
 
 
-def fit(runner: Runner, corpus: StoredCorpus, settings: Settings, run: Run) -> Fitted:
+def fit(runner: Runner, corpus: StoredCorpus, counts: Ints, settings: Settings, run: Run) -> Fitted:
     """Count and train on the workers, with the bytes of one machine as the result."""
     groups = choose_groups(corpus.summary.words)
     # Two for each worker, rounded up to a power of two.
     blocks = min(groups, 2 << (len(runner.workers()) - 1).bit_length())
     layout = GridLayout(settings, run.seed, groups, blocks)
     window, memory = glove.window(settings), settings.memory // 2
-    counting = Counting(window, memory, groups, triangle=True, finish=partial(_split_band, layout))
+    split = partial(_split_band, layout, glove.cell_maker(counts, settings, groups, run.seed))
+    counting = Counting(window, memory, groups, triangle=True, finish=split)
     cells = StoredCells(runner, count(runner, corpus, counting, run.progress), blocks)
     if not cells.size:
         raise glove.nothing_to_count()
@@ -136,10 +137,10 @@ def _by_group(model: glove.Parameters, groups: int) -> Floats:
     return model.rows.reshape(groups, 2 * model.group_size, -1)
 
 
-def _split_band(layout: GridLayout, band: Band) -> Iterator[Record]:
+def _split_band(layout: GridLayout, maker: CellMaker, band: Band) -> Iterator[Record]:
     """A band's records: its group and size, then its cells for each block of columns."""
     groups = layout.groups
-    group, firsts, cells = shuffle_band(band, groups, layout.settings.x_max, layout.seed)
+    group, firsts, cells = maker.shuffled(band)
     yield [np.array([group, firsts[-1]])]
     for block in range(layout.blocks):
         sizes = np.diff(firsts) * (np.arange(groups) % layout.blocks == block)
