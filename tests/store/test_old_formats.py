@@ -5,7 +5,7 @@ previous version with a flat one. `imported` has no counts and a compressed inde
 
 `1-more` has what was added to that format. `spans` has a tagger, a reader and the tokenizer
 `unicode`, and `items` the tokenizer `none`. `a` and `b` have placebos, and `a` is `child`'s parent.
-`gensim` was saved by `Word2Vec`, and has an integer key.
+`gensim` was saved by `Word2Vec`, and has an integer key. `lists` has an `ivf` index.
 
 All their data is made up, the treebank included. A new format or part gets a new pair of files.
 """
@@ -69,7 +69,7 @@ def test_the_first_models_give_the_answers_that_they_gave(kept, tmp_path):
 
 
 def test_later_parts_and_tokenizers_give_the_answers_that_they_gave(kept):
-    names = "spans", "items", "a", "b", "child", "gensim"
+    names = "spans", "items", "a", "b", "child", "gensim", "lists"
     assert_answers("1-more", [kept / "1-more" / name for name in names])
     assert 7 in KeyedVectors.load(kept / "1-more/gensim").key_to_index
 
