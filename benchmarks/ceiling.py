@@ -16,18 +16,19 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.report import print_markdown
 from nearword.runtime.progress import silent
+from nearword_trainer.algorithms.architectures import SKIPGRAM
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
 from nearword_trainer.backends.local import ingest
 from nearword_trainer.kernels.compiling import OPTIONS
-from nearword_trainer.kernels.logistic import add_row, make_scratch
-from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row, tiling
+from nearword_trainer.kernels.logistic import make_scratch
+from nearword_trainer.kernels.matrices import add_row, aligned_zeros, prefetch_row, tiling
 from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.word2vec import skipgram_kernel
 from nearword_trainer.planning.plan import make_plan
 from nearword_trainer.runtime.settings import Settings
 
 BLOCKS, BLOCK_SIZE = 30, 1 << 15
-CACHED_ROWS = 128
+CACHED_ROWS = 48
 AHEAD = 12
 
 
@@ -36,7 +37,7 @@ def touch(matrix: np.ndarray, rows: np.ndarray, change: np.ndarray, width: int) 
     """Read and write each row, and do nothing else."""
     for at in range(len(rows)):
         prefetch_row(matrix, rows[min(at + AHEAD, len(rows) - 1)], width)
-        add_row(matrix, rows[at], change, 0, 1.0, width)
+        add_row(matrix, rows[at], change, 0, 1.0)
 
 
 def fastest(work: Callable[[], object]) -> float:
@@ -70,7 +71,8 @@ def figures(blocks: Blocks, dim: int) -> dict[str, str]:
     kernel = numba.njit(**OPTIONS)(skipgram_kernel(width, tile).py_func)
     inputs, outputs = (aligned_zeros(len(blocks.corpus.words), width) for _ in range(2))
     inputs[:, :dim] = np.random.default_rng(0).normal(0, 1 / dim, (len(inputs), dim))
-    scratch, change = make_scratch(width, blocks.settings.negatives), aligned_zeros(1, width)
+    scratch = make_scratch(width, blocks.shape, blocks.settings.negatives)
+    change = aligned_zeros(1, width)
     chosen = list(islice(blocks.shuffled(0), BLOCKS))
     batches = list(map(blocks.windows, chosen))
     tokens = sum(block.stop - block.start for block in chosen)
@@ -81,11 +83,12 @@ def figures(blocks: Blocks, dim: int) -> dict[str, str]:
 
     def move() -> None:
         for batch in batches:
-            touch(outputs, batch.targets.reshape(-1), change, width)
-            touch(inputs, batch.targets[:, 0].copy(), change, width)
+            touch(outputs, batch.targets, change, width)
+            touch(inputs, batch.words, change, width)
 
-    flops = 6 * dim * (1 + blocks.settings.negatives) * train(batches)
-    rows = sum(batch.targets.size + len(batch.spans) for batch in batches)
+    windows = sum(len(batch.spans) for batch in batches)
+    flops = 6 * dim * (train(batches) + windows * blocks.shape.negatives)
+    rows = sum(len(batch.targets) + len(batch.words) for batch in batches)
     seconds = {
         "The arithmetic at a large matrix product's speed": flops / peak_flops(),
         "Reading and writing the rows, with no arithmetic": fastest(move),
@@ -112,7 +115,7 @@ def main() -> None:
         corpus = ingest(plan, Path(folder), silent).corpus
         for dim in options.dims:
             settings = Settings(**plan.settings | {"dim": dim})
-            columns.append(figures(Blocks(corpus, settings, plan.seed, BLOCK_SIZE), dim))
+            columns.append(figures(Blocks(SKIPGRAM, corpus, settings, plan.seed, BLOCK_SIZE), dim))
     header = ["For one token of the corpus", *(f"{dim} dimensions" for dim in options.dims)]
     print_markdown(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
 

@@ -61,7 +61,7 @@ assert LANES == 16
 @pytest.mark.parametrize(
     ("environment", "prelude"),
     [({"NUMBA_CPU_NAME": "generic"}, ""), ({}, SIXTEEN_LANES)],
-    ids=["generic", "sixteen lanes"],
+    ids=["four lanes", "sixteen lanes"],
 )
 def test_gradients_are_right_on_another_cpu(environment, prelude, tmp_path):
     tests = Path(__file__).with_name("test_gradients.py")

@@ -6,26 +6,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
+from nearword_trainer.algorithms.architectures import CBOW, SKIPGRAM
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
+from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.sampling import PROBABILITY_ONE, draw_negatives, noise_table
 from support.streams import small_settings, write_stream
 
 UNLIKELY = 1e-4
 
 
-def epoch_windows(corpus, size=1000, epoch=0, **settings):
-    blocks = Blocks(corpus, small_settings(**settings), 1, size)
+def epoch_windows(corpus, size=1000, epoch=0, architecture=CBOW, **settings):
+    blocks = Blocks(architecture, corpus, small_settings(**settings), 1, size)
     return [blocks.windows(block) for block in blocks.shuffled(epoch)]
-
-
-def centres(windows):
-    return np.concatenate([block.targets[:, 0] for block in windows])
 
 
 def contexts(windows):
     for words, spans, _ in windows:
-        for start, centre, stop in spans:
+        for start, centre, stop in spans[spans[:, 2] - spans[:, 0] > 1]:
             yield words[start:centre].tolist(), words[centre], words[centre + 1 : stop].tolist()
+
+
+def centres(windows):
+    return [centre for _, centre, _ in contexts(windows)]
 
 
 @given(st.lists(st.integers(0, 10**10) | st.integers(0, 3), min_size=1, max_size=60).filter(any))
@@ -40,11 +42,10 @@ def test_the_alias_table_holds_counts_to_the_power_three_quarters(counts):
 
 def test_negatives_follow_the_noise_distribution():
     counts = np.random.default_rng(0).permutation(10_000 // np.arange(1, 301))
-    targets = np.full((100_000, 6), -7, np.int32)
-    draw_negatives(targets, noise_table(counts), 1, targets.size)
-    drawn = np.bincount(targets[:, 1:].ravel())
+    negatives = np.empty(500_000, np.int32)
+    draw_negatives(negatives, noise_table(counts), 1)
+    drawn = np.bincount(negatives)
     assert chisquare(drawn, drawn.sum() * counts**0.75 / (counts**0.75).sum()).pvalue > UNLIKELY
-    assert (targets[:, 0] == -7).all()
 
 
 def test_subsampling_keeps_each_word_as_often_as_gensim_would(tmp_path):
@@ -97,8 +98,34 @@ def test_reach_is_uniform_up_to_the_window(tmp_path):
     assert chisquare(reaches[1:]).pvalue > UNLIKELY
 
 
+@pytest.mark.parametrize("window", [1, 3, 5, 12])
+def test_skipgram_pairs_any_two_words_of_a_line_as_often_as_word2vec(tmp_path, window):
+    lines, epochs = np.split(np.arange(40), [1, 3, 10]), 400
+    corpus, paired = write_stream(tmp_path, lines), np.zeros((40, 40), int)
+    for epoch in range(epochs):
+        windows = epoch_windows(corpus, 25, epoch, SKIPGRAM, window=window)
+        assert sorted(centres(windows)) == [*range(1, 40)]
+        for before, centre, after in contexts(windows):
+            paired[centre, before + after] += 1
+
+    line_of = np.repeat(range(len(lines)), list(map(len, lines)))
+    for (one, other), times in np.ndenumerate(paired):
+        together = one != other and line_of[one] == line_of[other]
+        chance = together * max(0, 1 - (abs(one - other) - 1) / window)
+        assert binomtest(times, epochs, chance).pvalue > UNLIKELY / 100
+
+
+def test_a_step_of_skipgram_holds_one_run(tmp_path):
+    for _, spans, _ in epoch_windows(write_stream(tmp_path, [np.arange(999)]), 99, 0, SKIPGRAM):
+        for first in range(0, len(spans), SOURCES):
+            step = spans[first : first + SOURCES]
+            assert step[:, 2].max() - step[:, 0].min() <= SOURCES + 2
+
+
 def test_each_epoch_has_its_own_order_and_the_rate_falls_to_zero(tmp_path):
-    blocks = Blocks(write_stream(tmp_path, [np.arange(9999)]), small_settings(epochs=2), 1, 100)
+    blocks = Blocks(
+        CBOW, write_stream(tmp_path, [np.arange(9999)]), small_settings(epochs=2), 1, 100
+    )
     first, second = list(blocks.shuffled(0)), list(blocks.shuffled(1))
     starts = [[block.start for block in epoch] for epoch in (first, second)]
     assert abs(np.corrcoef([*starts, range(100)]) - np.eye(3)).max() < 0.35

@@ -1,28 +1,38 @@
 """A step of each kernel against torch's gradient of the negative-sampling loss."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import logsigmoid
 
-from nearword_trainer.kernels.logistic import MAX_SOURCES, make_scratch
+from nearword_trainer.kernels.logistic import MAX_REPEATS, SOURCES, StepShape, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
-from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
+from support.gradients import context_of, make_windows, pair_loss
 
-WORDS, RATE = 40, 0.05
-# The words before the centre, the centre, the words after it, and the negatives.
-WINDOWS = {
-    "plain": ([1, 2, 3], 0, [4, 5, 6], [7, 8, 9, 10, 11]),
-    "one pair, one negative": ([], 0, [1], [2]),
-    "odd context": ([1, 2, 3], 0, [], [7, 8, 9, 10, 11]),
-    "full context": ([1, 2, 3, 4, 5], 0, [6, 7, 8, 9, 10], [11, 12, 13, 14, 15]),
-    "negative is the true word": ([1], 0, [2], [3, 0, 4, 0, 5]),
-    "repeated words": ([1, 1, 0], 0, [1, 2], [3, 3, 1, 2, 3]),
-    "many negatives": ([1, 2], 0, [3], [*range(4, 24), 0, 5]),
+WORDS, RATE, NEGATIVES_A_PAIR = 60, 0.05, 3
+# The words, the spans of their windows, and the negatives.
+STEPS = {
+    "one pair, one negative": ([0, 1], [(0, 0, 2)], [2]),
+    "one window": ([1, 2, 3, 0, 4, 5, 6], [(0, 3, 7)], [7, 8, 9, 10, 11]),
+    "a run": ([*range(7)], [(0, centre, 7) for centre in range(1, 6)], [*range(10, 34)]),
+    "windows of all sizes": (
+        [*range(14)],
+        [(0, 4, 9), (4, 5, 7), (1, 6, 12), (5, 7, 10), (3, 8, 14)],
+        [20, 21, 22, 23],
+    ),
+    "two lines": ([1, 2, -1, 3, 4], [(0, 0, 2), (0, 1, 2), (3, 3, 5), (3, 4, 5)], [7, 8]),
+    "negatives that are true words": ([1, 0, 2], [(0, 0, 2), (0, 1, 3)], [3, 0, 4, 0, 2]),
+    "repeated words": (
+        [1, 4, 0, 5, 1, 2, 6],
+        [(0, centre, 7) for centre in range(5)],
+        [3, 3, 1, 2, 3],
+    ),
+    "many negatives": ([1, 2, 0, 3], [(0, 2, 4)], [*range(4, 45), 0, 5]),
 }
-# 110 dimensions take two tiles and some padding.
-DIMS = [16, pytest.param(110, marks=pytest.mark.slow)]
+# 7 dimensions end in a single register, and 110 take two tiles and some padding.
+DIMS = [16, pytest.param(7, marks=pytest.mark.slow), pytest.param(110, marks=pytest.mark.slow)]
 
 
 def random_weights(dim, scale=1.0):
@@ -30,60 +40,86 @@ def random_weights(dim, scale=1.0):
     return weights.astype(np.float32)
 
 
-def kernel_step(kernel_for, weights, before, centre, after, negatives):
+def run_kernel(kernel_for, weights, words, spans, pool, shape, rate=RATE):
     dim = weights.shape[2]
     width, tile = tiling(dim)
     inputs, outputs = aligned_zeros(WORDS, width), aligned_zeros(WORDS, width)
     inputs[:, :dim], outputs[:, :dim] = weights
-    words = [*before, centre, *after]
-    arrays = words, [[0, len(before), len(words)]], [[centre, *negatives]]
-    windows = Windows(*(np.array(array, np.int32) for array in arrays))
-    scratch = make_scratch(width, len(negatives))
-    scales = np.ones(len(words), np.float32)
-    loss, count = kernel_for(width, tile)(inputs, outputs, windows, scales, RATE, scratch)
+    windows = make_windows(words, spans, [*pool, *[0] * shape.fresh])
+    scratch, scales = make_scratch(width, shape, NEGATIVES_A_PAIR), np.ones(len(words), np.float32)
+    loss, count = kernel_for(width, tile)(inputs, outputs, windows, scales, rate, scratch)
     assert not inputs[:, dim:].any() and not outputs[:, dim:].any()
     return np.stack([inputs[:, :dim], outputs[:, :dim]]), loss, count
 
 
-def autograd(weights, context, centre, negatives, *, mean):
+def autograd(kernel_for, weights, words, spans, negatives):
+    """The gradient, the loss and the number of predictions."""
     tensor = torch.tensor(weights, dtype=torch.float64, requires_grad=True)
-    hidden = tensor[0, context].mean(0, keepdim=True) if mean else tensor[0, context]
-    noise = [word for word in negatives if word != centre]
-    loss = -logsigmoid(hidden @ tensor[1, centre]).sum()
-    loss -= logsigmoid(-hidden @ tensor[1, noise].T).sum()
+    pairs = []
+    for span in spans:
+        centre, context = words[span[1]], context_of(words, span)
+        if kernel_for is cbow_kernel:
+            mean = tensor[0, context].mean(0)
+            # word2vec's step size: each word of the context moves as far as the mean should.
+            mean.register_hook(partial(torch.mul, other=len(context)))
+            pairs.append((mean, centre))
+        else:
+            pairs += [(tensor[0, centre], word) for word in context]
+    weight = NEGATIVES_A_PAIR / len(negatives)
+    loss = sum(pair_loss(vector, tensor[1], word, negatives, weight) for vector, word in pairs)
     loss.backward()
-    return tensor.grad.numpy(), loss.item()
+    return tensor.grad.numpy(), loss.item(), len(pairs)
 
 
 @pytest.mark.parametrize("dim", DIMS)
 @pytest.mark.parametrize("scale", [0.01, 1, 5], ids=["near zero", "usual", "saturated"])
-@pytest.mark.parametrize("window", WINDOWS)
+@pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("kernel_for", [skipgram_kernel, cbow_kernel])
-def test_a_step_is_the_gradient(kernel_for, window, scale, dim):
-    before, centre, after, negatives = WINDOWS[window]
-    context, mean = before + after, kernel_for is cbow_kernel
-    weights = random_weights(dim, scale)
-    gradient, expected_loss = autograd(weights, context, centre, negatives, mean=mean)
-    if mean:
-        # word2vec's step size: each word of the context moves as far as the mean should.
-        gradient[0] *= len(context)
+def test_a_step_is_the_gradient(kernel_for, step, scale, dim):
+    weights, shape = random_weights(dim, scale), StepShape(14, len(STEPS[step][2]), 1)
+    gradient, expected_loss, predictions = autograd(kernel_for, weights, *STEPS[step])
 
-    stepped, loss, count = kernel_step(kernel_for, weights, *WINDOWS[window])
+    stepped, loss, count = run_kernel(kernel_for, weights, *STEPS[step], shape)
 
-    np.testing.assert_allclose((weights - stepped) / RATE, gradient, rtol=1e-4, atol=1e-4 * scale)
+    np.testing.assert_allclose((weights - stepped) / RATE, gradient, rtol=1e-4, atol=3e-4 * scale)
     assert loss == pytest.approx(expected_loss, rel=1e-4, abs=1e-4)
-    assert count == (1 if mean else len(context))
+    assert count == predictions
 
 
-def test_a_wide_skipgram_window_is_a_series_of_steps():
-    before, after, negatives = [*range(1, 13)], [*range(13, 26)], [30, 31, 32]
-    context, weights = before + after, random_weights(16)
+def test_a_wide_skipgram_window_is_a_series_of_steps_through_the_negatives():
+    words, pool, weights = [*range(24)], [*range(30, 37)], random_weights(16)
     expected = weights.astype(np.float64)
-    for first in range(0, len(context), MAX_SOURCES):
-        part = context[first : first + MAX_SOURCES]
-        expected -= RATE * autograd(expected, part, 0, negatives, mean=False)[0]
+    for step in range(3):
+        part = [12, *(word for word in words[8 * step :][:8] if word != 12)]
+        spans, negatives = [(0, 0, len(part))], pool[2 * step :][:3]
+        expected -= RATE * autograd(skipgram_kernel, expected, part, spans, negatives)[0]
 
-    stepped, _, pairs = kernel_step(skipgram_kernel, weights, before, 0, after, negatives)
+    shape = StepShape(positives=10, negatives=3, fresh=2)
+    stepped, _, pairs = run_kernel(skipgram_kernel, weights, words, [(0, 12, 24)], pool, shape)
 
     np.testing.assert_allclose(stepped, expected, atol=1e-5)
-    assert pairs == len(context)
+    assert pairs == 23
+
+
+@pytest.mark.parametrize("kernel_for", [skipgram_kernel, cbow_kernel])
+def test_small_steps_over_many_windows_add_up_to_the_gradient(kernel_for):
+    words, weights, rate = [*range(30)], random_weights(16), 1e-4
+    spans = [(max(0, at - 1 - at % 4), at, min(30, at + 2 + at % 7)) for at in range(23)]
+    gradient, _, predictions = autograd(kernel_for, weights, words, spans, [40, 41])
+
+    shape = StepShape(positives=6, negatives=2, fresh=2)
+    stepped, _, count = run_kernel(kernel_for, weights, words, spans, [40, 41] * 50, shape, rate)
+
+    assert np.abs((weights - stepped) / rate - gradient).max() < 0.01 * np.abs(gradient).max()
+    assert count == predictions
+
+
+def test_a_step_on_one_word_repeated_is_shortened():
+    step = [3] * SOURCES, [(0, centre, SOURCES) for centre in range(SOURCES)], [7, 8]
+    weights = random_weights(16)
+    gradient, *_ = autograd(skipgram_kernel, weights, *step)
+
+    stepped, *_ = run_kernel(skipgram_kernel, weights, *step, StepShape(SOURCES, 2, 1))
+
+    rate = RATE * (MAX_REPEATS / SOURCES) ** 2
+    np.testing.assert_allclose((weights - stepped) / rate, gradient, rtol=1e-3, atol=1e-3)

@@ -81,11 +81,16 @@ def test_divergence_names_the_learning_rate(name, topics, rate, deterministic):
 )  # fmt: skip
 def test_extreme_settings_are_stable(name, tmp_path, words, settings, deterministic):
     corpus = write_stream(tmp_path, topic_lines(100).reshape(5, -1) % words)
-    if name == "subword":  # At its own rate, twice sgns's, the last case diverges on two words.
-        settings = settings | {"learning_rate": 0.025}
     fitted = fit_stream(name, corpus, settings, threads=2, deterministic=deterministic)
     assert abs(fitted.vectors).max() < 20
     assert 0 < fitted.losses[-1] < np.log(2) * (1 + settings.get("negatives", 5))
+
+
+@pytest.mark.parametrize("words", [3, 200])
+def test_runs_of_one_word_are_stable_at_a_high_rate(name, tmp_path, words):
+    runs = np.repeat(np.random.default_rng(0).integers(words, size=(100, 4)), 10, axis=1)
+    fitted = fit_stream(name, write_stream(tmp_path, runs), {"window": 10, "learning_rate": 0.07})
+    assert abs(fitted.vectors).max() < 20
 
 
 @both_modes

@@ -12,8 +12,8 @@ from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 if TYPE_CHECKING:  # They load numba, which `--help` must not.
+    from nearword_trainer.algorithms.architectures import Architecture
     from nearword_trainer.cooccurrence import Window
-    from nearword_trainer.kernels.word2vec import KernelFactory
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,9 @@ class Start:
 
 @dataclass(frozen=True)
 class DataParallel:
-    """A cluster strategy: workers run a word2vec kernel on shards, and merge their updates.
+    """A cluster strategy: workers run a word2vec kernel on shards, and merge their updates."""
 
-    `averages_context` says that a window makes one prediction, from the mean of its input rows,
-    and not one for each of them.
-    """
-
-    kernel: "KernelFactory"
-    averages_context: bool = False
+    architecture: "Architecture"
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,20 @@ from nearword.runtime.errors import InvalidRequest
 from nearword.text.ngrams import Bags, NgramScheme
 from nearword.vectors.subwords import PART, subword_files
 from nearword_trainer.algorithms import tuning
+from nearword_trainer.algorithms.architectures import SKIPGRAM
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.algorithms.word2vec.learner import GatherRows, Learner
 from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.matrices import drop_padding, tiling
 from nearword_trainer.kernels.sampling import (
     Windows,
     expected_kept,
 )
-from nearword_trainer.kernels.subword import bags_of, batch_words, make_means, subword_kernel
+from nearword_trainer.kernels.subword import bags_of, subword_kernel
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
@@ -61,11 +63,11 @@ def input_rows(words: list[str], scheme: NgramScheme) -> tuple[Ints, Bags]:
 def step_scales(bags: Bags, counts: Ints, settings: Settings) -> Floats:
     """The fraction of a mean's step that each row takes: as in fastText 1, with one exception.
 
-    A row that several words of a mini-batch are likely to hold, such as the prefix of every product
+    A row that several words of a step are likely to hold, such as the prefix of every product
     code, would get the same correction from each and overshoot. It takes their average.
     """
     kept = expected_kept(counts, settings.subsample)
-    present = -np.expm1(-batch_words(settings.window) * kept / kept.sum())
+    present = -np.expm1(-SOURCES * kept / kept.sum())
     return 1 / _by_row(bags, present).clip(1)
 
 
@@ -78,21 +80,16 @@ class SubwordLearner(Learner):
     """A learner whose input vector for a word is the mean of the rows in its bag."""
 
     def __init__(self, bags: Bags, scales: Floats, settings: Settings, run: Run) -> None:
-        super().__init__(len(bags.sizes), len(scales), settings, run.seed, run.threads)
-        width, tile = tiling(settings.dim)
-        self._bags, self._scales, self._kernel = bags, scales, subword_kernel(width, tile)
-        self._means = [make_means(width, settings.window) for _ in range(run.threads)]
+        super().__init__(SKIPGRAM, len(bags.sizes), len(scales), settings, run.seed, run.threads)
+        self._bags, self._scales, self._kernel = bags, scales, subword_kernel(*tiling(settings.dim))
 
     def train_on_copies(
         self, worker: int, block: Block, windows: Windows, gather: GatherRows, outputs: Floats
     ) -> StepResult:
         bags = bags_of(windows.words, self._bags)
-        scales, scratch = (
-            self._scales.take(bags.members),
-            (self._scratch[worker], self._means[worker]),
-        )
+        scales, scratch = self._scales.take(bags.members), self._scratch[worker]
         inputs = gather(bags.members)
-        loss, pairs = self._kernel(inputs, outputs, windows, bags, scales, block.rate, *scratch)
+        loss, pairs = self._kernel(inputs, outputs, windows, bags, scales, block.rate, scratch)
         return StepResult(block.stop - block.start, loss, pairs)
 
     def max_inputs(self, words: int) -> int:

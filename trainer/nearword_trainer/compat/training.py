@@ -13,14 +13,14 @@ import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.progress import Progress, Step
+from nearword_trainer.algorithms.architectures import CBOW, SKIPGRAM
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
 from nearword_trainer.algorithms.word2vec.learner import WordLearner
 from nearword_trainer.algorithms.word2vec.parallel import Hogwild
 from nearword_trainer.compat.vocabulary import Sentences
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
-from nearword_trainer.kernels.sampling import keep_probabilities
-from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
+from nearword_trainer.kernels.sampling import Reach, keep_probabilities
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import ThreadPool
@@ -106,8 +106,12 @@ class Training:
         self, text: EncodedSentences, counts: Ints, parameters: Hyperparameters, run: Run
     ) -> None:
         self._text, self._counts, self._parameters, self._run = text, counts, parameters, run
-        kernel = skipgram_kernel if parameters.skipgram else cbow_kernel
-        self._learner = WordLearner(kernel, len(counts), parameters.settings, run.seed, run.threads)
+        architecture = SKIPGRAM if parameters.skipgram else CBOW
+        if not parameters.shrink_windows:
+            architecture = replace(architecture, reach=Reach.FULL)
+        self._learner = WordLearner(
+            architecture, len(counts), parameters.settings, run.seed, run.threads
+        )
         self.inputs: Floats = self._learner.inputs[:, : parameters.settings.dim]
         self.outputs: Floats = self._learner.outputs[:, : parameters.settings.dim]
         self.locks: Floats = self._learner.scales
@@ -143,6 +147,7 @@ class Training:
         tokens = int(text.counts.sum())
         length = tokens + text.sentences
         blocks = Blocks(
+            self._learner.architecture,
             EncodedCorpus(text.path, [], self._counts, np.array([0, length])),
             # Baskets are often given a vast window. Blocks are sized for the words that it holds.
             replace(settings, window=max(1, min(settings.window, text.longest))),
@@ -150,7 +155,6 @@ class Training:
             min(Hogwild.block_size(length, self._run.threads), parameters.batch_words),
             final_rate=parameters.final_rate,
             noise_power=parameters.noise_power,
-            shrink_windows=parameters.shrink_windows,
         )
         blocks.settings = replace(settings, window=min(settings.window, WIDEST_WINDOW))
         # The vocabulary may have been counted on far more text than this.

@@ -6,12 +6,12 @@ import numpy as np
 
 from nearword.runtime.arrays import Floats
 from nearword_trainer.kernels.compiling import inlined
-from nearword_trainer.kernels.simd import LANES, prefetch
+from nearword_trainer.kernels.simd import LANES, REGISTERS, fma, load, prefetch, store
 
 LINE_BYTES = 64
 LINE = LINE_BYTES // 4
-# Of AVX2's 16 registers, three stay free for operands. AVX-512 has 32.
-TILE_REGISTERS = 13 if LANES == 8 else 26
+# Three registers in 16 stay free for operands.
+TILE_REGISTERS = REGISTERS * 13 // 16
 
 
 def tiling(dim: int) -> tuple[int, int]:
@@ -45,3 +45,11 @@ def drop_padding(matrix: Floats, columns: int) -> Floats:
 def prefetch_row(matrix: Floats, row: int, width: int) -> None:
     for column in range(0, width, LINE):
         prefetch(matrix, (row, column))
+
+
+@inlined
+def add_row(matrix: Floats, row: int, changes: Floats, change: int, scale: float) -> None:
+    """Add `scale` times `changes[change]` to `matrix[row]`."""
+    for column in range(0, matrix.shape[1], LINE):
+        step = load(changes, (change, column), LINE)
+        store(matrix, (row, column), fma(step, scale, load(matrix, (row, column), LINE)))

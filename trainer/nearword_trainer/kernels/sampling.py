@@ -3,6 +3,7 @@
 Each depends only on a key and a counter, never on which thread asks.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -87,25 +88,22 @@ def _fill_aliases(weights: Floats, light: Ints, heavy: Ints, table: Array) -> No
 
 
 @kernel
-def draw_negatives(targets: Ints, noise: Ints, key: int, period: int) -> None:
-    """Draw negatives into all but the first column. They start over after `period` draws."""
-    counter = 0
-    for n in range(len(targets)):
-        for j in range(1, targets.shape[1]):
-            bits = random_bits(key, counter)
-            word = below(bits, len(noise))
-            # Arithmetic, because a branch here would be mispredicted half of the time.
-            other = (bits & LOW_HALF) >= noise[word, 0]
-            targets[n, j] = word + other * (noise[word, 1] - word)
-            counter = counter + 1 if counter + 1 < period else 0
+def draw_negatives(negatives: Ints, noise: Ints, key: int) -> None:
+    """Fill `negatives` with draws from the alias table `noise`."""
+    for n in range(len(negatives)):
+        bits = random_bits(key, n)
+        word = below(bits, len(noise))
+        # Arithmetic, because a branch here would be mispredicted half of the time.
+        other = (bits & LOW_HALF) >= noise[word, 0]
+        negatives[n] = word + other * (noise[word, 1] - word)
 
 
 class Windows(NamedTuple):
     """A block's training examples.
 
     Window `n` is `words[start:stop]` around `words[centre]`, where `spans[n]` holds the three.
-
-    `targets[n]` is the centre's word and then the negatives. No window's context is empty.
+    `words` are rows of the input matrix. `targets` are rows of the output matrix: the same words,
+    and then a pool of negatives.
     """
 
     words: Ints
@@ -134,27 +132,50 @@ def subsample(
     return first, last, count
 
 
+class Reach(IntEnum):
+    """How far a word's window reaches, up to --window words on each side.
+
+    With RANDOM, as in word2vec, a word at distance d is in it with chance 1 - (d - 1) / window.
+    SHARED gives the same chances, with windows that overlap more and so train faster: the text is
+    cut into runs of `window` words, from a random start, and all the words of a run have one
+    window, the run and a word on each side.
+    """
+
+    FULL, RANDOM, SHARED = range(3)
+
+
 @kernel
 def place_windows(
-    windows: Windows, first: int, last: int, window: int, key: int, shrink: bool
-) -> int:
-    """Fill in a window for each word from `first` to `last`, and count them.
+    words: Ints, first: int, last: int, window: int, key: int, reach: int, group: int
+) -> Ints:
+    """The spans of the windows of `words[first:last]`. A word alone on its line has none.
 
-    With `shrink`, each has a random reach of up to `window`.
+    Windows are trained `group` at a time. So that a group starts where a SHARED run does, a few
+    windows with no context stand for what the first run lacks.
     """
-    words, spans, targets = windows
-    count, line_start = 0, 0
+    place = below(random_bits(key, -1), window) if reach == Reach.SHARED else 0
+    lacking = place % group
+    spans, count, line_start = np.empty((lacking + last - first, 3), np.int32), lacking, 0
     while line_start < last:
         line_stop = line_start
         while line_stop < len(words) and words[line_stop] != ENDS_LINE:
             line_stop += 1
         if line_stop - line_start > 1:
             for centre in range(max(first, line_start), min(last, line_stop)):
-                reach = 1 + below(random_bits(key, centre), window) if shrink else window
-                spans[count, 0] = max(line_start, centre - reach)
+                before = after = window
+                if reach == Reach.RANDOM:
+                    before = after = 1 + below(random_bits(key, centre), window)
+                elif reach == Reach.SHARED:
+                    before, after = place + 1, window - place
+                    place = place + 1 if after > 1 else 0
+                spans[count, 0] = max(line_start, centre - before)
                 spans[count, 1] = centre
-                spans[count, 2] = min(line_stop, centre + reach + 1)
-                targets[count, 0] = words[centre]
+                spans[count, 2] = min(line_stop, centre + after + 1)
                 count += 1
         line_start = line_stop + 1
-    return count
+    if count == lacking:
+        return spans[:0]
+    centre = spans[lacking, 1]
+    for n in range(lacking):
+        spans[n, 0], spans[n, 1], spans[n, 2] = centre, centre, centre + 1
+    return spans[:count]

@@ -6,23 +6,29 @@ LLVM lowers to whatever the CPU has. An index is an integer or a tuple, and is n
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
-def _has_avx512() -> bool:
+def _registers() -> tuple[int, int]:
+    """How many floats one of the CPU's vector registers holds, and how many registers it has."""
     features = config.CPU_FEATURES
-    if features is None:
-        features = binding.get_host_cpu_features().flatten()
-    return "+avx512f" in features
+    features = (get_host_cpu_features() if features is None else features).split(",")
+    if "+avx512f" in features:
+        return 16, 32
+    if platform.machine().lower() in ("aarch64", "arm64"):
+        return 4, 32
+    return (8 if "+avx" in features else 4), 16
 
 
-LANES = 16 if _has_avx512() else 8
+LANES, REGISTERS = _registers()
 INT = ir.IntType(32)
 REGISTER = ir.VectorType(ir.FloatType(), LANES)
 
@@ -58,9 +64,14 @@ class Emitter:
             found = cgutils.unpack_tuple(self.builder, self[argument], kind.registers)
         else:
             number = self.context.cast(self.builder, self[argument], kind, types.float32)
-            first = self.builder.insert_element(REGISTER(ir.Undefined), number, INT(0))
-            found = [self.shuffle(first, first, [0] * LANES)]
+            found = [self.repeat(number)]
         return found * count if len(found) == 1 else found
+
+    def repeat(self, number: Any) -> Any:
+        """A register with the number in every lane."""
+        empty = ir.VectorType(number.type, LANES)(ir.Undefined)
+        first = self.builder.insert_element(empty, number, INT(0))
+        return self.shuffle(first, first, [0] * LANES)
 
     def address(self, pointee: Any = REGISTER) -> Any:
         """The address of the element that the first two arguments, an array and an index, name."""
@@ -77,6 +88,14 @@ class Emitter:
         array = self.context.make_array(kind)(self.context, self.builder, self[0])
         element = cgutils.get_item_pointer(self.context, self.builder, kind, array, indices)
         return self.builder.bitcast(element, pointee.as_pointer())
+
+    def load(self, start: Any, count: int) -> list[Any]:
+        """`count` registers from the address `start` on."""
+        return [self.builder.load(self.builder.gep(start, [INT(n)]), align=4) for n in range(count)]
+
+    def store(self, start: Any, registers: list[Any]) -> None:
+        for n, register in enumerate(registers):
+            self.builder.store(register, self.builder.gep(start, [INT(n)]), align=4)
 
     def shuffle(self, left: Any, right: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(left, right, ir.VectorType(INT, len(lanes))(lanes))
@@ -121,10 +140,7 @@ def load(_: Any, array: Any, index: Any, size: Any) -> Any:
     count = size.literal_value // LANES
 
     def write(emit: Emitter) -> Any:
-        first, builder = emit.address(), emit.builder
-        return emit.pack(
-            [builder.load(builder.gep(first, [INT(n)]), align=4) for n in range(count)]
-        )
+        return emit.pack(emit.load(emit.address(), count))
 
     return Vector(count)(array, index, size), emitted(write)
 
@@ -134,9 +150,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write the vector to `array[index]` and on."""
 
     def write(emit: Emitter) -> None:
-        first = emit.address()
-        for n, register in enumerate(emit.registers(2)):
-            emit.builder.store(register, emit.builder.gep(first, [INT(n)]), align=4)
+        emit.store(emit.address(), emit.registers(2))
 
     return types.void(array, index, vector), emitted(write)
 
@@ -171,6 +185,18 @@ def total(_: Any, vector: Any) -> Any:
         return emit.builder.extract_element(rest, INT(0))
 
     return types.float32(vector), emitted(write)
+
+
+@intrinsic
+def unequal(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """One register: 1 where the 32-bit integers from `array[index]` on are not `value`, else 0."""
+
+    def write(emit: Emitter) -> Any:
+        found = emit.builder.load(emit.address(ir.VectorType(INT, LANES)), align=4)
+        differs = emit.builder.icmp_signed("!=", found, emit.repeat(emit[2]))
+        return emit.pack([emit.builder.uitofp(differs, REGISTER)])
+
+    return Vector(1)(array, index, types.int32), emitted(write)
 
 
 @intrinsic

@@ -1,54 +1,26 @@
 """Skip-gram in which a word's input vector is the mean of a bag of rows.
 
-A few windows at a time, each distinct word's mean is taken once, plain skip-gram trains the means,
-and what they learned goes back to the bags' rows. So a row is read and written once for each
-token, where a step for each pair would do both six times.
+A step's means are taken, plain skip-gram trains them, and what they learned goes back to the bags.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.compiling import inlined, kernel
-from nearword_trainer.kernels.copies import NONE
-from nearword_trainer.kernels.logistic import Scratch
-from nearword_trainer.kernels.matrices import aligned_zeros, prefetch_row
+from nearword_trainer.kernels.logistic import SOURCES, Scratch
+from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.sampling import Windows
 from nearword_trainer.kernels.simd import broadcast, fma, load, store
-from nearword_trainer.kernels.word2vec import skipgram_steps
+from nearword_trainer.kernels.word2vec import predict_contexts
 
-# Windows between two updates of the rows. Words that share rows do not see each other's steps
-# meanwhile, so many more would overshoot. Their rows also stay in a core's own cache.
-BATCH_WINDOWS = 32
 AHEAD = 12
 
-
-class Means(NamedTuple):
-    """One thread's means: as they are, as they were taken, and a place where each word stands."""
-
-    vectors: Floats
-    before: Floats
-    places: Ints
-
-
-# (inputs, outputs, windows, bags, scales, rate, scratch, means) -> (summed loss, predictions)
-TrainBags = Callable[
-    [Floats, Floats, Windows, Bags, Floats, float, Scratch, Means], tuple[float, int]
-]
-
-
-def batch_words(window: int) -> int:
-    """The most words that one mini-batch of windows can hold."""
-    return BATCH_WINDOWS + 2 * window
-
-
-def make_means(width: int, window: int) -> Means:
-    most = batch_words(window)
-    return Means(aligned_zeros(most, width), aligned_zeros(most, width), np.zeros(most, np.int32))
+# (inputs, outputs, windows, bags, scales, rate, scratch) -> (summed loss, predictions)
+TrainBags = Callable[[Floats, Floats, Windows, Bags, Floats, float, Scratch], tuple[float, int]]
 
 
 @kernel
@@ -78,49 +50,30 @@ def subword_kernel(width: int, tile: int) -> TrainBags:
         scales: Floats,
         rate: float,
         scratch: Scratch,
-        means: Means,
     ) -> tuple[float, int]:
         """Each of `windows.words` has a bag, whose members take `scales` of their mean's step."""
-        words, spans, targets = windows
-        slots, whole = np.zeros(len(words), np.int32), np.ones(len(words), np.float32)
-        loss, pairs = 0.0, 0
-        for first in range(0, len(spans), BATCH_WINDOWS):
-            batch = Windows(slots, spans[first : first + BATCH_WINDOWS], targets[first:])
-            count = _number_words(words, batch, means.places)
-            for slot in range(count):
-                _take_mean(inputs, bags, means, slot, width, tile)
-            done = skipgram_steps(means.vectors, outputs, batch, whole, rate, scratch, width, tile)
-            loss, pairs = loss + done[0], pairs + done[1]
-            for slot in range(count):
-                _apply_step(inputs, bags, scales, means, slot, width, tile)
+        words, spans, _ = windows
+        means, loss, pairs, drawn = scratch.means, 0.0, 0, len(words)
+        for n in range(0, len(spans), SOURCES):
+            centres = spans[n : n + SOURCES, 1]
+            for i in range(len(centres)):
+                _take_mean(inputs, bags, centres[i], means, i, width, tile)
+            done = predict_contexts(means, inputs, outputs, windows, n, drawn, rate, scratch)
+            loss, pairs, drawn = loss + done[0], pairs + done[1], done[2]
+            for i in range(len(centres)):
+                _apply_step(inputs, bags, centres[i], scales, means, i, width, tile)
         return loss, pairs
 
     return subword
 
 
 @inlined
-def _number_words(words: Ints, batch: Windows, places: Ints) -> int:
-    """Give each distinct word of the windows a slot, and count them."""
-    slots, spans, _ = batch
-    for n in range(len(spans)):
-        for at in range(spans[n, 0], spans[n, 2]):
-            slots[at] = NONE
-    count = 0
-    for n in range(len(spans)):
-        for at in range(spans[n, 0], spans[n, 2]):
-            if slots[at] == NONE:
-                slot = 0
-                while slot < count and words[places[slot]] != words[at]:
-                    slot += 1
-                slots[at], places[slot] = slot, at
-                count = max(count, slot + 1)
-    return count
-
-
-@inlined
-def _take_mean(inputs: Floats, bags: Bags, means: Means, slot: int, width: int, tile: int) -> None:
+def _take_mean(
+    inputs: Floats, bags: Bags, bag: int, means: Floats, i: int, width: int, tile: int
+) -> None:
+    """Put a bag's mean in row `i` of `means`, and a copy of it SOURCES rows on."""
     starts, rows = bags
-    start, stop = starts[means.places[slot]], starts[means.places[slot] + 1]
+    start, stop = starts[bag], starts[bag + 1]
     for column in range(0, width, tile):
         summed = broadcast(0, tile)
         for at in range(start, stop):
@@ -128,17 +81,24 @@ def _take_mean(inputs: Floats, bags: Bags, means: Means, slot: int, width: int, 
                 prefetch_row(inputs, rows[min(at + AHEAD, len(rows) - 1)], width)
             summed += load(inputs, (rows[at], column), tile)
         mean = summed * (1 / (stop - start))
-        store(means.vectors, (slot, column), mean)
-        store(means.before, (slot, column), mean)
+        store(means, (i, column), mean)
+        store(means, (SOURCES + i, column), mean)
 
 
 @inlined
 def _apply_step(
-    inputs: Floats, bags: Bags, scales: Floats, means: Means, slot: int, width: int, tile: int
+    inputs: Floats,
+    bags: Bags,
+    bag: int,
+    scales: Floats,
+    means: Floats,
+    i: int,
+    width: int,
+    tile: int,
 ) -> None:
     starts, rows = bags
     for column in range(0, width, tile):
-        step = load(means.vectors, (slot, column), tile) - load(means.before, (slot, column), tile)
-        for at in range(starts[means.places[slot]], starts[means.places[slot] + 1]):
+        step = load(means, (i, column), tile) - load(means, (SOURCES + i, column), tile)
+        for at in range(starts[bag], starts[bag + 1]):
             place = rows[at], column
             store(inputs, place, fma(step, scales[at], load(inputs, place, tile)))

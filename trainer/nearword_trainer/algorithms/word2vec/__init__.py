@@ -5,11 +5,10 @@ The pairs of a window share its negatives (Ji et al. 2016).
 
 from functools import partial
 
-from nearword_trainer.algorithms import tuning
+from nearword_trainer.algorithms import architectures, tuning
 from nearword_trainer.algorithms.interface import Algorithm, DataParallel
 from nearword_trainer.algorithms.word2vec.continuing import fit_from
 from nearword_trainer.algorithms.word2vec.fitting import fit, run_learner, run_schedule
-from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
 
 __all__ = ["CBOW", "DEFAULTS", "SGNS", "run_learner", "run_schedule"]
 
@@ -25,16 +24,16 @@ DEFAULTS = {
 
 SGNS = Algorithm(
     {**DEFAULTS, "learning_rate": 0.025},
-    partial(fit, skipgram_kernel),
+    partial(fit, architectures.SKIPGRAM),
     tune=tuning.skipgram,
-    fit_from=partial(fit_from, skipgram_kernel),
+    fit_from=partial(fit_from, architectures.SKIPGRAM),
     torch_fit="nearword_trainer.backends.torch.sgns:fit",
-    cluster=DataParallel(skipgram_kernel),
+    cluster=DataParallel(architectures.SKIPGRAM),
 )
 CBOW = Algorithm(
     {**DEFAULTS, "learning_rate": 0.05},
-    partial(fit, cbow_kernel),
+    partial(fit, architectures.CBOW),
     tune=tuning.at_usual_rate,
-    fit_from=partial(fit_from, cbow_kernel),
-    cluster=DataParallel(cbow_kernel, averages_context=True),
+    fit_from=partial(fit_from, architectures.CBOW),
+    cluster=DataParallel(architectures.CBOW),
 )

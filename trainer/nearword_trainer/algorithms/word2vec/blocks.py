@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
-from nearword_trainer.corpus.encoded import EncodedCorpus
+from nearword_trainer.algorithms.architectures import Architecture
+from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
+from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.sampling import (
     NOISE_POWER,
     Windows,
@@ -50,11 +52,12 @@ class Block(NamedTuple):
 class Blocks:
     """Cuts each epoch into blocks, and draws each block's windows and negatives.
 
-    The keywords are gensim's `min_alpha`, `ns_exponent` and `shrink_windows`.
+    The keywords are gensim's `min_alpha` and `ns_exponent`.
     """
 
     def __init__(
         self,
+        architecture: Architecture,
         corpus: EncodedCorpus,
         settings: Settings,
         seed: int,
@@ -62,9 +65,11 @@ class Blocks:
         *,
         final_rate: float | None = None,
         noise_power: float = NOISE_POWER,
-        shrink_windows: bool = True,
     ) -> None:
-        self.final_rate, self.shrink_windows = final_rate, shrink_windows
+        self.final_rate = final_rate
+        self.reach = architecture.reach
+        self.draws_a_window = architecture.draws_a_window(settings)
+        self.shape = architecture.step_shape(settings)
         self.corpus, self.settings, self.seed = corpus, settings, seed
         self.thresholds = keep_thresholds(corpus.counts, settings.subsample)
         self.noise = noise_table(corpus.counts, noise_power)
@@ -96,14 +101,18 @@ class Blocks:
         After `max_draws` fresh negatives, the block goes through the same ones again.
         """
         words, first, last = self._kept_words(block)
-        spans = np.empty((last - first, 3), np.int32)
-        targets = np.empty((last - first, 1 + self.settings.negatives), np.int32)
-        windows = Windows(words, spans, targets)
-        count = place_windows(
-            windows, first, last, self.settings.window, block.window_key, self.shrink_windows
+        window, shape = self.settings.window, self.shape
+        spans = place_windows(
+            words, first, last, window, block.window_key, self.reach.value, SOURCES
         )
-        draw_negatives(targets[:count], self.noise, block.noise_key, max_draws)
-        return Windows(words, spans[:count], targets[:count])
+        draws = min(int(len(spans) * self.draws_a_window), max_draws)
+        pool = np.empty(draws + shape.negatives + shape.fresh, np.int32)
+        draw_negatives(pool, self.noise, block.noise_key)
+        targets = np.concatenate([words, pool])
+        # A line end among a step's true words weighs nothing, but must name a row.
+        line_ends = np.flatnonzero(words == LINE_END)
+        targets[line_ends] = pool[line_ends % len(pool)]
+        return Windows(words, spans, targets)
 
     def kept_tokens(self, length: int) -> Floats:
         """Each word's expected tokens in one subsampled block of a stream of `length` entries."""

@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.vectors.space import lengths
+from nearword_trainer.algorithms.architectures import Architecture
 from nearword_trainer.algorithms.interface import Fitted, Start
 from nearword_trainer.algorithms.word2vec.fitting import run_learner
 from nearword_trainer.algorithms.word2vec.learner import WordLearner
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.kernels.word2vec import KernelFactory
 from nearword_trainer.runtime.run import Run, labelled
 from nearword_trainer.runtime.settings import Settings
 
@@ -32,13 +32,13 @@ RIDGE = 0.01
 
 
 def fit_from(
-    kernel_for: KernelFactory, start: Start, corpus: EncodedCorpus, settings: Settings, run: Run
+    architecture: Architecture, start: Start, corpus: EncodedCorpus, settings: Settings, run: Run
 ) -> Fitted:
     """Fit context vectors and new words around the known words, and then let those move too."""
     dim, known = settings.dim, start.known
     scale = WORKING_LENGTH / float(np.median(lengths(start.vectors[known])))
     settings = replace(settings, dim=dim + 1)
-    learner = WordLearner(kernel_for, len(corpus.words), settings, run.seed, run.threads)
+    learner = WordLearner(architecture, len(corpus.words), settings, run.seed, run.threads)
     learner.inputs[known, :dim] = start.vectors[known] * scale
     learner.inputs[:, dim] = BIAS
     learner.scales[known] = 0

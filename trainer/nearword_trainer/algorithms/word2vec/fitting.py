@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable
 
+from nearword_trainer.algorithms.architectures import Architecture
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
@@ -11,15 +12,14 @@ from nearword_trainer.algorithms.word2vec.learner import Learner, WordLearner
 from nearword_trainer.algorithms.word2vec.parallel import DeterministicRounds, Hogwild
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.kernels.matrices import drop_padding
-from nearword_trainer.kernels.word2vec import KernelFactory
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import ThreadPool
 
 
-def fit(kernel_for: KernelFactory, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    """Train one vector for each word with the given kernel."""
-    learner = WordLearner(kernel_for, len(corpus.words), settings, run.seed, run.threads)
+def fit(architecture: Architecture, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
+    """Train one vector for each word."""
+    learner = WordLearner(architecture, len(corpus.words), settings, run.seed, run.threads)
     losses = run_learner(learner, corpus, settings, run)
     dim = settings.dim
     return Fitted(drop_padding(learner.inputs, dim), drop_padding(learner.outputs, dim), losses)
@@ -31,7 +31,7 @@ def run_learner(
     """Train `learner` on this machine's threads, and return each epoch's loss."""
     schedule = DeterministicRounds if run.deterministic else Hogwild
     size = schedule.block_size(corpus.length, run.threads, settings.epochs)
-    blocks = Blocks(corpus, settings, run.seed, size)
+    blocks = Blocks(learner.architecture, corpus, settings, run.seed, size)
     with ThreadPool(run.threads) as workers:
         epoch = schedule(learner, blocks, workers).epoch
         return run_schedule(epoch, learner, settings, run, corpus.length)

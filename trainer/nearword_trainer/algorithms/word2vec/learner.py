@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
+from nearword_trainer.algorithms.architectures import Architecture
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Windows
-from nearword_trainer.kernels.word2vec import KernelFactory
 from nearword_trainer.runtime.settings import Settings
 
 # Copies the input rows that an array names, and rewrites the array to name the copies.
@@ -24,9 +24,18 @@ HOT_ROWS = 2048
 class Learner(ABC):
     """word2vec's weights and their training step: `rows` input rows and `words` output rows."""
 
-    def __init__(self, words: int, rows: int, settings: Settings, seed: int, threads: int) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        words: int,
+        rows: int,
+        settings: Settings,
+        seed: int,
+        threads: int,
+    ) -> None:
         width, _ = tiling(settings.dim)
-        self._scratch = [make_scratch(width, settings.negatives) for _ in range(threads)]
+        self.architecture, shape = architecture, architecture.step_shape(settings)
+        self._scratch = [make_scratch(width, shape, settings.negatives) for _ in range(threads)]
         self.inputs = aligned_zeros(rows, width)
         self.outputs_and_spares = aligned_zeros(words + threads * min(words, HOT_ROWS), width)
         self.outputs = self.outputs_and_spares[:words]
@@ -63,10 +72,10 @@ class WordLearner(Learner):
     """
 
     def __init__(
-        self, kernel_for: KernelFactory, words: int, settings: Settings, seed: int, threads: int
+        self, architecture: Architecture, words: int, settings: Settings, seed: int, threads: int
     ) -> None:
-        super().__init__(words, words, settings, seed, threads)
-        self._train = kernel_for(*tiling(settings.dim))
+        super().__init__(architecture, words, words, settings, seed, threads)
+        self._train = architecture.kernel(*tiling(settings.dim))
         self.scales = np.ones(words, np.float32)
 
     def train_on_copies(

@@ -27,8 +27,8 @@ ENTRIES_A_HOT_ROW = 8
 BLOCKS_A_RUN = 2560
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
-# and then takes them in turn again. A prime, so that they fall into new sets each time.
-MAX_DRAWS = 2039
+# and then takes them in turn again.
+MAX_DRAWS = 2048
 
 
 class Hogwild:
@@ -62,7 +62,7 @@ class Hogwild:
         originals = self.originals[worker]
         first_spare = len(self.learner.outputs) + worker * len(originals)
         windows = self.blocks.windows(block)
-        borrow_rows(outputs, first_spare, originals, windows.targets.reshape(-1))
+        borrow_rows(outputs, first_spare, originals, windows.targets)
         work = self.learner.train(worker, block, windows, inputs, outputs)
         return_rows(outputs, first_spare, originals, self.pulls, block.rate)
         return work
@@ -118,8 +118,10 @@ class DeterministicRounds:
     def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         self.parts = min(1 << (workers.threads - 1).bit_length(), SHARDS)
-        inputs = learner.max_inputs(blocks.size + 2 * blocks.settings.window)
-        outputs, pulls = min(len(learner.outputs), blocks.size + MAX_DRAWS), blocks.pulls * SHARDS
+        words = blocks.size + 2 * blocks.settings.window
+        inputs = learner.max_inputs(words)
+        outputs = min(len(learner.outputs), words + MAX_DRAWS + 2 * blocks.shape.negatives)
+        pulls = blocks.pulls * SHARDS
         self.inputs = RowCopies(learner.inputs, inputs, self.parts, learner.input_pulls(pulls))
         self.outputs = RowCopies(learner.outputs, outputs, self.parts, pulls)
 
@@ -133,7 +135,7 @@ class DeterministicRounds:
     def _train(self, worker: int, task: tuple[int, Block]) -> StepResult:
         shard, block = task
         windows = self.blocks.windows(block, MAX_DRAWS)
-        outputs = self.outputs.take(shard, windows.targets.reshape(-1))
+        outputs = self.outputs.take(shard, windows.targets)
         gather = partial(self.inputs.take, shard)
         return self.learner.train_on_copies(worker, block, windows, gather, outputs)
 

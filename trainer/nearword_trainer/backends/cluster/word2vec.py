@@ -59,7 +59,7 @@ class Sharding:
 
     def learner(self, threads: int) -> WordLearner:
         words = self.corpus.summary.words
-        return WordLearner(self.strategy.kernel, words, self.settings, self.seed, threads)
+        return WordLearner(self.strategy.architecture, words, self.settings, self.seed, threads)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class RoundBlocks(Blocks):
         corpus = _shard(sharding, shard, task)
         seed = int(np.random.default_rng([sharding.seed, shard]).integers(1 << 62))
         size = Hogwild.block_size(corpus.length, task.threads)
-        super().__init__(corpus, sharding.settings, seed, size)
+        super().__init__(sharding.strategy.architecture, corpus, sharding.settings, seed, size)
         # The counts are the whole corpus's, but the length is one shard's.
         self.pulls /= sharding.shards
         every = list(super().shuffled(round.epoch))
@@ -199,7 +199,9 @@ def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
     targets = 1 + sharding.settings.negatives
     # The sigmoid's slope where one target in `targets` is true.
     slope = (1 - 1 / targets) / targets
-    predictions = 1 if sharding.strategy.averages_context else 1 + sharding.settings.window
+    predictions = (
+        1 if sharding.strategy.architecture.averages_context else 1 + sharding.settings.window
+    )
     pull = PULL_SAFETY_FACTOR * slope * predictions * sum(block.rate for block in blocks.own)
     return pull * targets, pull
 
@@ -210,7 +212,9 @@ def _variance_kept(sharding: Sharding) -> float:
     CBOW's output rows meet the mean of a window's input rows.
     """
     reaches = np.arange(1, sharding.settings.window + 1)
-    return float(np.mean(1 / (2 * reaches))) if sharding.strategy.averages_context else 1
+    return (
+        float(np.mean(1 / (2 * reaches))) if sharding.strategy.architecture.averages_context else 1
+    )
 
 
 def _merge(

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nearword_trainer.algorithms.architectures import SKIPGRAM
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.algorithms.word2vec import run_schedule
 from nearword_trainer.algorithms.word2vec.blocks import MIN_RATE_FRACTION
@@ -27,7 +28,6 @@ from nearword_trainer.kernels.sampling import (
     keep_probabilities,
     noise_table,
 )
-from nearword_trainer.kernels.word2vec import skipgram_kernel
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
@@ -128,7 +128,7 @@ class Sampler:
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run, device: torch.device) -> Fitted:
     """Train SGNS on `device`."""
     # The kernels' matrices, for the same start and the same checkpoints.
-    learner = WordLearner(skipgram_kernel, len(corpus.words), settings, run.seed, threads=1)
+    learner = WordLearner(SKIPGRAM, len(corpus.words), settings, run.seed, threads=1)
     inputs, outputs = learner.inputs[:, : settings.dim], learner.outputs[:, : settings.dim]
     sampler = Sampler(corpus, settings, device)
 

@@ -1,0 +1,58 @@
+"""Skip-gram and CBOW: each one's kernel, its windows, and the size of its steps."""
+
+import math
+from dataclasses import dataclass
+
+from nearword_trainer.kernels.logistic import SOURCES, StepShape
+from nearword_trainer.kernels.sampling import Reach
+from nearword_trainer.kernels.word2vec import KernelFactory, cbow_kernel, skipgram_kernel
+from nearword_trainer.runtime.settings import Settings
+
+# A word that took a step on more pairs or negatives than these at once would overshoot.
+MAX_PAIRS, MAX_NEGATIVES = 12, 60
+# What one negative may weigh for one word. Fewer and heavier ones are faster, but their noise costs
+# about 0.012 on analogies for each 1 of weight.
+NEGATIVE_WEIGHT = 1.25
+# A negative of skip-gram's stays for this many steps, which other words take.
+NEGATIVE_USES = 3
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A way to predict words from their neighbours.
+
+    With `averages_context` a window makes one prediction, from the mean of its input rows, and not
+    one for each of them.
+    """
+
+    kernel: KernelFactory
+    reach: Reach
+    averages_context: bool = False
+
+    def step_shape(self, settings: Settings) -> StepShape:
+        """How many true words and negatives a step has."""
+        if self.averages_context:
+            return StepShape(SOURCES, settings.negatives, settings.negatives)
+        pairs = self._pairs_a_step(settings)
+        negatives = math.ceil(pairs * settings.negatives / NEGATIVE_WEIGHT)
+        # Small windows all fit in one step, even with a line end after each.
+        positives = 2 * (settings.window + SOURCES) if pairs == self._pairs(settings) else pairs
+        return StepShape(positives, negatives, math.ceil(negatives / NEGATIVE_USES))
+
+    def draws_a_window(self, settings: Settings) -> float:
+        """About how many negatives are drawn for each window."""
+        steps = math.ceil(self._pairs(settings) / self._pairs_a_step(settings))
+        return steps * self.step_shape(settings).fresh / SOURCES
+
+    def _pairs(self, settings: Settings) -> int:
+        """The predictions of an average window."""
+        if self.averages_context:
+            return 1
+        return 2 * settings.window if self.reach == Reach.FULL else settings.window + 1
+
+    def _pairs_a_step(self, settings: Settings) -> int:
+        return min(self._pairs(settings), MAX_PAIRS, max(1, MAX_NEGATIVES // settings.negatives))
+
+
+SKIPGRAM = Architecture(skipgram_kernel, Reach.SHARED)
+CBOW = Architecture(cbow_kernel, Reach.RANDOM, averages_context=True)
