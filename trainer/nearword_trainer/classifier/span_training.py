@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,6 +28,8 @@ from nearword_trainer.runtime.run import Stopwatch
 
 TUNING = "tuning_spans"
 DEV_SHARE, LARGEST_DEV = 0.1, 500
+# Every word has a label, so a batch's gradient is steady enough for twice the usual rate.
+TAGGER_LEARNING_RATE = 1e-4
 
 T = TypeVar("T")
 
@@ -79,6 +81,8 @@ def train_tagger(
     source, tuning = _settings(
         data, encoder, reading, given(epochs=epochs, learning_rate=learning_rate)
     )
+    if learning_rate is None:
+        tuning = replace(tuning, learning_rate=TAGGER_LEARNING_RATE)
 
     def fine_tune(source: DataSource, folder: Path) -> _Tuned:
         sentences = read_conll(find_sources([source.path]), encoding or "utf-8", label_column)

@@ -41,7 +41,8 @@ DataEncoding = Annotated[
 ]
 Epochs = Annotated[int | None, Option(metavar="N", help="Passes over the data. Default 3.")]
 LearningRate = Annotated[
-    float | None, Option(metavar="RATE", help="The learning rate. Default 5e-5.")
+    float | None,
+    Option(metavar="RATE", help="The learning rate. Default: 1e-4 to tag, 5e-5 to read."),
 ]
 Seed = Annotated[int, Option(metavar="N", help="Seeds the training.")]
 Replace = Annotated[bool, Option("--overwrite", help="Replace one of the same name.")]
