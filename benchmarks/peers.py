@@ -21,7 +21,7 @@ from nearword.evaluation.scoring import MAX_RANK
 
 WORD2VEC = ("nearword", "gensim", "fastText")
 TRAINING = {
-    "sgns-100": ("sgns", 100, WORD2VEC),
+    "sgns-100": ("sgns", 100, (*WORD2VEC, "nearword, quick")),
     "sgns-300": ("sgns", 300, WORD2VEC),
     "cbow": ("cbow", 100, WORD2VEC),
     "subword": ("subword", 100, ("nearword", "fastText")),
@@ -57,7 +57,7 @@ def training(name: str, options: argparse.Namespace) -> Iterator[Row]:
     compile_kernels(algorithm, dim, options)
     for system in systems:
         runs = []
-        for seed in range(1, 1 + (options.seeds if system == "nearword" else options.peer_seeds)):
+        for seed in range(1, 1 + (options.seeds if "nearword" in system else options.peer_seeds)):
             folder = fresh(options.work / "run")
             job = Job(
                 options.tokenized, folder, algorithm, dim, options.threads, seed, options.glove

@@ -45,7 +45,7 @@ def draw_chart(results: Results, path: Path) -> None:
     figure = Figure(figsize=(7, 0.24 * sum(heights) + 0.36 * len(heights)), layout="constrained")
     panels = figure.subplots(len(timed), squeeze=False, height_ratios=heights)[:, 0]
     for axes, (job, seconds) in zip(panels, timed.items(), strict=True):
-        colours = ["#0072b2" if name == "nearword" else "#b0b0b0" for name in seconds]
+        colours = ["#0072b2" if "nearword" in name else "#b0b0b0" for name in seconds]
         bars = axes.barh(list(seconds), list(seconds.values()), color=colours)
         axes.bar_label(bars, [f"{value:,.1f} s" for value in seconds.values()], padding=4)
         axes.set(xlim=(0, 1.15 * max(seconds.values())), xticks=[])

@@ -35,6 +35,12 @@ def with_nearword(job: Job) -> Recipe:
     return [train_command(job)], job.folder / "model"
 
 
+def with_quick_settings(job: Job) -> Recipe:
+    """The quickest settings found to match gensim's final scores. Other tests chose them."""
+    flags = "--epochs 4 --negatives 3 --subsample 3e-5 --learning-rate 0.06 --context-weight 0.15"
+    return [train_command(job, *flags.split(), "--center")], job.folder / "model"
+
+
 def with_gensim(job: Job) -> Recipe:
     if find_spec("gensim") is None:
         return None
@@ -84,6 +90,7 @@ def with_stanford(job: Job) -> Recipe:
 
 TRAINERS = {
     "nearword": with_nearword,
+    "nearword, quick": with_quick_settings,
     "gensim": with_gensim,
     "fastText": with_fasttext,
     "Stanford GloVe": with_stanford,
