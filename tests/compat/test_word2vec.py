@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import nearword
+from nearword_trainer.algorithms.word2vec.learner import Learner
 from nearword_trainer.compat import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, word2vec
 
 RANDOM = np.random.default_rng(0)
@@ -95,6 +96,24 @@ def test_a_run_repeats_and_every_setting_changes_it(option):
     plain, again, changed = (Word2Vec(BASKETS[:80], **SMALL | more) for more in ({}, {}, option))
     np.testing.assert_array_equal(plain.wv.vectors, again.wv.vectors)
     assert not np.allclose(plain.wv.vectors, changed.wv.vectors)
+
+
+@pytest.mark.parametrize("shrink_windows", [True, False])
+@pytest.mark.parametrize("window", [5, 10**9])
+def test_a_window_wider_than_every_sentence_stays_within_the_negatives(
+    window, shrink_windows, monkeypatch
+):
+    spare, train_block = [], Learner.train
+
+    def checked(learner, worker, block, windows, *matrices):
+        shape = learner._scratch[worker].shape
+        spare.append(len(windows.targets) - len(windows.words) - shape.negatives - shape.fresh)
+        assert spare[-1] >= 0
+        return train_block(learner, worker, block, windows, *matrices)
+
+    monkeypatch.setattr(Learner, "train", checked)
+    Word2Vec([["a", "b"]] * 3, sg=1, window=window, shrink_windows=shrink_windows, **SMALL)
+    assert spare
 
 
 @pytest.mark.parametrize("option", [{"hs": 1}, {"cbow_mean": 0}, {"null_word": 1}])

@@ -109,9 +109,11 @@ class Training:
         architecture = SKIPGRAM if parameters.skipgram else CBOW
         if not parameters.shrink_windows:
             architecture = replace(architecture, reach=Reach.FULL)
-        self._learner = WordLearner(
-            architecture, len(counts), parameters.settings, run.seed, run.threads
-        )
+        # Baskets are often given a vast window. Steps and blocks are sized for the words that it
+        # holds, and must agree, since a block draws the negatives that its steps read.
+        window = max(1, min(parameters.settings.window, text.longest))
+        self._sizing = replace(parameters.settings, window=window)
+        self._learner = WordLearner(architecture, len(counts), self._sizing, run.seed, run.threads)
         self.inputs: Floats = self._learner.inputs[:, : parameters.settings.dim]
         self.outputs: Floats = self._learner.outputs[:, : parameters.settings.dim]
         self.locks: Floats = self._learner.scales
@@ -149,8 +151,7 @@ class Training:
         blocks = Blocks(
             self._learner.architecture,
             EncodedCorpus(text.path, [], self._counts, np.array([0, length])),
-            # Baskets are often given a vast window. Blocks are sized for the words that it holds.
-            replace(settings, window=max(1, min(settings.window, text.longest))),
+            self._sizing,
             self._run.seed,
             min(Hogwild.block_size(length, self._run.threads), parameters.batch_words),
             final_rate=parameters.final_rate,
