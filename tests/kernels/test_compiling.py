@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 from nearword_trainer.kernels import compiling
@@ -45,6 +46,20 @@ def test_kernels_work_without_a_writable_cache(cache_root):
     cache_root.write_text("a file, so that no folder can be made here")
     uncached = multiplier(4)
     assert uncached(5) == 20 and uncached.stats.cache_path is None
+
+
+def test_numbas_own_loader_serves_if_the_shortcut_no_longer_fits(cache_root, monkeypatch):
+    assert multiplier(6)(5) == 30
+    monkeypatch.setattr(numba.core.runtime, "rtsys", object())
+    again = multiplier(6)
+    assert again(5) == 30 and again.stats.cache_hits
+
+
+def test_a_cache_of_another_kind_is_left_alone(cache_root):
+    compiled = multiplier(7)
+    del compiled._cache
+    compiling._load_without_compiler(compiled)
+    assert not hasattr(compiled, "_cache")
 
 
 # LLVM splits AVX-512's registers of 16 into whatever this CPU has.

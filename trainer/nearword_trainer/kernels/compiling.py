@@ -10,23 +10,8 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """numba's disk cache, which loads machine code without preparing to compile any.
-
-    numba's own first imports all that it can compile, scipy.linalg included, which takes longer
-    than reading millions of tokens. If a kernel is not found, the compiler does that itself.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -39,10 +24,37 @@ def kernel(function: Callable[..., Any]) -> Any:
         # numba reads its one global setting here; other libraries' kernels keep their own folder.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            compiled._cache = KernelCache(function)
+            compiled.enable_caching()
         finally:
             numba.config.CACHE_DIR = theirs
+        _load_without_compiler(compiled)
     return compiled
+
+
+def _load_without_compiler(compiled: Any) -> None:
+    """Have a kernel's disk cache load machine code without preparing to compile any.
+
+    numba's own loader first imports all that it can compile, scipy.linalg included, which takes
+    longer than reading millions of tokens. If a kernel is not found, the compiler does that itself.
+    The shortcut uses numba's private names, so wherever it fails, numba's loader takes over.
+    """
+    try:
+        disk = compiled._cache
+        usual = disk.load_overload
+    except AttributeError:
+        return
+
+    def load(*args: Any, **kwargs: Any) -> Any:
+        try:
+            from numba.core.runtime import rtsys
+
+            _, target_context = args
+            rtsys.initialize(target_context)
+            return disk._load_overload(*args, **kwargs)
+        except Exception:
+            return usual(*args, **kwargs)
+
+    disk.load_overload = load
 
 
 def inlined(function: Callable[..., Any]) -> Any:
