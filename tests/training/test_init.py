@@ -6,6 +6,7 @@ import pytest
 import nearword
 from nearword_trainer import train, train_split
 from support.models import build_model
+from support.service import client
 from support.topics import TOPICS, topic_documents
 
 OLD = [word for words in TOPICS.values() for word in words[2:]]
@@ -48,6 +49,13 @@ def test_new_words_join_the_old_ones_in_their_space(parent, topic_corpus, algori
     assert 0.85 < cosines.mean() < cosines.max() < 0.999999
     assert model.info().settings["parent"]["version"] == parent.version
     assert files(parent) == before
+
+
+def test_the_service_names_the_parent_without_its_path(parent, topic_corpus):
+    with client(train(topic_corpus, init=parent, **RUN)) as http:
+        answer = http.get("/v1/info")
+    assert answer.json()["settings"]["init"] == "parent"
+    assert parent.snapshot.directory.parent.name not in answer.text
 
 
 def test_frozen_words_stay_in_every_replicate(parent, topic_corpus, tmp_path, cli):

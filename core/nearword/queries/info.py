@@ -53,7 +53,9 @@ def info(model: LoadedModel) -> Info:
         for name, part in manifest.parts.items()
         if name != "vectors"
     }
-    index = parts.pop("index")
+    index, settings = parts.pop("index"), manifest.origin.settings
+    if settings.get("init"):
+        settings = settings | {"init": _file_name(settings["init"])}
     return Info(
         name=model.name,
         version=manifest.version,
@@ -61,7 +63,7 @@ def info(model: LoadedModel) -> Info:
         words=len(model.space),
         dim=model.space.dim,
         algorithm=manifest.origin.algorithm,
-        settings=manifest.origin.settings,
+        settings=settings,
         tokenizer=manifest.origin.tokenizer,
         corpus=manifest.origin.corpus,
         training=manifest.origin.training,
@@ -73,12 +75,16 @@ def info(model: LoadedModel) -> Info:
 def _without_paths(meta: dict[str, Any]) -> dict[str, Any]:
     """A part's description, with only the name of each file that it was made from."""
     return {
-        # A Windows path splits at either slash, so this serves for a model made anywhere.
-        key: value | {"path": PureWindowsPath(str(value["path"])).name}
+        key: value | {"path": _file_name(value["path"])}
         if isinstance(value, dict) and "path" in value
         else value
         for key, value in meta.items()
     }
+
+
+def _file_name(path: object) -> str:
+    # A Windows path splits at either slash, so this serves for a model made anywhere.
+    return PureWindowsPath(str(path)).name
 
 
 @dataclass(frozen=True)
