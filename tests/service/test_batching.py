@@ -44,3 +44,14 @@ def test_a_bad_vector_fails_alone_among_searches_sent_together(tmp_path):
     for vector, answer in zip(np.delete(vectors, 3, axis=0), answers, strict=True):
         expected = [found.word for found in model.search(vector, exact=True).neighbors]
         assert [found["word"] for found in answer.json()["neighbors"]] == expected
+
+
+def test_a_cancelled_call_leaves_the_rest_of_its_batch_alone():
+    async def main():
+        with closing(Batcher()) as batcher:
+            calls = [asyncio.create_task(batcher.run(list, item)) for item in range(3)]
+            await asyncio.sleep(0)
+            calls[0].cancel()
+            return await asyncio.gather(*calls[1:], return_exceptions=True)
+
+    assert asyncio.run(main()) == [1, 2]

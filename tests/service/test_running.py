@@ -4,6 +4,7 @@ import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from nearword_app.api.connections import MOST_HEADER_BYTES
@@ -174,3 +175,14 @@ def test_the_log_and_the_metrics_hold_nothing_that_a_user_sent(keyed, model):
     (line,) = [line for line in lines if line.get("request_id") == "trace-1"]
     expected = {"route": "/v1/neighbors", "status": 404, "model_version": model.version}
     assert expected.items() <= line.items()
+
+
+@slow
+def test_refused_bodies_do_not_pile_up_in_memory(model):
+    truncated, requests = b'{"words": ["' + b"a" * 900_000, 200
+    with real_server(model.snapshot.directory, workers=1) as server:
+        memory = psutil.Process(server.process.pid).memory_info
+        before = memory().rss
+        for _ in range(requests):
+            assert server.http.post("/v1/neighbors", content=truncated).status_code == 422
+        assert memory().rss - before < requests * len(truncated)

@@ -43,7 +43,8 @@ class Batcher:
         items, results = self._filling[key]
         items.append(item)
         position = len(items) - 1
-        return (await results)[position]
+        # Shielded, or one cancelled caller would cancel the whole batch.
+        return (await asyncio.shield(results))[position]
 
     async def _results(
         self, key: Hashable, items: list[Any], work: Callable[[], Sequence[T]]

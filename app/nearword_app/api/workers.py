@@ -38,6 +38,9 @@ GIL_SWITCH_SECONDS = 0.0001
 # A full garbage collection holds the GIL for tens of milliseconds. At Python's default of one for
 # every 10 lesser ones, a single large answer would set off several.
 COLLECTIONS_BETWEEN_FULL_ONES = 200
+# Python's usual thresholds for the lesser ones. The command's own is far higher, and until a
+# collection the traceback of a refused request holds its whole body.
+LESSER_COLLECTIONS = 700, 10
 
 
 def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], object]) -> None:
@@ -73,7 +76,7 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
     # uvicorn raises the signal again once it has drained, which would make a clean stop a crash.
     signal.signal(signal.SIGTERM, server.handle_exit)
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
-    gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL_ONES)
+    gc.set_threshold(*LESSER_COLLECTIONS, COLLECTIONS_BETWEEN_FULL_ONES)
     try:
         server.run([listener])
     finally:
