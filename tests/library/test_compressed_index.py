@@ -116,3 +116,15 @@ def test_an_index_from_another_faiss_is_used_only_if_it_still_works(small, caplo
     model = nearword.load(small)
     assert words_of(model.neighbors("w500")) == words_of(model.neighbors("w500", exact=True))
     assert (model.index.faiss_index is None) == ("built it (0.1)" in caplog.text) == misread
+
+
+def test_many_neighbours_are_found_where_ten_need_few_lists(tmp_path):
+    random = np.random.default_rng(0)
+    vectors = np.repeat(random.normal(size=(30, 15)), 100, 0) + random.normal(0, 0.5, (3000, 15))
+    model = build_model(tmp_path / "m", map(str, range(3000)), vectors, index="compressed")
+    assert model.info().index.kind == "compressed"
+    hits = [
+        len({*words_of(model.neighbors(w, 400))} & {*words_of(model.neighbors(w, 400, exact=True))})
+        for w in map(str, range(7, 3000, 100))
+    ]
+    assert np.mean(hits) > 0.97 * 400

@@ -22,6 +22,8 @@ POINTS_PER_LIST = 48
 TUNED_K = 11
 # More neighbours lie farther away. These powers of k keep their recall at that of ten.
 PROBES_POWER, CANDIDATES_POWER = 1 / 3, 3 / 4
+# Where few lists are probed, a large k would outgrow them. They hold at least this many times k.
+WORDS_READ_A_NEIGHBOUR = 4
 # Of the candidates' vectors, for a search with many queries.
 NUMBERS_AT_ONCE = 1 << 23
 
@@ -69,7 +71,7 @@ def code_width(dim: int, dimensions_per_code: int) -> int:
 
 def bytes_scanned(index: Any, k: int, probes: int) -> float:
     """How much of the codes one search reads, if its lists are of the mean size."""
-    return index.ntotal * index.code_size * min(1, _grown(probes, k, PROBES_POWER) / index.nlist)
+    return index.ntotal * index.code_size * _lists_read(index, k, probes) / index.nlist
 
 
 def search(
@@ -79,7 +81,7 @@ def search(
 
     A short result is padded with row -1, as FAISS's are.
     """
-    params = _parameters(min(_grown(probes, k, PROBES_POWER), index.nlist))
+    params = _parameters(_lists_read(index, k, probes))
     wanted = max(k, min(_grown(candidates, k, CANDIDATES_POWER), len(space)))
     rows, scores = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
     step = max(1, NUMBERS_AT_ONCE // (wanted * space.dim))
@@ -100,6 +102,12 @@ def _reranked(space: Space, queries: Floats, found: Ints, k: int) -> tuple[Ints,
     cosines = np.where(found < 0, -np.inf, divided(products, space.norms.take(found)))
     best = np.arange(len(found))[:, None], (-cosines).argsort(kind="stable")[:, :k]
     return found[best], cosines[best]
+
+
+def _lists_read(index: Any, k: int, probes: int) -> int:
+    lists = index.nlist
+    fewest = math.ceil(WORDS_READ_A_NEIGHBOUR * k * lists / max(1, index.ntotal))
+    return int(min(max(_grown(probes, k, PROBES_POWER), fewest), lists))
 
 
 def _grown(tuned: int, k: int, power: float) -> int:
