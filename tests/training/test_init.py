@@ -51,9 +51,12 @@ def test_new_words_join_the_old_ones_in_their_space(parent, topic_corpus, algori
     assert files(parent) == before
 
 
-def test_the_service_names_the_parent_without_its_path(parent, topic_corpus):
-    with client(train(topic_corpus, init=parent, **RUN)) as http:
+def test_the_service_names_files_without_their_paths(parent, topic_corpus, tmp_path):
+    table = tmp_path / "dates.csv"
+    table.write_text(f"file,year\n{topic_corpus.name},1860\n")
+    with client(train(topic_corpus, init=parent, metadata_table=table, **RUN)) as http:
         answer = http.get("/v1/info")
+    assert answer.json()["settings"]["metadata_table"] == "dates.csv"
     assert answer.json()["settings"]["init"] == "parent"
     assert parent.snapshot.directory.parent.name not in answer.text
 

@@ -10,6 +10,9 @@ from nearword.runtime.errors import check_at_least
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.phrases import JOINER
 
+# The settings that name a file, which a client is shown without its folder.
+PATH_SETTINGS = ("init", "metadata_table")
+
 
 @dataclass(frozen=True)
 class IndexInfo:
@@ -54,8 +57,7 @@ def info(model: LoadedModel) -> Info:
         if name != "vectors"
     }
     index, settings = parts.pop("index"), manifest.origin.settings
-    if settings.get("init"):
-        settings = settings | {"init": _file_name(settings["init"])}
+    paths = {name: _file_name(settings[name]) for name in PATH_SETTINGS if settings.get(name)}
     return Info(
         name=model.name,
         version=manifest.version,
@@ -63,7 +65,7 @@ def info(model: LoadedModel) -> Info:
         words=len(model.space),
         dim=model.space.dim,
         algorithm=manifest.origin.algorithm,
-        settings=settings,
+        settings=settings | paths,
         tokenizer=manifest.origin.tokenizer,
         corpus=manifest.origin.corpus,
         training=manifest.origin.training,
