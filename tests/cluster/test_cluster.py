@@ -38,6 +38,12 @@ def test_glove_is_the_single_machines_to_the_byte(both, library, small_tasks):
     assert (used["training"]["rounds"], used["training"]["tasks"]) == (8, 16)
 
 
+def test_one_worker_trains_a_model_that_is_joined_with_ppmi(scheduler, topic_corpus, tmp_path):
+    model = train(topic_corpus, tmp_path / "m", scheduler=scheduler, ppmi_weight=1, **QUICK)
+    assert stages(model)["models"]["tasks"] == 1
+    assert topic_purity(model) == 1
+
+
 def test_counts_are_added_up_in_a_tree(both, library, monkeypatch):
     monkeypatch.setattr("nearword_trainer.backends.cluster.counting.MIN_BLOCK", 1000)
     monkeypatch.setattr(runner.Runner, "slots", lambda _: 10)

@@ -23,10 +23,15 @@ def window(settings: Settings) -> Window:
 
 def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     """Factorize the PPMI matrix of co-occurrence counts."""
-    matrix = positive_pmi(cooccurrence_matrix(corpus, window(settings), run))
+    matrix = ppmi_matrix(corpus, settings, run)
     if not matrix.nnz:
         raise InvalidFile("No two words meet more often than by chance. Give more text.", "corpus")
     return Fitted(reduced_rows(matrix, settings.dim, SINGULAR_VALUE_POWER, run))
+
+
+def ppmi_matrix(corpus: EncodedCorpus, settings: Settings, run: Run) -> sparse.csr_array:
+    """The PPMI of each word, by row, with each context in its window."""
+    return positive_pmi(cooccurrence_matrix(corpus, window(settings), run))
 
 
 def positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:

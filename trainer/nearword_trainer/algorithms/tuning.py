@@ -16,6 +16,11 @@ LARGE = 15_000_000
 EQUAL_CONTEXTS = 1_800_000
 # Below this many words, the mean is much of each vector, and centring would invent opposites.
 FEWEST_TO_CENTER = 10
+# From this size on, PPMI's vectors add too little for the time and memory that they take.
+PPMI_LIMIT = 5_000_000
+# With fewer words than this for each dimension, a factorization has little noise to remove.
+WORDS_A_DIMENSION = 10
+USUAL_DIM = 100
 # An average word has little more to learn once it has been seen this many times.
 ENOUGH_VISITS = 2000
 
@@ -45,7 +50,13 @@ def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
     """Many epochs at a high rate overfit, so the rate falls as the epochs grow."""
     epochs = given.get("epochs", size.epochs(5, 20))
     rate = _rounded(np.clip(1.4 / epochs, 0.025, 0.07))
-    return _word2vec(size) | {"epochs": epochs, "learning_rate": rate}
+    joined = _ppmi_weight(size, given)
+    return _word2vec(size) | {"epochs": epochs, "learning_rate": rate, "ppmi_weight": joined}
+
+
+def cbow(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
+    """Skip-gram's rules, at CBOW's own rate."""
+    return at_usual_rate(size, given) | {"ppmi_weight": _ppmi_weight(size, given)}
 
 
 def at_usual_rate(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
@@ -77,6 +88,14 @@ def _word2vec(size: CorpusSize) -> dict[str, float]:
         "context_weight": round(min(1.5, (EQUAL_CONTEXTS / size.tokens) ** 0.85), 2),
         "center": size.words >= FEWEST_TO_CENTER,
     }
+
+
+def _ppmi_weight(size: CorpusSize, given: Mapping[str, float]) -> float:
+    too_few = size.words < WORDS_A_DIMENSION * given.get("dim", USUAL_DIM)
+    # Uncentred, the two means would take the main axes.
+    if too_few or size.tokens >= PPMI_LIMIT or not given.get("center", True):
+        return 0.0
+    return round(min(1.0, (1_000_000 / size.tokens) ** 0.25), 2)
 
 
 def _rounded(value: float) -> float:

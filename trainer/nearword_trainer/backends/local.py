@@ -12,6 +12,7 @@ from nearword.vectors.phrases import put_phrases
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import Fitted
+from nearword_trainer.algorithms.joining import join_ppmi
 from nearword_trainer.backends.replicates import Fit, check_resampling, fit_replicate
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus.encode import IngestedCorpus, encode_corpus
@@ -52,7 +53,8 @@ def fit_on_cpu(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
     """Train the plan's algorithm once, on this process's threads."""
     algorithm, settings = find_algorithm(plan.algorithm), Settings(**plan.settings)
     if plan.parent is None:
-        return finish(algorithm.fit(corpus, settings, run), corpus.counts, settings)
+        fitted = finish(algorithm.fit(corpus, settings, run), corpus.counts, settings)
+        return join_ppmi(fitted, corpus, settings, run)
     assert algorithm.fit_from is not None
     start = plan.parent.inherit(corpus.words, plan.tokenizer).start()
     return algorithm.fit_from(start, corpus, settings, run)

@@ -24,7 +24,7 @@ MAX_THREADS = 1024
 MAX_REPLICATES = 1000
 SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt])i?b?", re.IGNORECASE)
 # They would move the vectors out of the space of the model that --init names.
-MOVING_SETTINGS = frozenset({"center", "context_weight"})
+MOVING_SETTINGS = frozenset({"center", "context_weight", "ppmi_weight"})
 # Vectors that are already good need no higher rate.
 UNTUNED_WITH_INIT = MOVING_SETTINGS | {"learning_rate"}
 # --device: the compiled kernels, the torch back end without a GPU, and a GPU.
@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     min_ngram: int
     max_ngram: int
     context_weight: float
+    ppmi_weight: float
     center: bool
     memory: int | str
     textbook: bool
@@ -140,6 +141,8 @@ class Plan:
         size = CorpusSize.of(shares[shares >= self.reading.min_count][: self.reading.max_vocab])
         chosen = tune(size, {name: self.settings[name] for name in self.given})
         fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
+        if self.scheduler is not None and not (self.deterministic or self.replicates):
+            fixed |= {"ppmi_weight"}  # It would keep the model from being divided among workers.
         if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
             logging.getLogger("nearword").info(f"Chosen for this corpus: {as_flags(chosen)}")
         return replace(self, settings={**self.settings, **chosen})

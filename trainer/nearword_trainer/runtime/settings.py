@@ -18,6 +18,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "min_ngram": (1, 20),
     "max_ngram": (1, 20),
     "context_weight": (0, 10),
+    "ppmi_weight": (0, 10),
     "center": (0, 1),
     "memory": (1 << 20, 1 << 50),
 }
@@ -43,6 +44,7 @@ class Settings:
     max_ngram: int = 0
     context_weight: float = 0.0
     center: bool = False
+    ppmi_weight: float = 0.0
     memory: int = 0
 
 

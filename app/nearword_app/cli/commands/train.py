@@ -111,6 +111,9 @@ def train(
     context_weight: Annotated[
         float | None, _setting("Add this much of each word's context vector to its own.", "WEIGHT")
     ] = None,
+    ppmi_weight: Annotated[
+        float | None, _setting("Join the vectors with PPMI's, which weigh this much.", "WEIGHT")
+    ] = None,
     center: Annotated[
         bool | None, _setting("Subtract the mean vector. Default: by the corpus.", "")
     ] = None,

@@ -23,7 +23,7 @@ DEFAULTS = {
 }
 
 SGNS = Algorithm(
-    {**DEFAULTS, "learning_rate": 0.025},
+    {**DEFAULTS, "learning_rate": 0.025, "ppmi_weight": 0.0},
     partial(fit, architectures.SKIPGRAM),
     tune=tuning.skipgram,
     fit_from=partial(fit_from, architectures.SKIPGRAM),
@@ -31,9 +31,9 @@ SGNS = Algorithm(
     cluster=DataParallel(architectures.SKIPGRAM),
 )
 CBOW = Algorithm(
-    {**DEFAULTS, "learning_rate": 0.05},
+    {**DEFAULTS, "learning_rate": 0.05, "ppmi_weight": 0.0},
     partial(fit, architectures.CBOW),
-    tune=tuning.at_usual_rate,
+    tune=tuning.cbow,
     fit_from=partial(fit_from, architectures.CBOW),
     cluster=DataParallel(architectures.CBOW),
 )

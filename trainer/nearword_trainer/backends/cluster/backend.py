@@ -77,7 +77,7 @@ class ClusterDataset:
                 case BlockParallel():
                     fitted = glove.fit(runner, corpus, counts, settings, run)
                     return finish(fitted, counts, settings)
-                case DataParallel() if not plan.deterministic:
+                case DataParallel() if not (plan.deterministic or settings.ppmi_weight):
                     fitted = word2vec.fit(strategy, runner, corpus, settings, run)
                     return finish(fitted, counts, settings)
                 case ParallelCounting():
@@ -85,7 +85,8 @@ class ClusterDataset:
                     band_groups = count(runner, corpus, Counting(window, COUNTING_MEMORY), progress)
                     job = partial(models.fit_counted, corpus, plan, window, band_groups)
                     return runner.call("models", job, progress).unpack(run.folder)
-            mode = " with --deterministic" if strategy else ""
+            cause = "--deterministic" if plan.deterministic else "--ppmi-weight"
+            mode = f" with {cause}" if strategy else ""
             log.info(f"One worker trains this model: {plan.algorithm}{mode} is not divided.")
         main = self._main or self._start(plan, 1 + plan.replicates)
         return runner.result(main, progress).unpack(run.folder)

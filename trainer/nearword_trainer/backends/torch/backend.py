@@ -7,6 +7,7 @@ from nearword.runtime.progress import silent
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import Fitted
+from nearword_trainer.algorithms.joining import join_ppmi
 from nearword_trainer.backends.local import LocalBackend
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.planning.plan import TORCH_ON_CPU, Plan
@@ -33,4 +34,4 @@ def fit_on_device(corpus: EncodedCorpus, plan: Plan, run: Run) -> Fitted:
     arguments = (device, torch_fit, corpus, settings, replace(run, progress=silent))
     with TorchProcess(f"trains on {plan.device}", run.threads) as process:
         fitted = process.call(f"{ENGINE}:fit", *arguments, report=run.progress)
-    return finish(fitted, corpus.counts, settings)
+    return join_ppmi(finish(fitted, corpus.counts, settings), corpus, settings, run)
