@@ -10,8 +10,9 @@ import numpy as np
 
 from nearword.runtime.arrays import Array
 
-# From this size on, the textbook's epochs and window are enough.
+# From about this size on, the textbook's epochs and window are enough.
 LARGE = 15_000_000
+FEWEST_EPOCHS, MOST_EPOCHS = 5, 20
 # At this size, a word's context vector weighs as much as its own.
 EQUAL_CONTEXTS = 1_800_000
 # Below this many words, the mean is much of each vector, and centring would invent opposites.
@@ -40,16 +41,17 @@ class CorpusSize:
         """A number that grows from `when_large` to `most` as the corpus shrinks, by a power law."""
         return round(np.clip(when_large * (LARGE / self.tokens) ** power, when_large, most))
 
-    def epochs(self, when_large: int, most: int) -> int:
+    def epochs(self, when_large: int, power: float) -> int:
         """More passes over less text, unless its few words are each seen often as it is."""
         enough = round(ENOUGH_VISITS * self.words / self.tokens)
-        return max(when_large, min(self.scaled(when_large, most, 0.7), enough))
+        wanted = round(when_large * (LARGE / self.tokens) ** power)
+        return max(FEWEST_EPOCHS, min(wanted, enough, MOST_EPOCHS))
 
 
 def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
     """Many epochs at a high rate overfit, so the rate falls as the epochs grow."""
-    epochs = given.get("epochs", size.epochs(5, 20))
-    rate = _rounded(np.clip(1.4 / epochs, 0.025, 0.07))
+    epochs = given.get("epochs", size.epochs(7, 0.5))
+    rate = _rounded(np.interp(epochs, [7, 12, 20, 50], [0.07, 0.055, 0.055, 0.025]))
     joined = _ppmi_weight(size, given)
     return _word2vec(size) | {"epochs": epochs, "learning_rate": rate, "ppmi_weight": joined}
 
@@ -61,7 +63,7 @@ def cbow(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
 
 def at_usual_rate(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
     """For CBOW and subword, whose textbook rate is already twice skip-gram's."""
-    return _word2vec(size) | {"epochs": size.epochs(5, 20)}
+    return _word2vec(size) | {"epochs": size.epochs(5, 0.7)}
 
 
 def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
@@ -95,7 +97,7 @@ def _ppmi_weight(size: CorpusSize, given: Mapping[str, float]) -> float:
     # Uncentred, the two means would take the main axes.
     if too_few or size.tokens >= PPMI_LIMIT or not given.get("center", True):
         return 0.0
-    return round(min(1.0, (1_000_000 / size.tokens) ** 0.25), 2)
+    return round(min(1.0, (700_000 / size.tokens) ** 0.3), 2)
 
 
 def _rounded(value: float) -> float:
