@@ -35,13 +35,11 @@ def test_the_command_trains_in_a_child(cli, topic_corpus, tmp_path):
     assert (model.info().settings["device"], topic_purity(model)) == ("torch-cpu", 1)
 
 
-@pytest.mark.usefixtures("in_this_process")
 def test_its_vectors_are_joined_with_ppmi(topic_corpus):
-    options = QUICK | {"ppmi_weight": 10, "epochs": 1}
+    options = QUICK | {"ppmi_weight": 10, "epochs": 1, "textbook": True}
     ours, kernels = (train(topic_corpus, device=name, **options) for name in ("torch-cpu", "cpu"))
-    for word in "dog", "rain", "the":
-        expected = kernels.similarity("cat", word).similarity
-        assert ours.similarity("cat", word).similarity == pytest.approx(expected, abs=0.1)
+    a, b = (model.space.vectors / model.space.norms[:, None] for model in (ours, kernels))
+    assert a @ a.T == pytest.approx(b @ b.T, abs=0.1)
 
 
 @ALGORITHMS
