@@ -1,6 +1,6 @@
 """word2vec: skip-gram and CBOW with negative sampling (Mikolov et al. 2013).
 
-The pairs of a window share its negatives (Ji et al. 2016).
+A few windows share their negatives (after Ji et al. 2016).
 """
 
 from functools import partial
