@@ -1,6 +1,7 @@
 """The disk cache, and the kernels on other kinds of CPU."""
 
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -60,6 +61,14 @@ def test_a_cache_of_another_kind_is_left_alone(cache_root):
     del compiled._cache
     compiling._load_without_compiler(compiled)
     assert not hasattr(compiled, "_cache")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="The CPUs named are x86-64's")
+@pytest.mark.parametrize(("cpu", "lanes"), [("haswell", 8), ("generic", 4)])
+def test_a_cpu_given_by_name_gets_its_own_width(cpu, lanes):
+    script = "from nearword_trainer.kernels.simd import LANES; print(LANES)"
+    environment = {**os.environ, "NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
+    assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) == lanes
 
 
 # LLVM splits AVX-512's registers of 16 into whatever this CPU has.

@@ -25,7 +25,8 @@ def _registers() -> tuple[int, int]:
         return 16, 32
     if platform.machine().lower() in ("aarch64", "arm64"):
         return 4, 32
-    return (8 if "+avx" in features else 4), 16
+    # A CPU that is given by name may list no features, and still have AVX.
+    return (4 if "-avx" in features or config.CPU_NAME == "generic" else 8), 16
 
 
 LANES, REGISTERS = _registers()
