@@ -36,7 +36,7 @@ def with_nearword(job: Job) -> Recipe:
 
 
 def with_quick_settings(job: Job) -> Recipe:
-    """The quickest settings found to match gensim's final scores. Other tests chose them."""
+    """Settings for a short run, chosen on other tests to come near gensim's final scores."""
     flags = "--epochs 4 --negatives 3 --subsample 3e-5 --learning-rate 0.06 --context-weight 0.15"
     return [train_command(job, *flags.split(), "--center")], job.folder / "model"
 
