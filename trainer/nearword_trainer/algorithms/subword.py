@@ -7,7 +7,7 @@ from nearword.runtime.errors import InvalidRequest
 from nearword.text.ngrams import Bags, NgramScheme
 from nearword.vectors.subwords import PART, subword_files
 from nearword_trainer.algorithms import tuning
-from nearword_trainer.algorithms.architectures import SKIPGRAM
+from nearword_trainer.algorithms.architectures import SUBWORD_SKIPGRAM
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.interface import Algorithm, Fitted
 from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
@@ -80,7 +80,8 @@ class SubwordLearner(Learner):
     """A learner whose input vector for a word is the mean of the rows in its bag."""
 
     def __init__(self, bags: Bags, scales: Floats, settings: Settings, run: Run) -> None:
-        super().__init__(SKIPGRAM, len(bags.sizes), len(scales), settings, run.seed, run.threads)
+        words, rows = len(bags.sizes), len(scales)
+        super().__init__(SUBWORD_SKIPGRAM, words, rows, settings, run.seed, run.threads)
         self._bags, self._scales, self._kernel = bags, scales, subword_kernel(*tiling(settings.dim))
 
     def train_on_copies(
