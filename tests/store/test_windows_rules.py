@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock, Timeout
 
+from nearword.store.copies import PrivateCopies
 from nearword.store.writer import new_model
 from support.models import random_model
 from support.stores import flip, path_of, whole_version
@@ -22,6 +23,22 @@ def test_a_twin_that_a_reader_has_mapped_is_left_in_place(tmp_path, monkeypatch)
 
     monkeypatch.setattr(Path, "replace", refusing)
     assert random_model(tmp_path, overwrite=True).version == whole_version(tmp_path)
+
+
+def test_a_private_copy_that_could_not_be_removed_is_removed_later(tmp_path, monkeypatch):
+    def refusing(path, **_):
+        raise PermissionError(13, "The file is in use", str(path))
+
+    random_model(tmp_path / "model")
+    (tmp_path / "copies").mkdir()
+    copies = PrivateCopies(tmp_path / "copies")
+    copy = copies.open(tmp_path / "model").path("vectors", "values")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", refusing)
+        copies.remove_unused()
+    assert copy.exists()
+    copies.remove_unused()
+    assert not copy.exists()
 
 
 def test_a_damaged_twin_is_replaced(tmp_path):

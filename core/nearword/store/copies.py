@@ -62,7 +62,9 @@ class PrivateCopies:
         for links, user in list(self._users.items()):
             if user() is None:
                 shutil.rmtree(links, ignore_errors=True)
-                del self._users[links]
+                # Windows keeps a link while another snapshot maps its file. A later call takes it.
+                if not links.exists():
+                    del self._users[links]
 
     def remove_those_of(self, pid: int) -> None:
         """Remove the links of a process that has ended."""
