@@ -2,6 +2,8 @@
 
 FROM python:3.12-slim AS base
 ARG APP_UID=10001
+# Some builders do not pass an ARG on to later stages, which would then run as root.
+ENV APP_UID=$APP_UID
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 ENV PYTHONUNBUFFERED=1 USER=nearword
 WORKDIR /srv/nearword

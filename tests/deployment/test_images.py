@@ -91,6 +91,7 @@ def test_neither_image_runs_as_root():
         instructions = read_stages()[name]
         assert dict(instructions)["USER"] == "$APP_UID"
         assert ("ARG", "APP_UID=10001") in instructions
+        assert ("ENV", "APP_UID=$APP_UID") in instructions
 
 
 @pytest.mark.slow
