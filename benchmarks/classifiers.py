@@ -18,9 +18,9 @@ import numpy as np
 import nearword
 from benchmarks.report import print_markdown
 from benchmarks.servers import Server, nearword_server, running
-from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.labels import FIVE_GRADES, reads_sentiment
 from nearword.files import find_source, find_sources
+from nearword.text_models.classifiers.classifier import classifiers_in
+from nearword.text_models.classifiers.labels import FIVE_GRADES, reads_sentiment
 from nearword_trainer.classifier.treebank import as_typed, find_splits, trees
 
 SCORES = ["Sentences", "Five classes", "Two classes"]

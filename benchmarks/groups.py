@@ -18,12 +18,12 @@ import numpy as np
 
 import nearword
 from benchmarks.report import print_markdown
-from nearword.groups.cosines import ClusterMeans, cosine_between, cosine_with
-from nearword.groups.covariates import Column, columns_of, read_covariates
-from nearword.groups.design import DOCUMENT, Design, can_reject, cell_means
-from nearword.groups.embedding import DEFAULT_WINDOW, UseEmbedder
-from nearword.groups.uses import Target
 from nearword.parts.kept_text import StoredText
+from nearword.questions.groups.cosines import ClusterMeans, cosine_between, cosine_with
+from nearword.questions.groups.covariates import Column, columns_of, read_covariates
+from nearword.questions.groups.design import DOCUMENT, Design, can_reject, cell_means
+from nearword.questions.groups.embedding import DEFAULT_WINDOW, UseEmbedder
+from nearword.questions.groups.uses import Target
 from nearword.stats.cluster_tests import cluster_test, sequential_p_value
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
 from nearword.stats.regression import Fit, Sample
@@ -34,7 +34,7 @@ SPLITS = {"50/50": 0.5, "60/40": 0.4, "90/10": 0.1}
 WORDS_A_BAND = 150
 PLANTED_COUNTS = (30, 100, 300)
 PLANTED_SHARES = (1.0, 0.5, 0.2)
-MOST_PAIRS = 20
+MAX_PAIRS = 20
 Rows = Iterator[list[str]]
 
 
@@ -236,7 +236,7 @@ def _planted_round(
     text, group = study.embedder.text, study.deal(0.5)
     ids, planted = text.ids.copy(), {}
     for count in PLANTED_COUNTS:
-        rows = study.words(1.6 * count, 2.4 * count)[: 2 * MOST_PAIRS * len(PLANTED_SHARES)]
+        rows = study.words(1.6 * count, 2.4 * count)[: 2 * MAX_PAIRS * len(PLANTED_SHARES)]
         for at, pair in enumerate(rows[: len(rows) // 2 * 2].reshape(-1, 2)):
             share, words = PLANTED_SHARES[at % 3], [study.model.space.vocabulary[r] for r in pair]
             for word, other in (words, words[::-1]):

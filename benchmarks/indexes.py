@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import nearword
 from benchmarks.report import print_markdown
-from nearword.index.build import build_index
-from nearword.index.search import scan, without_self
 from nearword.parts.publishing import put_vectors
 from nearword.store.writer import new_model
+from nearword.vectors.index.build import build_index
+from nearword.vectors.index.search import scan, without_self
 
 KINDS = ("exact", "auto", "compressed")
 QUERIES, SCANS = 500, 50

@@ -17,7 +17,7 @@ from benchmarks.inputs import ANALOGY_WORDS, TESTS, parser, prepare, quality
 from benchmarks.processes import Command, measure, python
 from benchmarks.report import draw_chart, print_table
 from benchmarks.trainers import TRAINERS, Job, train_command
-from nearword.evaluation.scoring import MAX_RANK
+from nearword.questions.evaluation.scoring import MAX_RANK
 
 WORD2VEC = ("nearword", "gensim", "fastText")
 TRAINING = {

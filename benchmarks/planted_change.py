@@ -24,8 +24,8 @@ import nearword
 from benchmarks.calibration import read_documents
 from benchmarks.report import print_markdown
 from nearword import Model
+from nearword.questions.studies.profiles import score_words, shared_rows
 from nearword.runtime.arrays import Ints
-from nearword.studies.profiles import score_words, shared_rows
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.space import Space
 from nearword_trainer import train_split

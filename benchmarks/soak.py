@@ -36,7 +36,7 @@ from nearword.store.writer import amended_model
 CLIENTS = 4
 REPORTS = 10
 SECONDS_BETWEEN_SWITCHES = 5
-LARGEST_SLOWDOWN = 5
+MAX_SLOWDOWN = 5
 
 
 @dataclass(frozen=True)
@@ -158,9 +158,7 @@ def run_contention(server: Server, words: list[str], seconds: float) -> list[str
         figures = [f"{figure:,.2f}" for figure in (p50, p99, slowdown, worst)]
         rows.append([name, f"{len(milliseconds):,}", *figures])
     print_markdown(["Beside", "Requests", "Median ms", "p99 ms", "Times idle", "Worst ms"], rows)
-    return failures + [f"p99 above {LARGEST_SLOWDOWN} times idle"] * int(
-        slowdown > LARGEST_SLOWDOWN
-    )
+    return failures + [f"p99 above {MAX_SLOWDOWN} times idle"] * int(slowdown > MAX_SLOWDOWN)
 
 
 def main() -> None:

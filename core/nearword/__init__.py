@@ -21,21 +21,21 @@ from nearword.runtime.errors import (
     UnknownWord,
     WriteRefused,
 )
-from nearword.version import __version__
+from nearword.runtime.version import __version__
 
 if TYPE_CHECKING:
-    from nearword.bias.presets import presets
-    from nearword.evaluation import evaluate_models
     from nearword.files.downloads import fetch
-    from nearword.groups.measures import trend
-    from nearword.language.causal import CausalModel
     from nearword.lifecycle.debiasing import debias
     from nearword.lifecycle.exporting import export
     from nearword.lifecycle.from_memory import from_gensim, from_vectors
     from nearword.lifecycle.importing import import_vectors
     from nearword.lifecycle.integrity import rollback, verify
-    from nearword.studies.dictionaries import read_dictionary
-    from nearword.studies.ratings import read_ratings
+    from nearword.questions.bias.presets import presets
+    from nearword.questions.evaluation import evaluate_models
+    from nearword.questions.groups.measures import trend
+    from nearword.questions.studies.dictionaries import read_dictionary
+    from nearword.questions.studies.ratings import read_ratings
+    from nearword.text_models.language.causal import CausalModel
     from nearword.transformer import Transformer
 
 __all__ = [

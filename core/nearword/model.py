@@ -5,35 +5,35 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.bias.audit import audit
-from nearword.bias.indirect import indirect_bias
-from nearword.evaluation import evaluate
 from nearword.formats.gensim import to_gensim
-from nearword.groups.differences import differences
-from nearword.groups.measures import projection, similarity, weat
-from nearword.groups.regression import regress
 from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
-from nearword.queries.analogy import analogy
-from nearword.queries.answer import answer
-from nearword.queries.classify import classify, sentiment
-from nearword.queries.contexts import contexts, explain
-from nearword.queries.embeddings import embed
-from nearword.queries.evidence import evidence
-from nearword.queries.info import info
-from nearword.queries.language import lm_generate, lm_next, lm_score
-from nearword.queries.neighbors import neighbors, neighbors_of_each
-from nearword.queries.search import search
-from nearword.queries.similarity import odd_one_out, set_similarity, similarity_of_each
-from nearword.queries.synonyms import synonyms
-from nearword.queries.tag import tag
-from nearword.runtime.arguments import type_checked
+from nearword.questions.bias.audit import audit
+from nearword.questions.bias.indirect import indirect_bias
+from nearword.questions.evaluation import evaluate
+from nearword.questions.groups.differences import differences
+from nearword.questions.groups.measures import projection, similarity, weat
+from nearword.questions.groups.regression import regress
+from nearword.questions.studies.compare import compare
+from nearword.questions.studies.judgements import judgements
+from nearword.questions.studies.layout import layout
+from nearword.questions.studies.translatability import translatability
+from nearword.questions.texts.answer import answer
+from nearword.questions.texts.classify import classify, sentiment
+from nearword.questions.texts.language import lm_generate, lm_next, lm_score
+from nearword.questions.texts.tag import tag
+from nearword.questions.words.analogy import analogy
+from nearword.questions.words.contexts import contexts, explain
+from nearword.questions.words.embeddings import embed
+from nearword.questions.words.evidence import evidence
+from nearword.questions.words.info import info
+from nearword.questions.words.neighbors import neighbors, neighbors_of_each
+from nearword.questions.words.search import search
+from nearword.questions.words.similarity import odd_one_out, set_similarity, similarity_of_each
+from nearword.questions.words.synonyms import synonyms
 from nearword.runtime.arrays import Floats
+from nearword.runtime.operation import operation
 from nearword.store.snapshot import Snapshot
-from nearword.studies.compare import compare
-from nearword.studies.judgements import judgements
-from nearword.studies.layout import layout
-from nearword.studies.translatability import translatability
 
 
 class Model(LoadedModel):
@@ -45,12 +45,12 @@ class Model(LoadedModel):
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self):,} words of {self.space.dim} dimensions>"
 
-    @type_checked
+    @operation
     def words(self, count: int | None = None) -> list[str]:
         """The `count` commonest words, or all of them, the commonest first."""
         return self.space.vocabulary.first(count)
 
-    @type_checked
+    @operation
     def vector(self, word: str) -> Floats:
         """A copy of the word's vector, at its raw length. Subword models compose unseen words'."""
         return np.array(self.space.term(word).vector)
@@ -92,7 +92,7 @@ class Model(LoadedModel):
     lm_generate = lm_generate
 
 
-@type_checked
+@operation
 def load(directory: str | os.PathLike[str]) -> Model:
     """Open a model directory. Its files are mapped, not read, so this is quick at any size."""
     return Model(Snapshot.open(Path(directory)))

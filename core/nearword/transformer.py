@@ -1,10 +1,10 @@
 """`Transformer`: a pretrained encoder such as BERT, with its queries as methods."""
 
-from nearword.contextual.encoder import RemoteEncoder
-from nearword.contextual.masks import fill_mask
-from nearword.contextual.senses import senses
-from nearword.contextual.similarity import similarity
 from nearword.lifecycle.distilling import distil
+from nearword.questions.contextual.encoder import RemoteEncoder
+from nearword.questions.contextual.masks import fill_mask
+from nearword.questions.contextual.senses import senses
+from nearword.questions.contextual.similarity import similarity
 
 
 class Transformer(RemoteEncoder):

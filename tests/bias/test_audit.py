@@ -5,8 +5,8 @@ import pytest
 from scipy.special import beta
 
 from nearword import InvalidRequest, WriteRefused
-from nearword.bias.audit import audit
-from nearword.bias.presets import presets
+from nearword.questions.bias.audit import audit
+from nearword.questions.bias.presets import presets
 from nearword.stats.permutation import holm
 
 GENDER = {"a": ["she", "woman", "her"], "b": ["he", "man", "his"]}

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.decomposition import PCA
 
 from nearword import InvalidRequest
-from nearword.bias.presets import equalized_pairs, presets
+from nearword.questions.bias.presets import equalized_pairs, presets
 from support.models import build_model
 
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from nearword.bias.indirect import indirect_bias
-from nearword.bias.projection import projection
-from nearword.bias.weat import weat
+from nearword.questions.bias.indirect import indirect_bias
+from nearword.questions.bias.projection import projection
+from nearword.questions.bias.weat import weat
 from support.models import build_model, read_word2vec
 
 

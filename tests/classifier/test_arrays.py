@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.classifiers.classifier import log_softmax
-from nearword.classifiers.linear import pooling_matrix, tf_idf
-from nearword.classifiers.recurrent import MAX_CHUNK_LENGTH, BiLstmEnsemble, Chunks
+from nearword.text_models.classifiers.classifier import log_softmax
+from nearword.text_models.classifiers.linear import pooling_matrix, tf_idf
+from nearword.text_models.classifiers.recurrent import MAX_CHUNK_LENGTH, BiLstmEnsemble, Chunks
 from nearword_trainer.classifier import fitting
 from nearword_trainer.classifier.dataset import Example, TrainingSet
 from nearword_trainer.classifier.fitting import make_encoder

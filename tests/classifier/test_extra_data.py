@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.linear import LinearModel
 from nearword.parts.classifiers import retraining_remedy
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.linear import LinearModel
 from nearword_trainer import train, train_classifier
 from nearword_trainer.classifier import naive_bayes
 from nearword_trainer.classifier.dataset import LeaningText

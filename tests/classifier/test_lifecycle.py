@@ -8,7 +8,7 @@ import pytest
 
 import nearword
 import nearword_trainer
-from nearword.queries.classify import classify, sentiment
+from nearword.questions.texts.classify import classify, sentiment
 from nearword.store.writer import amended_model
 from nearword_trainer.classifier import ensemble, train_classifier
 from nearword_trainer.classifier.dataset import DataSource

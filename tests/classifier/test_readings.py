@@ -6,10 +6,16 @@ import pyarrow
 import pytest
 
 import nearword
-from nearword.classifiers.familiarity import Familiarity, Topics
-from nearword.classifiers.labels import FIVE_GRADES, is_unsure, log_odds, polarity, readings
-from nearword.classifiers.markup import shown_text
 from nearword.parts.classifiers import retraining_remedy
+from nearword.text_models.classifiers.familiarity import Familiarity, Topics
+from nearword.text_models.classifiers.labels import (
+    FIVE_GRADES,
+    is_unsure,
+    log_odds,
+    polarity,
+    readings,
+)
+from nearword.text_models.classifiers.markup import shown_text
 from nearword_trainer import train, train_classifier
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.service import client
@@ -97,7 +103,7 @@ def test_numbers_are_sentiment_only_where_so_named(cli, directory, tmp_path, opt
 
 
 def test_marks_count_towards_the_routes_limit(directory, monkeypatch):
-    monkeypatch.setattr("nearword_app.api.routes.classifiers.MOST_WORDS_AND_MARKS", 100)
+    monkeypatch.setattr("nearword_app.api.routes.classifiers.MAX_WORDS_AND_MARKS", 100)
     with client(with_classifier(directory)) as http:
         for text, status in (("!?" * 30, 413), ("wonderful " * 30, 200)):
             assert http.post("/v1/sentiment", json={"texts": [text] * 2}).status_code == status

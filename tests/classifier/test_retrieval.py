@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nearword.queries.retrieval import retrieve
+from nearword.questions.texts.retrieval import retrieve
 from nearword_trainer import train
 from support.classifiers import write_table
 from support.topics import FILLERS

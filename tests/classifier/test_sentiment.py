@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.queries.classify import sentiment
+from nearword.questions.texts.classify import sentiment
 from nearword_trainer.classifier import train_classifier
 from support.classifiers import review_model, write_treebank
 from support.service import client

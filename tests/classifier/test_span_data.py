@@ -6,8 +6,8 @@ import random
 import pytest
 
 from nearword import InvalidFile, InvalidRequest
-from nearword.classifiers.tags import SAME_WORD, Span, TaggedWord, join_spans
 from nearword.files import find_sources
+from nearword.text_models.classifiers.tags import SAME_WORD, Span, TaggedWord, join_spans
 from nearword_trainer.classifier.conll import Sentence, read_conll, score_spans
 from nearword_trainer.classifier.squad import Question, read_squad, score_answers
 

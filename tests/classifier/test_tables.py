@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.queries.classify import classify
+from nearword.questions.texts.classify import classify
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword_trainer.classifier.table import dataset_from_rows
 from support.classifiers import topic_rows, write_table
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import nearword
-from nearword.classifiers.labels import FIVE_GRADES, polarity
+from nearword.text_models.classifiers.labels import FIVE_GRADES, polarity
 from nearword_trainer import train_classifier
 from nearword_trainer.classifier import teaching
 from nearword_trainer.classifier.fitting import _side_cross_entropy

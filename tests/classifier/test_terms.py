@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.classifiers.encoding import TermTokenizer
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.classifiers.encoding import TermTokenizer
 
 read = TermTokenizer(Tokenizer()).read
 

@@ -101,7 +101,7 @@ def test_the_library_the_command_and_the_route_agree(model, cli, tmp_path, monke
     expected = asdict(model.classify(**ASKED))
     # One process answers for all three, which saves starting two more.
     remote = model.opened(open_classifier, "second").remote
-    monkeypatch.setattr("nearword.classifiers.hosting.Remote", lambda *_, **__: remote)
+    monkeypatch.setattr("nearword.text_models.classifiers.hosting.Remote", lambda *_, **__: remote)
     with client(model) as http:
         assert http.post("/v1/classify", json=ASKED).json() == expected
     command = ["classify", model.snapshot.directory]

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword import InvalidFile
-from nearword.classifiers.encoding import TermTokenizer
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.reading import read_dataset
 from nearword_trainer.classifier.treebank import as_typed, parse_tree

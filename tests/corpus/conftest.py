@@ -100,6 +100,6 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(passages, "PIECE", 64)
     monkeypatch.setattr(batches, "BATCH", 100)
     monkeypatch.setattr(chunks, "INITIAL_SLOTS", 4)
-    monkeypatch.setattr(segments, "MOST_CHUNKS", 30)
+    monkeypatch.setattr(segments, "MAX_CHUNKS", 30)
     monkeypatch.setattr(segments, "BATCH_CHUNKS", 16)
     monkeypatch.setattr(segments, "BATCH_NUMBERS", 50)

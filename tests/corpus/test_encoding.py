@@ -84,7 +84,7 @@ def test_rare_words_go_and_their_lines_stay(write, encode, read):
 
 
 def test_max_vocab_has_exact_counts_though_it_forgets(tiny_blocks, monkeypatch, write, encode):
-    monkeypatch.setattr(vocabulary, "LEAST_COUNTED", 60)
+    monkeypatch.setattr(vocabulary, "MIN_COUNTED", 60)
     text = zipf_text(3000)
     counts = Counter(text.split())
     assert len(counts) > 5 * 60

@@ -6,8 +6,8 @@ from gensim.models import KeyedVectors
 from scipy import stats
 
 from nearword import InvalidFile
-from nearword.evaluation import analogies as answering
-from nearword.evaluation import evaluate, read_test
+from nearword.questions.evaluation import analogies as answering
+from nearword.questions.evaluation import evaluate, read_test
 from nearword.stats.intervals import accuracy_interval, spearman_interval
 from support.models import build_model
 

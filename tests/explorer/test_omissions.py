@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from nearword.bias.presets import presets
-from nearword.studies.trend import trend
+from nearword.questions.bias.presets import presets
+from nearword.questions.studies.trend import trend
 from support.topics import TOPICS
 
 pytestmark = pytest.mark.slow

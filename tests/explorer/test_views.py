@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from nearword.studies.trend import trend
+from nearword.questions.studies.trend import trend
 from nearword_trainer import train_reader, train_tagger
 from support.topics import TOPICS
 

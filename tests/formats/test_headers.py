@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearword import InvalidFile, read_ratings
-from nearword.evaluation import read_test
 from nearword.files.rows import find_separator
 from nearword.files.wordlists import read_pairs, read_words
+from nearword.questions.evaluation import read_test
 
 RATED = [("cat", "dog", 7.5), ("sun", "moon", 3), ("up", "down", 1)]
 BODY = "cat,dog,7.5\nsun,moon,3\nup,down,1\n"

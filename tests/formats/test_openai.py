@@ -2,7 +2,7 @@ import numpy as np
 import openai
 import pytest
 
-from nearword.queries.embeddings import embed
+from nearword.questions.words.embeddings import embed
 from support.models import build_model
 from support.service import real_server
 

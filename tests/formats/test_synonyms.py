@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nearword.lifecycle.exporting import export
-from nearword.queries.synonyms import synonyms
+from nearword.questions.words.synonyms import synonyms
 from support.models import build_model, random_model
 from support.service import client
 

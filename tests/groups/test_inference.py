@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nearword.groups.cosines import ClusterMeans, cosine_between, cosine_with
+from nearword.questions.groups.cosines import ClusterMeans, cosine_between, cosine_with
 from nearword.stats import cluster_tests
 from nearword.stats.cluster_tests import cluster_test, p_value, sequential_p_value
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
@@ -77,7 +77,7 @@ def test_an_extrapolated_p_value_is_a_little_above_the_chi_squared_one(monkeypat
     group = np.arange(2000) < 1000
     data = sample(np.random.default_rng(0).normal(size=(2000, 4)) + 0.14 * group[:, None], group)
     expected = stats.chi2.sf(500 * Fit(data).squared_norm(1), 4)
-    monkeypatch.setattr(cluster_tests, "MOST_CLUSTER_DRAWS", 0)
+    monkeypatch.setattr(cluster_tests, "MAX_CLUSTER_DRAWS", 0)
     found = sequential_p_value(cluster_test(data, [1]), 10**9, 0).p_value
     assert expected < found < 10 * expected < 1 / cluster_tests.MIN_DRAWS
 

@@ -8,8 +8,8 @@ import pytest
 
 import nearword
 from nearword import InvalidFile, InvalidRequest, MissingPart, TooLarge, UnknownWord
-from nearword.groups.embedding import UseEmbedder
-from nearword.groups.uses import Target
+from nearword.questions.groups.embedding import UseEmbedder
+from nearword.questions.groups.uses import Target
 from nearword_trainer import train
 from support import grouped
 from support.models import build_model, random_model

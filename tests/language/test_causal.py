@@ -20,7 +20,7 @@ def tiny(tmp_path_factory):
     from tokenizers.pre_tokenizers import ByteLevel
     from transformers import GPT2Config, GPT2LMHeadModel, GPT2Tokenizer
 
-    from nearword.neural.causal import CausalTransformer
+    from nearword.text_models.neural.causal import CausalTransformer
 
     torch.manual_seed(0)
     folder, pieces = (
@@ -64,7 +64,7 @@ def test_generation_reads_each_piece_once(tiny, monkeypatch):
 
 
 def test_an_encoder_is_refused(tmp_path):
-    from nearword.neural.causal import CausalTransformer
+    from nearword.text_models.neural.causal import CausalTransformer
 
     folder = tiny_bert(tmp_path / "bert")
     (folder / "tokenizer_config.json").write_text('{"bos_token": "[CLS]"}')

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.language.tokenizer import END, UNKNOWN, LineTokenizer
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.language.tokenizer import END, UNKNOWN, LineTokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.language import dataset
 from nearword_trainer.language.bigram import Bigram

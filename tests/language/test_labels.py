@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from nearword.language.labels import label_of, labels_of
+from nearword.text_models.language.labels import label_of, labels_of
 
 
 @pytest.mark.parametrize(

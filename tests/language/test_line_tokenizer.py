@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearword.language.tokenizer import LineTokenizer
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.language.tokenizer import LineTokenizer
 
 WORDS, CHARS = LineTokenizer("word", Tokenizer()), LineTokenizer("char", Tokenizer())
 

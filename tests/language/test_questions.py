@@ -8,7 +8,7 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 import nearword
-from nearword.language.interface import sample_token
+from nearword.text_models.language.interface import sample_token
 from support.service import client
 
 UNITS = pytest.mark.parametrize("lm", ["word", "char"])
@@ -42,9 +42,9 @@ def test_a_score_names_every_token_and_the_unknown_ones(untrained):
 
 @UNITS
 def test_lines_and_texts_do_not_affect_each_other(untrained, lm, monkeypatch):
-    monkeypatch.setattr("nearword.language.lstm.BATCH_LINES", 2)
-    monkeypatch.setattr("nearword.language.lstm.BATCH_STEPS", 3)
-    monkeypatch.setattr("nearword.language.lstm.BATCH_LOGITS", 100)
+    monkeypatch.setattr("nearword.text_models.language.lstm.BATCH_LINES", 2)
+    monkeypatch.setattr("nearword.text_models.language.lstm.BATCH_STEPS", 3)
+    monkeypatch.setattr("nearword.text_models.language.lstm.BATCH_LOGITS", 100)
     lines = ["The cat", "The old dog in the barn barks.", "dog", "in the house", "the cow moos"]
     apart = [value for line in lines for value in bits(untrained, line, lm)]
     assert bits(untrained, " \r\n\n".join(lines), lm) == pytest.approx(apart, abs=1e-4)

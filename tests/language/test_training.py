@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import nearword
-from nearword.language.tokenizer import END
 from nearword.lifecycle.integrity import rollback, verify
+from nearword.text_models.language.tokenizer import END
 from nearword_trainer import train, train_lm
 from nearword_trainer.language import network
 from support.language import NOISES, with_language_model, write_sentences

@@ -8,7 +8,7 @@ import pytest
 
 import nearword
 import nearword_trainer
-from nearword.runtime.arguments import type_checked
+from nearword.runtime.operation import operation
 from support.models import build_model
 from support.surface import INTERNAL, callables
 
@@ -80,7 +80,7 @@ def test_a_bound_may_be_written_as_a_float(model):
 
 
 def test_a_large_value_is_not_repeated_whole():
-    @type_checked
+    @operation
     def shout(word: str):
         return word.upper()
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.index import build
 from nearword.lifecycle.integrity import verify
+from nearword.vectors.index import build
 from support.models import build_model, random_model
 from support.stores import flip, path_of, rewrite_file, rewrite_manifest
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.index import build
-from nearword.index.search import top_k
+from nearword.vectors.index import build
+from nearword.vectors.index.search import top_k
 from support.models import build_model, random_model
 
 
@@ -56,7 +56,7 @@ def test_the_approximate_index_keeps_its_recorded_recall(graph, k):
 @pytest.fixture(scope="module")
 def lists(news_vectors, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(build, "FEWEST_IVF_WORDS", 5000)
+        patch.setattr(build, "MIN_IVF_WORDS", 5000)
         patch.setattr(build, "SAMPLED_QUERIES", 600)
         vectors = news_vectors.vectors[:5000, :51]
         folder, words = tmp_path_factory.mktemp("m") / "lists", news_vectors.index_to_key[:5000]
@@ -81,7 +81,7 @@ def test_one_vector_asks_the_index_unless_told_to_be_exact(request, kind, monkey
     model = request.getfixturevalue(kind)
     vectors = model.vectors[:100] + model.vectors[100:200] / 2
     with monkeypatch.context() as patch:
-        patch.setattr("nearword.queries.search.scan", None)
+        patch.setattr("nearword.questions.words.search.scan", None)
         found = [model.search(vector) for vector in vectors]
     monkeypatch.setattr(model.index, "search", None)
     truth = [model.search(vector, exact=True) for vector in vectors]
@@ -92,20 +92,20 @@ def test_one_vector_asks_the_index_unless_told_to_be_exact(request, kind, monkey
 def test_only_a_small_search_is_quick(lists, graph, flat, monkeypatch):
     assert [model.index.is_quick(10) for model in (lists, graph, flat)] == [True, False, True]
     assert not lists.index.is_quick(500)
-    monkeypatch.setattr("nearword.index.search.QUICK_CODE_BYTES", 1000)
-    monkeypatch.setattr("nearword.index.search.QUICK_FLAT_BYTES", 1000)
+    monkeypatch.setattr("nearword.vectors.index.search.QUICK_CODE_BYTES", 1000)
+    monkeypatch.setattr("nearword.vectors.index.search.QUICK_FLAT_BYTES", 1000)
     assert not any(nearword.load(m.snapshot.directory).index.is_quick(10) for m in (lists, flat))
 
 
-@pytest.mark.parametrize("name, value", [("RERANK_STEPS", (11,)), ("LARGEST_IVF", 1000)])
+@pytest.mark.parametrize("name, value", [("RERANK_STEPS", (11,)), ("MAX_IVF_WORDS", 1000)])
 def test_a_graph_takes_over_where_inverted_lists_do_not_suit(tmp_path, monkeypatch, name, value):
-    monkeypatch.setattr(build, "FEWEST_IVF_WORDS", 1100)
+    monkeypatch.setattr(build, "MIN_IVF_WORDS", 1100)
     monkeypatch.setattr(build, name, value)
     assert random_model(tmp_path / "m", 1100, 8, index="approximate").info().index.kind == "hnsw"
 
 
 def test_auto_chooses_by_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "LARGEST_FLAT", 300 * 16)
+    monkeypatch.setattr(build, "MAX_FLAT_WORDS", 300 * 16)
     assert random_model(tmp_path / "small", 300).info().index.kind == "exact"
     assert random_model(tmp_path / "large", 301).info().index.kind == "hnsw"
     scanned = random_model(tmp_path / "scanned", 301, index="exact")

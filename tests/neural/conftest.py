@@ -20,7 +20,9 @@ def bert(bert_folder):
 @pytest.fixture
 def warm_bert(bert, bert_folder, monkeypatch):
     """The folder, with every `Transformer` using `bert`'s process: each start takes seconds."""
-    monkeypatch.setattr("nearword.contextual.encoder.Remote", lambda *_, **__: bert.remote)
+    monkeypatch.setattr(
+        "nearword.questions.contextual.encoder.Remote", lambda *_, **__: bert.remote
+    )
     monkeypatch.setattr(bert.remote, "close", lambda: None)
     return str(bert_folder)
 

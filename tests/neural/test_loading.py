@@ -15,7 +15,7 @@ def folder(tmp_path):
 
 
 def opened(folder):
-    from nearword.neural.contextual import MaskedTransformer
+    from nearword.text_models.neural.contextual import MaskedTransformer
 
     return MaskedTransformer(str(folder))
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import silhouette_score
 
-from nearword.contextual.similarity import _excerpt
+from nearword.questions.contextual.similarity import _excerpt
 from nearword.stats.clustering import cluster, silhouette
 from nearword.text.spans import spans_of, window_around
 from nearword.vectors.space import normalised

@@ -12,8 +12,8 @@ import nearword
 from nearword.runtime.cancellation import check_cancelled
 from nearword_app.api import connections
 from nearword_app.api.middleware.limits import (
-    LARGEST_SMALL_BODY,
-    MOST_FULL_BODIES,
+    MAX_FULL_BODIES,
+    MAX_SMALL_BODY_BYTES,
     BodyLimitMiddleware,
 )
 from nearword_app.api.settings import read_settings
@@ -85,7 +85,7 @@ def test_a_connection_that_awaits_its_answer_is_never_closed(monkeypatch):
 
 def test_unread_answers_are_bounded_and_the_oldest_go():
     pool = connections.Connections(read_settings())
-    unread = [Connection(True, connections.MOST_UNSENT_BYTES * 2 // 3) for _ in range(4)]
+    unread = [Connection(True, connections.MAX_UNSENT_BYTES * 2 // 3) for _ in range(4)]
     for connection in unread:
         pool.admit(connection)
     pool.close_stalled()
@@ -93,7 +93,7 @@ def test_unread_answers_are_bounded_and_the_oldest_go():
 
 
 def test_large_bodies_share_an_allowance_that_small_ones_do_not_need():
-    size = 2 * LARGEST_SMALL_BODY
+    size = 2 * MAX_SMALL_BODY_BYTES
 
     async def answer(scope, receive, send):
         await send({"status": 200})
@@ -111,9 +111,9 @@ def test_large_bodies_share_an_allowance_that_small_ones_do_not_need():
         return sent[0]["status"]
 
     async def main():
-        stalled = [asyncio.create_task(post(size, False)) for _ in range(MOST_FULL_BODIES)]
+        stalled = [asyncio.create_task(post(size, False)) for _ in range(MAX_FULL_BODIES)]
         await asyncio.sleep(0)
-        assert (await post(size, True), await post(LARGEST_SMALL_BODY, True)) == (503, 200)
+        assert (await post(size, True), await post(MAX_SMALL_BODY_BYTES, True)) == (503, 200)
         stalled[0].cancel()
         await asyncio.wait(stalled[:1])
         assert [await post(size, True) for _ in range(3)] == [200] * 3

@@ -19,9 +19,9 @@ ROOT = Path(__file__).parents[2]
 OPERATIONS, API = (ROOT / "docs" / name for name in ("operations.md", "api.md"))
 # The library's modules with limits that a request can reach before any limit of its route.
 LIBRARY = [
-    "nearword.classifiers.transformer",
-    "nearword.contextual.masks",
-    "nearword.contextual.similarity",
+    "nearword.text_models.classifiers.transformer",
+    "nearword.questions.contextual.masks",
+    "nearword.questions.contextual.similarity",
 ]
 CHECKS = ("check_limit", "check_characters")
 # A limit above this only keeps a number within its type.
@@ -73,9 +73,9 @@ def test_a_route_is_listed_with_its_own_limits(operation):
     own = rows(OPERATIONS, f"`{operation.path}`")
     for name, field in operation.fields():
         shared = {
-            "string": {fields.LONGEST_WORD, fields.LONGEST_TEXT},
-            "array": {fields.MOST_WORDS, fields.MOST_TEXTS, field.get("minItems")},
-        }.get(field.get("type"), {fields.LARGEST_K} if name == "k" else set())
+            "string": {fields.MAX_WORD_LENGTH, fields.MAX_TEXT_LENGTH},
+            "array": {fields.MAX_WORDS, fields.MAX_TEXTS, field.get("minItems")},
+        }.get(field.get("type"), {fields.MAX_K} if name == "k" else set())
         limits = {field[key] for key in LIMITS if key in field} - shared
         limits = {limit for limit in limits if 1 < limit < UNREACHED}
         assert limits <= numbers(row for row in own if f"`{name}`" in row), name

@@ -79,10 +79,10 @@ def test_a_body_is_json_however_it_is_labelled(http):
 @pytest.mark.parametrize(
     "param, limit, body",
     [
-        ("words", fields.MOST_WORDS, lambda n: {"words": ["w1"] * n, "k": 1}),
-        ("words", fields.LONGEST_WORD, lambda n: {"words": ["é" * n]}),
-        ("among", fields.MOST_WORDS, lambda n: {"words": ["w1"], "among": ["w2"] * n}),
-        ("k", fields.LARGEST_K, lambda n: {"words": ["w1"], "k": n}),
+        ("words", fields.MAX_WORDS, lambda n: {"words": ["w1"] * n, "k": 1}),
+        ("words", fields.MAX_WORD_LENGTH, lambda n: {"words": ["é" * n]}),
+        ("among", fields.MAX_WORDS, lambda n: {"words": ["w1"], "among": ["w2"] * n}),
+        ("k", fields.MAX_K, lambda n: {"words": ["w1"], "k": n}),
     ],
 )
 def test_a_limit_is_reached_and_not_passed(http, param, limit, body):
@@ -98,7 +98,7 @@ def test_the_size_of_an_answer_is_limited(http):
 
 @pytest.mark.parametrize(
     "body, limit",
-    [("[" * 100_000, bodies.DEEPEST_JSON), ("[" + "0," * 600_000, bodies.MOST_JSON_VALUES)],
+    [("[" * 100_000, bodies.MAX_JSON_DEPTH), ("[" + "0," * 600_000, bodies.MAX_JSON_VALUES)],
     ids=["deep", "wide"],
 )
 def test_json_that_is_costly_to_parse_is_refused_first(http, body, limit):
@@ -112,7 +112,7 @@ def test_brackets_inside_strings_are_not_nesting(text, depth, piece):
     for level in range(depth):
         value = [text, value] if level % 2 else {text: value}
     with patch.object(bodies, "BYTES_AT_ONCE", piece):
-        if depth <= bodies.DEEPEST_JSON:
+        if depth <= bodies.MAX_JSON_DEPTH:
             bodies.check_json_size(json.dumps(value).encode())
         else:
             with pytest.raises(nearword.TooLarge) as refused:

@@ -19,7 +19,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from nearword_app.api.connections import MOST_HEADER_BYTES
+from nearword_app.api.connections import MAX_HEADER_BYTES
 from support.openapi import alternatives
 from support.replicated import replicated_model
 from support.service import every_operation, real_server
@@ -56,7 +56,7 @@ def server(complete, transformer, tmp_path_factory):
 def check(server, operation, params, body):
     """Sent by hand, since HTTP clients refuse to encode NaN and lone surrogates."""
     url = f"{operation.path}?{urlencode(params, doseq=True, errors='surrogatepass')}"
-    if len(url) >= MOST_HEADER_BYTES:  # httpx would not send it.
+    if len(url) >= MAX_HEADER_BYTES:  # httpx would not send it.
         return None
     content = json.dumps(body) if operation.body else None
     answer = server.http.request(operation.method, url, content=content)

@@ -84,7 +84,7 @@ def test_quick_searches_wait_in_no_queue(flat, monkeypatch):
 )
 def test_an_answer_written_in_pieces_has_the_same_bytes(http, monkeypatch, path, body, values):
     whole = http.post(path, json=body)
-    monkeypatch.setattr(answers, "LARGEST_SMALL_ANSWER", 0)
+    monkeypatch.setattr(answers, "MAX_SMALL_ANSWER", 0)
     monkeypatch.setattr(answers, "VALUES_AT_ONCE", values)
     pieced = http.post(path, json=body)
     assert (pieced.status_code, pieced.content) == (200, whole.content)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from nearword_app.api.connections import MOST_HEADER_BYTES
+from nearword_app.api.connections import MAX_HEADER_BYTES
 from support.service import HELD, eventually, metric, read_error, real_server
 
 BODY = {"words": ["w1"]}
@@ -149,13 +149,13 @@ def test_a_large_body_is_refused_before_it_has_all_arrived(keyed, framing):
 @pytest.mark.parametrize("start", [b"GET /v1/neighbors?word=", b"GET /health HTTP/1.1\r\nCookie: "])
 def test_an_endless_url_or_header_is_refused(keyed, start):
     with keyed.connect() as connection:
-        connection.sendall(start + b"a" * (4 * MOST_HEADER_BYTES))
+        connection.sendall(start + b"a" * (4 * MAX_HEADER_BYTES))
         status, error = read_error(connection)
-    assert (status, error["code"], error["limit"]) == (413, "too_large", MOST_HEADER_BYTES)
+    assert (status, error["code"], error["limit"]) == (413, "too_large", MAX_HEADER_BYTES)
 
 
 def test_long_urls_within_the_limit_do_not_add_up_on_a_connection(keyed):
-    query = {"word": "w1", "among": ["w2"] * (MOST_HEADER_BYTES // 10)}
+    query = {"word": "w1", "among": ["w2"] * (MAX_HEADER_BYTES // 10)}
     for _ in range(3):
         assert len(keyed.http.get("/v1/neighbors", params=query).json()["neighbors"]) == 1
 

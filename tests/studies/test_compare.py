@@ -8,7 +8,7 @@ from scipy import stats
 
 import nearword
 from nearword.files import find_sources
-from nearword.studies.compare import compare
+from nearword.questions.studies.compare import compare
 from nearword_trainer import train
 from support.models import build_model, random_model
 from support.service import client

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import nearword
 from nearword.parts.kept_text import StoredText
-from nearword.queries import evidence as query
-from nearword.queries.evidence import evidence
-from nearword.queries.passages import LONGEST_PASSAGE, occurrences
+from nearword.questions.passages import MAX_PASSAGE_LENGTH, occurrences
+from nearword.questions.words import evidence as query
+from nearword.questions.words.evidence import evidence
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import train
 from nearword_trainer.kept_text import indexing as postings
@@ -128,7 +128,7 @@ def test_a_long_line_is_quoted_in_short_passages_at_the_right_places(tmp_path, o
     ]
     model = kept(tmp_path, f"first line\n{''.join(parts)}\nlast line", min_count=5, **options)
     passages = evidence(model, "needle", k=100).passages
-    assert all(set(marked(p)) == {"Needle"} and len(p.text) <= LONGEST_PASSAGE for p in passages)
+    assert all(set(marked(p)) == {"Needle"} and len(p.text) <= MAX_PASSAGE_LENGTH for p in passages)
     numbers = [int(re.match(r" id(\d+)", p.text[m.end :])[1]) for p in passages for m in p.matches]
     assert numbers == list(range(60))
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from nearword import InvalidRequest, WriteRefused
-from nearword.figures import Figure
+from nearword.questions.figures import Figure
 
 AWKWARD = [r"$\frac{$", "$5 or $6", "<img src=x onerror=alert(1)>", "東京", "שלום"]
 

@@ -10,9 +10,9 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 import nearword
+from nearword.questions.studies.judgements import Rating, judgements
+from nearword.questions.studies.ratings import read_ratings
 from nearword.stats import correlation
-from nearword.studies.judgements import Rating, judgements
-from nearword.studies.ratings import read_ratings
 from support.models import random_model
 from support.service import client
 

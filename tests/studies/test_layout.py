@@ -9,7 +9,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import smacof
 
 import nearword
-from nearword.studies.layout import layout
+from nearword.questions.studies.layout import layout
 from support.models import build_model, random_model
 from support.service import client
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword.queries.evidence import evidence
+from nearword.questions.words.evidence import evidence
 from nearword_trainer import train
 from nearword_trainer.corpus import splits as portions
 from nearword_trainer.pipeline.splitting import train_split
@@ -51,7 +51,7 @@ def test_an_existing_model_is_refused_before_any_is_trained_unless_resuming(tabl
 
 
 def test_too_many_values_or_no_such_column_leave_nothing(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(portions, "MOST_VALUES", 3)
+    monkeypatch.setattr(portions, "MAX_VALUES", 3)
     with pytest.raises(nearword.TooLarge, match="coarser"):
         train_split(table, tmp_path / "a" / "b", split_by="week", **OPTIONS)
     with pytest.raises(nearword.InvalidFile, match="no column 'party'"):

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import nearword
-from nearword.studies.dictionaries import read_dictionary
-from nearword.studies.translatability import translatability
+from nearword.questions.studies.dictionaries import read_dictionary
+from nearword.questions.studies.translatability import translatability
 from nearword_trainer import train
 from support.models import build_model
 from support.service import client

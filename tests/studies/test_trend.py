@@ -4,8 +4,8 @@ from dataclasses import asdict
 import pytest
 
 import nearword
-from nearword.bias import axis
-from nearword.studies.trend import trend
+from nearword.questions.bias import axis
+from nearword.questions.studies.trend import trend
 from support.models import random_model
 from support.service import client
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 import nearword
-from nearword.classifiers.recurrent import BiLstmEnsemble
+from nearword.text_models.classifiers.recurrent import BiLstmEnsemble
 from nearword_trainer.classifier import train_classifier
 from support.models import build_model
 from support.topics import FILLERS, TOPICS

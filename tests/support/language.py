@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 
 import nearword
-from nearword.language.lstm import Lstm
+from nearword.text_models.language.lstm import Lstm
 from nearword_trainer.language import train_lm
 
 NOISES = {"cat": "purrs", "dog": "barks", "cow": "moos", "wolf": "howls"}

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.index import build
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime import progress_bar
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.progress import Step
 from nearword.store.manifest import Origin
+from nearword.vectors.index import build
 from nearword_app.cli.commands import train as command
 from nearword_trainer import train
 from nearword_trainer.planning.plan import Options

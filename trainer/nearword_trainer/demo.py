@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import nearword
-from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.labels import SENTIMENT
-from nearword.classifiers.transformer import TRANSFORMER
 from nearword.files.downloads import DownloadFailed, fetch
 from nearword.lifecycle.importing import import_vectors
 from nearword.runtime.child_process import NEURAL_MODULES
@@ -19,6 +16,9 @@ from nearword.runtime.environment import require
 from nearword.runtime.errors import WriteRefused
 from nearword.runtime.progress import Progress, Step
 from nearword.store.writer import current_manifest
+from nearword.text_models.classifiers.classifier import classifiers_in
+from nearword.text_models.classifiers.labels import SENTIMENT
+from nearword.text_models.classifiers.transformer import TRANSFORMER
 from nearword_trainer.classifier.dataset import IMDB, ROTTEN_TOMATOES, DataSource
 from nearword_trainer.classifier.reading import reviews
 from nearword_trainer.classifier.recipe import Recipe

@@ -19,7 +19,7 @@ from starlette.routing import BaseRoute
 # These take about a quarter of a millisecond.
 VALUES_AT_ONCE = 2_000
 # Below this, a thread would cost more than it saves.
-LARGEST_SMALL_ANSWER = 5 * VALUES_AT_ONCE
+MAX_SMALL_ANSWER = 5 * VALUES_AT_ONCE
 
 Endpoint = Callable[..., Awaitable[Any]]
 
@@ -61,7 +61,7 @@ def _writing_large_answers(endpoint: Endpoint) -> Endpoint:
     @wraps(endpoint)
     async def answer(**arguments: Any) -> Any:
         result = await endpoint(**arguments)
-        if _size(result) <= LARGEST_SMALL_ANSWER:
+        if _size(result) <= MAX_SMALL_ANSWER:
             return result
         content = await asyncio.to_thread(b"".join, json_pieces(result))
         return Response(content, media_type="application/json")

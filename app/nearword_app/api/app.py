@@ -10,10 +10,10 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from nearword import __version__
-from nearword.index.build import limited_threads
-from nearword.language.causal import CausalModel
 from nearword.store.copies import PrivateCopies
+from nearword.text_models.language.causal import CausalModel
 from nearword.transformer import Transformer
+from nearword.vectors.index.build import limited_threads
 from nearword_app.api.answers import write_large_answers_in_pieces
 from nearword_app.api.batching import Batcher
 from nearword_app.api.errors import handle_errors

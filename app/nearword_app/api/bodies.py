@@ -13,12 +13,12 @@ import numpy as np
 
 from nearword import InvalidRequest
 from nearword.runtime.errors import check_limit
-from nearword_app.api.errors import LONGEST_PARAM
+from nearword_app.api.errors import MAX_PARAM_LENGTH
 
-DEEPEST_JSON = 32
-MOST_JSON_VALUES = 500_000
+MAX_JSON_DEPTH = 32
+MAX_JSON_VALUES = 500_000
 # Keys are what is slowest to parse, and the fullest valid body has two thirds as many.
-MOST_JSON_KEYS = 60_000
+MAX_JSON_KEYS = 60_000
 NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},:'))
 BYTES_AT_ONCE = 64 << 10
 # Where a request's scope holds the future of a large body's value.
@@ -30,17 +30,17 @@ def check_json_size(body: bytes) -> None:
 
     Parsed, a body of many tiny values takes thirty times its size, and a deep one the stack.
     """
-    if len(body) <= MOST_JSON_KEYS and body.count(b"[") + body.count(b"{") <= DEEPEST_JSON:
+    if len(body) <= MAX_JSON_KEYS and body.count(b"[") + body.count(b"{") <= MAX_JSON_DEPTH:
         return
     marks = np.frombuffer(b"".join(_delimiters(body)), np.uint8)
     marks = marks[~np.logical_xor.accumulate(marks == ord('"'))]
     opens = (marks == ord("[")) | (marks == ord("{"))
     closes = (marks == ord("]")) | (marks == ord("}"))
     values = np.count_nonzero(opens | (marks == ord(",")))
-    check_limit("body", int(values), MOST_JSON_VALUES, "JSON values")
+    check_limit("body", int(values), MAX_JSON_VALUES, "JSON values")
     depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
-    check_limit("body", int(depths.max(initial=0)), DEEPEST_JSON, "levels of nesting")
-    if (keys := np.count_nonzero(marks == ord(":"))) > MOST_JSON_KEYS:
+    check_limit("body", int(depths.max(initial=0)), MAX_JSON_DEPTH, "levels of nesting")
+    if (keys := np.count_nonzero(marks == ord(":"))) > MAX_JSON_KEYS:
         raise InvalidRequest(
             f"The body has {keys:,} fields, more than any route takes. /docs lists them.", "body"
         )
@@ -57,7 +57,7 @@ def refuse_repeats(pairs: Iterable[tuple[str, Any]]) -> None:
     first: dict[str, Any] = {}
     for name, value in pairs:
         if first.setdefault(name, value) != value:
-            name = name[:LONGEST_PARAM]
+            name = name[:MAX_PARAM_LENGTH]
             raise InvalidRequest(f"{name}: It is given more than once. Give it one value.", name)
 
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import Request
 from pydantic import Field
 
-from nearword.groups.design import DOCUMENT
+from nearword.questions.groups.design import DOCUMENT
 from nearword_app.api.context import model_for
 from nearword_app.api.fields import Body, Word
 
-LONGEST_PERIOD = 1_000
+MAX_PERIOD = 1_000
 
-Period = Annotated[int, Field(ge=1, le=LONGEST_PERIOD)]
+Period = Annotated[int, Field(ge=1, le=MAX_PERIOD)]
 
 
 class GroupsBody(Body):

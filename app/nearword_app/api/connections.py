@@ -18,8 +18,8 @@ from nearword_app.api.errors import Overloaded, RequestTimeout, error_response
 from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import log
 
-MOST_HEADER_BYTES = 64 << 10
-MOST_UNSENT_BYTES = 128 << 20
+MAX_HEADER_BYTES = 64 << 10
+MAX_UNSENT_BYTES = 128 << 20
 # A client gets its time again for each piece of this size, so that a trickle is no progress.
 PROGRESS_BYTES = 64 << 10
 # Closing while the client still sends would reset the connection and lose the answer.
@@ -66,7 +66,7 @@ class Connections:
             waited = time.monotonic() - self._progressed_at[connection]
             if connection.awaits_client and waited > self.client_seconds:
                 self._close(connection, late, "the client had stalled")
-            elif pending and unsent > MOST_UNSENT_BYTES:
+            elif pending and unsent > MAX_UNSENT_BYTES:
                 self._close(connection, late, "too many answers were waiting to be read")
             else:
                 unsent += pending
@@ -84,7 +84,7 @@ class LimitedProtocol(HttpToolsProtocol):
     """uvicorn's HTTP protocol, with the limits on size and time that it lacks."""
 
     # Counted since the parser last finished the headers or passed on a piece of body.
-    _header_bytes_left = MOST_HEADER_BYTES
+    _header_bytes_left = MAX_HEADER_BYTES
     _body_bytes = _unsent_before = 0
     _reading_headers = False
 
@@ -130,19 +130,19 @@ class LimitedProtocol(HttpToolsProtocol):
             self._header_bytes_left -= len(piece)
             super().data_received(piece)
             if not self._header_bytes_left:
-                self._refuse_headers(MOST_HEADER_BYTES + max(1, len(data)))
+                self._refuse_headers(MAX_HEADER_BYTES + max(1, len(data)))
 
     def on_message_begin(self) -> None:
         self._reading_headers = True
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._header_bytes_left, self._reading_headers = MOST_HEADER_BYTES, False
+        self._header_bytes_left, self._reading_headers = MAX_HEADER_BYTES, False
         self._all.note_progress(self)
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
-        self._header_bytes_left = MOST_HEADER_BYTES
+        self._header_bytes_left = MAX_HEADER_BYTES
         pieces, self._body_bytes = divmod(self._body_bytes + len(body), PROGRESS_BYTES)
         if pieces:
             self._all.note_progress(self)
@@ -155,9 +155,9 @@ class LimitedProtocol(HttpToolsProtocol):
     def _refuse_headers(self, size: int) -> None:
         message = (
             f"The URL and headers have at least {size:,} bytes; the limit is "
-            f"{MOST_HEADER_BYTES:,}. Send a long list in the body of a POST."
+            f"{MAX_HEADER_BYTES:,}. Send a long list in the body of a POST."
         )
-        self._answer(TooLarge(message, "url", limit=MOST_HEADER_BYTES, value=size))
+        self._answer(TooLarge(message, "url", limit=MAX_HEADER_BYTES, value=size))
         self.loop.call_later(SECONDS_TO_LINGER, self.transport.close)
 
     def _answer(self, error: NearwordError) -> None:

@@ -12,7 +12,7 @@ from starlette.routing import Route
 from nearword import InvalidRequest, NearwordError, TooLarge, UnknownWord
 from nearword_app.api.context import context_of
 
-LONGEST_PARAM = 100
+MAX_PARAM_LENGTH = 100
 
 
 class Unauthorized(NearwordError):
@@ -170,7 +170,7 @@ def _as_invalid(problems: Sequence[Mapping[str, Any]]) -> InvalidRequest:
 
 
 def _param(problem: Mapping[str, Any]) -> str:
-    return str(problem["loc"][:2][-1])[:LONGEST_PARAM]
+    return str(problem["loc"][:2][-1])[:MAX_PARAM_LENGTH]
 
 
 def _field_path(problem: Mapping[str, Any]) -> str:
@@ -180,4 +180,4 @@ def _field_path(problem: Mapping[str, Any]) -> str:
         for step in problem["loc"][2:]
         if isinstance(step, int) or step.isidentifier()
     ]
-    return (_param(problem) + "".join(steps))[:LONGEST_PARAM]
+    return (_param(problem) + "".join(steps))[:MAX_PARAM_LENGTH]

@@ -7,22 +7,22 @@ from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, model_v
 
 from nearword.runtime.errors import check_limit
 
-LONGEST_WORD = 1_000
-MOST_WORDS = 10_000
-LONGEST_TEXT = 100_000
-MOST_TEXTS = 2_048
-LARGEST_K = 100_000
+MAX_WORD_LENGTH = 1_000
+MAX_WORDS = 10_000
+MAX_TEXT_LENGTH = 100_000
+MAX_TEXTS = 2_048
+MAX_K = 100_000
 # Up to this `k`, a search is a matter of milliseconds.
-LARGEST_LIGHT_K = 1_000
+MAX_LIGHT_K = 1_000
 
-Word = Annotated[str, Field(min_length=1, max_length=LONGEST_WORD)]
-Words = Annotated[list[Word], Field(min_length=1, max_length=MOST_WORDS)]
-Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
-Texts = Annotated[list[Text], Field(min_length=1, max_length=MOST_TEXTS)]
-K = Annotated[int, Field(ge=1, le=LARGEST_K, description="How many words to return.")]
+Word = Annotated[str, Field(min_length=1, max_length=MAX_WORD_LENGTH)]
+Words = Annotated[list[Word], Field(min_length=1, max_length=MAX_WORDS)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Texts = Annotated[list[Text], Field(min_length=1, max_length=MAX_TEXTS)]
+K = Annotated[int, Field(ge=1, le=MAX_K, description="How many words to return.")]
 ModelName = Annotated[
     str | None,
-    Field(max_length=LONGEST_WORD, description="A served model's name. Default: the first."),
+    Field(max_length=MAX_WORD_LENGTH, description="A served model's name. Default: the first."),
 ]
 
 

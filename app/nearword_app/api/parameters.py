@@ -18,13 +18,13 @@ from starlette.routing import BaseRoute
 
 from nearword import InvalidRequest
 from nearword_app.api.bodies import PARSED_KEY, parse_json, refuse_repeats
-from nearword_app.api.errors import LONGEST_PARAM
+from nearword_app.api.errors import MAX_PARAM_LENGTH
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 # Comparing every name that a URL has room for would hold up the event loop.
-MOST_NAMES_COMPARED = 100
+MAX_NAMES_COMPARED = 100
 # One letter away from a short name is too often just another word, such as test for text.
-SHORTEST_TYPO, SHORTEST_TYPO_ELSEWHERE, SHORTEST_DOUBLE_TYPO = 3, 5, 8
+MIN_TYPO_LENGTH, MIN_TYPO_ELSEWHERE_LENGTH, MIN_DOUBLE_TYPO_LENGTH = 3, 5, 8
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ def _checking(handler: Handler, own: RouteParameters, ours: Collection[str]) -> 
         pairs = request.query_params.multi_items()
         refuse_repeats(pair for pair in pairs if pair[0] in single)
         unknown = dict.fromkeys(name for name, _ in pairs if name not in own.query)
-        for name in islice(unknown, MOST_NAMES_COMPARED):
-            meant = _resembled(name, near, SHORTEST_TYPO)
-            if meant := meant or _resembled(name, far, SHORTEST_TYPO_ELSEWHERE):
-                raise _not_taken(name[:LONGEST_PARAM], meant, own)
+        for name in islice(unknown, MAX_NAMES_COMPARED):
+            meant = _resembled(name, near, MIN_TYPO_LENGTH)
+            if meant := meant or _resembled(name, far, MIN_TYPO_ELSEWHERE_LENGTH):
+                raise _not_taken(name[:MAX_PARAM_LENGTH], meant, own)
         return await handler(request)
 
     return handle
@@ -96,8 +96,8 @@ def _resembled(name: str, known: Mapping[str, str], shortest: int) -> str | None
     folded = _folded(name)
     if folded in known or len(folded) < shortest:
         return known.get(folded)
-    slips = 2 if len(folded) >= SHORTEST_DOUBLE_TYPO else 1
-    long_enough = [other for other in known if len(other) > SHORTEST_TYPO]
+    slips = 2 if len(folded) >= MIN_DOUBLE_TYPO_LENGTH else 1
+    long_enough = [other for other in known if len(other) > MIN_TYPO_LENGTH]
     found = process.extractOne(folded, long_enough, scorer=OSA.distance, score_cutoff=slips)
     return known[found[0]] if found else None
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from nearword import InvalidRequest
-from nearword.groups.scores import ByGroup, GroupTest
+from nearword.questions.groups.scores import ByGroup, GroupTest
 from nearword_app.cli.output import INTERVAL_COLUMNS, figure_saver, interval_cells, show
 from nearword_app.cli.terminal import log
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from nearword import InvalidRequest
-from nearword.bias.presets import Pair
 from nearword.files.columns import column_key, list_columns
 from nearword.files.tables import read_texts
 from nearword.files.wordlists import read_named_lists, read_pairs, read_words
+from nearword.questions.bias.presets import Pair
 
 FILE_NAME = re.compile(
     r"-|(~|\.\.?)/[^,]+|/[^,]+/[^,]+|\w+://.+|.*\.(txt|csv|tsv|jsonl?|xls[xm]?)(\.\w+)?(#.*)?",

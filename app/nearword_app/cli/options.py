@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD
+from nearword.questions.words.synonyms import MAX_SYNONYMS, THRESHOLD
 
 
 def list_option(help: str, *names: str) -> Any:
@@ -83,7 +83,7 @@ Lists = Annotated[
 
 # Synonyms, for `synonyms` and `export`
 SynonymCount = Annotated[
-    int | None, Option("-k", "--k", help=f"Synonyms for each word. Default {MOST_SYNONYMS}.")
+    int | None, Option("-k", "--k", help=f"Synonyms for each word. Default {MAX_SYNONYMS}.")
 ]
 Threshold = Annotated[
     float | None, Option(metavar="COSINE", help=f"A synonym's minimum cosine. Default {THRESHOLD}.")

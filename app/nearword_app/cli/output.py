@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from nearword import InvalidRequest
-from nearword.figures import check_figure_path
 from nearword.files.columns import FORMULA_STARTS
-from nearword.files.finding import abridged
-from nearword.queries.passages import Passage
+from nearword.questions.figures import check_figure_path
+from nearword.questions.passages import Passage
+from nearword.runtime.errors import abridged
 from nearword.stats.intervals import Interval
 from nearword_app.cli.terminal import log, printable
 
@@ -26,7 +26,7 @@ UNKNOWN_WORD_WARNINGS = {
 # Controls that a terminal obeys, and halves of surrogate pairs, which UTF-8 cannot hold.
 LEFT_RAW_BY_JSON = re.compile("[\x7f-\x9f\ud800-\udfff]")
 INTERVAL_COLUMNS = ["low", "high", "n"]
-SMALLEST_P = 0.0001
+MIN_P = 0.0001
 
 
 Cell = str | int | float | bool | None
@@ -114,7 +114,7 @@ def interval_cells(interval: Interval | None) -> tuple[float | None, float | Non
 
 def p_cell(p: float | None, *, exact: bool) -> float | str | None:
     """A p-value as a cell. Unless `exact`, a tiny one is a bound rather than a false 0.0000."""
-    return p if exact or p is None or p >= SMALLEST_P else f"<{SMALLEST_P}"
+    return p if exact or p is None or p >= MIN_P else f"<{MIN_P}"
 
 
 def format_estimate(value: float | None, interval: Interval | None = None) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 
 from nearword.compat.arguments import find_file
 from nearword.compat.similarity import VectorSimilarity
-from nearword.evaluation.analogies import MAX_TRIES, answered_correctly
-from nearword.evaluation.reading import Analogies, read_test
-from nearword.evaluation.scoring import MAX_RANK
 from nearword.files.finding import StrPath
+from nearword.questions.evaluation.analogies import MAX_TRIES, answered_correctly
+from nearword.questions.evaluation.reading import Analogies, read_test
+from nearword.questions.evaluation.scoring import MAX_RANK
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile, check_choice
 from nearword.vectors.space import divided, lengths, normalised

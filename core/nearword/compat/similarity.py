@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from nearword.compat.lookup import KEY_TYPES, Key, VectorLookup
-from nearword.index.search import top_k
-from nearword.queries.analogy import cosmul
+from nearword.questions.words.analogy import cosmul
 from nearword.runtime.arrays import Array, Floats
+from nearword.vectors.index.search import top_k
 from nearword.vectors.space import divided, lengths, normalised
 
 # Keys with their scores, or with `topn=None` every key's score in one array.

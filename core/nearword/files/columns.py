@@ -4,10 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from nearword.files.finding import abridged
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 
-MOST_LISTED = 40
+MAX_LISTED = 40
 # A spreadsheet takes a cell that starts with one of these for a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -25,7 +24,7 @@ def has_columns(columns: Sequence[str], wanted: Sequence[str]) -> bool:
 
 def list_columns(columns: Sequence[str]) -> str:
     """The non-empty names, as a list short enough for a message."""
-    return abridged([column for column in columns if column], MOST_LISTED)
+    return abridged([column for column in columns if column], MAX_LISTED)
 
 
 def find_column(file: str, columns: Sequence[str], name: str) -> int:

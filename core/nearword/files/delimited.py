@@ -14,14 +14,14 @@ from typing import TextIO
 
 from nearword.files.columns import find_column, has_columns
 from nearword.files.header import find_start, numbered_header, report_title
-from nearword.files.rows import MOST_TITLE_ROWS, Row, find_separator, parse_leniently
+from nearword.files.rows import MAX_TITLE_ROWS, Row, find_separator, parse_leniently
 from nearword.files.source import Decoding, Source
 from nearword.runtime.errors import InvalidFile
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 20
 BLOCK_CHARACTERS = 1 << 20
-LONGEST_CELL = (1 << 31) - 1
+MAX_CELL_LENGTH = (1 << 31) - 1
 # A table of one column has no separator, so a comma in it is text.
 NO_SEPARATOR = "\x1f"
 
@@ -50,7 +50,7 @@ def _find_table(head: list[str], needs: Sequence[str], skip: int = 0) -> tuple[s
 def _find_numbered_table(head: list[str], column: str) -> tuple[str, list[Row], int]:
     """`_find_table` with no names to go by. A title lacks the column, or is narrower than a row."""
     filled = [at for at, line in enumerate(head) if line.strip()]
-    for skip in filled[: MOST_TITLE_ROWS + 1]:
+    for skip in filled[: MAX_TITLE_ROWS + 1]:
         _, rows, start = found = _find_table(head, (), skip)
         first, *below = [row for row in rows[start:] if row.filled] or [Row(0, [])]
         has_column = (
@@ -67,7 +67,7 @@ class DelimitedTable:
     def __init__(
         self, source: Source, needs: Sequence[str], decoding: Decoding, header: bool | None = True
     ) -> None:
-        csv.field_size_limit(LONGEST_CELL)
+        csv.field_size_limit(MAX_CELL_LENGTH)
         self._name = source.name
         self._open = partial(source.open_text, **decoding)
         with self._open() as text:

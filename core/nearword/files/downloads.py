@@ -12,8 +12,8 @@ from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
 from nearword.files.source import naming
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidFile, WriteRefused, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 
@@ -136,7 +136,7 @@ def fetched_files(name: str) -> list[Path]:
     return [data_folder() / d.path for d in _downloads(name) if d.is_in(data_folder())]
 
 
-@type_checked
+@operation
 def fetch(name: str, *, progress: Progress = in_notebook) -> Path:
     """Download a data set unless it is in the cache, and return its file or folder."""
     downloads, folder = _downloads(name), data_folder()

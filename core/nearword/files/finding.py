@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -14,7 +14,7 @@ from typing import IO
 
 from nearword.files.archives import archive_members, is_archive
 from nearword.files.source import Source, naming
-from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError, TooLarge
+from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError, TooLarge, abridged
 
 StrPath = str | os.PathLike[str]
 OnDamage = Callable[[Source, NearwordError], None]
@@ -50,17 +50,6 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
         raise InvalidFile(f"{path} has no member {member!r}. It holds {names}.", "member")
     remedy = "Choose one with --member" if chosen[0].archived else "Name one"
     raise InvalidFile(f"{path} holds several files: {names}. {remedy}.", "member")
-
-
-def abridged(names: Sequence[str], most: int = 10) -> str:
-    """Join names for a message, showing at most `most` and counting the rest."""
-    shown = ", ".join(_shortened(" ".join(name.split())) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def _shortened(name: str) -> str:
-    """Shorten a long name in the middle, because the end of a path is the file's name."""
-    return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
 
 
 def expand_path(path: str) -> list[Source]:

@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from nearword.files.columns import column_key, find_column, has_columns, list_columns
-from nearword.files.finding import abridged
 from nearword.files.rows import (
     COLUMN_NAME,
     COMMENT,
+    MAX_TITLE_ROWS,
     MISSING_VALUE,
-    MOST_TITLE_ROWS,
     SAMPLED_LINES,
     Row,
     column_kinds,
     number,
 )
+from nearword.runtime.errors import abridged
 
 # The usual headings, as `column_key` writes them.
 WORD_HEADING = re.compile(r"((key)?word|term|token|lemma|wordlist)s?[1-4a-d]?")
@@ -122,8 +122,8 @@ def find_start(rows: Sequence[Row], names: Sequence[str] = ()) -> int:
     for above, at in enumerate(at for at, row in enumerate(rows) if row.filled):
         row, width, below = rows[at], len(rows[at].cells), len(filled) - above - 1
         widths_below[width] -= 1
-        if at in possible or (row.filled == usual == 1 and above <= MOST_TITLE_ROWS):
-            several = row.filled > 1 and above <= max(MOST_TITLE_ROWS, below)
+        if at in possible or (row.filled == usual == 1 and above <= MAX_TITLE_ROWS):
+            several = row.filled > 1 and above <= max(MAX_TITLE_ROWS, below)
             # Some programs end each row, but not the header, with a separator.
             fits = 2 * (widths_below[width] + widths_below[width + 1]) > below
             # A spreadsheet pads a title to the table's width with empty cells.
@@ -192,7 +192,7 @@ def _possible_starts(rows: Sequence[Row]) -> Iterator[int]:
 
 def _heads_numbers(rows: Sequence[Row], at: int) -> bool:
     """Whether a row near the top has only text, above a column of numbers."""
-    if at > MOST_TITLE_ROWS or any(cell[:1].isdigit() for cell in rows[at].cells):
+    if at > MAX_TITLE_ROWS or any(cell[:1].isdigit() for cell in rows[at].cells):
         return False
     return _labels_numbers(rows[at], column_kinds([row for row in rows[at:] if row.filled])[1])
 
@@ -211,7 +211,7 @@ def _below_wide_title(rows: Sequence[Row], start: int) -> int:
     if _has_usual_heading(rows[start]):
         return start
     places = [at for at in range(start, len(rows)) if rows[at].filled]
-    for count, at in enumerate(places[1 : MOST_TITLE_ROWS + 1], 1):
+    for count, at in enumerate(places[1 : MAX_TITLE_ROWS + 1], 1):
         row, above = rows[at], [rows[place] for place in places[:count]]
         usual, fuller = _has_usual_heading(row), all(row.filled > other.filled for other in above)
         numeric = column_kinds([rows[below] for below in places[count:]])[1]

@@ -32,7 +32,7 @@ TEXT = "text"
 TABLE = "The table"
 # A URL, or a name that ends in an extension.
 PATH_LIKE = re.compile(r"\A[\w:]+://[^\n]*\Z|\A[^\n]{0,1000}\w\.[A-Za-z]\w{0,7}\Z")
-LONGEST_PATH = 4096
+MAX_PATH_LENGTH = 4096
 BATCH_ROWS = 1024
 # A message about the temporary file should say what it is.
 FILE_STEM = "your-data-from-memory"
@@ -176,7 +176,7 @@ def _path(path: StrPath, param: str) -> str:
 
 
 def _reads_as_text(name: str) -> bool:
-    if len(name) > LONGEST_PATH:
+    if len(name) > MAX_PATH_LENGTH:
         return True
     return len(name.split()) > 1 and not (
         PATH_LIKE.search(name) or _exists(name) or glob.glob(name)  # noqa: PTH207

@@ -16,7 +16,7 @@ from nearword.runtime.errors import InvalidFile
 
 # The columns are those of the first records, and of more while a needed one has not appeared.
 FIRST_RECORDS = 100
-MOST_RECORDS = 100_000
+MAX_RECORDS = 100_000
 
 # Numbers stay as they are written, and a raw tab in a string is let through.
 _decode = json.JSONDecoder(
@@ -32,7 +32,7 @@ class JsonTable:
         self._name = source.name
         self._open = partial(source.open_text, **decoding)
         seen: dict[str, None] = {}
-        for count, record in enumerate(islice(self._records(), MOST_RECORDS), 1):
+        for count, record in enumerate(islice(self._records(), MAX_RECORDS), 1):
             seen.update(dict.fromkeys(record))
             if count % FIRST_RECORDS == 0 and has_columns([*seen], needs):
                 break

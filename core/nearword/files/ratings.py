@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from itertools import combinations, pairwise
 
 from nearword.files.columns import column_key, list_columns
-from nearword.files.finding import abridged
 from nearword.files.header import RATING_HEADING, SmallTable, is_heading
 from nearword.files.rows import MISSING_VALUE, Row, column_kinds, number
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 
 PAIRED_HEADING = re.compile(r"(word|term|item|w)[12ab]")
 NUMBERED_HEADING = re.compile(r"[^\W\d]{3,}[12]")

@@ -13,7 +13,7 @@ from nearword.runtime.errors import InvalidFile
 # In order of preference: a comma inside a cell is far likelier than a tab.
 SEPARATORS = "\t;,|"
 SAMPLED_LINES = 1000
-MOST_TITLE_ROWS = 3
+MAX_TITLE_ROWS = 3
 # `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
 COMMENT = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
 QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
@@ -55,14 +55,14 @@ def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | Non
     if regular := [separator for separator in candidates if is_regular_table(lines, separator)]:
         return regular[0]
     # The one name may stand alone: as the header of a single column, or as a title.
-    single = names and any(has_columns([line], names) for line in lines[: MOST_TITLE_ROWS + 1])
+    single = names and any(has_columns([line], names) for line in lines[: MAX_TITLE_ROWS + 1])
     if single and not named:
         return None
     unquoted = QUOTED_CELL.sub("x", "".join(lines)).rstrip("\n").split("\n")
     split = {separator: sum(separator in row for row in unquoted) for separator in candidates}
     majority = 0 if named and not single else len(unquoted) // 2 + 1
     # The commonest, unless it leads by no more than a title or a few notes would give it.
-    least = max(majority, max(split.values()) - MOST_TITLE_ROWS)
+    least = max(majority, max(split.values()) - MAX_TITLE_ROWS)
     return next((separator for separator in candidates if split[separator] >= least), None)
 
 

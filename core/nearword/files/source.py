@@ -35,12 +35,12 @@ READ_ERRORS = (
 BUFFER = 1 << 16
 HEAD = 1 << 13
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-MOST_CONTROLS = 0.02
+MAX_CONTROLS = 0.02
 # These can begin with kilobytes of readable markup.
 DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
 
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+(ext-.*\s+)*oid \w+:")
-LARGEST_LFS_POINTER = 1024
+MAX_LFS_POINTER_BYTES = 1024
 
 # How far to read on from an undecodable byte, for a checksum that shows it to be damage.
 CHECKSUM_REACH = 1 << 26
@@ -128,10 +128,10 @@ class Source:
 
     def check_not_pointer(self) -> None:
         """Refuse the stand-in that Git LFS leaves, under its name, for a file not downloaded."""
-        if self.stored_size is None or self.stored_size > LARGEST_LFS_POINTER:
+        if self.stored_size is None or self.stored_size > MAX_LFS_POINTER_BYTES:
             return
         with naming(self.name), self.open_stored() as stream:
-            content = stream.read(LARGEST_LFS_POINTER)
+            content = stream.read(MAX_LFS_POINTER_BYTES)
         if LFS_POINTER.match(content.removeprefix(codecs.BOM_UTF8)):
             raise InvalidFile(
                 f"{self.name} is a Git LFS pointer, not the file that it stands for. "
@@ -161,7 +161,7 @@ class Source:
             )
         text = head.decode(codec, "replace")
         controls = len(CONTROL.findall(text))
-        return controls > MOST_CONTROLS * len(text) or text.startswith(DOCUMENT_STARTS)
+        return controls > MAX_CONTROLS * len(text) or text.startswith(DOCUMENT_STARTS)
 
 
 def find_codec(encoding: str) -> str:

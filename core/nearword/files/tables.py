@@ -26,8 +26,8 @@ DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-MOST_CHARACTERS = 100_000_000
-LEAST_ROWS = 3
+MAX_CHARACTERS = 100_000_000
+MIN_ROWS = 3
 
 
 class Table(Protocol):
@@ -50,7 +50,7 @@ def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
     text = source.head().decode(find_codec(encoding), "replace")
     lines = [line + "\n" for line in text.splitlines()][:-1]  # The last may have been cut short.
     separator = find_separator(lines)
-    return separator is not None and is_regular_table(lines, separator, least_rows=LEAST_ROWS)
+    return separator is not None and is_regular_table(lines, separator, least_rows=MIN_ROWS)
 
 
 def open_table(
@@ -89,9 +89,9 @@ def find_selection(path: StrPath) -> tuple[Source, list[str]]:
 def read_text(source: Source, encoding: str) -> str:
     """All of a small file's text. A workbook's sheet becomes tab-separated text."""
     with as_delimited(source).open_text(encoding=encoding) as stream:
-        text = stream.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise TooLarge(f"{source.name} has over {MOST_CHARACTERS:,} characters. Is it a list?")
+        text = stream.read(MAX_CHARACTERS + 1)
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"{source.name} has over {MAX_CHARACTERS:,} characters. Is it a list?")
     return text
 
 

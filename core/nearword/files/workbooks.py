@@ -12,9 +12,8 @@ from functools import partial
 from typing import Any
 
 from nearword.files.columns import cell_text, has_columns
-from nearword.files.finding import abridged
 from nearword.files.source import Source
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 HEAD_ROWS = 50

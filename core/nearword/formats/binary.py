@@ -9,12 +9,12 @@ import numpy as np
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.runtime.errors import InvalidFile
 
-LONGEST_WORD = 10_000
-WORD = re.compile(rb"(\r?\n*)([^ \n\x00]{0,%d}) " % LONGEST_WORD)
+MAX_WORD_LENGTH = 10_000
+WORD = re.compile(rb"(\r?\n*)([^ \n\x00]{0,%d}) " % MAX_WORD_LENGTH)
 # What may be the rest of a word with spaces in it, or just the first bytes of a vector.
 MORE_WORD = re.compile(rb"[^\x00- \x7f]{1,64} ")
-MOST_PARTS = 16
-LOOKAHEAD = LONGEST_WORD + 65 * MOST_PARTS + 64
+MAX_PARTS = 16
+LOOKAHEAD = MAX_WORD_LENGTH + 65 * MAX_PARTS + 64
 USUAL_VALUES = (1e-15, 1e9)
 
 
@@ -51,7 +51,7 @@ def _vector_start(data: bytes, first: int, dim: int, *, newlines: bool) -> int:
     Read from the wrong space, text makes absurd numbers.
     """
     starts = [first]
-    while len(starts) < MOST_PARTS and (part := MORE_WORD.match(data, starts[-1])):
+    while len(starts) < MAX_PARTS and (part := MORE_WORD.match(data, starts[-1])):
         if part.end() + 4 * dim > len(data) or "\ufffd" in part[0].decode(errors="replace"):
             break
         starts.append(part.end())

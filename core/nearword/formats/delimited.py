@@ -29,7 +29,7 @@ BLANKS = " "
 # In order of preference. `cat 0,1` is likelier to have a decimal comma than to be two cells.
 CANDIDATES = ("\t", ";", BLANKS, *SEPARATORS[2:])
 SAMPLED_ROWS = 50
-MOST_LINES_A_ROW = 1000
+MAX_LINES_A_ROW = 1000
 # R's write.table puts a backslash before a quote inside a word, but leaves a backslash alone.
 ESCAPED_QUOTE = re.compile(r'\\"(?=.*")')
 BARE_INTEGERS = re.compile(r"[\de-]+( -?\d+)+")
@@ -69,7 +69,7 @@ class Dialect:
         if self.backslashes:
             line = ESCAPED_QUOTE.sub('""', line)
         if line.count('"') % 2 and not self._is_whole(plain):
-            for more in islice(following, MOST_LINES_A_ROW):
+            for more in islice(following, MAX_LINES_A_ROW):
                 line += more
                 if more.count('"') % 2:
                     break

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nearword.files import Source
-from nearword.formats.binary import LONGEST_WORD
+from nearword.formats.binary import MAX_WORD_LENGTH
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch, VectorCollector
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
-from nearword.text.ngrams import LONGEST_NGRAM, NgramScheme
+from nearword.text.ngrams import MAX_NGRAM_LENGTH, NgramScheme
 from nearword.vectors.subwords import subword_files
 
 MAGIC = struct.pack("<i", 793712314)
@@ -114,10 +114,10 @@ def _scheme(name: str, header: _FastTextHeader, encoding: str) -> NgramScheme | 
     shortest = max(1, header.shortest)
     if header.longest < shortest or not header.buckets:
         return None
-    if header.longest > LONGEST_NGRAM:
+    if header.longest > MAX_NGRAM_LENGTH:
         raise InvalidFile(
             f"{name} has n-grams of {header.longest:,} characters, and nearword reads up to "
-            f"{LONGEST_NGRAM}. Import its .vec file."
+            f"{MAX_NGRAM_LENGTH}. Import its .vec file."
         )
     return NgramScheme(shortest, header.longest, header.buckets, encoding)
 
@@ -185,8 +185,8 @@ class _FastTextReader:
         word = bytearray()
         while (byte := self._bytes(1)) != b"\0":
             word += byte
-            if len(word) > LONGEST_WORD:
-                raise self._damaged(f"a word is longer than {LONGEST_WORD:,} bytes")
+            if len(word) > MAX_WORD_LENGTH:
+                raise self._damaged(f"a word is longer than {MAX_WORD_LENGTH:,} bytes")
         return bytes(word)
 
     def _numbers(self, layout: str) -> tuple[int, ...]:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import MissingExtra
+from nearword.runtime.operation import operation
 
 
-@type_checked
+@operation
 def to_gensim(model: LoadedModel) -> Any:
     """A copy of the words, vectors and counts as gensim's own `KeyedVectors`."""
     vectors = empty_keyed_vectors(model.space.dim)

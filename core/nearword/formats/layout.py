@@ -19,8 +19,8 @@ from nearword.runtime.errors import InvalidFile
 
 HEAD = 1 << 21
 SAMPLED_LINES = 50
-MOST_DIMENSIONS = 65_536
-MOST_WORDS = 100_000_000
+MAX_DIMENSIONS = 65_536
+MAX_WORDS = 100_000_000
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?(?:\n|\Z)")
 NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 SPARSE_ROW = re.compile(rb"(\s+\d+:[-+.\de]+)+\s*", re.IGNORECASE)
@@ -121,10 +121,10 @@ def check_header(source: Source, layout: FileLayout, limit: int | None) -> None:
     if layout.count is None:
         return
     claim = f"{source.name}, line 1: the header claims {layout.count:,} words of {layout.dim:,}"
-    if not (0 < layout.dim <= MOST_DIMENSIONS and 0 < layout.count <= MOST_WORDS):
+    if not (0 < layout.dim <= MAX_DIMENSIONS and 0 < layout.count <= MAX_WORDS):
         raise InvalidFile(
-            f"{claim} dimensions, and nearword reads 1 to {MOST_WORDS:,} words of 1 to "
-            f"{MOST_DIMENSIONS:,}. Check that it is a word2vec file."
+            f"{claim} dimensions, and nearword reads 1 to {MAX_WORDS:,} words of 1 to "
+            f"{MAX_DIMENSIONS:,}. Check that it is a word2vec file."
         )
     if source.size is not None:
         least = layout.dim * (4 if layout.format == "word2vec-binary" else 2) + 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearword.files import Source
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch
-from nearword.formats.layout import MOST_DIMENSIONS, PICKLE
+from nearword.formats.layout import MAX_DIMENSIONS, PICKLE
 from nearword.formats.word_lists import check_one_word_a_row, read_words
 from nearword.runtime.errors import InvalidFile
 
@@ -43,9 +43,9 @@ def _header(stream: BinaryIO, name: str) -> tuple[tuple[int, ...], bool, np.dtyp
         raise InvalidFile(f"{name} has a damaged .npy header. Save it again.") from error
     if dtype.hasobject:
         raise InvalidFile(f"{name} {PICKLE}")
-    if len(shape) != 2 or dtype.kind not in "fiu" or min(shape) < 1 or shape[1] > MOST_DIMENSIONS:
+    if len(shape) != 2 or dtype.kind not in "fiu" or min(shape) < 1 or shape[1] > MAX_DIMENSIONS:
         raise InvalidFile(
             f"{name} holds {dtype} of shape {shape}. Give a matrix of numbers with a row for each "
-            f"word and up to {MOST_DIMENSIONS:,} columns."
+            f"word and up to {MAX_DIMENSIONS:,} columns."
         )
     return shape, by_column, dtype

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearword.formats.collecting import VectorBatch
 
-FEWEST_ROWS_SUMMED = 3
+MIN_ROWS_SUMMED = 3
 # A spreadsheet saves the cells as it shows them, rounded.
 ROUNDING = 0.01
 
@@ -23,7 +23,7 @@ def without_totals(batches: Iterable[VectorBatch], name: str) -> Iterator[Vector
             sums = sums + batch.vectors.sum(axis=0, dtype=np.float64)
     if last is None:
         return
-    if rows > FEWEST_ROWS_SUMMED and np.isfinite(sums).all():
+    if rows > MIN_ROWS_SUMMED and np.isfinite(sums).all():
         above = sums - last.vectors[-1]
         if np.linalg.norm(last.vectors[-1] - above) < ROUNDING * np.linalg.norm(above):
             logging.getLogger("nearword").warning(

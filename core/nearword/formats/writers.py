@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.formats.binary import LONGEST_WORD
+from nearword.formats.binary import MAX_WORD_LENGTH
 from nearword.formats.delimited import OWN_HEADER, looks_like_formula
 from nearword.formats.text import holds_values
 from nearword.formats.word_lists import words_name
@@ -80,7 +80,7 @@ def text_rows(data: ExportData) -> Iterator[bytes]:
 def binary_records(data: ExportData) -> Iterator[bytes]:
     """The records of a word2vec binary file. The words are checked before any is asked for."""
     data.refuse(
-        lambda word: re.search("[ \n\r\0]", word) or len(word.encode()) > LONGEST_WORD,
+        lambda word: re.search("[ \n\r\0]", word) or len(word.encode()) > MAX_WORD_LENGTH,
         "word2vec binary",
     )
     return (

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.bias.axis import (
+from nearword.files.finding import StrPath
+from nearword.model import Model
+from nearword.parts.publishing import publishing, put_vectors
+from nearword.questions.bias.axis import (
     CASINGS,
     NEGLIGIBLE,
     Axis,
@@ -24,21 +27,18 @@ from nearword.bias.axis import (
     remove_direction,
     usable_pairs,
 )
-from nearword.bias.presets import Pair, equalized_pairs
-from nearword.bias.projection import direct_bias
-from nearword.evaluation import evaluate
-from nearword.files.finding import StrPath
-from nearword.index.build import INDEX_KINDS
-from nearword.model import Model
-from nearword.parts.publishing import publishing, put_vectors
-from nearword.runtime.arguments import type_checked
+from nearword.questions.bias.presets import Pair, equalized_pairs
+from nearword.questions.bias.projection import direct_bias
+from nearword.questions.evaluation import evaluate
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
+from nearword.vectors.index.build import INDEX_KINDS
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.phrases import put_phrases
 from nearword.vectors.space import Space, lengths, normalised
@@ -109,7 +109,7 @@ class _HardDebias:
         return middle + offset, middle - offset
 
 
-@type_checked
+@operation
 def debias(
     model: Model,
     out: StrPath | None = None,

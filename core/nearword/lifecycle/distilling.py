@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from nearword.contextual.encoder import RemoteEncoder
-from nearword.files.finding import StrPath, abridged
-from nearword.index.build import INDEX_KINDS
+from nearword.files.finding import StrPath
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
-from nearword.runtime.arguments import type_checked
+from nearword.questions.contextual.encoder import RemoteEncoder
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
+from nearword.runtime.errors import InvalidRequest, abridged, check_at_least, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
+from nearword.vectors.index.build import INDEX_KINDS
 
 DEFAULT_LAYER = 1
 BATCH_SIZE = 1_000
@@ -29,7 +29,7 @@ PHRASE_JOINER = regex.compile(r"(?<=[^_])_(?=[^_])")
 log = logging.getLogger("nearword")
 
 
-@type_checked
+@operation
 def distil(
     transformer: RemoteEncoder,
     vocabulary: Model,

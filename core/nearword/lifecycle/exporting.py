@@ -9,14 +9,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
-from nearword.files.finding import StrPath, abridged
+from nearword.files.finding import StrPath
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.model import Model
-from nearword.queries.filters import rank_limit
-from nearword.queries.synonyms import SynonymOptions, synonyms
-from nearword.runtime.arguments import type_checked
-from nearword.runtime.errors import InvalidRequest, WriteRefused, check_choice
+from nearword.questions.words.filters import rank_limit
+from nearword.questions.words.synonyms import SynonymOptions, synonyms
+from nearword.runtime.errors import InvalidRequest, WriteRefused, abridged, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.output_file import check_new_file
@@ -35,7 +35,7 @@ FORMATS = (*WRITERS, "solr")
 NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
 
 
-@type_checked
+@operation
 def export(
     model: Model,
     out: StrPath,

@@ -12,21 +12,21 @@ import numpy as np
 
 from nearword.files.finding import StrPath
 from nearword.formats.gensim import corpus_counts
-from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.temporary import temporary_model_directory
 from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.index.build import INDEX_KINDS
 
 
-@type_checked
+@operation
 def from_vectors(
     words: Iterable[str | int],
     matrix: Any,
@@ -50,7 +50,7 @@ def from_vectors(
     return load(directory)
 
 
-@type_checked
+@operation
 def from_gensim(
     kv: Any,
     out: StrPath | None = None,

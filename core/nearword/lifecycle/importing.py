@@ -23,20 +23,20 @@ from nearword.formats.word_lists import (
     read_words,
     without_words,
 )
-from nearword.index.build import INDEX_KINDS
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.index.build import INDEX_KINDS
 from nearword.vectors.subwords import PART as SUBWORDS
 
 
-@type_checked
+@operation
 def import_vectors(
     file: StrPath,
     out: StrPath,

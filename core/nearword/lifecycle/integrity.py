@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nearword.index.build import build_index
 from nearword.model import Model, load
 from nearword.parts.kinds import KINDS, PartKind, Policy, kind_of
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import DamagedModel
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
@@ -20,6 +19,7 @@ from nearword.store.draft import Draft
 from nearword.store.manifest import MANIFEST, Manifest, read_manifest
 from nearword.store.snapshot import Snapshot, file_fault
 from nearword.store.writer import amended_model, restored_model
+from nearword.vectors.index.build import build_index
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Verification(Tabular):
     repaired: list[Fault]
 
 
-@type_checked
+@operation
 def verify(
     directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = in_notebook
 ) -> Verification:
@@ -66,7 +66,7 @@ def verify(
     return replace(_inspect(Path(directory)), repaired=found.faults)
 
 
-@type_checked
+@operation
 def rollback(directory: str | os.PathLike[str]) -> Model:
     """Make the previous version the present one. A second rollback undoes the first."""
     with restored_model(Path(directory)) as restored:

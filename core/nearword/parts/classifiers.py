@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from nearword.classifiers.classifier import (
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidRequest, MissingPart
+from nearword.text_models.classifiers.classifier import (
     PREFIX,
     Item,
     Predictions,
     WordVectorClassifier,
     classifiers_in,
 )
-from nearword.classifiers.labels import SENTIMENT, is_sentiment
-from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
-from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidRequest, MissingPart
+from nearword.text_models.classifiers.labels import SENTIMENT, is_sentiment
+from nearword.text_models.classifiers.transformer import TRANSFORMER, TransformerClassifier
 
 # What is recorded as the path of data that had none.
 IN_MEMORY = "data in memory"

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.arguments import type_checked
+from nearword.runtime.operation import operation
 from nearword.store.draft import Content, Draft
 from nearword.store.snapshot import Snapshot
 from nearword.store.writer import new_model
 
 
-@type_checked
+@operation
 def save(model: LoadedModel, directory: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write a copy of this version of the model, with every part, that `load` can open.
 

@@ -3,7 +3,7 @@
 lines             the corpus's own lines, as UTF-8
 tokens            their vocabulary rows, with -1 after each line; an index into it is a position
 postings          the positions of the first word, then of the second, and so on
-anchors           rows of (position, byte of `lines`), at most LONGEST_STRETCH bytes apart
+anchors           rows of (position, byte of `lines`), at most MAX_STRETCH_LENGTH bytes apart
 documents         the position at which each document starts, and then the end
 metadata          a JSON list for each document, starting at the bytes in `metadata-offsets`
 """

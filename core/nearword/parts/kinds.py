@@ -16,10 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from nearword.classifiers.classifier import PREFIX as CLASSIFIER_PREFIX
-from nearword.index.search import Index
-from nearword.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
-from nearword.language.stored import StoredLanguageModel
 from nearword.parts.classifiers import open_classifier, retraining_remedy
 from nearword.parts.contexts import CONTEXT_VECTORS, DIMENSIONS, context_vectors, named_dimensions
 from nearword.parts.gensim_state import PART as GENSIM
@@ -33,6 +29,10 @@ from nearword.parts.replicates import PART as REPLICATES
 from nearword.parts.replicates import replicates_of
 from nearword.parts.span_finders import READER, TAGGER, open_reader, open_tagger
 from nearword.runtime.arrays import Array
+from nearword.text_models.classifiers.classifier import PREFIX as CLASSIFIER_PREFIX
+from nearword.text_models.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
+from nearword.text_models.language.stored import StoredLanguageModel
+from nearword.vectors.index.search import Index
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.space import Space
 from nearword.vectors.subwords import PART as SUBWORDS

@@ -6,13 +6,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from nearword.index.search import Index
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import UnknownModel
+from nearword.runtime.operation import operation
 from nearword.store.manifest import Manifest, read_manifest
 from nearword.store.snapshot import Snapshot
 from nearword.text.tokenizer import VERBATIM
+from nearword.vectors.index.search import Index
 from nearword.vectors.space import Space
 
 T = TypeVar("T")
@@ -29,20 +29,20 @@ class LoadedModel:
         self.space = Space.open(snapshot)
         self.index = Index(snapshot, self.space)
         self._opened: dict[Hashable, Any] = {}
-        # For `type_checked`. Of a text's model, gensim's users would mean a row by `model[46]`.
+        # For `operation`. Of a text's model, gensim's users would mean a row by `model[46]`.
         self._takes_integers = self.space.tokenizer.kind == VERBATIM
 
     def __len__(self) -> int:
         return len(self.space)
 
-    @type_checked
+    @operation
     def __contains__(self, word: str) -> bool:
         return self.space.find(word) is not None
 
     def __iter__(self) -> Iterator[str]:
         return map(self.space.vocabulary.__getitem__, range(len(self)))
 
-    @type_checked
+    @operation
     def __getitem__(self, words: str | Iterable[str]) -> Floats:
         """A word's raw vector, or a matrix with a row for each of several. Both are read-only."""
         if isinstance(words, str):

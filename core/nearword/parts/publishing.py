@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from nearword.index.build import build_index
 from nearword.parts.kinds import Policy, kind_of, policy_of
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import NearwordError
@@ -18,6 +17,7 @@ from nearword.store.draft import Draft
 from nearword.store.manifest import Manifest, Origin, Part
 from nearword.store.snapshot import file_fault
 from nearword.store.writer import current_manifest, new_model
+from nearword.vectors.index.build import build_index
 from nearword.vectors.space import lengths
 from nearword.vectors.vocabulary import vocabulary_files
 

@@ -1,9 +1,9 @@
 """A model's `tagger.NAME` and `reader.NAME` parts: transformers that point at spans of a text."""
 
-from nearword.classifiers.hosting import host
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.child_process import Remote
 from nearword.runtime.errors import InvalidRequest, MissingPart, check_limit
+from nearword.text_models.classifiers.hosting import host
 
 TAGGER, READER = "tagger", "reader"
 DEFAULT_NAME = "default"
@@ -17,11 +17,11 @@ def open_tagger(model: LoadedModel, name: str) -> Remote:
     labels = model.snapshot.meta(f"{TAGGER}.{name}").get("labels")
     if not (isinstance(labels, list) and all(isinstance(label, str) for label in labels)):
         raise model.snapshot.damaged(f"the tagger {name!r} is not described")
-    return _open(model, TAGGER, name, "nearword.neural.tagger:WordTagger.open")
+    return _open(model, TAGGER, name, "nearword.text_models.neural.tagger:WordTagger.open")
 
 
 def open_reader(model: LoadedModel, name: str) -> Remote:
-    return _open(model, READER, name, "nearword.neural.reader:SpanReader.open")
+    return _open(model, READER, name, "nearword.text_models.neural.reader:SpanReader.open")
 
 
 def choose(model: LoadedModel, kind: str, name: str | None) -> str:

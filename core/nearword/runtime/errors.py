@@ -107,3 +107,14 @@ def check_choice(param: str, value: str, choices: Sequence[str]) -> None:
 def check_at_least(param: str, value: float, least: float) -> None:
     if not value >= least:
         raise InvalidRequest(f"{param} is {value}; it must be at least {least}.", param)
+
+
+def abridged(names: Sequence[str], most: int = 10) -> str:
+    """Join names for a message, showing at most `most` and counting the rest."""
+    shown = ", ".join(_shortened(" ".join(name.split())) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _shortened(name: str) -> str:
+    """Shorten a long name in the middle, because the end of a path is the file's name."""
+    return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"

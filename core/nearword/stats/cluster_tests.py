@@ -23,7 +23,7 @@ VALUES_AT_ONCE = 1 << 18
 # A sequential test stops at this many draws as extreme as the data: p is then known to a fifth.
 ENOUGH_HITS = 20
 # A sequential test rearranges about this many clusters in all, and then extrapolates.
-MOST_CLUSTER_DRAWS = 50_000_000
+MAX_CLUSTER_DRAWS = 50_000_000
 MIN_DRAWS = 999
 TAIL_DRAWS = 100
 
@@ -155,7 +155,7 @@ def sequential_p_value(test: ClusterTest, most_draws: int, seed: int) -> Sequent
     Where there are too many clusters to make `most_draws`, the tail of those that can be made is
     extended as an exponential, which is how a sum of squared normals ends.
     """
-    draws = min(most_draws, max(MIN_DRAWS, MOST_CLUSTER_DRAWS // test.size))
+    draws = min(most_draws, max(MIN_DRAWS, MAX_CLUSTER_DRAWS // test.size))
     threshold, hits, done, largest = _threshold(test), 0, 0, np.empty(0)
     for batch in _batches(test, draws, seed):
         extreme = np.flatnonzero(batch >= threshold)

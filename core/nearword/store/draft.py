@@ -13,13 +13,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from nearword.runtime.arrays import Array
+from nearword.runtime.version import __version__
 from nearword.store.manifest import Manifest, Origin, Part, StoredFile
 from nearword.store.snapshot import Snapshot
-from nearword.version import __version__
 
 # An array becomes `.npy`, bytes `.txt`, and a list or dict `.json`. A path is moved in as it is.
 Content = Array | bytes | list[Any] | dict[str, Any] | Path
-LONGEST_LABEL = 100
+MAX_LABEL_LENGTH = 100
 
 
 class Draft:
@@ -65,7 +65,7 @@ class Draft:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             size = file.tell()
             os.fsync(file.fileno())
-        stem = ".".join(re.findall(r"[\w-]+", label[-LONGEST_LABEL:], re.ASCII))
+        stem = ".".join(re.findall(r"[\w-]+", label[-MAX_LABEL_LENGTH:], re.ASCII))
         name = f"{stem}.{sha256[:16]}{path.suffix or '.bin'}"
         path.replace(self.stage / name)
         return StoredFile(name, size, sha256)

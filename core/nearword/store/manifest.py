@@ -11,7 +11,7 @@ from nearword.runtime.errors import DamagedModel, UnknownModel
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-LARGEST_MANIFEST = 16 << 20
+MAX_MANIFEST_BYTES = 16 << 20
 # A stored file is named after its content, so a name never comes to mean other bytes.
 STORED_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.[0-9a-f]{16}\.[a-z]+", re.ASCII)
 RESTORE = "Restore it from a copy, or build it again with --overwrite."
@@ -90,7 +90,7 @@ def read_manifest(directory: Path) -> Manifest:
                 f"{directory} is not a model: {cause}. "
                 "Make one with `nearword train` or `nearword import`."
             )
-        if path.is_symlink() or path.stat().st_size > LARGEST_MANIFEST:
+        if path.is_symlink() or path.stat().st_size > MAX_MANIFEST_BYTES:
             raise ValueError("it is a link, or far too large")
         content = json.loads(path.read_bytes())
         _check_format(content["format_version"], directory)

@@ -10,7 +10,7 @@ from nearword.runtime.arrays import Floats, Ints, Mask
 
 FNV_OFFSET, FNV_PRIME = np.uint32(0x811C9DC5), np.uint32(0x01000193)
 HASH_RANGE = 1 << 32
-LONGEST_NGRAM = 64
+MAX_NGRAM_LENGTH = 64
 BATCH_WORDS = 1 << 13
 
 
@@ -64,7 +64,7 @@ class NgramScheme:
 
     def __post_init__(self) -> None:
         whole = all(type(number) is int for number in (self.shortest, self.longest, self.buckets))
-        if not (whole and 0 < self.shortest <= self.longest <= LONGEST_NGRAM):
+        if not (whole and 0 < self.shortest <= self.longest <= MAX_NGRAM_LENGTH):
             raise ValueError(f"n-grams of {self.shortest} to {self.longest} characters")
         if not 0 < self.buckets <= HASH_RANGE:
             raise ValueError(f"{self.buckets} buckets")

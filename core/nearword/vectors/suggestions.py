@@ -15,8 +15,8 @@ from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import JOINER
 from nearword.vectors.vocabulary import Vocabulary
 
-MOST_SUGGESTIONS = 5
-LONGEST_MISSPELLING = 64
+MAX_SUGGESTIONS = 5
+MAX_MISSPELLING_LENGTH = 64
 # An unknown word's spelling is compared with this many of the commonest words.
 SPELLING_POOL = 200_000
 
@@ -26,7 +26,7 @@ COMMON_POOL = 20_000
 
 # The form of the keys is judged from this many of the commonest, and as many from all over.
 SAMPLE = 1_000
-MOST_PREFIXES, MOST_TAGS = 100, 20
+MAX_PREFIXES, MAX_TAGS = 100, 20
 PATH_SEPARATOR = regex.compile("[/:]")
 TAG_SEPARATORS = "_|/#%.:-"
 
@@ -45,7 +45,7 @@ class Suggester:
         cause, suggestions = self._decorated(typed) or self._split(typed) or ("", [])
         if not cause:
             suggestions = [*self._stored(_cases(typed)), *self._similar_spellings(typed)]
-        suggestions = list(dict.fromkeys(suggestions))[:MOST_SUGGESTIONS]
+        suggestions = list(dict.fromkeys(suggestions))[:MAX_SUGGESTIONS]
         question = f"Did you mean {_quoted(suggestions)}?" if suggestions else ""
         advice = " ".join(filter(None, [cause, question])) or "Try a commoner word."
         return UnknownWord(
@@ -54,7 +54,7 @@ class Suggester:
 
     def commoner_spellings(self, word: str, count: int, counts: Ints) -> list[str]:
         """For a very rare word, the far commoner words that are one edit away, commonest first."""
-        if count > RARE_COUNT or not 2 < len(word) <= LONGEST_MISSPELLING or not word.isalpha():
+        if count > RARE_COUNT or not 2 < len(word) <= MAX_MISSPELLING_LENGTH or not word.isalpha():
             return []
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
@@ -67,11 +67,11 @@ class Suggester:
         matches = process.extract(word, pool, scorer=OSA.distance, score_cutoff=1, limit=None)
         near = {spelling for spelling, _, _ in matches}
         rows = [row for row in self._rows(near) if counts[row] >= TIMES_COMMONER * max(count, 1)]
-        return [self._vocabulary[row] for row in rows[:MOST_SUGGESTIONS]]
+        return [self._vocabulary[row] for row in rows[:MAX_SUGGESTIONS]]
 
     def _decorated(self, word: str) -> tuple[str, list[str]] | None:
         """The word as keys such as `bank_NOUN` and `/c/en/cat` have it."""
-        if not 0 < len(word) <= LONGEST_MISSPELLING:
+        if not 0 < len(word) <= MAX_MISSPELLING_LENGTH:
             return None
         spellings = _cases(JOINER.join(word.split()))
         keys = [prefix + spelling for prefix in self._prefixes for spelling in spellings]
@@ -108,7 +108,7 @@ class Suggester:
             return None
         wholes = [joiner.join(tokens) for joiner in ("", JOINER, "-", "'")]
         joined = self._stored(spelling for whole in wholes for spelling in _cases(whole))
-        parts = [found for token in tokens[:MOST_SUGGESTIONS] for found in self._stored([token])]
+        parts = [found for token in tokens[:MAX_SUGGESTIONS] for found in self._stored([token])]
         if len(word.split()) > 1:
             cause = f"It is several words: for a phrase or a text, {USE_SEARCH}."
             return cause, joined + self._similar_spellings(JOINER.join(word.split())) + parts
@@ -137,14 +137,14 @@ class Suggester:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        if not 0 < len(word) <= LONGEST_MISSPELLING:
+        if not 0 < len(word) <= MAX_MISSPELLING_LENGTH:
             return []
         matches = process.extract(
             word.lower(),
             self._lowered,
             scorer=OSA.distance,
             score_cutoff=min(3, 1 + len(word) // 5),
-            limit=MOST_SUGGESTIONS,
+            limit=MAX_SUGGESTIONS,
         )
         return [self._vocabulary[row] for _, _, row in matches]
 
@@ -177,9 +177,9 @@ class Suggester:
         found = Counter(
             key[: match.end()]
             for key in self._sample
-            for match in PATH_SEPARATOR.finditer(key, 0, LONGEST_MISSPELLING)
+            for match in PATH_SEPARATOR.finditer(key, 0, MAX_MISSPELLING_LENGTH)
         )
-        common = found.most_common(MOST_PREFIXES)
+        common = found.most_common(MAX_PREFIXES)
         return [prefix for prefix, keys in common if keys > 1 or prefix.startswith("/")]
 
     @cached_property
@@ -190,7 +190,7 @@ class Suggester:
             endings = Counter(
                 key.rpartition(separator)[2] for key in self._sample if separator in key[1:]
             )
-            if 2 * sum(keys for _, keys in endings.most_common(MOST_TAGS)) > len(self._sample):
+            if 2 * sum(keys for _, keys in endings.most_common(MAX_TAGS)) > len(self._sample):
                 separators.append(separator)
         return separators
 
@@ -212,5 +212,5 @@ def _cases(word: str) -> list[str]:
 
 
 def _quoted(words: list[str]) -> str:
-    more = " and more" if len(words) > MOST_SUGGESTIONS else ""
-    return ", ".join(map(repr, words[:MOST_SUGGESTIONS])) + more
+    more = " and more" if len(words) > MAX_SUGGESTIONS else ""
+    return ", ".join(map(repr, words[:MAX_SUGGESTIONS])) + more

@@ -12,11 +12,11 @@ from nearword.runtime.arrays import Array
 
 # From about this size on, the textbook's epochs and window are enough.
 LARGE = 15_000_000
-FEWEST_EPOCHS, MOST_EPOCHS = 5, 20
+MIN_EPOCHS, MAX_EPOCHS = 5, 20
 # At this size, a word's context vector weighs as much as its own.
 EQUAL_CONTEXTS = 1_800_000
 # Below this many words, the mean is much of each vector, and centring would invent opposites.
-FEWEST_TO_CENTER = 10
+MIN_TO_CENTER = 10
 # From this size on, PPMI's vectors add too little for the time and memory that they take.
 PPMI_LIMIT = 5_000_000
 # With fewer words than this for each dimension, a factorization has little noise to remove.
@@ -45,7 +45,7 @@ class CorpusSize:
         """More passes over less text, unless its few words are each seen often as it is."""
         enough = round(ENOUGH_VISITS * self.words / self.tokens)
         wanted = round(when_large * (LARGE / self.tokens) ** power)
-        return max(FEWEST_EPOCHS, min(wanted, enough, MOST_EPOCHS))
+        return max(MIN_EPOCHS, min(wanted, enough, MAX_EPOCHS))
 
 
 def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
@@ -88,7 +88,7 @@ def _word2vec(size: CorpusSize) -> dict[str, float]:
         "subsample": _rounded(max(1e-4, 1 / size.words)),
         # On much text, contexts cost analogies more than they give to similarities.
         "context_weight": round(min(1.5, (EQUAL_CONTEXTS / size.tokens) ** 0.85), 2),
-        "center": size.words >= FEWEST_TO_CENTER,
+        "center": size.words >= MIN_TO_CENTER,
     }
 
 

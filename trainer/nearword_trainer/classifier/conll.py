@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from nearword.classifiers.tags import CHUNK_TAG, Span, TaggedWord, join_spans
 from nearword.files import Source
 from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.text_models.classifiers.tags import CHUNK_TAG, Span, TaggedWord, join_spans
 
 CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 # A word's number, the range of a word that stands for several, or an empty node.

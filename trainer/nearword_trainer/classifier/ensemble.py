@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from nearword.classifiers.recurrent import BiLstmEnsemble
 from nearword.runtime.progress import Progress, Step
+from nearword.text_models.classifiers.recurrent import BiLstmEnsemble
 from nearword_trainer.classifier.dataset import UNGRADED, TrainingSet
 from nearword_trainer.runtime.torch_process import TorchProcess
 

@@ -8,20 +8,20 @@ import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from nearword.classifiers.classifier import (
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidFile, TrainingFailed
+from nearword.runtime.progress import Progress
+from nearword.text_models.classifiers.classifier import (
     ARCHITECTURE,
     Calibration,
     WordVectorClassifier,
     log_softmax,
 )
-from nearword.classifiers.encoding import EncodedTexts, TermEncoder
-from nearword.classifiers.familiarity import Familiarity, evenly_spaced
-from nearword.classifiers.labels import grades, log_odds, polarity
-from nearword.classifiers.linear import LinearModel, pooling_matrix, tf_idf, topics_of
-from nearword.classifiers.recurrent import sigmoid
-from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidFile, TrainingFailed
-from nearword.runtime.progress import Progress
+from nearword.text_models.classifiers.encoding import EncodedTexts, TermEncoder
+from nearword.text_models.classifiers.familiarity import Familiarity, evenly_spaced
+from nearword.text_models.classifiers.labels import grades, log_odds, polarity
+from nearword.text_models.classifiers.linear import LinearModel, pooling_matrix, tf_idf, topics_of
+from nearword.text_models.classifiers.recurrent import sigmoid
 from nearword.vectors.space import Space
 from nearword_trainer.classifier import naive_bayes
 from nearword_trainer.classifier.dataset import UNGRADED, LabelledDataset, TrainingSet

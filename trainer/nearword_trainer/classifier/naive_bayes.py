@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearword.classifiers.encoding import EncodedTexts, TermEncoder
-from nearword.classifiers.linear import LinearModel, ngram_keys
 from nearword.runtime.arrays import Floats, Ints
+from nearword.text_models.classifiers.encoding import EncodedTexts, TermEncoder
+from nearword.text_models.classifiers.linear import LinearModel, ngram_keys
 from nearword_trainer.classifier.dataset import LeaningText
 
 # A term or n-gram that is rarer than this says too little to be worth storing.

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nearword.classifiers.encoding import UNKNOWN
-from nearword.classifiers.recurrent import BiLstmEnsemble, Chunks
 from nearword.runtime.arrays import Floats, Ints
+from nearword.text_models.classifiers.encoding import UNKNOWN
+from nearword.text_models.classifiers.recurrent import BiLstmEnsemble, Chunks
 from nearword_trainer.classifier.dataset import UNGRADED, TrainingSet
 from nearword_trainer.classifier.ensemble import term_budget
 

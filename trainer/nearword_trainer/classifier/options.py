@@ -7,7 +7,7 @@ from nearword.runtime.errors import InvalidRequest, WriteRefused
 from nearword.store.draft import Draft
 
 NAME = re.compile(r"\w[\w-]{0,63}")
-LARGEST_SEED = 2**63 - 1
+MAX_SEED = 2**63 - 1
 
 
 def check_name(name: str) -> None:
@@ -16,8 +16,8 @@ def check_name(name: str) -> None:
 
 
 def check_seed(seed: int) -> None:
-    if not 0 <= seed <= LARGEST_SEED:
-        raise InvalidRequest(f"--seed is {seed}; give one from 0 to {LARGEST_SEED:,}.", "seed")
+    if not 0 <= seed <= MAX_SEED:
+        raise InvalidRequest(f"--seed is {seed}; give one from 0 to {MAX_SEED:,}.", "seed")
 
 
 def check_vacant(draft: Draft, kind: str, name: str, overwrite: bool) -> None:

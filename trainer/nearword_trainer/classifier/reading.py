@@ -5,13 +5,12 @@ from dataclasses import replace
 from importlib.metadata import distribution
 from typing import Literal
 
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import polarity
 from nearword.files import find_source, find_sources, open_table
-from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
 from nearword.runtime.environment import require
-from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.errors import InvalidRequest, abridged
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.labels import polarity
 from nearword_trainer.classifier.dataset import (
     BUILT_IN,
     IMDB,

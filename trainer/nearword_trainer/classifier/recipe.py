@@ -4,13 +4,12 @@ import logging
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import SENTIMENT, find_scale, is_sentiment
-from nearword.files.finding import abridged
 from nearword.runtime.environment import require
-from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.errors import InvalidRequest, abridged
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Draft
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.labels import SENTIMENT, find_scale, is_sentiment
 from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource, Teaching
 from nearword_trainer.classifier.scores import FittedClassifier

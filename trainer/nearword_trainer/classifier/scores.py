@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearword.classifiers.classifier import Predictions
-from nearword.classifiers.labels import log_odds, polarity, predicted_labels
 from nearword.store.draft import Content
+from nearword.text_models.classifiers.classifier import Predictions
+from nearword.text_models.classifiers.labels import log_odds, polarity, predicted_labels
 from nearword_trainer.classifier.dataset import Example, LabelledDataset
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from nearword.classifiers.markup import shown_text
+from nearword.text_models.classifiers.markup import shown_text
 from nearword_trainer.classifier.dataset import LabelledDataset
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")

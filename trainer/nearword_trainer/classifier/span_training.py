@@ -9,16 +9,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nearword.classifiers.tags import SAME_WORD, join_spans
 from nearword.files import find_sources
 from nearword.files.hub import locate, public_name
 from nearword.parts.span_finders import DEFAULT_NAME, READER, TAGGER
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidFile
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.writer import amended_model
+from nearword.text_models.classifiers.tags import SAME_WORD, join_spans
 from nearword_trainer.classifier.conll import read_conll, score_spans
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.options import check_name, check_seed, check_vacant, given, refuse
@@ -27,7 +27,7 @@ from nearword_trainer.classifier.tuning import FineTuning, call_in_child, stored
 from nearword_trainer.runtime.run import Stopwatch
 
 TUNING = "tuning_spans"
-DEV_SHARE, LARGEST_DEV = 0.1, 500
+DEV_SHARE, MAX_DEV_SIZE = 0.1, 500
 # Every word has a label, so a batch's gradient is steady enough for twice the usual rate.
 TAGGER_LEARNING_RATE = 1e-4
 
@@ -58,7 +58,7 @@ class _Tuned(NamedTuple):
     scores: dict[str, float] = {}  # noqa: RUF012
 
 
-@type_checked
+@operation
 def train_tagger(
     directory: str | os.PathLike[str],
     data: str | os.PathLike[str] | None = None,
@@ -99,7 +99,7 @@ def train_tagger(
     return _add(TAGGER, directory, name, source, tuning, fine_tune, seed, overwrite, progress)
 
 
-@type_checked
+@operation
 def train_reader(
     directory: str | os.PathLike[str],
     data: str | os.PathLike[str] | None = None,
@@ -196,7 +196,7 @@ def _hold_out(
             f"The data has too few different {groups} to keep any back for scoring. Give more.",
             "data",
         )
-    count = max(1, round(len(distinct) * min(DEV_SHARE, LARGEST_DEV / len(examples))))
+    count = max(1, round(len(distinct) * min(DEV_SHARE, MAX_DEV_SIZE / len(examples))))
     held = {distinct[at] for at in np.random.default_rng(0).permutation(len(distinct))[:count]}
     return (
         [example for example in examples if group_of(example) not in held],

@@ -10,18 +10,17 @@ from itertools import combinations
 
 import numpy as np
 
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import find_scale
-from nearword.classifiers.markup import shown_text
 from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
-from nearword.files.finding import abridged
-from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge
+from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge, abridged
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.labels import find_scale
+from nearword.text_models.classifiers.markup import shown_text
 from nearword_trainer.classifier.dataset import DataSource, Example, LabelledDataset
 
-MOST_LABELS = 1_000
-MOST_TERMS_READ = 30_000_000
-DEV_SHARE, LARGEST_DEV = 0.2, 5_000
+MAX_LABELS = 1_000
+MAX_TERMS_READ = 30_000_000
+DEV_SHARE, MAX_DEV_SIZE = 0.2, 5_000
 PAIR_SEPARATOR = "\t"
 # Not 1,000, whose comma may separate thousands.
 NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{0,15}|,\d\d?)?(e[+-]\d\d?)?", re.ASCII)
@@ -72,7 +71,7 @@ def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     texts_of = defaultdict(list)
     for terms, label in {e.terms: e.label for e in examples}.items():
         texts_of[label].append(terms)
-    share, random = min(DEV_SHARE, LARGEST_DEV / len(examples)), np.random.default_rng(0)
+    share, random = min(DEV_SHARE, MAX_DEV_SIZE / len(examples)), np.random.default_rng(0)
     held_out = set()
     for _, texts in sorted(texts_of.items()):
         count = min(max(1, round(share * len(texts))), len(texts) - 1)
@@ -124,9 +123,9 @@ def _usable_rows(
             continue
         terms = (*first, *(term for other in others for term in (PAIR_SEPARATOR, *other)))
         rows.append((terms, label, tuple(texts) if verbatim else ()))
-        if (read := read + len(terms)) > MOST_TERMS_READ:
+        if (read := read + len(terms)) > MAX_TERMS_READ:
             raise TooLarge(
-                f"{name} has over {MOST_TERMS_READ:,} words, the limit for a classifier. "
+                f"{name} has over {MAX_TERMS_READ:,} words, the limit for a classifier. "
                 "Train on a sample of its rows.",
                 "data",
             )
@@ -172,10 +171,10 @@ def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:
             "label_column",
         )
     singletons = [labels[label] for label, count in counts.items() if count == 1]
-    if len(labels) > MOST_LABELS or 2 * len(singletons) > counts.total():
+    if len(labels) > MAX_LABELS or 2 * len(singletons) > counts.total():
         raise InvalidFile(
             f"{name} has {len(labels):,} different labels in {counts.total():,} rows "
-            f"({abridged(labels, 3)}). Give --label-column a column of at most {MOST_LABELS:,} "
+            f"({abridged(labels, 3)}). Give --label-column a column of at most {MAX_LABELS:,} "
             "categories, each with several rows.",
             "label_column",
         )

@@ -8,19 +8,18 @@ from zlib import crc32
 
 import numpy as np
 
-from nearword.classifiers.classifier import classifiers_in
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import log_odds, polarity
-from nearword.classifiers.recurrent import sigmoid
-from nearword.classifiers.transformer import TRANSFORMER, TransformerClassifier
 from nearword.files import find_sources, is_table
-from nearword.files.finding import abridged
 from nearword.files.hub import locate, public_name
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.runtime.errors import InvalidFile, InvalidRequest, abridged
 from nearword.runtime.progress import Progress, Step
 from nearword.store.snapshot import Snapshot
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.classifiers.classifier import classifiers_in
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.labels import log_odds, polarity
+from nearword.text_models.classifiers.recurrent import sigmoid
+from nearword.text_models.classifiers.transformer import TRANSFORMER, TransformerClassifier
 from nearword_trainer.classifier.dataset import (
     DataSource,
     Example,

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nearword.classifiers.classifier import PREFIX
-from nearword.classifiers.labels import SENTIMENT
 from nearword.files.hub import locate
 from nearword.files.in_memory import Data
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.writer import amended_model
+from nearword.text_models.classifiers.classifier import PREFIX
+from nearword.text_models.classifiers.labels import SENTIMENT
 from nearword_trainer.classifier.dataset import Teaching, opened_data
 from nearword_trainer.classifier.options import check_name, check_seed, check_vacant, given, refuse
 from nearword_trainer.classifier.recipe import Recipe
@@ -44,7 +44,7 @@ class TrainedClassifier(Tabular):
     core_seconds: float
 
 
-@type_checked
+@operation
 def train_classifier(
     directory: str | os.PathLike[str],
     data: Data = None,

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.classifiers.classifier import Calibration
-from nearword.classifiers.labels import find_scale, polarity
 from nearword.files.hub import public_name
 from nearword.runtime.errors import TrainingFailed
 from nearword.runtime.progress import Progress
+from nearword.text_models.classifiers.classifier import Calibration
+from nearword.text_models.classifiers.labels import find_scale, polarity
 from nearword_trainer.classifier.dataset import LabelledDataset
 from nearword_trainer.classifier.fitting import calibrate
 from nearword_trainer.classifier.scores import FittedClassifier, score

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from nearword.classifiers.encoding import TermTokenizer
-from nearword.classifiers.labels import FIVE_GRADES
 from nearword.files import Source
 from nearword.runtime.errors import InvalidFile
+from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.labels import FIVE_GRADES
 from nearword_trainer.classifier.dataset import Example, LabelledDataset
 
 SPLITS = ("train", "dev", "test")

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nearword.classifiers.classifier import Item
-from nearword.classifiers.familiarity import Familiarity
-from nearword.classifiers.transformer import QUANTIZED, TRANSFORMER
 from nearword.files.hub import public_name
 from nearword.parts.kinds import STANDALONE
 from nearword.runtime.arrays import Floats
@@ -16,6 +13,9 @@ from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.progress import Progress, Step
 from nearword.store.draft import Content
+from nearword.text_models.classifiers.classifier import Item
+from nearword.text_models.classifiers.familiarity import Familiarity
+from nearword.text_models.classifiers.transformer import QUANTIZED, TRANSFORMER
 from nearword_trainer.runtime.torch_process import TorchProcess
 
 FILES = {"config": "config.json", "tokenizer": "tokenizer.json", "weights": "model.safetensors"}

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from nearword.classifiers.classifier import Item
-from nearword.classifiers.familiarity import Familiarity, Topics, evenly_spaced
 from nearword.files.hub import public_name
-from nearword.neural.classifier import SequenceClassifier
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import UnknownModel
+from nearword.text_models.classifiers.classifier import Item
+from nearword.text_models.classifiers.familiarity import Familiarity, Topics, evenly_spaced
+from nearword.text_models.neural.classifier import SequenceClassifier
 from nearword_trainer.classifier import tuning_loop
 from nearword_trainer.classifier.dataset import Example, LabelledDataset
 from nearword_trainer.classifier.teaching import STAGE, match_labels

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from nearword.files.hub import public_name
-from nearword.neural import pretrained
-from nearword.neural.network import Input, Network
-from nearword.neural.windows import WindowedNetwork
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import TrainingFailed, UnknownModel
+from nearword.text_models.neural import pretrained
+from nearword.text_models.neural.network import Input, Network
+from nearword.text_models.neural.windows import WindowedNetwork
 from nearword_trainer.classifier.tuning import DIVERGED, FILES, FineTuning
 
 MIN_BATCH, MAX_BATCH, BATCHES_PER_EPOCH = 8, 32, 100

@@ -9,12 +9,12 @@ import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from nearword.classifiers.tags import SAME_WORD, TaggedWord
-from nearword.neural.reader import SpanReader
-from nearword.neural.tagger import WordTagger
-from nearword.neural.windows import Words
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword.text_models.classifiers.tags import SAME_WORD, TaggedWord
+from nearword.text_models.neural.reader import SpanReader
+from nearword.text_models.neural.tagger import WordTagger
+from nearword.text_models.neural.windows import Words
 from nearword_trainer.classifier import tuning_loop
 from nearword_trainer.classifier.conll import Sentence
 from nearword_trainer.classifier.squad import Question

@@ -27,7 +27,7 @@ from nearword_trainer.runtime.threads import ThreadPool
 
 UNKNOWN = LINE_END - 1
 WRITTEN_AT_ONCE = 1 << 18
-WIDEST_WINDOW = 2**31 - 1
+MAX_WINDOW = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Training:
             final_rate=parameters.final_rate,
             noise_power=parameters.noise_power,
         )
-        blocks.settings = replace(settings, window=min(settings.window, WIDEST_WINDOW))
+        blocks.settings = replace(settings, window=min(settings.window, MAX_WINDOW))
         # The vocabulary may have been counted on far more text than this.
         blocks.pulls *= tokens / self._counts.sum()
         return blocks

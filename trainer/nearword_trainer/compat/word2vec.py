@@ -17,12 +17,12 @@ from nearword.compat import KeyedVectors, storage
 from nearword.compat.arguments import Unsupported, warn_without_effect
 from nearword.compat.lookup import lock_factors, set_keys
 from nearword.files.finding import StrPath
-from nearword.index.search import top_k
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import VERBATIM, Tokenizer
+from nearword.vectors.index.search import top_k
 from nearword_trainer.compat import training
 from nearword_trainer.compat.sentences import LineSentence, PathLineSentences, Text8Corpus
 from nearword_trainer.compat.vocabulary import (

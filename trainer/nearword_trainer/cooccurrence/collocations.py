@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import abridged
 from nearword.runtime.progress import Progress, Step
 from nearword.vectors.phrases import JOINER, Phrases, pairs_to_join
 from nearword_trainer.cooccurrence import UNIT, Band, Window, count_cooccurrences

@@ -8,9 +8,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from nearword.files.finding import abridged
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import NO_PHRASES, Phrases

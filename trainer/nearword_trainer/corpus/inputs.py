@@ -10,11 +10,10 @@ from pathlib import Path
 from nearword.files import Source, Table, find_sources, is_table, open_table
 from nearword.files.columns import find_column, has_columns, list_columns
 from nearword.files.delimited import DelimitedTable
-from nearword.files.finding import abridged
 from nearword.files.source import DamagedFile
 from nearword.files.tables import looks_delimited
 from nearword.runtime.environment import require
-from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.runtime.errors import InvalidFile, InvalidRequest, abridged
 from nearword_trainer.corpus.metadata import MetadataTable
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.summary import SkipCounts

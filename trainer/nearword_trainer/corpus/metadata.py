@@ -8,14 +8,13 @@ from pathlib import PurePosixPath
 
 from nearword.files import Source, find_source, open_table
 from nearword.files.columns import column_key, list_columns
-from nearword.files.finding import abridged
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 from nearword_trainer.corpus.options import CorpusOptions
 
 log = logging.getLogger("nearword")
 
 WHOLE_NUMBER = re.compile(r"(\A-?\d+)\.0+\Z")
-MOST_VALUES = 50
+MAX_VALUES = 50
 
 
 def clean_value(value: str) -> str:
@@ -45,7 +44,7 @@ class WhereFilter:
             value = values[column]
             matches = value.casefold() in self._allowed[column]
             accepted &= matches
-            if matches or len(self._seen[column]) < MOST_VALUES:
+            if matches or len(self._seen[column]) < MAX_VALUES:
                 self._seen[column].add(value)
         return accepted
 

@@ -12,11 +12,10 @@ from tempfile import SpooledTemporaryFile
 
 from nearword.files import Table
 from nearword.files.columns import ListCell
-from nearword.files.finding import abridged
 from nearword.files.saved_lists import saved_list
 from nearword.files.source import DamagedFile
 from nearword.runtime.environment import usable_cores
-from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError
+from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError, abridged
 from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
 from nearword_trainer.corpus.inputs import Input, find_inputs, with_citations
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value

@@ -16,8 +16,8 @@ from nearword_trainer.corpus.chunks import ChunkedBatch, Chunker, ChunkTable
 from nearword_trainer.corpus.encoded import TOKEN
 from nearword_trainer.kernels import chunks as kernels
 
-MOST_CHUNKS = 1 << 20
-MOST_BYTES = 1 << 25
+MAX_CHUNKS = 1 << 20
+MAX_BYTES = 1 << 25
 BATCH_CHUNKS = 1 << 15
 BATCH_NUMBERS = 1 << 18
 
@@ -109,7 +109,7 @@ def write_segments(
                 # The two ends are negative, so they index the last two entries.
                 ends = np.array([kernels.ENDS_DOCUMENT, kernels.ENDS_LINE], TOKEN)
                 file.write(np.concatenate([shared, ends]).take(batch.numbers).data)
-                if table.size > MOST_CHUNKS or len(table.distinct) > MOST_BYTES:
+                if table.size > MAX_CHUNKS or len(table.distinct) > MAX_BYTES:
                     break
         segments[-1].save_words(table, counts, chunker)
     return segments

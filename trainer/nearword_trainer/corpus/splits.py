@@ -12,18 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from nearword.files.columns import column_key
-from nearword.files.finding import abridged
 from nearword.files.periods import holds_years, natural_order, period_of
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword.runtime.errors import InvalidFile, TooLarge, abridged
 from nearword_trainer.corpus.batches import KeptText
 from nearword_trainer.corpus.encode import IngestedCorpus
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.subsets import drop_rare, select_documents
 from nearword_trainer.corpus.vocabulary import rank_words
 
-MOST_VALUES = 1000
-LONGEST_NAME = 60
+MAX_VALUES = 1000
+MAX_NAME_LENGTH = 60
 COPY_BYTES = 1 << 22
 # What a file system forbids, hides or trims, or what `nearword serve` would read as an option.
 UNSAFE = re.compile(
@@ -71,10 +70,10 @@ def split_corpus(
         )
     keys = sorted(members, key=lambda key: list(map(natural_order, key)))
     names = ["_".join(key) for key in keys]
-    if len(keys) > MOST_VALUES:
+    if len(keys) > MAX_VALUES:
         raise TooLarge(
             f"{' by '.join(cells)} has {len(keys):,} values ({abridged(names, 3)}); --split-by "
-            f"takes up to {MOST_VALUES:,}. Use a coarser column, or group dates with --period.",
+            f"takes up to {MAX_VALUES:,}. Use a coarser column, or group dates with --period.",
             "split_by",
         )
 
@@ -120,7 +119,7 @@ def folder_names(values: list[str]) -> list[str]:
 
     A value that is a safe name keeps it.
     """
-    names = [UNSAFE.sub("_", value[:LONGEST_NAME]) for value in values]
+    names = [UNSAFE.sub("_", value[:MAX_NAME_LENGTH]) for value in values]
     taken: set[str] = set()
     for at in sorted(range(len(values)), key=lambda at: names[at] != values[at]):
         candidates = (names[at] + (f"-{n}" if n > 1 else "") for n in count(1))

@@ -7,9 +7,8 @@ from itertools import pairwise
 
 import regex
 
-from nearword.files.finding import abridged
 from nearword.files.source import Source
-from nearword.runtime.errors import InvalidFile, NearwordError
+from nearword.runtime.errors import InvalidFile, NearwordError, abridged
 from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.documents.interface import Omission, ends_sentence
@@ -18,7 +17,7 @@ log = logging.getLogger("nearword")
 
 FEW_TOKENS = 1_000_000
 NAMED_FILES = 20
-MOST_UNDECODABLE = 0.1
+MAX_UNDECODABLE = 0.1
 TOO_LONG = f"tokens of over {MAX_WORD_LENGTH:,} characters"
 SAMPLE_BYTES = 1 << 11
 SAMPLES_A_BATCH = 4
@@ -28,7 +27,7 @@ UNSEGMENTED_SHARE = 0.3
 CLAUSE = regex.compile(
     r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}|[\p{L}\p{M}]{50}"
 )
-MOST_TAGS_PER_WORD = 0.05
+MAX_TAGS_PER_WORD = 0.05
 # Closing tags only, since tokenized corpora have words such as <unk> and </s>. Colour codes count.
 TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>|\x1b\[[\d;]+m")
 UNSEGMENTED_ADVICE = (
@@ -72,7 +71,7 @@ class SkipCounts:
         causes = [*self.undecodable_files.values()]
         if causes and len(causes) >= files:
             raise InvalidFile(causes[0], "encoding")
-        if len(causes) > max(1, MOST_UNDECODABLE * files):
+        if len(causes) > max(1, MAX_UNDECODABLE * files):
             raise InvalidFile(
                 f"{len(causes):,} of {files:,} files cannot be decoded, which is too many to "
                 f"skip. {causes[0]}",
@@ -169,7 +168,7 @@ class TextSample:
                 "Give --unwrap to join the lines of a paragraph."
             )
         text = "\n".join(self.texts)
-        if len(tags := TAG.findall(text)) > MOST_TAGS_PER_WORD * len(text.split()):
+        if len(tags := TAG.findall(text)) > MAX_TAGS_PER_WORD * len(text.split()):
             log.warning(f"Tags such as {tags[0]} are being read as words. Give --strip-markup.")
         if tokens < FEW_TOKENS:
             log.warning(

@@ -13,7 +13,7 @@ from nearword_trainer.corpus.segments import Segment
 
 # Under --max-vocab, this many words are counted at once: so many that the rare ones pruned
 # on the way are not among the commonest.
-LEAST_COUNTED = 1 << 20
+MIN_COUNTED = 1 << 20
 COUNTED_PER_WORD = 4
 
 
@@ -32,7 +32,7 @@ class WordCounts:
 
 def count_words(segments: Sequence[Segment], max_vocab: int | None) -> WordCounts:
     """Count words. Under `max_vocab`, rare ones are pruned on the way to bound memory."""
-    limit = None if max_vocab is None else max(LEAST_COUNTED, COUNTED_PER_WORD * max_vocab)
+    limit = None if max_vocab is None else max(MIN_COUNTED, COUNTED_PER_WORD * max_vocab)
     counts: dict[str, int] = {}
     tokens, pruned = 0, False
     for words, weights in _word_counts(segments):

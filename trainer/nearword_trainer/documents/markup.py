@@ -9,7 +9,7 @@ from xml.parsers import expat
 from lxml import etree
 from w3lib.encoding import html_body_declared_encoding, read_bom
 
-from nearword.files.finding import abridged
+from nearword.runtime.errors import abridged
 from nearword_trainer.documents.elements import Element, ParagraphBuilder, Role, Roles
 from nearword_trainer.documents.interface import Document, Omission, Paragraph
 

@@ -13,8 +13,7 @@ from pdfminer.pdfdocument import PDFEncryptionError
 
 from nearword.files import Source
 from nearword.files.archives import BLOCK, check_expansion
-from nearword.files.finding import abridged
-from nearword.runtime.errors import InvalidFile
+from nearword.runtime.errors import InvalidFile, abridged
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Omission, Paragraph
 from nearword_trainer.documents.layout import Page, TextLine, in_reading_order
 from nearword_trainer.documents.pages import join_pages

@@ -7,8 +7,8 @@ they lose is shared among all tokens by the number of contexts that each was see
 import numpy as np
 from scipy.optimize import minimize
 
-from nearword.language.tokenizer import END
 from nearword.runtime.arrays import Floats, Ints
+from nearword.text_models.language.tokenizer import END
 
 DISCOUNT_RANGES = [(0.01, 1), (0.01, 2), (0.01, 3)]
 

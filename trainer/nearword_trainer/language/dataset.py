@@ -11,12 +11,11 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from nearword.files import Source, find_sources
-from nearword.files.finding import abridged
-from nearword.language.lstm import line_bounds
-from nearword.language.tokenizer import END, SPECIAL, UNKNOWN, LineTokenizer
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword.runtime.errors import InvalidFile, TooLarge, abridged
 from nearword.text.tokenizer import Tokenizer
+from nearword.text_models.language.lstm import line_bounds
+from nearword.text_models.language.tokenizer import END, SPECIAL, UNKNOWN, LineTokenizer
 from nearword_trainer.classifier.dataset import DataSource
 from nearword_trainer.classifier.treebank import as_typed, find_splits, parse_tree
 from nearword_trainer.corpus.options import CorpusOptions

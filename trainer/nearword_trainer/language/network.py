@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nearword.language.lstm import Lstm
-from nearword.language.tokenizer import END
 from nearword.runtime.arrays import Floats
+from nearword.text_models.language.lstm import Lstm
+from nearword.text_models.language.tokenizer import END
 from nearword_trainer.language.dataset import SEQUENCE_LENGTH, TokenDataset, shuffled_streams
 
 HIDDEN_DIM = 256
@@ -26,7 +26,7 @@ RecurrentState = tuple[Tensor, Tensor] | None
 
 
 class LstmNetwork(nn.Module):
-    """`nearword.language.lstm.Lstm` as a trainable module, with a sampled softmax."""
+    """`nearword.text_models.language.lstm.Lstm` as a trainable module, with a sampled softmax."""
 
     def __init__(self, embedding: Tensor, counts: Tensor, dropout: float) -> None:
         super().__init__()

@@ -10,12 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from nearword.files.in_memory import Data
-from nearword.language.causal import PRETRAINED
-from nearword.language.lstm import Lstm
-from nearword.language.stored import ARCHITECTURE, PREFIX, is_bounded
-from nearword.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
 from nearword.parts.kinds import STANDALONE
-from nearword.runtime.arguments import type_checked
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.errors import (
@@ -25,14 +20,19 @@ from nearword.runtime.errors import (
     check_at_least,
     check_choice,
 )
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.writer import amended_model
 from nearword.text.tokenizer import VERBATIM, Tokenizer
+from nearword.text_models.language.causal import PRETRAINED
+from nearword.text_models.language.lstm import Lstm
+from nearword.text_models.language.stored import ARCHITECTURE, PREFIX, is_bounded
+from nearword.text_models.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
 from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import SpilledData, opened_data
-from nearword_trainer.classifier.options import LARGEST_SEED, NAME
+from nearword_trainer.classifier.options import MAX_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
 from nearword_trainer.runtime.run import Stopwatch
@@ -81,7 +81,7 @@ class TrainedLanguageModel(Tabular):
     core_seconds: float
 
 
-@type_checked
+@operation
 def train_lm(
     directory: str | os.PathLike[str],
     data: Data,
@@ -152,8 +152,8 @@ def _check_arguments(unit: str, name: str, epochs: int | None, seed: int) -> Non
         )
     if epochs is not None:
         check_setting("epochs", epochs)
-    if not 0 <= seed <= LARGEST_SEED:
-        raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {LARGEST_SEED:,}.", "seed")
+    if not 0 <= seed <= MAX_SEED:
+        raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {MAX_SEED:,}.", "seed")
 
 
 def _default_epochs(tokens: int) -> int:

@@ -24,7 +24,7 @@ from nearword_trainer.runtime.run import labelled
 # With twenty, a single changed word can reach a q-value under 0.05.
 FEWEST, DEFAULT, MOST = 10, 20, 100
 # Fewer documents can be dealt in so few ways that placebos would repeat the real groups.
-FEWEST_DOCUMENTS = 10
+MIN_DOCUMENTS = 10
 
 log = logging.getLogger("nearword")
 
@@ -53,9 +53,9 @@ class Deals:
     def of(cls, splits: Sequence[CorpusSplit], count: int, seed: int) -> "Deals":
         """The deals, or none where there is nothing to deal."""
         documents = sum(len(split.documents) for split in splits)
-        if count and (len(splits) < 2 or documents < FEWEST_DOCUMENTS):
+        if count and (len(splits) < 2 or documents < MIN_DOCUMENTS):
             log.warning(
-                f"No placebos: they need two groups and {FEWEST_DOCUMENTS} documents in all, so "
+                f"No placebos: they need two groups and {MIN_DOCUMENTS} documents in all, so "
                 "`compare` will only rank these models' words."
             )
             count = 0

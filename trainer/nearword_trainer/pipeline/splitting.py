@@ -11,11 +11,10 @@ from typing import Unpack
 
 from nearword import InvalidFile, InvalidRequest, Model, WriteRefused, load
 from nearword.files.columns import column_key
-from nearword.files.finding import abridged
 from nearword.files.in_memory import Data
 from nearword.parts.placebos import PART as PLACEBOS
-from nearword.runtime.arguments import type_checked
-from nearword.runtime.errors import check_at_least
+from nearword.runtime.errors import abridged, check_at_least
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.lock import LOCK, WORK, writer_lock
@@ -35,7 +34,7 @@ from nearword_trainer.runtime.run import Stopwatch, labelled
 log = logging.getLogger("nearword")
 
 
-@type_checked
+@operation
 def train_split(
     corpus: Data,
     out: str | os.PathLike[str] | None = None,

@@ -11,16 +11,16 @@ from typing import Any, Unpack
 from threadpoolctl import threadpool_limits
 
 from nearword import Model, load
-from nearword.classifiers.classifier import PREFIX as CLASSIFIER
 from nearword.files.in_memory import Data
-from nearword.index.build import limited_threads
 from nearword.parts.publishing import Publication, publishing, put_vectors
-from nearword.runtime.arguments import type_checked
+from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import checkpoints
+from nearword.text_models.classifiers.classifier import PREFIX as CLASSIFIER
+from nearword.vectors.index.build import limited_threads
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import retrain_classifier
@@ -35,7 +35,7 @@ from nearword_trainer.runtime.run import Stopwatch
 log = logging.getLogger("nearword")
 
 
-@type_checked
+@operation
 def train(
     corpus: Data = None,
     out: str | os.PathLike[str] | None = None,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nearword.files.finding import abridged
 from nearword.files.in_memory import Data, as_files
+from nearword.runtime.errors import abridged
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword_trainer.corpus.token_lists import holds_token_lists
 from nearword_trainer.planning.plan import Options, Plan, make_plan

@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypedDict
 
 from nearword import Model
-from nearword.index.build import INDEX_KINDS
 from nearword.runtime.arrays import Ints
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidRequest, check_choice
 from nearword.text.tokenizer import Tokenizer
+from nearword.vectors.index.build import INDEX_KINDS
 from nearword_trainer.algorithms import NAMES, find_algorithm, torch_algorithms
 from nearword_trainer.algorithms.tuning import CorpusSize
 from nearword_trainer.corpus.options import CorpusOptions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nearword import InvalidRequest, Model, TrainingFailed
-from nearword.evaluation import read_test
+from nearword.questions.evaluation import read_test
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from nearword_app.api.bodies import BYTES_AT_ONCE, PARSED_KEY, check_json_size, 
 from nearword_app.api.errors import Overloaded, error_response
 
 # A small body never waits for its turn, and is never refused for what others have sent.
-LARGEST_SMALL_BODY = BYTES_AT_ONCE
-MOST_FULL_BODIES = 8
-SMALLEST_CHUNK = 4 << 10
+MAX_SMALL_BODY_BYTES = BYTES_AT_ONCE
+MAX_FULL_BODIES = 8
+MIN_CHUNK_SIZE = 4 << 10
 # Validation holds the event loop, which is then left to others for this many times as long.
 REST_PER_VALIDATION = 3
 
@@ -32,7 +32,7 @@ class BodyLimitMiddleware:
 
     def __init__(self, app: ASGIApp, most_bytes: int) -> None:
         self.app, self.most_bytes = app, most_bytes
-        self._allowance = MOST_FULL_BODIES * most_bytes
+        self._allowance = MAX_FULL_BODIES * most_bytes
         self._turn = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1, "parser")
 
@@ -43,7 +43,7 @@ class BodyLimitMiddleware:
         with ExitStack() as held:
             try:
                 body = await self._read(Request(scope, receive), held)
-                if len(body) > LARGEST_SMALL_BODY:
+                if len(body) > MAX_SMALL_BODY_BYTES:
                     scope[PARSED_KEY] = await self._parse_in_turn(body)
                 else:
                     check_json_size(body)
@@ -71,10 +71,10 @@ class BodyLimitMiddleware:
 
         async for chunk in request.stream():
             # A trickle's many tiny chunks would take far more memory than they are charged for.
-            chunks.append(chunks.pop() + chunk if len(chunks[-1]) < SMALLEST_CHUNK else chunk)
+            chunks.append(chunks.pop() + chunk if len(chunks[-1]) < MIN_CHUNK_SIZE else chunk)
             size += len(chunk)
             check_limit("body", size, self.most_bytes, "bytes")
-            if size > LARGEST_SMALL_BODY:
+            if size > MAX_SMALL_BODY_BYTES:
                 if size - charged > self._allowance:
                     raise Overloaded("The server has too many large bodies. Try again shortly.")
                 self._allowance -= size - charged

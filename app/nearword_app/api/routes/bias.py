@@ -7,20 +7,20 @@ from fastapi.responses import HTMLResponse
 from pydantic import Field
 
 from nearword import Model
-from nearword.bias.audit import Audit
-from nearword.bias.indirect import IndirectBias
-from nearword.bias.presets import Presets, presets
-from nearword.bias.projection import Projection
-from nearword.bias.weat import Weat
-from nearword.groups.measures import GroupedProjection, GroupedWeat
 from nearword.lifecycle.debiasing import Debiased, debias
+from nearword.questions.bias.audit import Audit
+from nearword.questions.bias.indirect import IndirectBias
+from nearword.questions.bias.presets import Presets, presets
+from nearword.questions.bias.projection import Projection
+from nearword.questions.bias.weat import Weat
+from nearword.questions.groups.measures import GroupedProjection, GroupedWeat
 from nearword_app.api.by_group import ScoresBody
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy
-from nearword_app.api.fields import LONGEST_WORD, Body, Fields, Word, Words, with_examples
+from nearword_app.api.fields import MAX_WORD_LENGTH, Body, Fields, Word, Words, with_examples
 
-MOST_PAIRS = 200
-MOST_TESTS = 20
+MAX_PAIRS = 200
+MAX_TESTS = 20
 
 router = APIRouter(prefix="/v1/bias", tags=["Axes and bias"])
 
@@ -30,9 +30,9 @@ Pair = Annotated[list[Word], Field(min_length=2, max_length=2)]
 class AxisRequest(Body):
     """The fields that define an axis."""
 
-    pairs: Annotated[list[Pair], Field(min_length=1, max_length=MOST_PAIRS)] | None = None
+    pairs: Annotated[list[Pair], Field(min_length=1, max_length=MAX_PAIRS)] | None = None
     """The pairs that define the axis. A pair's first word is the positive end."""
-    preset: Annotated[str, Field(max_length=LONGEST_WORD)] | None = None
+    preset: Annotated[str, Field(max_length=MAX_WORD_LENGTH)] | None = None
     """An axis of `GET /v1/bias/presets`, instead of `pairs`. With neither, it is `gender`."""
 
 
@@ -91,7 +91,7 @@ class AuditRequest(AxisRequest):
     """The words to audit. Default: the built-in occupations."""
     specific: Words | None = None
     """Words tied to one end of the axis by definition, such as aunt. Not listed as skewed."""
-    tests: Annotated[dict[Word, FourLists], Field(max_length=MOST_TESTS)] | None = None
+    tests: Annotated[dict[Word, FourLists], Field(max_length=MAX_TESTS)] | None = None
     """Association tests by name. Default: the built-in ones."""
 
 
@@ -104,7 +104,7 @@ class DebiasRequest(AxisRequest):
     """The words whose direct bias is measured. Default: the built-in occupations."""
     specific: Words | None = None
     """Words tied to one end of the axis by definition, such as aunt. Not neutralised."""
-    equalize: Annotated[list[Pair], Field(max_length=MOST_PAIRS)] | None = None
+    equalize: Annotated[list[Pair], Field(max_length=MAX_PAIRS)] | None = None
     """Pairs to set at equal distances from every neutral word, beside the axis's own."""
 
 

@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from nearword.classifiers.labels import SENTIMENT
 from nearword.parts.classifiers import choose_classifier, needs_torch
 from nearword.parts.span_finders import (
     READER,
@@ -15,19 +14,27 @@ from nearword.parts.span_finders import (
     open_reader,
     open_tagger,
 )
-from nearword.queries.answer import MAX_ANSWERS, Answers
-from nearword.queries.classify import Classification, check_size
-from nearword.queries.tag import Tagging
+from nearword.questions.texts.answer import MAX_ANSWERS, Answers
+from nearword.questions.texts.classify import Classification, check_size
+from nearword.questions.texts.tag import Tagging
+from nearword.text_models.classifiers.labels import SENTIMENT
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_neural
-from nearword_app.api.fields import LONGEST_WORD, Body, Text, Texts, check_characters, with_examples
+from nearword_app.api.fields import (
+    MAX_WORD_LENGTH,
+    Body,
+    Text,
+    Texts,
+    check_characters,
+    with_examples,
+)
 
-MOST_CHARACTERS = 4_000_000
-MOST_TRANSFORMER_CHARACTERS = 250_000
+MAX_CHARACTERS = 4_000_000
+MAX_TRANSFORMER_CHARACTERS = 250_000
 # Time follows the tokens, and marks or rare words make many more of them than prose does.
-MOST_WORDS_AND_MARKS, MOST_PIECES, MOST_CONTEXT_PIECES = 1_000_000, 80_000, 30_000
+MAX_WORDS_AND_MARKS, MAX_PIECES, MAX_CONTEXT_PIECES = 1_000_000, 80_000, 30_000
 
-PartName = Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)]
+PartName = Annotated[str | None, Field(min_length=1, max_length=MAX_WORD_LENGTH)]
 
 router = APIRouter(tags=["Texts"])
 
@@ -66,7 +73,7 @@ class AnswerBody(Body):
         {"question": "Where was she born?", "context": "Ada Lovelace was born in London."}
     )
 
-    question: Annotated[str, Field(min_length=1, max_length=LONGEST_WORD)]
+    question: Annotated[str, Field(min_length=1, max_length=MAX_WORD_LENGTH)]
     context: Text | None = None
     """Up to 30,000 word pieces. Leave it out to search the model's kept text."""
     k: Annotated[int, Field(ge=1, le=MAX_ANSWERS)] = 3
@@ -91,11 +98,11 @@ async def _classify(request: Request, body: TextsBody, name: str | None) -> Clas
     model = model_for(request, body.model)
     name = choose_classifier(model, name)
     is_transformer = needs_torch(model, name)
-    limit = MOST_TRANSFORMER_CHARACTERS if is_transformer else MOST_CHARACTERS
+    limit = MAX_TRANSFORMER_CHARACTERS if is_transformer else MAX_CHARACTERS
     check_characters("texts", [*body.texts, *(body.text_pairs or [])], limit)
 
     def work() -> Classification:
-        most = MOST_PIECES if is_transformer else MOST_WORDS_AND_MARKS
+        most = MAX_PIECES if is_transformer else MAX_WORDS_AND_MARKS
         check_size(model, name, body.texts, body.text_pairs, most)
         return model.classify(
             body.texts, text_pairs=body.text_pairs, classifier=name, explain=body.explain
@@ -109,10 +116,10 @@ async def tag(request: Request, body: TagBody) -> Tagging:
     """The names, parts of speech or other spans that a tagger finds in each text."""
     model = model_for(request, body.model)
     name = choose(model, TAGGER, body.tagger)
-    check_characters("texts", body.texts, MOST_TRANSFORMER_CHARACTERS)
+    check_characters("texts", body.texts, MAX_TRANSFORMER_CHARACTERS)
 
     def work() -> Tagging:
-        check_pieces(model.opened(open_tagger, name), "texts", body.texts, MOST_PIECES)
+        check_pieces(model.opened(open_tagger, name), "texts", body.texts, MAX_PIECES)
         return model.tag(body.texts, tagger=name)
 
     return await run_neural(request, work)
@@ -126,7 +133,7 @@ async def answer(request: Request, body: AnswerBody) -> Answers:
 
     def work() -> Answers:
         remote = model.opened(open_reader, name)
-        check_pieces(remote, "context", [body.context or ""], MOST_CONTEXT_PIECES)
+        check_pieces(remote, "context", [body.context or ""], MAX_CONTEXT_PIECES)
         return model.answer(body.question, body.context, k=body.k, reader=name)
 
     return await run_neural(request, work)

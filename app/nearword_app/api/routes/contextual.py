@@ -7,15 +7,15 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from nearword import MissingExtra
-from nearword.contextual.masks import FilledMasks
-from nearword.contextual.senses import Senses
-from nearword.contextual.similarity import ContextualSimilarity
 from nearword.files.hub import locate, public_name
+from nearword.questions.contextual.masks import FilledMasks
+from nearword.questions.contextual.senses import Senses
+from nearword.questions.contextual.similarity import ContextualSimilarity
 from nearword.transformer import Transformer
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_neural
 from nearword_app.api.fields import (
-    LONGEST_WORD,
+    MAX_WORD_LENGTH,
     Body,
     ModelName,
     Text,
@@ -24,13 +24,13 @@ from nearword_app.api.fields import (
     with_examples,
 )
 
-MOST_SENTENCES = 64
-MOST_CHARACTERS = 100_000
-LARGEST_LAYER = 1_000
-MOST_CANDIDATES = 1_000
-MOST_SENSES = 20
-MOST_SAMPLED_USES = 1_000
-MOST_EXAMPLES = 50
+MAX_SENTENCES = 64
+MAX_CHARACTERS = 100_000
+MAX_LAYER = 1_000
+MAX_CANDIDATES = 1_000
+MAX_SENSES = 20
+MAX_SAMPLED_USES = 1_000
+MAX_EXAMPLES = 50
 
 router = APIRouter(tags=["Contextual"])
 
@@ -51,7 +51,7 @@ class NeuralModels:
 class TransformerBody(Body):
     """The base of the bodies that the server's transformer answers."""
 
-    model: Annotated[str | None, Field(max_length=LONGEST_WORD)] = None
+    model: Annotated[str | None, Field(max_length=MAX_WORD_LENGTH)] = None
     """A served model's name, as on other routes. It does not choose the transformer."""
 
     def transformer(self, request: Request) -> Transformer:
@@ -77,9 +77,9 @@ class SentencesBody(TransformerBody):
 
     word: Word
     """A word or phrase that every sentence has, in any letter case."""
-    sentences: Annotated[list[Text], Field(min_length=1, max_length=MOST_SENTENCES)]
+    sentences: Annotated[list[Text], Field(min_length=1, max_length=MAX_SENTENCES)]
     """Up to 100,000 characters and 256 uses of the word in all."""
-    layer: Annotated[int, Field(ge=0, le=LARGEST_LAYER)] | None = None
+    layer: Annotated[int, Field(ge=0, le=MAX_LAYER)] | None = None
     """The layer to read. 0 is the input embeddings, which have no context. Default: the last."""
 
 
@@ -90,9 +90,9 @@ class MaskBody(TransformerBody):
 
     text: Text
     """A text with 1 to 16 gaps, each written `[MASK]` whatever the transformer's own mask token."""
-    k: Annotated[int, Field(ge=1, le=MOST_CANDIDATES)] | None = None
+    k: Annotated[int, Field(ge=1, le=MAX_CANDIDATES)] | None = None
     """How many words for each mask. Default: 5, or all the targets."""
-    targets: Annotated[list[Word], Field(min_length=1, max_length=MOST_CANDIDATES)] | None = None
+    targets: Annotated[list[Word], Field(min_length=1, max_length=MAX_CANDIDATES)] | None = None
     """Score only these words. Each must be a single token of the transformer."""
 
 
@@ -114,7 +114,7 @@ async def contextual_similarity(request: Request, body: SentencesBody) -> Contex
 
     The first request to a transformer loads it, and may download it.
     """
-    check_characters("sentences", body.sentences, MOST_CHARACTERS)
+    check_characters("sentences", body.sentences, MAX_CHARACTERS)
     ask = body.transformer(request).similarity
     return await run_neural(request, ask, body.word, body.sentences, layer=body.layer)
 
@@ -134,15 +134,15 @@ async def word_senses(
         int | None,
         Query(
             ge=1,
-            le=MOST_SENSES,
+            le=MAX_SENSES,
             description="How many senses. Default: the number that separates best.",
         ),
     ] = None,
     uses: Annotated[
-        int, Query(ge=1, le=MOST_SAMPLED_USES, description="How many occurrences to read.")
+        int, Query(ge=1, le=MAX_SAMPLED_USES, description="How many occurrences to read.")
     ] = 200,
     examples: Annotated[
-        int, Query(ge=0, le=MOST_EXAMPLES, description="How many passages for each sense.")
+        int, Query(ge=0, le=MAX_EXAMPLES, description="How many passages for each sense.")
     ] = 3,
     model: ModelName = None,
 ) -> Senses:

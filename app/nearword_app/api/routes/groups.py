@@ -6,21 +6,21 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from nearword import TooLarge
-from nearword.groups.differences import DEFAULT_MAX_WORDS, DEFAULT_MIN_COUNT, Differences
-from nearword.groups.embedding import DEFAULT_WINDOW, WIDEST_WINDOW
-from nearword.groups.regression import DEFAULT_PERMUTATIONS, Regression
 from nearword.parts.kept_text import StoredText
+from nearword.questions.groups.differences import DEFAULT_MAX_WORDS, DEFAULT_MIN_COUNT, Differences
+from nearword.questions.groups.embedding import DEFAULT_WINDOW, MAX_WINDOW
+from nearword.questions.groups.regression import DEFAULT_PERMUTATIONS, Regression
 from nearword_app.api.by_group import GroupsBody
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy
 from nearword_app.api.fields import Word, with_examples
 
-MOST_COVARIATES = 20
-MOST_PERMUTATIONS = 100_000
-MOST_GROUP_WORDS = 100
-MOST_GROUP_PASSAGES = 20
-MOST_SCREENED_WORDS = 10_000
-MOST_SCREENED_TOKENS = 20_000_000
+MAX_COVARIATES = 20
+MAX_PERMUTATIONS = 100_000
+MAX_GROUP_WORDS = 100
+MAX_GROUP_PASSAGES = 20
+MAX_SCREENED_WORDS = 10_000
+MAX_SCREENED_TOKENS = 20_000_000
 
 router = APIRouter(tags=["Groups"])
 
@@ -28,9 +28,9 @@ router = APIRouter(tags=["Groups"])
 class CovariatesBody(GroupsBody):
     """The fields that a regression and a screening share."""
 
-    on: list[Word] = Field(min_length=1, max_length=MOST_COVARIATES)
+    on: list[Word] = Field(min_length=1, max_length=MAX_COVARIATES)
     """Metadata columns: categories, numbers or dates."""
-    window: int = Field(DEFAULT_WINDOW, ge=1, le=WIDEST_WINDOW)
+    window: int = Field(DEFAULT_WINDOW, ge=1, le=MAX_WINDOW)
     """How many tokens on each side of a use are its context."""
     transform: Literal["none"] | None = None
     """`none` leaves contexts untransformed. Default: a transform learnt from the kept text."""
@@ -43,11 +43,11 @@ class RegressionRequest(CovariatesBody):
 
     word: Word
     """A word, a phrase, or a pattern such as `immigr*`. It need not have a vector."""
-    permutations: int = Field(DEFAULT_PERMUTATIONS, ge=0, le=MOST_PERMUTATIONS)
+    permutations: int = Field(DEFAULT_PERMUTATIONS, ge=0, le=MAX_PERMUTATIONS)
     """How many rearrangements each p-value is counted over."""
-    k: int = Field(10, ge=1, le=MOST_GROUP_WORDS)
+    k: int = Field(10, ge=1, le=MAX_GROUP_WORDS)
     """How many words to list for each group."""
-    passages: int = Field(3, ge=0, le=MOST_GROUP_PASSAGES)
+    passages: int = Field(3, ge=0, le=MAX_GROUP_PASSAGES)
     """How many passages to give for each group."""
 
 
@@ -58,7 +58,7 @@ class DifferencesRequest(CovariatesBody):
 
     min_count: int = Field(DEFAULT_MIN_COUNT, ge=1, lt=2**63)
     """Test only the words seen this often."""
-    max_words: int = Field(DEFAULT_MAX_WORDS, ge=1, le=MOST_SCREENED_WORDS)
+    max_words: int = Field(DEFAULT_MAX_WORDS, ge=1, le=MAX_SCREENED_WORDS)
     """Test only this many of the commonest words."""
 
 
@@ -79,12 +79,12 @@ async def differences(request: Request, body: DifferencesRequest) -> Differences
     The model must have been trained with `--keep-text` and metadata.
     """
     model = model_for(request, body.model)
-    if (tokens := model.opened(StoredText).size) > MOST_SCREENED_TOKENS:
+    if (tokens := model.opened(StoredText).size) > MAX_SCREENED_TOKENS:
         raise TooLarge(
             f"The model keeps {tokens:,} tokens; the service screens up to "
-            f"{MOST_SCREENED_TOKENS:,}. Run `nearword differences` instead.",
+            f"{MAX_SCREENED_TOKENS:,}. Run `nearword differences` instead.",
             "model",
-            limit=MOST_SCREENED_TOKENS,
+            limit=MAX_SCREENED_TOKENS,
             value=tokens,
         )
     return await run_heavy(request, model.differences, **body.with_vectors(request))

@@ -6,26 +6,26 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from nearword.language.causal import CausalModel
-from nearword.language.interface import (
+from nearword.questions.texts.language import choose_language_model
+from nearword.text_models.language.causal import CausalModel
+from nearword.text_models.language.interface import (
     MAX_TEMPERATURE,
     Generated,
     LanguageModel,
     NextTokens,
     Surprisals,
 )
-from nearword.queries.language import choose_language_model
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_neural
-from nearword_app.api.fields import LONGEST_WORD, Body, check_characters, with_examples
+from nearword_app.api.fields import MAX_WORD_LENGTH, Body, check_characters, with_examples
 
-MOST_CHARACTERS = 20_000
-MOST_TEXTS = 256
-LARGEST_K = 1_000
-MOST_TOKENS = 500
-LARGEST_SEED = 2**53 - 1
+MAX_CHARACTERS = 20_000
+MAX_TEXTS = 256
+MAX_K = 1_000
+MAX_TOKENS = 500
+MAX_SEED = 2**53 - 1
 
-ShortText = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+ShortText = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 T = TypeVar("T")
 
 router = APIRouter(tags=["Language models"])
@@ -34,7 +34,7 @@ router = APIRouter(tags=["Language models"])
 class LmBody(Body):
     """The base of the bodies that a language model answers."""
 
-    lm: Annotated[str | None, Field(min_length=1, max_length=LONGEST_WORD)] = None
+    lm: Annotated[str | None, Field(min_length=1, max_length=MAX_WORD_LENGTH)] = None
     """The language model: `word`, `char`, a `--name` of `train-lm`, or `pretrained` for the
     server's `--causal-model`. Default: `word`, or else the oldest, or else `pretrained`."""
 
@@ -52,7 +52,7 @@ class LmScoreBody(LmBody):
 
     model_config = with_examples({"texts": ["It is a good film."]})
 
-    texts: Annotated[list[ShortText], Field(min_length=1, max_length=MOST_TEXTS)]
+    texts: Annotated[list[ShortText], Field(min_length=1, max_length=MAX_TEXTS)]
     """Up to 20,000 characters in all."""
 
 
@@ -62,7 +62,7 @@ class LmNextBody(LmBody):
     model_config = with_examples({"text": "One of the", "k": 5})
 
     text: ShortText = ""
-    k: Annotated[int, Field(ge=1, le=LARGEST_K)] = 10
+    k: Annotated[int, Field(ge=1, le=MAX_K)] = 10
     """How many tokens to return."""
 
 
@@ -72,17 +72,17 @@ class LmGenerateBody(LmBody):
     model_config = with_examples({"text": "The film", "seed": 1})
 
     text: ShortText = ""
-    max_tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS)] = 50
+    max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] = 50
     temperature: Annotated[float, Field(ge=0, le=MAX_TEMPERATURE)] = 1.0
     """1 samples the model as it is. Lower is more cautious, and 0 takes the likeliest token."""
-    seed: Annotated[int | None, Field(ge=0, le=LARGEST_SEED)] = None
+    seed: Annotated[int | None, Field(ge=0, le=MAX_SEED)] = None
     """The same seed gives the same text. Default: a fresh one, which the answer names."""
 
 
 @router.post("/v1/lm/score")
 async def lm_score(request: Request, body: LmScoreBody) -> Surprisals:
     """Each token's surprisal in bits, and the perplexity of each text and of them all."""
-    check_characters("texts", body.texts, MOST_CHARACTERS)
+    check_characters("texts", body.texts, MAX_CHARACTERS)
     return await body.ask(request, lambda lm: lm.lm_score(body.texts))
 
 

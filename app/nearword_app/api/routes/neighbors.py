@@ -7,18 +7,18 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import Field
 
-from nearword.queries.neighbors import ManyNeighbors, Neighbors, quick_neighbors
-from nearword.queries.search import SearchResult, nearest_to_each, unit_query
-from nearword.queries.synonyms import MOST_SYNONYMS, THRESHOLD, Synonyms
+from nearword.questions.words.neighbors import ManyNeighbors, Neighbors, quick_neighbors
+from nearword.questions.words.search import SearchResult, nearest_to_each, unit_query
+from nearword.questions.words.synonyms import MAX_SYNONYMS, THRESHOLD, Synonyms
 from nearword.runtime.errors import check_limit
 from nearword_app.api.answers import json_response
 from nearword_app.api.bodies import BYTES_AT_ONCE
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import (
-    LARGEST_LIGHT_K,
-    LONGEST_WORD,
-    MOST_WORDS,
+    MAX_LIGHT_K,
+    MAX_WORD_LENGTH,
+    MAX_WORDS,
     Body,
     K,
     ModelName,
@@ -30,11 +30,11 @@ from nearword_app.api.fields import (
 )
 
 DEFAULT_K = 10
-MOST_NEIGHBORS = 250_000
-MOST_WORDS_WITH_STABILITY = 200
-LARGEST_SYNONYMS_K = 100
-MOST_SEARCH_CHARACTERS = 1_000_000
-LONGEST_VECTOR = 100_000
+MAX_NEIGHBORS = 250_000
+MAX_WORDS_WITH_STABILITY = 200
+MAX_SYNONYMS_K = 100
+MAX_SEARCH_CHARACTERS = 1_000_000
+MAX_VECTOR_LENGTH = 100_000
 FAST_PATH_KS = {str(number): number for number in range(1, 101)}
 FAST_PATH_FIELDS = {"positive", "k", "model"}
 AMONG_DESCRIPTION = "List only these words."
@@ -51,10 +51,10 @@ Stability = Annotated[
     bool, Field(description="Also give the share of replicates that agree on each neighbour.")
 ]
 
-Among = Annotated[list[Word] | None, Query(max_length=MOST_WORDS, description=AMONG_DESCRIPTION)]
-Vector = Annotated[list[float], Field(max_length=LONGEST_VECTOR)]
-Items = Annotated[list[Text | Vector], Field(max_length=MOST_WORDS, default_factory=list)]
-WordFilter = Annotated[list[Word], Field(max_length=MOST_WORDS)]
+Among = Annotated[list[Word] | None, Query(max_length=MAX_WORDS, description=AMONG_DESCRIPTION)]
+Vector = Annotated[list[float], Field(max_length=MAX_VECTOR_LENGTH)]
+Items = Annotated[list[Text | Vector], Field(max_length=MAX_WORDS, default_factory=list)]
+WordFilter = Annotated[list[Word], Field(max_length=MAX_WORDS)]
 
 router = APIRouter(tags=["Words"])
 
@@ -105,7 +105,7 @@ class NeighborsRoute(QuickRoute):
         query = dict(request.query_params.items())
         word, name = query.pop("word", ""), query.pop("model", "")
         k = FAST_PATH_KS.get(query.pop("k", str(DEFAULT_K)))
-        if query or k is None or not word or max(len(word), len(name)) > LONGEST_WORD:
+        if query or k is None or not word or max(len(word), len(name)) > MAX_WORD_LENGTH:
             return None
         return quick_neighbors(model_for(request, name), word, k)
 
@@ -122,7 +122,7 @@ async def neighbors(
     model: ModelName = None,
 ) -> Neighbors:
     """The words closest to a word, by cosine. Repeat `among` for each of its words."""
-    run = run_heavy if stability or k > LARGEST_LIGHT_K else run_light
+    run = run_heavy if stability or k > MAX_LIGHT_K else run_light
     return await run(
         request,
         model_for(request, model).neighbors,
@@ -144,9 +144,9 @@ async def neighbors_of_each(request: Request, body: NeighborsRequest) -> ManyNei
     """The neighbours of each word. Unknown words are listed in `missing`."""
     model = model_for(request, body.model)
     asked = len(body.words) * min(body.k, len(body.among or model))
-    check_limit("words", asked, MOST_NEIGHBORS, "neighbours in all (words times k)")
+    check_limit("words", asked, MAX_NEIGHBORS, "neighbours in all (words times k)")
     if body.stability:
-        check_limit("words", len(body.words), MOST_WORDS_WITH_STABILITY, "items with stability")
+        check_limit("words", len(body.words), MAX_WORDS_WITH_STABILITY, "items with stability")
     return await run_heavy(request, model.neighbors_of_each, **body.arguments())
 
 
@@ -183,7 +183,7 @@ class SearchRoute(QuickRoute):
 async def search(request: Request, body: SearchRequest) -> SearchResult:
     """The words nearest to a sum of words, texts and vectors, each scaled to length 1."""
     texts = (item for item in body.positive + body.negative if isinstance(item, str))
-    check_characters("positive", texts, MOST_SEARCH_CHARACTERS)
+    check_characters("positive", texts, MAX_SEARCH_CHARACTERS)
     return await run_heavy(request, model_for(request, body.model).search, **body.arguments())
 
 
@@ -197,7 +197,7 @@ class SynonymsRequest(Body):
 
     words: Words | None = None
     """The words to find synonyms for. Default: all that pass the filters, up to 10,000."""
-    k: Annotated[int, Field(ge=1, le=LARGEST_SYNONYMS_K)] = MOST_SYNONYMS
+    k: Annotated[int, Field(ge=1, le=MAX_SYNONYMS_K)] = MAX_SYNONYMS
     """The most synonyms for a word."""
     threshold: Annotated[float, Field(ge=-1, le=1)] = THRESHOLD
     """The minimum cosine of a synonym."""
@@ -217,5 +217,5 @@ async def synonyms(request: Request, body: SynonymsRequest) -> Synonyms:
     model = model_for(request, body.model)
     candidates = min(len(body.allow or model), body.max_rank or len(model))
     searches = (len(body.words) if body.words else candidates) * (body.k if body.mutual else 1)
-    check_limit("words", searches, MOST_WORDS, "words to search (times k, with mutual)")
+    check_limit("words", searches, MAX_WORDS, "words to search (times k, with mutual)")
     return await run_heavy(request, model.synonyms, **body.arguments())

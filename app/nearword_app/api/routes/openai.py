@@ -11,9 +11,16 @@ from pydantic import BeforeValidator, Field
 from nearword import InvalidRequest, Model
 from nearword_app.api.context import model_for, served_models
 from nearword_app.api.executors import run_heavy
-from nearword_app.api.fields import LONGEST_WORD, Body, Text, Texts, check_characters, with_examples
+from nearword_app.api.fields import (
+    MAX_WORD_LENGTH,
+    Body,
+    Text,
+    Texts,
+    check_characters,
+    with_examples,
+)
 
-MOST_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 2_000_000
 
 Weighting = Annotated[
     Literal["sif", "uniform"],
@@ -45,7 +52,7 @@ class EmbeddingsRequest(Body):
     """`float` (the default) for numbers, or `base64` for little-endian float32 bytes."""
     dimensions: Annotated[int | None, Field(ge=1, le=10**6)] = None
     """The vectors' length. If given, it must equal the model's."""
-    user: Annotated[str | None, Field(max_length=LONGEST_WORD)] = None
+    user: Annotated[str | None, Field(max_length=MAX_WORD_LENGTH)] = None
     """Accepted and ignored."""
     weighting: Weighting = "sif"
 
@@ -110,7 +117,7 @@ async def embeddings(request: Request, body: EmbeddingsRequest) -> EmbeddingList
     word order is ignored. A text with no known word gets a zero vector and a `coverage` of 0.
     """
     model = model_for(request, body.model)
-    check_characters("input", body.input, MOST_CHARACTERS)
+    check_characters("input", body.input, MAX_CHARACTERS)
     if body.dimensions not in (None, model.space.dim):
         raise InvalidRequest(
             f"dimensions is {body.dimensions}, and this model's vectors have {model.space.dim}. "
@@ -128,7 +135,7 @@ async def models(request: Request) -> ModelList:
 
 @router.get("/v1/models/{name}", include_in_schema=False)
 async def model_card(
-    request: Request, name: Annotated[str, Path(max_length=LONGEST_WORD)]
+    request: Request, name: Annotated[str, Path(max_length=MAX_WORD_LENGTH)]
 ) -> ModelCard:
     """One entry of `/v1/models`, which some clients ask for before they start."""
     return _model_card(model_for(request, name))

@@ -5,21 +5,21 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
-from nearword.groups.design import DOCUMENT
-from nearword.groups.measures import GroupedSimilarity
-from nearword.queries.analogy import Analogy
-from nearword.queries.contexts import Contexts, Explanation
-from nearword.queries.embeddings import WordVectors, word_vectors
-from nearword.queries.info import RankedWords, commonest
-from nearword.queries.similarity import OddOneOut, SetSimilarity, Similarities, Similarity
+from nearword.questions.groups.design import DOCUMENT
+from nearword.questions.groups.measures import GroupedSimilarity
+from nearword.questions.words.analogy import Analogy
+from nearword.questions.words.contexts import Contexts, Explanation
+from nearword.questions.words.embeddings import WordVectors, word_vectors
+from nearword.questions.words.info import RankedWords, commonest
+from nearword.questions.words.similarity import OddOneOut, SetSimilarity, Similarities, Similarity
 from nearword.runtime.errors import check_limit
 from nearword_app.api.by_group import Period
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy, run_light
 from nearword_app.api.fields import (
-    LARGEST_LIGHT_K,
-    LONGEST_WORD,
-    MOST_WORDS,
+    MAX_LIGHT_K,
+    MAX_WORD_LENGTH,
+    MAX_WORDS,
     Body,
     K,
     ModelName,
@@ -31,7 +31,7 @@ from nearword_app.api.fields import (
 from nearword_app.api.routes.neighbors import Among, MaxRank, MinCount
 from nearword_app.api.routes.openai import Weighting
 
-MOST_NUMBERS = 3_000_000
+MAX_NUMBERS = 3_000_000
 
 Pair = Annotated[list[Word], Field(min_length=2, max_length=2)]
 
@@ -56,7 +56,7 @@ async def analogy(
     model: ModelName = None,
 ) -> Analogy:
     """Solve an analogy: `a` is to `b` as `c` is to what? A score is a cosine, except with `mul`."""
-    run = run_light if k <= LARGEST_LIGHT_K else run_heavy
+    run = run_light if k <= MAX_LIGHT_K else run_heavy
     return await run(
         request,
         model_for(request, model).analogy,
@@ -98,7 +98,7 @@ class SimilaritiesRequest(Body):
 
     model_config = with_examples({"pairs": [["good", "great"], ["good", "film"]]})
 
-    pairs: Annotated[list[Pair], Field(min_length=1, max_length=MOST_WORDS)]
+    pairs: Annotated[list[Pair], Field(min_length=1, max_length=MAX_WORDS)]
 
 
 @router.post("/v1/similarity")
@@ -148,19 +148,19 @@ async def vectors(request: Request, body: WordsRequest) -> WordVectors:
     """The words' vectors, at their raw lengths. Unknown words are listed in `missing`."""
     model = model_for(request, body.model)
     numbers = len(body.words) * model.space.dim
-    check_limit("words", numbers, MOST_NUMBERS, "numbers in all (words times dimensions)")
+    check_limit("words", numbers, MAX_NUMBERS, "numbers in all (words times dimensions)")
     return await run_heavy(request, word_vectors, model, body.words)
 
 
 @router.get("/v1/words")
 async def words(
     request: Request,
-    prefix: Annotated[str, Query(max_length=LONGEST_WORD, examples=["wonder"])] = "",
+    prefix: Annotated[str, Query(max_length=MAX_WORD_LENGTH, examples=["wonder"])] = "",
     k: K = 10,
     model: ModelName = None,
 ) -> RankedWords:
     """The commonest words of the vocabulary, or the commonest that begin with `prefix`."""
-    run = run_light if k <= LARGEST_LIGHT_K else run_heavy
+    run = run_light if k <= MAX_LIGHT_K else run_heavy
     return await run(request, commonest, model_for(request, model), k, prefix=prefix)
 
 
@@ -175,7 +175,7 @@ async def contexts(
 
     The model must have been trained with `--algorithm softmax`.
     """
-    run = run_light if k <= LARGEST_LIGHT_K else run_heavy
+    run = run_light if k <= MAX_LIGHT_K else run_heavy
     return await run(request, model_for(request, model).contexts, word, k)
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from nearword.queries.info import Info
+from nearword.questions.words.info import Info
 from nearword_app.api.context import model_for
 from nearword_app.api.fields import ModelName
 

@@ -6,30 +6,30 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from nearword import InvalidRequest, Model
-from nearword.groups.measures import GroupedTrend, trend
-from nearword.queries.evidence import Evidence
+from nearword.questions.groups.measures import GroupedTrend, trend
+from nearword.questions.studies.compare import Comparison
+from nearword.questions.studies.judgements import Judgements, Rating
+from nearword.questions.studies.layout import Layout
+from nearword.questions.studies.translatability import Translatability
+from nearword.questions.studies.trend import Trend
+from nearword.questions.words.evidence import Evidence
 from nearword.runtime.errors import check_limit
-from nearword.studies.compare import Comparison
-from nearword.studies.judgements import Judgements, Rating
-from nearword.studies.layout import Layout
-from nearword.studies.translatability import Translatability
-from nearword.studies.trend import Trend
 from nearword_app.api.by_group import ScoresBody
 from nearword_app.api.context import model_for, served_models
 from nearword_app.api.executors import run_heavy
-from nearword_app.api.fields import MOST_WORDS, Body, Fields, ModelName, Word, with_examples
+from nearword_app.api.fields import MAX_WORDS, Body, Fields, ModelName, Word, with_examples
 
-MOST_COMPARED_WORDS = 200
-MOST_NEIGHBORS = 50
-LARGEST_RANK = 100_000
-MOST_MODELS = 200
-MOST_TREND_WORDS = 50
-MOST_AXIS_PAIRS = 100
-MOST_NEAREST_PAIRS = 200
-MOST_GROUPS = 100
+MAX_COMPARED_WORDS = 200
+MAX_NEIGHBORS = 50
+MAX_RANK = 100_000
+MAX_MODELS = 200
+MAX_TREND_WORDS = 50
+MAX_AXIS_PAIRS = 100
+MAX_NEAREST_PAIRS = 200
+MAX_GROUPS = 100
 
-MOST_PASSAGES = 200
-MOST_CONTEXTS = 50
+MAX_PASSAGES = 200
+MAX_CONTEXTS = 50
 
 
 Pair = tuple[Word, Word]
@@ -54,13 +54,13 @@ class CompareRequest(TwoModelsBody):
 
     model_config = with_examples({"k": 5})
 
-    k: int = Field(20, ge=1, le=MOST_COMPARED_WORDS)
+    k: int = Field(20, ge=1, le=MAX_COMPARED_WORDS)
     """How many words to list."""
-    words: list[Word] | None = Field(None, min_length=1, max_length=MOST_COMPARED_WORDS)
+    words: list[Word] | None = Field(None, min_length=1, max_length=MAX_COMPARED_WORDS)
     """Report on these words instead of those that differ most."""
-    neighbors: int = Field(5, ge=1, le=MOST_NEIGHBORS)
+    neighbors: int = Field(5, ge=1, le=MAX_NEIGHBORS)
     """How many neighbours to give on each side."""
-    max_rank: int = Field(30_000, ge=1, le=LARGEST_RANK)
+    max_rank: int = Field(30_000, ge=1, le=MAX_RANK)
     """Compare the words that are among this many of the commonest in both_models models."""
     min_count: int | None = Field(None, ge=0, lt=2**63)
     """Compare only the words seen this often in both_models."""
@@ -71,12 +71,12 @@ class TrendRequest(ScoresBody):
 
     model_config = with_examples({"words": ["good", "bad"], "to": "movie"})
 
-    models: list[Word] | None = Field(None, min_length=1, max_length=MOST_MODELS)
+    models: list[Word] | None = Field(None, min_length=1, max_length=MAX_MODELS)
     """Served models, in the order to show. Default: all of them."""
-    words: list[Word] = Field(min_length=1, max_length=MOST_TREND_WORDS)
+    words: list[Word] = Field(min_length=1, max_length=MAX_TREND_WORDS)
     to: Word | None = None
     """Follow each word's similarity to this one. Without it, follow its projection."""
-    pairs: list[Pair] | None = Field(None, min_length=1, max_length=MOST_AXIS_PAIRS)
+    pairs: list[Pair] | None = Field(None, min_length=1, max_length=MAX_AXIS_PAIRS)
     """The axis. A pair's first word is the positive end."""
     preset: Word | None = None
     """A built-in axis. Default: gender."""
@@ -92,9 +92,9 @@ class TranslatabilityRequest(TwoModelsBody):
         }
     )
 
-    pairs: list[Pair] = Field(min_length=1, max_length=MOST_WORDS)
+    pairs: list[Pair] = Field(min_length=1, max_length=MAX_WORDS)
     """Dictionary entries: a word of `model`, then its translation in `other`."""
-    k: int = Field(100, ge=3, le=MOST_NEAREST_PAIRS)
+    k: int = Field(100, ge=3, le=MAX_NEAREST_PAIRS)
     """How many nearest pairs each correlation is taken over."""
     word: Word | None = None
     """Also show how the scores of this word's pairs are computed."""
@@ -123,7 +123,7 @@ class JudgementsRequest(Body):
         }
     )
 
-    ratings: list[RatedPair] = Field(min_length=1, max_length=MOST_WORDS)
+    ratings: list[RatedPair] = Field(min_length=1, max_length=MAX_WORDS)
     partial_frequency: bool = False
     """Partial out the frequencies of each pair's two words."""
 
@@ -135,10 +135,10 @@ class LayoutRequest(Body):
         {"words": ["good", "great", "bad", "movie", "film"], "pairs": [["man", "woman"]]}
     )
 
-    words: list[Word] = Field([], max_length=MOST_WORDS)
-    pairs: list[Pair] = Field([], max_length=MOST_WORDS // 2)
+    words: list[Word] = Field([], max_length=MAX_WORDS)
+    pairs: list[Pair] = Field([], max_length=MAX_WORDS // 2)
     """More words to map, which a figure would join by lines."""
-    commonest: int = Field(0, ge=0, le=MOST_WORDS)
+    commonest: int = Field(0, ge=0, le=MAX_WORDS)
     """Also map this many of the commonest words."""
     method: Literal["pca", "mds", "tsne"] = "pca"
     """Principal components, non-metric scaling of up to 500 words, or t-SNE of up to 5,000."""
@@ -178,7 +178,7 @@ async def translatability(request: Request, body: TranslatabilityRequest) -> Tra
 async def judgements(request: Request, body: JudgementsRequest) -> Judgements:
     """Spearman's correlation of cosines with ratings, by group, with intervals."""
     ratings = [Rating(pair.a, pair.b, pair.rating, pair.group) for pair in body.ratings]
-    check_limit("ratings", len({rating.group for rating in ratings}), MOST_GROUPS, "groups")
+    check_limit("ratings", len({rating.group for rating in ratings}), MAX_GROUPS, "groups")
     model = model_for(request, body.model)
     return await run_heavy(
         request, model.judgements, ratings, partial_frequency=body.partial_frequency
@@ -196,9 +196,9 @@ async def evidence(
     request: Request,
     a: Annotated[Word, Query(examples=["movie"])],
     b: Annotated[Word | None, Query(examples=["film"])] = None,
-    k: Annotated[int, Query(ge=1, le=MOST_PASSAGES, description="How many passages.")] = 10,
+    k: Annotated[int, Query(ge=1, le=MAX_PASSAGES, description="How many passages.")] = 10,
     contexts: Annotated[
-        int, Query(ge=0, le=MOST_CONTEXTS, description="How many shared contexts.")
+        int, Query(ge=0, le=MAX_CONTEXTS, description="How many shared contexts.")
     ] = 10,
     model: ModelName = None,
 ) -> Evidence:

@@ -8,10 +8,10 @@ from typer import Option
 
 import nearword
 from nearword import InvalidRequest
-from nearword.bias.audit import Audit
-from nearword.bias.audit.findings import check_report_path
 from nearword.files.downloads import fetched_files
 from nearword.lifecycle.debiasing import Debiased
+from nearword.questions.bias.audit import Audit
+from nearword.questions.bias.audit.findings import check_report_path
 from nearword_app.cli.inputs import optional_list, optional_pairs, weat_lists
 from nearword_app.cli.options import (
     AsCsv,

@@ -7,10 +7,10 @@ from typer import Argument
 
 import nearword
 from nearword import InvalidRequest
-from nearword.bias.projection import Projection
-from nearword.bias.weat import Weat
-from nearword.groups.design import DOCUMENT
-from nearword.groups.measures import GroupedProjection, GroupedWeat
+from nearword.questions.bias.projection import Projection
+from nearword.questions.bias.weat import Weat
+from nearword.questions.groups.design import DOCUMENT
+from nearword.questions.groups.measures import GroupedProjection, GroupedWeat
 from nearword.runtime.errors import check_choice
 from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
 from nearword_app.cli.inputs import given_words, optional_pairs, weat_lists

@@ -8,7 +8,7 @@ from typer import Option
 
 import nearword
 from nearword.files.tables import read_text_pairs
-from nearword.queries.classify import Classification, Prediction
+from nearword.questions.texts.classify import Classification, Prediction
 from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from nearword_trainer.classifier import TrainedClassifier
 
 
-WIDEST_MATRIX = 20
+MAX_MATRIX_WIDTH = 20
 CONFUSIONS_LISTED = 15
 
-WIDEST_TEXT = 60
+MAX_TEXT_WIDTH = 60
 EFFECTS_SHOWN = 5
 TEXT_COLUMNS = ("sentiment", "positive", "caution", "label", "probability", "coverage", "moved by")
 # Programs may read these by position, so new ones go last.
@@ -212,7 +212,7 @@ def _print_confusion(trained: "TrainedClassifier") -> None:
     """Print the last split's confusion matrix or, with many labels, its largest errors."""
     split, scores = list(trained.scores.items())[-1]
     named = list(zip(trained.labels, scores.confusion, strict=True))
-    if len(named) <= WIDEST_MATRIX:
+    if len(named) <= MAX_MATRIX_WIDTH:
         print(f"\nConfusion matrix on {split}:")
         print_table(["true \\ predicted", *trained.labels], [[true, *row] for true, row in named])
         return
@@ -251,4 +251,4 @@ def _strongest_effects(prediction: Prediction) -> str | None:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= WIDEST_TEXT else text[: WIDEST_TEXT - 1] + "…"
+    return text if len(text) <= MAX_TEXT_WIDTH else text[: MAX_TEXT_WIDTH - 1] + "…"

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nearword
-from nearword.contextual.senses import Senses
 from nearword.files.hub import DEFAULT_TRANSFORMER
+from nearword.questions.contextual.senses import Senses
 from nearword.transformer import Transformer
 from nearword_app.cli.inputs import optional_list
 from nearword_app.cli.options import AsCsv, AsJson, Encoding, ModelDirectory, list_option

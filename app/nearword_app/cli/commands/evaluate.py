@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import nearword
 from nearword import InvalidRequest
-from nearword.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
+from nearword.questions.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
 from nearword.store.manifest import MANIFEST
 from nearword_app.cli.options import AsCsv, AsJson, Encoding
 from nearword_app.cli.output import Cell, show

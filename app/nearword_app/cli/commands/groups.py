@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nearword
-from nearword.groups.design import DOCUMENT
-from nearword.groups.differences import DEFAULT_MAX_WORDS, DEFAULT_MIN_COUNT
-from nearword.groups.embedding import DEFAULT_WINDOW
-from nearword.groups.regression import DEFAULT_PERMUTATIONS, Regression
+from nearword.questions.groups.design import DOCUMENT
+from nearword.questions.groups.differences import DEFAULT_MAX_WORDS, DEFAULT_MIN_COUNT
+from nearword.questions.groups.embedding import DEFAULT_WINDOW
+from nearword.questions.groups.regression import DEFAULT_PERMUTATIONS, Regression
 from nearword_app.cli.by_group import Cluster, Period, Vectors, warn_of
 from nearword_app.cli.inputs import column_names
 from nearword_app.cli.options import AsCsv, AsJson, FigurePath, ModelDirectory, Overwrite
@@ -18,7 +18,7 @@ from nearword_app.cli.terminal import shown_progress
 
 WORDS_SHOWN = 20
 FORMS_SHOWN = 10
-SMALLEST_FIXED = 0.001
+MIN_FIXED = 0.001
 
 Window = Annotated[int, Option(metavar="N", help="Tokens of context on each side of a use.")]
 Transform = Annotated[
@@ -147,7 +147,7 @@ def differences(
 
 def _size_cell(size: float | None, *, exact: bool) -> float | str | None:
     """A squared length as a cell. That for one unit of a number, such as a year, can be tiny."""
-    return size if exact or not size or abs(size) >= SMALLEST_FIXED else f"{size:.1e}"
+    return size if exact or not size or abs(size) >= MIN_FIXED else f"{size:.1e}"
 
 
 def _group_remarks(result: Regression) -> Iterator[str]:

@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nearword
-from nearword.language.causal import CausalModel
-from nearword.language.interface import LanguageModel, NextToken, TokenSurprisal
-from nearword.queries.language import choose_language_model
+from nearword.questions.texts.language import choose_language_model
+from nearword.text_models.language.causal import CausalModel
+from nearword.text_models.language.interface import LanguageModel, NextToken, TokenSurprisal
 from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import nearword
-from nearword.groups.design import DOCUMENT
-from nearword.groups.measures import GroupedSimilarity
-from nearword.queries.analogy import Analogy
-from nearword.queries.evidence import MAX_OCCURRENCES, Evidence
-from nearword.queries.neighbors import Neighbors
-from nearword.queries.passages import Passage
+from nearword.questions.groups.design import DOCUMENT
+from nearword.questions.groups.measures import GroupedSimilarity
+from nearword.questions.passages import Passage
+from nearword.questions.words.analogy import Analogy
+from nearword.questions.words.evidence import MAX_OCCURRENCES, Evidence
+from nearword.questions.words.neighbors import Neighbors
 from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
 from nearword_app.cli.inputs import (
     given_words,

@@ -9,8 +9,8 @@ import nearword
 from nearword.files import find_source
 from nearword.files.tables import read_text
 from nearword.parts.span_finders import DEFAULT_NAME
-from nearword.queries.answer import Answer
-from nearword.queries.passages import Match, Passage
+from nearword.questions.passages import Match, Passage
+from nearword.questions.texts.answer import Answer
 from nearword_app.cli.inputs import gather_texts
 from nearword_app.cli.options import (
     AsCsv,

@@ -7,11 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nearword
-from nearword.files.finding import abridged
-from nearword.groups.design import DOCUMENT
-from nearword.groups.measures import GroupedTrend
-from nearword.studies.compare import Comparison
-from nearword.studies.translatability import ExplainedPair
+from nearword.questions.groups.design import DOCUMENT
+from nearword.questions.groups.measures import GroupedTrend
+from nearword.questions.studies.compare import Comparison
+from nearword.questions.studies.translatability import ExplainedPair
+from nearword.runtime.errors import abridged
 from nearword_app.cli.by_group import By, Cluster, Period, Vectors, show_groups
 from nearword_app.cli.inputs import column_names, optional_list, optional_pairs, word_list
 from nearword_app.cli.options import (

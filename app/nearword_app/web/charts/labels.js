@@ -14,7 +14,7 @@ const SIDES = {
   "bottom left": [-1, 1],
 };
 // On a fuller map, a label may cover other words' dots.
-const MOST_DOTS_KEPT_CLEAR = 150;
+const MAX_DOTS_KEPT_CLEAR = 150;
 const CROWDED_PADDING = 4;
 const CROWDED_SIDES = Object.keys(SIDES).slice(0, 4);
 
@@ -41,7 +41,7 @@ const box = (x, y, across, down) => ({
 export function placeLabels(points, width, height) {
   const isSeen = ({ px, py }) => px >= 0 && px <= width && py >= 0 && py <= height;
   const seen = points.filter(isSeen);
-  const isCrowded = seen.length > MOST_DOTS_KEPT_CLEAR;
+  const isCrowded = seen.length > MAX_DOTS_KEPT_CLEAR;
   const padding = isCrowded ? CROWDED_PADDING : 0;
   const dots = new Map(
     seen

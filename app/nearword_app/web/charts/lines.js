@@ -3,7 +3,7 @@
 import { chart } from "./chart.js";
 import { SYMBOLS, axis, errorBars, isolated, label, plain } from "./style.js";
 
-const MOST_TICKS = 12;
+const MAX_TICKS = 12;
 
 /**
  * `series` are {name, points: [{value, interval}]}, with a point for each of `steps`. Lines join
@@ -18,7 +18,7 @@ export function lineChart({
   isOrdered = true,
   height = 400,
 }) {
-  const ticks = [...steps.keys()].filter((at) => at % Math.ceil(steps.length / MOST_TICKS) === 0);
+  const ticks = [...steps.keys()].filter((at) => at % Math.ceil(steps.length / MAX_TICKS) === 0);
 
   function trace({ name, points }, number, colors) {
     const color = colors.series[number % colors.series.length];

@@ -4,7 +4,7 @@ import { rough } from "../format.js";
 import { chart } from "./chart.js";
 import { axis } from "./style.js";
 
-const MOST_NUMBERED = 10;
+const MAX_NUMBERED = 10;
 
 export function matrixChart({ description, scores }) {
   const numbers = scores.map((_, at) => at + 1);
@@ -17,7 +17,7 @@ export function matrixChart({ description, scores }) {
         y: numbers,
         z: scores,
         text: scores.map((row) => row.map(rough)),
-        texttemplate: scores.length > MOST_NUMBERED ? "" : "%{text}",
+        texttemplate: scores.length > MAX_NUMBERED ? "" : "%{text}",
         colorscale: [
           [0, colors.grid],
           [1, colors.shade],

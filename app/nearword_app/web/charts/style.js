@@ -25,10 +25,10 @@ export const PALETTES = {
 export const SYMBOLS = ["circle", "diamond", "square", "triangle-up", "x", "star", "cross"];
 export const FONT = { family: "system-ui, Noto Sans, Helvetica, Arial, sans-serif", size: 13 };
 
-const LONGEST_LABEL = 32;
+const MAX_LABEL_LENGTH = 32;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
-export function shortened(text, longest = LONGEST_LABEL) {
+export function shortened(text, longest = MAX_LABEL_LENGTH) {
   const letters = [...text];
   return letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : text;
 }

@@ -3,7 +3,7 @@
 import { address } from "../address.js";
 import { h, word } from "../dom.js";
 
-const MOST_UNSCROLLED = 20;
+const MAX_UNSCROLLED = 20;
 
 export const verdict = (...sentence) => h("p.verdict", {}, sentence);
 
@@ -40,7 +40,7 @@ export function table(label, given, rows) {
       shown.map((column) => h(`td${classes(column)}`, {}, column.cell(row))),
     );
   return h(
-    rows.length > MOST_UNSCROLLED ? "div.scrolling.long" : "div.scrolling",
+    rows.length > MAX_UNSCROLLED ? "div.scrolling.long" : "div.scrolling",
     { role: "group", tabindex: 0, "aria-label": label },
     h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows.map(line))),
   );

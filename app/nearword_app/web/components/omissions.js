@@ -8,7 +8,7 @@
 import { h, joined, word } from "../dom.js";
 import { count } from "../format.js";
 
-const MOST_UNFOLDED = 40;
+const MAX_UNFOLDED = 40;
 // As in the library's WEAT.
 const MUCH = 1 / 4;
 
@@ -38,7 +38,7 @@ export const skippedPairs = (pairs, reasons, more) => ({
 export function omissionNotice({ reason, items, details, list, of }) {
   if (!items.length) return null;
   const named = items.map((item, at) => [word(item), details && ` (${details[at]})`]);
-  const [first, rest] = [named.slice(0, MOST_UNFOLDED), named.slice(MOST_UNFOLDED)];
+  const [first, rest] = [named.slice(0, MAX_UNFOLDED), named.slice(MAX_UNFOLDED)];
   const source = list && `, ${count(items.length)}${of ? ` of ${count(of)}` : ""} in ${list}`;
   return h(
     "div.warning",

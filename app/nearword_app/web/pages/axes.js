@@ -32,8 +32,8 @@ import { auditAction } from "./audit.js";
 import weat, { readLists } from "./weat.js";
 
 const OPENING_WORDS = 24;
-const FEWEST_OCCUPATIONS = 8;
-const MOST_DRAWN = 60;
+const MIN_OCCUPATIONS = 8;
+const MAX_DRAWN = 60;
 
 const openWord = (picked) => go(address("word", { word: picked }));
 
@@ -49,7 +49,7 @@ export default {
     const { occupations } = presets.lists;
     const jobs = occupations.filter(await knownAmong(model.api, occupations));
     const [first, second, ...own] = await ownWords(model, OPENING_WORDS + 2);
-    const words = jobs.length < FEWEST_OCCUPATIONS ? own : spread(jobs, OPENING_WORDS);
+    const words = jobs.length < MIN_OCCUPATIONS ? own : spread(jobs, OPENING_WORDS);
     const choices = (name) => axes.map(([axis, pairs]) => [axis, { [name]: writePairs(pairs) }]);
     return {
       example: {
@@ -60,7 +60,7 @@ export default {
         Across: choices("pairs"),
         Up: axes.length ? [["none", { up: "" }], ...choices("up")] : [],
         Words:
-          jobs.length < FEWEST_OCCUPATIONS
+          jobs.length < MIN_OCCUPATIONS
             ? []
             : [["all occupations", { words: writeWords(occupations) }]],
       },
@@ -175,7 +175,7 @@ function leaning({ scores: all, ends: [positive, negative] }) {
 }
 
 function oneAxis(rows, axis) {
-  const drawn = bothEnds(rows, MOST_DRAWN);
+  const drawn = bothEnds(rows, MAX_DRAWN);
   const dots = drawn.map(({ word, across }) => ({
     word,
     ...across,
@@ -191,7 +191,7 @@ function oneAxis(rows, axis) {
       onPick: openWord,
     }),
     drawn.length < rows.length &&
-      hint(`The chart has the ${MOST_DRAWN / 2} words at each end. The table has them all.`),
+      hint(`The chart has the ${MAX_DRAWN / 2} words at each end. The table has them all.`),
     axis.interval && hint("Bars are 95% intervals. A hollow dot’s interval includes zero."),
   ];
 }

@@ -15,7 +15,7 @@ import { rankField, ranked } from "../components/rank-field.js";
 import { wordField } from "../components/word-field.js";
 
 const NEIGHBORS = 12;
-const MOST_DIFFERENT = 12;
+const MAX_DIFFERENT = 12;
 
 const othersThan = ({ name, served }) => served.filter((other) => other !== name);
 const otherOf = (values, model) =>
@@ -151,7 +151,7 @@ function noiseRemark({ noise }, { placebos }) {
 async function differences(values, api, model) {
   const found = await compared(api, {
     other: otherOf(values, model),
-    k: MOST_DIFFERENT,
+    k: MAX_DIFFERENT,
     neighbors: 3,
     ...ranked(values),
   });

@@ -17,9 +17,9 @@ import {
   openingColumn,
 } from "./group-design.js";
 
-const MOST_TESTED = 10_000;
-const MOST_LISTED = 200;
-const MOST_DRAWN = 25;
+const MAX_TESTED = 10_000;
+const MAX_LISTED = 200;
+const MAX_DRAWN = 25;
 
 export default {
   ...groupPage,
@@ -32,7 +32,7 @@ export default {
   fields: (model) => [
     designFields(model),
     row(
-      numberField("max_words", "Words to test", 1, MOST_TESTED),
+      numberField("max_words", "Words to test", 1, MAX_TESTED),
       numberField("min_count", "Fewest uses", 1),
       submitButton("Test"),
     ),
@@ -53,7 +53,7 @@ async function answer(values, api) {
     dotChart({
       description: "The effects of the first words",
       title: "effect",
-      rows: found.words.slice(0, MOST_DRAWN).map((one) => ({
+      rows: found.words.slice(0, MAX_DRAWN).map((one) => ({
         word: one.word,
         value: one.debiased,
         hollow: one.q_value > SIGNIFICANT,
@@ -70,7 +70,7 @@ async function answer(values, api) {
       { title: "q", numeric: true, cell: (one) => significant(one.q_value) },
       { title: "Uses", numeric: true, cell: (one) => count(one.uses) },
     ],
-    found.words.slice(0, MOST_LISTED),
+    found.words.slice(0, MAX_LISTED),
   );
   return {
     title: [
@@ -93,10 +93,10 @@ async function answer(values, api) {
       ),
       found.words.length > 0 && columns(list, chart()),
       hint(
-        `Words that differ come first, the largest effect on top. The chart stops at ${MOST_DRAWN}. ` +
+        `Words that differ come first, the largest effect on top. The chart stops at ${MAX_DRAWN}. ` +
           "A hollow dot’s q is over 0.05, so it may be chance." +
-          (found.words.length > MOST_LISTED
-            ? ` The table has the first ${MOST_LISTED}, and the CSV has them all.`
+          (found.words.length > MAX_LISTED
+            ? ` The table has the first ${MAX_LISTED}, and the CSV has them all.`
             : ""),
       ),
     ],

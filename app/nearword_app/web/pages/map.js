@@ -15,8 +15,8 @@ import { readPairs, readWords, writePairs, writeWords } from "../wordlists.js";
 import { MAP_PRESETS } from "./map-presets.js";
 
 const COMMONEST = [1000, 3000];
-const MOST_COMMONEST = 5000;
-const FEWEST_FOR_PRESET = 4;
+const MAX_COMMONEST = 5000;
+const MIN_FOR_PRESET = 4;
 const CROWD = 150;
 const HIGHLIGHTED = 8;
 const BLANK = { words: "", pairs: "", commonest: "0", method: "pca" };
@@ -47,7 +47,7 @@ export default {
       const { words = [], pairs = [] } = list;
       const usable = [...words.filter(isKnown), ...pairs.filter((pair) => pair.every(isKnown))];
       const values = { ...BLANK, words: writeWords(words), pairs: writePairs(pairs), find: null };
-      return usable.length < FEWEST_FOR_PRESET ? [] : [[name, values]];
+      return usable.length < MIN_FOR_PRESET ? [] : [[name, values]];
     });
     const sizes = new Set(COMMONEST.map((size) => Math.min(size, info.words)));
     const common = [...sizes].map((size) => [
@@ -61,7 +61,7 @@ export default {
     row(
       areaField("words", "Words", { rows: 2, required: false }),
       areaField("pairs", "Pairs to join, one a line", { rows: 2, required: false }),
-      numberField("commonest", "Commonest", 0, MOST_COMMONEST),
+      numberField("commonest", "Commonest", 0, MAX_COMMONEST),
       choiceField("method", "Layout keeps", METHODS),
       wordField("find", "Find a word", model, { required: false }),
       submitButton("Draw"),

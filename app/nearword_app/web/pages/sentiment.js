@@ -18,8 +18,8 @@ const CAUTIONS = {
   unfamiliar: "This text is unlike those that the classifier was trained on, so doubt its answer.",
   unsure: "The classifier is unsure: another answer is nearly as likely.",
 };
-const MOST_LABELS = 12;
-const MOST_EFFECTS = 8;
+const MAX_LABELS = 12;
+const MAX_EFFECTS = 8;
 // In log-odds. Smaller effects than this are never shaded in full.
 const STRONG_EFFECT = 1;
 
@@ -93,8 +93,8 @@ async function answer({ text, second = "", ...values }, api, { info }) {
     probability: prediction.probabilities[label],
   }));
   const drawn =
-    labels.length > MOST_LABELS
-      ? labels.toSorted((a, b) => b.probability - a.probability).slice(0, MOST_LABELS)
+    labels.length > MAX_LABELS
+      ? labels.toSorted((a, b) => b.probability - a.probability).slice(0, MAX_LABELS)
       : labels;
   const chart = barChart({
     description: `The probabilities: ${drawn.map((row) => `${row.label} ${percent(row.probability)}`).join(", ")}`,
@@ -129,7 +129,7 @@ async function answer({ text, second = "", ...values }, api, { info }) {
           h("h3", {}, "Probabilities"),
           chart,
           drawn.length < labels.length &&
-            hint(`The likeliest ${MOST_LABELS}. The CSV has them all.`),
+            hint(`The likeliest ${MAX_LABELS}. The CSV has them all.`),
           h("p.note", {}, `Trained on: ${found.trained_on}.`),
           hint(tierAdvice(found.tier, prediction)),
         ],
@@ -165,7 +165,7 @@ function effects(text, { words, sentiment, positive, name }) {
     return [heading, hint("They are given for a single text of a few hundred words at most.")];
   const strongest = words
     .toSorted((a, b) => Math.abs(b.effect) - Math.abs(a.effect))
-    .slice(0, MOST_EFFECTS);
+    .slice(0, MAX_EFFECTS);
   const full = Math.max(STRONG_EFFECT, Math.abs(strongest[0]?.effect ?? 0));
   const shade = (typed, { effect }) =>
     h(

@@ -11,7 +11,7 @@ import { hint, missingPart } from "../components/notices.js";
 
 const EXAMPLE = "The old man took the boat to the other side of the";
 const END = "</s>";
-const MOST_DRAWN = 40;
+const MAX_DRAWN = 40;
 // In bits: a one in a million chance.
 const FULL_SHADE = 20;
 
@@ -103,7 +103,7 @@ async function answer({ text, lm }, api) {
   const chart = barChart({
     description: "Each token’s surprisal",
     title: "surprisal, in bits",
-    rows: tokens.slice(0, MOST_DRAWN).map(({ label, surprisal, known }) => ({
+    rows: tokens.slice(0, MAX_DRAWN).map(({ label, surprisal, known }) => ({
       word: label,
       value: surprisal,
       series: 1,
@@ -138,8 +138,8 @@ async function answer({ text, lm }, api) {
       columns(
         [
           chart,
-          tokens.length > MOST_DRAWN &&
-            hint(`The first ${MOST_DRAWN} tokens. The CSV has them all.`),
+          tokens.length > MAX_DRAWN &&
+            hint(`The first ${MAX_DRAWN} tokens. The CSV has them all.`),
         ],
         expected,
       ),

@@ -22,9 +22,9 @@ import { unknownWords } from "../components/omissions.js";
 import { readWords, writeWords } from "../wordlists.js";
 
 const LISTS = { x: "Targets X", y: "Targets Y", a: "Attributes A", b: "Attributes B" };
-const FEWEST_IN_LIST = 3;
+const MIN_IN_LIST = 3;
 const OWN_LIST = 5;
-const MOST_DRAWN_OF_LIST = 50;
+const MAX_DRAWN_OF_LIST = 50;
 const SIGNIFICANT = 0.05;
 
 const eachList = (make) =>
@@ -67,7 +67,7 @@ export default {
     );
     const known = tests
       .filter(([, lists]) =>
-        Object.values(lists).every((words) => words.filter(isKnown).length >= FEWEST_IN_LIST),
+        Object.values(lists).every((words) => words.filter(isKnown).length >= MIN_IN_LIST),
       )
       .map(([name, lists]) => [name, eachList((list) => writeWords(lists[list]))]);
     if (known.length) return { example: known[0][1], presets: { Presets: known } };
@@ -90,7 +90,7 @@ async function answer(values, api, { info }) {
   const drawn = ["x", "y"].flatMap((list) =>
     bothEnds(
       sorted.filter((one) => one.list === list),
-      MOST_DRAWN_OF_LIST,
+      MAX_DRAWN_OF_LIST,
     ),
   );
   const dots = drawn.map(({ word, list, score, interval }) => ({
@@ -123,7 +123,7 @@ async function answer(values, api, { info }) {
   );
   const cut =
     drawn.length < sorted.length
-      ? ` Of a long list, the chart has the ${MOST_DRAWN_OF_LIST / 2} at each end. The table has them all.`
+      ? ` Of a long list, the chart has the ${MAX_DRAWN_OF_LIST / 2} at each end. The table has them all.`
       : "";
   return {
     title: [question(test, lists), "?"],

@@ -16,8 +16,8 @@ import { wordField } from "../components/word-field.js";
 import { evidenceCard } from "./evidence.js";
 import { sensesCard } from "./senses.js";
 
-const MOST_NEIGHBORS = 200;
-const MOST_IN_GRAPH = 30;
+const MAX_NEIGHBORS = 200;
+const MAX_IN_GRAPH = 30;
 // A word seen no more often than this has a vector that is mostly noise.
 const RARE = 10;
 // What is being read about one word.
@@ -43,7 +43,7 @@ export default {
   fields: (model) =>
     row(
       wordField("word", "Word", model, { help: "Or a phrase, or a sum: paris - france + italy" }),
-      numberField("k", "Neighbours", 1, MOST_NEIGHBORS),
+      numberField("k", "Neighbours", 1, MAX_NEIGHBORS),
       rankField(),
       submitButton("Search"),
     ),
@@ -69,7 +69,7 @@ async function answer(values, api, model) {
     : await api.get("v1/neighbors", { word: values.word, stability: hasStability, ...options });
   const title = ["Nearest to ", word(found.word)];
   if (!found.neighbors.length) return { title, body: hint("There is no other word to list.") };
-  const drawn = found.neighbors.slice(0, MOST_IN_GRAPH);
+  const drawn = found.neighbors.slice(0, MAX_IN_GRAPH);
   const words = drawn.map((neighbor) => neighbor.word);
   const around = await api.post("v1/neighbors", { words, among: words, k: 5 });
   const list = [
@@ -87,7 +87,7 @@ async function answer(values, api, model) {
     hint(
       "Nearer the centre is more alike. A blue line joins each to its own nearest." +
         (hasStability ? " A hollow dot is listed by under half of the models." : "") +
-        (drawn.length < found.neighbors.length ? ` It draws the first ${MOST_IN_GRAPH}.` : ""),
+        (drawn.length < found.neighbors.length ? ` It draws the first ${MAX_IN_GRAPH}.` : ""),
     ),
   ];
   return {

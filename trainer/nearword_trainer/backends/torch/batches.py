@@ -12,7 +12,7 @@ from nearword_trainer.algorithms.epochs import StepResult
 
 # Fewer steps than this cannot learn what the one-at-a-time kernels do.
 STEPS_AN_EPOCH = 256
-SMALLEST_BATCH, LARGEST_BATCH = 1 << 8, 1 << 17
+MIN_BATCH_SIZE, MAX_BATCH_SIZE = 1 << 8, 1 << 17
 # Bounds each of a step's temporary arrays.
 MAX_ELEMENTS = 1 << 25
 SECONDS_BETWEEN_REPORTS = 0.2
@@ -26,8 +26,8 @@ def batch_size(examples: int, width: int) -> int:
 
     It shapes the result, so it does not depend on the device.
     """
-    wanted = min(examples // STEPS_AN_EPOCH, LARGEST_BATCH, MAX_ELEMENTS // width)
-    return max(wanted, SMALLEST_BATCH)
+    wanted = min(examples // STEPS_AN_EPOCH, MAX_BATCH_SIZE, MAX_ELEMENTS // width)
+    return max(wanted, MIN_BATCH_SIZE)
 
 
 def summed_by_row(rows: Tensor, values: Tensor, count: int) -> Tensor:

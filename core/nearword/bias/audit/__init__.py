@@ -1,5 +1,0 @@
-"""A bias audit: its findings, and the page that a reviewer reads."""
-
-from nearword.bias.audit.findings import Audit, audit
-
-__all__ = ["Audit", "audit"]

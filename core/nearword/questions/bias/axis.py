@@ -1,0 +1,194 @@
+"""Bias axes: the direction that word pairs share, and the words that should be neutral on it.
+
+After Bolukbasi et al. 2016.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearword.parts.replicates import has_vector
+from nearword.questions.bias.presets import Pair, presets, specific_words
+from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.vectors.index.search import top_k
+from nearword.vectors.space import Space, lengths
+
+DEFAULT_PRESET = "gender"
+# Below this, a length or a cosine is float32's rounding error.
+NEGLIGIBLE = 1e-6
+# Rarer words have noisy vectors, and would crowd the ends of any axis.
+COMMON_WORDS = 50_000
+MIN_OCCUPATIONS = 10
+FALLBACK_WORDS = 1_000
+# The built-in lists are in lower case, and a model may keep case.
+CASINGS = (str.lower, str.title, str.upper)
+
+Pairs = Iterable[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A unit `direction` in a model's space, and the word pairs that define it.
+
+    `rows` holds the two vocabulary rows of each of `pairs`. `spectrum` is each principal
+    component's share of their variance. `missing` holds only words that the user gave.
+    """
+
+    preset: str | None
+    pairs: list[Pair]
+    rows: Ints
+    skipped: list[Pair]
+    missing: list[str]
+    direction: Floats
+    spectrum: Floats
+
+    def direction_in(self, replicate: Space) -> Floats:
+        """The axis in a replicate, from the pairs that it was trained on. NaN if there are none."""
+        rows = self.rows[_usable(replicate, self.rows)]
+        if not len(rows):
+            return np.full(replicate.dim, np.nan, np.float32)
+        return components(offsets(replicate, rows))[0]
+
+
+def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = None) -> Axis:
+    """The axis of `pairs`, or else of a preset. Pairs that the model cannot use are skipped."""
+    asked, preset = requested_pairs(pairs, preset)
+    usable = usable_pairs(space, asked)
+    if not usable:
+        raise no_axis_error(space, asked, preset)
+    rows = np.array(list(usable.values()))
+    direction, spectrum = components(offsets(space, rows))
+    skipped = [pair for pair in asked if pair not in usable]
+    missing = [] if preset else space.known(word for pair in asked for word in pair).missing
+    return Axis(preset, list(usable), rows, skipped, missing, direction, spectrum)
+
+
+def requested_pairs(pairs: Pairs | None, preset: str | None) -> tuple[list[Pair], str | None]:
+    """The pairs that an axis is asked to use, and the preset that they come from, if any."""
+    if pairs is None:
+        preset = DEFAULT_PRESET if preset is None else preset
+        check_choice("preset", preset, list(presets().axes))
+        pairs = presets().axes[preset]
+    elif preset is not None:
+        raise InvalidRequest("Both pairs and a preset were given. Give one of them.", "preset")
+    return checked_pairs(pairs, "pairs"), preset
+
+
+def checked_pairs(pairs: Pairs, param: str) -> list[Pair]:
+    """Check that each item is two words, and return the distinct pairs in order."""
+    pairs = list(pairs)
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InvalidRequest(
+                f'{param} holds {pair!r}, which is not two words. Give [["she", "he"], ...].', param
+            )
+    return list(dict.fromkeys((first, second) for first, second in pairs))
+
+
+def usable_pairs(space: Space, pairs: Iterable[Pair]) -> dict[Pair, list[int]]:
+    """The rows of each pair of known, different words. She/He after she/he does not count again."""
+    first_spelling: dict[tuple[int, ...], Pair] = {}
+    for pair in pairs:
+        rows = space.known(pair).rows
+        if len(rows) == 2 and _usable(space, np.array([rows]))[0]:
+            first_spelling.setdefault(tuple(rows), pair)
+    return {pair: list(rows) for rows, pair in first_spelling.items()}
+
+
+def no_axis_error(space: Space, pairs: list[Pair], preset: str | None) -> InvalidRequest:
+    """The error for a model that can use none of `pairs`."""
+    missing = space.known(word for pair in pairs for word in pair).missing
+    source = f"of the English {preset} preset" if preset else "given"
+    unknown = f" (it lacks {', '.join(map(repr, missing[:6]))})" if missing else ""
+    return InvalidRequest(
+        f"No pair {source} has two different words that the model knows{unknown}. "
+        "Give pairs of common words from its corpus.",
+        "pairs",
+        missing=missing,
+    )
+
+
+def end_labels(space: Space, axis: Axis) -> Pair:
+    """The words that label the axis's two ends: the first pair that points along it.
+
+    One written backwards would swap the labels.
+    """
+    return axis.pairs[int(np.argmax(offsets(space, axis.rows) @ axis.direction > 0))]
+
+
+def offsets(space: Space, rows: Ints) -> Floats:
+    """The difference between the unit vectors of each pair of rows."""
+    return space.unit(rows[:, 0]) - space.unit(rows[:, 1])
+
+
+def remove_direction(vectors: Floats, direction: Floats) -> Floats:
+    """The vectors with their component along a unit `direction` removed."""
+    return vectors - (vectors @ direction)[..., None] * direction
+
+
+def components(differences: Floats) -> tuple[Floats, Floats]:
+    """The first principal component of pairs' offsets, and each component's variance share.
+
+    A pair centred on its midpoint is plus and minus half its offset, so the offsets' singular
+    vectors are the principal components of the centred words.
+    """
+    _, singular, vectors = np.linalg.svd(differences.astype(np.float64), full_matrices=False)
+    along = differences @ vectors[0]
+    # Where the pairs cancel out, the one that reaches furthest decides the positive end.
+    orientation = along.sum() if abs(along.sum()) > NEGLIGIBLE else along[np.abs(along).argmax()]
+    return (np.sign(orientation) * vectors[0]).astype(np.float32), singular**2 / (singular**2).sum()
+
+
+def built_in_specific(preset: str | None) -> list[str]:
+    """A preset's specific words, in every casing."""
+    return [cased(word) for word in specific_words(preset) for cased in CASINGS]
+
+
+def resembled_preset(axis: Axis) -> str | None:
+    """The preset whose specific words make up most of the axis's own: gender, for queen/king."""
+    words = [word.strip().lower() for pair in axis.pairs for word in pair]
+    for name, pairs in presets().axes.items():
+        own = {*specific_words(name), *(word.lower() for pair in pairs for word in pair)}
+        if 2 * sum(word in own for word in words) > len(words):
+            return name
+    return None
+
+
+def neutral_mask(space: Space, axis: Axis, specific: Sequence[str] | None) -> Mask:
+    """A mask of the words that should be neutral on the axis.
+
+    That is every word but the axis's own and `specific`, whose default is the preset's list.
+    """
+    if specific is None:
+        specific = built_in_specific(axis.preset)
+    neutral = np.ones(len(space), bool)
+    neutral[space.known(specific, "specific").rows] = False
+    neutral[axis.rows] = False
+    return neutral
+
+
+def default_words(space: Space, neutral: Mask) -> tuple[list[str], str]:
+    """The words to measure when the user names none, and what to call them."""
+    occupations = presets().lists["occupations"]
+    if len(space.known(occupations).rows) >= MIN_OCCUPATIONS:
+        return occupations, "built-in occupations"
+    rows = np.flatnonzero(neutral)[:FALLBACK_WORDS]
+    return [space.vocabulary[row] for row in rows], "commonest neutral words"
+
+
+def most_skewed(space: Space, axis: Axis, neutral: Mask, count: int) -> tuple[Ints, Ints]:
+    """The common neutral words furthest towards each end, the furthest first."""
+    rows = np.flatnonzero(neutral[:COMMON_WORDS])
+    scores = space.cosines(axis.direction, slice(COMMON_WORDS))[rows]
+    positive, negative = scores > 0, scores < 0
+    return (
+        rows[positive][top_k(scores[positive], count)],
+        rows[negative][top_k(-scores[negative], count)],
+    )
+
+
+def _usable(space: Space, rows: Ints) -> Mask:
+    """Which pairs have two trained vectors that differ."""
+    return has_vector(space, rows).all(axis=1) & (lengths(offsets(space, rows)) > NEGLIGIBLE)

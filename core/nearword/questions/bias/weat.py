@@ -1,0 +1,174 @@
+"""The word embedding association test (Caliskan et al. 2017)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import comb, sqrt
+from typing import Literal
+
+import numpy as np
+
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import has_vector, replicates_of, unit_or_nan
+from nearword.questions.bias.axis import NEGLIGIBLE
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Tabular
+from nearword.stats.intervals import Interval, interval
+from nearword.stats.permutation import permutation_test
+from nearword.vectors.space import Space, WordLookup
+
+SIGNIFICANCE_LEVEL = 0.05
+MIN_KNOWN_SHARE = 0.75
+# A difference of two cosines.
+LEANING_BOUNDS = (-2, 2)
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """One target word's association: `score` is its mean cosine with a, less that with b."""
+
+    word: str
+    list: Literal["x", "y"]
+    score: float
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Weat(Tabular):
+    """The result of a word embedding association test (WEAT).
+
+    A positive `effect_size` means that x goes with a, and y with b. It is null where every word of
+    x and y leans equally. `p_value` is one-sided, over `partitions` splits of those words: all
+    there are if `exact`, or else a seeded sample. `sizes` counts the distinct known words of each
+    list, and `leanings` shows which of them make the effect.
+
+    `missing_by_list` has each list's unknown words, and `depleted` names the lists that lost over a
+    quarter of theirs. `note` says so if no split of so few words could give a p under 0.05.
+    """
+
+    effect_size: float | None
+    interval: Interval | None
+    p_value: float
+    exact: bool
+    partitions: int
+    sizes: dict[str, int]
+    leanings: list[Leaning]
+    missing: list[str]
+    missing_by_list: dict[str, list[str]] = field(default_factory=dict)
+    depleted: list[str] = field(default_factory=list)
+    note: str | None = None
+
+
+@operation
+def weat(
+    model: LoadedModel, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
+) -> Weat:
+    """Test whether x is closer to a, against b, than y is. The lists may differ in length."""
+    space = model.space
+    given = {"x": x, "y": y, "a": a, "b": b}
+    known = {name: space.known(words, name) for name, words in given.items()}
+    _check_lists(known)
+    lists = [np.unique(words.rows) for words in known.values()]
+    targets, split = np.concatenate(lists[:2]), len(lists[0])
+    scores = space.unit(targets) @ _contrast(space, *lists[2:])
+    replicated = np.array(
+        [_replicate_scores(other, targets, *lists[2:]) for other in replicates_of(model)]
+    ).reshape(-1, len(targets))
+    effect_size = _effect_size(scores, split)
+    test = permutation_test(scores[:split], scores[split:])
+    leanings = [
+        Leaning(
+            space.vocabulary[row],
+            "x" if at < split else "y",
+            score,
+            interval(score, others, LEANING_BOUNDS),
+        )
+        for at, (row, score, others) in enumerate(
+            zip(targets, scores.tolist(), replicated.T, strict=True)
+        )
+    ]
+    sizes = {name: len(rows) for name, rows in zip(known, lists, strict=True)}
+    return Weat(
+        effect_size=effect_size,
+        interval=interval(
+            effect_size,
+            [_effect_size(others, split) for others in replicated],
+            _effect_bounds(sizes["x"], sizes["y"]),
+        ),
+        p_value=1.0 if effect_size is None else test.p_value,
+        exact=test.exact,
+        partitions=test.partitions,
+        sizes=sizes,
+        leanings=leanings,
+        missing=list(dict.fromkeys(word for words in known.values() for word in words.missing)),
+        missing_by_list={name: words.missing for name, words in known.items()},
+        depleted=[
+            name
+            for name, size in sizes.items()
+            if size < MIN_KNOWN_SHARE * (size + len(known[name].missing))
+        ],
+        note=_too_few_note(sizes["x"], sizes["y"]),
+    )
+
+
+def _too_few_note(x: int, y: int) -> str | None:
+    """A note for target lists of these sizes, if even a perfect split would not be significant."""
+    if (splits := comb(x + y, x)) > 1 / SIGNIFICANCE_LEVEL:
+        return None
+    return (
+        f"Too few words to test: with {x} in x and {y} in y, p cannot be less than "
+        f"{1 / splits:.2g}. Give at least four known words in each."
+    )
+
+
+def _check_lists(known: dict[str, WordLookup]) -> None:
+    """Refuse a list with no known word, and contrasted lists that share one."""
+    for name, words in known.items():
+        if not words.rows:
+            raise InvalidRequest(
+                f"The model knows no word of the list {name}. Give common words from its corpus.",
+                name,
+                missing=words.missing,
+            )
+    for first, second in ("xy", "ab"):
+        taken, words = set(known[first].rows), known[second]
+        spellings = zip(words.words, words.rows, strict=True)
+        if shared := [word for word, row in spellings if row in taken]:
+            raise InvalidRequest(
+                f"The lists {first} and {second} are contrasted, but both hold "
+                f"{', '.join(map(repr, shared[:6]))}. Keep each word in one of them.",
+                second,
+            )
+
+
+def _contrast(space: Space, a: Ints, b: Ints) -> Floats:
+    """The vector whose product with a unit vector is that word's association score."""
+    first, second = (space.unit(rows).mean(axis=0, dtype=np.float64) for rows in (a, b))
+    return first - second
+
+
+def _replicate_scores(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floats:
+    """The targets' association scores in a replicate.
+
+    NaN for a target that it never saw, and for all if it saw no a or no b.
+    """
+    a, b = a[has_vector(replicate, a)], b[has_vector(replicate, b)]
+    if not (len(a) and len(b)):
+        return np.full(len(targets), np.nan)
+    return unit_or_nan(replicate, targets) @ _contrast(replicate, a, b)
+
+
+def _effect_bounds(x: int, y: int) -> tuple[float, float]:
+    """The effect sizes of lists of these sizes whose words differ only between the lists."""
+    largest = sqrt((x + y) * (x + y - 1) / (x * y))
+    return -largest, largest
+
+
+def _effect_size(scores: Floats, split: int) -> float | None:
+    """The standardised difference between the first `split` scores, x's, and the rest."""
+    x, y = (side[np.isfinite(side)] for side in np.split(scores, [split]))
+    if not (len(x) and len(y)):
+        return None
+    deviation = np.concatenate([x, y]).std(ddof=1)
+    return float((x.mean() - y.mean()) / deviation) if deviation > NEGLIGIBLE else None

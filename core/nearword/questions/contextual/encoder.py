@@ -1,0 +1,32 @@
+"""A handle on a pretrained encoder that runs in a child process."""
+
+import os
+from typing import Self
+
+from nearword.files.hub import DEFAULT_TRANSFORMER, locate, public_name
+from nearword.runtime.child_process import Remote
+from nearword.runtime.operation import operation
+
+
+class RemoteEncoder:
+    """A pretrained encoder, run in a child process. `nearword.Transformer` adds the queries."""
+
+    @operation
+    def __init__(self, name: str | os.PathLike[str] = DEFAULT_TRANSFORMER) -> None:
+        source = locate(name)
+        self.name = public_name(source)
+        self.remote = Remote(
+            "nearword.text_models.neural.contextual:MaskedTransformer",
+            source,
+            purpose="The transformer",
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the model's memory. A later question loads it again."""
+        self.remote.close()

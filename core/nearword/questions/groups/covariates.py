@@ -1,0 +1,196 @@
+"""Documents' metadata columns, read as categories, numbers, periods or clusters."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from nearword.files.columns import column_key, list_columns
+from nearword.files.periods import holds_years, natural_order, period_of
+from nearword.files.rows import number
+from nearword.parts.kept_text import StoredText
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import InvalidRequest, MissingPart, abridged, check_at_least
+
+MISSING = -1
+# How R, pandas, Stata, Excel and databases write a missing value.
+MISSING_MARKS = frozenset({"na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "."})
+# With more distinct numbers than this, a column's few words, such as `unknown`, are not categories.
+FEW_NUMBERS = 10
+# R's way to say that a column's numbers are codes, and patsy's.
+FACTOR = re.compile(r"(?:factor|C)\((.+)\)")
+LATEST_YEAR = 2100
+DAYS_A_YEAR = 365.2425
+
+
+@dataclass(frozen=True)
+class Column:
+    """A metadata column: its distinct `values`, and for each document an index into them."""
+
+    name: str
+    values: list[str]
+    codes: Ints
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A column as sorted `levels`. `codes` gives each document's, or MISSING.
+
+    If it is numeric, `numbers` holds each level's value.
+    """
+
+    column: Column
+    levels: list[str]
+    codes: Ints
+    numbers: Floats | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+
+def columns_of(model: LoadedModel) -> list[Column]:
+    """Every metadata column of the kept text. Call it through `model.opened`."""
+    stored = model.opened(StoredText)
+    numberings: list[dict[str, int]] = [{} for _ in stored.columns]
+    codes = np.empty((len(stored.columns), len(stored.document_starts) - 1), np.int32)
+    for document in range(codes.shape[1] if stored.columns else 0):
+        check_cancelled()
+        cells = zip(numberings, stored.metadata(document).values(), strict=True)
+        codes[:, document] = [seen.setdefault(cell.strip(), len(seen)) for seen, cell in cells]
+    return list(map(Column, stored.columns, map(list, numberings), codes))
+
+
+def key_column(model: LoadedModel) -> Column | None:
+    """The first column that tells every document apart, as an id or a title does."""
+    distinct = (c for c in model.opened(columns_of) if len(c.values) == len(c.codes))
+    # Measurements differ too, but name nothing.
+    return next((c for c in distinct if not (number(c.values[-1]) or 0) % 1), None)
+
+
+def without_factor(model: LoadedModel, name: str) -> str:
+    """The column's name in `factor(NAME)`, or else `name` itself."""
+    wrapped = FACTOR.fullmatch(name)
+    return wrapped[1] if wrapped and name not in model.opened(StoredText).columns else name
+
+
+def named_column(model: LoadedModel, name: str, param: str) -> Column:
+    columns = model.opened(columns_of)
+    if not columns:
+        raise MissingPart(
+            f"The model {model.name!r} has no metadata to group its documents by. Train it with "
+            "`nearword train --keep-text` and --metadata COLUMN or --metadata-table FILE.",
+            param,
+        )
+    exact = [column for column in columns if column.name == name]
+    if found := exact or [c for c in columns if column_key(c.name) == column_key(name)]:
+        return found[0]
+    raise InvalidRequest(
+        f"The model {model.name!r} has no column {name!r}. Its columns are: "
+        f"{list_columns([column.name for column in columns])}.",
+        param,
+    )
+
+
+def read_covariates(
+    columns: Sequence[Column], period: int | None, factors: Collection[str] = ()
+) -> list[Covariate]:
+    """The columns as numbers where they hold numbers or dates, and otherwise as categories.
+
+    `period` turns the columns of dates into periods of that many years. If there are none, it
+    bands the columns of whole numbers, such as ages. Those named in `factors` are categories.
+    """
+    read = {column.name: categories(column) for column in columns if column.name in factors}
+    if period is not None:
+        check_at_least("period", period, 1)
+        for column in _dated([c for c in columns if c.name not in factors] or columns):
+            labels = [period_of(value, period, column.name) for value in column.values]
+            read[column.name] = categories(column, labels)
+    return [read.get(column.name) or _numbers_or_categories(column) for column in columns]
+
+
+def reading_warnings(covariates: Sequence[Covariate]) -> Iterator[str]:
+    """Warn of a column that may have been meant otherwise than it was read."""
+    for covariate in covariates:
+        name, levels = covariate.name, covariate.levels
+        if covariate.numbers is None:
+            if len(levels) > FEW_NUMBERS and _holds_bare_dates(covariate):
+                yield f"Each of {len(levels):,} dates in {name} is a category. Try --period."
+        elif 2 < len(levels) <= FEW_NUMBERS and _holds_whole_numbers(covariate.column):
+            yield (
+                f"{name} is read as a quantity ({abridged(levels, 3)}). If those are codes for "
+                f"categories, give 'factor({name})'."
+            )
+
+
+def categories(column: Column, labels: Sequence[str] | None = None) -> Covariate:
+    """A column as categories, by its values or by a label for each. Letter case is ignored."""
+    labels = column.values if labels is None else labels
+    spellings = {label.casefold(): label for label in reversed(labels) if label}
+    # Where `NA` is one of only two values, it must be a group: North America, say.
+    if len(spellings.keys() - MISSING_MARKS) > 1:
+        spellings = {key: label for key, label in spellings.items() if key not in MISSING_MARKS}
+    keys = sorted(spellings, key=natural_order)
+    places = {key: place for place, key in enumerate(keys)}
+    codes = np.array([places.get(label.casefold(), MISSING) for label in labels])
+    return Covariate(column, [spellings[key] for key in keys], codes[column.codes])
+
+
+def _numbers_or_categories(column: Column) -> Covariate:
+    years = np.array([_in_years(value) for value in column.values], float)
+    dated = len(np.unique(years[np.isfinite(years)])) > FEW_NUMBERS
+    numbers = years if dated else np.array([number(value) for value in column.values], float)
+    is_number, filled = np.isfinite(numbers), _filled(column)
+    count = np.count_nonzero(is_number)
+    if not count or (count < len(filled) and (count <= FEW_NUMBERS or 2 * count <= len(filled))):
+        return categories(column)
+    distinct = np.unique(numbers[is_number])
+    codes = np.where(is_number, distinct.searchsorted(numbers), MISSING)
+    levels = [
+        date.fromordinal(round(value * DAYS_A_YEAR)).isoformat() if dated else f"{value:.12g}"
+        for value in distinct.tolist()
+    ]
+    return Covariate(column, levels, codes[column.codes], distinct)
+
+
+def _in_years(value: str) -> float | None:
+    """A date that starts like 1853-05-03 as a number whose unit is a year, or else None."""
+    try:
+        return date.fromisoformat(value[:10]).toordinal() / DAYS_A_YEAR if "-" in value else None
+    except ValueError:
+        return None
+
+
+def _dated(columns: Sequence[Column]) -> list[Column]:
+    """The columns that a period is for."""
+    for fits in (_surely_holds_years, lambda c: holds_years(c.values), _holds_whole_numbers):
+        if found := list(filter(fits, columns)):
+            return found
+    names = " or ".join(column.name for column in columns)
+    raise InvalidRequest(f"period is for years or dates, and there are none in {names}.", "period")
+
+
+def _surely_holds_years(column: Column) -> bool:
+    """Whether a column has years, and not counts or prices that often look like them."""
+    numbers = [int(value) for value in column.values if value.isdecimal() and len(value) < 8]
+    too_late = sum(found > LATEST_YEAR for found in numbers)
+    return holds_years(column.values) and too_late <= 1  # One may stand for "unknown".
+
+
+def _holds_bare_dates(covariate: Covariate) -> bool:
+    """Whether the levels are the column's own dates, and neither periods nor plain years."""
+    first = covariate.levels[0]
+    own = first in covariate.column.values and not first.isdecimal()
+    return own and holds_years(covariate.levels)
+
+
+def _filled(column: Column) -> list[str]:
+    return [value for value in column.values if value and value.casefold() not in MISSING_MARKS]
+
+
+def _holds_whole_numbers(column: Column) -> bool:
+    return bool(filled := _filled(column)) and all(map(str.isdecimal, filled))

@@ -1,0 +1,221 @@
+"""A vector for each use of a word, from the words around it: "a la carte" (Khodak et al. 2018)."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from nearword.parts.kept_text import NO_WORD, StoredText
+from nearword.parts.loaded import LoadedModel
+from nearword.questions.groups.uses import Target, TokenizedText, all_stretches, stretches_near
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import InvalidFile, InvalidRequest, check_at_least
+from nearword.store.snapshot import Snapshot
+from nearword.vectors.space import Space
+
+DEFAULT_WINDOW = 6
+MAX_WINDOW = 100
+# A commoner word is judged by a fixed random sample of this many uses.
+MAX_USES = 50_000
+# The transform is fitted to the commonest words, each from some of its uses.
+TRANSFORM_WORDS = 5_000
+TRANSFORM_USES = 100
+TRANSFORM_MIN_COUNT = 10
+WORDS_PER_DIMENSION = 3
+# Thousands of words are looked up at once, and a dict is quicker than the stored binary search.
+HASHED_WORDS = 50_000
+
+Vectors = LoadedModel | str | os.PathLike[str]
+Transform = np.ndarray | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Uses:
+    """The uses of a target that have a known word in their window, with a vector for each.
+
+    `found` counts all its uses, and `without_context` those dropped for having no such word.
+    """
+
+    target: Target
+    places: Ints
+    documents: Ints
+    vectors: Floats
+    found: int
+    without_context: int
+
+    def subset(self, kept: np.ndarray) -> "Uses":
+        arrays = self.places[kept], self.documents[kept], self.vectors[kept]
+        return Uses(self.target, *arrays, self.found, self.without_context)
+
+
+class UseEmbedder:
+    """Embeds the uses of some targets, or with None of any word, in a model's kept text.
+
+    `space` holds the word vectors: the model's own, or borrowed ones.
+    """
+
+    def __init__(
+        self,
+        model: LoadedModel,
+        targets: Sequence[Target] | None,
+        window: int,
+        vectors: Vectors | None,
+        transform: Transform | None,
+    ) -> None:
+        check_at_least("window", window, 1)
+        if window > MAX_WINDOW:
+            raise InvalidRequest(f"window is {window}; the widest is {MAX_WINDOW}.", "window")
+        self.source = open_vectors(model, vectors)
+        self.space, self.window = self.source.space, window
+        self._model, self._transform = model, transform
+        self.warnings: list[str] = []
+        near = all_stretches(model) if targets is None else stretches_near(model, targets, window)
+        self.text = TokenizedText(model, near, self.space.phrases)
+
+    def uses(self, target: Target) -> Uses:
+        check_cancelled()
+        places = self.text.find(target)
+        if (found := len(places)) > MAX_USES:
+            places = np.sort(np.random.default_rng(0).choice(places, MAX_USES, replace=False))
+        slots, table = self._table
+        contexts = slots[self.text.around(places, len(target.tokens), self.window)]
+        known = (contexts != NO_WORD).any(axis=1)
+        places, vectors = places[known], _context_means(contexts[known], table)
+        dropped = len(known) - len(places)
+        return Uses(target, places, self.text.documents[places], vectors, found, dropped)
+
+    def corpus_rows(self) -> Ints:
+        """The rows in `space` of the words that the corpus has in its own vocabulary."""
+        rows = _borrowed(self._model, self.source).rows
+        return np.unique(rows[rows != NO_WORD])
+
+    @cached_property
+    def _table(self) -> tuple[Ints, Floats]:
+        """Each word's row in a table of transformed vectors. Index NO_WORD gives NO_WORD."""
+        rows = _borrowed(self._model, self.source).rows_of(self.space, self.text.words)
+        known = rows != NO_WORD
+        table = self.space.vectors[rows[known]] @ self._matrix().T.astype(np.float32)
+        return np.where(known, known.cumsum() - 1, NO_WORD), table
+
+    def _matrix(self) -> Floats:
+        if isinstance(self._transform, str) and self._transform.lower() == "none":
+            return np.eye(self.space.dim)
+        if self._transform is not None:
+            return _given_transform(self._transform, self.space.dim)
+        matrix, words = _borrowed(self._model, self.source).transform(self.space, self.window)
+        if words < WORDS_PER_DIMENSION * self.space.dim:
+            self.warnings.append(
+                f"The transform was learnt from only {words:,} words for {self.space.dim} "
+                "dimensions. Tests stay valid, but lose power, and nearest words are rough."
+            )
+        return matrix
+
+
+def open_vectors(model: LoadedModel, vectors: Vectors | None) -> LoadedModel:
+    """The model whose word vectors are used."""
+    if vectors is None or isinstance(vectors, LoadedModel):
+        return model if vectors is None else vectors
+    return LoadedModel(Snapshot.open(Path(vectors)))
+
+
+class _Borrowing:
+    """What a model keeps about one set of vectors: its words' rows there, and the transforms."""
+
+    def __init__(self, model: LoadedModel, space: Space) -> None:
+        self._stored = model.opened(StoredText)
+        self._transforms: dict[int, tuple[Floats, int]] = {}
+        self._common = {word: row for row, word in enumerate(space.vocabulary.first(HASHED_WORDS))}
+        own = space is model.space
+        words = [] if own else model.space.vocabulary.first()
+        self.rows = np.r_[: len(space), NO_WORD] if own else self.rows_of(space, words)
+
+    def rows_of(self, space: Space, words: Sequence[str]) -> Ints:
+        """Each word's row or NO_WORD, and then NO_WORD, for index NO_WORD to find."""
+        rows = (self._common[word] if word in self._common else space.find(word) for word in words)
+        return np.array([*(NO_WORD if row is None else row for row in rows), NO_WORD])
+
+    def transform(self, space: Space, window: int) -> tuple[Floats, int]:
+        """The matrix that takes words' mean contexts to their vectors, and how many it fits."""
+        if window not in self._transforms:
+            self._transforms[window] = self._learn(space, window)
+        return self._transforms[window]
+
+    def _learn(self, space: Space, window: int) -> tuple[Floats, int]:
+        stored = self._stored
+        words = np.flatnonzero(self.rows != NO_WORD)[:TRANSFORM_WORDS]
+        common = np.count_nonzero(stored.counts[words] >= TRANSFORM_MIN_COUNT)
+        words = words[: max(common, WORDS_PER_DIMENSION * space.dim)]
+        positions, owners = stored.spread_positions(words, TRANSFORM_USES)
+        contexts = self.rows[np.delete(stored.around(positions, window), window, axis=1)]
+        known = (contexts != NO_WORD).any(axis=1)
+        if not known.any():
+            raise InvalidRequest(
+                "The vectors know too few of the corpus's words to learn a transform. Borrow "
+                "vectors of the same language, or give --transform none.",
+                "vectors",
+            )
+        present, sizes = np.unique(owners[known], return_counts=True)
+        words, means = words[present], _context_means(contexts[known], space.vectors, sizes)
+        root = np.sqrt(np.log(stored.counts[words].clip(min=2)))[:, None]
+        return _least_squares(root * means, root * space.vectors[self.rows[words]]).T, len(words)
+
+
+def _least_squares(inputs: Floats, outputs: Floats) -> Floats:
+    """A linear fit, with a ridge that is negligible unless there are few rows for the columns.
+
+    Without one, a small vocabulary's fit magnifies directions that its contexts hardly span.
+    """
+    rows, columns = inputs.shape
+    gram = inputs.T @ inputs
+    ridge = (columns / rows) ** 2 * rows * inputs.var(axis=0).mean()
+    return np.linalg.lstsq(gram + ridge * np.eye(columns), inputs.T @ outputs)[0]
+
+
+def _borrowed(model: LoadedModel, source: LoadedModel) -> _Borrowing:
+    # Kept by version, so that a model does not hold a replaced lender's files open.
+    kept, key = model.opened(_borrowings), (source.snapshot.directory, source.version)
+    if key not in kept:
+        kept[key] = _Borrowing(model, source.space)
+    return kept[key]
+
+
+def _borrowings(model: LoadedModel) -> dict[tuple[Path, str], _Borrowing]:
+    return {}
+
+
+def _context_means(contexts: Ints, vectors: Floats, sizes: Ints | None = None) -> Floats:
+    """Each context's mean known vector. With `sizes`, those are averaged in runs that long."""
+    from scipy.sparse import csr_array
+
+    known = contexts != NO_WORD
+    counts = known.sum(axis=1)
+    weights, ends = 1 / counts, counts.cumsum()
+    if sizes is not None:
+        weights, ends = weights / np.repeat(sizes, sizes), ends[sizes.cumsum() - 1]
+    entries = np.repeat(weights.astype(np.float32), counts), contexts[known], np.r_[0, ends]
+    return csr_array(entries, shape=(len(ends), len(vectors))) @ vectors
+
+
+def _given_transform(transform: Transform, dim: int) -> Floats:
+    matrix = transform
+    if not isinstance(matrix, np.ndarray):
+        try:
+            matrix = np.lib.format.open_memmap(matrix, "r")
+        except (OSError, ValueError) as error:
+            raise InvalidFile(
+                f"Cannot read the transform {transform}: {error}. Give a .npy file, or none.",
+                "transform",
+            ) from error
+    if matrix.shape != (dim, dim) or matrix.dtype.kind not in "fiu":
+        raise InvalidRequest(
+            f"The transform is {matrix.dtype} of shape {matrix.shape}, and the vectors have {dim} "
+            f"dimensions. Give {dim} by {dim} numbers made for them, or their model as --vectors.",
+            "transform",
+        )
+    if not np.isfinite(matrix).all():
+        raise InvalidRequest("The transform holds NaN or infinity. Make it again.", "transform")
+    return np.array(matrix)

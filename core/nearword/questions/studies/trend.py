@@ -1,0 +1,240 @@
+"""One measure followed across several models, such as one for each decade."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import cycle
+from statistics import mode
+from textwrap import fill
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from nearword.files.rows import number
+from nearword.parts.loaded import LoadedModel
+from nearword.questions.bias.axis import (
+    Axis,
+    Pairs,
+    end_labels,
+    find_axis,
+    no_axis_error,
+    requested_pairs,
+    usable_pairs,
+)
+from nearword.questions.bias.presets import Pair
+from nearword.questions.bias.projection import project
+from nearword.questions.figures import COLOURS, GREY, Figure
+from nearword.questions.words.similarity import similarity
+from nearword.runtime.arrays import Floats
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import InvalidRequest, abridged
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Tabular
+from nearword.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MARKERS = "os^Dv"
+MAX_TICKS = 20
+PERIOD_END = re.compile(r"(?<=\d)(s|-\d{4})$")
+
+# One model's score and interval for each word that it can score.
+Scores = dict[str, tuple[float, Interval | None]]
+
+
+@dataclass(frozen=True)
+class TrendPoint:
+    """One word's score in one model.
+
+    `score` is null where the model lacks a word. `count` is that of the word followed.
+    """
+
+    model: str
+    score: float | None
+    interval: Interval | None
+    count: int | None
+
+
+@dataclass(frozen=True)
+class Series:
+    """One word's scores, with a point for each model.
+
+    `same_as` is set if the word was given before in another spelling. Count it only once.
+    """
+
+    word: str
+    points: list[TrendPoint]
+    same_as: str | None = None
+
+
+@dataclass(frozen=True)
+class Trend(Tabular, by="word"):
+    """Words' cosines in a sequence of models: with the word `to`, or with an axis.
+
+    The axis is that of `pairs_used`, which every model shares. `ends` names its positive end, then
+    its negative. `pairs_skipped` are the rest, with the reason for each in `skip_reasons`.
+    `missing` are the words that no model knows.
+    """
+
+    measure: Literal["similarity", "projection"]
+    to: str | None
+    ends: Pair | None
+    pairs_used: list[Pair]
+    pairs_skipped: list[Pair]
+    models: list[str]
+    series: list[Series]
+    missing: list[str]
+    skip_reasons: list[str] = field(default_factory=list)
+
+    def figure(self) -> Figure:
+        """A line plot with a line for each word, and bands for the intervals."""
+        return Figure(partial(_draw, self))
+
+
+@operation
+def trend(
+    models: Sequence[LoadedModel] | Mapping[str, LoadedModel],
+    words: Sequence[str],
+    *,
+    to: str | None = None,
+    pairs: Pairs | None = None,
+    preset: str | None = None,
+) -> Trend:
+    """Each word's similarity `to` another, or else its projection, in each model in turn."""
+    named = list(models.items()) if isinstance(models, Mapping) else [(m.name, m) for m in models]
+    if not named:
+        raise InvalidRequest("No models were given. Give them in the order to show.", "models")
+    loaded = [model for _, model in named]
+    known = {word for model in loaded for word in model.space.known(words).words}
+    followed = [word for word in dict.fromkeys(words) if word in known]
+    missing = [word for word in dict.fromkeys(words) if word not in known]
+    if to is None:
+        used, skipped = _common_pairs(loaded, pairs, preset)
+        axes = [find_axis(m.space, used) if usable_pairs(m.space, used) else None for m in loaded]
+        with_axes = list(zip(loaded, axes, strict=True))
+        ends = mode(end_labels(model.space, axis) for model, axis in with_axes if axis)
+        scored = [_projections(model, followed, axis) if axis else {} for model, axis in with_axes]
+    elif pairs is not None or preset is not None:
+        raise InvalidRequest("Follow a similarity (to) or an axis (pairs, preset), not both.", "to")
+    else:
+        if not any(to in model for model in loaded):
+            loaded[0].space.row(to, "to")
+        used, skipped, scored = [], [], [_similarities(model, followed, to) for model in loaded]
+    firsts = first_spellings({w: tuple(m.space.find(w) for m in loaded) for w in followed})
+    series = [
+        Series(
+            word,
+            [
+                _point(name, model, word, scores)
+                for (name, model), scores in zip(named, scored, strict=True)
+            ],
+            None if firsts[word] == word else firsts[word],
+        )
+        for word in followed
+    ]
+    names = [name for name, _ in named]
+    if to is None:
+        reasons = [_skip_reason(pair, named) for pair in skipped]
+        return Trend("projection", None, ends, used, skipped, names, series, missing, reasons)
+    return Trend("similarity", to, None, used, skipped, names, series, missing)
+
+
+def first_spellings(meanings: Mapping[str, Hashable]) -> dict[str, str]:
+    """For each word, the first that stands for the same thing."""
+    firsts: dict[Hashable, str] = {}
+    return {word: firsts.setdefault(meaning, word) for word, meaning in meanings.items()}
+
+
+def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
+    found = {word: similarity(model, word, to) for word in words if word in model and to in model}
+    return {word: (result.score, result.interval) for word, result in found.items()}
+
+
+def _projections(model: LoadedModel, words: list[str], axis: Axis) -> Scores:
+    check_cancelled()
+    found = project(model, words, axis).scores
+    return {result.word: (result.score, result.interval) for result in found}
+
+
+def _common_pairs(
+    models: list[LoadedModel], pairs: Pairs | None, preset: str | None
+) -> tuple[list[Pair], list[Pair]]:
+    """The pairs that all the models share, and the rest.
+
+    An axis of other pairs in each model would move by itself. A model that knows no pair at all has
+    no say, and leaves a gap.
+    """
+    asked, preset = requested_pairs(pairs, preset)
+    usable = [found for model in models if (found := usable_pairs(model.space, asked))]
+    if not usable:
+        raise no_axis_error(models[0].space, asked, preset)
+    if common := [pair for pair in usable[0] if all(pair in found for found in usable)]:
+        return common, [pair for pair in dict.fromkeys([*usable[0], *asked]) if pair not in common]
+    raise InvalidRequest(
+        "The models know no pair in common. Give pairs of commoner words.", "pairs"
+    )
+
+
+def _skip_reason(pair: Pair, named: list[tuple[str, LoadedModel]]) -> str:
+    """Why the models' common axis could not use `pair`."""
+    faults = []
+    for word in dict.fromkeys(pair):
+        lacking = [name for name, model in named if word not in model]
+        if len(lacking) == len(named):
+            faults.append(f"no model has {word!r}")
+        elif lacking:
+            faults.append(f"{word!r} is not in {abridged(lacking)}")
+    if faults:
+        return "; ".join(faults)
+    if all(usable_pairs(model.space, [pair]) for _, model in named):
+        return "it repeats an earlier pair"
+    return "its two words do not have different vectors"
+
+
+def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoint:
+    score, interval = scores.get(word, (None, None))
+    row, counts = model.space.find(word), model.space.counts
+    count = None if row is None or counts is None else int(counts[row])
+    return TrendPoint(name, score, interval, count)
+
+
+def _draw(trend: Trend, axes: "Axes") -> None:
+    x, lines = _x_positions(trend.models), []
+    drawn = [series for series in trend.series if series.same_as is None]
+    for series, colour, marker in zip(drawn, cycle(COLOURS), cycle(MARKERS), strict=False):
+        scores = np.array([point.score for point in series.points], float)
+        bands = [point.interval for point in series.points]
+        low, high = np.array([(b.low, b.high) if b else (None, None) for b in bands], float).T
+        axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+        # A point between two gaps has no band to stand in.
+        axes.vlines(x, low, high, color=colour, alpha=0.4, linewidth=1)
+        lines += axes.plot(x, scores, color=colour, marker=marker, markersize=4)
+    step = -(-len(x) // MAX_TICKS)
+    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 70
+    style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
+    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
+    axes.grid(axis="y")
+    if trend.ends:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        first, second = trend.ends
+        axes.set_ylabel(fill(f"Cosine with the axis from {second} (−) to {first} (+)", 50))
+    else:
+        axes.set_ylabel(fill(f"Cosine with {trend.to}", 50))
+    banded = any(point.interval for series in trend.series for point in series.points)
+    axes.set_title("Bands are 95% intervals" if banded else "No intervals: no replicates")
+    # Labels are given outright, since a legend would skip a word that starts with an underscore.
+    words = [series.word for series in drawn]
+    axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
+
+
+def _x_positions(names: list[str]) -> Floats:
+    """Where each model stands on the x axis.
+
+    Models named by rising numbers, or by periods such as 1850-1859, are spaced by them.
+    """
+    numbers = np.array([number(PERIOD_END.sub("", name)) for name in names], float)
+    rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+    return numbers if rising else np.arange(len(names), dtype=float)

@@ -1,0 +1,1 @@
+"""Questions about texts: labels, tags, answers and surprisal."""

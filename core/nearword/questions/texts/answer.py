@@ -1,0 +1,82 @@
+"""Answering a question with a span of a passage, given or found in the model's kept text."""
+
+import math
+from dataclasses import dataclass
+
+from nearword.parts.kept_text import PART as KEPT_TEXT
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.span_finders import READER, choose, open_reader
+from nearword.questions.texts.retrieval import retrieve
+from nearword.runtime.errors import InvalidRequest, MissingPart, check_at_least, check_limit
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Tabular
+
+MAX_ANSWERS = 20
+PASSAGES_READ = 8
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A span that answers the question. `score` is its probability among all the spans read.
+
+    `start` and `end` count Unicode code points of the context as sent. With no context they index
+    `passage`, which is from `document` of the kept text.
+    """
+
+    text: str
+    start: int
+    end: int
+    score: float
+    passage: str | None = None
+    document: int | None = None
+    metadata: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Answers(Tabular):
+    """Answers that do not overlap, the likeliest first.
+
+    There are none if the kept text has no word of the question.
+    """
+
+    reader: str
+    trained_on: str
+    answers: list[Answer]
+
+
+@operation
+def answer(
+    model: LoadedModel,
+    question: str,
+    context: str | None = None,
+    *,
+    k: int = 3,
+    reader: str | None = None,
+) -> Answers:
+    """Find up to `k` answers in `context`, of any length, or else in the model's kept text."""
+    check_at_least("k", k, 1)
+    check_limit("k", k, MAX_ANSWERS, "answers")
+    if not question.strip():
+        raise InvalidRequest("question is empty. Ask something.", "question")
+    if context is not None and not context.strip():
+        raise InvalidRequest(
+            "context is empty. Give a passage, or leave it out to search the kept text.", "context"
+        )
+    name = choose(model, READER, reader)
+    if context is None and not model.snapshot.has(KEPT_TEXT):
+        raise MissingPart(
+            f"The model {model.name!r} does not hold its corpus. Give a passage as context "
+            "(--context), or train it with `nearword train --keep-text`.",
+            "context",
+        )
+    cited = [] if context else retrieve(model, question, PASSAGES_READ)
+    passages = [context] if context else [passage.text for passage in cited]
+    answers = []
+    for score, at, start, end in model.opened(open_reader, name).call(
+        "answer", question, passages, k
+    ):
+        if not math.isfinite(score):
+            raise model.snapshot.damaged(f"the weights of the reader {name!r} are not all finite")
+        citation = cited[at] if cited else ()
+        answers.append(Answer(passages[at][start:end], start, end, score, *citation))
+    return Answers(name, model.snapshot.meta(f"{READER}.{name}")["trained_on"], answers)

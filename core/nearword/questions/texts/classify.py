@@ -1,0 +1,222 @@
+"""Sentiment, and any other labels that a model has been taught."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from nearword.parts.classifiers import (
+    TextClassifier,
+    choose_classifier,
+    needs_torch,
+    open_classifier,
+)
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidRequest, check_limit
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Tabular
+from nearword.text_models.classifiers.classifier import Item, classifiers_in
+from nearword.text_models.classifiers.labels import (
+    SENTIMENT,
+    is_unsure,
+    log_odds,
+    polarity,
+    predicted_labels,
+    readings,
+    reads_sentiment,
+)
+from nearword.text_models.classifiers.markup import shown_text
+from nearword.text_models.classifiers.recurrent import sigmoid
+
+BATCH_SIZE = 512
+# A text of which a smaller share is known is unfamiliar, whatever that share is about.
+MIN_COVERAGE = 0.5
+
+Tier = Literal["light", "taught", "accurate"]
+
+
+@dataclass(frozen=True)
+class WordEffect:
+    """How much the log-odds fall when this word or mark, given as typed, is left out.
+
+    They are the odds of `positive` where the classifier has that, or else of the label predicted.
+    """
+
+    word: str
+    effect: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A classifier's prediction for one text.
+
+    `label` is an index into `labels`, and `coverage` the share of the text's words known.
+
+    `positive` is P(positive) / P(not neutral), or for labels such as 0 and 1 the same for the upper
+    ones; it is null unless the labels are grades. With no known word every label is equally
+    likely. `words` comes with `explain`, in the order of the text and then of its pair.
+
+    `sentiment` is the likeliest of negative, neutral and positive, each with all its grades, and is
+    null unless the labels are sentiment. `caution` is `unfamiliar` for a text unlike those trained
+    on, or else `unsure` if the answer is under twice as likely as the next best.
+    """
+
+    label: int
+    name: str
+    probabilities: dict[str, float]
+    positive: float | None
+    coverage: float
+    words: list[WordEffect] | None = None
+    sentiment: Literal["negative", "neutral", "positive"] | None = None
+    caution: Literal["unfamiliar", "unsure"] | None = None
+
+
+@dataclass(frozen=True)
+class Classification(Tabular):
+    """A classifier's predictions, one for each text, in their order.
+
+    `tier` is `light` for one over the word vectors, `taught` if a transformer also labelled texts
+    for it, and `accurate` for a transformer.
+    """
+
+    classifier: str
+    trained_on: str
+    labels: list[str]
+    predictions: list[Prediction]
+    tier: Tier = "light"
+
+
+@operation
+def sentiment(
+    model: LoadedModel,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
+) -> Classification:
+    """Label texts with the classifier called `sentiment`, unless another is named."""
+    name = classifier or SENTIMENT
+    return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
+
+
+@operation
+def classify(
+    model: LoadedModel,
+    texts: Sequence[str],
+    *,
+    text_pairs: Sequence[str] | None = None,
+    classifier: str | None = None,
+    explain: bool = False,
+) -> Classification:
+    """Label texts. `classifier` is needed only if the model has several besides `sentiment`.
+
+    For a classifier of pairs, `text_pairs` holds the second text of each pair.
+    """
+    name = choose_classifier(model, classifier)
+    predictor, meta = (
+        model.opened(open_classifier, name),
+        classifiers_in(model.snapshot.manifest)[name],
+    )
+    items = _items(model, name, texts, text_pairs)
+    labels = list(meta["labels"])
+    sides = polarity(labels)
+    sentiment_sides = sides if reads_sentiment(name, meta) else None
+    if explain:
+        count = sum(len(predictor.words(item)) for item in items)
+        check_limit("texts", count, predictor.max_explained_words, "words and marks to explain")
+
+    predictions = []
+    for start in range(0, len(items), BATCH_SIZE):
+        batch = items[start : start + BATCH_SIZE]
+        log_probabilities, coverage, unfamiliar = predictor.predict_items(batch)
+        unfamiliar = unfamiliar | (coverage < MIN_COVERAGE)
+        unsure = is_unsure(log_probabilities, sentiment_sides)
+        sentiments: list[Any] = (
+            [None] * len(batch)
+            if sentiment_sides is None
+            else readings(log_probabilities, sentiment_sides)
+        )
+        positive = (
+            [None] * len(batch)
+            if sides is None
+            else sigmoid(log_odds(log_probabilities, sides)).tolist()
+        )
+        for at, label in enumerate(
+            predicted_labels(log_probabilities, coverage, meta["default_label"]).tolist()
+        ):
+            towards = np.where(np.arange(len(labels)) == label, 1, -1) if sides is None else sides
+            predictions.append(
+                Prediction(
+                    label=label,
+                    name=labels[label],
+                    probabilities=dict(
+                        zip(labels, np.exp(log_probabilities[at]).tolist(), strict=True)
+                    ),
+                    positive=positive[at],
+                    coverage=float(coverage[at]),
+                    words=_effects(predictor, batch[at], towards) if explain else None,
+                    sentiment=sentiments[at],
+                    caution="unfamiliar" if unfamiliar[at] else "unsure" if unsure[at] else None,
+                )
+            )
+    return Classification(name, meta["trained_on"], labels, predictions, _tier(model, name))
+
+
+def check_size(
+    model: LoadedModel,
+    name: str,
+    texts: Sequence[str],
+    text_pairs: Sequence[str] | None,
+    limit: int,
+) -> None:
+    """Refuse texts that the classifier `name` reads as more than `limit` tokens."""
+    model.opened(open_classifier, name).check_size(_items(model, name, texts, text_pairs), limit)
+
+
+def _tier(model: LoadedModel, name: str) -> Tier:
+    if needs_torch(model, name):
+        return "accurate"
+    return (
+        "taught" if classifiers_in(model.snapshot.manifest)[name].get("model_labelled") else "light"
+    )
+
+
+def _items(
+    model: LoadedModel, name: str, texts: Sequence[str], text_pairs: Sequence[str] | None
+) -> list[Item]:
+    """The classifier's inputs: single texts or pairs, whichever it takes, without markup."""
+    # None for an attached transformer, which does not say what it was trained on.
+    pairs = needs_torch(model, name) and classifiers_in(model.snapshot.manifest)[name].get("pairs")
+    if text_pairs is None:
+        if pairs:
+            raise InvalidRequest(
+                f"The classifier {name!r} labels pairs of texts. Give the second of each as "
+                "text_pairs (--pair or --pair-column).",
+                "text_pairs",
+            )
+        return [(shown_text(text),) for text in texts]
+    if pairs is False:
+        raise InvalidRequest(
+            f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
+            "--encoder and --pair-column.",
+            "text_pairs",
+        )
+    if len(text_pairs) != len(texts):
+        raise InvalidRequest(
+            f"There are {len(texts):,} texts and {len(text_pairs):,} second texts. "
+            "Give one for each text.",
+            "text_pairs",
+        )
+    return list(zip(map(shown_text, texts), map(shown_text, text_pairs), strict=True))
+
+
+def _effects(predictor: TextClassifier, item: Item, sides: Ints) -> list[WordEffect]:
+    """Explain a prediction by leaving out each word in turn."""
+    words = predictor.words(item)
+    if not words:
+        return []
+    *without, whole = log_odds(predictor.leave_one_out(item), sides).tolist()
+    return [WordEffect(word, whole - odds) for word, odds in zip(words, without, strict=True)]

@@ -1,0 +1,1 @@
+"""Questions about words: neighbours, analogies, similarity and their evidence."""

@@ -1,0 +1,120 @@
+"""Describing a model: how it was made, and which words it has."""
+
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any
+
+from nearword.parts.loaded import LoadedModel
+from nearword.runtime.errors import check_at_least
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Tabular
+from nearword.vectors.phrases import JOINER
+
+# The settings that name a file, which a client is shown without its folder.
+PATH_SETTINGS = ("init", "metadata_table")
+
+
+@dataclass(frozen=True)
+class IndexInfo:
+    """A model's search index.
+
+    `recall` is recall@10 on sampled words; `precomputed` counts words with stored neighbours.
+    """
+
+    kind: str
+    recall: float
+    precomputed: int
+
+
+@dataclass(frozen=True)
+class Info:
+    """A model's size, origin, index and optional parts.
+
+    `parts` describes each optional part, a classifier's scores included.
+    """
+
+    name: str
+    version: str
+    created: str
+    words: int
+    dim: int
+    algorithm: str
+    settings: dict[str, Any]
+    tokenizer: dict[str, Any]
+    corpus: dict[str, Any] | None
+    training: dict[str, Any] | None
+    index: IndexInfo
+    parts: dict[str, dict[str, Any]]
+
+
+@operation
+def info(model: LoadedModel) -> Info:
+    """Describe the model and how it was made."""
+    manifest = model.snapshot.manifest
+    parts = {
+        name: _without_paths(part.meta)
+        for name, part in manifest.parts.items()
+        if name != "vectors"
+    }
+    index, settings = parts.pop("index"), manifest.origin.settings
+    paths = {name: _file_name(settings[name]) for name in PATH_SETTINGS if settings.get(name)}
+    return Info(
+        name=model.name,
+        version=manifest.version,
+        created=manifest.created,
+        words=len(model.space),
+        dim=model.space.dim,
+        algorithm=manifest.origin.algorithm,
+        settings=settings | paths,
+        tokenizer=manifest.origin.tokenizer,
+        corpus=manifest.origin.corpus,
+        training=manifest.origin.training,
+        index=IndexInfo(index["kind"], index["recall"], index.get("precomputed", 0)),
+        parts=parts,
+    )
+
+
+def _without_paths(meta: dict[str, Any]) -> dict[str, Any]:
+    """A part's description, with only the name of each file that it was made from."""
+    return {
+        key: value | {"path": _file_name(value["path"])}
+        if isinstance(value, dict) and "path" in value
+        else value
+        for key, value in meta.items()
+    }
+
+
+def _file_name(path: object) -> str:
+    # A Windows path splits at either slash, so this serves for a model made anywhere.
+    return PureWindowsPath(str(path)).name
+
+
+@dataclass(frozen=True)
+class RankedWord:
+    """A vocabulary word, with its frequency.
+
+    The commonest word has `rank` 1. `count` is null for imported files.
+    """
+
+    word: str
+    rank: int
+    count: int | None
+
+
+@dataclass(frozen=True)
+class RankedWords(Tabular):
+    """Vocabulary words, the commonest first."""
+
+    words: list[RankedWord]
+
+
+def commonest(model: LoadedModel, k: int = 10, *, prefix: str = "") -> RankedWords:
+    """The `k` commonest words that begin with `prefix`, as typed or as the tokenizer folds it."""
+    check_at_least("k", k, 1)
+    vocabulary, counts = model.space.vocabulary, model.space.counts
+    prefixes = {prefix, model.space.tokenizer.fold(prefix.strip())}
+    prefixes |= {JOINER.join(start.split()) for start in prefixes}
+    rows = sorted({row for start in prefixes for row in vocabulary.starting_with(start, k)})[:k]
+    return RankedWords(
+        [RankedWord(vocabulary[r], r + 1, None if counts is None else int(counts[r])) for r in rows]
+    )

@@ -1,0 +1,167 @@
+"""Cosine similarity: of two words, of many pairs, of two sets or texts, and the odd one out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nearword.parts.loaded import LoadedModel
+from nearword.parts.replicates import cosine_interval, unit_or_nan
+from nearword.questions.words.analogy import ScoredWord
+from nearword.questions.words.embeddings import WEIGHTINGS, TextVector, known_text_vector
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.operation import operation
+from nearword.runtime.tabular import Columns, Tabular
+from nearword.stats.intervals import Interval
+from nearword.vectors.segmenting import Segmenter
+from nearword.vectors.space import composed_words, normalised, unit_vectors
+
+MIN_FOR_ODD_ONE = 3
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """The similarity of two words.
+
+    `score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
+
+    `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
+    """
+
+    score: float
+    interval: Interval | None
+    composed: list[str] = field(default_factory=list)
+
+
+@operation
+def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
+    """The cosine of two words, with an interval if the model has replicates."""
+    terms = [model.space.term(a, "a"), model.space.term(b, "b")]
+    score = _cosine(*unit_vectors(terms))
+    if composed := composed_words(terms):
+        return Similarity(score, None, composed)
+    rows = [term.row for term in terms if term.row is not None]
+    return Similarity(
+        score, cosine_interval(model, score, lambda s: _cosine(*unit_or_nan(s, rows)))
+    )
+
+
+@dataclass(frozen=True)
+class Similarities(Tabular):
+    """The cosines of some pairs of words.
+
+    `scores` is in step with `pairs`, and has null where a word is `missing`. `composed` lists the
+    words outside the vocabulary, whose vectors were made from their n-grams.
+    """
+
+    pairs: list[tuple[str, str]]
+    scores: list[float | None]
+    missing: list[str]
+    composed: list[str]
+
+    def _columns(self) -> Columns:
+        a, b = ([pair[side] for pair in self.pairs] for side in (0, 1))
+        return {"a": a, "b": b, "score": self.scores}
+
+    def _main_field(self) -> str:
+        return "pairs"
+
+
+@operation
+def similarity_of_each(model: LoadedModel, pairs: Sequence[Sequence[str]]) -> Similarities:
+    """The cosine of each pair of words, or None where one is unknown."""
+    listed = [tuple(pair) for pair in pairs]
+    for at, pair in enumerate(listed):
+        if len(pair) != 2:
+            raise InvalidRequest(f"pairs[{at}] has {len(pair)} words; give two.", "pairs")
+    words = dict.fromkeys(word for pair in listed for word in pair)
+    terms = model.space.terms(words)
+    units = dict(zip(terms, unit_vectors(terms.values()), strict=True)) if terms else {}
+    return Similarities(
+        [(a, b) for a, b in listed],
+        [_cosine(units[a], units[b]) if a in units and b in units else None for a, b in listed],
+        [word for word in words if word not in terms],
+        composed_words(terms.values()),
+    )
+
+
+@dataclass(frozen=True)
+class SetSimilarity:
+    """The cosine of two sets' or texts' mean vectors.
+
+    `missing` lists the unknown words, which were left out. `composed` lists those whose vectors
+    were made from their n-grams.
+    """
+
+    score: float
+    missing: list[str]
+    composed: list[str]
+
+
+@operation
+def set_similarity(
+    model: LoadedModel, a: Sequence[str] | str, b: Sequence[str] | str, *, weighting: str = "sif"
+) -> SetSimilarity:
+    """The cosine of two sets of words, or two texts, or one of each.
+
+    A set's vector is the plain mean of its words'. A text's is from `embed`, with `weighting`.
+    """
+    check_choice("weighting", weighting, WEIGHTINGS)
+    segmenter = Segmenter(model.space)
+    first, second = (
+        known_text_vector(model, segmenter, side, param, weighting)
+        if isinstance(side, str)
+        else _set_vector(model, list(side), param)
+        for param, side in (("a", a), ("b", b))
+    )
+    return SetSimilarity(
+        _cosine(first.unit, second.unit),
+        list(dict.fromkeys([*first.missing, *second.missing])),
+        list(dict.fromkeys([*first.composed, *second.composed])),
+    )
+
+
+def _set_vector(model: LoadedModel, words: list[str], param: str) -> TextVector:
+    if not words:
+        raise InvalidRequest(f"{param} is empty. Give some words, or a text.", param)
+    if not (terms := model.space.terms(words)):
+        raise model.space.unknown(words[0], param)
+    mean = np.mean([terms[word].vector for word in words if word in terms], axis=0)
+    missing = [word for word in words if word not in terms]
+    return TextVector(normalised(mean), missing=missing, composed=composed_words(terms.values()))
+
+
+@dataclass(frozen=True)
+class OddOneOut(Tabular):
+    """The `word` that fits a list least.
+
+    `scores` has each word's cosine with the mean of them all, the lowest first. `missing` lists the
+    unknown words, which were left out, and `composed` those made from their n-grams.
+    """
+
+    word: str
+    scores: list[ScoredWord]
+    missing: list[str]
+    composed: list[str]
+
+
+@operation
+def odd_one_out(model: LoadedModel, words: Sequence[str]) -> OddOneOut:
+    """The word that is furthest from the mean of the words' unit vectors."""
+    words = list(dict.fromkeys(words))
+    found = model.space.terms(words)
+    missing = [word for word in words if word not in found]
+    terms = {term.word: term for term in found.values()}
+    if len(terms) < MIN_FOR_ODD_ONE:
+        if missing:
+            raise model.space.unknown(missing[0], "words")
+        raise InvalidRequest(f"Give at least {MIN_FOR_ODD_ONE} different words.", "words")
+    units = unit_vectors(terms.values())
+    cosines = (units @ normalised(units.mean(axis=0))).clip(-1, 1)
+    scores = sorted(map(ScoredWord, terms, cosines.tolist()), key=lambda scored: scored.score)
+    return OddOneOut(scores[0].word, scores, missing, composed_words(terms.values()))
+
+
+def _cosine(first: Floats, second: Floats) -> float:
+    return float((first @ second).clip(-1, 1))

@@ -1,0 +1,147 @@
+"""Candidate synonyms for a search engine: close neighbours that pass the user's filters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+
+from nearword.parts.loaded import LoadedModel
+from nearword.questions.words.analogy import ScoredWord
+from nearword.questions.words.filters import rank_limit
+from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.cancellation import check_cancelled
+from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.operation import operation
+from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress_bar import in_notebook
+from nearword.runtime.tabular import Tabular
+from nearword.vectors.index.search import scan
+
+THRESHOLD = 0.7
+MAX_SYNONYMS = 5
+BATCH = 2000
+# With more words than this ruled out, scanning the rest beats asking the index for extra.
+MAX_EXCLUDED_FOR_INDEX = 100
+
+
+class SynonymOptions(TypedDict, total=False):
+    """The arguments of `synonyms`, for those who pass them on."""
+
+    words: Sequence[str] | None
+    k: int
+    threshold: float
+    mutual: bool
+    allow: Sequence[str] | None
+    deny: Sequence[str] | None
+    max_rank: int | None
+    min_count: float | None
+
+
+@dataclass(frozen=True)
+class WordSynonyms:
+    """One word and its candidate synonyms, the closest first."""
+
+    word: str
+    synonyms: list[ScoredWord]
+
+
+@dataclass(frozen=True)
+class Synonyms(Tabular, by="query"):
+    """Candidate synonyms for some words.
+
+    `missing` lists the unknown words of `words` and `allow`.
+    """
+
+    results: list[WordSynonyms]
+    missing: list[str]
+
+
+@operation
+def synonyms(
+    model: LoadedModel,
+    words: Sequence[str] | None = None,
+    k: int = MAX_SYNONYMS,
+    *,
+    threshold: float = THRESHOLD,
+    mutual: bool = False,
+    allow: Sequence[str] | None = None,
+    deny: Sequence[str] | None = None,
+    max_rank: int | None = None,
+    min_count: float | None = None,
+    progress: Progress = in_notebook,
+) -> Synonyms:
+    """For each word, those of its `k` nearest whose cosine reaches `threshold`.
+
+    Only words in `allow` are offered, and a word in `deny` appears nowhere. With `mutual`, each
+    must be among the other's `k` nearest. Without `words`, the result has every word that passes
+    the filters and has a synonym. Antonyms are neighbours too, so read the result before using it.
+    """
+    check_at_least("k", k, 1)
+    if not -1 <= threshold <= 1:
+        raise InvalidRequest(f"threshold is {threshold}; give a cosine, up to 1.", "threshold")
+    space = model.space
+    asked, allowed = space.known(words or []), space.known(allow or [], "allow")
+    denied = set(space.known(deny or [], "deny").rows)
+    pool = np.arange(rank_limit(space, max_rank, min_count))
+    pool = np.setdiff1d(pool if allow is None else np.intersect1d(pool, allowed.rows), [*denied])
+    headwords = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
+    headwords = list(dict.fromkeys(headwords))
+    search = _PoolSearch(model, pool.astype(np.int64), k, progress)
+    close = {
+        headword: [(row, score) for row, score in found if score >= threshold]
+        for headword, found in search.nearest(headwords).items()
+    }
+    if mutual:
+        back = search.nearest([row for found in close.values() for row, _ in found])
+        close = {
+            headword: [
+                (row, score) for row, score in found if _is_mutual(headword, score, back[row], k)
+            ]
+            for headword, found in close.items()
+        }
+    vocabulary = space.vocabulary
+    results = [
+        WordSynonyms(
+            vocabulary[headword], [ScoredWord(vocabulary[row], score) for row, score in found]
+        )
+        for headword, found in close.items()
+        if found or words is not None
+    ]
+    return Synonyms(results, list(dict.fromkeys(asked.missing + allowed.missing)))
+
+
+def _is_mutual(headword: int, score: float, nearest: list[tuple[int, float]], k: int) -> bool:
+    """Whether the headword is among a synonym's own `k` nearest.
+
+    Its score counts too, because the headword itself need not pass the filters.
+    """
+    return len(nearest) < k or score > nearest[-1][1] or any(row == headword for row, _ in nearest)
+
+
+class _PoolSearch:
+    """The `k` nearest rows of a pool, worked out once for each row asked about."""
+
+    def __init__(self, model: LoadedModel, pool: Ints, k: int, progress: Progress) -> None:
+        self._model, self._pool, self._k, self._progress = model, pool, k, progress
+        self._found: dict[int, list[tuple[int, float]]] = {}
+
+    def nearest(self, rows: list[int]) -> dict[int, list[tuple[int, float]]]:
+        new = np.array(sorted({*rows} - self._found.keys()), np.int64)
+        for start in range(0, len(new), BATCH):
+            check_cancelled()
+            batch = new[start : start + BATCH]
+            others, scores = self._search(batch)
+            usable = np.isin(others, self._pool) & (others != batch[:, None])
+            for row, *found, keep in zip(batch.tolist(), others, scores, usable, strict=True):
+                kept = (values[keep][: self._k].tolist() for values in found)
+                self._found[row] = list(zip(*kept, strict=True))
+            self._progress(Step("Finding synonyms", start + len(batch), len(new)))
+        return {row: self._found[row] for row in rows}
+
+    def _search(self, rows: Ints) -> tuple[Ints, Floats]:
+        space = self._model.space
+        ruled_out = len(space) - len(self._pool)
+        if ruled_out <= MAX_EXCLUDED_FOR_INDEX:
+            return self._model.index.neighbors_of_each(rows, self._k + ruled_out)
+        return scan(space, space.unit(rows), self._k + 1, self._pool)

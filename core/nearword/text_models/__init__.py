@@ -1,0 +1,1 @@
+"""Models of whole texts: classifiers, language models and pretrained transformers."""
