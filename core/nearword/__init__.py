@@ -72,20 +72,20 @@ __all__ = [
 ]
 
 _MODULES = {
-    "CausalModel": "language.causal",
+    "CausalModel": "text_models.language.causal",
     "Transformer": "transformer",
     "debias": "lifecycle.debiasing",
-    "evaluate_models": "evaluation",
+    "evaluate_models": "questions.evaluation",
     "export": "lifecycle.exporting",
     "fetch": "files.downloads",
     "from_gensim": "lifecycle.from_memory",
     "from_vectors": "lifecycle.from_memory",
     "import_vectors": "lifecycle.importing",
-    "presets": "bias.presets",
-    "read_dictionary": "studies.dictionaries",
-    "read_ratings": "studies.ratings",
+    "presets": "questions.bias.presets",
+    "read_dictionary": "questions.studies.dictionaries",
+    "read_ratings": "questions.studies.ratings",
     "rollback": "lifecycle.integrity",
-    "trend": "groups.measures",
+    "trend": "questions.groups.measures",
     "verify": "lifecycle.integrity",
 }
 

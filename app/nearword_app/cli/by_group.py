@@ -8,7 +8,7 @@ from typer import Option
 
 from nearword import InvalidRequest
 from nearword.questions.groups.scores import ByGroup, GroupTest
-from nearword_app.cli.output import INTERVAL_COLUMNS, figure_saver, interval_cells, show
+from nearword_app.cli.output import INTERVAL_COLUMNS, figure_saver, interval_cells, old_show
 from nearword_app.cli.terminal import log
 
 By = Annotated[
@@ -51,7 +51,7 @@ def show_groups(result: ByGroup, remarks: Iterable[str], *, as_json: bool, as_cs
     header = ["word", "group", "score", *INTERVAL_COLUMNS, "uses"]
     lines = ["", *remarks, f"Intervals are 95%, from n clusters. Clustered by: {result.cluster}."]
     lines += [_test_remark(result, test) for test in result.tests]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=lines)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=lines)
     warn_of(result.warnings)
 
 

@@ -11,7 +11,7 @@ import typer
 
 from nearword import NearwordError, __version__
 from nearword_app.cli.commands import COMMANDS
-from nearword_app.cli.terminal import StderrHandler, log, printable
+from nearword_app.cli.terminal import StderrHandler, log, printable, spelling
 
 USAGE_ERROR, INTERRUPTED = 2, 130
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -43,7 +43,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         status = app(arguments, prog_name="nearword", standalone_mode=False)
         print(end="", flush=True)  # At exit, a failure could no longer be reported.
     except NearwordError as error:
-        _fail(error.message, 1)
+        _fail(error.spelled(spelling), 1)
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See --help.", USAGE_ERROR)
     except MemoryError:

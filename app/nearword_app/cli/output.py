@@ -8,15 +8,16 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nearword import InvalidRequest
 from nearword.files.columns import FORMULA_STARTS
 from nearword.questions.figures import check_figure_path
 from nearword.questions.passages import Passage
-from nearword.runtime.errors import abridged
+from nearword.runtime.errors import abridged, respelled
+from nearword.runtime.tabular import Columns, as_text, columns_of
 from nearword.stats.intervals import Interval
-from nearword_app.cli.terminal import log, printable
+from nearword_app.cli.terminal import log, printable, spelling
 
 UNKNOWN_WORD_WARNINGS = {
     "missing": "Not in the vocabulary",
@@ -29,10 +30,46 @@ INTERVAL_COLUMNS = ["low", "high", "n"]
 MIN_P = 0.0001
 
 
+Format = Literal["text", "json", "csv"]
 Cell = str | int | float | bool | None
 
 
 def show(
+    result: Any, format: Format, remarks: Iterable[str] = (), table: Columns | None = None
+) -> None:
+    """Print an answer, and warn of its unknown words and of whatever else it warns of.
+
+    `remarks` follow the text table. They are left out of CSV, which holds the table alone.
+    """
+    if format == "json":
+        print_json(result)
+    else:
+        columns = _headed(columns_of(result) if table is None else table)
+        rows = zip(*columns.values(), strict=True)
+        if format == "csv":
+            print_csv([list(columns), *rows])
+        else:
+            print_table(list(columns), rows)
+            print_lines(respelled(remark, spelling) for remark in remarks)
+    for field, warning in UNKNOWN_WORD_WARNINGS.items():
+        if words := getattr(result, field, None):
+            log.warning("%s: %s", warning, abridged(words, 20))
+    for warning in getattr(result, "warnings", ()):
+        log.warning("%s", warning)
+
+
+def _headed(columns: Columns) -> Columns:
+    """Columns under short headings, with lists as text. Every interval's level is 95%."""
+    return {
+        name.removeprefix("interval_"): [
+            cell if isinstance(cell, Cell) else as_text(cell, None) for cell in cells
+        ]
+        for name, cells in columns.items()
+        if not name.endswith("interval_level") and name not in UNKNOWN_WORD_WARNINGS
+    }
+
+
+def old_show(
     result: Any,
     header: Sequence[str],
     rows: Iterable[Sequence[Cell]],
@@ -155,7 +192,7 @@ def _text_cell(cell: Cell) -> str:
         case int():
             return f"{cell:,}"
         case float():
-            return f"{cell:.4f}"
+            return as_text(cell)
     return printable(cell)
 
 

@@ -5,7 +5,9 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
+from nearword.runtime.errors import as_flag, respelled
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import SECONDS_BETWEEN_REDRAWS, Meter
 
@@ -23,12 +25,32 @@ def printable(text: str) -> str:
     return CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+@dataclass
+class Spelling:
+    """How a message's parameters are typed: as the `running` command has them, or else as flags.
+
+    `known` holds every command's parameters, since a remedy may lie with another command.
+    """
+
+    known: set[str] = field(default_factory=set)
+    running: dict[str, Callable[[str | None], str]] = field(default_factory=dict)
+
+    def __call__(self, name: str, value: str | None) -> str | None:
+        if name in self.running:
+            return self.running[name](value)
+        return as_flag(name, value) if name in self.known else None
+
+
+spelling = Spelling()
+
+
 class StderrHandler(logging.Handler):
     """Prints the library's log messages plainly, with a prefix on warnings."""
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + "\n".join(map(printable, record.getMessage().split("\n"))), file=sys.stderr)
+        lines = respelled(record.getMessage(), spelling).split("\n")
+        print(prefix + "\n".join(map(printable, lines)), file=sys.stderr)
 
 
 @contextmanager

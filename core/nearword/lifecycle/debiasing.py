@@ -1,7 +1,5 @@
 """Hard debiasing (Bolukbasi et al. 2016), and how much it only hides (Gonen & Goldberg 2019)."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

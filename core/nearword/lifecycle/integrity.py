@@ -1,7 +1,5 @@
 """Finding damage in a model directory, repairing it, and returning to the previous version."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,17 @@
-"""The errors that users see. A message names the cause and the remedy in a line or two."""
+"""The errors that users see. A message names the cause and the remedy in a line or two.
 
-from collections.abc import Sequence
+Messages, notes and descriptions name a parameter as Python does, in backticks: `max_rank`,
+`overwrite=True` or `tokenizer="unicode"`. The command and the service then spell it their own way.
+"""
+
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
+
+# Takes a parameter's name and any value, and gives None for a name that is no parameter.
+Speller = Callable[[str, str | None], str | None]
+
+NAMED_PARAMETER = re.compile(r"`([a-z][a-z0-9_]*)(?:=([^`]+))?`")
 
 
 class NearwordError(Exception):
@@ -17,6 +27,13 @@ class NearwordError(Exception):
         self.message = message
         self.param = param
         self.details = details
+
+    def spelled(self, spell: Speller) -> str:
+        """The message for another face. It may begin with `param`, which needs no backticks."""
+        if self.param and re.match(rf"{re.escape(self.param)}[ \[]", self.message):
+            name = spell(self.param, None) or self.param
+            return name + respelled(self.message.removeprefix(self.param), spell)
+        return respelled(self.message, spell)
 
 
 class InvalidRequest(NearwordError, ValueError):
@@ -87,6 +104,22 @@ class ModelFailed(NearwordError):
     """A neural model's process crashed or could not answer. The next request starts it again."""
 
     code = "model_failed"
+
+
+def respelled(text: str, spell: Speller) -> str:
+    """The text, with each parameter that it names in backticks as `spell` writes it."""
+    return NAMED_PARAMETER.sub(lambda match: spell(match[1], match[2]) or match[0], text)
+
+
+def as_flag(name: str, value: str | None = None, flag: str | None = None) -> str:
+    """A parameter, and any value as Python writes it, as they are typed in a shell."""
+    flag = flag or ("-" if name == "k" else "--") + name.replace("_", "-")
+    if value in (None, "True", "..."):
+        return flag
+    if value == "False":
+        return f"--no-{flag.lstrip('-')}"
+    bare = re.sub(r"""^["']([\w.:/=,+-]+)["']$""", r"\1", value or "")
+    return f"{flag} {bare}"
 
 
 def check_limit(param: str, value: int, limit: int, unit: str) -> None:

@@ -1,146 +1,192 @@
-"""Checking a public function's arguments against its annotations, before it does any work."""
+"""`@operation`: a public function whose signature is the one declaration of its parameters.
 
+The decorator checks arguments against that signature and lists them in `help()`. The command line
+and the service read the same declaration with `parameters_of`.
+"""
+
+import dataclasses
 import functools
 import inspect
-import numbers
-import operator
 import os
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import chain, repeat
-from types import NoneType, UnionType
-from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import NoneType
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, overload
 
 import numpy as np
 
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.parameters import Parameter, Shape, is_list, is_union
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# For each annotation, the classes that may stand for it and its name in a message.
-SCALARS: dict[type, tuple[type | tuple[type, ...], str]] = {
-    NoneType: (NoneType, "None"),
-    bool: ((numbers.Integral, np.bool_, NoneType), "True or False"),
-    int: (numbers.Integral, "an integer"),
-    float: (numbers.Real, "a number"),
-    str: (str, "a string"),
-    os.PathLike: (os.PathLike, "a path"),
+CLASS_NAMES: dict[type, str] = {
+    bool: "True or False",
+    int: "an integer",
+    float: "a number",
+    str: "a string",
+    os.PathLike: "a path",
+    Mapping: "a dict",
+    Callable: "a function",  # type: ignore[dict-item]
 }
-# Sizes and bounds, which people write as 1e6. Other integer arguments take no float.
-BOUNDS = frozenset({"limit", "max_rank", "max_vocab", "memory", "period"})
+# By the type of pydantic's error. Any other is a value of the wrong type.
+LIMIT_ADVICE = {
+    "greater_than_equal": "is {input}; it must be at least {ge:,}",
+    "greater_than": "is {input}; it must be above {gt:,}",
+    "less_than_equal": "is {input}; it must be at most {le:,}",
+    "less_than": "is {input}; it must be below {lt:,}",
+    "finite_number": "is {input}; give a finite number",
+    "too_short": "has {actual_length:,} items; give at least {min_length:,}",
+    "too_long": "has {actual_length:,} items; give at most {max_length:,}",
+    "string_too_short": "is empty; give some text",
+}
 
 
-def operation(function: Callable[P, T]) -> Callable[P, T]:
-    """Make `function` raise `InvalidRequest` for an argument that does not fit its annotation.
+@overload
+def operation(function: Callable[P, T], /) -> Callable[P, T]: ...
+@overload
+def operation(*, options: Sequence[type]) -> Callable[[Callable[P, T]], Callable[P, T]]: ...
+def operation(function: Any = None, /, *, options: Sequence[type] = ()) -> Any:
+    """Make `function` raise `InvalidRequest` for an argument that does not fit its declaration.
 
-    The check is as lenient as notebooks need: numpy's scalars pass for Python's, and any iterable
-    but a string passes for a list. An iterator's items are not checked, as that would use them up.
-    Integers pass for strings, as their digits, if the first argument has `_takes_integers` set.
+    The fields of the dataclasses in `options` are further keyword parameters. Those that the caller
+    gives, and that are not None, arrive in the function's `**options`.
     """
+    if function is None:
+        return functools.partial(operation, options=options)
+    signature = inspect.signature(function)
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    extra = [_as_keyword(field) for group in options for field in dataclasses.fields(group)]
+    declared = {p.name: _declared(p) for p in own + extra}
+    positional = [parameter for parameter in declared.values() if parameter.positional]
+    optional = {p.name for p in extra}
 
     @functools.wraps(function)
-    def checking(*args: P.args, **kwargs: P.kwargs) -> T:
-        positional, hints = _annotations(function)
-        if args and getattr(args[0], "_takes_integers", False):
-            wanted = chain(map(hints.get, positional), repeat(None))
-            args = tuple(map(_spelled, args, wanted))  # type: ignore[assignment]
-            kwargs.update({key: _spelled(value, hints.get(key)) for key, value in kwargs.items()})
-        for name, value in zip(positional, args, strict=False):
-            _check(name, value, hints)
+    def checking(*args: Any, **kwargs: Any) -> Any:
+        integers = bool(args) and getattr(args[0], "_takes_integers", False)
+        given = [_checked(p, value, integers) for p, value in zip(positional, args, strict=False)]
+        named = {}
         for name, value in kwargs.items():
-            if name in BOUNDS and isinstance(value, float) and value.is_integer():
-                kwargs[name] = value = int(value)
-            _check(name, value, hints)
-        return function(*args, **kwargs)
+            if name not in declared and not options:  # TRANSITION
+                named[name] = value
+                continue
+            if name not in declared:
+                raise TypeError(f"{function.__name__}() has no option called {name}")
+            if value is not None or name not in optional:
+                named[name] = _checked(declared[name], value, integers)
+        return function(*given, *args[len(given) :], **named)
 
+    shown = [p.replace(annotation=_unmarked(p.annotation)) for p in own + extra]
+    checking.__dict__.update(__signature__=signature.replace(parameters=shown), _declared=declared)
+    checking.__doc__ = _documented(function, list(declared.values()))
     return checking
 
 
-@functools.cache
-def _annotations(function: Callable[..., Any]) -> tuple[list[str], dict[str, Any]]:
-    """The positional parameters' names, and every parameter's type, `Unpack`ed options included."""
-    hints = get_type_hints(function)
-    parameters = inspect.signature(function).parameters.values()
-    for parameter in parameters:
-        if parameter.kind is parameter.VAR_KEYWORD:
-            (options,) = get_args(hints.pop(parameter.name))
-            hints |= {name: hint | None for name, hint in get_type_hints(options).items()}
-    return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD], hints
+def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
+    """An operation's parameters, by name and in order."""
+    return function._declared  # type: ignore[attr-defined]
 
 
-def _spelled(value: Any, hint: Any) -> Any:
-    """`value`, with the digits of each integer that stands where `hint` wants a string."""
-    choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        scalars = {get_origin(choice) or choice for choice in choices} & SCALARS.keys()
-        return str(value) if scalars - {NoneType} == {str} else value
-    lists = list(filter(_is_list, choices))
-    if not (lists and _is_listed(value)) or isinstance(value, Mapping):
+def summary_of(function: Callable[..., Any]) -> str:
+    """What an operation's docstring says before its parameters and examples."""
+    return (function.__doc__ or "").partition("\n\nArgs:")[0].partition("\n\nExample:")[0]
+
+
+def _as_keyword(field: "dataclasses.Field[Any]") -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(field.name, kind, default=field.default, annotation=field.type)
+
+
+def _declared(parameter: inspect.Parameter) -> Parameter:
+    hint = Any if parameter.annotation is parameter.empty else parameter.annotation
+    positional = parameter.kind is not parameter.KEYWORD_ONLY
+    return Parameter(parameter.name, hint, Shape.of(hint), parameter.default, positional)
+
+
+def _documented(function: Callable[..., Any], parameters: Sequence[Parameter]) -> str:
+    """The function's docstring, with its parameters' descriptions before any example."""
+    text, heading, example = (inspect.getdoc(function) or "").partition("\n\nExample:")
+    described = [p for p in parameters if p.description]
+    lines = [textwrap.indent(f"{p.name}: {p.description}", "    ") for p in described]
+    return "\n".join([text, "", "Args:", *lines] if lines else [text]) + heading + example
+
+
+def _unmarked(hint: Any) -> Any:
+    """An annotation as `help()` shows it."""
+    if get_origin(hint) is Annotated:
+        return _unmarked(hint.__origin__)
+    if is_union(hint):
+        return functools.reduce(lambda a, b: a | b, map(_unmarked, get_args(hint)))
+    return get_origin(hint)[_unmarked(get_args(hint)[0])] if is_list(hint) else hint
+
+
+def _checked(parameter: Parameter, value: Any, integers: bool) -> Any:
+    if value is parameter.default or object in parameter.shape.classes:
         return value
-    items = list(value)
-    # Among fractions, an integer is a coordinate of a vector.
-    if any(isinstance(item, float | np.floating) for item in items):
-        return items
-    inner = get_args(lists[0])
-    spelled = list(map(_spelled, items, chain(inner, repeat(inner[0]))))
-    unchanged = isinstance(value, Collection) and all(map(operator.is_, items, spelled))
-    return value if unchanged else spelled
+    value = _plain(value, parameter.shape, integers)
+    try:
+        _validator(parameter.hint)(value)
+    except ValueError as error:
+        raise InvalidRequest(_complaint(parameter, error), parameter.name) from None
+    return value
 
 
-def _check(name: str, value: Any, hints: Mapping[str, Any]) -> None:
-    if name in hints and not _fits(value, hints[name]):
-        raise InvalidRequest(_complaint(name, value, hints[name]), name)
+def _plain(value: Any, shape: Shape, integers: bool) -> Any:
+    """A value as notebooks give it, in the plain type that it stands for.
+
+    numpy's scalars pass for Python's, 1e6 for an integer, and any iterable but a string for a list.
+    With `integers`, as for a model of baskets, an item's number passes for its name.
+    """
+    if isinstance(value, np.generic):
+        value = value.item()
+    kind, wanted = type(value), shape.classes
+    if shape.value and isinstance(value, Mapping):
+        return {key: _plain(item, shape.value, integers) for key, item in value.items()}
+    if isinstance(value, wanted):
+        return value
+    if kind is float and int in wanted and value.is_integer():
+        return int(value)
+    if bool in wanted and (value is None or kind is int):
+        return bool(value)
+    if kind is int and integers and str in wanted and float not in wanted:
+        return str(value)
+    if shape.item and isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        items = list(value)
+        # Among fractions, an integer is a coordinate of a vector.
+        integers = integers and not any(isinstance(item, float | np.floating) for item in items)
+        return [_plain(item, shape.item, integers) for item in items]
+    return value
 
 
-def _fits(value: Any, hint: Any) -> bool:
-    kind, inner = get_origin(hint) or hint, get_args(hint)
-    if kind in SCALARS:
-        return isinstance(value, SCALARS[kind][0])
-    if kind in (Union, UnionType):
-        return any(_fits(value, choice) for choice in inner)
-    if kind is Mapping:
-        return hasattr(value, "items") and all(_fits(item, inner[1]) for _, item in value.items())
-    if _is_list(hint):
-        return _is_listed(value) and all(_fits(item, inner[0]) for item in _items(value, kind))
-    return kind is Any or isinstance(value, kind)
+@functools.cache
+def _validator(hint: Any) -> Callable[[Any], Any]:
+    from pydantic import ConfigDict, TypeAdapter  # At the first question, and not on import.
+
+    config = ConfigDict(strict=True, arbitrary_types_allowed=True)
+    return TypeAdapter(hint, config=config).validator.validate_python
 
 
-def _is_list(hint: Any) -> bool:
-    kind = get_origin(hint)
-    return isinstance(kind, type) and issubclass(kind, Iterable) and kind is not Mapping
+def _complaint(parameter: Parameter, error: Any) -> str:
+    """The message for pydantic's error. Of a union's branches, it follows the closest fit."""
+    problem = max(error.errors(), key=lambda p: (len(_indices(p)), p["type"] in LIMIT_ADVICE))
+    shape, value, place = parameter.shape, problem["input"], parameter.name
+    for index in _indices(problem):
+        shape, place = shape.item or shape, f"{place}[{index}]"
+    if advice := LIMIT_ADVICE.get(problem["type"]):
+        return f"{place} {advice.format(input=value, **problem.get('ctx', {}))}."
+    if shape.choices:
+        choices = ", ".join(map(str, shape.choices))
+        return f"{place} is {reprlib.repr(value)}; choose one of {choices}."
+    classes = [kind for kind in shape.classes if kind is not NoneType]
+    wanted = [CLASS_NAMES.get(k) or f"a {k.__name__.removeprefix('Loaded')}" for k in classes]
+    given = "one string" if shape.item and isinstance(value, str) else _shown(value)
+    return f"{place} is {given}; give {' or '.join(wanted + ['a list'] * bool(shape.item))}."
 
 
-def _is_listed(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
-
-
-def _items(value: Any, kind: type) -> Iterable[Any]:
-    """The items to check. A tuple's fields differ in type, so its reader checks them."""
-    return value if isinstance(value, Collection) and kind is not tuple else ()
-
-
-def _complaint(name: str, value: Any, hint: Any) -> str:
-    choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    lists = [choice for choice in choices if _is_list(choice)]
-    if lists and _is_listed(value):
-        item_hint = get_args(lists[0])[0]
-        at, item = next((at, item) for at, item in enumerate(value) if not _fits(item, item_hint))
-        return _complaint(f"{name}[{at}]", item, item_hint)
-    wanted = dict.fromkeys(_name_of(choice) for choice in choices if choice is not NoneType)
-    given = "one string" if lists and isinstance(value, str) else _shown(value)
-    return f"{name} is {given}; give {' or '.join(wanted)}."
-
-
-def _name_of(hint: Any) -> str:
-    kind = get_origin(hint) or hint
-    if kind in SCALARS:
-        return SCALARS[kind][1]
-    if _is_list(hint):
-        return "a list"
-    if kind in (Mapping, Callable):
-        return "a dict" if kind is Mapping else "a function"
-    return f"a {kind.__name__.removeprefix('Loaded')}"
+def _indices(problem: Mapping[str, Any]) -> list[int]:
+    return [step for step in problem["loc"] if isinstance(step, int)]
 
 
 def _shown(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Step:
     loss: float | None = None
 
 
-Progress = Callable[[Step], None]
+Progress = Annotated[Callable[[Step], None], "Is called with each `Step` of the work."]
 
 
 def silent(step: Step) -> None:

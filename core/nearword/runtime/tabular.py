@@ -88,8 +88,13 @@ class Tabular:
                 continue
             if name in tables and value:
                 yield f"{name}: {len(value):,} rows, in to_pandas({name!r})"
-            elif text := _text(value):
+            elif text := as_text(value):
                 yield f"{name}: {text}"
+
+
+def columns_of(answer: Any) -> Columns:
+    """An answer's main table. An answer that is not `Tabular` is one row."""
+    return answer._columns() if isinstance(answer, Tabular) else _flattened(type(answer), [answer])
 
 
 def row_types(answer: type) -> dict[str, type]:
@@ -142,25 +147,25 @@ def _plain(cell: Any) -> Any:
 
 
 def _html_row(tag: str, cells: Sequence[Any]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{html.escape(_text(cell))}</{tag}>' for cell in cells)}</tr>"
+    return f"<tr>{''.join(f'<{tag}>{html.escape(as_text(cell))}</{tag}>' for cell in cells)}</tr>"
 
 
-def _text(value: Any) -> str:
-    """A value as a short text. A list of dataclasses shows the first field of each."""
+def as_text(value: Any, most: int | None = SHOWN_ITEMS) -> str:
+    """A value as a short text, with `most` of a list's items. A dataclass there shows one field."""
     if value is None:
         return ""
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
     if is_dataclass(value):
-        return _text(vars(value))
+        return as_text(vars(value))
     if isinstance(value, Mapping):
-        named = [f"{name} {text}" for name, item in value.items() if (text := _text(item))]
-        return f"({_text(named)})" if named else ""
+        named = [f"{name} {text}" for name, item in value.items() if (text := as_text(item))]
+        return f"({as_text(named)})" if named else ""
     if isinstance(value, list | tuple):
         shown = [
-            _text(getattr(item, fields(item)[0].name) if is_dataclass(item) else item)
-            for item in value[:SHOWN_ITEMS]
+            as_text(getattr(item, fields(item)[0].name) if is_dataclass(item) else item)
+            for item in value[:most]
         ]
-        more = f" and {len(value) - SHOWN_ITEMS:,} more" if len(value) > SHOWN_ITEMS else ""
+        more = f" and {len(value) - len(shown):,} more" if len(value) > len(shown) else ""
         return (":" if isinstance(value, tuple) else ", ").join(shown) + more
     return str(value)

@@ -26,7 +26,7 @@ from nearword_app.cli.options import (
     list_option,
     pairs_option,
 )
-from nearword_app.cli.output import p_cell, show
+from nearword_app.cli.output import old_show, p_cell
 from nearword_app.cli.terminal import log, shown_progress
 
 MeasuredWords = Annotated[
@@ -71,7 +71,7 @@ def audit(
     result.save(out, overwrite=overwrite)
     rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _audit_rows(result)]
     notes = [f"{t.name}. {t.result.note}" for t in result.tests if t.result and t.result.note]
-    show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv, remarks=notes)
+    old_show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv, remarks=notes)
     log.info("Wrote %s.", out)
 
 
@@ -123,7 +123,9 @@ def debias(
     } | {file if evaluate else Path(file).name: by for file, by in result.benchmarks.items()}
     rows = [(name, change.before, change.after) for name, change in changes.items()]
     header = ["measure", "before", "after"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_debias_remarks(result, out))
+    old_show(
+        result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_debias_remarks(result, out)
+    )
 
 
 def _weat_tests(

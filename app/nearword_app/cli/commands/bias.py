@@ -36,8 +36,8 @@ from nearword_app.cli.output import (
     format_estimate,
     format_pairs,
     interval_cells,
+    old_show,
     p_cell,
-    show,
 )
 
 SHOWN_FROM_EACH_END = 3
@@ -77,7 +77,7 @@ def projection(
     else:
         rows = [(s.word, s.score, *interval_cells(s.interval)) for s in result.scores]
         header, remarks = ["word", "score", *INTERVAL_COLUMNS], _projection_remarks(result)
-        show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+        old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     save_figure(result)
 
 
@@ -97,7 +97,7 @@ def indirect_bias(
     row = (a, b, result.similarity, result.score, *interval_cells(result.interval))
     header = ["a", "b", "similarity", "score", *INTERVAL_COLUMNS]
     remarks = ["The share is undefined for these words."] if result.score is None else []
-    show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def weat(
@@ -145,7 +145,7 @@ def weat(
         if words
     ]
     header = ["effect_size", *INTERVAL_COLUMNS, "p_value"]
-    show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def presets(
@@ -161,7 +161,7 @@ def presets(
         return
     rows = [("axis", key, ",".join(map(":".join, pairs))) for key, pairs in result.axes.items()]
     rows += [("list", key, ",".join(words)) for key, words in result.lists.items()]
-    show(result, ["kind", "name", "words"], rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, ["kind", "name", "words"], rows, as_json=as_json, as_csv=as_csv)
 
 
 def _ranked_targets(result: Weat, role: str) -> str:

@@ -19,7 +19,7 @@ from nearword_app.cli.options import (
     Texts,
     TextsFile,
 )
-from nearword_app.cli.output import Cell, print_table, show
+from nearword_app.cli.output import Cell, old_show, print_table
 from nearword_app.cli.terminal import shown_progress
 
 if TYPE_CHECKING:
@@ -136,14 +136,16 @@ def train_classifier(
             progress=progress,
         )
     if not trained.scores:
-        show(trained, ["label", "name"], enumerate(trained.labels), as_json=as_json, as_csv=False)
+        old_show(
+            trained, ["label", "name"], enumerate(trained.labels), as_json=as_json, as_csv=False
+        )
         return
     header = ["split", "texts", "accuracy", "majority baseline", "two-class accuracy", "log loss"]
     rows = [
         (split, s.texts, s.accuracy, s.majority_baseline, s.two_class_accuracy, s.log_loss)
         for split, s in trained.scores.items()
     ]
-    show(trained, header, rows, as_json=as_json, as_csv=False)
+    old_show(trained, header, rows, as_json=as_json, as_csv=False)
     if not as_json:
         _print_confusion(trained)
 
@@ -198,7 +200,7 @@ def _labelling_command(method: str, help: str) -> Callable[..., None]:
             for *item, found in zip(*asked.values(), result.predictions, strict=True)
         )
         remarks = _remarks(result)
-        show(result, [*asked, *columns], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+        old_show(result, [*asked, *columns], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
     command.__name__, command.__doc__ = method, help
     return command

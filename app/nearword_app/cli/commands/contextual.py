@@ -11,7 +11,7 @@ from nearword.questions.contextual.senses import Senses
 from nearword.transformer import Transformer
 from nearword_app.cli.inputs import optional_list
 from nearword_app.cli.options import AsCsv, AsJson, Encoding, ModelDirectory, list_option
-from nearword_app.cli.output import Cell, bracket_matches, format_citation, print_lines, show
+from nearword_app.cli.output import Cell, bracket_matches, format_citation, old_show, print_lines
 
 TransformerName = Annotated[
     str,
@@ -51,7 +51,7 @@ def contextual_similarity(
     ]
     header = ["use", "context", *(str(row[0]) for row in rows)]
     remarks = [TRUNCATED.format("use")] if any(use.cut for use in found.uses) else []
-    show(found, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(found, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def fill_mask(
@@ -74,7 +74,9 @@ def fill_mask(
         for candidate in mask.candidates
     ]
     remarks = [TRUNCATED.format("mask")] if found.cut else []
-    show(found, ["mask", "word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(
+        found, ["mask", "word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks
+    )
 
 
 def senses(
@@ -98,7 +100,7 @@ def senses(
         found = transformer.senses(model, word, senses=senses, uses=uses, examples=examples)
     if as_json or as_csv:
         header = ["sense", "size", "share", "low", "high", "words", "passage", "document"]
-        show(found, header, _sense_rows(found), as_json=as_json, as_csv=as_csv)
+        old_show(found, header, _sense_rows(found), as_json=as_json, as_csv=as_csv)
     else:
         print_lines(_sense_report(found))
 

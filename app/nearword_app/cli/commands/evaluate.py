@@ -13,7 +13,7 @@ from nearword import InvalidRequest
 from nearword.questions.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
 from nearword.store.manifest import MANIFEST
 from nearword_app.cli.options import AsCsv, AsJson, Encoding
-from nearword_app.cli.output import Cell, show
+from nearword_app.cli.output import Cell, old_show
 from nearword_app.cli.terminal import log
 
 BASELINES = ["only_c", "ignore_a", "opposite"]
@@ -51,7 +51,7 @@ def evaluate(
     else:
         header.insert(1, "model")
         rows = list(_side_by_side(result, len(files), for_csv=as_csv))
-    show(result, header, rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv)
     _warn_of_coverage(result)
 
 

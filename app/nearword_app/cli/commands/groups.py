@@ -13,7 +13,7 @@ from nearword.questions.groups.regression import DEFAULT_PERMUTATIONS, Regressio
 from nearword_app.cli.by_group import Cluster, Period, Vectors, warn_of
 from nearword_app.cli.inputs import column_names
 from nearword_app.cli.options import AsCsv, AsJson, FigurePath, ModelDirectory, Overwrite
-from nearword_app.cli.output import figure_saver, format_citation, interval_cells, p_cell, show
+from nearword_app.cli.output import figure_saver, format_citation, interval_cells, old_show, p_cell
 from nearword_app.cli.terminal import shown_progress
 
 WORDS_SHOWN = 20
@@ -79,7 +79,7 @@ def regress(
         for found in result.coefficients
     ]
     header = ["name", "reference", "squared_norm", "debiased", "low", "high", "p_value"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_group_remarks(result))
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_group_remarks(result))
     warn_of(result.warnings)
     save_figure(result)
 
@@ -140,7 +140,7 @@ def differences(
     if result.untested:
         remarks.append(f"{len(result.untested):,} more are in too few clusters to test.")
     header = ["word", "debiased", "p_value", "q_value", "uses", "clusters"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     warn_of(result.warnings)
     save_figure(result)
 

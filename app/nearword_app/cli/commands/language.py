@@ -18,7 +18,7 @@ from nearword_app.cli.options import (
     Texts,
     TextsFile,
 )
-from nearword_app.cli.output import print_json, print_lines, show
+from nearword_app.cli.output import old_show, print_json, print_lines
 from nearword_app.cli.terminal import shown_progress
 
 ModelOrTransformer = Annotated[
@@ -87,7 +87,7 @@ def train_lm(
         (split, s.tokens, s.unknown, s.perplexity, s.bigram_perplexity)
         for split, s in trained.scores.items()
     ]
-    show(trained, header, rows, as_json=as_json, as_csv=False)
+    old_show(trained, header, rows, as_json=as_json, as_csv=False)
 
 
 def lm_score(
@@ -116,7 +116,7 @@ def lm_score(
     ]
     remarks = [] if result.perplexity is None else [f"Perplexity: {result.perplexity:,.2f}"]
     header = ["text", "token", "surprisal", "known"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def lm_next(
@@ -132,7 +132,9 @@ def lm_next(
     result = _open_language_model(where, lm, pretrained).lm_next(text, k)
     rows = [(t.token if as_csv else _shown(t), t.probability) for t in result.tokens]
     remarks = [f"An unknown token: {result.unknown:.4f}"] if result.unknown else []
-    show(result, ["token", "probability"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(
+        result, ["token", "probability"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks
+    )
 
 
 def lm_generate(

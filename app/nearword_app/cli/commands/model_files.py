@@ -28,7 +28,7 @@ from nearword_app.cli.options import (
     Threshold,
     list_option,
 )
-from nearword_app.cli.output import print_json, show
+from nearword_app.cli.output import old_show, print_json
 from nearword_app.cli.terminal import log, printable, shown_progress
 
 
@@ -109,7 +109,7 @@ def export(
 def info(directory: ModelDirectory, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
     """Show a model's size, settings, index, parts and scores."""
     result = nearword.load(directory).info()
-    show(result, ["field", "value"], _flattened(asdict(result)), as_json=as_json, as_csv=as_csv)
+    old_show(result, ["field", "value"], _flattened(asdict(result)), as_json=as_json, as_csv=as_csv)
 
 
 def verify(

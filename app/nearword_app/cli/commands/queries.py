@@ -49,8 +49,8 @@ from nearword_app.cli.output import (
     bracket_matches,
     format_citation,
     interval_cells,
+    old_show,
     print_lines,
-    show,
 )
 from nearword_app.cli.terminal import log, shown_progress
 
@@ -87,12 +87,12 @@ def neighbors(
     cells = attrgetter(*header)
     if len(asked) == 1 and words_file is None:
         one = model.neighbors(asked[0], k, stability=stability, **filters)
-        show(one, header, map(cells, one.neighbors), as_json=as_json, as_csv=as_csv)
+        old_show(one, header, map(cells, one.neighbors), as_json=as_json, as_csv=as_csv)
         _warn_of_slips([one])
     else:
         many = model.neighbors_of_each(asked, k, stability=stability, **filters)
         table = [(one.word, *cells(found)) for one in many.results for found in one.neighbors]
-        show(many, ["query", *header], table, as_json=as_json, as_csv=as_csv)
+        old_show(many, ["query", *header], table, as_json=as_json, as_csv=as_csv)
         _warn_of_slips(many.results)
 
 
@@ -120,7 +120,9 @@ def search(
     filters = _filters(exact, max_rank, min_count, among, encoding)
     result = nearword.load(directory).search(items["+"], items["-"], k, **filters)
     header = ["word", "score", "count"]
-    show(result, header, map(attrgetter(*header), result.neighbors), as_json=as_json, as_csv=as_csv)
+    old_show(
+        result, header, map(attrgetter(*header), result.neighbors), as_json=as_json, as_csv=as_csv
+    )
 
 
 def analogy(
@@ -145,7 +147,7 @@ def analogy(
     result = model.analogy(a, b, c, k, method=method, controls=controls, **filters)
     rows = [(answer.word, answer.score) for answer in result.answers]
     remarks = _control_remarks(result, a, b, c)
-    show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def similarity(
@@ -174,11 +176,13 @@ def similarity(
             save_figure(result)
             return
         row = (a, b, result.score, *interval_cells(result.interval))
-        show(result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv)
+        old_show(
+            result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv
+        )
     elif a is None and pairs is not None:
         many = model.similarity_of_each(pair_list(pairs, encoding))
         rows = [(*pair, score) for pair, score in zip(many.pairs, many.scores, strict=True)]
-        show(many, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv)
+        old_show(many, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv)
     else:
         raise nearword.InvalidRequest("Give two words, or else --pairs.")
 
@@ -198,7 +202,7 @@ def set_similarity(
     """Give the cosine of two sets of words, or of two texts."""
     first, second = (side if texts else word_list(side, encoding) for side in (a, b))
     result = nearword.load(directory).set_similarity(first, second, weighting=weighting)
-    show(result, ["a", "b", "score"], [(a, b, result.score)], as_json=as_json, as_csv=as_csv)
+    old_show(result, ["a", "b", "score"], [(a, b, result.score)], as_json=as_json, as_csv=as_csv)
 
 
 def odd_one_out(
@@ -213,7 +217,7 @@ def odd_one_out(
     result = nearword.load(directory).odd_one_out(given_words(words, words_file, encoding))
     rows = [(scored.word, scored.score) for scored in result.scores]
     remarks = ["", f"The odd one out is {result.word}."]
-    show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def synonyms(
@@ -240,7 +244,7 @@ def synonyms(
             max_rank=max_rank, min_count=min_count, progress=progress, **options
         )
     rows = [(r.word, found.word, found.score) for r in result.results for found in r.synonyms]
-    show(result, ["word", "synonym", "score"], rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, ["word", "synonym", "score"], rows, as_json=as_json, as_csv=as_csv)
 
 
 def contexts(
@@ -253,7 +257,7 @@ def contexts(
     """List the likeliest words around a word, with their probabilities, in a `softmax` model."""
     result = nearword.load(directory).contexts(word, k)
     rows = [(found.word, found.probability) for found in result.contexts]
-    show(result, ["context", "probability"], rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, ["context", "probability"], rows, as_json=as_json, as_csv=as_csv)
 
 
 def explain(
@@ -266,7 +270,7 @@ def explain(
     """List the contexts that weigh most in a word's vector, in a `hal` model."""
     result = nearword.load(directory).explain(word, k)
     rows = [(found.context, found.side, found.weight) for found in result.dimensions]
-    show(result, ["context", "side", "weight"], rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, ["context", "side", "weight"], rows, as_json=as_json, as_csv=as_csv)
 
 
 def evidence(
@@ -290,7 +294,7 @@ def evidence(
             for context, share, passage in rows
         ]
         header = ["context", "contribution", "passage", "document", *columns]
-        show(found, header, table, as_json=as_json, as_csv=as_csv)
+        old_show(found, header, table, as_json=as_json, as_csv=as_csv)
     else:
         print_lines(_evidence_report(found))
 

@@ -21,7 +21,7 @@ from nearword_app.cli.options import (
     Texts,
     TextsFile,
 )
-from nearword_app.cli.output import format_citation, show
+from nearword_app.cli.output import format_citation, old_show
 from nearword_app.cli.terminal import shown_progress
 
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ def tag(
         for span in tagged.spans
     )
     header = ["input", "text", "label", "start", "end", "score"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv)
 
 
 def answer(
@@ -169,7 +169,7 @@ def answer(
     result = nearword.load(directory).answer(question, context, k=k, reader=reader)
     rows = [(a.text, a.score, a.start, a.end, a.document) for a in result.answers]
     header = ["answer", "score", "start", "end", "document"]
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_sources(result.answers))
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_sources(result.answers))
 
 
 def _sources(answers: list[Answer]) -> Iterator[str]:
@@ -186,4 +186,4 @@ def _show_trained(trained: "TrainedTransformer", as_json: bool) -> None:
     header = ["name", "trained on", "held out", *(n.replace("_", " ") for n in trained.scores)]
     tags = [f"Tags: {' '.join(trained.labels)}"] if trained.labels else []
     rows = [[*row, *trained.scores.values()]]
-    show(trained, header, rows, as_json=as_json, as_csv=False, remarks=tags)
+    old_show(trained, header, rows, as_json=as_json, as_csv=False, remarks=tags)

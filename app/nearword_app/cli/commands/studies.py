@@ -38,8 +38,8 @@ from nearword_app.cli.output import (
     format_estimate,
     format_pairs,
     interval_cells,
+    old_show,
     p_cell,
-    show,
 )
 from nearword_app.cli.terminal import log, shown_progress
 
@@ -84,7 +84,7 @@ def compare(
         )
         for found in result.words
     ]
-    show(
+    old_show(
         result, header.split(), rows, as_json=as_json, as_csv=as_csv, remarks=_noise_remarks(result)
     )
     if as_csv and result.note:
@@ -141,7 +141,7 @@ def trend(
         if any(row[2] is None for row in rows):
             remarks.append("Where there is none, the model lacks one of the words.")
         header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
-        show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=["", *remarks])
+        old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=["", *remarks])
     save_figure(result)
 
 
@@ -175,7 +175,7 @@ def translatability(
     ]
     mean = f"Mean: {format_estimate(result.mean)} over {len(result.pairs):,} pairs"
     remarks += ["", f"{mean}; {result.skipped:,} left out for an unknown word."]
-    show(result, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
 
 
 def judgements(
@@ -216,7 +216,7 @@ def judgements(
         remarks.append(
             f"No correlation for {abridged(undefined)}: too few known pairs, or all alike."
         )
-    show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     save_figure(result)
 
 
@@ -249,7 +249,7 @@ def layout(
     elif result.neighbors_kept is not None:
         remarks = ["", f"{result.neighbors_kept:.0%} of each word's ten nearest stay its nearest."]
     rows = [(point.word, point.x, point.y) for point in result.points]
-    show(result, ["word", "x", "y"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    old_show(result, ["word", "x", "y"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
     save_figure(result)
 
 

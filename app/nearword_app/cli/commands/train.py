@@ -9,7 +9,7 @@ from nearword import InvalidRequest
 from nearword.files import downloads
 from nearword_app.cli.inputs import column_names
 from nearword_app.cli.options import AsCsv, IndexKind, Out, Overwrite
-from nearword_app.cli.output import Cell, show
+from nearword_app.cli.output import Cell, old_show
 from nearword_app.cli.terminal import printable, shown_progress
 from nearword_trainer.algorithms import NAMES
 
@@ -286,7 +286,7 @@ def tokenize(
     result = Preview(list(lines))
     columns = list(result.lines[0].metadata) if result.lines else []
     rows = map(_token_row, result.lines)
-    show(result, ["document", "line", *columns, "tokens"], rows, as_json=as_json, as_csv=as_csv)
+    old_show(result, ["document", "line", *columns, "tokens"], rows, as_json=as_json, as_csv=as_csv)
 
 
 def fetch(name: Annotated[str, Argument(help=f"One of {', '.join(downloads.DATA_SETS)}.")]) -> None:
