@@ -105,7 +105,7 @@ def test_a_graph_takes_over_where_inverted_lists_do_not_suit(tmp_path, monkeypat
 
 
 def test_auto_chooses_by_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "MAX_FLAT_WORDS", 300 * 16)
+    monkeypatch.setattr(build, "MAX_FLAT_NUMBERS", 300 * 16)
     assert random_model(tmp_path / "small", 300).info().index.kind == "exact"
     assert random_model(tmp_path / "large", 301).info().index.kind == "hnsw"
     scanned = random_model(tmp_path / "scanned", 301, index="exact")

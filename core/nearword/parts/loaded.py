@@ -1,8 +1,8 @@
 """The data of one model version, which is all that a query is given."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 
@@ -43,12 +43,11 @@ class LoadedModel:
         return map(self.space.vocabulary.__getitem__, range(len(self)))
 
     @operation
-    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+    def __getitem__(self, words: str | Sequence[str]) -> Floats:
         """A word's raw vector, or a matrix with a row for each of several. Both are read-only."""
         if isinstance(words, str):
             found = self.space.term(words).vector
         else:
-            words = list(words)
             terms = self.space.terms(words)
             if unknown := [word for word in words if word not in terms]:
                 raise self.space.unknown(unknown[0], "words")
@@ -62,11 +61,15 @@ class LoadedModel:
         """Every word's raw vector, the commonest first: a read-only view of the stored matrix."""
         return self.space.vectors
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> tuple[str, str, str]:
         """Pickle the model as its path and version, so that processes share its files."""
         # Checked here too, since a pool whose worker cannot unpickle a task waits for ever.
         _manifest_of(self._directory, self.version)
-        return _reopened, (type(self), str(self._directory), self.version, self.name)
+        return str(self._directory), self.version, self.name
+
+    def __setstate__(self, state: tuple[str, str, str]) -> None:
+        path, version, name = Path(state[0]), *state[1:]
+        LoadedModel.__init__(self, Snapshot(_manifest_of(path, version), [path]), name)
 
     def __copy__(self) -> Self:
         return self
@@ -82,9 +85,7 @@ class LoadedModel:
         return self._opened[key]
 
 
-def _reopened(kind: type[LoadedModel], path: str, version: str, name: str) -> LoadedModel:
-    """Unpickle a model. Pickles name this function, so it keeps its name and arguments."""
-    return kind(Snapshot(_manifest_of(Path(path), version), [Path(path)]), name)
+AskedModel = Annotated[LoadedModel, "A model."]
 
 
 def _manifest_of(directory: Path, version: str) -> Manifest:

@@ -61,7 +61,8 @@ def operation(function: Any = None, /, *, options: Sequence[type] = ()) -> Any:
     extra = [_as_keyword(field) for group in options for field in dataclasses.fields(group)]
     declared = {p.name: _declared(p) for p in own + extra}
     positional = [parameter for parameter in declared.values() if parameter.positional]
-    optional = {p.name for p in extra}
+    # None stands for an option's default, unless it is a value of its own.
+    optional = {p.name for p in extra if p.default is None or _takes_no_none(declared[p.name])}
 
     @functools.wraps(function)
     def checking(*args: Any, **kwargs: Any) -> Any:
@@ -92,6 +93,10 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
 def summary_of(function: Callable[..., Any]) -> str:
     """What an operation's docstring says before its parameters and examples."""
     return (function.__doc__ or "").partition("\n\nArgs:")[0].partition("\n\nExample:")[0]
+
+
+def _takes_no_none(parameter: Parameter) -> bool:
+    return NoneType not in parameter.shape.classes
 
 
 def _as_keyword(field: "dataclasses.Field[Any]") -> inspect.Parameter:
@@ -153,7 +158,9 @@ def _plain(value: Any, shape: Shape, integers: bool) -> Any:
     if kind is int and integers and str in wanted and float not in wanted:
         return str(value)
     if shape.item and isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        items = list(value)
+        if isinstance(value, Mapping) and shape.item.item:
+            return value  # Its values, such as weights or second words, would be lost.
+        items = value.tolist() if isinstance(value, np.ndarray) else list(value)
         # Among fractions, an integer is a coordinate of a vector.
         integers = integers and not any(isinstance(item, float | np.floating) for item in items)
         return [_plain(item, shape.item, integers) for item in items]
@@ -176,7 +183,7 @@ def _complaint(parameter: Parameter, error: Any) -> str:
         shape, place = shape.item or shape, f"{place}[{index}]"
     if advice := LIMIT_ADVICE.get(problem["type"]):
         return f"{place} {advice.format(input=value, **problem.get('ctx', {}))}."
-    if shape.choices:
+    if shape.choices and set(shape.classes) <= {NoneType}:
         choices = ", ".join(map(str, shape.choices))
         return f"{place} is {reprlib.repr(value)}; choose one of {choices}."
     classes = [kind for kind in shape.classes if kind is not NoneType]

@@ -7,12 +7,13 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.environment import usable_cores
+from nearword.runtime.parameters import Metavar
 from nearword.runtime.progress import Progress, Step, silent
 from nearword.store.draft import Content, Draft
 from nearword.vectors.index import ivf
@@ -20,8 +21,13 @@ from nearword.vectors.index.search import SearchParams, faiss_search, scan, with
 from nearword.vectors.space import Space
 
 INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
+IndexKind = Annotated[
+    Literal["auto", "exact", "approximate", "compressed"],
+    "The search index; auto goes by size.",
+    Metavar("KIND"),
+]
 # Up to this many numbers (64 MB) an exact search takes a few milliseconds.
-MAX_FLAT_WORDS = 1 << 24
+MAX_FLAT_NUMBERS = 1 << 24
 # Between these sizes inverted lists are quicker than a graph, to search and to build. A smaller
 # graph stays in the cache, and a search of more codes grows slow while each worker has a copy.
 MIN_IVF_WORDS, MAX_IVF_WORDS = 100_000, 1 << 27
@@ -74,7 +80,7 @@ def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
     with limited_threads(min(usable_cores(), faiss.omp_get_max_threads())):
         if kind == "compressed":
             built = _compressed(space, path, progress)
-        elif kind == "approximate" or (kind == "auto" and space.vectors.size > MAX_FLAT_WORDS):
+        elif kind == "approximate" or (kind == "auto" and space.vectors.size > MAX_FLAT_NUMBERS):
             built = _ivf(space, path, progress) or _hnsw(space, path, progress)
         files, meta = built or _flat(space, path, progress)
     seconds = round(time.perf_counter() - started, 2)
@@ -85,7 +91,7 @@ def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
 
 def _flat(space: Space, path: Path, progress: Progress) -> IndexFiles:
     meta = {"kind": "exact", "recall": 1.0}
-    if space.vectors.size > MAX_FLAT_WORDS:
+    if space.vectors.size > MAX_FLAT_NUMBERS:
         return {}, meta  # Scanning the mapped vectors saves a second copy of them.
     import faiss
 
