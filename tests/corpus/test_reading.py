@@ -58,7 +58,7 @@ def test_metadata_and_where(write, encode, read, caplog):
     path, column = write("a.csv", SPEECHES), {"text_column": "speech"}
     ingested = encode(path, **column, metadata=["year"], where=["party=RED", "Party=blue"])
     assert ingested.metadata == {"year": ["1990", "1990", "2000"]}
-    assert ingested.summary.skipped == {"rows without text": 1, "rows outside --where": 1}
+    assert ingested.summary.skipped == {"rows without text": 1, "rows filtered out": 1}
     assert read(path, **column, where=["party=red", "party=rde", "year=1990"]) == ["spend"]
     assert "No document has party=rde" in caplog.text
     with pytest.raises(InvalidRequest, match="year has 1990, 2000"):

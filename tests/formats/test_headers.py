@@ -65,7 +65,7 @@ def test_a_hashtag_can_be_rated(file, read):
 def test_a_doubtful_choice_of_columns_is_never_silent(file, caplog):
     path = file("kind,x,y,r\nn,cat,dog,7\nv,run,walk,5\n")
     assert len(read_test(path).pairs) == 2 and "columns 1 and 2" in warnings(caplog)
-    with pytest.raises(InvalidFile, match="--columns"):
+    with pytest.raises(InvalidFile, match="`columns"):
         read_ratings(path)
 
 

@@ -111,7 +111,7 @@ def test_an_odd_word_keeps_its_own_vector(imported, write, odd, row):
 def test_words_cut_inside_a_character_stay_distinct(imported, write, caplog):
     model = imported(write(["a", "caf\udcc3", "caf\udcc4", "z"]))
     assert_holds(model, ["a", "caf\\xc3", "caf\\xc4", "z"])
-    assert "--encoding" in caplog.text
+    assert "`encoding`" in caplog.text
 
 
 def test_another_encoding(imported):

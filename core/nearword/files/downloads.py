@@ -10,10 +10,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
+from typing import Annotated
 
 from nearword.files.source import naming
 from nearword.runtime.errors import InvalidFile, WriteRefused, check_choice
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Name
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 
@@ -137,7 +139,9 @@ def fetched_files(name: str) -> list[Path]:
 
 
 @operation
-def fetch(name: str, *, progress: Progress = in_notebook) -> Path:
+def fetch(
+    name: Annotated[Name, f"One of {', '.join(DATA_SETS)}."], *, progress: Progress = in_notebook
+) -> Path:
     """Download a data set unless it is in the cache, and return its file or folder."""
     downloads, folder = _downloads(name), data_folder()
     for download in downloads:

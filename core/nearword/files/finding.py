@@ -48,7 +48,7 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
     names = abridged([source.name.removeprefix(f"{Path(path)}/") for source in chosen or sources])
     if not chosen:
         raise InvalidFile(f"{path} has no member {member!r}. It holds {names}.", "member")
-    remedy = "Choose one with --member" if chosen[0].archived else "Name one"
+    remedy = "Choose one with `member`" if chosen[0].archived else "Name one"
     raise InvalidFile(f"{path} holds several files: {names}. {remedy}.", "member")
 
 

@@ -150,7 +150,7 @@ def numbered_header(file: str, rows: Sequence[Row], column: str) -> bool:
         if not plain or (first.cells.index(column) != place and 0 <= place < len(first.cells)):
             log.warning(
                 f"{file}: took {_quoted(first)} for a header, and read the column headed {column}. "
-                "If the table has no header, add one, or train with --no-header."
+                "If the table has no header, add one, or train with `no_header=True`."
             )
         return True
     above_prose = below and all(" " in row.cell(place) for row in below if row.cell(place))
@@ -159,7 +159,7 @@ def numbered_header(file: str, rows: Sequence[Row], column: str) -> bool:
     if heading and (plain or (above_prose and named)):
         log.warning(
             f"{file}: took {_quoted(first)} for a header. If it is data, put a header above it, "
-            "or train with --no-header."
+            "or train with `no_header=True`."
         )
         return True
     return False

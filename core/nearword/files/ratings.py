@@ -84,7 +84,7 @@ def _guess_columns(table: SmallTable, grouping: list[int], *, strict: bool) -> l
         rating = after or between or numbers
         doubtful |= len(between) > 1
     remedy = "Name the two words and the rating, by heading or by number, as in " + (
-        "--columns 1,2,3." if strict else f"'{table.file}#1,2,3'."
+        "`columns=1,2,3`." if strict else f"'{table.file}#1,2,3'."
     )
     if len(rating) > 1 or (doubtful and strict):
         fault = "has several columns of numbers" if len(rating) > 1 else "has unclear columns"

@@ -110,7 +110,7 @@ class Source:
         with self.open() as stream:
             head = stream.peek(HEAD)[:HEAD]
             if head.startswith(codecs.BOM_UTF8):
-                # One --encoding covers a run, whose table may come from a newer program.
+                # One `encoding` covers a run, whose table may come from a newer program.
                 codec = "utf-8-sig"
             if self._is_binary(head, codec):
                 raise self.not_text()
@@ -122,7 +122,7 @@ class Source:
                         stream.read(CHECKSUM_REACH)
                     raise DamagedFile(
                         f"{self.name} is not valid {encoding}{_error_context(error)}. Name its "
-                        f"encoding with --encoding (often cp1252), or {remedy}.",
+                        f"encoding with `encoding` (often cp1252), or {remedy}.",
                         "encoding",
                     ) from error
 
@@ -150,14 +150,14 @@ class Source:
         """The error for a binary file that was given as text."""
         return InvalidFile(
             f"{self.name} is a binary file, not text. Unpack it or save it as plain text or CSV; "
-            "if it is UTF-16, say so with --encoding."
+            "if it is UTF-16, say so with `encoding`."
         )
 
     def _is_binary(self, head: bytes, codec: str) -> bool:
         wide = codec.startswith(("utf-16", "utf-32"))
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not wide:
             raise DamagedFile(
-                f"{self.name} is UTF-16. Give --encoding utf-16, or save it as UTF-8.", "encoding"
+                f'{self.name} is UTF-16. Give `encoding="utf-16"`, or save it as UTF-8.', "encoding"
             )
         text = head.decode(codec, "replace")
         controls = len(CONTROL.findall(text))
@@ -170,7 +170,7 @@ def find_codec(encoding: str) -> str:
         "a".encode(encoding)
     except (LookupError, ValueError) as error:
         raise InvalidRequest(
-            f"--encoding {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16.",
+            f"`encoding` {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16.",
             "encoding",
         ) from error
     name = codecs.lookup(encoding).name

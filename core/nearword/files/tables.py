@@ -123,7 +123,7 @@ def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8")
         table = open_table(source, needs=[column] if column else [], header=None, encoding=encoding)
         if column is None and not has_columns(table.columns, ["text"]):
             raise InvalidFile(
-                f"{source.name} is a table. Name its column of text with --text-column: "
+                f"{source.name} is a table. Name its column of text with `text_column`: "
                 f"{list_columns(table.columns)}.",
                 "text_column",
             )

@@ -79,7 +79,7 @@ def table_pairs(table: SmallTable, columns: Sequence[str]) -> list[tuple[str, st
 
 
 def _normalized(row: Row, source: Source, width: int) -> Row:
-    """Undo the escaping that `--csv` gives `=sum`, and split `she:he` as the command line does."""
+    """Undo the apostrophe before `=sum` in a CSV, and split `she:he` as the command does."""
     cells = row.cells
     if source.suffix == ".csv":
         cells = [GUARDED_FORMULA.sub("", cell) for cell in cells]

@@ -76,5 +76,5 @@ def _date_if_midnight(value: object) -> object:
 def _tab_separated(rows: Sheet) -> bytes:
     text, width = io.StringIO(), max(map(len, rows), default=0)
     csv.writer(text, "excel-tab").writerows(row + [""] * (width - len(row)) for row in rows)
-    # With the mark it is UTF-8, whatever --encoding says of the run's other files.
+    # With the mark it is UTF-8, whatever `encoding` says of the run's other files.
     return codecs.BOM_UTF8 + text.getvalue().encode(errors="replace")

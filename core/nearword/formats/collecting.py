@@ -14,7 +14,7 @@ BATCH_BYTES = 1 << 22
 # Warnings, each given once with its count and first example.
 REPEATED = "duplicate words keep their first vector"
 BLANK = "rows with no word were left out"
-UNDECODED = "words that are not valid {} keep their stray bytes as \\xNN (see --encoding)"
+UNDECODED = "words that are not valid {} keep their stray bytes as \\xNN (see `encoding`)"
 SPACED = "words have a space in them"
 ZERO = "vectors are zero, and score 0 with every word"
 

@@ -80,7 +80,7 @@ def choose_columns(
         and not labels
         and is_heading(header[word] if header else "", INDEX_HEADING)
     ):
-        log.warning(f"{name}: took the rows' numbers for their words. Name them with --words FILE.")
+        log.warning(f"{name}: took the rows' numbers for their words. Name them with `words`.")
     if left_out := [at for at in labels if word is not None and cells[at] != cells[word]]:
         log.warning(f"{name}: left out what is not a dimension: {_listed(header, left_out)}.")
     return VectorColumns(word, values, bool(lists))

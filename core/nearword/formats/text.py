@@ -63,7 +63,7 @@ def _check_has_words(words: list[bytes], name: str) -> None:
     if all(map(NUMBER.fullmatch, words)) and any(map(NOT_A_CODE.search, words)):
         raise InvalidFile(
             f"{name} holds numbers but no words. Put each row's word before its numbers, or give "
-            "a file with one word for each row: --words FILE."
+            "a file with one word for each row: `words`."
         )
 
 

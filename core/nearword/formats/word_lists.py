@@ -52,7 +52,7 @@ def without_words(matrix: Source) -> InvalidFile:
     usual = [*_metadata_names(name), words_name(name)][0]
     return InvalidFile(
         f"{matrix.name} holds numbers but no words, and there is no {usual} beside it. "
-        "Give a file with one word for each row: --words FILE.",
+        "Give a file with one word for each row: `words`.",
         "words",
     )
 

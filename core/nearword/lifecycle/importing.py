@@ -4,9 +4,11 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from annotated_types import Ge
 
 from nearword.files import Source
-from nearword.files.finding import StrPath
 from nearword.files.source import find_codec
 from nearword.files.workbooks import as_delimited
 from nearword.formats.binary import read_binary
@@ -26,44 +28,51 @@ from nearword.formats.word_lists import (
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Encoding, File, Name, Out, Overwrite
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import Tokenizer
-from nearword.vectors.index.build import INDEX_KINDS
+from nearword.vectors.index.build import IndexKind
 from nearword.vectors.subwords import PART as SUBWORDS
 
 
 @operation
 def import_vectors(
-    file: StrPath,
-    out: StrPath,
+    file: Annotated[
+        File,
+        "word2vec, GloVe, fastText, .npy, a CSV or Parquet table, or the Embedding Projector's "
+        "folder; compressed or in a zip.",
+    ],
+    out: Out,
     *,
-    member: str | None = None,
-    words: StrPath | None = None,
-    limit: int | None = None,
-    encoding: str = "utf-8",
-    index: str = "auto",
-    overwrite: bool = False,
+    member: Annotated[Name | None, "The file inside a zip."] = None,
+    words: Annotated[File | None, "For a bare matrix: the word of each row, one per line."] = None,
+    limit: Annotated[int | None, "Read only this many words from the start.", Ge(1)] = None,
+    encoding: Encoding = "utf-8",
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Model:
-    """Make a model at `out` from a vector file, whose format is detected from its content.
+    """Make a model from another tool's vector file, whose format is detected from its content.
 
-    The file's order is taken for frequency. `member` names the file inside a zip, `words` is the
-    word list of a bare matrix, and `limit` reads only the first rows.
+    The file's order is taken for frequency.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("pets.txt").write_text("cat 0.9 0.1\\ndog 0.8 0.3\\n")
+        >>> nearword.import_vectors("pets.txt", "pets").words()
+        ['cat', 'dog']
     """
-    check_choice("index", index, INDEX_KINDS)
-    if limit is not None:
-        check_at_least("limit", limit, 1)
     find_codec(encoding)
     source = as_delimited(find_vectors(file, member))
     word_list = find_words(file, source, words)
     layout = find_layout(source, encoding, has_word_list=word_list is not None)
     check_header(source, layout, limit)
     if layout.has_words and words is not None:
-        raise InvalidRequest(f"{source.name} has its own words. Leave out --words.", "words")
+        raise InvalidRequest(f"{source.name} has its own words. Leave out `words`.", "words")
     if not layout.has_words and word_list is None:
         raise without_words(source)
     settings = {"file": PurePosixPath(source.name).name, "format": layout.format, "limit": limit}

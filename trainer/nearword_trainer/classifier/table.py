@@ -40,7 +40,7 @@ def read_table(
     if not tables:
         raise InvalidFile(
             f"{data.path} holds neither a table nor the treebank's train.txt and dev.txt. "
-            "Give --data one of those.",
+            "Give `data` one of those.",
             "data",
         )
     cells = (row for source in tables for row in _cells(source, data))
@@ -83,26 +83,26 @@ def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
 
 def _cells(source: Source, data: DataSource) -> Iterator[tuple[str, ...]]:
     """A table's texts and label, row by row."""
-    flags = {
-        "--text-column": data.text_column or "text",
-        **({"--pair-column": data.pair_column} if data.pair_column else {}),
-        "--label-column": data.label_column or "label",
+    named = {
+        "text_column": data.text_column or "text",
+        **({"pair_column": data.pair_column} if data.pair_column else {}),
+        "label_column": data.label_column or "label",
     }
-    for (flag, column), (other_flag, other) in combinations(flags.items(), 2):
+    for (param, column), (other_param, other) in combinations(named.items(), 2):
         if column_key(column) == column_key(other):
             raise InvalidRequest(
-                f"{flag} and {other_flag} are both {column!r}. Name two columns.",
-                other_flag[2:].replace("-", "_"),
+                f"`{param}` and `{other_param}` are both {column!r}. Name two columns.",
+                other_param,
             )
-    columns = list(flags.values())
+    columns = list(named.values())
     encoding = data.encoding or "utf-8"
     given = list(filter(None, (data.text_column, data.pair_column, data.label_column)))
     header = None if data.text_column else True  # Columns may be chosen by number.
     table = open_table(source, needs=given, header=header, encoding=encoding)
     if not has_columns(table.columns, columns):
         raise InvalidFile(
-            f"Say which columns of {source.name} to learn from, with --text-column and "
-            f"--label-column. Its columns are: {list_columns(table.columns)}.",
+            f"Say which columns of {source.name} to learn from, with `text_column` and "
+            f"`label_column`. Its columns are: {list_columns(table.columns)}.",
             "text_column",
         )
     return table.rows(columns)
@@ -133,7 +133,7 @@ def _usable_rows(
     if not rows:
         raise InvalidFile(
             f"{name} has no row with both a text and a label{faults and f' ({faults})'}. "
-            "Check --text-column and --label-column.",
+            "Check `text_column` and `label_column`.",
             "data",
         )
     if skipped:
@@ -167,14 +167,14 @@ def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:
     if len(labels) == 1:
         raise InvalidFile(
             f"Every row of {name} has the label {labels[0][:80]!r}, and a classifier needs two or "
-            "more. Check --label-column.",
+            "more. Check `label_column`.",
             "label_column",
         )
     singletons = [labels[label] for label, count in counts.items() if count == 1]
     if len(labels) > MAX_LABELS or 2 * len(singletons) > counts.total():
         raise InvalidFile(
             f"{name} has {len(labels):,} different labels in {counts.total():,} rows "
-            f"({abridged(labels, 3)}). Give --label-column a column of at most {MAX_LABELS:,} "
+            f"({abridged(labels, 3)}). Give `label_column` a column of at most {MAX_LABELS:,} "
             "categories, each with several rows.",
             "label_column",
         )

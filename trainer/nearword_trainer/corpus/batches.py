@@ -1,4 +1,4 @@
-"""Joining text into batches of UTF-8 for the kernels, and keeping a copy for --keep-text."""
+"""Joining text into batches of UTF-8 for the kernels, and keeping a copy for `keep_text`."""
 
 from array import array
 from collections.abc import Iterator

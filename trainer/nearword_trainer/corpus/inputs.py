@@ -67,7 +67,7 @@ def find_inputs(
         with _skipping_damage(source, skipped):
             inputs.append(open_input(source, table, known[source], columns + filters, reading))
     if reading.document and inputs and all(are_tables.values()):
-        log.warning("--document is for plain text. In a table, each row is a document.")
+        log.warning("`document` is for plain text. In a table, each row is a document.")
     _check_formats({file.format for file in inputs if file.format}, reading)
     return inputs, columns
 
@@ -111,7 +111,7 @@ def _check_formats(formats: set[Format], reading: CorpusOptions) -> None:
             require(module, f"Reading {kind.name}")
     if reading.lemmas and CONLLU not in formats:
         raise InvalidRequest(
-            "--lemmas reads the lemmas of .conllu files, and the corpus has none. Leave it out.",
+            "`lemmas` reads the lemmas of .conllu files, and the corpus has none. Leave it out.",
             "lemmas",
         )
 
@@ -169,7 +169,7 @@ def _is_unnamed_table(source: Source, reading: CorpusOptions) -> bool:
     if not looks_delimited(source, encoding=reading.encoding):
         return False
     if source.suffix and reading.text_column is None:
-        log.warning(f"{source.name} looks like a table. If it is one, give --text-column.")
+        log.warning(f"{source.name} looks like a table. If it is one, give `text_column`.")
         return False
     return True
 
@@ -203,16 +203,16 @@ def _open(source: Source, tabular: bool, needs: list[str], reading: CorpusOption
             kind = "a document" if source.suffix in FORMATS else "plain text"
             raise InvalidFile(
                 f"{source.name} is {kind}, so it has no column {needs[0]!r}. "
-                "Give --metadata-table, a table with a row for each file."
+                "Give `metadata_table`, a table with a row for each file."
             )
         return None
     needs = [] if reading.text_column is None else [reading.text_column, *needs]
     table = open_table(source, needs=needs, header=reading.header, **reading.decoding)
     if reading.text_column is None:
-        other = " If it describes the other files, give it as --metadata-table."
+        other = " If it describes the other files, give it as `metadata_table`."
         number = NO_HEADER_ADVICE if isinstance(table, DelimitedTable) else ""
         raise InvalidFile(
-            f"{source.name} is a table: choose its text with --text-column. Its columns are: "
+            f"{source.name} is a table: choose its text with `text_column`. Its columns are: "
             f"{list_columns(table.columns)}.{other if source.listed else number}",
             "text_column",
         )

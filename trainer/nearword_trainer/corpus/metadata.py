@@ -1,4 +1,4 @@
-"""Document metadata: the table of --metadata-table, and the filter of --where."""
+"""Document metadata: the table of `metadata_table`, and the filter of `where`."""
 
 import logging
 import re
@@ -24,7 +24,7 @@ def clean_value(value: str) -> str:
 
 
 class WhereFilter:
-    """The conditions of --where, and the values that they have been tried on.
+    """The conditions of `where`, and the values that they have been tried on.
 
     A document must match in every column, and any of a column's values will do.
     """
@@ -118,7 +118,7 @@ class MetadataTable:
 
 
 def metadata_columns(reading: CorpusOptions) -> list[str]:
-    """The column names of --metadata-table."""
+    """The column names of `metadata_table`."""
     assert reading.metadata_table is not None
     return MetadataTable(reading.metadata_table, [], reading).columns
 

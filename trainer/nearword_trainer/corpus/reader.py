@@ -59,21 +59,21 @@ class ReadStats:
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: CorpusOptions) -> None:
-        """Refuse a --where that matched no text, a wrong --encoding, or no readable file.
+        """Refuse a `where` that matched no text, a wrong `encoding`, or no readable file.
 
-        Values of --where that matched nothing get a warning.
+        Values of `where` that matched nothing get a warning.
         """
         self.skipped.check_encoding(self.files + len(self.skipped.unreadable_files))
         if reading.where and not self.found_text:
             raise InvalidRequest(
-                f"No text matches --where {' --where '.join(reading.where)}. "
+                f"No text matches `where` {' and '.join(reading.where)}. "
                 f"In the corpus, {self.conditions.values_seen()}.",
                 "where",
             )
         if not self.found_text and (causes := [*self.skipped.unreadable_files.values()]):
             raise InvalidFile(f"No text could be read. {causes[0]}")
         if unmatched := self.conditions.unmatched():
-            log.warning(f"No document has {abridged(unmatched)}. Check --where.")
+            log.warning(f"No document has {abridged(unmatched)}. Check `where`.")
 
 
 class CorpusReader:
@@ -102,7 +102,7 @@ class CorpusReader:
                 inputs, self.columns, self._filters
             )
         if self._page_column and reading.document == "file":
-            log.warning("With --document file, evidence cannot name a PDF's page.")
+            log.warning('With `document="file"`, evidence cannot name a PDF\'s page.')
         self.inputs = [file for file in inputs if file.table or self._accept(file.known, "files")]
         self.read_stats.files = len(self.inputs)
 
@@ -181,7 +181,7 @@ class CorpusReader:
     def _accept(self, known: dict[str, str], unit: str) -> bool:
         if self.read_stats.conditions.accept(known):
             return True
-        self.skipped.counts[f"{unit} outside --where"] += 1
+        self.skipped.counts[f"{unit} filtered out"] += 1
         return False
 
     def _prose(self, file: Input) -> Iterator[TextPiece]:
@@ -252,7 +252,7 @@ class CorpusReader:
             if are_tokens(cell.items):
                 log.warning(
                     f"The text is lists such as {abridged(cell.items, 3)}, which "
-                    "are being tokenized again. To keep each item whole, give --tokenizer none."
+                    'are being tokenized again. To keep each item whole, give `tokenizer="none"`.'
                 )
         return cell
 

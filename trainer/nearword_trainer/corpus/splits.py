@@ -1,4 +1,4 @@
-"""Splitting a corpus by the values of metadata columns or by periods, for --split-by."""
+"""Splitting a corpus by the values of metadata columns or by periods, for `split_by`."""
 
 import hashlib
 import logging
@@ -54,7 +54,7 @@ def split_corpus(
 ) -> list[CorpusSplit]:
     """Group the documents by some columns, in natural order of their values.
 
-    Values that differ only in letter case are one, as they are to --where. A combination of
+    Values that differ only in letter case are one, as they are to `where`. A combination of
     several columns' values is named as its folder is, such as `R_1990`.
     """
     stored = {column_key(name): name for name in whole.metadata}
@@ -72,8 +72,8 @@ def split_corpus(
     names = ["_".join(key) for key in keys]
     if len(keys) > MAX_VALUES:
         raise TooLarge(
-            f"{' by '.join(cells)} has {len(keys):,} values ({abridged(names, 3)}); --split-by "
-            f"takes up to {MAX_VALUES:,}. Use a coarser column, or group dates with --period.",
+            f"{' by '.join(cells)} has {len(keys):,} values ({abridged(names, 3)}); `split_by` "
+            f"takes up to {MAX_VALUES:,}. Use a coarser column, or group dates with `period`.",
             "split_by",
         )
 
@@ -103,13 +103,13 @@ def _values(cells: Sequence[str], column: str, period: int | None) -> list[str]:
 
 
 def _dated_columns(cells: Mapping[str, Sequence[str]]) -> list[str]:
-    """The columns that --period groups: the only one, or those whose numbers are mostly years."""
+    """The columns that `period` groups: the only one, or those whose numbers are mostly years."""
 
     if dated := [name for name in cells if len(cells) == 1 or holds_years(set(cells[name]))]:
         return dated
     raise InvalidFile(
-        f"--period groups years or dates, such as 1853 or 1853-05-03, and none of "
-        f"{', '.join(cells)} holds them. Add such a column to --split-by.",
+        f"`period` groups years or dates, such as 1853 or 1853-05-03, and none of "
+        f"{', '.join(cells)} holds them. Add such a column to `split_by`.",
         "period",
     )
 
@@ -136,7 +136,7 @@ def extract_split(
     if np.count_nonzero(chosen.counts >= reading.min_count) < 2:
         raise InvalidFile(
             f"its {chosen.tokens:,} tokens are too few for two words to occur "
-            f"{reading.min_count:,} times (--min-count)."
+            f"{reading.min_count:,} times (`min_count`)."
         )
     counts = chosen.counts.copy()
     if reading.max_vocab is not None:

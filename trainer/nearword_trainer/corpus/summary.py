@@ -31,8 +31,8 @@ MAX_TAGS_PER_WORD = 0.05
 # Closing tags only, since tokenized corpora have words such as <unk> and </s>. Colour codes count.
 TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>|\x1b\[[\d;]+m")
 UNSEGMENTED_ADVICE = (
-    "The text looks unsegmented: its tokens are whole clauses. Give --tokenizer unicode, or put "
-    "spaces between the words with a segmenter for its language and give --tokenizer whitespace."
+    'The text looks unsegmented: its tokens are whole clauses. Give `tokenizer="unicode"`, or put '
+    'spaces between the words with a segmenter for its language and give `tokenizer="whitespace"`.'
 )
 WRAP_WIDTHS = range(35, 135)
 NEW_SENTENCE = regex.compile(r"\p{Ll}[.!?] +\p{Lu}")
@@ -67,7 +67,7 @@ class SkipCounts:
             self.undecodable_files[source.name] = str(error)
 
     def check_encoding(self, files: int) -> None:
-        """Refuse to skip many of `files` for their encoding: the fault is then --encoding's."""
+        """Refuse to skip many of `files` for their encoding: the fault is then `encoding`'s."""
         causes = [*self.undecodable_files.values()]
         if causes and len(causes) >= files:
             raise InvalidFile(causes[0], "encoding")
@@ -165,16 +165,18 @@ class TextSample:
         if self.looks_wrapped():
             log.warning(
                 "The lines look wrapped, and a window stops at the end of each. "
-                "Give --unwrap to join the lines of a paragraph."
+                "Give `unwrap=True` to join the lines of a paragraph."
             )
         text = "\n".join(self.texts)
         if len(tags := TAG.findall(text)) > MAX_TAGS_PER_WORD * len(text.split()):
-            log.warning(f"Tags such as {tags[0]} are being read as words. Give --strip-markup.")
+            log.warning(
+                f"Tags such as {tags[0]} are being read as words. Give `strip_markup=True`."
+            )
         if tokens < FEW_TOKENS:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
                 "are needed for steady neighbours. Add text, or "
-                "measure the noise with --replicates."
+                "measure the noise with `replicates`."
             )
 
 

@@ -11,7 +11,7 @@ from nearword.runtime.errors import InvalidRequest
 from nearword.text.tokenizer import MAX_WORD_LENGTH
 from nearword_trainer.corpus.segments import Segment
 
-# Under --max-vocab, this many words are counted at once: so many that the rare ones pruned
+# Under `max_vocab`, this many words are counted at once: so many that the rare ones pruned
 # on the way are not among the commonest.
 MIN_COUNTED = 1 << 20
 COUNTED_PER_WORD = 4
@@ -50,8 +50,8 @@ def rank_words(words: Sequence[str], counts: Ints, min_count: int, advice: str =
     kept = np.flatnonzero(counts >= min_count).tolist()
     if not kept:
         raise InvalidRequest(
-            f"No word occurs {min_count:,} times (--min-count); the commonest occurs "
-            f"{counts.max(initial=0):,}. {advice or 'Lower --min-count, or give more text.'}",
+            f"No word occurs {min_count:,} times (`min_count`); the commonest occurs "
+            f"{counts.max(initial=0):,}. {advice or 'Lower `min_count`, or give more text.'}",
             "min_count",
         )
     by_spelling = np.array(sorted(kept, key=words.__getitem__))

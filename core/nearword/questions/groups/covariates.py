@@ -83,7 +83,7 @@ def named_column(model: LoadedModel, name: str, param: str) -> Column:
     if not columns:
         raise MissingPart(
             f"The model {model.name!r} has no metadata to group its documents by. Train it with "
-            "`nearword train --keep-text` and --metadata COLUMN or --metadata-table FILE.",
+            "`nearword train --keep-text`, and `metadata` or `metadata_table`.",
             param,
         )
     exact = [column for column in columns if column.name == name]
@@ -119,7 +119,7 @@ def reading_warnings(covariates: Sequence[Covariate]) -> Iterator[str]:
         name, levels = covariate.name, covariate.levels
         if covariate.numbers is None:
             if len(levels) > FEW_NUMBERS and _holds_bare_dates(covariate):
-                yield f"Each of {len(levels):,} dates in {name} is a category. Try --period."
+                yield f"Each of {len(levels):,} dates in {name} is a category. Try `period`."
         elif 2 < len(levels) <= FEW_NUMBERS and _holds_whole_numbers(covariate.column):
             yield (
                 f"{name} is read as a quantity ({abridged(levels, 3)}). If those are codes for "

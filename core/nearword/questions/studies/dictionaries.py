@@ -4,14 +4,15 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Annotated
 
-from nearword.files.finding import StrPath
 from nearword.files.rows import column_kinds
 from nearword.files.tables import find_selection
 from nearword.files.wordlists import read_list, read_pairs, table_pairs
 from nearword.parts.loaded import LoadedModel
 from nearword.questions.bias.presets import Pair
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Column, Encoding, File
 
 SAMPLED_WORDS = 1000
 # A column is a model's language only if it fits this much better than any other.
@@ -23,12 +24,12 @@ log = logging.getLogger("nearword")
 
 @operation
 def read_dictionary(
-    path: StrPath,
-    a: LoadedModel,
-    b: LoadedModel,
+    path: Annotated[File, "A table with a word and its translation on each row."],
+    a: Annotated[LoadedModel, "The model of one language."],
+    b: Annotated[LoadedModel, "The model of the other."],
     *,
-    columns: Sequence[str] = (),
-    encoding: str = "utf-8",
+    columns: Annotated[Sequence[Column], "The two columns to read, in the models' order."] = (),
+    encoding: Encoding = "utf-8",
 ) -> list[Pair]:
     """Read a bilingual dictionary as pairs of a word for `a` and a word for `b`.
 

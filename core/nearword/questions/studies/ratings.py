@@ -1,29 +1,30 @@
 """Reading people's ratings of word pairs, for the `judgements` study."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from nearword.files.finding import StrPath
 from nearword.files.header import SmallTable, headings_among
 from nearword.files.ratings import rated_pairs, without_comments
 from nearword.files.tables import find_selection, read_rows
 from nearword.questions.studies.judgements import Rating
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Column, Encoding, File
 
 
 @operation
 def read_ratings(
-    path: StrPath,
+    path: Annotated[File, "A table of two words and a rating on each row."],
     *,
-    columns: Sequence[str] = (),
-    group_by: str | Sequence[str] = (),
-    encoding: str = "utf-8",
+    columns: Annotated[
+        Sequence[Column], "The two words and the rating, where the table leaves them in doubt."
+    ] = (),
+    group_by: Annotated[
+        Column | Sequence[Column], "The columns whose values divide the ratings into groups."
+    ] = (),
+    encoding: Encoding = "utf-8",
 ) -> list[Rating]:
-    """Read a table of two words and a rating on each row.
-
-    `columns` names those three, where the table leaves that in doubt. `group_by` names the columns
-    whose values divide the ratings into groups.
-    """
+    """Read people's ratings of word pairs, for `judgements`."""
     source, names = find_selection(path)
     names = list(columns or names)
     group_by = [group_by] if isinstance(group_by, str) else group_by

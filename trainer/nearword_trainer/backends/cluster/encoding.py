@@ -132,7 +132,7 @@ def _partition_files(
     """
     reader = CorpusReader(paths, plan.tokenizer, plan.reading)
     if plan.reading.dedupe:
-        logging.getLogger("nearword").info("With --dedupe, one worker reads the whole corpus.")
+        logging.getLogger("nearword").info("With `dedupe`, one worker reads the whole corpus.")
     partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
     return reader.read_stats, [pickle.dumps((blank, pieces)) for pieces in partitions]
 
