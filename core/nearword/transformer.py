@@ -10,9 +10,8 @@ from nearword.questions.contextual.similarity import similarity
 class Transformer(RemoteEncoder):
     """A pretrained encoder such as BERT, for words in context. It needs the `neural` extra.
 
-    `name` is a hub name or a folder. The model is loaded at the first question, in a process of
-    its own that lasts until `close`. Threads may share it. `remote` is for nearword's own modules
-    and may change.
+    The model is loaded at the first question, in a process of its own that lasts until `close`.
+    Threads may share it. `remote` is for nearword's own modules and may change.
     """
 
     def __repr__(self) -> str:

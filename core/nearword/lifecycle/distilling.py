@@ -3,21 +3,23 @@
 import logging
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import regex
+from annotated_types import Ge
 
-from nearword.files.finding import StrPath
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.questions.contextual.encoder import RemoteEncoder
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, abridged, check_at_least, check_choice
+from nearword.runtime.errors import InvalidRequest, abridged
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Out, Overwrite
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
-from nearword.vectors.index.build import INDEX_KINDS
+from nearword.vectors.index.build import IndexKind
 
 DEFAULT_LAYER = 1
 BATCH_SIZE = 1_000
@@ -32,23 +34,20 @@ log = logging.getLogger("nearword")
 @operation
 def distil(
     transformer: RemoteEncoder,
-    vocabulary: Model,
-    out: StrPath,
+    vocabulary: Annotated[Model, "The model whose words, and their counts, to use."],
+    out: Out,
     *,
-    layer: int | None = None,
-    limit: int | None = None,
-    index: str = "auto",
-    overwrite: bool = False,
+    layer: Annotated[int | None, f"The layer to read. Default: {DEFAULT_LAYER}.", Ge(0)] = None,
+    limit: Annotated[int | None, "Use only this many of the commonest words.", Ge(1)] = None,
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Model:
-    """Write a model with `vocabulary`'s words, or its `limit` commonest, and their counts.
+    """Write a model that has a transformer's vector for each word of another model.
 
-    Each word is read alone. Its vector is the mean of its pieces' at `layer` (default 1), less
-    what all the words' have in common. Words that the transformer cannot spell are left out.
+    Each word is read alone. Its vector is the mean of its pieces' at `layer`, less what all the
+    words' have in common. Words that the transformer cannot spell are left out.
     """
-    check_choice("index", index, INDEX_KINDS)
-    if limit is not None:
-        check_at_least("limit", limit, 1)
     layer = DEFAULT_LAYER if layer is None else layer
     space, words, directory = vocabulary.space, vocabulary.words(limit), Path(out)
     settings = {

@@ -72,7 +72,8 @@ def choose_classifier(model: LoadedModel, name: str | None) -> str:
         name, *others = [other for other in names if other != SENTIMENT] or names
         if others:
             raise InvalidRequest(
-                f"The model has several classifiers: {', '.join(names)}. Name one as classifier.",
+                f"The model has several classifiers: {', '.join(names)}. "
+                "Name one with `classifier`.",
                 "classifier",
             )
     if name is not None and name in names:

@@ -33,7 +33,7 @@ def choose(model: LoadedModel, kind: str, name: str | None) -> str:
         return chosen
     if names and not name:
         raise InvalidRequest(
-            f"The model has several {kind}s: {', '.join(names)}. Name one as {kind}.", kind
+            f"The model has several {kind}s: {', '.join(names)}. Name one with `{kind}`.", kind
         )
     lack = f"no {kind} called {name!r}, only {', '.join(names)}" if names else f"no {kind}"
     raise MissingPart(

@@ -59,14 +59,14 @@ class Tokenizer:
         check_choice("tokenizer", self.kind, KINDS)
         if self.pattern is not None and self.kind != "words":
             raise InvalidRequest(
-                f"--token-pattern and --tokenizer {self.kind} both say what a word is. Give one.",
+                f'`token_pattern` and `tokenizer="{self.kind}"` both say what a word is. Give one.',
                 "token_pattern",
             )
         try:
             self._rule  # noqa: B018
         except regex.error as error:
             raise InvalidRequest(
-                f"--token-pattern {self.pattern!r} is not a regular expression: {error}.",
+                f"`token_pattern` {self.pattern!r} is not a regular expression: {error}.",
                 "token_pattern",
             ) from error
 

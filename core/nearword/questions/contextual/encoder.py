@@ -1,18 +1,20 @@
 """A handle on a pretrained encoder that runs in a child process."""
 
-import os
-from typing import Self
+from typing import Annotated, Self
 
 from nearword.files.hub import DEFAULT_TRANSFORMER, locate, public_name
 from nearword.runtime.child_process import Remote
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import File, Metavar
+
+TransformerName = Annotated[File, "A Hugging Face name or folder.", Metavar("NAME")]
 
 
 class RemoteEncoder:
     """A pretrained encoder, run in a child process. `nearword.Transformer` adds the queries."""
 
     @operation
-    def __init__(self, name: str | os.PathLike[str] = DEFAULT_TRANSFORMER) -> None:
+    def __init__(self, name: TransformerName = DEFAULT_TRANSFORMER) -> None:
         source = locate(name)
         self.name = public_name(source)
         self.remote = Remote(

@@ -1,19 +1,22 @@
 """Fill-mask: the words that a masked language model predicts for each `[MASK]` in a text."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Ge, MinLen
 
 from nearword.questions.contextual.encoder import RemoteEncoder
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Served, Text, Words
 from nearword.runtime.tabular import Tabular
 from nearword.text.spans import check_unicode
 
 # BERT's spelling and RoBERTa's. Either works with any model.
 MASK = re.compile(r"\[mask\]|<mask>", re.IGNORECASE)
 MAX_MASKS = 16
-DEFAULT_CANDIDATES = 5
+DEFAULT_CANDIDATES, MAX_SERVED_CANDIDATES = 5, 1_000
 
 
 @dataclass(frozen=True)
@@ -53,22 +56,29 @@ class FilledMasks(Tabular, by="mask"):
 @operation
 def fill_mask(
     transformer: RemoteEncoder,
-    text: str,
+    text: Annotated[Text, f"A text with [MASK] in place of each of up to {MAX_MASKS} words."],
     *,
-    k: int | None = None,
-    targets: Sequence[str] | None = None,
+    k: Annotated[
+        int | None,
+        f"How many words to list for each mask. Default: {DEFAULT_CANDIDATES}, or every target.",
+        Ge(1),
+        Served(MAX_SERVED_CANDIDATES),
+    ] = None,
+    targets: Annotated[
+        Words | None,
+        "Score only these words. Each must be a single token of the transformer.",
+        MinLen(1),
+        Served(MAX_SERVED_CANDIDATES),
+    ] = None,
 ) -> FilledMasks:
-    """The `k` likeliest words for each `[MASK]` in `text`, with any other masks left open.
+    """List the words that a transformer such as BERT expects in each gap of a text.
 
-    `targets` are the only words to score. `k` defaults to all of those, or else to 5.
+    Each mask is filled with any others left open.
     """
-    if targets is not None and not targets:
-        raise InvalidRequest("targets must be a list of one or more words.", "targets")
     check_unicode("text", [text])
     check_unicode("targets", targets or [])
     if k is None:
         k = len(targets) if targets else DEFAULT_CANDIDATES
-    check_at_least("k", k, 1)
     around = MASK.split(text)
     if len(around) == 1:
         raise InvalidRequest("text has no [MASK]. Put one in place of the word to guess.", "text")

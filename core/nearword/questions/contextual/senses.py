@@ -1,16 +1,19 @@
 """Word sense induction: clustering a word's uses in a corpus by their contextual vectors."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge, Le
 
 from nearword.parts.kept_text import NO_WORD, StoredText
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.questions.contextual.encoder import RemoteEncoder
 from nearword.questions.passages import Match, Passage, quote
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Served, Word
 from nearword.runtime.tabular import Tabular
 from nearword.stats.clustering import cluster, relabel_by_size
 from nearword.stats.intervals import Interval, wilson_interval
@@ -58,22 +61,20 @@ class Senses(Tabular):
 @operation
 def senses(
     transformer: RemoteEncoder,
-    model: LoadedModel,
-    word: str,
+    model: Annotated[AskedModel, "A model that has kept its text."],
+    word: Annotated[Word, "A word of the model's corpus."],
     *,
-    senses: int | None = None,
-    uses: int = 200,
-    examples: int = 3,
+    senses: Annotated[
+        int | None, "How many senses. Default: the number that separates best.", Ge(1), Served(20)
+    ] = None,
+    uses: Annotated[int, "How many occurrences to read.", Ge(1), Le(MAX_USES), Served(1_000)] = 200,
+    examples: Annotated[int, "How many passages to give for each sense.", Ge(0), Served(50)] = 3,
 ) -> Senses:
-    """Cluster a fixed random sample of `uses` occurrences. The model must have kept its text.
+    """Cluster a word's uses in a model's kept text, by a transformer such as BERT.
 
-    Unless `senses` gives the number of groups, the silhouette chooses it, and it may be 1.
+    The uses are a fixed random sample. Unless `senses` gives the number of groups, the silhouette
+    chooses it, and it may be 1.
     """
-    check_at_least("uses", uses, 1)
-    check_limit("uses", uses, MAX_USES, "occurrences to read")
-    check_at_least("examples", examples, 0)
-    if senses is not None:
-        check_at_least("senses", senses, 1)
     stored, space = model.opened(StoredText), model.space
     row = space.row(word)
     word = space.vocabulary[row]

@@ -1,21 +1,23 @@
 """The similarity of one word's contextual vectors in several sentences."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import regex
+from annotated_types import Ge
 
 from nearword.questions.contextual.encoder import RemoteEncoder
 from nearword.questions.passages import MARGIN
 from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Served, Texts, Word
 from nearword.runtime.tabular import Tabular
 from nearword.text.spans import WORD_BOUNDARY, check_unicode, spans_of
 from nearword.vectors.space import normalised
 
-# The answer grows with the square of this.
 ELLIPSIS = "…"
 SPACE, BOUNDARY = regex.compile(r"\s"), regex.compile(WORD_BOUNDARY, regex.VERSION1)
+# The answer grows with the square of this.
 MAX_USES = 256
 
 
@@ -55,11 +57,20 @@ class ContextualSimilarity(Tabular):
 
 @operation
 def similarity(
-    transformer: RemoteEncoder, word: str, sentences: Sequence[str], *, layer: int | None = None
+    transformer: RemoteEncoder,
+    word: Annotated[Word, "A word or phrase."],
+    sentences: Annotated[Texts, "Sentences that have the word, in any letter case.", Served(64)],
+    *,
+    layer: Annotated[
+        int | None,
+        "The layer to read. 0 is the input's, which knows no context. Default: the last.",
+        Ge(0),
+        Served(1_000),
+    ] = None,
 ) -> ContextualSimilarity:
-    """Compare every use of `word`. A use's vector is the mean of its pieces' at `layer`.
+    """Compare one word's uses in several sentences, by a transformer such as BERT.
 
-    Layer 0 is the input's, which knows no context. The default is the last.
+    A use's vector is the mean of its pieces' at `layer`.
     """
     check_unicode("word", [word])
     check_unicode("sentences", sentences)

@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Ge, Le
 
 from nearword.parts.kept_text import PART as KEPT_TEXT
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.parts.span_finders import READER, choose, open_reader
 from nearword.questions.texts.retrieval import retrieve
-from nearword.runtime.errors import InvalidRequest, MissingPart, check_at_least, check_limit
+from nearword.runtime.errors import InvalidRequest, MissingPart
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Name, Served, Text
 from nearword.runtime.tabular import Tabular
 
 MAX_ANSWERS = 20
@@ -46,16 +50,14 @@ class Answers(Tabular):
 
 @operation
 def answer(
-    model: LoadedModel,
-    question: str,
-    context: str | None = None,
+    model: AskedModel,
+    question: Annotated[Text, "The question.", Served(1_000)],
+    context: Annotated[Text | None, "The passage to read. Default: search the kept text."] = None,
     *,
-    k: int = 3,
-    reader: str | None = None,
+    k: Annotated[int, "How many answers to list.", Ge(1), Le(MAX_ANSWERS)] = 3,
+    reader: Annotated[Name | None, "The reader to use, if the model has several."] = None,
 ) -> Answers:
-    """Find up to `k` answers in `context`, of any length, or else in the model's kept text."""
-    check_at_least("k", k, 1)
-    check_limit("k", k, MAX_ANSWERS, "answers")
+    """Find a question's answer in a passage of any length, or in the model's kept text."""
     if not question.strip():
         raise InvalidRequest("question is empty. Ask something.", "question")
     if context is not None and not context.strip():
@@ -65,8 +67,8 @@ def answer(
     name = choose(model, READER, reader)
     if context is None and not model.snapshot.has(KEPT_TEXT):
         raise MissingPart(
-            f"The model {model.name!r} does not hold its corpus. Give a passage as context "
-            "(--context), or train it with `nearword train --keep-text`.",
+            f"The model {model.name!r} does not hold its corpus. Give a passage as `context`, "
+            "or train it with `nearword train --keep-text`.",
             "context",
         )
     cited = [] if context else retrieve(model, question, PASSAGES_READ)

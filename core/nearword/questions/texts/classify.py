@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from nearword.parts.classifiers import (
     needs_torch,
     open_classifier,
 )
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Name, Texts
 from nearword.runtime.tabular import Tabular
 from nearword.text_models.classifiers.classifier import Item, classifiers_in
 from nearword.text_models.classifiers.labels import (
@@ -35,6 +36,8 @@ BATCH_SIZE = 512
 MIN_COVERAGE = 0.5
 
 Tier = Literal["light", "taught", "accurate"]
+TextPairs = Annotated[Texts | None, "For a classifier of pairs: the second text of each pair."]
+Explain = Annotated[bool, "Also give each word's effect on the prediction."]
 
 
 @dataclass(frozen=True)
@@ -90,31 +93,30 @@ class Classification(Tabular):
 
 @operation
 def sentiment(
-    model: LoadedModel,
-    texts: Sequence[str],
+    model: AskedModel,
+    texts: Texts,
     *,
-    text_pairs: Sequence[str] | None = None,
-    classifier: str | None = None,
-    explain: bool = False,
+    text_pairs: TextPairs = None,
+    classifier: Annotated[Name | None, "A classifier other than the one called sentiment."] = None,
+    explain: Explain = False,
 ) -> Classification:
-    """Label texts with the classifier called `sentiment`, unless another is named."""
+    """Score how positive texts are."""
     name = classifier or SENTIMENT
     return classify(model, texts, text_pairs=text_pairs, classifier=name, explain=explain)
 
 
 @operation
 def classify(
-    model: LoadedModel,
-    texts: Sequence[str],
+    model: AskedModel,
+    texts: Texts,
     *,
-    text_pairs: Sequence[str] | None = None,
-    classifier: str | None = None,
-    explain: bool = False,
+    text_pairs: TextPairs = None,
+    classifier: Annotated[
+        Name | None, "The classifier to use, if the model has several besides sentiment."
+    ] = None,
+    explain: Explain = False,
 ) -> Classification:
-    """Label texts. `classifier` is needed only if the model has several besides `sentiment`.
-
-    For a classifier of pairs, `text_pairs` holds the second text of each pair.
-    """
+    """Label texts with a trained classifier."""
     name = choose_classifier(model, classifier)
     predictor, meta = (
         model.opened(open_classifier, name),
@@ -194,14 +196,14 @@ def _items(
         if pairs:
             raise InvalidRequest(
                 f"The classifier {name!r} labels pairs of texts. Give the second of each as "
-                "text_pairs (--pair or --pair-column).",
+                "`text_pairs`.",
                 "text_pairs",
             )
         return [(shown_text(text),) for text in texts]
     if pairs is False:
         raise InvalidRequest(
             f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
-            "--encoder and --pair-column.",
+            "`nearword train-classifier --encoder NAME --pair-column COLUMN`.",
             "text_pairs",
         )
     if len(text_pairs) != len(texts):

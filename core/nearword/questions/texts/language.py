@@ -1,49 +1,51 @@
 """Questions for a model's language models: surprisal, the next token and generation."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from nearword.parts.kinds import open_language_model
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.runtime.errors import MissingPart
-from nearword.runtime.operation import operation
+from nearword.runtime.operation import operation, parameters_of, summary_of
+from nearword.runtime.parameters import Name
 from nearword.text_models.language.causal import PRETRAINED, CausalModel
-from nearword.text_models.language.interface import Generated, LanguageModel, NextTokens, Surprisals
+from nearword.text_models.language.interface import LanguageModel
 from nearword.text_models.language.stored import language_models_in
+
+T = TypeVar("T")
 
 TRAIN_REMEDY = "Add one with `nearword train-lm DIR --data PATH`."
 PRETRAINED_REMEDY = (
-    "For a pretrained one, start the server with `--causal-model distilbert/distilgpt2`, "
-    "or give a command --pretrained."
+    "For a pretrained one, use `nearword.CausalModel`, `nearword lm-score --pretrained` or "
+    "`nearword serve --causal-model distilbert/distilgpt2`."
 )
 
-
-@operation
-def lm_score(model: LoadedModel, texts: Sequence[str], *, lm: str | None = None) -> Surprisals:
-    """Each token's surprisal in bits, and the perplexity."""
-    return choose_language_model(model, lm).lm_score(texts)
-
-
-@operation
-def lm_next(
-    model: LoadedModel, text: str = "", k: int = 10, *, lm: str | None = None
-) -> NextTokens:
-    """The `k` tokens that are likeliest to follow `text`."""
-    return choose_language_model(model, lm).lm_next(text, k)
+LmName = Annotated[
+    Name | None,
+    "The language model: word, char, or the name that it was trained under. Default: word, or else "
+    "the oldest.",
+]
 
 
-@operation
-def lm_generate(
-    model: LoadedModel,
-    text: str = "",
-    *,
-    max_tokens: int = 50,
-    temperature: float = 1.0,
-    seed: int | None = None,
-    lm: str | None = None,
-) -> Generated:
-    """Continue `text`. A temperature of 0 always takes the likeliest token."""
-    chosen = choose_language_model(model, lm)
-    return chosen.lm_generate(text, max_tokens=max_tokens, temperature=temperature, seed=seed)
+def _asked_of_a_model(question: Callable[..., T]) -> Callable[..., T]:
+    """A method of `LanguageModel` as a method of a model, where `lm` chooses which one answers."""
+
+    def ask(model: AskedModel, *args: Any, lm: LmName = None, **kwargs: Any) -> T:
+        return question(choose_language_model(model, lm), *args, **kwargs)
+
+    model, _, lm, _ = inspect.signature(ask).parameters.values()
+    signature, declared = inspect.signature(question), parameters_of(question)
+    _, *own = (p.replace(annotation=declared[p.name].hint) for p in signature.parameters.values())
+    ask.__dict__["__signature__"] = signature.replace(parameters=[model, *own, lm])
+    ask.__name__ = ask.__qualname__ = question.__name__
+    ask.__doc__ = summary_of(question)
+    return operation(ask)
+
+
+lm_score = _asked_of_a_model(LanguageModel.lm_score)
+lm_next = _asked_of_a_model(LanguageModel.lm_next)
+lm_generate = _asked_of_a_model(LanguageModel.lm_generate)
 
 
 def choose_language_model(

@@ -1,13 +1,14 @@
 """Tagging the words of texts: names, parts of speech, or whatever a tagger was taught."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.parts.span_finders import TAGGER, choose, open_tagger
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Name, Texts
 from nearword.runtime.tabular import Tabular
 from nearword.text_models.classifiers.tags import Span, TaggedWord, join_spans
 
@@ -31,9 +32,14 @@ class Tagging(Tabular, by="input"):
 
 
 @operation
-def tag(model: LoadedModel, texts: Sequence[str], *, tagger: str | None = None) -> Tagging:
-    """Tag texts of any length. `tagger` is needed only if the model has several."""
-    name, texts = choose(model, TAGGER, tagger), list(texts)
+def tag(
+    model: AskedModel,
+    texts: Annotated[Texts, "The texts to tag, of any length."],
+    *,
+    tagger: Annotated[Name | None, "The tagger to use, if the model has several."] = None,
+) -> Tagging:
+    """Tag the words of texts, such as with names or parts of speech."""
+    name = choose(model, TAGGER, tagger)
     remote, meta = model.opened(open_tagger, name), model.snapshot.meta(f"{TAGGER}.{name}")
     tags, results = meta["labels"], []
     for at in range(0, len(texts), BATCH_SIZE):

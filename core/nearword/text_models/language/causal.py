@@ -1,12 +1,12 @@
 """A pretrained causal transformer, such as GPT-2, which answers from a process of its own."""
 
-import os
 from collections.abc import Sequence
-from typing import Self
+from typing import Annotated, Self
 
 from nearword.files.hub import locate, public_name
 from nearword.runtime.child_process import Remote
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import File
 from nearword.text_models.language.interface import LanguageModel, NextToken, TokenSurprisal
 
 PRETRAINED = "pretrained"
@@ -16,12 +16,11 @@ FACTORY = "nearword.text_models.neural.causal:CausalTransformer"
 class CausalModel(LanguageModel):
     """A pretrained causal language model, such as GPT-2. It needs the `neural` extra.
 
-    `name` is a hub name or a folder. The model is loaded at the first question, in a process of
-    its own that lasts until `close`.
+    The model is loaded at the first question, in a process of its own that lasts until `close`.
     """
 
     @operation
-    def __init__(self, name: str | os.PathLike[str]) -> None:
+    def __init__(self, name: Annotated[File, "A Hugging Face name or folder."]) -> None:
         source = locate(name)
         super().__init__(PRETRAINED, "piece", public_name(source))
         self._remote = Remote(FACTORY, source, purpose="The pretrained language model")

@@ -5,20 +5,28 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge, Le
 
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Served, Text
 from nearword.runtime.tabular import Tabular
 from nearword.text_models.language.labels import label_of, labels_of
 
 MAX_TEMPERATURE = 10
 # The bound of a random seed: small enough to survive JavaScript and to be typed again.
-SEED_LIMIT = 1 << 31
+MAX_RANDOM_SEED = 1 << 31
 # Caps the mean surprisal: a much larger perplexity would overflow a float, and JSON.
 MAX_MEAN_BITS = 1000
+# The greatest integer that JavaScript holds exactly.
+MAX_SERVED_SEED = 2**53 - 1
+MAX_SERVED_CHARACTERS = 20_000
+
+ShortText = Annotated[Text, Served(MAX_SERVED_CHARACTERS)]
+Prompt = Annotated[ShortText, "The text to continue."]
 
 
 @dataclass(frozen=True)
@@ -106,17 +114,22 @@ class LanguageModel(ABC):
         self._identity = name, unit, trained_on
 
     @operation
-    def lm_score(self, texts: Sequence[str]) -> Surprisals:
-        """Each token's surprisal in bits, and the perplexity."""
+    def lm_score(
+        self, texts: Annotated[Sequence[ShortText], "The texts to score.", Served(256)]
+    ) -> Surprisals:
+        """Give each token's surprisal, in bits, and the perplexity."""
         scored = map(self._labelled, self._score(texts))
         results = [TextSurprisals(_perplexity(tokens), tokens) for tokens in scored]
         overall = _perplexity([token for result in results for token in result.tokens])
         return Surprisals(*self._identity, overall, results)
 
     @operation
-    def lm_next(self, text: str = "", k: int = 10) -> NextTokens:
-        """The `k` tokens that are likeliest to follow `text`."""
-        check_at_least("k", k, 1)
+    def lm_next(
+        self,
+        text: Prompt = "",
+        k: Annotated[int, "How many tokens to list.", Ge(1), Served(1_000)] = 10,
+    ) -> NextTokens:
+        """List the tokens that are likeliest to come next."""
         tokens, unknown = self._next(text, k)
         labelled = [replace(token, label=label_of(token.token)) for token in tokens]
         return NextTokens(*self._identity, labelled, unknown)
@@ -124,21 +137,24 @@ class LanguageModel(ABC):
     @operation
     def lm_generate(
         self,
-        text: str = "",
+        text: Prompt = "",
         *,
-        max_tokens: int = 50,
-        temperature: float = 1.0,
-        seed: int | None = None,
+        max_tokens: Annotated[int, "Stop after this many tokens.", Ge(1), Served(500)] = 50,
+        temperature: Annotated[
+            float,
+            "1 samples the model as it is. Lower is more cautious; 0 takes the likeliest token.",
+            Ge(0),
+            Le(MAX_TEMPERATURE),
+        ] = 1.0,
+        seed: Annotated[
+            int | None,
+            "The same seed gives the same text. Default: a fresh one, which the answer names.",
+            Ge(0),
+            Served(MAX_SERVED_SEED),
+        ] = None,
     ) -> Generated:
-        """Continue `text`. A temperature of 0 always takes the likeliest token."""
-        check_at_least("max_tokens", max_tokens, 1)
-        if not 0 <= temperature <= MAX_TEMPERATURE:
-            raise InvalidRequest(
-                f"temperature is {temperature}; give a number from 0 to {MAX_TEMPERATURE}.",
-                "temperature",
-            )
-        seed = secrets.randbelow(SEED_LIMIT) if seed is None else seed
-        check_at_least("seed", seed, 0)
+        """Continue a text by sampling."""
+        seed = secrets.randbelow(MAX_RANDOM_SEED) if seed is None else seed
         continuation, tokens = self._generate(text, max_tokens, temperature, seed)
         return Generated(*self._identity, continuation, tokens, len(tokens) < max_tokens, seed)
 

@@ -102,7 +102,7 @@ class MaskedTransformer:
         if self._missing_weights or tokenizer.mask_token is None:
             raise MissingPart(
                 f"{self._name} was saved without the layer that fills masks. Choose a masked "
-                "language model, such as google-bert/bert-base-uncased, with --transformer."
+                "language model, such as google-bert/bert-base-uncased."
             )
         ids = tokenizer(tokenizer.mask_token.join(around), add_special_tokens=False)["input_ids"]
         positions = np.flatnonzero(np.equal(ids, tokenizer.mask_token_id)).tolist()
