@@ -53,7 +53,7 @@ def test_counts_are_added_up_in_a_tree(both, library, monkeypatch):
 
 
 def test_split_models_and_their_replicates_are_the_single_machines(both, speeches, caplog):
-    alone, spread = both(speeches, train_split, phrases=True, placebos=10, **SPLIT)
+    alone, spread = both(speeches, train_split, phrases=True, **SPLIT)
     assert list(spread) == ["1990-1999", "2000-2009"]
     assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
     assert "new_york" in spread["1990-1999"].words()
@@ -329,7 +329,7 @@ def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
 
 def test_killing_a_worker_among_split_models_changes_nothing(both, speeches, kill):
     kill("splitting", "an epoch")
-    alone, spread = both(speeches, train_split, **SPLIT | {"epochs": 2, "placebos": 0})
+    alone, spread = both(speeches, train_split, **SPLIT | {"epochs": 2})
     assert [*map(contents, spread.values())] == [*map(contents, alone.values())]
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+import nearword
 from nearword.compat import KeyedVectors
 from nearword.lifecycle.integrity import rollback, verify
 from nearword.store.manifest import FORMAT_VERSION
@@ -47,6 +48,14 @@ def assert_holds(found, expected, place):
         assert found == expected, place
 
 
+def without_placebos(body, answer):
+    """A comparison of the same words, less the figures that came from the placebos."""
+    kept = "word", "distance", "count_a", "count_b", "neighbors_a", "neighbors_b"
+    words = [{name: found[name] for name in kept} for found in answer["words"]]
+    expected = {"words": words, "median_distance": answer["median_distance"]}
+    return body | {"words": [found["word"] for found in words]}, expected
+
+
 def assert_answers(name, directories, *, transformers=False):
     """Ask what was asked of these models, of which the first is the default."""
     exchanges = json.loads((FORMATS / f"{name}.json").read_text(encoding="utf-8"))
@@ -57,6 +66,8 @@ def assert_answers(name, directories, *, transformers=False):
                 continue
             if interval := exchange["answer"].get("interval"):
                 interval["high"] = min(interval["high"], 1)  # Format 1's release let it pass 1.
+            if exchange["answer"].get("placebos"):
+                body, exchange["answer"] = without_placebos(body, exchange["answer"])
             answer = http.request("POST" if body else "GET", url, json=body)
             assert answer.status_code == 200, answer.text
             assert_holds(answer.json(), exchange["answer"], url)
@@ -72,6 +83,19 @@ def test_later_parts_and_tokenizers_give_the_answers_that_they_gave(kept):
     names = "spans", "items", "a", "b", "child", "gensim", "lists"
     assert_answers("1-more", [kept / "1-more" / name for name in names])
     assert 7 in KeyedVectors.load(kept / "1-more/gensim").key_to_index
+
+
+def test_a_model_with_placebos_is_copied_whole_and_exported(kept, tmp_path, cli):
+    model = nearword.load(kept / "1-more/a")
+    model.save(tmp_path / "copy")
+    copied = nearword.load(tmp_path / "copy").snapshot
+    assert copied.manifest.parts["placebos"].meta == model.snapshot.meta("placebos")
+    assert verify(tmp_path / "copy").faults == []
+    assert (
+        cli("export", kept / "1-more/a", "--format", "glove", "--out", tmp_path / "a.txt").status
+        == 0
+    )
+    assert len((tmp_path / "a.txt").read_text().splitlines()) == len(model)
 
 
 @pytest.mark.slow

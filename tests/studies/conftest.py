@@ -23,6 +23,4 @@ def halves(tmp_path_factory):
         "subsample": 0,
         "deterministic": True,
     }
-    return train_split(
-        folder / "corpus.csv", folder / "models", split_by="year", placebos=0, **options
-    )
+    return train_split(folder / "corpus.csv", folder / "models", split_by="year", **options)

@@ -81,9 +81,16 @@ def test_a_swap_planted_in_wikipedia_is_found(data, tmp_path):
     assert {found.word for found in compare(*models, k=2).words} == set(swap)
 
 
-def test_words_may_be_an_array(halves):
-    result = compare(*halves.values(), words=np.array(["cat", "dog"]))
+@pytest.mark.parametrize("kind", [np.array, iter])
+def test_words_may_be_any_iterable(halves, kind):
+    result = compare(*halves.values(), words=kind(["cat", "nothing", "dog"]))
     assert [found.word for found in result.words] == ["cat", "dog"]
+    assert result.missing == ["nothing"]
+
+
+def test_the_answer_says_that_it_only_ranks_and_names_the_test(halves):
+    note = compare(*halves.values()).note
+    assert "only a ranking" in note and "nearword differences" in note
 
 
 def test_the_command_says_when_a_difference_is_within_the_noise(halves, cli):

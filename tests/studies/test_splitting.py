@@ -27,7 +27,7 @@ def table(tmp_path_factory):
 
 def test_each_model_is_the_one_that_where_would_train(table, tmp_path, caplog):
     options = OPTIONS | {"keep_text": True, "replicates": 2, "max_vocab": 40}
-    models = train_split(table, tmp_path / "out", split_by="week", placebos=0, **options)
+    models = train_split(table, tmp_path / "out", split_by="week", **options)
     assert list(models) == ["../up", "week 9", "Week 10"]
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"_._up", "week 9", "Week 10"}
     assert "No model for week=tiny" in caplog.text and "1 documents have no week" in caplog.text

@@ -77,7 +77,7 @@ def test_frozen_words_stay_in_every_replicate(parent, topic_corpus, tmp_path, cl
 def test_the_models_of_a_split_share_one_space(parent, tmp_path):
     rows = [f'{n % 2},"{text}"\n' for n, (_, text) in enumerate(topic_documents(200))]
     (tmp_path / "t.csv").write_text("half,text\n" + "".join(rows))
-    options = {"text_column": "text", "init": parent, "placebos": 0, **RUN}
+    options = {"text_column": "text", "init": parent, **RUN}
     a, b = train_split(tmp_path / "t.csv", split_by="half", **options).values()
     units = [model.space.unit([model.space.row(word) for word in NEW]) for model in (a, b)]
     assert ((units[0] @ units[1].T).argmax(axis=1) // 2 == np.arange(len(NEW)) // 2).all()

@@ -70,9 +70,7 @@ def test_the_command_trains_and_answers_as_the_library_does(topic_corpus, tmp_pa
 
 def test_every_flag_is_a_library_option():
     flags = set(inspect.signature(command.train).parameters)
-    assert flags - {"corpus", "out", "split_by", "period", "placebos"} == set(
-        Options.__annotations__
-    )
+    assert flags - {"corpus", "out", "split_by", "period"} == set(Options.__annotations__)
 
 
 @pytest.mark.parametrize(

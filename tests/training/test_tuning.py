@@ -82,7 +82,7 @@ def test_unseen_words_are_centred_with_the_rest(topic_corpus):
 def test_the_models_of_a_split_share_their_settings(tmp_path):
     rows = [f'{n < 20},"{text}"\n' for n, (_, text) in enumerate(topic_documents(100))]
     (tmp_path / "t.csv").write_text("few,text\n" + "".join(rows))
-    options = {"split_by": "few", "text_column": "text", "placebos": 0, **RUN}
+    options = {"split_by": "few", "text_column": "text", **RUN}
     a, b = (model.info().settings for model in train_split(tmp_path / "t.csv", **options).values())
     assert a["center"]
     assert a | {"where": None} == b | {"where": None}

@@ -23,8 +23,6 @@ from nearword.parts.gensim_state import gensim_state
 from nearword.parts.kept_text import PART as TEXT
 from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.placebos import PART as PLACEBOS
-from nearword.parts.placebos import placebos_of
 from nearword.parts.replicates import PART as REPLICATES
 from nearword.parts.replicates import replicates_of
 from nearword.parts.span_finders import READER, TAGGER, open_reader, open_tagger
@@ -104,6 +102,10 @@ def open_language_model(model: LoadedModel, name: str) -> StoredLanguageModel:
     return StoredLanguageModel.open(model.snapshot, name)
 
 
+def _never_opened(model: LoadedModel) -> None:
+    """The opener of a part that is only stored, so that its checksums are all its checks."""
+
+
 def _check_vectors(model: LoadedModel, space: Space) -> None:
     snapshot = model.snapshot
     offsets, order = snapshot.array("vectors", "offsets"), snapshot.array("vectors", "order")
@@ -162,7 +164,7 @@ KINDS = (
         StoredText,
         Policy.DROPPED,
         title="the old one's kept text",
-        remedy="To keep the corpus, train with --keep-text.",
+        remedy="To keep the corpus, train with `keep_text=True`.",
     ),
     PartKind(
         REPLICATES,
@@ -170,15 +172,15 @@ KINDS = (
         Policy.DROPPED,
         _check_replicates,
         title="the old one's replicates",
-        remedy="For error bars, train with --replicates 10.",
+        remedy="For error bars, train with `replicates=10`.",
     ),
+    # Only older models have placebos, and nothing reads them.
     PartKind(
-        PLACEBOS,
-        placebos_of,
+        "placebos",
+        _never_opened,
         Policy.DROPPED,
-        _check_replicates,
         title="the old one's placebos",
-        remedy="For `compare`'s p-values, train with --split-by and --placebos 20.",
+        remedy="Nothing needs them: `nearword differences` tests how groups use words.",
     ),
     PartKind(
         CLASSIFIER_PREFIX,
@@ -201,7 +203,7 @@ KINDS = (
 
 def kind_of(part: str) -> PartKind:
     """The declaration of the part called `part`. One from a later release is never opened."""
-    unknown = PartKind(part, lambda _: None, Policy.DROPPED)
+    unknown = PartKind(part, _never_opened, Policy.DROPPED)
     return next((kind for kind in KINDS if kind.matches(part)), unknown)
 
 

@@ -12,7 +12,6 @@ from typing import Unpack
 from nearword import InvalidFile, InvalidRequest, Model, WriteRefused, load
 from nearword.files.columns import column_key
 from nearword.files.in_memory import Data
-from nearword.parts.placebos import PART as PLACEBOS
 from nearword.runtime.errors import abridged, check_at_least
 from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
@@ -24,7 +23,6 @@ from nearword.store.writer import check_target, current_manifest, explaining_fai
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import FEW_TOKENS
-from nearword_trainer.pipeline.placebos import Deals, placebo_count, put_placebos
 from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
 from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
 from nearword_trainer.planning.corpus import planned_corpus
@@ -41,7 +39,6 @@ def train_split(
     *,
     split_by: str | Sequence[str],
     period: int | None = None,
-    placebos: int | None = None,
     progress: Progress = in_notebook,
     **options: Unpack[Options],
 ) -> dict[str, Model]:
@@ -49,9 +46,6 @@ def train_split(
 
     Several columns give a model for each combination, named like `R_1990`. With `period`, a column
     of years or dates is grouped into periods of that many years.
-
-    `placebos` is how many times to deal the documents at random into groups of the same sizes, and
-    train those too, for `compare`'s p-values. The default is 20 with `replicates`, and else 0.
     """
     columns = [split_by] if isinstance(split_by, str) else list(split_by)
     if not columns:
@@ -65,16 +59,14 @@ def train_split(
         _scratch(root) as scratch,
         open_backend(plan, scratch) as backend,
     ):
-        count = placebo_count(placebos, plan)
         whole = backend.read(_plan_for_reading(backend, plan, columns), scratch, progress)
         found = whole.find_splits(columns, period, plan)
         plan = plan.tuned(whole.vocabulary()[1], models=max(1, len(found)))
         splits = [(split, _plan_for(plan, split)) for split in found]
-        deals = Deals.of([split for split, _ in splits], count, plan.seed)
         unfinished = [
             (split, own_plan)
             for split, own_plan in splits
-            if not _is_finished(root, split, own_plan, deals)
+            if not _is_finished(root, split, own_plan)
         ]
         for split, _ in unfinished:
             check_target(root / split.folder, plan.overwrite)
@@ -84,7 +76,7 @@ def train_split(
         for split, own_plan in splits:
             try:
                 shown = labelled(progress, split.value)
-                models[split.value] = _train(root, backend, whole, split, own_plan, deals, shown)
+                models[split.value] = _train(root, backend, whole, split, own_plan, shown)
             except InvalidFile as error:
                 log.warning(f"No model for {title}={split.value}: {error.message}")
         if not models:
@@ -92,7 +84,7 @@ def train_split(
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
             f"{abridged(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences "
-            "between the models are noise. --replicates and --placebos measure it."
+            "between the models are noise. `replicates=10` measures it."
         )
     return models
 
@@ -103,23 +95,17 @@ def _train(
     whole: Dataset,
     split: CorpusSplit,
     plan: Plan,
-    deals: Deals,
     progress: Progress,
 ) -> Model:
     """Train and publish one split's model, unless a resumed run has done so already."""
     directory, stopwatch = root / split.folder, Stopwatch()
-    if _is_finished(root, split, plan, deals):
+    if _is_finished(root, split, plan):
         log.info(f"{directory} is already finished.")
         return load(directory)
     with publishing_plan(directory, plan, progress) as new:
         train_into(
             new, backend, whole.extract(split, plan, new.draft.scratch), plan, stopwatch, progress
         )
-        if deals.count:
-            stopwatch = Stopwatch()
-            put_placebos(new.draft, whole, deals, split, plan, progress)
-            assert new.draft.origin and new.draft.origin.training
-            new.draft.origin.training[PLACEBOS] = backend.total_cost(stopwatch.read())
     return log_written(load(directory))
 
 
@@ -149,13 +135,10 @@ def _plan_for(plan: Plan, split: CorpusSplit) -> Plan:
     return replace(plan, reading=replace(plan.reading, where=(*others, *own)))
 
 
-def _is_finished(root: Path, split: CorpusSplit, plan: Plan, deals: Deals) -> bool:
+def _is_finished(root: Path, split: CorpusSplit, plan: Plan) -> bool:
     """Whether the run that is being resumed has already published this model."""
     manifest = current_manifest(root / split.folder) if plan.resume else None
     if manifest is None or ("text" in manifest.parts) != plan.keep_text:
-        return False
-    stored = manifest.parts.get(PLACEBOS)
-    if (stored and stored.meta) != deals.meta(split):
         return False
     origin = manifest.origin
     return (

@@ -202,14 +202,6 @@ def train(
             metavar="YEARS", help="With --split-by, group years or dates into periods this long."
         ),
     ] = None,
-    placebos: Annotated[
-        int | None,
-        Option(
-            metavar="N",
-            help="With --split-by, also train on N random splits, so that `compare` gives "
-            "p-values. Default: 20 with --replicates, and else 0.",
-        ),
-    ] = None,
     index: IndexKind = "auto",
     overwrite: Overwrite = False,
     require: Annotated[
@@ -230,8 +222,6 @@ def train(
 
     if period is not None and split_by is None:
         raise InvalidRequest("--period groups the dates of a column: name it with --split-by.")
-    if placebos is not None and split_by is None:
-        raise InvalidRequest("--placebos deals the documents into random groups: add --split-by.")
     if split_by is not None:
         options["split_by"] = column_names(split_by)
     run = nearword_trainer.train if split_by is None else nearword_trainer.train_split

@@ -5,7 +5,7 @@ import { barChart } from "../charts/ranking.js";
 import { slopeChart } from "../charts/slopes.js";
 import { h, joined, prose, word } from "../dom.js";
 import { sharedWords, startingWords } from "../examples.js";
-import { count, counted, rough, score, significant } from "../format.js";
+import { count, counted, rough, score } from "../format.js";
 import { checkServed, lackingSecondModel } from "../model-parts.js";
 import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
 import { choiceField, row, submitButton } from "../components/form.js";
@@ -131,9 +131,8 @@ async function distance(api, request) {
         score(own.distance),
         `the median word’s is ${score(comparison.median_distance)}`,
       ],
-      ["Noise", score(own.noise), noiseRemark(own, comparison)],
+      ["Noise", score(own.noise), noiseRemark(own)],
       ["Stands out by", rough(own.score), "standard deviations, at its frequency"],
-      own.p_value != null && ["p", significant(own.p_value), `q is ${significant(own.q_value)}`],
       own.count_a != null && [
         "Counts",
         `${count(own.count_a)} · ${count(own.count_b)}`,
@@ -143,10 +142,8 @@ async function distance(api, request) {
   );
 }
 
-function noiseRemark({ noise }, { placebos }) {
-  if (noise == null) return "needs replicates in both models";
-  return placebos ? "between random groups" : "between replicates; most words exceed it";
-}
+const noiseRemark = ({ noise }) =>
+  noise == null ? "needs replicates in both models" : "between replicates; most words exceed it";
 
 async function differences(values, api, model) {
   const found = await compared(api, {
@@ -173,7 +170,6 @@ async function differences(values, api, model) {
       { title: word(found.a), cell: (row) => company(row.neighbors_a) },
       { title: word(found.b), cell: (row) => company(row.neighbors_b) },
       { title: "Stands out by", numeric: true, roomy: true, cell: (row) => rough(row.score) },
-      found.placebos > 0 && { title: "q", numeric: true, cell: (row) => significant(row.q_value) },
     ],
     found.words,
   );
@@ -187,13 +183,12 @@ async function differences(values, api, model) {
   return {
     title,
     body: [
-      found.note &&
-        warning(
-          prose(found.note),
-          " ",
-          h("a", { href: address("groups") }, "Groups"),
-          " has a test for one model of all the text.",
-        ),
+      warning(
+        prose(found.note),
+        " ",
+        h("a", { href: address("groups") }, "Groups"),
+        " has a test for one model of all the text.",
+      ),
       h("div.columns.uneven", {}, h("div", {}, list), h("div", {}, chart)),
       hint(`Of ${counted(found.compared, "word")}, each judged against words of like frequency.`),
     ],

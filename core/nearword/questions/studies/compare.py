@@ -2,33 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
 from nearword.parts.loaded import LoadedModel
-from nearword.parts.placebos import paired_placebos
 from nearword.parts.replicates import replicates_of
 from nearword.questions.studies.profiles import (
     MIN_SHARED_WORDS,
     mean_of_present,
     profile_distances,
-    score_words,
     shared_rows,
+    standard_scores,
 )
 from nearword.questions.words.neighbors import Neighbor
 from nearword.questions.words.neighbors import neighbors as nearest
 from nearword.runtime.arrays import Floats, Ints, Mask
-from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Count, Served, Words
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import top_k
 from nearword.vectors.space import Space
 
-REPLICATES_USED = 10
+MAX_REPLICATES = 10
 RANKING_ONLY = (
     "This is only a ranking, not a test: some words come first even between random halves of one "
     "corpus, and most exceed the noise of replicates. For p-values, run `nearword differences` on "
-    "one model of all the text, or train both models in one run with --split-by and --placebos 20."
+    "one model of all the text."
 )
 
 
@@ -38,12 +40,9 @@ class Difference:
 
     `distance` is 1 minus the correlation of the word's cosines with common words on each side.
 
-    `noise` is its mean between the models' placebos. Without those it is the distance between
-    replicates, which is too small to judge by, or null. `score` says by how many standard
-    deviations the word stands out among words of like frequency, less its noise.
-
-    `p_value` is the chance of such a score if the groups were random, and `q_value` is corrected
-    for the false discovery rate over all the words compared. Both are null without placebos.
+    `noise` is the same distance between a model's replicates, or null without them. It is too
+    small to judge a change by. `score` says by how many standard deviations the word stands out
+    among words of like frequency, less its noise.
     """
 
     word: str
@@ -54,8 +53,6 @@ class Difference:
     count_b: int | None
     neighbors_a: list[Neighbor]
     neighbors_b: list[Neighbor]
-    p_value: float | None = None
-    q_value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,8 @@ class Comparison(Tabular):
     """The words that two models use most differently, or those that were asked for.
 
     `compared` counts the words common in both models, which set the standard for every score.
-    `missing` are words asked for that could not be scored. `placebos` counts the random deals of
-    the documents behind the p-values. With none, `note` says that this is only a ranking.
+    `missing` are words asked for that could not be scored. `note` says that this is a ranking
+    and names the test.
     """
 
     a: str
@@ -74,34 +71,45 @@ class Comparison(Tabular):
     median_distance: float
     median_noise: float | None
     missing: list[str]
-    placebos: int = 0
-    note: str | None = None
+    note: str
 
 
 @operation
 def compare(
-    a: LoadedModel,
-    b: LoadedModel,
+    a: Annotated[LoadedModel, "The first model."],
+    b: Annotated[LoadedModel, "The second model."],
     *,
-    k: int = 20,
-    words: Sequence[str] | None = None,
-    neighbors: int = 5,
-    max_rank: int = 30_000,
-    min_count: float | None = None,
+    k: Annotated[Count, Served(200)] = 20,
+    words: Annotated[
+        Words | None, "Report on these words instead of those that differ most.", Served(200)
+    ] = None,
+    neighbors: Annotated[Count, "How many neighbours to give on each side.", Served(50)] = 5,
+    max_rank: Annotated[
+        Count, "Compare the words that are among this many of the commonest in both models."
+    ] = 30_000,
+    min_count: Annotated[
+        float | None, "Compare only the words seen this often in both models.", Ge(0)
+    ] = None,
 ) -> Comparison:
-    """The `k` words that differ most, among those common in both; or else the `words` given."""
-    check_at_least("k", k, 1)
-    check_at_least("neighbors", neighbors, 1)
+    """Rank the words whose use differs most between two models, with their neighbours in each.
+
+    This is a ranking. `differences` tests whether groups of documents use a word differently.
+
+    Example:
+        >>> result = model.compare(model, k=3)
+        >>> len(result.words), round(result.median_distance, 3)
+        (3, 0.0)
+    """
     listed = () if words is None else words
     asked = _requested_rows(a.space, b.space, listed)
     shared = shared_rows(a.space, b.space, max_rank, min_count)
     rows = np.array(list(dict.fromkeys([*shared, *asked.values()])), np.int64).reshape(-1, 2)
     common = np.arange(len(rows)) < len(shared)
-    placebos = paired_placebos(a, b)
-    noise = None if placebos else _replicate_noise(a, b, rows, common)
-    distance, noise, scores, p_values, q_values = score_words(
-        a.space, b.space, rows, common, placebos, noise
-    )
+    distance = profile_distances(a.space, b.space, rows, common)
+    noise = _replicate_noise(a, b, rows, common)
+    # A distance is a squared angle, and its root is spread far more evenly.
+    excess = np.sqrt(distance) - (0 if noise is None else np.sqrt(noise))
+    scores = standard_scores(a.space, b.space, rows, common, excess)
     usable = np.isfinite(scores)
     ranked = common & usable
     _check_enough(a, b, int(ranked.sum()))
@@ -113,13 +121,11 @@ def compare(
             a.space.vocabulary[rows[at, 0]],
             float(scores[at]),
             float(distance[at]),
-            _item(noise, at),
+            None if noise is None else float(noise[at]),
             _count(a.space, rows[at, 0]),
             _count(b.space, rows[at, 1]),
             neighbors_a=nearest(a, a.space.vocabulary[rows[at, 0]], neighbors).neighbors,
             neighbors_b=nearest(b, b.space.vocabulary[rows[at, 1]], neighbors).neighbors,
-            p_value=_item(p_values, at),
-            q_value=_item(q_values, at),
         )
         for at in (highest if words is None else dict.fromkeys(found.values()))
     ]
@@ -131,8 +137,7 @@ def compare(
         median_distance=float(np.median(distance[ranked])),
         median_noise=None if noise is None else float(np.median(noise[ranked])),
         missing=[word for word in dict.fromkeys(listed) if word not in found],
-        placebos=len(placebos),
-        note=None if placebos else RANKING_ONLY,
+        note=RANKING_ONLY,
     )
 
 
@@ -145,7 +150,7 @@ def _requested_rows(a: Space, b: Space, words: Sequence[str]) -> dict[str, tuple
 
 def _replicate_noise(a: LoadedModel, b: LoadedModel, rows: Ints, common: Mask) -> Floats | None:
     """Each word's distance between replicates, averaged over both models. None without them."""
-    sides = [replicates_of(model)[:REPLICATES_USED] for model in (a, b)]
+    sides = [replicates_of(model)[:MAX_REPLICATES] for model in (a, b)]
     if min(map(len, sides)) < 2:
         return None
     means = []
@@ -156,10 +161,6 @@ def _replicate_noise(a: LoadedModel, b: LoadedModel, rows: Ints, common: Mask) -
     return np.mean(means, axis=0)
 
 
-def _item(values: Floats | None, at: int) -> float | None:
-    return None if values is None else float(values[at])
-
-
 def _count(space: Space, row: int) -> int | None:
     return None if space.counts is None else int(space.counts[row])
 
@@ -168,6 +169,5 @@ def _check_enough(a: LoadedModel, b: LoadedModel, shared: int) -> None:
     if shared < MIN_SHARED_WORDS:
         raise InvalidRequest(
             f"{a.name} and {b.name} have fewer than {MIN_SHARED_WORDS} words that can be compared. "
-            "Loosen max_rank or min_count; "
-            "for two languages, use `nearword translatability`."
+            "Loosen `max_rank` or `min_count`; for two languages, use `nearword translatability`."
         )

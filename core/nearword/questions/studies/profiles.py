@@ -4,9 +4,6 @@ A word's profile is its cosine with each of a set of anchor words. Profiles from
 can be correlated, whatever their axes and sizes.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from nearword.parts.replicates import has_vector
@@ -14,7 +11,6 @@ from nearword.questions.words.filters import rank_limit
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.cancellation import check_cancelled
 from nearword.stats.correlation import ranks
-from nearword.stats.pooled_permutation import pooled_test
 from nearword.vectors.space import Space
 
 MIN_SHARED_WORDS = 10
@@ -28,50 +24,23 @@ MIN_ANCHORS, MAX_ANCHORS, WORDS_PER_ANCHOR = 200, 5000, 5
 MIN_VARIANCE = 1e-12
 
 
-class WordScores(NamedTuple):
-    """Each word's figures, as `Difference` describes them. The score is NaN if it has none."""
+def standard_scores(a: Space, b: Space, rows: Ints, common: Mask, values: Floats) -> Floats:
+    """By how many standard deviations each of `values` exceeds those of equally rare words.
 
-    distance: Floats
-    noise: Floats | None
-    scores: Floats
-    p_values: Floats | None = None
-    q_values: Floats | None = None
-
-
-def score_words(
-    a: Space,
-    b: Space,
-    rows: Ints,
-    common: Mask,
-    placebos: Sequence[tuple[Space, Space]] = (),
-    replicate_noise: Floats | None = None,
-) -> WordScores:
-    """Score the words at these `rows` of each space, and test them if there are `placebos`.
-
-    The `common` words come first. Only they set the standard, so the rest change no other's score.
+    Only the `common` words set the standard, so the rest change no other's score.
     """
-    distance = profile_distances(a, b, rows, common)
-    # A distance is a squared angle, and its root is spread far more evenly.
-    if not placebos:
-        excess = np.sqrt(distance) - (0 if replicate_noise is None else np.sqrt(replicate_noise))
-        residual, spread = _against_like_words(excess, _rarity(a, b, rows), common)
-        return WordScores(distance, replicate_noise, residual / spread)
-    null = np.array([profile_distances(*pair, rows, common) for pair in placebos])
-    noise = mean_of_present(null)
-    distance[np.isnan(noise)] = np.nan
-    if (family := common & np.isfinite(distance)).sum() < MIN_SHARED_WORDS:
-        return WordScores(distance, noise, np.full(len(rows), np.nan))
-    # Each deal is judged by its own counts, or a change of frequency would pass for one of use.
-    residuals, spreads = np.stack(
-        [
-            _against_like_words(np.sqrt(distances), _rarity(*pair, rows), family)
-            for pair, distances in zip([(a, b), *placebos], [distance, *null], strict=True)
-        ],
-        axis=1,
-    )
-    # All share one scale: real changes widen the real groups' spread, and would hide in it.
-    scaled = residuals / mean_of_present(spreads)
-    return WordScores(distance, noise, *pooled_test(scaled[0], scaled[1:], family))
+    rarity = _rarity(a, b, rows)
+    known = np.flatnonzero(common & np.isfinite(values))
+    if len(known) < MIN_SHARED_WORDS:
+        return np.full(len(values), np.nan)
+    known = known[np.argsort(rarity[known], kind="stable")]
+    bands = np.array_split(known, min(max(1, len(known) // MIN_BAND_SIZE), MAX_BANDS))
+    # Ties share a rank, so equally rare words meet the same standard.
+    rank = np.interp(rarity, rarity[known], ranks(rarity[known]))
+    centres = [rank[band].mean() for band in bands]
+    residuals = values - np.interp(rank, centres, [np.median(values[band]) for band in bands])
+    spreads = [np.median(abs(residuals[band])) / NORMAL_MAD for band in bands]
+    return residuals / np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)
 
 
 def shared_rows(
@@ -111,21 +80,6 @@ def mean_of_present(values: Floats) -> Floats:
     """Each column's mean, leaving out NaN. NaN for a column with nothing else."""
     present = np.isfinite(values).sum(axis=0)
     return np.nansum(values, axis=0) / np.where(present, present, np.nan)
-
-
-def _against_like_words(values: Floats, rarity: Floats, standard: Mask) -> Floats:
-    """Two rows: each value less the median of `standard` words of like rarity, and their spread."""
-    known = np.flatnonzero(standard & np.isfinite(values))
-    if len(known) < MIN_SHARED_WORDS:
-        return np.full((2, len(values)), np.nan)
-    known = known[np.argsort(rarity[known], kind="stable")]
-    bands = np.array_split(known, min(max(1, len(known) // MIN_BAND_SIZE), MAX_BANDS))
-    # Ties share a rank, so equally rare words meet the same standard.
-    rank = np.interp(rarity, rarity[known], ranks(rarity[known]))
-    centres = [rank[band].mean() for band in bands]
-    residuals = values - np.interp(rank, centres, [np.median(values[band]) for band in bands])
-    spreads = [np.median(abs(residuals[band])) / NORMAL_MAD for band in bands]
-    return np.array([residuals, np.interp(rank, centres, spreads).clip(min=MIN_SPREAD)])
 
 
 def _rarity(a: Space, b: Space, rows: Ints) -> Floats:
