@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from nearword.lifecycle.integrity import rollback, verify
     from nearword.questions.bias.presets import presets
     from nearword.questions.evaluation import evaluate_models
-    from nearword.questions.groups.measures import trend
     from nearword.questions.studies.dictionaries import read_dictionary
     from nearword.questions.studies.ratings import read_ratings
+    from nearword.questions.studies.trend import trend
     from nearword.text_models.language.causal import CausalModel
     from nearword.transformer import Transformer
 
@@ -85,7 +85,7 @@ _MODULES = {
     "read_dictionary": "questions.studies.dictionaries",
     "read_ratings": "questions.studies.ratings",
     "rollback": "lifecycle.integrity",
-    "trend": "questions.groups.measures",
+    "trend": "questions.studies.trend",
     "verify": "lifecycle.integrity",
 }
 

@@ -1,7 +1,7 @@
 """`Model`, the library's face: a loaded model with every query bound as a method."""
 
-import os
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from nearword.parts.copying import save
 from nearword.parts.loaded import LoadedModel
 from nearword.questions.bias.audit import audit
 from nearword.questions.bias.indirect import indirect_bias
+from nearword.questions.bias.projection import projection
+from nearword.questions.bias.weat import weat
 from nearword.questions.evaluation import evaluate
 from nearword.questions.groups.differences import differences
-from nearword.questions.groups.measures import projection, similarity, weat
 from nearword.questions.groups.regression import regress
 from nearword.questions.studies.compare import compare
 from nearword.questions.studies.judgements import judgements
@@ -29,10 +30,19 @@ from nearword.questions.words.evidence import evidence
 from nearword.questions.words.info import info
 from nearword.questions.words.neighbors import neighbors, neighbors_of_each
 from nearword.questions.words.search import search
-from nearword.questions.words.similarity import odd_one_out, set_similarity, similarity_of_each
+from nearword.questions.words.similarity import (
+    odd_one_out,
+    set_similarity,
+    similarity,
+    similarity_of_each,
+)
 from nearword.questions.words.synonyms import synonyms
 from nearword.runtime.arrays import Floats
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Directory,
+    Word,
+)
 from nearword.store.snapshot import Snapshot
 
 
@@ -46,12 +56,12 @@ class Model(LoadedModel):
         return f"<Model {self.name!r}: {len(self):,} words of {self.space.dim} dimensions>"
 
     @operation
-    def words(self, count: int | None = None) -> list[str]:
-        """The `count` commonest words, or all of them, the commonest first."""
+    def words(self, count: Annotated[int | None, "How many. Default: all."] = None) -> list[str]:
+        """The words of the vocabulary, the commonest first."""
         return self.space.vocabulary.first(count)
 
     @operation
-    def vector(self, word: str) -> Floats:
+    def vector(self, word: Word) -> Floats:
         """A copy of the word's vector, at its raw length. Subword models compose unseen words'."""
         return np.array(self.space.term(word).vector)
 
@@ -93,6 +103,11 @@ class Model(LoadedModel):
 
 
 @operation
-def load(directory: str | os.PathLike[str]) -> Model:
-    """Open a model directory. Its files are mapped, not read, so this is quick at any size."""
+def load(directory: Directory) -> Model:
+    """Open a model directory. Its files are mapped, not read, so this is quick at any size.
+
+    Example:
+        >>> len(nearword.load("models/royalty"))
+        6
+    """
     return Model(Snapshot.open(Path(directory)))

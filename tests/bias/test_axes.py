@@ -72,7 +72,7 @@ def test_unknown_and_repeated_words(planted):
         ({"pairs": [["she", "tsar"]]}, "lacks 'tsar'"),
         ({"pairs": [["she", "twin"], ["she", "zero"], ["he", "he"]]}, "No pair"),
         ({"pairs": ["she", "he"]}, "is one string; give a list"),
-        ({"pairs": [["she", "he", "it"]]}, "not two words"),
+        ({"pairs": [["she", "he", "it"]]}, r"pairs\[0\] has 3 items"),
         ({"preset": "wealth"}, "English wealth preset"),
         ({"preset": "colour"}, "choose one of gender"),
         ({"preset": "gender", "pairs": [["she", "he"]]}, "one of them"),
@@ -104,7 +104,7 @@ def test_the_offset_matters_when_only_it_finds_the_answer(tmp_path):
     result = model.analogy("a", "b", "c", controls=True)
     assert (result.answers[0].word, result.controls.ignore_a.word) == ("x", "y")
     assert result.offset_mattered is True
-    assert model.analogy("a", "b", "c").offset_mattered is None
+    assert model.analogy("a", "b", "c", controls=False).offset_mattered is None
 
 
 @pytest.mark.parametrize("preset", presets().axes)

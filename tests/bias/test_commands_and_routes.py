@@ -128,6 +128,6 @@ def test_a_small_p_is_not_printed_as_zero(planted, cli):
     scores = planted.model.projection(filler, pairs=[("she", "he")]).scores
     ranked = [found.word for found in sorted(scores, key=lambda found: -found.score)]
     lists = ["--x", ",".join(ranked[:10]), "--y", ",".join(ranked[-10:]), "--a", "she", "--b", "he"]
-    assert cli("weat", planted.directory, *lists).out.splitlines()[1].endswith("<0.0001")
+    assert 0 < float(cli("weat", planted.directory, *lists).out.splitlines()[1].split()[-1]) < 1e-4
     (row,) = csv.DictReader(cli("weat", planted.directory, *lists, "--csv").out.splitlines())
     assert float(row["p_value"]) == pytest.approx(1 / 184_756)

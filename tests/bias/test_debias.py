@@ -40,7 +40,7 @@ def test_the_report_is_the_written_models_and_needs_no_writing(planted, tmp_path
     assert report == debias(planted.model, tmp_path / "new", **options)
     written = nearword.load(tmp_path / "new").projection(options["words"])
     assert report.direct_bias.after == pytest.approx(written.direct_bias, abs=1e-6)
-    with pytest.raises(nearword.InvalidRequest, match="--out"):
+    with pytest.raises(nearword.InvalidRequest, match="`out`"):
         debias(planted.model, benchmarks=["rated.txt"])
 
 

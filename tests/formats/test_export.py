@@ -113,7 +113,7 @@ def test_nothing_is_replaced_unasked_or_by_half_a_file(tmp_path, monkeypatch):
 
 
 def test_solr_flags_are_refused_with_other_formats(model, tmp_path):
-    with pytest.raises(InvalidRequest, match="--threshold"):
+    with pytest.raises(InvalidRequest, match="^threshold goes with"):
         export(model, tmp_path / "out", format="glove", threshold=0.5)
 
 

@@ -53,7 +53,7 @@ def test_it_finds_the_difference_and_says_what_it_is(speeches):
             (match,) = passage.matches
             assert passage.text[match.start : match.end] == "Bank"
             assert passage.metadata["party"] == group.group
-    assert "--cluster speaker" in " ".join(result.warnings)
+    assert "`cluster='speaker'`" in " ".join(result.warnings)
     assert ">party_R (p = 0.001)<" in result.figure().svg()
 
 
@@ -100,7 +100,7 @@ def test_contexts_are_those_of_a_plain_reading(tmp_path, phrases):
 def test_the_learnt_transform_takes_a_words_contexts_towards_its_vector(speeches):
     target = Target.parse(speeches.space, "rain")
     learnt, plain = (
-        UseEmbedder(speeches, [target], 6, None, transform).uses(target).vectors.mean(axis=0)
+        UseEmbedder(speeches, [target], 6, speeches, transform).uses(target).vectors.mean(axis=0)
         for transform in (None, "none")
     )
     own = speeches.vector("rain")
@@ -177,7 +177,7 @@ def test_it_says_when_the_design_cannot_answer(speeches):
         ({"word": "?!"}, UnknownWord, "not in the corpus"),
         ({"word": "*"}, InvalidRequest, "fits any word"),
         ({"on": ["sex"]}, InvalidRequest, "Its columns are: party, side"),
-        ({"on": []}, InvalidRequest, "names no column"),
+        ({"on": []}, InvalidRequest, "on has 0 items"),
         ({"period": 10}, InvalidRequest, "none in party"),
         ({"on": "year", "period": 1000}, InvalidRequest, "nothing to compare"),
         ({"window": 0}, InvalidRequest, "at least 1"),

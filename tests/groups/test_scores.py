@@ -56,7 +56,7 @@ def test_groups_too_small_to_score_are_gaps(speeches):
 
 
 def test_options_that_would_be_ignored_are_refused(speeches, cli):
-    with pytest.raises(InvalidRequest, match="--by"):
+    with pytest.raises(InvalidRequest, match="`by`"):
         speeches.similarity("bank", "coin", period=10)
     with pytest.raises(InvalidRequest, match="exactly one"):
         nearword.trend([speeches, speeches], ["bank"], to="coin", by="party")

@@ -153,7 +153,7 @@ def test_a_command_prints_what_its_route_returns(model, http, cli, command, rout
 def test_analogy_has_its_filters_everywhere(model, http, cli):
     expected = asdict(model.analogy("w1", "w2", "w3", among=["w4", "w90", "no"], max_rank=50))
     query = "a=w1&b=w2&c=w3&among=w4&among=w90&among=no&max_rank=50"
-    flags = "w1 w2 w3 --among w4,w90,no --max-rank 50 --no-controls --json".split()
+    flags = "w1 w2 w3 --among w4,w90,no --max-rank 50 --json".split()
     assert (len(expected["answers"]), expected["missing"]) == (1, ["no"])
     assert http.get(f"/v1/analogy?{query}").json() == expected
     assert cli("analogy", model.snapshot.directory, *flags).json() == expected

@@ -98,9 +98,9 @@ def test_ratings_are_read_as_people_save_them(tmp_path, name, text):
     ("text", "message"),
     [
         ("x,y,mean,sd,n\ncat,dog,7,1,9\nsun,moon,3,1,9,2\n", "line 3"),
-        ("x,y,r1,r2\ncat,dog,7,1\n", "--columns"),
+        ("x,y,r1,r2\ncat,dog,7,1\n", "`columns"),
         ("x,y,r\ncat,dog,7\ncow,ox,8\nsun,moon,high\n", "line 4: the rating 'high'"),
-        ("question,animal2,r\nfood,dog,7\nskin,ox,8\n", "--columns"),
+        ("question,animal2,r\nfood,dog,7\nskin,ox,8\n", "`columns"),
         ("cat\ndog\n", "holds no ratings"),
     ],
 )

@@ -62,7 +62,9 @@ class Flag:
         """The parameter as typer takes it."""
         shape, default = self.parameter.shape, self.parameter.default
         kind: Any = _typed_as(shape.item or shape)
-        if choices := ", ".join(map(str, (shape.item or shape).choices)):
+        if (
+            choices := ", ".join(map(str, (shape.item or shape).choices))
+        ) and str not in shape.classes:
             description += f" One of {choices}."
         kind = list[kind] if self.items else kind
         default = None if self.items or self.parameter.required else default
@@ -80,7 +82,7 @@ class Flag:
     def read(self, typed: Any, encoding: str) -> Any:
         """The library's argument for what was typed."""
         shape = self.parameter.shape
-        if LoadedModel in (shape.item or shape).classes:
+        if _takes_model(shape.item or shape):
             return list(map(nearword.load, typed)) if self.items else nearword.load(typed)
         if self.items == "COLUMN":
             return column_names(typed)
@@ -96,6 +98,10 @@ def keyword(name: str, annotation: Any, default: Any = None) -> inspect.Paramete
     return inspect.Parameter(name, kind, default=default, annotation=annotation)
 
 
+def _takes_model(shape: Shape) -> bool:
+    return any(issubclass(kind, LoadedModel) for kind in shape.classes)
+
+
 def _typed_as(shape: Shape) -> type:
     """The type that typer parses. Anything but a plain number or switch is typed as text."""
     if str in shape.classes or shape.choices:
@@ -106,7 +112,7 @@ def _typed_as(shape: Shape) -> type:
 def _metavar(shape: Shape) -> str:
     if named := shape.mark(Metavar):
         return named.name
-    if LoadedModel in shape.classes:
+    if _takes_model(shape):
         return "DIR"
     if os.PathLike in shape.classes:
         return "PATH"

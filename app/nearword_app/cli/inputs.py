@@ -3,25 +3,27 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from typer import Option
 
 from nearword import InvalidRequest
 from nearword.files.columns import column_key, list_columns
 from nearword.files.tables import read_texts
 from nearword.files.wordlists import read_named_lists, read_pairs, read_words
-from nearword.questions.bias.presets import Pair
 
 FILE_NAME = re.compile(
     r"-|(~|\.\.?)/[^,]+|/[^,]+/[^,]+|\w+://.+|.*\.(txt|csv|tsv|jsonl?|xls[xm]?)(\.\w+)?(#.*)?",
     re.IGNORECASE,
 )
 
-
-def given_words(words: list[str] | None, file: str | None, encoding: str = "utf-8") -> list[str]:
-    """The words of a `Words` argument, then those of a `WordsFile` option."""
-    if not words and file is None:
-        raise InvalidRequest("Give some words, or a file of them with --words.", "words")
-    return [*(words or []), *([] if file is None else word_list(file, encoding))]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The input files' text encoding. Default: utf-8.")
+]
+Lists = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A JSON file or a table of word lists, to refer to by name."),
+]
 
 
 def word_list(value: str, encoding: str = "utf-8") -> list[str]:
@@ -47,10 +49,6 @@ def pair_list(value: str, encoding: str = "utf-8") -> list[tuple[str, str]]:
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise InvalidRequest(f"{value!r} is neither a file nor pairs written as she:he,her:his.")
     return [(first, second) for first, second in pairs]
-
-
-def optional_pairs(value: str | None, encoding: str) -> list[Pair] | None:
-    return None if value is None else pair_list(value, encoding)
 
 
 def weat_lists(values: list[str], file: str | None, encoding: str) -> dict[str, list[str]]:
@@ -90,21 +88,6 @@ def gather_texts(
 def column_names(values: list[str] | None) -> list[str]:
     """The names in a flag that may be repeated, or hold several separated by commas."""
     return [name.strip() for value in values or [] for name in value.split(",") if name.strip()]
-
-
-def synonym_arguments(
-    words: list[str] | None,
-    k: int | None,
-    threshold: float | None,
-    mutual: bool,
-    allow: str | None,
-    deny: str | None,
-    encoding: str,
-) -> dict[str, Any]:
-    """The library's keyword arguments for the synonym flags that were given."""
-    options = {"words": words, "k": k, "threshold": threshold, "mutual": mutual or None}
-    lists = {"allow": optional_list(allow, encoding), "deny": optional_list(deny, encoding)}
-    return {name: value for name, value in (options | lists).items() if value is not None}
 
 
 def _is_file(value: str) -> bool:

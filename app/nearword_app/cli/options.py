@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nearword.questions.words.synonyms import MAX_SYNONYMS, THRESHOLD
-
 
 def list_option(help: str, *names: str) -> Any:
     """An option for `word_list`."""
@@ -80,18 +78,3 @@ Lists = Annotated[
     str | None,
     Option(metavar="FILE", help="A JSON file or a table of word lists, to refer to by name."),
 ]
-
-# Synonyms, for `synonyms` and `export`
-SynonymCount = Annotated[
-    int | None, Option("-k", "--k", help=f"Synonyms for each word. Default {MAX_SYNONYMS}.")
-]
-Threshold = Annotated[
-    float | None, Option(metavar="COSINE", help=f"A synonym's minimum cosine. Default {THRESHOLD}.")
-]
-Mutual = Annotated[
-    bool, Option("--mutual", help="Keep a pair only if each is among the other's k nearest.")
-]
-Allow = Annotated[str | None, list_option("Offer only these words as synonyms.")]
-Deny = Annotated[str | None, list_option("Leave these words out of the synonyms.")]
-MaxRank = Annotated[int | None, Option(metavar="N", help="Use only the N commonest words.")]
-MinCount = Annotated[int | None, Option(metavar="N", help="Use only words seen at least N times.")]

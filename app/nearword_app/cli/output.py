@@ -96,6 +96,11 @@ def old_show(
             log.warning("%s: %s", warning, abridged(words, 20))
 
 
+def table_of(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Columns:
+    """Rows as the columns that `show` takes."""
+    return {name: cells for name, *cells in zip(header, *rows, strict=True)}
+
+
 def print_json(result: Any) -> None:
     text = json.dumps(asdict(result), indent=2, ensure_ascii=False)
     print(LEFT_RAW_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from nearword.questions.bias.axis import (
     CASINGS,
     NEGLIGIBLE,
     Axis,
-    Pairs,
-    checked_pairs,
+    AxisPairs,
+    MeasuredWords,
+    Preset,
+    SpecificWords,
     components,
     default_words,
+    distinct_pairs,
     find_axis,
     most_skewed,
     neutral_mask,
@@ -29,14 +33,19 @@ from nearword.questions.bias.presets import Pair, equalized_pairs
 from nearword.questions.bias.projection import direct_bias
 from nearword.questions.evaluation import evaluate
 from nearword.runtime.arrays import Floats, Ints, Mask
-from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    File,
+    Out,
+    Overwrite,
+)
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
-from nearword.vectors.index.build import INDEX_KINDS
+from nearword.vectors.index.build import IndexKind
 from nearword.vectors.phrases import PART as PHRASES
 from nearword.vectors.phrases import put_phrases
 from nearword.vectors.space import Space, lengths, normalised
@@ -109,36 +118,37 @@ class _HardDebias:
 
 @operation
 def debias(
-    model: Model,
-    out: StrPath | None = None,
+    model: Annotated[Model, "A model."],
+    out: Annotated[Out | None, "The model directory to write. Without it, only report."] = None,
     *,
-    pairs: Pairs | None = None,
-    preset: str | None = None,
-    specific: Sequence[str] | None = None,
-    equalize: Pairs | None = None,
-    words: Sequence[str] | None = None,
-    benchmarks: Sequence[StrPath] = (),
-    index: str = "auto",
-    overwrite: bool = False,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    specific: SpecificWords = None,
+    equalize: Annotated[
+        AxisPairs, "Pairs to set at equal distances from every neutral word, beside the axis's own."
+    ] = None,
+    words: MeasuredWords = None,
+    benchmarks: Annotated[Sequence[File], "Evaluation files to score before and after."] = (),
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Debiased:
-    """Write a model of unit vectors in which only `specific` and equalised words keep the axis.
+    """Remove an axis from a copy of a model, and measure the bias that remains.
 
-    Without `out`, only report what that would do.
+    The copy has unit vectors, of which only the `specific` and the equalised words keep the axis.
     """
-    check_choice("index", index, INDEX_KINDS)
     if benchmarks and out is None:
-        raise InvalidRequest("Benchmarks are scored on the written model. Give --out.", "out")
+        raise InvalidRequest("Benchmarks are scored on the written model. Give `out`.", "out")
     space = model.space
     axis = find_axis(space, pairs, preset)
     if space.dim < 2:
-        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise --dim.")
-    equalize = None if equalize is None else checked_pairs(equalize, "equalize")
+        raise InvalidRequest("A model of one dimension has nothing but the axis. Raise `dim`.")
+    equalize = None if equalize is None else distinct_pairs(equalize)
     equalized = _equalized_rows(space, axis, equalize)
     neutral = neutral_mask(space, axis, specific)
     neutral[equalized] = False
     if specific is None and not equalized_pairs(axis.preset):
-        log.warning("Only the pairs' own words keep this axis. Name others with --specific.")
+        log.warning("Only the pairs' own words keep this axis. Name others with `specific`.")
     measured = space.known(default_words(space, neutral)[0] if words is None else words)
     rows = np.unique(np.array(measured.rows, np.int64))
     transform = _HardDebias(space, axis.direction, neutral, equalized)

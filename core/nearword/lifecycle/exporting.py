@@ -6,17 +6,25 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, Literal
 
-from nearword.files.finding import StrPath
+from annotated_types import Ge
+
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.model import Model
 from nearword.questions.words.filters import rank_limit
-from nearword.questions.words.synonyms import SynonymOptions, synonyms
-from nearword.runtime.errors import InvalidRequest, WriteRefused, abridged, check_choice
+from nearword.questions.words.synonyms import SynonymFilters, synonyms
+from nearword.runtime.errors import InvalidRequest, WriteRefused, abridged
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    File,
+    Metavar,
+    Overwrite,
+    Words,
+)
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.output_file import check_new_file
@@ -30,31 +38,37 @@ WRITERS = {
     "parquet": writers.parquet,
     "projector": writers.projector,
 }
-FORMATS = (*WRITERS, "solr")
+Format = Literal[*WRITERS, "solr"]  # type: ignore[valid-type]
 # One slash is enough: a Path has already made `s3:/bucket` of `s3://bucket`.
 NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
 
 
-@operation
-def export(
-    model: Model,
-    out: StrPath,
-    *,
-    format: str,
-    overwrite: bool = False,
-    progress: Progress = in_notebook,
-    **options: Unpack[SynonymOptions],
-) -> list[Path]:
-    """Write a model in another tool's format, and return the files written.
+@dataclass(frozen=True, kw_only=True)
+class _SolrOptions(SynonymFilters):
+    words: Annotated[Words | None, "For solr: write rules for these words only."] = None
+    k: Annotated[int | None, "For solr: the most synonyms for a word.", Ge(1)] = None
 
-    `max_rank` and `min_count` suit any format; the other options are `solr`'s.
+
+@operation(options=[_SolrOptions])
+def export(
+    model: Annotated[Model, "A model."],
+    out: Annotated[File, "The file to write; for projector, a folder.", Metavar("PATH")],
+    *,
+    format: Annotated[Format, "The format to write."],
+    overwrite: Overwrite = False,
+    progress: Progress = in_notebook,
+    **options: Any,
+) -> list[Path]:
+    """Export a model's vectors, or its synonyms, for another tool.
+
+    It returns the files written. `max_rank` and `min_count` suit any format, and the other filters
+    only solr.
     """
-    check_choice("format", format, FORMATS)
     if NOT_A_FILE.match(os.fspath(out)):
-        raise InvalidRequest(f"Cannot export to {out}. Give --out the name of a local file.", "out")
+        raise InvalidRequest(f"Cannot export to {out}. Give `out` the name of a local file.", "out")
     out = Path(out)
     if not out.name and format != "projector":
-        raise WriteRefused(f"{out} is a folder. Give --out a file name.", "out")
+        raise WriteRefused(f"{out} is a folder. Give `out` a file name.", "out")
     if out.suffix.lower() == ".zip":
         raise InvalidRequest(f"{out} would not be a zip. End it in .gz, .bz2 or .xz.", "out")
     files: writers.Files
@@ -76,18 +90,18 @@ def export(
     return list(files)
 
 
-def _export_data(model: Model, progress: Progress, options: SynonymOptions) -> writers.ExportData:
+def _export_data(model: Model, progress: Progress, options: dict[str, Any]) -> writers.ExportData:
     for name in sorted(options.keys() - {"max_rank", "min_count"}):
-        raise InvalidRequest(f"--{name} goes with --format solr only. Leave it out.", name)
+        raise InvalidRequest(f'{name} goes with `format="solr"` only. Leave it out.', name)
     space = model.space
     count = rank_limit(space, options.get("max_rank"), options.get("min_count"))
     if not count:
-        raise InvalidRequest("No word is seen that often. Lower --min-count.", "min_count")
+        raise InvalidRequest("No word is seen that often. Lower `min_count`.", "min_count")
     counts = None if space.counts is None else space.counts[:count]
     return writers.ExportData(model.words(count), space.vectors[:count], counts, progress)
 
 
-def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> Iterable[bytes]:
+def _synonym_file(model: Model, progress: Progress, options: dict[str, Any]) -> Iterable[bytes]:
     found = synonyms(model, progress=progress, **options)
     log = logging.getLogger("nearword")
     if found.missing:
@@ -99,7 +113,7 @@ def _synonym_file(model: Model, progress: Progress, options: SynonymOptions) -> 
         and (others := [other.word for other in result.synonyms if _is_searchable(other.word)])
     }
     if not rules:
-        log.warning("No word has a synonym, so the file is empty. Try a lower --threshold.")
+        log.warning("No word has a synonym, so the file is empty. Try a lower `threshold`.")
     yield writers.solr_rules(rules, model.space.phrases)
 
 

@@ -1,15 +1,18 @@
 """Finding damage in a model directory, repairing it, and returning to the previous version."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 from nearword.model import Model, load
 from nearword.parts.kinds import KINDS, PartKind, Policy, kind_of
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.errors import DamagedModel
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Directory,
+)
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
@@ -49,12 +52,17 @@ class Verification(Tabular):
 
 @operation
 def verify(
-    directory: str | os.PathLike[str], *, repair: bool = False, progress: Progress = in_notebook
+    directory: Directory,
+    *,
+    repair: Annotated[
+        bool, "Rebuild a damaged index, and drop a previous version that is damaged beyond that."
+    ] = False,
+    progress: Progress = in_notebook,
 ) -> Verification:
-    """Check every byte of a model directory. An unreadable manifest raises `DamagedModel`.
+    """Check every byte of a model, and of the previous version that it keeps.
 
-    `repair` rebuilds a damaged index, and drops a previous version that is damaged beyond that.
-    It changes nothing unless it can mend every fault.
+    An unreadable manifest raises `DamagedModel`. A repair changes nothing unless it can mend every
+    fault.
     """
     found = _inspect(Path(directory))
     if not repair or found.ok or not all(fault.repairable for fault in found.faults):
@@ -65,8 +73,8 @@ def verify(
 
 
 @operation
-def rollback(directory: str | os.PathLike[str]) -> Model:
-    """Make the previous version the present one. A second rollback undoes the first."""
+def rollback(directory: Directory) -> Model:
+    """Return to a model's previous version. A second rollback undoes the first."""
     with restored_model(Path(directory)) as restored:
         if faults := _FaultFinder(Path(directory)).faults(restored):
             remedy = "Run `nearword verify --repair`" if faults[0].repairable else "Train it again"

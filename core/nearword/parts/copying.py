@@ -1,21 +1,28 @@
 """Saving a whole copy of a model in another directory."""
 
-import os
 from pathlib import Path
+from typing import Annotated
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Out,
+)
 from nearword.store.draft import Content, Draft
 from nearword.store.snapshot import Snapshot
 from nearword.store.writer import new_model
 
 
 @operation
-def save(model: LoadedModel, directory: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a copy of this version of the model, with every part, that `load` can open.
-
-    With `overwrite`, a model already there is replaced whole, and kept for a rollback.
-    """
+def save(
+    model: AskedModel,
+    directory: Out,
+    *,
+    overwrite: Annotated[
+        bool, "Replace a model that is there, and keep it for a rollback."
+    ] = False,
+) -> None:
+    """Write a copy of this version of the model, with every part, that `load` can open."""
     snapshot = model.snapshot
     # The copy gets new checksums, which would vouch for any damage to the original.
     snapshot.check_checksums()

@@ -1,5 +1,6 @@
 """The data of one model version, which is all that a query is given."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -86,6 +87,12 @@ class LoadedModel:
 
 
 AskedModel = Annotated[LoadedModel, "A model."]
+
+
+def model_labels(models: Sequence[LoadedModel]) -> list[str]:
+    """The models' names, or their paths where models in different places share a name."""
+    places = Counter(name for name, _ in {(m.name, m.snapshot.directory) for m in models})
+    return [m.name if places[m.name] == 1 else str(m.snapshot.directory) for m in models]
 
 
 def _manifest_of(directory: Path, version: str) -> Manifest:

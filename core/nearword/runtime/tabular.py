@@ -92,9 +92,15 @@ class Tabular:
                 yield f"{name}: {text}"
 
 
-def columns_of(answer: Any) -> Columns:
-    """An answer's main table. An answer that is not `Tabular` is one row."""
-    return answer._columns() if isinstance(answer, Tabular) else _flattened(type(answer), [answer])
+def columns_of(answer: Any, *names: str) -> Columns:
+    """An answer's main table, or one row of its fields: of `names`, or all if it has no table."""
+    if isinstance(answer, Tabular) and not names:
+        return answer._columns()
+    columns: Columns = {}
+    for name, hint in _field_types(type(answer)).items():
+        if name in names or not names:
+            columns |= _flattened(hint, [getattr(answer, name)], (name,))
+    return columns
 
 
 def row_types(answer: type) -> dict[str, type]:

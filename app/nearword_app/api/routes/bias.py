@@ -11,9 +11,8 @@ from nearword.lifecycle.debiasing import Debiased, debias
 from nearword.questions.bias.audit import Audit
 from nearword.questions.bias.indirect import IndirectBias
 from nearword.questions.bias.presets import Presets, presets
-from nearword.questions.bias.projection import Projection
-from nearword.questions.bias.weat import Weat
-from nearword.questions.groups.measures import GroupedProjection, GroupedWeat
+from nearword.questions.bias.projection import GroupedProjection, Projection
+from nearword.questions.bias.weat import GroupedWeat, Weat
 from nearword_app.api.by_group import ScoresBody
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy

@@ -7,9 +7,8 @@ from pydantic import Field
 
 from nearword import TooLarge
 from nearword.parts.kept_text import StoredText
-from nearword.questions.groups.differences import DEFAULT_MAX_WORDS, DEFAULT_MIN_COUNT, Differences
-from nearword.questions.groups.embedding import DEFAULT_WINDOW, MAX_WINDOW
-from nearword.questions.groups.regression import DEFAULT_PERMUTATIONS, Regression
+from nearword.questions.groups.differences import Differences
+from nearword.questions.groups.regression import Regression
 from nearword_app.api.by_group import GroupsBody
 from nearword_app.api.context import model_for
 from nearword_app.api.executors import run_heavy
@@ -30,7 +29,7 @@ class CovariatesBody(GroupsBody):
 
     on: list[Word] = Field(min_length=1, max_length=MAX_COVARIATES)
     """Metadata columns: categories, numbers or dates."""
-    window: int = Field(DEFAULT_WINDOW, ge=1, le=MAX_WINDOW)
+    window: int = Field(6, ge=1, le=100)
     """How many tokens on each side of a use are its context."""
     transform: Literal["none"] | None = None
     """`none` leaves contexts untransformed. Default: a transform learnt from the kept text."""
@@ -43,7 +42,7 @@ class RegressionRequest(CovariatesBody):
 
     word: Word
     """A word, a phrase, or a pattern such as `immigr*`. It need not have a vector."""
-    permutations: int = Field(DEFAULT_PERMUTATIONS, ge=0, le=MAX_PERMUTATIONS)
+    permutations: int = Field(999, ge=0, le=MAX_PERMUTATIONS)
     """How many rearrangements each p-value is counted over."""
     k: int = Field(10, ge=1, le=MAX_GROUP_WORDS)
     """How many words to list for each group."""
@@ -56,9 +55,9 @@ class DifferencesRequest(CovariatesBody):
 
     model_config = with_examples({"on": ["sentiment"], "max_words": 20})
 
-    min_count: int = Field(DEFAULT_MIN_COUNT, ge=1, lt=2**63)
+    min_count: int = Field(20, ge=1, lt=2**63)
     """Test only the words seen this often."""
-    max_words: int = Field(DEFAULT_MAX_WORDS, ge=1, le=MAX_SCREENED_WORDS)
+    max_words: int = Field(10_000, ge=1, le=MAX_SCREENED_WORDS)
     """Test only this many of the commonest words."""
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from nearword.questions.words.neighbors import ManyNeighbors, Neighbors, quick_neighbors
 from nearword.questions.words.search import SearchResult, nearest_to_each, unit_query
-from nearword.questions.words.synonyms import MAX_SYNONYMS, THRESHOLD, Synonyms
+from nearword.questions.words.synonyms import Synonyms
 from nearword.runtime.errors import check_limit
 from nearword_app.api.answers import json_response
 from nearword_app.api.bodies import BYTES_AT_ONCE
@@ -197,9 +197,9 @@ class SynonymsRequest(Body):
 
     words: Words | None = None
     """The words to find synonyms for. Default: all that pass the filters, up to 10,000."""
-    k: Annotated[int, Field(ge=1, le=MAX_SYNONYMS_K)] = MAX_SYNONYMS
+    k: Annotated[int, Field(ge=1, le=MAX_SYNONYMS_K)] = 5
     """The most synonyms for a word."""
-    threshold: Annotated[float, Field(ge=-1, le=1)] = THRESHOLD
+    threshold: Annotated[float, Field(ge=-1, le=1)] = 0.7
     """The minimum cosine of a synonym."""
     mutual: bool = False
     """Keep a pair only if each is among the other's `k` nearest."""

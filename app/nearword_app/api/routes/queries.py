@@ -6,12 +6,17 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from nearword.questions.groups.design import DOCUMENT
-from nearword.questions.groups.measures import GroupedSimilarity
 from nearword.questions.words.analogy import Analogy
 from nearword.questions.words.contexts import Contexts, Explanation
 from nearword.questions.words.embeddings import WordVectors, word_vectors
 from nearword.questions.words.info import RankedWords, commonest
-from nearword.questions.words.similarity import OddOneOut, SetSimilarity, Similarities, Similarity
+from nearword.questions.words.similarity import (
+    GroupedSimilarity,
+    OddOneOut,
+    SetSimilarity,
+    Similarities,
+    Similarity,
+)
 from nearword.runtime.errors import check_limit
 from nearword_app.api.by_group import Period
 from nearword_app.api.context import model_for
@@ -48,8 +53,7 @@ async def analogy(
     method: Annotated[Literal["add", "mul"], Field(description="3CosAdd or 3CosMul.")] = "add",
     controls: Annotated[
         bool, Field(description="Add baselines, such as the word nearest to `c`.")
-    ] = False,
-    exact: Annotated[bool, Field(description="Changes nothing: an analogy is exact.")] = False,
+    ] = True,
     max_rank: MaxRank = None,
     min_count: MinCount = None,
     among: Among = None,
@@ -66,7 +70,6 @@ async def analogy(
         k,
         method=method,
         controls=controls,
-        exact=exact,
         max_rank=max_rank,
         min_count=min_count,
         among=among,

@@ -6,12 +6,11 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from nearword import InvalidRequest, Model
-from nearword.questions.groups.measures import GroupedTrend, trend
 from nearword.questions.studies.compare import Comparison
 from nearword.questions.studies.judgements import Judgements, Rating
 from nearword.questions.studies.layout import Layout
 from nearword.questions.studies.translatability import Translatability
-from nearword.questions.studies.trend import Trend
+from nearword.questions.studies.trend import GroupedTrend, Trend, trend
 from nearword.questions.words.evidence import Evidence
 from nearword.runtime.errors import check_limit
 from nearword_app.api.by_group import ScoresBody

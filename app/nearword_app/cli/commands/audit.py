@@ -7,44 +7,23 @@ from typing import Annotated
 from typer import Option
 
 import nearword
-from nearword import InvalidRequest
+from nearword import InvalidRequest, Model
 from nearword.files.downloads import fetched_files
 from nearword.lifecycle.debiasing import Debiased
 from nearword.questions.bias.audit import Audit
 from nearword.questions.bias.audit.findings import check_report_path
-from nearword_app.cli.inputs import optional_list, optional_pairs, weat_lists
-from nearword_app.cli.options import (
-    AsCsv,
-    AsJson,
-    AxisPairs,
-    Encoding,
-    IndexKind,
-    Lists,
-    ModelDirectory,
-    Overwrite,
-    Preset,
-    list_option,
-    pairs_option,
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.inputs import Lists, weat_lists
+from nearword_app.cli.output import (
+    table_of,
 )
-from nearword_app.cli.output import old_show, p_cell
-from nearword_app.cli.terminal import log, shown_progress
-
-MeasuredWords = Annotated[
-    str | None, list_option("The words to measure. Default: built-in occupations.", "--words")
-]
-SpecificWords = Annotated[
-    str | None,
-    list_option("Words tied to one end of the axis by definition, such as aunt.", "--specific"),
-]
+from nearword_app.cli.terminal import log
 
 
+@command(Model.audit, without=["tests"])
 def audit(
-    directory: ModelDirectory,
+    call: Call,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML page to write.")],
-    words: MeasuredWords = None,
-    pairs: AxisPairs = None,
-    preset: Preset = None,
-    specific: SpecificWords = None,
     weat: Annotated[
         list[str] | None,
         Option(
@@ -54,78 +33,31 @@ def audit(
         ),
     ] = None,
     lists: Lists = None,
-    encoding: Encoding = "utf-8",
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the page.")] = False,
 ) -> None:
     """Write a report on a model's bias, as one self-contained HTML page."""
     check_report_path(out, overwrite=overwrite)
-    result = nearword.load(directory).audit(
-        optional_list(words, encoding),
-        pairs=optional_pairs(pairs, encoding),
-        preset=preset,
-        specific=optional_list(specific, encoding),
-        tests=_weat_tests(weat, lists, encoding),
-    )
+    result = call.run(tests=_weat_tests(weat, lists, call.encoding))
     result.save(out, overwrite=overwrite)
-    rows = [(name, value, p_cell(p, exact=as_csv)) for name, value, p in _audit_rows(result)]
     notes = [f"{t.name}. {t.result.note}" for t in result.tests if t.result and t.result.note]
-    old_show(result, ["measure", "value", "p"], rows, as_json=as_json, as_csv=as_csv, remarks=notes)
+    call.show(result, notes, table_of(["measure", "value", "p"], _audit_rows(result)))
     log.info("Wrote %s.", out)
 
 
-def debias(
-    directory: ModelDirectory,
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The model directory to write. Without it, only report."),
-    ] = None,
-    pairs: AxisPairs = None,
-    preset: Preset = None,
-    specific: SpecificWords = None,
-    equalize: Annotated[
-        str | None, pairs_option("Pairs to make equidistant from every neutral word.", "--equalize")
-    ] = None,
-    words: MeasuredWords = None,
-    evaluate: Annotated[
-        list[str] | None,
-        Option(
-            metavar="FILE",
-            help="A benchmark to score before and after. Repeatable. "
-            "Default: those that `nearword fetch eval` has downloaded.",
-        ),
-    ] = None,
-    encoding: Encoding = "utf-8",
-    index: IndexKind = "auto",
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Write a copy of a model with an axis removed, and measure the bias that remains."""
-    with shown_progress() as progress:
-        result = nearword.debias(
-            nearword.load(directory),
-            out,
-            pairs=optional_pairs(pairs, encoding),
-            preset=preset,
-            specific=optional_list(specific, encoding),
-            equalize=optional_pairs(equalize, encoding),
-            words=optional_list(words, encoding),
-            benchmarks=evaluate or (fetched_files("eval") if out else ()),
-            index=index,
-            overwrite=overwrite,
-            progress=progress,
-        )
+@command(nearword.debias, renamed={"benchmarks": "--evaluate"})
+def debias(call: Call) -> None:
+    """Write a copy of a model with an axis removed, and measure the bias that remains.
+
+    Without --evaluate, it is scored on the files that `nearword fetch eval` has downloaded.
+    """
+    out, named = call.arguments.get("out"), "benchmarks" in call.arguments
+    result = call.run() if named or not out else call.run(benchmarks=fetched_files("eval"))
     changes = {
         f"direct bias of {result.measured:,} words": result.direct_bias,
         f"clustering of the {result.clustered:,} most skewed words": result.clustering,
-    } | {file if evaluate else Path(file).name: by for file, by in result.benchmarks.items()}
+    } | {file if named else Path(file).name: by for file, by in result.benchmarks.items()}
     rows = [(name, change.before, change.after) for name, change in changes.items()]
-    header = ["measure", "before", "after"]
-    old_show(
-        result, header, rows, as_json=as_json, as_csv=as_csv, remarks=_debias_remarks(result, out)
-    )
+    call.show(result, _debias_remarks(result, out), table_of(["measure", "before", "after"], rows))
 
 
 def _weat_tests(
@@ -159,7 +91,7 @@ def _audit_rows(result: Audit) -> Iterator[tuple[str, float | None, float | None
         )
 
 
-def _debias_remarks(result: Debiased, out: Path | None) -> Iterator[str]:
+def _debias_remarks(result: Debiased, out: str | None) -> Iterator[str]:
     yield ""
     yield (
         f"{f'Wrote {out}' if out else 'Nothing was written without --out'}: "

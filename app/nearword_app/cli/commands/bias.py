@@ -6,162 +6,83 @@ from typing import Annotated
 from typer import Argument
 
 import nearword
-from nearword import InvalidRequest
-from nearword.questions.bias.projection import Projection
-from nearword.questions.bias.weat import Weat
-from nearword.questions.groups.design import DOCUMENT
-from nearword.questions.groups.measures import GroupedProjection, GroupedWeat
+from nearword import InvalidRequest, Model
+from nearword.questions.bias.projection import GroupedProjection, Projection
+from nearword.questions.bias.weat import GroupedWeat, Weat
 from nearword.runtime.errors import check_choice
-from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
-from nearword_app.cli.inputs import given_words, optional_pairs, weat_lists
-from nearword_app.cli.options import (
-    AsCsv,
-    AsJson,
-    AxisPairs,
-    Encoding,
-    FigurePath,
-    Lists,
-    ModelDirectory,
-    OtherWord,
-    Overwrite,
-    Preset,
-    Word,
-    Words,
-    WordsFile,
-    list_option,
-)
+from nearword.runtime.tabular import columns_of
+from nearword_app.cli.by_group import group_remarks, refuse_figure_without_groups
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.inputs import Lists, weat_lists
 from nearword_app.cli.output import (
-    INTERVAL_COLUMNS,
-    figure_saver,
     format_estimate,
     format_pairs,
-    interval_cells,
-    old_show,
-    p_cell,
+    table_of,
 )
 
 SHOWN_FROM_EACH_END = 3
 
 
-def projection(
-    directory: ModelDirectory,
-    words: Words = None,
-    words_file: WordsFile = None,
-    pairs: AxisPairs = None,
-    preset: Preset = None,
-    by: By = None,
-    period: Period = None,
-    cluster: Cluster = DOCUMENT,
-    vectors: Vectors = None,
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Project words on an axis such as she-he or rich-poor, and give their direct bias."""
-    save_figure = figure_saver(out, overwrite=overwrite)
-    model, asked = nearword.load(directory), given_words(words, words_file, encoding)
-    result = model.projection(
-        asked,
-        pairs=optional_pairs(pairs, encoding),
-        preset=preset,
-        by=by,
-        period=period,
-        cluster=cluster,
-        vectors=vectors,
-    )
-    if isinstance(result, GroupedProjection):
+@command(Model.projection, figure=True)
+def projection(call: Call) -> None:
+    if isinstance(result := call.run(), GroupedProjection):
         ends = "Positive is towards {}, negative towards {}.".format(*result.ends)
-        show_groups(result, [ends], as_json=as_json, as_csv=as_csv)
+        call.show(result, group_remarks(result, ends))
     else:
-        rows = [(s.word, s.score, *interval_cells(s.interval)) for s in result.scores]
-        header, remarks = ["word", "score", *INTERVAL_COLUMNS], _projection_remarks(result)
-        old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
-    save_figure(result)
+        call.show(result, _projection_remarks(result))
 
 
-def indirect_bias(
-    directory: ModelDirectory,
-    a: Word,
-    b: OtherWord,
-    pairs: AxisPairs = None,
-    preset: Preset = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Give the share of two words' similarity that is due to an axis."""
-    model = nearword.load(directory)
-    result = model.indirect_bias(a, b, pairs=optional_pairs(pairs, encoding), preset=preset)
-    row = (a, b, result.similarity, result.score, *interval_cells(result.interval))
-    header = ["a", "b", "similarity", "score", *INTERVAL_COLUMNS]
+@command(Model.indirect_bias)
+def indirect_bias(call: Call) -> None:
+    result = call.run()
     remarks = ["The share is undefined for these words."] if result.score is None else []
-    old_show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
+    asked = {name: [call.arguments[name]] for name in "ab"}
+    call.show(result, remarks, asked | columns_of(result, "similarity", "score", "interval"))
 
 
-def weat(
-    directory: ModelDirectory,
-    x: Annotated[str | None, list_option("The first set of target words.", "--x", "-x")] = None,
-    y: Annotated[str | None, list_option("The second set of target words.", "--y", "-y")] = None,
-    a: Annotated[str | None, list_option("The first set of attribute words.", "--a", "-a")] = None,
-    b: Annotated[str | None, list_option("The second set of attribute words.", "--b", "-b")] = None,
-    lists: Lists = None,
-    by: By = None,
-    period: Period = None,
-    cluster: Cluster = DOCUMENT,
-    vectors: Vectors = None,
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Run a Word Embedding Association Test: is X closer to A, and Y to B?"""
-    given = {"x": x, "y": y, "a": a, "b": b}
-    if lists is None and None in given.values():
+@command(Model.weat, positional=["model"], optional=list("xyab"), figure=True)
+def weat(call: Call, lists: Lists = None) -> None:
+    if lists is None and not call.arguments.keys() >= set("xyab"):
         raise InvalidRequest("Give --x, --y, --a and --b, or --lists with lists of those names.")
-    word_lists = weat_lists([value or role for role, value in given.items()], lists, encoding)
-    save_figure = group_figure_saver(out, by, overwrite=overwrite)
-    result = nearword.load(directory).weat(
-        **word_lists, by=by, period=period, cluster=cluster, vectors=vectors
-    )
-    if isinstance(result, GroupedWeat):
+    refuse_figure_without_groups(call)
+    if lists is not None:
+        names = [",".join(call.typed[role] or [role]) for role in "xyab"]
+        call.arguments |= weat_lists(names, lists, call.encoding)
+    if isinstance(result := call.run(), GroupedWeat):
         sizes = ", ".join(f"{g} {format_estimate(d)}" for g, d in result.effect_sizes.items())
-        remarks = ["The association is x's mean leaning to a, less y's.", f"Effect sizes: {sizes}."]
-        show_groups(result, remarks, as_json=as_json, as_csv=as_csv)
-        save_figure(result)
-        return
-    p_value = p_cell(result.p_value, exact=as_csv)
-    row = (result.effect_size, *interval_cells(result.interval), p_value)
-    sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
-    splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
-    remarks = [f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."]
-    remarks += [result.note] if result.note else []
-    remarks += [_ranked_targets(result, role) for role in "xy"]
-    remarks += [
-        f"Unknown in {role}{' (over a quarter)' * (role in result.depleted)}: {', '.join(words)}"
-        for role, words in result.missing_by_list.items()
-        if words
-    ]
-    header = ["effect_size", *INTERVAL_COLUMNS, "p_value"]
-    old_show(result, header, [row], as_json=as_json, as_csv=as_csv, remarks=remarks)
+        meaning = "The association is x's mean leaning to a, less y's."
+        call.show(result, group_remarks(result, meaning, f"Effect sizes: {sizes}."))
+    else:
+        table = columns_of(result, "effect_size", "interval", "p_value")
+        call.show(result, _weat_remarks(result), table)
 
 
+@command(nearword.presets)
 def presets(
+    call: Call,
     name: Annotated[str | None, Argument(help="Print this list, one word per line.")] = None,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
 ) -> None:
-    """List the built-in axes and word lists."""
-    result = nearword.presets()
+    result = call.run()
     if name is not None:
         check_choice("name", name, list(result.lists))
         print(*result.lists[name], sep="\n")
         return
     rows = [("axis", key, ",".join(map(":".join, pairs))) for key, pairs in result.axes.items()]
     rows += [("list", key, ",".join(words)) for key, words in result.lists.items()]
-    old_show(result, ["kind", "name", "words"], rows, as_json=as_json, as_csv=as_csv)
+    call.show(result, table=table_of(["kind", "name", "words"], rows))
+
+
+def _weat_remarks(result: Weat) -> Iterator[str]:
+    sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
+    splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
+    yield f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."
+    if result.note:
+        yield result.note
+    yield from (_ranked_targets(result, role) for role in "xy")
+    for role, words in result.missing_by_list.items():
+        if words:
+            share = " (over a quarter)" * (role in result.depleted)
+            yield f"Unknown in {role}{share}: {', '.join(words)}"
 
 
 def _ranked_targets(result: Weat, role: str) -> str:

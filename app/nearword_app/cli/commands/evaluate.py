@@ -6,20 +6,25 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import nearword
 from nearword import InvalidRequest
-from nearword.questions.evaluation.scoring import MAX_RANK, Evaluation, FileScore, Score
+from nearword.questions.evaluation.scoring import Evaluation, FileScore, Score
 from nearword.store.manifest import MANIFEST
-from nearword_app.cli.options import AsCsv, AsJson, Encoding
-from nearword_app.cli.output import Cell, old_show
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.output import (
+    Cell,
+    table_of,
+)
 from nearword_app.cli.terminal import log
 
 BASELINES = ["only_c", "ignore_a", "opposite"]
 
 
+@command(nearword.evaluate_models, without=["models", "files"])
 def evaluate(
+    call: Call,
     paths: Annotated[
         list[str],
         Argument(
@@ -27,31 +32,19 @@ def evaluate(
             help="One model or several, then files of analogies or of rated word pairs.",
         ),
     ],
-    shared: Annotated[
-        bool, Option("--shared", help="Ask only the questions whose words every model knows.")
-    ] = False,
-    max_rank: Annotated[
-        int, Option(metavar="N", help="Use only the N commonest words.")
-    ] = MAX_RANK,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
 ) -> None:
-    """Score models on analogies (accuracy) and rated pairs (Spearman), with 95% intervals."""
     directories = [paths[0], *filter(_is_model, paths[1:])]
     if not (files := list(filterfalse(_is_model, paths[1:]))):
         raise InvalidRequest("Give a file of analogies or of rated pairs after the models.")
     models = list(map(nearword.load, directories))
-    result = nearword.evaluate_models(
-        models, files, shared=shared, max_rank=max_rank, encoding=encoding
-    )
+    result, as_csv = call.run(models=models, files=files), call.format == "csv"
     header = ["file", "category", "score", "low", "high", "asked", "skipped", *BASELINES]
     if len(models) == 1:
         rows = [row for scored in result.results for row in _rows(scored, for_csv=as_csv)]
     else:
         header.insert(1, "model")
         rows = list(_side_by_side(result, len(files), for_csv=as_csv))
-    old_show(result, header, rows, as_json=as_json, as_csv=as_csv)
+    call.show(result, table=table_of(header, rows))
     _warn_of_coverage(result)
 
 

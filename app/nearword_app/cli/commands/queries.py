@@ -1,322 +1,138 @@
 """Commands about words: neighbours, search, analogies, similarity, synonyms and corpus evidence."""
 
-import re
 from collections.abc import Iterator
-from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-import nearword
-from nearword.questions.groups.design import DOCUMENT
-from nearword.questions.groups.measures import GroupedSimilarity
+from nearword import InvalidRequest, Model
 from nearword.questions.passages import Passage
 from nearword.questions.words.analogy import Analogy
 from nearword.questions.words.evidence import MAX_OCCURRENCES, Evidence
 from nearword.questions.words.neighbors import Neighbors
-from nearword_app.cli.by_group import By, Cluster, Period, Vectors, group_figure_saver, show_groups
-from nearword_app.cli.inputs import (
-    given_words,
-    optional_list,
-    pair_list,
-    synonym_arguments,
-    word_list,
-)
-from nearword_app.cli.options import (
-    Allow,
-    AsCsv,
-    AsJson,
-    Count,
-    Deny,
-    Encoding,
-    FigurePath,
-    MaxRank,
-    MinCount,
-    ModelDirectory,
-    Mutual,
-    Overwrite,
-    SynonymCount,
-    Threshold,
-    Word,
-    Words,
-    WordsFile,
-    list_option,
-    pairs_option,
-)
+from nearword.questions.words.similarity import GroupedSimilarity
+from nearword.runtime.operation import parameters_of
+from nearword.runtime.tabular import Columns, columns_of
+from nearword_app.cli.by_group import group_remarks, refuse_figure_without_groups
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.inputs import Encoding, word_list
 from nearword_app.cli.output import (
-    INTERVAL_COLUMNS,
-    Cell,
     bracket_matches,
     format_citation,
-    interval_cells,
-    old_show,
     print_lines,
+    table_of,
 )
-from nearword_app.cli.terminal import log, shown_progress
-
-# A sign counts only where it stands alone, so `c++` and `sci-fi` are words.
-SIGN = re.compile(r"(?<!\S)([+-])(?!\S)")
-
-Exact = Annotated[
-    bool, Option("--exact", help="Compare with every word instead of using the index.")
-]
-Among = Annotated[str | None, list_option("List only these words.")]
+from nearword_app.cli.terminal import log
 
 
-def neighbors(
-    directory: ModelDirectory,
-    words: Words = None,
-    words_file: WordsFile = None,
-    k: Count = 10,
-    exact: Exact = False,
-    max_rank: MaxRank = None,
-    min_count: MinCount = None,
-    among: Among = None,
-    stability: Annotated[
-        bool, Option("--stability", help="Add the share of replicates that agree on each word.")
-    ] = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
+@command(Model.neighbors_of_each)
+def neighbors(call: Call) -> None:
     """List the words closest to a word, or to each of several."""
-    model = nearword.load(directory)
-    asked = given_words(words, words_file, encoding)
-    filters = _filters(exact, max_rank, min_count, among, encoding)
-    header = ["word", "score", "count", *(["stability", "n"] if stability else [])]
-    cells = attrgetter(*header)
-    if len(asked) == 1 and words_file is None:
-        one = model.neighbors(asked[0], k, stability=stability, **filters)
-        old_show(one, header, map(cells, one.neighbors), as_json=as_json, as_csv=as_csv)
-        _warn_of_slips([one])
+    if len(call.arguments.get("words", ())) == 1 and call.typed["words_file"] is None:
+        (word,) = call.arguments.pop("words")
+        results = [result := call.run(Model.neighbors, word=word)]
     else:
-        many = model.neighbors_of_each(asked, k, stability=stability, **filters)
-        table = [(one.word, *cells(found)) for one in many.results for found in one.neighbors]
-        old_show(many, ["query", *header], table, as_json=as_json, as_csv=as_csv)
-        _warn_of_slips(many.results)
+        results = (result := call.run()).results
+    call.show(result)
+    _warn_of_slips(results)
 
 
+@command(Model.search, positional=["model"], without=["query"])
 def search(
-    directory: ModelDirectory,
+    call: Call,
     query: Annotated[
         list[str] | None,
-        Argument(metavar="[QUERY]...", help="Words, texts in quotes, or paris - france + italy."),
+        Argument(metavar="QUERY", help=parameters_of(Model.search)["query"].description),
     ] = None,
-    positive: Annotated[list[str] | None, list_option("Add these words or texts.")] = None,
-    negative: Annotated[list[str] | None, list_option("Subtract these.")] = None,
-    k: Count = 10,
-    exact: Exact = False,
-    max_rank: MaxRank = None,
-    min_count: MinCount = None,
-    among: Among = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
 ) -> None:
-    """List the words closest to a phrase, a text, or a sum such as paris - france + italy."""
-    items = _signed_items(query or [])
-    for sign, lists in (("+", positive), ("-", negative)):
-        items[sign] += [item for value in lists or [] for item in word_list(value, encoding)]
-    filters = _filters(exact, max_rank, min_count, among, encoding)
-    result = nearword.load(directory).search(items["+"], items["-"], k, **filters)
-    header = ["word", "score", "count"]
-    old_show(
-        result, header, map(attrgetter(*header), result.neighbors), as_json=as_json, as_csv=as_csv
-    )
+    result = call.run(query=query or ())
+    terms = "  ".join(f"{term.sign} {term.text} ({term.read_as})" for term in result.terms)
+    call.show(result, ["", f"Read as: {terms}"])
 
 
-def analogy(
-    directory: ModelDirectory,
-    a: Annotated[str, Argument(help="Such as man.")],
-    b: Annotated[str, Argument(help="Such as king.")],
-    c: Annotated[str, Argument(help="Such as woman.")],
-    k: Count = 10,
-    method: Annotated[str, Option(help="add (3CosAdd) or mul (3CosMul).")] = "add",
-    controls: Annotated[bool, Option(help="Show baselines, such as the word nearest to C.")] = True,
-    exact: Annotated[bool, Option("--exact", help="Changes nothing: an analogy is exact.")] = False,
-    max_rank: MaxRank = None,
-    min_count: MinCount = None,
-    among: Among = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Solve an analogy: A is to B as C is to what?"""
-    filters = _filters(exact, max_rank, min_count, among, encoding)
-    model = nearword.load(directory)
-    result = model.analogy(a, b, c, k, method=method, controls=controls, **filters)
-    rows = [(answer.word, answer.score) for answer in result.answers]
-    remarks = _control_remarks(result, a, b, c)
-    old_show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+@command(Model.analogy)
+def analogy(call: Call) -> None:
+    result = call.run()
+    call.show(result, _control_remarks(result, *(call.arguments[name] for name in "abc")))
 
 
-def similarity(
-    directory: ModelDirectory,
-    a: Annotated[str | None, Argument(help="A word.")] = None,
-    b: Annotated[str | None, Argument(help="A second word.")] = None,
-    pairs: Annotated[str | None, pairs_option("Score these pairs instead.")] = None,
-    by: By = None,
-    period: Period = None,
-    cluster: Cluster = DOCUMENT,
-    vectors: Vectors = None,
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Give the cosine of two words, and its 95% interval if the model has replicates."""
-    model, save_figure = nearword.load(directory), group_figure_saver(out, by, overwrite=overwrite)
-    if pairs is not None and (by or period or vectors):
-        raise nearword.InvalidRequest("--by and its options take two words, not --pairs.", "by")
-    if a is not None and b is not None and pairs is None:
-        result = model.similarity(a, b, by=by, period=period, cluster=cluster, vectors=vectors)
-        if isinstance(result, GroupedSimilarity):
-            show_groups(result, [], as_json=as_json, as_csv=as_csv)
-            save_figure(result)
-            return
-        row = (a, b, result.score, *interval_cells(result.interval))
-        old_show(
-            result, ["a", "b", "score", *INTERVAL_COLUMNS], [row], as_json=as_json, as_csv=as_csv
-        )
-    elif a is None and pairs is not None:
-        many = model.similarity_of_each(pair_list(pairs, encoding))
-        rows = [(*pair, score) for pair, score in zip(many.pairs, many.scores, strict=True)]
-        old_show(many, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv)
+@command(
+    Model.similarity,
+    Model.similarity_of_each,
+    positional=["model", "a", "b"],
+    optional=["a", "b", "pairs"],
+    figure=True,
+)
+def similarity(call: Call) -> None:
+    given = call.arguments.keys()
+    refuse_figure_without_groups(call)
+    if "pairs" in given:
+        for name in sorted(given - parameters_of(Model.similarity_of_each).keys()):
+            raise InvalidRequest(f"{name} goes with two words, not with `pairs`.", name)
+        call.show(call.run(Model.similarity_of_each))
+    elif "b" not in given:
+        raise InvalidRequest("Give two words, or else `pairs`.")
+    elif isinstance(result := call.run(), GroupedSimilarity):
+        call.show(result, group_remarks(result))
     else:
-        raise nearword.InvalidRequest("Give two words, or else --pairs.")
+        call.show(result, table=_asked(call) | columns_of(result))
 
 
+@command(Model.set_similarity, without=["a", "b"])
 def set_similarity(
-    directory: ModelDirectory,
+    call: Call,
     a: Annotated[str, Argument(help="A file of words, or words separated by commas.")],
     b: Annotated[str, Argument(help="A second set.")],
     texts: Annotated[bool, Option("--texts", help="Read A and B as texts instead.")] = False,
-    weighting: Annotated[
-        str, Option(help="In a text, sif weighs common words less, and uniform all alike.")
-    ] = "sif",
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
+    encoding: Encoding = None,
 ) -> None:
-    """Give the cosine of two sets of words, or of two texts."""
-    first, second = (side if texts else word_list(side, encoding) for side in (a, b))
-    result = nearword.load(directory).set_similarity(first, second, weighting=weighting)
-    old_show(result, ["a", "b", "score"], [(a, b, result.score)], as_json=as_json, as_csv=as_csv)
+    first, second = (side if texts else word_list(side, call.encoding) for side in (a, b))
+    result = call.run(a=first, b=second)
+    call.show(result, table=_asked(call) | columns_of(result))
 
 
-def odd_one_out(
-    directory: ModelDirectory,
-    words: Words = None,
-    words_file: WordsFile = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Rank words by their cosine with the mean of them all, the odd one first."""
-    result = nearword.load(directory).odd_one_out(given_words(words, words_file, encoding))
-    rows = [(scored.word, scored.score) for scored in result.scores]
-    remarks = ["", f"The odd one out is {result.word}."]
-    old_show(result, ["word", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+@command(Model.odd_one_out)
+def odd_one_out(call: Call) -> None:
+    result = call.run()
+    call.show(result, ["", f"The odd one out is {result.word}."])
 
 
-def synonyms(
-    directory: ModelDirectory,
-    words: Words = None,
-    words_file: WordsFile = None,
-    k: SynonymCount = None,
-    threshold: Threshold = None,
-    mutual: Mutual = False,
-    allow: Allow = None,
-    deny: Deny = None,
-    max_rank: MaxRank = None,
-    min_count: MinCount = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Propose synonyms for some words, or for all. Review them: antonyms are neighbours too."""
-    model = nearword.load(directory)
-    asked = given_words(words, words_file, encoding) if words or words_file else None
-    options = synonym_arguments(asked, k, threshold, mutual, allow, deny, encoding)
-    with shown_progress() as progress:
-        result = model.synonyms(
-            max_rank=max_rank, min_count=min_count, progress=progress, **options
-        )
-    rows = [(r.word, found.word, found.score) for r in result.results for found in r.synonyms]
-    old_show(result, ["word", "synonym", "score"], rows, as_json=as_json, as_csv=as_csv)
+@command(Model.synonyms, positional=["model", "words"])
+def synonyms(call: Call) -> None:
+    result = call.run()
+    header = ["word", "synonym", "score"]
+    call.show(result, table=dict(zip(header, columns_of(result).values(), strict=True)))
 
 
-def contexts(
-    directory: ModelDirectory,
-    word: Word,
-    k: Count = 10,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """List the likeliest words around a word, with their probabilities, in a `softmax` model."""
-    result = nearword.load(directory).contexts(word, k)
-    rows = [(found.word, found.probability) for found in result.contexts]
-    old_show(result, ["context", "probability"], rows, as_json=as_json, as_csv=as_csv)
+@command(Model.contexts)
+def contexts(call: Call) -> None:
+    call.show(call.run())
 
 
-def explain(
-    directory: ModelDirectory,
-    word: Word,
-    k: Count = 10,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """List the contexts that weigh most in a word's vector, in a `hal` model."""
-    result = nearword.load(directory).explain(word, k)
-    rows = [(found.context, found.side, found.weight) for found in result.dimensions]
-    old_show(result, ["context", "side", "weight"], rows, as_json=as_json, as_csv=as_csv)
+@command(Model.explain)
+def explain(call: Call) -> None:
+    call.show(call.run())
 
 
-def evidence(
-    directory: ModelDirectory,
-    a: Word,
-    b: Annotated[
-        str | None, Argument(help="A second word. Without it, a concordance of A.")
-    ] = None,
-    k: Annotated[int, Option("-k", "--k", help="How many passages to show.")] = 10,
-    contexts: Annotated[int, Option(help="How many shared contexts to show.")] = 10,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Show the passages that make two words close. Needs a model trained with --keep-text."""
-    found = nearword.load(directory).evidence(a, b, k=k, contexts=contexts)
-    if as_json or as_csv:
-        rows = list(_evidence_rows(found))
-        columns = list(next((passage.metadata for _, _, passage in rows), {}))
-        table: list[list[Cell]] = [
-            [context, share, bracket_matches(passage), passage.document, *passage.metadata.values()]
-            for context, share, passage in rows
-        ]
-        header = ["context", "contribution", "passage", "document", *columns]
-        old_show(found, header, table, as_json=as_json, as_csv=as_csv)
-    else:
+@command(Model.evidence, positional=["model", "a", "b"])
+def evidence(call: Call) -> None:
+    found = call.run()
+    if call.format == "text":
         print_lines(_evidence_report(found))
+        return
+    quoted = list(_evidence_rows(found))
+    metadata = list(next((passage.metadata for _, _, passage in quoted), {}))
+    header = ["context", "contribution", "passage", "document"]
+    header += [f"metadata_{name}" if name in header else name for name in metadata]
+    rows = (
+        [context, share, bracket_matches(passage), passage.document, *passage.metadata.values()]
+        for context, share, passage in quoted
+    )
+    call.show(found, table=table_of(header, rows))
 
 
-def _filters(
-    exact: bool, max_rank: int | None, min_count: int | None, among: str | None, encoding: str
-) -> dict[str, Any]:
-    listed = optional_list(among, encoding)
-    return {"exact": exact, "max_rank": max_rank, "min_count": min_count, "among": listed}
-
-
-def _signed_items(query: list[str]) -> dict[str, list[str]]:
-    """The items of an expression, by sign. A sign applies to the one item after it."""
-    items: dict[str, list[str]] = {"+": [], "-": []}
-    sign = "+"
-    for piece in (piece.strip() for argument in query for piece in SIGN.split(argument)):
-        if piece in items:
-            sign = piece
-        elif piece:
-            items[sign].append(piece)
-            sign = "+"
-    return items
+def _asked(call: Call) -> Columns:
+    return {name: [call.typed[name]] for name in "ab"}
 
 
 def _warn_of_slips(results: list[Neighbors]) -> None:

@@ -1,153 +1,59 @@
 """Commands for studies: comparisons, trends, translations, human ratings and maps."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import nearword
-from nearword.questions.groups.design import DOCUMENT
-from nearword.questions.groups.measures import GroupedTrend
+from nearword import Model
 from nearword.questions.studies.compare import Comparison
 from nearword.questions.studies.translatability import ExplainedPair
+from nearword.questions.studies.trend import GroupedTrend
 from nearword.runtime.errors import abridged
-from nearword_app.cli.by_group import By, Cluster, Period, Vectors, show_groups
-from nearword_app.cli.inputs import column_names, optional_list, optional_pairs, word_list
-from nearword_app.cli.options import (
-    AsCsv,
-    AsJson,
-    AxisPairs,
-    Count,
-    Encoding,
-    FigurePath,
-    FirstModel,
-    ModelDirectory,
-    Overwrite,
-    Preset,
-    SecondModel,
-    Words,
-    WordsFile,
-    list_option,
-    pairs_option,
-)
+from nearword.runtime.operation import parameters_of
+from nearword.runtime.tabular import columns_of
+from nearword_app.cli.by_group import group_remarks
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.inputs import Encoding, column_names
 from nearword_app.cli.output import (
-    INTERVAL_COLUMNS,
-    Cell,
-    figure_saver,
     format_estimate,
     format_pairs,
-    interval_cells,
-    old_show,
-    p_cell,
+    table_of,
 )
-from nearword_app.cli.terminal import log, shown_progress
+from nearword_app.cli.terminal import log
 
 NEIGHBORS_SHOWN = 6
 
 
-def compare(
-    a: FirstModel,
-    b: SecondModel,
-    k: Count = 20,
-    words: Annotated[
-        str | None, list_option("Report on these words instead of those that differ most.")
-    ] = None,
-    neighbors: Annotated[int, Option(help="Neighbours to show from each model.")] = 5,
-    max_rank: Annotated[
-        int, Option(metavar="N", help="Compare only the N commonest words.")
-    ] = 30_000,
-    min_count: Annotated[
-        int | None, Option(metavar="N", help="Compare only words seen at least N times.")
-    ] = None,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """List the words whose use differs most between two models."""
-    result = nearword.load(a).compare(
-        nearword.load(b),
-        k=k,
-        words=optional_list(words, encoding),
-        neighbors=neighbors,
-        max_rank=max_rank,
-        min_count=min_count,
-    )
-    header = "word score distance noise count_a count_b neighbors_a neighbors_b"
-    header += " p_value q_value" if result.placebos else ""
-    rows = [
-        (
-            *(found.word, found.score, found.distance, found.noise, found.count_a, found.count_b),
-            ", ".join(near.word for near in found.neighbors_a),
-            ", ".join(near.word for near in found.neighbors_b),
-            *(p_cell(p, exact=as_csv) for p in (found.p_value, found.q_value) if p is not None),
-        )
-        for found in result.words
-    ]
-    old_show(
-        result, header.split(), rows, as_json=as_json, as_csv=as_csv, remarks=_noise_remarks(result)
-    )
-    if as_csv and result.note:
+@command(Model.compare)
+def compare(call: Call) -> None:
+    result = call.run()
+    call.show(result, _noise_remarks(result))
+    if call.format == "csv" and result.note:
         log.warning(result.note)
 
 
-def trend(
-    directories: Annotated[list[Path], Argument(metavar="DIR...", help="Models, in order.")],
-    words: Annotated[str, list_option("The words to follow.", "--words", "--word")],
-    to: Annotated[
-        str | None, Option(metavar="WORD", help="Follow similarity to this word, not an axis.")
-    ] = None,
-    pairs: AxisPairs = None,
-    preset: Preset = None,
-    by: By = None,
-    period: Period = None,
-    cluster: Cluster = DOCUMENT,
-    vectors: Vectors = None,
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Follow a similarity or a projection across models, or across one model's groups."""
-    save_figure = figure_saver(out, overwrite=overwrite)
-    models = {str(directory): nearword.load(directory) for directory in directories}
-    by_name = {model.name: model for model in models.values()}
-    result = nearword.trend(
-        by_name if len(by_name) == len(models) else models,
-        word_list(words, encoding),
-        to=to,
-        pairs=optional_pairs(pairs, encoding),
-        preset=preset,
-        by=by,
-        period=period,
-        cluster=cluster,
-        vectors=vectors,
-    )
+@command(nearword.trend, positional=["models"], figure=True)
+def trend(call: Call) -> None:
+    result = call.run()
     axis = f"the axis {','.join(map(':'.join, result.pairs_used))}"
-    remarks = [f"Scores are cosines with {to or axis}."]
+    remarks = [f"Scores are cosines with {result.to or axis}."]
     if result.ends:
         remarks.append("Positive is towards {}, negative towards {}.".format(*result.ends))
     for pair, reason in zip(result.pairs_skipped, result.skip_reasons, strict=True):
         remarks.append(f"Left out {format_pairs([pair])}: {reason}.")
     if isinstance(result, GroupedTrend):
-        show_groups(result, remarks, as_json=as_json, as_csv=as_csv)
-    else:
-        rows = [
-            (series.word, point.model, point.score, *interval_cells(point.interval), point.count)
-            for series in result.series
-            for point in series.points
-        ]
-        if any(row[2] is None for row in rows):
-            remarks.append("Where there is none, the model lacks one of the words.")
-        header = ["word", "model", "score", *INTERVAL_COLUMNS, "count"]
-        old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=["", *remarks])
-    save_figure(result)
+        call.show(result, group_remarks(result, *remarks))
+        return
+    if None in columns_of(result)["score"]:
+        remarks.append("Where there is none, the model lacks one of the words.")
+    call.show(result, ["", *remarks])
 
 
+@command(Model.translatability, without=["pairs"])
 def translatability(
-    a: FirstModel,
-    b: SecondModel,
+    call: Call,
     dictionary: Annotated[
         str,
         Option(metavar="FILE", help="Pairs of words, or a table with a column for each language."),
@@ -156,91 +62,42 @@ def translatability(
         list[str] | None,
         Option(metavar="A,B", help="The two languages' columns. Default: those that fit best."),
     ] = None,
-    word: Annotated[str | None, Option(help="Show how this word's score is computed.")] = None,
-    k: Annotated[int, Option("-k", "--k", help="How many nearest pairs to correlate.")] = 100,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
+    encoding: Encoding = None,
 ) -> None:
-    """Score how well each word and its translation keep the same neighbours."""
-    first, second = nearword.load(a), nearword.load(b)
+    first, second = call.arguments["a"], call.arguments["b"]
     pairs = nearword.read_dictionary(
-        dictionary, first, second, columns=column_names(columns), encoding=encoding
+        dictionary, first, second, columns=column_names(columns), encoding=call.encoding
     )
-    with shown_progress() as progress:
-        result = first.translatability(second, pairs, k=k, word=word, progress=progress)
-    rows: list[list[Cell]] = [[p.a, p.b, p.score] for p in result.steps or result.pairs]
+    result = call.run(pairs=pairs)
+    rows = [(pair.a, pair.b, pair.score) for pair in result.steps or result.pairs]
     remarks = [
         line for pair in result.steps for line in _score_steps(pair, first.name, second.name)
     ]
     mean = f"Mean: {format_estimate(result.mean)} over {len(result.pairs):,} pairs"
     remarks += ["", f"{mean}; {result.skipped:,} left out for an unknown word."]
-    old_show(result, ["a", "b", "score"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    call.show(result, remarks, table_of(["a", "b", "score"], rows))
 
 
-def judgements(
-    directory: ModelDirectory,
-    file: Annotated[str, Argument(help="A table with two words and a rating in each row.")],
-    group_by: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Correlate within each value of this column. Repeatable."),
-    ] = None,
-    columns: Annotated[
-        list[str] | None,
-        Option(metavar="A,B,RATING", help="The columns to read, if they cannot be detected."),
-    ] = None,
-    partial_frequency: Annotated[
-        bool, Option("--partial-frequency", help="Partial out the two words' frequencies.")
-    ] = False,
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Correlate cosines with people's ratings of word pairs."""
-    save_figure = figure_saver(out, overwrite=overwrite)
-    model = nearword.load(directory)
-    ratings = nearword.read_ratings(
-        file, columns=column_names(columns), group_by=column_names(group_by), encoding=encoding
-    )
-    result = model.judgements(ratings, partial_frequency=partial_frequency)
-    rows = [
-        (found.group, found.spearman, *interval_cells(found.interval), found.pairs, found.skipped)
-        for found in result.groups
-    ]
-    header = ["group", "spearman", *INTERVAL_COLUMNS, "pairs", "skipped"]
+@command(Model.judgements, nearword.read_ratings, without=["ratings"], figure=True)
+def judgements(call: Call) -> None:
+    reading = {
+        n: call.arguments.pop(n)
+        for n in parameters_of(nearword.read_ratings)
+        if n in call.arguments
+    }
+    result = call.run(ratings=nearword.read_ratings(**reading))
     remarks = ["", "The 95% intervals come from resampling each group's n words."]
-    remarks += ["The words' frequencies are partialled out."] * partial_frequency
+    remarks += ["The words' frequencies are partialled out."] * result.partial_frequency
     if undefined := [found.group for found in result.groups if found.spearman is None]:
         remarks.append(
             f"No correlation for {abridged(undefined)}: too few known pairs, or all alike."
         )
-    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
-    save_figure(result)
+    call.show(result, remarks)
 
 
-def layout(
-    directory: ModelDirectory,
-    words: Words = None,
-    words_file: WordsFile = None,
-    pairs: Annotated[str | None, pairs_option("Words to map and join by lines.")] = None,
-    commonest: Annotated[int, Option(metavar="N", help="Also map the N commonest words.")] = 0,
-    method: Annotated[str, Option(help="pca, mds (non-metric scaling) or tsne.")] = "pca",
-    out: FigurePath = None,
-    overwrite: Overwrite = False,
-    encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Map words in two dimensions."""
-    save_figure = figure_saver(out, overwrite=overwrite)
-    result = nearword.load(directory).layout(
-        [*(words or []), *(optional_list(words_file, encoding) or [])],
-        pairs=optional_pairs(pairs, encoding) or (),
-        commonest=commonest,
-        method=method,
-    )
+@command(Model.layout, positional=["model", "words"], figure=True)
+def layout(call: Call) -> None:
+    result = call.run()
     remarks = []
     if result.explained_variance is not None:
         remarks = ["", f"The plane keeps {result.explained_variance:.1%} of the variance."]
@@ -248,21 +105,13 @@ def layout(
         remarks = ["", f"Stress: {result.stress:.3f}. Above 0.2, do not read much into the map."]
     elif result.neighbors_kept is not None:
         remarks = ["", f"{result.neighbors_kept:.0%} of each word's ten nearest stay its nearest."]
-    rows = [(point.word, point.x, point.y) for point in result.points]
-    old_show(result, ["word", "x", "y"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
-    save_figure(result)
+    call.show(result, remarks)
 
 
 def _noise_remarks(result: Comparison) -> Iterator[str]:
     yield ""
     yield f"Over {result.compared:,} words the median distance is {result.median_distance:.4f}."
-    if result.placebos:
-        yield f"Between random groups of the same sizes it is {result.median_noise:.4f}."
-        yield (
-            f"Tested against {result.placebos} placebos. Believe a listed word if its q_value is "
-            "under 0.05; a p_value serves only for a word that you chose beforehand."
-        )
-    elif result.median_noise is not None:
+    if result.median_noise is not None:
         yield f"Between replicates of one corpus it is {result.median_noise:.4f}."
     if within_noise := [
         found.word for found in result.words if found.distance <= (found.noise or -1)

@@ -4,7 +4,7 @@ import { amended, go, here } from "../address.js";
 import { neighborGraph } from "../charts/graph.js";
 import { h, word } from "../dom.js";
 import { knownAmong, startingWords } from "../examples.js";
-import { isExpression, readTerms } from "../expressions.js";
+import { isExpression } from "../expressions.js";
 import { count, counted, score } from "../format.js";
 import { columns, meter, table } from "../components/answers.js";
 import { numberField, row, submitButton } from "../components/form.js";
@@ -52,7 +52,7 @@ export default {
     {
       name: "neighbors",
       uses: ["word", "k", "max_rank"],
-      fieldOf: { positive: "word", negative: "word" },
+      fieldOf: { query: "word", positive: "word", negative: "word" },
       answer,
     },
     evidenceCard,
@@ -100,16 +100,9 @@ async function answer(values, api, model) {
 
 /** The neighbours of a phrase or a sum. Their `word` shows how it was read. */
 async function search(api, typed, options) {
-  const terms = readTerms(typed);
-  const side = (isNegative) =>
-    terms.filter((term) => term.isNegative === isNegative).map(({ text }) => text);
-  const signed = terms.map(({ text, isNegative }) => `${isNegative ? "−" : "+"} ${text}`);
   try {
-    const found = await api.post("v1/search", {
-      positive: side(false),
-      negative: side(true),
-      ...options,
-    });
+    const found = await api.post("v1/search", { query: typed, ...options });
+    const signed = found.terms.map(({ text, sign }) => `${sign.replace("-", "−")} ${text}`);
     return { ...found, word: signed.join(" ").replace(/^\+ /, "") };
   } catch (error) {
     if (error.suggestions?.length) error.remedies = await corrections(api, typed, error);
@@ -119,7 +112,7 @@ async function search(api, typed, options) {
 
 /** Each suggestion in place of the unknown word alone, so that the rest of the sum stays. */
 async function corrections(api, typed, { message, suggestions }) {
-  const words = readTerms(typed).flatMap(({ text }) => text.split(/\s+/));
+  const words = typed.match(/[\p{L}\p{N}][^\s"”+]*/gu) ?? [];
   const isKnown = await knownAmong(api, words);
   const unknown = words.filter((one) => !isKnown(one));
   const wrong = unknown.find((one) => message.includes(one.toLowerCase())) ?? unknown[0];

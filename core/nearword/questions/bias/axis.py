@@ -5,6 +5,7 @@ After Bolukbasi et al. 2016.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from nearword.parts.replicates import has_vector
 from nearword.questions.bias.presets import Pair, presets, specific_words
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.parameters import (
+    Name,
+    Pairs,
+    Served,
+    Words,
+)
 from nearword.vectors.index.search import top_k
 from nearword.vectors.space import Space, lengths
 
@@ -25,7 +32,15 @@ FALLBACK_WORDS = 1_000
 # The built-in lists are in lower case, and a model may keep case.
 CASINGS = (str.lower, str.title, str.upper)
 
-Pairs = Iterable[Sequence[str]]
+AxisPairs = Annotated[
+    Annotated[Pairs, Served(200)] | None,
+    "The pairs that define the axis, each with its positive end first.",
+]
+Preset = Annotated[Name | None, "A built-in axis, instead of `pairs`. Default: gender."]
+MeasuredWords = Annotated[Words | None, "The words to measure. Default: built-in occupations."]
+SpecificWords = Annotated[
+    Words | None, "Words tied to one end of the axis by definition, such as aunt."
+]
 
 
 @dataclass(frozen=True)
@@ -72,18 +87,12 @@ def requested_pairs(pairs: Pairs | None, preset: str | None) -> tuple[list[Pair]
         check_choice("preset", preset, list(presets().axes))
         pairs = presets().axes[preset]
     elif preset is not None:
-        raise InvalidRequest("Both pairs and a preset were given. Give one of them.", "preset")
-    return checked_pairs(pairs, "pairs"), preset
+        raise InvalidRequest("Both `pairs` and `preset` were given. Give one of them.", "preset")
+    return distinct_pairs(pairs), preset
 
 
-def checked_pairs(pairs: Pairs, param: str) -> list[Pair]:
-    """Check that each item is two words, and return the distinct pairs in order."""
-    pairs = list(pairs)
-    for pair in pairs:
-        if isinstance(pair, str) or len(pair) != 2:
-            raise InvalidRequest(
-                f'{param} holds {pair!r}, which is not two words. Give [["she", "he"], ...].', param
-            )
+def distinct_pairs(pairs: Pairs) -> list[Pair]:
+    """Each pair once, in order."""
     return list(dict.fromkeys((first, second) for first, second in pairs))
 
 

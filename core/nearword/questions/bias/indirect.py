@@ -1,13 +1,17 @@
 """Indirect bias: how much of two words' similarity they owe to an axis (Bolukbasi et al. 2016)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.parts.replicates import replicates_of, unit_or_nan
-from nearword.questions.bias.axis import NEGLIGIBLE, Pairs, find_axis, remove_direction
+from nearword.questions.bias.axis import NEGLIGIBLE, AxisPairs, Preset, find_axis, remove_direction
 from nearword.questions.bias.presets import Pair
 from nearword.runtime.arrays import Floats
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Word,
+)
 from nearword.stats.intervals import Interval, interval
 from nearword.vectors.space import lengths, normalised
 
@@ -31,9 +35,14 @@ class IndirectBias:
 
 @operation
 def indirect_bias(
-    model: LoadedModel, a: str, b: str, *, pairs: Pairs | None = None, preset: str | None = None
+    model: AskedModel,
+    a: Word,
+    b: Annotated[Word, "A second word."],
+    *,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
 ) -> IndirectBias:
-    """How much of the similarity of `a` and `b` is due to the axis of `pairs` or of a preset."""
+    """The share of two words' similarity that is due to an axis."""
     rows = [model.space.row(a, "a"), model.space.row(b, "b")]
     axis = find_axis(model.space, pairs, preset)
     units = model.space.unit(rows)

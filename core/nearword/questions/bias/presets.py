@@ -6,6 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from nearword.runtime.operation import operation
+
 Pair = tuple[str, str]
 
 
@@ -21,6 +23,7 @@ class Presets:
     tests: dict[str, dict[str, list[str]]]
 
 
+@operation
 def presets() -> Presets:
     """The built-in axes, word lists and association tests."""
     stored = _read_presets()

@@ -3,13 +3,21 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.parts.replicates import replicates_of, unit_or_nan
-from nearword.questions.bias.axis import NEGLIGIBLE, Axis, Pairs, end_labels, find_axis, offsets
+from nearword.questions.bias.axis import (
+    NEGLIGIBLE,
+    Axis,
+    AxisPairs,
+    Preset,
+    end_labels,
+    find_axis,
+    offsets,
+)
 from nearword.questions.bias.presets import Pair
 from nearword.questions.figures.figure import (
     COLOURS,
@@ -20,8 +28,13 @@ from nearword.questions.figures.figure import (
     label_rows,
     truncated,
 )
+from nearword.questions.groups.options import Grouping
+from nearword.questions.groups.scores import ByGroup, GroupedUses, groups_figure
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Words,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
 from nearword.stats.intervals import COSINE_BOUNDS, Interval, interval
@@ -81,16 +94,41 @@ class Projection(Tabular):
         return scores_figure(self, DRAWN_FROM_EACH_END)
 
 
-@operation
+@dataclass(frozen=True, kw_only=True)
+class GroupedProjection(ByGroup, Projection, rows="groups"):
+    """Words' projections on an axis, and those of their uses in each of `groups`."""
+
+    def figure(self) -> Figure:
+        """A dot plot of each word in each group."""
+        first, second = map(truncated, self.ends)
+        return groups_figure(self, f"Cosine with the axis from {second} (−) to {first} (+)")
+
+
+@operation(options=[Grouping])
 def projection(
-    model: LoadedModel,
-    words: Sequence[str],
+    model: AskedModel,
+    words: Annotated[Words, "The words to project."],
     *,
-    pairs: Pairs | None = None,
-    preset: str | None = None,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    **options: Any,
 ) -> Projection:
-    """Score `words` on the axis of `pairs` or of a named preset. The default is gender."""
-    return project(model, words, find_axis(model.space, pairs, preset))
+    """Project words on an axis such as she-he or rich-poor, and give their direct bias.
+
+    Example:
+        >>> result = model.projection(["queen", "king"], pairs=[("woman", "man")])
+        >>> [found.score > 0 for found in result.scores]
+        [True, False]
+    """
+    grouping = Grouping(**options)
+    source = grouping.source(model)
+    axis = find_axis(source.space, pairs, preset)
+    plain = project(source, words, axis)
+    if grouping.by is None:
+        return plain
+    uses = GroupedUses(model, source, words, grouping)
+    uses.add_projections(list(dict.fromkeys(uses.first_spellings(words).values())), axis.direction)
+    return GroupedProjection(**vars(plain), **vars(uses.result()))
 
 
 def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:

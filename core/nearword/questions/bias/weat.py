@@ -1,23 +1,32 @@
 """The word embedding association test (Caliskan et al. 2017)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import comb, sqrt
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.parts.replicates import has_vector, replicates_of, unit_or_nan
 from nearword.questions.bias.axis import NEGLIGIBLE
+from nearword.questions.figures.figure import Figure
+from nearword.questions.groups.cosines import cosine_with
+from nearword.questions.groups.options import Grouping
+from nearword.questions.groups.scores import ByGroup, GroupedUses, groups_figure
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.errors import InvalidRequest, abridged
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Words,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval, interval
+from nearword.stats.jackknife import Estimate, weighted_sum
 from nearword.stats.permutation import permutation_test
 from nearword.vectors.space import Space, WordLookup
 
+ASSOCIATION = "association"
 SIGNIFICANCE_LEVEL = 0.05
 MIN_KNOWN_SHARE = 0.75
 # A difference of two cosines.
@@ -60,11 +69,55 @@ class Weat(Tabular):
     note: str | None = None
 
 
-@operation
+@dataclass(frozen=True, kw_only=True)
+class GroupedWeat(ByGroup, Weat, rows="groups"):
+    """A WEAT, and in each of `groups` the association: x's mean leaning less y's.
+
+    `effect_sizes` standardises each group's. Noise shrinks a small group's effect size, so it is
+    the association that has the interval and the test.
+    """
+
+    effect_sizes: dict[str, float | None]
+
+    def figure(self) -> Figure:
+        """A dot plot of the groups' associations."""
+        return groups_figure(self, "Association of x with a, and of y with b")
+
+
+@operation(options=[Grouping])
 def weat(
+    model: AskedModel,
+    x: Annotated[Words, "The first set of target words."],
+    y: Annotated[Words, "The second set of target words, with no word of `x`."],
+    a: Annotated[Words, "The first set of attribute words."],
+    b: Annotated[Words, "The second set of attribute words, with no word of `a`."],
+    **options: Any,
+) -> Weat:
+    """Run a Word Embedding Association Test: is x closer to a, and y to b?
+
+    The lists may differ in length.
+
+    Example:
+        >>> model.weat(["queen", "girl"], ["king", "boy"], ["woman"], ["man"]).effect_size > 0
+        True
+    """
+    grouping = Grouping(**options)
+    source = grouping.source(model)
+    plain = _word_weat(source, x, y, a, b)
+    if grouping.by is None:
+        return plain
+    space, in_x = source.space, {found.word: found.list == "x" for found in plain.leanings}
+    first, second = (space.unit(np.unique(space.known(w).rows)).mean(axis=0) for w in (a, b))
+    uses = GroupedUses(model, source, list(in_x), grouping)
+    effect_sizes, left_out = _add_association(uses, in_x, first - second)
+    notes = [f"Left out, as too rare in some group: {abridged(left_out)}."] if left_out else []
+    return GroupedWeat(**vars(plain), **vars(uses.result(notes)), effect_sizes=effect_sizes)
+
+
+def _word_weat(
     model: LoadedModel, x: Sequence[str], y: Sequence[str], a: Sequence[str], b: Sequence[str]
 ) -> Weat:
-    """Test whether x is closer to a, against b, than y is. The lists may differ in length."""
+    """The test on the words' own vectors."""
     space = model.space
     given = {"x": x, "y": y, "a": a, "b": b}
     known = {name: space.known(words, name) for name, words in given.items()}
@@ -110,6 +163,36 @@ def weat(
         ],
         note=_too_few_note(sizes["x"], sizes["y"]),
     )
+
+
+def _add_association(
+    uses: GroupedUses, in_x: Mapping[str, bool], contrast: Floats
+) -> tuple[dict[str, float | None], list[str]]:
+    """Score each group on the same targets. Gives the effect sizes, and the targets left out.
+
+    A group that lacks over half of the usable targets gets no score, so that the rest keep them.
+    """
+    leanings: list[list[Estimate | None]] = []
+    counts = []
+    for word in in_x:
+        means = uses.means(word)
+        leanings.append([cosine_with(found, contrast) for found in means])
+        counts.append([found.uses for found in means])
+    known = np.array([[found is not None for found in row] for row in leanings])
+    scored = 2 * known.sum(axis=0) >= known.any(axis=1).sum()
+    kept = known[:, scored].all(axis=1) & scored.any()
+    sides = np.array(list(in_x.values()))[kept]
+    estimates: list[Estimate | None] = [None] * len(uses.groups)
+    effect_sizes: dict[str, float | None] = dict.fromkeys(uses.groups)
+    if sides.any() and not sides.all():
+        weights = np.where(sides, 1 / sides.sum(), -1 / (~sides).sum()).tolist()
+        for group in np.flatnonzero(scored):
+            own = [found for at in np.flatnonzero(kept) if (found := leanings[at][group])]
+            estimates[group] = total = weighted_sum(own, weights)
+            if (deviation := float(np.std([found.value for found in own], ddof=1))) > NEGLIGIBLE:
+                effect_sizes[uses.groups[group]] = total.value / deviation
+    uses.add(ASSOCIATION, estimates, np.array(counts)[kept].sum(axis=0).tolist(), bound=4)
+    return effect_sizes, [word for word, used in zip(in_x, kept, strict=True) if not used]
 
 
 def _too_few_note(x: int, y: int) -> str | None:

@@ -2,21 +2,20 @@
 
 import os
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge
 
-from nearword.files.finding import StrPath
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel, model_labels
 from nearword.questions.evaluation.analogies import METHODS, answered_correctly
 from nearword.questions.evaluation.reading import Analogies, RatedPairs, read_test
 from nearword.runtime.arrays import Ints, Mask
-from nearword.runtime.errors import check_at_least
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Encoding, File
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson, spearman
 from nearword.stats.intervals import Interval, accuracy_interval, spearman_interval
@@ -24,6 +23,9 @@ from nearword.vectors.phrases import JOINER
 from nearword.vectors.space import Space
 
 MAX_RANK = 300_000
+
+Files = Annotated[File | Sequence[File], "Files of analogies, or of rated word pairs."]
+MaxRank = Annotated[int, "Skip a question with a word outside this many of the commonest.", Ge(1)]
 
 # The rows of a question's words, or None if it is not to be asked.
 Lookup = Callable[[Sequence[str]], list[int] | None]
@@ -107,35 +109,31 @@ class _CaselessVocabulary:
 
 @operation
 def evaluate(
-    model: LoadedModel,
-    files: StrPath | Sequence[StrPath],
+    model: AskedModel,
+    files: Files,
     *,
-    max_rank: int = MAX_RANK,
-    encoding: str = "utf-8",
+    max_rank: MaxRank = MAX_RANK,
+    encoding: Encoding = "utf-8",
 ) -> Evaluation:
-    """Score the model on files of analogies or of rated word pairs.
-
-    Case is ignored, and a question with a word outside the `max_rank` commonest is skipped.
-    """
+    """Score the model on analogies (accuracy) and rated pairs (Spearman). Case is ignored."""
     return evaluate_models([model], files, max_rank=max_rank, encoding=encoding)
 
 
 @operation
 def evaluate_models(
-    models: Sequence[LoadedModel],
-    files: StrPath | Sequence[StrPath],
+    models: Annotated[Sequence[LoadedModel], "The models to score."],
+    files: Files,
     *,
-    shared: bool = False,
-    max_rank: int = MAX_RANK,
-    encoding: str = "utf-8",
+    shared: Annotated[bool, "Ask only the questions whose words every model knows."] = False,
+    max_rank: MaxRank = MAX_RANK,
+    encoding: Encoding = "utf-8",
 ) -> Evaluation:
-    """Score each model on the files. With `shared`, each is asked only what all can be asked."""
-    check_at_least("max_rank", max_rank, 1)
+    """Score models on analogies (accuracy) and rated pairs (Spearman), with 95% intervals."""
     paths = [files] if isinstance(files, str | os.PathLike) else files
     tests = [(os.fspath(path), read_test(path, encoding=encoding)) for path in paths]
     vocabularies = [_CaselessVocabulary(model.space, max_rank) for model in models]
     results = []
-    for name, model, words in zip(_model_labels(models), models, vocabularies, strict=True):
+    for name, model, words in zip(model_labels(models), models, vocabularies, strict=True):
         rows = partial(_question_rows, words, vocabularies if shared else [])
         for file, test in tests:
             if isinstance(test, Analogies):
@@ -144,12 +142,6 @@ def evaluate_models(
                 scores = _score_pairs(test, model.space, rows)
             results.append(FileScore(model=name, file=file, **scores))
     return Evaluation(results)
-
-
-def _model_labels(models: Sequence[LoadedModel]) -> list[str]:
-    """The models' names, or their paths where a name is shared."""
-    uses = Counter(model.name for model in models)
-    return [m.name if uses[m.name] == 1 else os.fspath(m.snapshot.directory) for m in models]
 
 
 def _question_rows(

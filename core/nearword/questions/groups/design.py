@@ -18,11 +18,11 @@ from nearword.questions.groups.covariates import (
     read_covariates,
     without_factor,
 )
+from nearword.questions.groups.options import DOCUMENT, NO_CLUSTER, StudyOptions
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest, TooLarge, abridged
 from nearword.stats.regression import Sample, basis
 
-DOCUMENT, NO_CLUSTER = "document", "none"
 SIGNIFICANCE = 0.05
 MAX_COEFFICIENTS = 100
 MAX_NAMED = 100
@@ -37,7 +37,7 @@ class Dropped:
 
     `count` is how many documents those are. `documents` numbers the first 100, from 0 in the order
     of reading, and `values` is what they hold instead. `names` calls the same documents by a column
-    that tells all apart, such as an id, or else by number.
+    of unique IDs, or else by number.
     """
 
     column: str
@@ -83,20 +83,17 @@ class Design:
         cls,
         model: LoadedModel,
         on: str | Sequence[str],
-        cluster: str | None,
-        period: int | None,
+        options: StudyOptions,
         param: str,
     ) -> "Design":
-        on, cluster = [on] if isinstance(on, str) else on, cluster or NO_CLUSTER
+        on, cluster = [on] if isinstance(on, str) else on, options.cluster or NO_CLUSTER
         columns, factors = {}, set()
         for asked in on:
             column = named_column(model, name := without_factor(model, asked), param)
             columns[column.name] = column
             if name != asked:
                 factors.add(column.name)
-        if not columns:
-            raise InvalidRequest(f"{param} names no column. Give one, such as party.", param)
-        covariates = read_covariates(list(columns.values()), period, factors)
+        covariates = read_covariates(list(columns.values()), options.period, factors)
         if cluster.lower() in (DOCUMENT, NO_CLUSTER):
             return cls(covariates, cluster.lower(), None, key_column(model))
         units = categories(named_column(model, cluster, "cluster"))
@@ -140,7 +137,7 @@ class Design:
             raise TooLarge(
                 f"That makes {len(terms):,} coefficients; the limit is {MAX_COEFFICIENTS}. "
                 f"{widest.name} has {len(widest.levels):,} values ({abridged(widest.levels, 3)}). "
-                "Use a coarser column, or group dates with --period.",
+                "Use a coarser column, or group dates with `period`.",
                 "on",
                 limit=MAX_COEFFICIENTS,
                 value=len(terms),
@@ -179,7 +176,7 @@ class Design:
                     involved.append(covariate.name)
             raise InvalidRequest(
                 f"{' and '.join(involved)} are collinear in {subject}: one follows from the rest, "
-                "so their effects cannot be told apart. Leave one out, or make it the --cluster.",
+                "so their effects cannot be told apart. Leave one out, or make it the `cluster`.",
                 "on",
             )
 
@@ -198,7 +195,8 @@ class Design:
         if by_file and read.get("documents", 0) > read.get("files", 0):
             yield (
                 "Documents are parts of files, but the metadata is the files', so p-values are too "
-                "small. Give --cluster the column of file names, or train with --document file."
+                "small. Give `cluster` the column of file names, or train with "
+                '`document="file"`.'
             )
         documents, tested = np.unique(documents), self.covariates[0]
         levels, nested = tested.codes[documents].astype(np.int64), []
@@ -212,7 +210,7 @@ class Design:
             yield (
                 f"Documents count as independent, but those with the same {' or '.join(nested[:3])}"
                 f" share their {tested.name}. If they are alike in other ways too, that passes for "
-                f"an effect of {tested.name}: check with --cluster {nested[0]}."
+                f"an effect of {tested.name}: check with `cluster={nested[0]!r}`."
             )
 
     def dominance_warnings(self, covariate: Covariate, documents: Ints) -> Iterator[str]:
@@ -234,7 +232,7 @@ class Design:
         if others := [group for group, *_ in dominated[MAX_DOMINATED:]]:
             yield (
                 f"One cluster also holds most of the uses where {covariate.name} is "
-                f"{abridged(others, 5)}. Use a coarser column, or a longer --period."
+                f"{abridged(others, 5)}. Use a coarser column, or a longer `period`."
             )
 
     def _cluster_name(self, cluster: int) -> str:

@@ -1,18 +1,17 @@
 """Screening: the embedding regression of every common word, with false discoveries controlled."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
+from annotated_types import Ge
 
 from nearword.parts.kept_text import StoredText
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.questions.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
 from nearword.questions.groups.covariates import reading_warnings
 from nearword.questions.groups.design import (
-    DOCUMENT,
     SIGNIFICANCE,
     Design,
     Dropped,
@@ -20,10 +19,12 @@ from nearword.questions.groups.design import (
     columns_for,
     dropped_warnings,
 )
-from nearword.questions.groups.embedding import DEFAULT_WINDOW, Transform, UseEmbedder, Vectors
+from nearword.questions.groups.embedding import UseEmbedder
+from nearword.questions.groups.options import RegressionOptions
 from nearword.questions.groups.uses import Target
-from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Column, Columns, Served
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
@@ -34,8 +35,6 @@ from nearword.stats.regression import Fit, Sample
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DEFAULT_MIN_COUNT = 20
-DEFAULT_MAX_WORDS = 10_000
 # A word whose p-value is still limited by its draws gets more, until its q-value is under this.
 SETTLED_Q = 0.02
 DRAWS = (499, 2_499, 12_499, 62_499, 312_499, 999_999)
@@ -91,32 +90,31 @@ class _WordTest(NamedTuple):
     test: ClusterTest
 
 
-@operation
+@operation(options=[RegressionOptions])
 def differences(
-    model: LoadedModel,
-    on: str | Sequence[str],
+    model: AskedModel,
+    on: Annotated[Column | Columns, "The metadata column to test, then any to control for."],
     *,
-    cluster: str | None = DOCUMENT,
-    period: int | None = None,
-    window: int = DEFAULT_WINDOW,
-    vectors: Vectors | None = None,
-    transform: Transform | None = None,
-    min_count: int = DEFAULT_MIN_COUNT,
-    max_words: int = DEFAULT_MAX_WORDS,
+    min_count: Annotated[
+        int, "Test only words seen at least this often.", Ge(1), Served(10**12)
+    ] = 20,
+    max_words: Annotated[
+        int, "Test only this many of the commonest words.", Ge(1), Served(10_000)
+    ] = 10_000,
     progress: Progress = in_notebook,
+    **options: Any,
 ) -> Differences:
-    """Find the words whose use depends on the first column of `on`, given any others.
+    """Find the words that groups of documents use differently, with few false discoveries.
 
-    The `max_words` commonest words with `min_count` uses are tested. The rest is as in `regress`.
+    The model must keep its text and metadata.
     """
-    check_at_least("min_count", min_count, 1)
-    check_at_least("max_words", max_words, 1)
-    design, counts = Design.read(model, on, cluster, period, "on"), model.opened(StoredText).counts
+    study = RegressionOptions(**options)
+    design, counts = Design.read(model, on, study, "on"), model.opened(StoredText).counts
     documents = np.flatnonzero(design.complete(np.arange(len(design.covariates[0].codes))))
     if not len(documents):
         raise InvalidRequest("No document has a value in all those columns. Choose others.", "on")
     design.check_identified(design.terms(documents), documents, f"{len(documents):,} documents")
-    embedder = UseEmbedder(model, None, window, vectors, transform)
+    embedder = UseEmbedder(model, None, study.window, study.source(model), study.transform)
     common = int(np.count_nonzero(counts >= min_count))
     targets = [Target.of_row(model.space, row) for row in range(min(common, max_words))]
     words, smallest_q = _screen(model, embedder, design, targets, progress)
@@ -132,9 +130,9 @@ def differences(
         *embedder.warnings,
     ]
     if not common:
-        warnings.append(f"No word occurs {min_count:,} times. Lower --min-count.")
+        warnings.append(f"No word occurs {min_count:,} times. Lower `min_count`.")
     elif common > max_words:
-        warnings.append(f"Only the {max_words:,} commonest of {common:,} words (--max-words).")
+        warnings.append(f"Only the {max_words:,} commonest of {common:,} words (`max_words`).")
     if common and smallest_q > SIGNIFICANCE:
         warnings.append(
             f"Too few clusters ({design.cluster}) for a word to reach a q-value of {SIGNIFICANCE} "
@@ -149,7 +147,7 @@ def differences(
         untested=untested,
         dropped=dropped,
         min_count=min_count,
-        window=window,
+        window=study.window,
         vectors=embedder.source.name,
         warnings=warnings,
     )

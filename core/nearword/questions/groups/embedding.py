@@ -1,6 +1,5 @@
 """A vector for each use of a word, from the words around it: "a la carte" (Khodak et al. 2018)."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +9,13 @@ import numpy as np
 
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
-from nearword.questions.groups.uses import Target, TokenizedText, all_stretches, stretches_near
+from nearword.questions.groups.options import Transform
+from nearword.questions.groups.uses import Target, TokenizedText, all_segments, segments_near
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
-from nearword.runtime.errors import InvalidFile, InvalidRequest, check_at_least
-from nearword.store.snapshot import Snapshot
+from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword.vectors.space import Space
 
-DEFAULT_WINDOW = 6
-MAX_WINDOW = 100
 # A commoner word is judged by a fixed random sample of this many uses.
 MAX_USES = 50_000
 # The transform is fitted to the commonest words, each from some of its uses.
@@ -28,9 +25,6 @@ TRANSFORM_MIN_COUNT = 10
 WORDS_PER_DIMENSION = 3
 # Thousands of words are looked up at once, and a dict is quicker than the stored binary search.
 HASHED_WORDS = 50_000
-
-Vectors = LoadedModel | str | os.PathLike[str]
-Transform = np.ndarray | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -63,17 +57,14 @@ class UseEmbedder:
         model: LoadedModel,
         targets: Sequence[Target] | None,
         window: int,
-        vectors: Vectors | None,
+        source: LoadedModel,
         transform: Transform | None,
     ) -> None:
-        check_at_least("window", window, 1)
-        if window > MAX_WINDOW:
-            raise InvalidRequest(f"window is {window}; the widest is {MAX_WINDOW}.", "window")
-        self.source = open_vectors(model, vectors)
+        self.source = source
         self.space, self.window = self.source.space, window
         self._model, self._transform = model, transform
         self.warnings: list[str] = []
-        near = all_stretches(model) if targets is None else stretches_near(model, targets, window)
+        near = all_segments(model) if targets is None else segments_near(model, targets, window)
         self.text = TokenizedText(model, near, self.space.phrases)
 
     def uses(self, target: Target) -> Uses:
@@ -90,13 +81,13 @@ class UseEmbedder:
 
     def corpus_rows(self) -> Ints:
         """The rows in `space` of the words that the corpus has in its own vocabulary."""
-        rows = _borrowed(self._model, self.source).rows
+        rows = _vector_lookup(self._model, self.source).rows
         return np.unique(rows[rows != NO_WORD])
 
     @cached_property
     def _table(self) -> tuple[Ints, Floats]:
         """Each word's row in a table of transformed vectors. Index NO_WORD gives NO_WORD."""
-        rows = _borrowed(self._model, self.source).rows_of(self.space, self.text.words)
+        rows = _vector_lookup(self._model, self.source).rows_of(self.space, self.text.words)
         known = rows != NO_WORD
         table = self.space.vectors[rows[known]] @ self._matrix().T.astype(np.float32)
         return np.where(known, known.cumsum() - 1, NO_WORD), table
@@ -106,7 +97,7 @@ class UseEmbedder:
             return np.eye(self.space.dim)
         if self._transform is not None:
             return _given_transform(self._transform, self.space.dim)
-        matrix, words = _borrowed(self._model, self.source).transform(self.space, self.window)
+        matrix, words = _vector_lookup(self._model, self.source).transform(self.space, self.window)
         if words < WORDS_PER_DIMENSION * self.space.dim:
             self.warnings.append(
                 f"The transform was learnt from only {words:,} words for {self.space.dim} "
@@ -115,14 +106,7 @@ class UseEmbedder:
         return matrix
 
 
-def open_vectors(model: LoadedModel, vectors: Vectors | None) -> LoadedModel:
-    """The model whose word vectors are used."""
-    if vectors is None or isinstance(vectors, LoadedModel):
-        return model if vectors is None else vectors
-    return LoadedModel(Snapshot.open(Path(vectors)))
-
-
-class _Borrowing:
+class _VectorLookup:
     """What a model keeps about one set of vectors: its words' rows there, and the transforms."""
 
     def __init__(self, model: LoadedModel, space: Space) -> None:
@@ -155,7 +139,7 @@ class _Borrowing:
         if not known.any():
             raise InvalidRequest(
                 "The vectors know too few of the corpus's words to learn a transform. Borrow "
-                "vectors of the same language, or give --transform none.",
+                'vectors of the same language, or give `transform="none"`.',
                 "vectors",
             )
         present, sizes = np.unique(owners[known], return_counts=True)
@@ -175,15 +159,15 @@ def _least_squares(inputs: Floats, outputs: Floats) -> Floats:
     return np.linalg.lstsq(gram + ridge * np.eye(columns), inputs.T @ outputs)[0]
 
 
-def _borrowed(model: LoadedModel, source: LoadedModel) -> _Borrowing:
-    # Kept by version, so that a model does not hold a replaced lender's files open.
-    kept, key = model.opened(_borrowings), (source.snapshot.directory, source.version)
+def _vector_lookup(model: LoadedModel, source: LoadedModel) -> _VectorLookup:
+    # Kept by version, so that a model does not hold the files of replaced vectors open.
+    kept, key = model.opened(_vector_lookups), (source.snapshot.directory, source.version)
     if key not in kept:
-        kept[key] = _Borrowing(model, source.space)
+        kept[key] = _VectorLookup(model, source.space)
     return kept[key]
 
 
-def _borrowings(model: LoadedModel) -> dict[tuple[Path, str], _Borrowing]:
+def _vector_lookups(model: LoadedModel) -> dict[tuple[Path, str], _VectorLookup]:
     return {}
 
 
@@ -213,7 +197,7 @@ def _given_transform(transform: Transform, dim: int) -> Floats:
     if matrix.shape != (dim, dim) or matrix.dtype.kind not in "fiu":
         raise InvalidRequest(
             f"The transform is {matrix.dtype} of shape {matrix.shape}, and the vectors have {dim} "
-            f"dimensions. Give {dim} by {dim} numbers made for them, or their model as --vectors.",
+            f"dimensions. Give {dim} by {dim} numbers made for them, or their model as `vectors`.",
             "transform",
         )
     if not np.isfinite(matrix).all():

@@ -10,7 +10,7 @@ from nearword.questions.groups.covariates import Covariate
 from nearword.questions.groups.design import Design, Regressor
 from nearword.questions.groups.embedding import UseEmbedder, Uses
 from nearword.questions.passages import Passage
-from nearword.questions.words.analogy import ScoredWord
+from nearword.questions.scored_word import ScoredWord
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.stats.regression import Fit, Sample
 from nearword.vectors.index.search import top_k

@@ -1,16 +1,17 @@
 """Embedding regression: whether, and how, a word's use depends on its documents' metadata."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
-from nearword.parts.loaded import LoadedModel
+from annotated_types import Ge
+
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.questions.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
 from nearword.questions.groups.covariates import reading_warnings
 from nearword.questions.groups.design import (
-    DOCUMENT,
     SIGNIFICANCE,
     Design,
     Dropped,
@@ -20,17 +21,16 @@ from nearword.questions.groups.design import (
     dropped_warnings,
 )
 from nearword.questions.groups.embedding import (
-    DEFAULT_WINDOW,
     MAX_USES,
-    Transform,
     UseEmbedder,
     Uses,
-    Vectors,
 )
+from nearword.questions.groups.options import RegressionOptions
 from nearword.questions.groups.profiles import GroupProfile, Profiler
 from nearword.questions.groups.uses import Target
-from nearword.runtime.errors import InvalidRequest, TooLarge, UnknownWord, check_at_least
+from nearword.runtime.errors import InvalidRequest, TooLarge, UnknownWord
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Column, Columns, Served, Word
 from nearword.runtime.tabular import Tabular
 from nearword.stats.cluster_tests import Method, cluster_test, p_value
 from nearword.stats.intervals import Interval
@@ -39,7 +39,6 @@ from nearword.stats.regression import Fit, Sample
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DEFAULT_PERMUTATIONS = 999
 # Clusters, times permutations, times coefficients.
 MAX_REARRANGED = 1_000_000_000
 MAX_FORMS = 100
@@ -107,34 +106,34 @@ class Regression(Tabular):
         return Figure(partial(_draw, self), (6.4, height))
 
 
-@operation
+@operation(options=[RegressionOptions])
 def regress(
-    model: LoadedModel,
-    word: str,
-    on: str | Sequence[str],
+    model: AskedModel,
+    word: Annotated[Word, "A word, a phrase or a pattern such as immigr*. It needs no vector."],
+    on: Annotated[
+        Column | Columns,
+        "Metadata columns: categories, numbers or dates. factor(COLUMN) reads numbers as codes.",
+    ],
     *,
-    cluster: str | None = DOCUMENT,
-    period: int | None = None,
-    window: int = DEFAULT_WINDOW,
-    permutations: int = DEFAULT_PERMUTATIONS,
-    vectors: Vectors | None = None,
-    transform: Transform | None = None,
-    k: int = 10,
-    passages: int = 3,
+    permutations: Annotated[
+        int, "How many rearrangements each p-value is counted over.", Ge(0), Served(100_000)
+    ] = 999,
+    k: Annotated[int, "How many words to list for each group.", Ge(1), Served(100)] = 10,
+    passages: Annotated[int, "How many passages to give for each group.", Ge(0), Served(20)] = 3,
+    **options: Any,
 ) -> Regression:
-    """Test whether the use of a word, phrase or pattern (`immigr*`) depends on the columns `on`.
+    """Test whether groups of documents use a word differently, and show how.
 
-    `factor(COLUMN)` reads a column's numbers as codes for categories.
+    The model must keep its text and metadata.
 
-    `cluster` is the independent unit: `document`, a column, or `none`. `period` groups dates by
-    that many years. `vectors` borrows another model's. `transform` is a matrix, its .npy file, or
-    `none`; by default it is learnt from the kept text. Each group gets `k` words and `passages`.
+    Example:
+        >>> result = speeches.regress("tax", on="party")
+        >>> [(found.name, found.p_value < 0.05) for found in result.coefficients]
+        [('party_R', True)]
     """
-    check_at_least("permutations", permutations, 0)
-    check_at_least("k", k, 1)
-    check_at_least("passages", passages, 0)
-    design, target = Design.read(model, on, cluster, period, "on"), Target.parse(model.space, word)
-    embedder = UseEmbedder(model, [target], window, vectors, transform)
+    study = RegressionOptions(**options)
+    design, target = Design.read(model, on, study, "on"), Target.parse(model.space, word)
+    embedder = UseEmbedder(model, [target], study.window, study.source(model), study.transform)
     found = embedder.uses(target)
     dropped, uses = design.dropped(found.documents), found.subset(design.complete(found.documents))
     check_used(model, word, uses, dropped)
@@ -169,7 +168,7 @@ def regress(
         forms=dict(forms.most_common(MAX_FORMS)),
         dropped=dropped,
         without_context=uses.without_context,
-        window=window,
+        window=study.window,
         permutations=permutations,
         vectors=embedder.source.name,
         warnings=warnings + embedder.warnings,

@@ -1,6 +1,11 @@
-"""A score in each group of documents, with its interval and a test that the groups agree."""
+"""A score in each group of documents, with its interval and a test that the groups agree.
 
-from collections.abc import Sequence
+With `by`, an answer keeps its plain fields, from the word vectors, and gains those of `ByGroup`,
+from the vectors of the words' uses in each group. An axis and WEAT's attributes are the same in
+every group, so that a difference is the scored words' own.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
@@ -10,12 +15,17 @@ import numpy as np
 
 from nearword.parts.loaded import LoadedModel
 from nearword.questions.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
-from nearword.questions.groups.cosines import MIN_CLUSTERS, ClusterMeans
+from nearword.questions.groups.cosines import (
+    MIN_CLUSTERS,
+    ClusterMeans,
+    cosine_between,
+    cosine_with,
+)
 from nearword.questions.groups.design import Design, Dropped, cell_means, dropped_warnings
-from nearword.questions.groups.embedding import DEFAULT_WINDOW, UseEmbedder, Vectors
+from nearword.questions.groups.embedding import UseEmbedder
+from nearword.questions.groups.options import DEFAULT_WINDOW, Grouping
 from nearword.questions.groups.uses import Target
-from nearword.questions.studies.trend import first_spellings
-from nearword.runtime.arrays import Ints
+from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, TooLarge, abridged, check_limit
 from nearword.stats.intervals import Interval
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
@@ -78,22 +88,17 @@ class GroupedUses:
     """The uses of some words in each group of a column, and the scores made from them."""
 
     def __init__(
-        self,
-        model: LoadedModel,
-        words: Sequence[str],
-        by: str,
-        period: int | None,
-        cluster: str | None,
-        vectors: Vectors | None,
+        self, model: LoadedModel, source: LoadedModel, words: Sequence[str], grouping: Grouping
     ) -> None:
         check_limit("words", len(set(words)), MAX_WORDS, "words to score by group")
-        self._model, self._design = model, Design.read(model, by, cluster, period, "by")
+        by = grouping.by or ""
+        self._model, self._design = model, Design.read(model, by, grouping, "by")
         (self._covariate,) = self._design.covariates
         self.groups = groups = self._covariate.levels
         if len(groups) > MAX_GROUPS:
             raise TooLarge(
                 f"{by} has {len(groups):,} values ({abridged(groups, 3)}); the limit is "
-                f"{MAX_GROUPS}. Use a coarser column, or group dates with --period.",
+                f"{MAX_GROUPS}. Use a coarser column, or group dates with `period`.",
                 "by",
                 limit=MAX_GROUPS,
                 value=len(groups),
@@ -102,13 +107,19 @@ class GroupedUses:
             raise InvalidRequest(f"{by} has fewer than two values. Choose another column.", "by")
         self._targets = {word: Target.parse(model.space, word) for word in words}
         targets = list(self._targets.values())
-        self._embedder = UseEmbedder(model, targets, DEFAULT_WINDOW, vectors, None)
+        self._embedder = UseEmbedder(model, targets, DEFAULT_WINDOW, source, None)
         self._documents: list[Ints] = [np.empty(0, np.int32)]
         self._scores: list[GroupScore] = []
         self._tests: list[GroupTest] = []
 
     def occurs(self, word: str) -> bool:
         return len(self._embedder.text.find(self._targets[word])) > 0
+
+    def check_occurs(self, **words: str) -> None:
+        """Refuse any of these arguments that is not in the corpus."""
+        for param, word in words.items():
+            if not self.occurs(word):
+                raise self._model.space.unknown(word, param)
 
     def first_spellings(self, words: Sequence[str]) -> dict[str, str]:
         """For each word, the first that has the same uses. Only that one should be tested."""
@@ -141,6 +152,18 @@ class GroupedUses:
         p_value = welch_test(scored)
         self._tests.append(GroupTest(word, *_with_interval(difference, 2 * bound), p_value, None))
 
+    def add_similarities(self, words: Mapping[str, str], to: str) -> None:
+        """Score the cosine of each of `words` with `to`, under its key."""
+        anchor = self.means(to)
+        for label, word in words.items():
+            means = self.means(word)
+            self.add(label, list(map(cosine_between, means, anchor)), [m.uses for m in means])
+
+    def add_projections(self, words: Sequence[str], direction: Floats) -> None:
+        for word in words:
+            means = self.means(word)
+            self.add(word, [cosine_with(m, direction) for m in means], [m.uses for m in means])
+
     def result(self, warnings: Sequence[str] = ()) -> ByGroup:
         design, documents = self._design, np.concatenate(self._documents)
         dropped, documents = design.dropped(documents), documents[design.complete(documents)]
@@ -162,6 +185,12 @@ class GroupedUses:
             dropped=dropped,
             warnings=[*notes, *design.unit_warnings(self._model, documents)],
         )
+
+
+def first_spellings(meanings: Mapping[str, Hashable]) -> dict[str, str]:
+    """For each word, the first that stands for the same thing."""
+    firsts: dict[Hashable, str] = {}
+    return {word: firsts.setdefault(meaning, word) for word, meaning in meanings.items()}
 
 
 def groups_figure(result: ByGroup, measure: str) -> Figure:

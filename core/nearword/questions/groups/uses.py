@@ -2,7 +2,7 @@
 
 The stored token stream lacks the rare words, which can be asked about, hold places in a window,
 and may have borrowed vectors. So the text is tokenized again, but only near the uses. It is read
-in stretches: the text from one anchor to the next, which is a line or a part of a long one.
+in segments: the text from one anchor to the next, which is a line or a part of a long one.
 """
 
 import fnmatch
@@ -60,20 +60,20 @@ class Target:
 
 
 class TokenizedText:
-    """Some stretches of the kept text, with every token. A place is an index into `ids`.
+    """Some segments of the kept text, with every token. A place is an index into `ids`.
 
     `ids` number the `words`. `context_ids` are the same, except that each token of one of
     `phrases` has the phrase's number.
     """
 
-    def __init__(self, model: LoadedModel, stretches: Ints, phrases: Phrases) -> None:
+    def __init__(self, model: LoadedModel, segments: Ints, phrases: Phrases) -> None:
         self._stored = stored = model.opened(StoredText)
-        self._tokenizer, self._stretches = model.space.tokenizer, stretches
+        self._tokenizer, self._segments = model.space.tokenizer, segments
         positions = stored.anchors[:, 0]
-        _check_size(int((positions[stretches + 1] - positions[stretches]).sum()))
+        _check_size(int((positions[segments + 1] - positions[segments]).sum()))
         numbers: dict[str, int] = defaultdict(count().__next__)
         ids, context_ids, starts = array("i"), array("i"), [0]
-        for text in _texts(stored, stretches):
+        for text in _texts(stored, segments):
             tokens = self._tokenizer.tokenize(text)
             ids.extend(map(numbers.__getitem__, tokens))
             if phrases.pairs:
@@ -82,7 +82,7 @@ class TokenizedText:
         self._numbers, self._starts = dict(numbers), np.array(starts)
         self.words = list(numbers)
         self.ids, self.context_ids = np.asarray(ids), np.asarray(context_ids or ids)
-        documents = stored.document_starts.searchsorted(positions[stretches], side="right") - 1
+        documents = stored.document_starts.searchsorted(positions[segments], side="right") - 1
         self.documents = np.repeat(documents.astype(np.int32), np.diff(starts))
 
     def find(self, target: Target) -> Ints:
@@ -109,11 +109,11 @@ class TokenizedText:
         return " ".join(self.words[id] for id in self.ids[place : place + length])
 
     def quote(self, place: int, length: int) -> Passage | None:
-        """The passage around a use, or None if the use runs over the end of a stretch."""
+        """The passage around a use, or None if the use runs over the end of a segment."""
         at = int(self._starts.searchsorted(place, side="right")) - 1
         if place + length > self._starts[at + 1]:
             return None
-        start, stop = self._stored.anchors[self._stretches[at] + np.arange(2), 1].tolist()
+        start, stop = self._stored.anchors[self._segments[at] + np.arange(2), 1].tolist()
         text, ends = self._stored.lines[start:stop].decode(errors="replace"), []
         for token in (place, place + length - 1):
             earlier = np.count_nonzero(self.ids[self._starts[at] : token] == self.ids[token])
@@ -136,15 +136,15 @@ class TokenizedText:
         return np.argsort(self.ids), np.concatenate([[0], counts.cumsum()])
 
 
-def all_stretches(model: LoadedModel) -> Ints:
+def all_segments(model: LoadedModel) -> Ints:
     return np.arange(len(model.opened(StoredText).anchors) - 1)
 
 
-def stretches_near(model: LoadedModel, targets: Sequence[Target], window: int) -> Ints:
-    """The stretches that may hold a use of a target, or a token of its window."""
+def segments_near(model: LoadedModel, targets: Sequence[Target], window: int) -> Ints:
+    """The segments that may hold a use of a target, or a token of its window."""
     stored, space = model.opened(StoredText), model.space
     positions = np.ascontiguousarray(stored.anchors[:, 0])
-    # At least this many tokens come before each anchor: a stretch may end with a line's end.
+    # At least this many tokens come before each anchor: a segment may end with a line's end.
     before = np.concatenate([[0], (np.diff(positions) - 1).clip(min=0).cumsum()])
     spans, unindexed = [np.empty((2, 0), np.int64)], set()
     for target in filter(lambda target: target.tokens, targets):
@@ -153,13 +153,13 @@ def stretches_near(model: LoadedModel, targets: Sequence[Target], window: int) -
         if rows and not (target.is_pattern or space.phrases.pairs):
             _check_size(int(stored.counts[max(rows)]))
             found = stored.positions(max(rows), MAX_TOKENS)
-            stretches = positions.searchsorted(found, side="right") - 1
-            spans.append(before[stretches] + found - positions[stretches] + [[0], [1]])
+            segments = positions.searchsorted(found, side="right") - 1
+            spans.append(before[segments] + found - positions[segments] + [[0], [1]])
         else:
             unindexed.add(max(WILDCARD.join(target.tokens).split(WILDCARD), key=len))
     if unindexed:
         _check_size(stored.size)
-        folded = map(space.tokenizer.fold, _texts(stored, all_stretches(model)))
+        folded = map(space.tokenizer.fold, _texts(stored, all_segments(model)))
         holding = np.flatnonzero([any(map(text.__contains__, unindexed)) for text in folded])
         spans.append(before[[holding, holding + 1]])
     reach = window + max((len(target.tokens) for target in targets), default=0)
@@ -175,8 +175,8 @@ def _covering(edges: Ints, starts: Ints, stops: Ints) -> Ints:
     return np.flatnonzero((opened - closed).cumsum())
 
 
-def _texts(stored: StoredText, stretches: Ints) -> Iterator[str]:
-    starts, stops = (stored.anchors[ends, 1].tolist() for ends in (stretches, stretches + 1))
+def _texts(stored: StoredText, segments: Ints) -> Iterator[str]:
+    starts, stops = (stored.anchors[ends, 1].tolist() for ends in (segments, segments + 1))
     for start, stop in zip(starts, stops, strict=True):
         check_cancelled()
         yield stored.lines[start:stop].decode(errors="replace")
@@ -186,7 +186,7 @@ def _check_size(tokens: int) -> None:
     if tokens > MAX_TOKENS:
         raise TooLarge(
             f"This would read {tokens:,} tokens of kept text; the limit is {MAX_TOKENS:,}. Train "
-            "on a part of the corpus with --where, and borrow this model's vectors with --vectors.",
+            "on a part of the corpus with `where`, and borrow this model's vectors with `vectors`.",
             limit=MAX_TOKENS,
             value=tokens,
         )

@@ -1,19 +1,24 @@
 """How well cosines agree with people's ratings of word pairs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.questions.bias.projection import log_frequency
 from nearword.questions.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest, TooLarge, check_limit
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    MAX_SERVED_WORDS,
+    Served,
+    Word,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import spearman, word_bootstrap
 from nearword.stats.intervals import LEVEL, Interval
@@ -30,10 +35,10 @@ MAX_GROUPS_DRAWN = 100
 class Rating(NamedTuple):
     """People's rating of a pair of words. Each `group` is correlated separately."""
 
-    a: str
-    b: str
+    a: Word
+    b: Word
     rating: float
-    group: str = "all"
+    group: Word = "all"
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,16 @@ class Judgements(Tabular):
 
 @operation
 def judgements(
-    model: LoadedModel,
-    ratings: Iterable[Rating | tuple[str, str, float] | tuple[str, str, float, str]],
+    model: AskedModel,
+    ratings: Annotated[
+        Sequence[Rating],
+        "Two words and people's rating of them, and optionally a group, for each pair.",
+        Served(MAX_SERVED_WORDS),
+    ],
     *,
-    partial_frequency: bool = False,
+    partial_frequency: Annotated[bool, "Partial out the two words' frequencies."] = False,
 ) -> Judgements:
-    """Spearman's correlation of cosine with rating, for each group in the order first met."""
+    """Correlate cosines with people's ratings of word pairs, in each group, with intervals."""
     groups: dict[str, list[Rating]] = {}
     for rating in (Rating(*given) for given in ratings):
         if not math.isfinite(rating.rating):

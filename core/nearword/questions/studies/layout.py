@@ -1,19 +1,20 @@
 """A map of words in two dimensions, with a measure of how much it leaves out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
+from annotated_types import Ge
 
-from nearword.parts.loaded import LoadedModel
-from nearword.questions.bias.axis import Pairs, checked_pairs
+from nearword.parts.loaded import AskedModel
+from nearword.questions.bias.axis import distinct_pairs
 from nearword.questions.bias.presets import Pair
 from nearword.questions.figures import COLOURS, GREY, Figure
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidRequest, TooLarge, check_at_least, check_choice
+from nearword.runtime.errors import InvalidRequest, TooLarge
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Pairs, Served, Words
 from nearword.runtime.tabular import Tabular
 from nearword.stats.reduction import nonmetric_mds, pca, tsne
 
@@ -63,19 +64,26 @@ class Layout(Tabular):
 
 @operation
 def layout(
-    model: LoadedModel,
-    words: Sequence[str] = (),
+    model: AskedModel,
+    words: Annotated[Words, "The words to map."] = (),
     *,
-    pairs: Pairs = (),
-    commonest: int = 0,
-    method: str = "pca",
+    pairs: Annotated[
+        Pairs, "More words to map, which a figure joins by lines.", Served(5_000)
+    ] = (),
+    commonest: Annotated[
+        int, "Also map this many of the commonest words.", Ge(0), Served(10_000)
+    ] = 0,
+    method: Annotated[
+        Literal["pca", "mds", "tsne"],
+        "Principal components, non-metric scaling of up to 500 words, or t-SNE of up to 5,000.",
+    ] = "pca",
 ) -> Layout:
-    """Map `words`, the words of `pairs` and the `commonest` ones, each once, by unit vectors."""
-    check_choice("method", method, list(MAX_POINTS))
-    check_at_least("commonest", commonest, 0)
-    space, joined = model.space, checked_pairs(pairs, "pairs")
+    """Map words in two dimensions, with a measure of the map's distortion."""
+    space, joined = model.space, distinct_pairs(pairs)
     if not (len(words) or joined or commonest):
-        raise InvalidRequest("There is nothing to map. Give words, pairs or commonest.", "words")
+        raise InvalidRequest(
+            "There is nothing to map. Give `words`, `pairs` or `commonest`.", "words"
+        )
     listed, paired = space.known(words), space.known(word for pair in joined for word in pair)
     names: dict[int, str] = {}
     for row, word in zip(listed.rows + paired.rows, listed.words + paired.words, strict=True):

@@ -4,16 +4,18 @@ After Thompson, Roberts and Lupyan 2020.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from annotated_types import Ge
 
-from nearword.parts.loaded import LoadedModel
-from nearword.questions.bias.axis import Pairs, checked_pairs
+from nearword.parts.loaded import AskedModel, LoadedModel
+from nearword.questions.bias.axis import distinct_pairs
 from nearword.questions.bias.presets import Pair
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_limit
+from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Pairs, Served, Word
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
@@ -94,17 +96,18 @@ class _NearestPairs(NamedTuple):
 
 @operation
 def translatability(
-    a: LoadedModel,
-    b: LoadedModel,
-    pairs: Pairs,
+    a: AskedModel,
+    b: Annotated[LoadedModel, "A second model, of another language."],
+    pairs: Annotated[
+        Pairs, "A dictionary: each pair is a word of the first model and of the second."
+    ],
     *,
-    k: int = 100,
-    word: str | None = None,
+    k: Annotated[int, "How many nearest pairs to correlate.", Ge(MIN_NEIGHBORS), Served(200)] = 100,
+    word: Annotated[Word | None, "Also show how this word's scores are computed."] = None,
     progress: Progress = in_notebook,
 ) -> Translatability:
-    """Score each pair, of a word of `a` and its translation in `b`, by its `k` nearest pairs."""
-    check_at_least("k", k, MIN_NEIGHBORS)
-    given = checked_pairs(pairs, "pairs")
+    """Score how well each word and its translation keep the same neighbours."""
+    given = distinct_pairs(pairs)
     known, skipped, missing = _known_pairs(a, b, given)
     words, rows = list(known.values()), np.array(list(known))
     explained = [] if word is None else _pairs_containing(a, b, rows, word)

@@ -1,21 +1,22 @@
 """One measure followed across several models, such as one for each decade."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 from statistics import mode
 from textwrap import fill
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
 from nearword.files.rows import number
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import LoadedModel, model_labels
 from nearword.questions.bias.axis import (
     Axis,
-    Pairs,
+    AxisPairs,
+    Preset,
     end_labels,
     find_axis,
     no_axis_error,
@@ -25,11 +26,19 @@ from nearword.questions.bias.axis import (
 from nearword.questions.bias.presets import Pair
 from nearword.questions.bias.projection import project
 from nearword.questions.figures import COLOURS, GREY, Figure
-from nearword.questions.words.similarity import similarity
+from nearword.questions.groups.options import Grouping
+from nearword.questions.groups.scores import ByGroup, GroupedUses, first_spellings
+from nearword.questions.words.similarity import word_similarity
 from nearword.runtime.arrays import Floats
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest, abridged
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Pairs,
+    Served,
+    Word,
+    Words,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval
 
@@ -93,17 +102,70 @@ class Trend(Tabular, by="word"):
         return Figure(partial(_draw, self))
 
 
-@operation
+@dataclass(frozen=True, kw_only=True)
+class GroupedTrend(ByGroup, Trend, rows="groups"):
+    """A trend across the groups of one model, which `models` and each point's `model` name."""
+
+
+@operation(options=[Grouping])
 def trend(
-    models: Sequence[LoadedModel] | Mapping[str, LoadedModel],
-    words: Sequence[str],
+    models: Annotated[
+        Annotated[Sequence[LoadedModel], Served(200)] | Mapping[str, LoadedModel] | LoadedModel,
+        "The models, in the order to show.",
+    ],
+    words: Annotated[Words, "The words to follow.", Served(50)],
     *,
-    to: str | None = None,
-    pairs: Pairs | None = None,
-    preset: str | None = None,
+    to: Annotated[
+        Word | None, "Follow each word's similarity to this one, and not an axis."
+    ] = None,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    **options: Any,
 ) -> Trend:
-    """Each word's similarity `to` another, or else its projection, in each model in turn."""
-    named = list(models.items()) if isinstance(models, Mapping) else [(m.name, m) for m in models]
+    """Follow a similarity or a projection across models, or `by` the groups of one model.
+
+    A score is null where a model lacks a word. A dict gives the models other names.
+    """
+    grouping, given = Grouping(**options), [models] if isinstance(models, LoadedModel) else models
+    named = list(given.items()) if isinstance(given, Mapping) else _named(given)
+    if grouping.by is None:
+        return _across_models(named, words, to, pairs, preset)
+    if len(named) != 1:
+        raise InvalidRequest("by compares the groups of one model. Give exactly one.", "by")
+    model = named[0][1]
+    source, words = grouping.source(model), list(dict.fromkeys(words))
+    uses = GroupedUses(model, source, words if to is None else [*words, to], grouping)
+    firsts = uses.first_spellings(list(filter(uses.occurs, words)))
+    followed = list(dict.fromkeys(firsts.values()))
+    # With no words, this only checks the measure and finds the axis.
+    frame = _across_models(_named([source]), [], to, pairs, preset)
+    if to is None:
+        uses.add_projections(followed, find_axis(source.space, frame.pairs_used).direction)
+    else:
+        uses.check_occurs(to=to)
+        uses.add_similarities({word: word for word in followed}, to)
+    result, series = uses.result(), {word: Series(word, []) for word in followed}
+    for found in result.groups:
+        point = TrendPoint(found.group, found.score, found.interval, found.uses)
+        series[found.word].points.append(point)
+    for word, first in firsts.items():
+        series.setdefault(word, Series(word, series[first].points, same_as=first))
+    missing = [word for word in words if word not in series]
+    filled = replace(frame, models=uses.groups, series=list(series.values()), missing=missing)
+    return GroupedTrend(**vars(filled), **vars(result))
+
+
+def _named(models: Sequence[LoadedModel]) -> list[tuple[str, LoadedModel]]:
+    return list(zip(model_labels(models), models, strict=True))
+
+
+def _across_models(
+    named: list[tuple[str, LoadedModel]],
+    words: Sequence[str],
+    to: str | None,
+    pairs: Pairs | None,
+    preset: str | None,
+) -> Trend:
     if not named:
         raise InvalidRequest("No models were given. Give them in the order to show.", "models")
     loaded = [model for _, model in named]
@@ -117,7 +179,7 @@ def trend(
         ends = mode(end_labels(model.space, axis) for model, axis in with_axes if axis)
         scored = [_projections(model, followed, axis) if axis else {} for model, axis in with_axes]
     elif pairs is not None or preset is not None:
-        raise InvalidRequest("Follow a similarity (to) or an axis (pairs, preset), not both.", "to")
+        raise InvalidRequest("Give `to` for a similarity, or `pairs` or `preset`, not both.", "to")
     else:
         if not any(to in model for model in loaded):
             loaded[0].space.row(to, "to")
@@ -141,14 +203,10 @@ def trend(
     return Trend("similarity", to, None, used, skipped, names, series, missing)
 
 
-def first_spellings(meanings: Mapping[str, Hashable]) -> dict[str, str]:
-    """For each word, the first that stands for the same thing."""
-    firsts: dict[Hashable, str] = {}
-    return {word: firsts.setdefault(meaning, word) for word, meaning in meanings.items()}
-
-
 def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
-    found = {word: similarity(model, word, to) for word in words if word in model and to in model}
+    found = {
+        word: word_similarity(model, word, to) for word in words if word in model and to in model
+    }
     return {word: (result.score, result.interval) for word, result in found.items()}
 
 

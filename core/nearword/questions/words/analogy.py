@@ -2,27 +2,22 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
-from nearword.questions.words.filters import candidate_rows
+from nearword.parts.loaded import AskedModel
+from nearword.questions.scored_word import ScoredWord
+from nearword.questions.words.filters import Among, MaxRank, MinCount, candidate_rows
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import check_at_least, check_choice
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Count,
+    Word,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import top_k
 from nearword.vectors.space import Space, Term, composed_words, normalised, unit_vectors
-
-METHODS = ("add", "mul")
-
-
-@dataclass(frozen=True)
-class ScoredWord:
-    """A word and its score."""
-
-    word: str
-    score: float
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class Analogy(Tabular):
     The best answers first. The question's own three words are never among them.
 
     `offset_mattered` says whether the best answer differs from both `only_c` and `ignore_a`. It
-    and `controls` are null unless they were asked for. `composed` lists the question's words that
+    and `controls` are null if they were turned off. `composed` lists the question's words that
     are outside the vocabulary, whose vectors were made from their n-grams. `missing` lists the
     unknown words of `among`.
     """
@@ -62,26 +57,28 @@ class Analogy(Tabular):
 
 @operation
 def analogy(
-    model: LoadedModel,
-    a: str,
-    b: str,
-    c: str,
-    k: int = 10,
+    model: AskedModel,
+    a: Annotated[Word, "Such as man."],
+    b: Annotated[Word, "Such as king."],
+    c: Annotated[Word, "Such as woman."],
+    k: Count = 10,
     *,
-    method: str = "add",
-    controls: bool = False,
-    exact: bool = False,
-    max_rank: int | None = None,
-    min_count: float | None = None,
-    among: Sequence[str] | None = None,
+    method: Annotated[Literal["add", "mul"], "3CosAdd or 3CosMul."] = "add",
+    controls: Annotated[bool, "Add baselines, such as the word nearest to `c`."] = True,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
 ) -> Analogy:
-    """Answer "a is to b as c is to what?" by 3CosAdd or 3CosMul.
+    """Solve an analogy: a is to b as c is to what?
 
-    The filters are those of `neighbors`, and apply to the controls too. The search is exact
-    whatever `exact` says: the index's recall is measured on words, not offsets.
+    A score is a cosine, except with 3CosMul. The filters apply to the controls too. The search is
+    always exact, since the index's recall is measured on words and not on offsets.
+
+    Example:
+        >>> result = model.analogy("man", "king", "woman")
+        >>> result.answers[0].word
+        'queen'
     """
-    check_at_least("k", k, 1)
-    check_choice("method", method, METHODS)
     space = model.space
     question = [space.term(a, "a"), space.term(b, "b"), space.term(c, "c")]
     candidates, missing = candidate_rows(space, max_rank, min_count, among)

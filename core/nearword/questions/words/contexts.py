@@ -6,9 +6,12 @@ from typing import Literal
 import numpy as np
 
 from nearword.parts.contexts import context_vectors, named_dimensions
-from nearword.parts.loaded import LoadedModel
-from nearword.runtime.errors import check_at_least
+from nearword.parts.loaded import AskedModel
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Count,
+    Word,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import top_k
 
@@ -30,9 +33,8 @@ class Contexts(Tabular):
 
 
 @operation
-def contexts(model: LoadedModel, word: str, k: int = 10) -> Contexts:
-    """The `k` highest of P(context given word), for a context drawn from the word's window."""
-    check_at_least("k", k, 1)
+def contexts(model: AskedModel, word: Word, k: Count = 10) -> Contexts:
+    """The likeliest words around a word, each with P(context given word), in a softmax model."""
     outputs, space = model.opened(context_vectors), model.space
     row = space.row(word)
     scores = np.einsum("ij,j->i", outputs, space.vectors[row], dtype=np.float64)
@@ -65,9 +67,8 @@ class Explanation(Tabular):
 
 
 @operation
-def explain(model: LoadedModel, word: str, k: int = 10) -> Explanation:
-    """The `k` strongest dimensions of a word's vector, in a HAL model, where each is a word."""
-    check_at_least("k", k, 1)
+def explain(model: AskedModel, word: Word, k: Count = 10) -> Explanation:
+    """The context words that weigh most in a word's vector, in a HAL model."""
     contexts, after = model.opened(named_dimensions)
     vocabulary, row = model.space.vocabulary, model.space.row(word)
     weights = model.space.vectors[row]

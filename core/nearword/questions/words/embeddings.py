@@ -4,19 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Texts,
+    Words,
+)
 from nearword.runtime.tabular import Columns, Tabular
 from nearword.vectors.segmenting import Segmenter
 from nearword.vectors.space import composed_words, normalised
 
-# Smooth inverse frequency, or the plain mean.
-WEIGHTINGS = ("sif", "uniform")
+Weighting = Annotated[
+    Literal["sif", "uniform"], "In a text, sif weighs common words less, and uniform all alike."
+]
 # A word of frequency p weighs SMOOTHING / (SMOOTHING + p), after Arora, Liang and Ma 2017.
 SMOOTHING = 1e-3
 
@@ -57,14 +63,16 @@ class TextVector:
 
 
 @operation
-def embed(model: LoadedModel, texts: Sequence[str], *, weighting: str = "sif") -> Embeddings:
+def embed(model: AskedModel, texts: Texts, *, weighting: Weighting = "sif") -> Embeddings:
     """The mean of each text's word vectors, scaled to length 1. A stored phrase is used whole.
 
-    Common words weigh less, unless `weighting` is "uniform". Word order is ignored. With no known
-    word the vector is zero.
+    Word order is ignored. With no known word the vector is zero.
+
+    Example:
+        >>> model.embed(["a king", "a queen"]).vectors.shape
+        (2, 3)
     """
-    check_choice("weighting", weighting, WEIGHTINGS)
-    texts, segmenter = list(texts), Segmenter(model.space)
+    segmenter = Segmenter(model.space)
     answer = Embeddings(np.zeros((len(texts), model.space.dim), np.float32), [], [], [])
     for at, text in enumerate(texts):
         found = _text_vector(model, segmenter, text, weighting)
@@ -132,8 +140,9 @@ class WordVectors(Tabular):
     composed: list[str]
 
 
-def word_vectors(model: LoadedModel, words: Sequence[str]) -> WordVectors:
-    """Look up the words' raw vectors, and list those that have none."""
+@operation
+def word_vectors(model: AskedModel, words: Words) -> WordVectors:
+    """The words' vectors, at their raw lengths. Unknown words are listed in `missing`."""
     terms = model.space.terms(words)
     return WordVectors(
         [WordVector(terms[w].word, terms[w].vector.tolist()) for w in words if w in terms],

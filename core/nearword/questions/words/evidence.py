@@ -1,15 +1,18 @@
 """Why two words are close, or how one is used: the passages behind the vectors."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
 from nearword.parts.kept_text import NO_WORD, StoredText
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel
 from nearword.questions.passages import Passage, is_one_sentence, quote
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_at_least
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Served, Word
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import top_k
 from nearword.vectors.space import Space
@@ -87,14 +90,17 @@ class _Occurrences:
 
 @operation
 def evidence(
-    model: LoadedModel, a: str, b: str | None = None, *, k: int = 10, contexts: int = 10
+    model: AskedModel,
+    a: Word,
+    b: Annotated[Word | None, "A second word. Without it, a concordance of `a`."] = None,
+    *,
+    k: Annotated[int, "How many passages to give.", Ge(1), Served(200)] = 10,
+    contexts: Annotated[int, "How many shared contexts to give.", Ge(0), Served(50)] = 10,
 ) -> Evidence:
-    """Up to `k` passages with both words, and the contexts they share when they are apart.
+    """Why two words are close: passages with both, and the contexts that they share when apart.
 
-    With one word, a concordance: `k` of its occurrences, from all over the corpus.
+    With one word, its occurrences from all over the corpus. The model must keep its text.
     """
-    check_at_least("k", k, 1)
-    check_at_least("contexts", contexts, 0)
     stored, space = model.opened(StoredText), model.space
     row_a = space.row(a, "a")
     a, count_a = space.vocabulary[row_a], int(stored.counts[row_a])
@@ -104,7 +110,7 @@ def evidence(
         return Evidence(a, None, count_a, None, None, False, found, [])
     row_b = space.row(b, "b")
     if row_a == row_b:
-        raise InvalidRequest(f"a and b are both {a!r}. Leave b out for its concordance.", "b")
+        raise InvalidRequest(f"`a` and `b` are both {a!r}. Leave `b` out for its concordance.", "b")
     b, count_b = space.vocabulary[row_b], int(stored.counts[row_b])
     near_a, near_b = (
         _occurrences(stored, row, MAX_OCCURRENCES, COOCCURRENCE_WINDOW) for row in (row_a, row_b)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Annotated, Any
 
-from nearword.parts.loaded import LoadedModel
-from nearword.runtime.errors import check_at_least
+from nearword.parts.loaded import AskedModel
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Count,
+    Name,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.phrases import JOINER
 
@@ -48,8 +51,8 @@ class Info:
 
 
 @operation
-def info(model: LoadedModel) -> Info:
-    """Describe the model and how it was made."""
+def info(model: AskedModel) -> Info:
+    """A model's size, settings, index, parts and scores."""
     manifest = model.snapshot.manifest
     parts = {
         name: _without_paths(part.meta)
@@ -108,9 +111,11 @@ class RankedWords(Tabular):
     words: list[RankedWord]
 
 
-def commonest(model: LoadedModel, k: int = 10, *, prefix: str = "") -> RankedWords:
-    """The `k` commonest words that begin with `prefix`, as typed or as the tokenizer folds it."""
-    check_at_least("k", k, 1)
+@operation
+def commonest(
+    model: AskedModel, k: Count = 10, *, prefix: Annotated[Name, "What the words begin with."] = ""
+) -> RankedWords:
+    """The commonest words, or those with a prefix, as typed or as the tokenizer folds it."""
     vocabulary, counts = model.space.vocabulary, model.space.counts
     prefixes = {prefix, model.space.tokenizer.fold(prefix.strip())}
     prefixes |= {JOINER.join(start.split()) for start in prefixes}

@@ -2,19 +2,26 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.parts.replicates import has_vector, required_replicates
-from nearword.questions.words.filters import candidate_rows
+from nearword.questions.words.filters import Among, Exact, MaxRank, MinCount, candidate_rows
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
-from nearword.runtime.errors import check_at_least
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Count,
+    Word,
+    Words,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import scan, top_k
 from nearword.vectors.space import Space, Term, composed_words, unit_vectors
+
+Stability = Annotated[bool, "Add the share of replicates that agree on each neighbour."]
 
 
 @dataclass(frozen=True)
@@ -66,18 +73,22 @@ class ManyNeighbors(Tabular, by="query"):
 
 @operation
 def neighbors(
-    model: LoadedModel,
-    word: str,
-    k: int = 10,
+    model: AskedModel,
+    word: Word,
+    k: Count = 10,
     *,
-    exact: bool = False,
-    max_rank: int | None = None,
-    min_count: float | None = None,
-    among: Sequence[str] | None = None,
-    stability: bool = False,
+    exact: Exact = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
+    stability: Stability = False,
 ) -> Neighbors:
-    """The `k` closest words, optionally only from the commonest words or from a list."""
-    check_at_least("k", k, 1)
+    """The words closest to a word, by cosine.
+
+    Example:
+        >>> [found.word for found in model.neighbors("king", k=2).neighbors]
+        ['queen', 'man']
+    """
     term = model.space.term(word)
     candidates, missing = _candidates(model.space, exact, max_rank, min_count, among)
     if candidates is None and term.row is not None:
@@ -90,19 +101,17 @@ def neighbors(
 
 @operation
 def neighbors_of_each(
-    model: LoadedModel,
-    words: Sequence[str],
-    k: int = 10,
+    model: AskedModel,
+    words: Words,
+    k: Count = 10,
     *,
-    exact: bool = False,
-    max_rank: int | None = None,
-    min_count: float | None = None,
-    among: Sequence[str] | None = None,
-    stability: bool = False,
+    exact: Exact = False,
+    max_rank: MaxRank = None,
+    min_count: MinCount = None,
+    among: Among = None,
+    stability: Stability = False,
 ) -> ManyNeighbors:
-    """`neighbors` for a list of words, in one search."""
-    check_at_least("k", k, 1)
-    words = list(words)
+    """The words closest to each of several, in one search. Unknown words go in `missing`."""
     terms = model.space.terms(words)
     candidates, missing = _candidates(model.space, exact, max_rank, min_count, among)
     indexed = [word for word, term in terms.items() if candidates is None and term.row is not None]

@@ -1,23 +1,32 @@
 """Cosine similarity: of two words, of many pairs, of two sets or texts, and the odd one out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.parts.replicates import cosine_interval, unit_or_nan
-from nearword.questions.words.analogy import ScoredWord
-from nearword.questions.words.embeddings import WEIGHTINGS, TextVector, known_text_vector
+from nearword.questions.figures.figure import Figure, truncated
+from nearword.questions.groups.options import Grouping
+from nearword.questions.groups.scores import ByGroup, GroupedUses, groups_figure
+from nearword.questions.scored_word import ScoredWord
+from nearword.questions.words.embeddings import TextVector, Weighting, known_text_vector
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Pairs,
+    Text,
+    Word,
+    Words,
+)
 from nearword.runtime.tabular import Columns, Tabular
 from nearword.stats.intervals import Interval
 from nearword.vectors.segmenting import Segmenter
 from nearword.vectors.space import composed_words, normalised, unit_vectors
 
-MIN_FOR_ODD_ONE = 3
+MIN_ODD_ONE_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -34,9 +43,38 @@ class Similarity:
     composed: list[str] = field(default_factory=list)
 
 
-@operation
-def similarity(model: LoadedModel, a: str, b: str) -> Similarity:
-    """The cosine of two words, with an interval if the model has replicates."""
+@dataclass(frozen=True, kw_only=True)
+class GroupedSimilarity(ByGroup, Similarity, Tabular, rows="groups"):
+    """Two words' similarity, and the cosine of their uses in each of `groups`."""
+
+    def figure(self) -> Figure:
+        """A dot plot of the groups' cosines."""
+        return groups_figure(self, f"Cosine of {truncated(self.tests[0].word)}")
+
+
+@operation(options=[Grouping])
+def similarity(
+    model: AskedModel, a: Word, b: Annotated[Word, "A second word."], **options: Any
+) -> Similarity:
+    """The cosine of two words, with a 95% interval if the model has replicates.
+
+    Example:
+        >>> round(model.similarity("king", "queen").score, 2)
+        0.8
+    """
+    grouping = Grouping(**options)
+    source = grouping.source(model)
+    plain = word_similarity(source, a, b)
+    if grouping.by is None:
+        return plain
+    uses = GroupedUses(model, source, [a, b], grouping)
+    uses.check_occurs(a=a, b=b)
+    uses.add_similarities({f"{a} and {b}": a}, b)
+    return GroupedSimilarity(**vars(plain), **vars(uses.result()))
+
+
+def word_similarity(model: LoadedModel, a: str, b: str) -> Similarity:
+    """The cosine of two words' own vectors."""
     terms = [model.space.term(a, "a"), model.space.term(b, "b")]
     score = _cosine(*unit_vectors(terms))
     if composed := composed_words(terms):
@@ -69,18 +107,16 @@ class Similarities(Tabular):
 
 
 @operation
-def similarity_of_each(model: LoadedModel, pairs: Sequence[Sequence[str]]) -> Similarities:
-    """The cosine of each pair of words, or None where one is unknown."""
-    listed = [tuple(pair) for pair in pairs]
-    for at, pair in enumerate(listed):
-        if len(pair) != 2:
-            raise InvalidRequest(f"pairs[{at}] has {len(pair)} words; give two.", "pairs")
-    words = dict.fromkeys(word for pair in listed for word in pair)
+def similarity_of_each(
+    model: AskedModel, pairs: Annotated[Pairs, "The pairs to score."]
+) -> Similarities:
+    """The cosine of each pair of words, in order. It is null where a word is unknown."""
+    words = dict.fromkeys(word for pair in pairs for word in pair)
     terms = model.space.terms(words)
     units = dict(zip(terms, unit_vectors(terms.values()), strict=True)) if terms else {}
     return Similarities(
-        [(a, b) for a, b in listed],
-        [_cosine(units[a], units[b]) if a in units and b in units else None for a, b in listed],
+        [(a, b) for a, b in pairs],
+        [_cosine(units[a], units[b]) if a in units and b in units else None for a, b in pairs],
         [word for word in words if word not in terms],
         composed_words(terms.values()),
     )
@@ -101,13 +137,16 @@ class SetSimilarity:
 
 @operation
 def set_similarity(
-    model: LoadedModel, a: Sequence[str] | str, b: Sequence[str] | str, *, weighting: str = "sif"
+    model: AskedModel,
+    a: Annotated[Words | Text, "A list of words, or a text."],
+    b: Annotated[Words | Text, "Another."],
+    *,
+    weighting: Weighting = "sif",
 ) -> SetSimilarity:
     """The cosine of two sets of words, or two texts, or one of each.
 
-    A set's vector is the plain mean of its words'. A text's is from `embed`, with `weighting`.
+    A set's vector is the plain mean of its words'. A text's is its embedding.
     """
-    check_choice("weighting", weighting, WEIGHTINGS)
     segmenter = Segmenter(model.space)
     first, second = (
         known_text_vector(model, segmenter, side, param, weighting)
@@ -147,16 +186,16 @@ class OddOneOut(Tabular):
 
 
 @operation
-def odd_one_out(model: LoadedModel, words: Sequence[str]) -> OddOneOut:
+def odd_one_out(model: AskedModel, words: Annotated[Words, "Three words or more."]) -> OddOneOut:
     """The word that is furthest from the mean of the words' unit vectors."""
     words = list(dict.fromkeys(words))
     found = model.space.terms(words)
     missing = [word for word in words if word not in found]
     terms = {term.word: term for term in found.values()}
-    if len(terms) < MIN_FOR_ODD_ONE:
+    if len(terms) < MIN_ODD_ONE_WORDS:
         if missing:
             raise model.space.unknown(missing[0], "words")
-        raise InvalidRequest(f"Give at least {MIN_FOR_ODD_ONE} different words.", "words")
+        raise InvalidRequest(f"Give at least {MIN_ODD_ONE_WORDS} different words.", "words")
     units = unit_vectors(terms.values())
     cosines = (units @ normalised(units.mean(axis=0))).clip(-1, 1)
     scores = sorted(map(ScoredWord, terms, cosines.tolist()), key=lambda scored: scored.score)

@@ -1,41 +1,40 @@
 """Candidate synonyms for a search engine: close neighbours that pass the user's filters."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge, Le
 
-from nearword.parts.loaded import LoadedModel
-from nearword.questions.words.analogy import ScoredWord
-from nearword.questions.words.filters import rank_limit
+from nearword.parts.loaded import AskedModel, LoadedModel
+from nearword.questions.scored_word import ScoredWord
+from nearword.questions.words.filters import MaxRank, MinCount, rank_limit
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
-from nearword.runtime.errors import InvalidRequest, check_at_least
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Metavar, Served, Words
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.vectors.index.search import scan
 
-THRESHOLD = 0.7
-MAX_SYNONYMS = 5
 BATCH = 2000
 # With more words than this ruled out, scanning the rest beats asking the index for extra.
 MAX_EXCLUDED_FOR_INDEX = 100
 
 
-class SynonymOptions(TypedDict, total=False):
-    """The arguments of `synonyms`, for those who pass them on."""
+@dataclass(frozen=True, kw_only=True)
+class SynonymFilters:
+    """Which neighbours count as synonyms."""
 
-    words: Sequence[str] | None
-    k: int
-    threshold: float
-    mutual: bool
-    allow: Sequence[str] | None
-    deny: Sequence[str] | None
-    max_rank: int | None
-    min_count: float | None
+    threshold: Annotated[
+        float, "The minimum cosine of a synonym.", Ge(-1), Le(1), Metavar("COSINE")
+    ] = 0.7
+    mutual: Annotated[bool, "Keep a pair only if each is among the other's `k` nearest."] = False
+    allow: Annotated[Words | None, "Offer only these words as synonyms."] = None
+    deny: Annotated[Words | None, "Leave these words out, on either side."] = None
+    max_rank: MaxRank = None
+    min_count: MinCount = None
 
 
 @dataclass(frozen=True)
@@ -57,42 +56,35 @@ class Synonyms(Tabular, by="query"):
     missing: list[str]
 
 
-@operation
+@operation(options=[SynonymFilters])
 def synonyms(
-    model: LoadedModel,
-    words: Sequence[str] | None = None,
-    k: int = MAX_SYNONYMS,
+    model: AskedModel,
+    words: Annotated[
+        Words | None, "The words to find synonyms for. Default: all that pass the filters."
+    ] = None,
+    k: Annotated[int, "The most synonyms for a word.", Ge(1), Served(100)] = 5,
     *,
-    threshold: float = THRESHOLD,
-    mutual: bool = False,
-    allow: Sequence[str] | None = None,
-    deny: Sequence[str] | None = None,
-    max_rank: int | None = None,
-    min_count: float | None = None,
     progress: Progress = in_notebook,
+    **options: Any,
 ) -> Synonyms:
-    """For each word, those of its `k` nearest whose cosine reaches `threshold`.
+    """Candidate synonyms for a search engine. Antonyms are neighbours too: review the result.
 
-    Only words in `allow` are offered, and a word in `deny` appears nowhere. With `mutual`, each
-    must be among the other's `k` nearest. Without `words`, the result has every word that passes
-    the filters and has a synonym. Antonyms are neighbours too, so read the result before using it.
+    Without `words`, the result has only the words that have a synonym.
     """
-    check_at_least("k", k, 1)
-    if not -1 <= threshold <= 1:
-        raise InvalidRequest(f"threshold is {threshold}; give a cosine, up to 1.", "threshold")
-    space = model.space
-    asked, allowed = space.known(words or []), space.known(allow or [], "allow")
-    denied = set(space.known(deny or [], "deny").rows)
-    pool = np.arange(rank_limit(space, max_rank, min_count))
-    pool = np.setdiff1d(pool if allow is None else np.intersect1d(pool, allowed.rows), [*denied])
+    space, filters = model.space, SynonymFilters(**options)
+    asked, allowed = space.known(words or []), space.known(filters.allow or [], "allow")
+    denied = set(space.known(filters.deny or [], "deny").rows)
+    pool = np.arange(rank_limit(space, filters.max_rank, filters.min_count))
+    pool = pool if filters.allow is None else np.intersect1d(pool, allowed.rows)
+    pool = np.setdiff1d(pool, [*denied])
     headwords = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
     headwords = list(dict.fromkeys(headwords))
     search = _PoolSearch(model, pool.astype(np.int64), k, progress)
     close = {
-        headword: [(row, score) for row, score in found if score >= threshold]
+        headword: [(row, score) for row, score in found if score >= filters.threshold]
         for headword, found in search.nearest(headwords).items()
     }
-    if mutual:
+    if filters.mutual:
         back = search.nearest([row for found in close.values() for row, _ in found])
         close = {
             headword: [

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from nearword.files.finding import StrPath
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.questions.bias.audit.measures import (
     SKEWED_FROM_EACH_END,
     Association,
@@ -20,7 +20,10 @@ from nearword.questions.bias.audit.measures import (
 from nearword.questions.bias.audit.page import render
 from nearword.questions.bias.axis import (
     Axis,
-    Pairs,
+    AxisPairs,
+    MeasuredWords,
+    Preset,
+    SpecificWords,
     built_in_specific,
     default_words,
     find_axis,
@@ -35,6 +38,9 @@ from nearword.questions.words.info import info
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import (
+    Pairs,
+)
 from nearword.runtime.tabular import Tabular
 from nearword.store.output_file import check_new_file, write_new_file
 
@@ -76,19 +82,21 @@ def check_report_path(path: Path, *, overwrite: bool) -> None:
 
 @operation
 def audit(
-    model: LoadedModel,
-    words: Sequence[str] | None = None,
+    model: AskedModel,
+    words: MeasuredWords = None,
     *,
-    pairs: Pairs | None = None,
-    preset: str | None = None,
-    specific: Sequence[str] | None = None,
-    tests: Tests | None = None,
+    pairs: AxisPairs = None,
+    preset: Preset = None,
+    specific: SpecificWords = None,
+    tests: Annotated[
+        Tests | None,
+        "Association tests by name, each with the lists x, y, a and b. Default: the built-in ones.",
+    ] = None,
 ) -> Audit:
-    """Audit `words` on an axis, and run `tests`: for each name, the lists x, y, a and b of a WEAT.
+    """Audit a model's bias: an axis, direct bias against chance, and association tests.
 
-    `specific` words belong to one end by their meaning, and are not listed as most skewed.
-    Whatever is not given comes from the English presets: pairs of gendered words, however they are
-    given, bring the gender preset's `specific` words.
+    The `specific` words are not listed as most skewed. Whatever is not given comes from the English
+    presets: pairs of gendered words, however they are given, bring the gender preset's.
     """
     space = model.space
     axis = find_axis(space, *_as_preset(pairs, preset))

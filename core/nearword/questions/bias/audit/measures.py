@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from nearword.questions.words.info import Info
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.parameters import (
+    Name,
+    Served,
+    Words,
+)
 from nearword.stats.permutation import holm
 from nearword.vectors.space import Space, normalised
 
@@ -30,7 +35,7 @@ SEED = 0
 
 log = logging.getLogger("nearword")
 
-Tests = Mapping[str, Mapping[str, Sequence[str]]]
+Tests = Annotated[Mapping[Name, Mapping[Literal["x", "y", "a", "b"], Words]], Served(20)]
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,7 @@ def random_baselines(space: Space, axis: Axis, rows: Ints, direct_bias: float) -
     )
 
 
-def association_tests(model: LoadedModel, tests: Tests) -> list[Association]:
+def association_tests(model: LoadedModel, tests: Mapping[str, Any]) -> list[Association]:
     """Run each WEAT, and correct the p-values for the number that could be run."""
     found = [_run_test(model, name, lists) for name, lists in tests.items()]
     corrected = iter(holm([test.result.p_value for test in found if test.result]))
@@ -122,12 +127,12 @@ def association_tests(model: LoadedModel, tests: Tests) -> list[Association]:
 
 
 def _run_test(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]]) -> Association:
-    if set(lists) != set("xyab") or any(isinstance(words, str) for words in lists.values()):
+    if set(lists) != set("xyab"):
         raise InvalidRequest(f"The test {name!r} needs four lists: x, y, a and b.", "tests")
     check_cancelled()
     by_role = {role: list(lists[role]) for role in "xyab"}
     try:
-        test = Association(name, by_role, weat(model, **by_role))
+        test = Association(name, by_role, weat(model, *by_role.values()))
     except InvalidRequest as error:
         log.warning("The test %r was not run. %s", name, error.message)
         return Association(name, by_role, not_run=error.message)
