@@ -132,7 +132,7 @@ def test_an_analogys_filters_apply_to_its_answers_and_controls(model, method, on
 @pytest.mark.parametrize(
     ("command", "route", "fields"),
     [
-        ("search w1 - w2 + w3", "search", {"positive": ["w1", "w3"], "negative": ["w2"]}),
+        ("search w1 - w2 + w3", "search", {"query": "w1 - w2 + w3"}),
         (
             "search --positive w1,w3 --max-rank 9",
             "search",
