@@ -48,7 +48,7 @@ def firefox(server):
 
 
 def test_a_sum_and_a_regression_are_drawn(firefox, models):
-    firefox.open("word?word=king+-man%2Bwoman&k=3", "Nearest to king − man + woman")
+    firefox.open("word?word=king-man%2Bwoman&k=3", "Nearest to king − man + woman")
     expected = models["full"].search(["king", "woman"], ["man"], 3).neighbors
     assert firefox.texts("td .word") == [neighbor.word for neighbor in expected]
 

@@ -21,6 +21,8 @@ def read(typed):
     [
         ("mill -coal", "+mill|-coal"),
         ("king − man +woman", "+king|-man|+woman"),
+        ("king-man+woman", "+king|-man|+woman"),
+        ("sci-fi+mill", "+sci-fi|+mill"),
         ("king+woman -man", "+king|+woman|-man"),
         ("mill - new york + coal", "+mill|-new york|+coal"),
         ('mill -"new york" coal', "+mill|-new york|+coal"),
@@ -41,7 +43,6 @@ def test_terms_and_signs(typed, terms):
     "typed",
     [
         "king-man + woman",
-        "king-man+woman",
         "king- man + woman",
         "mill -new york",
         "mill -5",

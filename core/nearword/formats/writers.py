@@ -46,7 +46,7 @@ class ExportData:
 
     def refuse(self, is_unsafe: Callable[[str], object], kind: str) -> None:
         """Raise an error if the format `kind` cannot hold some of the words."""
-        _check_words(self.words, is_unsafe, kind, "Use --format npy, or a lower --max-rank.")
+        _check_words(self.words, is_unsafe, kind, 'Use `format="npy"`, or a lower `max_rank`.')
 
 
 def word2vec(data: ExportData, out: Path) -> Files:
@@ -94,7 +94,7 @@ def binary_records(data: ExportData) -> Iterator[bytes]:
 
 def npy(data: ExportData, out: Path) -> Files:
     """A NumPy matrix, and a list of its words beside it."""
-    _check_words(data.words, _breaks_line, "A word list", "Leave it out with --max-rank.")
+    _check_words(data.words, _breaks_line, "A word list", "Leave it out with `max_rank`.")
     word_list = out.with_name(words_name(out.name))
     return {word_list: [*_byte_order_mark(data), _encode_lines(data.words)], out: _matrix(data)}
 
@@ -120,7 +120,7 @@ def csv(data: ExportData, out: Path) -> Files:
         logging.getLogger("nearword").warning(
             f"Words that a spreadsheet would run as formulas got an apostrophe before them: "
             f"{len(formulas):,}, first {formulas[0][:80]!r}. `nearword import` removes it; for "
-            "other programs, --format parquet keeps them as they are."
+            'other programs, `format="parquet"` keeps them as they are.'
         )
     rows = (
         _encode_lines(map(",".join, zip(map(_csv_cell, words), _numbers(block, ","), strict=True)))
@@ -143,7 +143,7 @@ def solr_rules(synonyms: Mapping[str, Sequence[str]], phrases: Phrases) -> bytes
     for word, others in synonyms.items():
         words = [word, *others]
         _check_words(
-            words, lambda w: _breaks_line(w) or not w.strip(), "A synonym file", "Add it to --deny."
+            words, lambda w: _breaks_line(w) or not w.strip(), "A synonym file", "Add it to `deny`."
         )
         escaped = [SOLR_SPECIAL.sub(r"\\\g<0>", phrases.spaced(w)) for w in words]
         rules.append(f"{escaped[0]} => {', '.join(escaped)}")
@@ -211,7 +211,7 @@ def _check_for_text(data: ExportData) -> None:
     if spaced := next((word for word in data.words if " " in word), None):
         logging.getLogger("nearword").warning(
             "Words such as %r have a space in them. nearword reads this file back, but gensim "
-            "will not; --format npy suits any tool.",
+            'will not; `format="npy"` suits any tool.',
             spaced,
         )
 

@@ -19,7 +19,7 @@ def context_vectors(model: LoadedModel) -> Floats:
     if not model.snapshot.has(CONTEXT_VECTORS):
         raise MissingPart(
             f"The model {model.name!r} gives no probabilities of contexts. "
-            "`nearword train --algorithm softmax` makes one that does."
+            'Training with `algorithm="softmax"` makes one that does.'
         )
     outputs = model.snapshot.array(CONTEXT_VECTORS, "values")
     if outputs.shape != model.space.vectors.shape or outputs.dtype != np.float32:
@@ -32,7 +32,7 @@ def named_dimensions(model: LoadedModel) -> tuple[Array, Array]:
     if not model.snapshot.has(DIMENSIONS):
         raise MissingPart(
             f"The dimensions of {model.name} are not words. "
-            "`nearword train --algorithm hal` makes a model whose dimensions are."
+            'Training with `algorithm="hal"` makes a model whose dimensions are.'
         )
     contexts, after = (model.snapshot.array(DIMENSIONS, role) for role in ("contexts", "after"))
     fits = contexts.shape == after.shape == (model.space.dim,) and contexts.dtype.kind == "i"

@@ -24,14 +24,14 @@ NO_WORD = -1
 
 
 class StoredText:
-    """The corpus that `--keep-text` stored, with an inverted index of its words."""
+    """The corpus that `keep_text` stored, with an inverted index of its words."""
 
     def __init__(self, model: LoadedModel) -> None:
         self._snapshot = snapshot = model.snapshot
         if not snapshot.has(PART):
             raise MissingPart(
                 f"The model {model.name!r} does not hold its corpus. "
-                "Train it with `nearword train --keep-text`."
+                "Train it with `keep_text=True`."
             )
         self.lines = snapshot.buffer(PART, "lines")
         self.tokens = snapshot.array(PART, "tokens")

@@ -29,7 +29,7 @@ def required_replicates(model: LoadedModel, param: str) -> list[Space]:
     if not (replicates := replicates_of(model)):
         raise MissingPart(
             f"{param} needs replicates, and the model {model.name!r} has none. "
-            "Train it with `nearword train --replicates 10`.",
+            "Train it with `replicates=10`.",
             param,
         )
     return replicates

@@ -14,7 +14,7 @@ MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 16 << 20
 # A stored file is named after its content, so a name never comes to mean other bytes.
 STORED_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.[0-9a-f]{16}\.[a-z]+", re.ASCII)
-RESTORE = "Restore it from a copy, or build it again with --overwrite."
+RESTORE = "Restore it from a copy, or build it again with `overwrite=True`."
 
 
 class NewerFormat(DamagedModel):

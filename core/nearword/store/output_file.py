@@ -20,7 +20,9 @@ def check_new_file(path: Path, *, overwrite: bool) -> None:
         if not path.is_file():
             raise WriteRefused(f"{path} exists and is not a file. Give a file's name.", "out")
         if not overwrite:
-            raise WriteRefused(f"{path} exists. Add --overwrite, or choose another name.", "out")
+            raise WriteRefused(
+                f"{path} exists. Add `overwrite=True`, or choose another name.", "out"
+            )
 
 
 def write_new_file(path: Path, content: bytes, *, overwrite: bool) -> None:

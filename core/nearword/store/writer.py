@@ -76,7 +76,7 @@ def restored_model(directory: Path) -> Iterator[Manifest]:
     with _locked_draft(directory, "rollback") as (draft, current):
         if current.previous is None:
             raise WriteRefused(
-                f"{directory} has no previous version. One is kept from the next --overwrite on."
+                f"{directory} has no previous version. One is kept when it is next overwritten."
             )
         restored = replace(current.previous, previous=_as_previous(current))
         yield restored
@@ -103,14 +103,14 @@ def check_target(directory: Path, overwrite: bool) -> None:
     if not directory.exists():
         return
     if not directory.is_dir():
-        raise WriteRefused(f"{directory} is a file. Give --out a new folder.", "out")
+        raise WriteRefused(f"{directory} is a file. Give `out` a new folder.", "out")
     names = {path.name for path in directory.iterdir()} - {LOCK, WORK, *IGNORED_ENTRIES}
     stored = set(filter(STORED_NAME.fullmatch, names))
     has_vectors = any(name.startswith("vectors.") for name in stored)
     if MANIFEST in names and (current_manifest(directory) or has_vectors):
         if not overwrite:
             raise WriteRefused(
-                f"{directory} already holds a model. Add --overwrite to replace it, "
+                f"{directory} already holds a model. Add `overwrite=True` to replace it, "
                 "or choose another folder.",
                 "out",
             )
@@ -118,7 +118,7 @@ def check_target(directory: Path, overwrite: bool) -> None:
     elif names - (stored if (directory / WORK).is_dir() else set()):
         raise WriteRefused(
             f"{directory} exists and is not a model, so nothing in it will be replaced, even with "
-            "--overwrite. Choose a new or empty folder.",
+            "`overwrite=True`. Choose a new or empty folder.",
             "out",
         )
 

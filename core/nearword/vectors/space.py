@@ -187,6 +187,6 @@ class Space:
         if len(parts := word.split()) > 1:
             yield JOINER.join(parts)
             yield self.tokenizer.fold(JOINER.join(parts))
-        # "Hong-Kong" and "St. Louis" are phrases of their tokens, where --phrases joined tokens.
+        # "Hong-Kong" and "St. Louis" are phrases of their tokens, where training joined tokens.
         if self.snapshot.has(PHRASES) and len(tokens := self.tokenizer.tokenize(word)) > 1:
             yield JOINER.join(tokens)

@@ -122,7 +122,7 @@ class Suggester:
         else:
             cause = f"reads it as {_quoted(tokens)}." if tokens else "drops it."
         kinds = (kind for kind in ("technical", "unicode") if _keeps_whole(Tokenizer(kind), word))
-        remedy = f"To keep it whole, train with --tokenizer {next(kinds, 'whitespace')}."
+        remedy = f"To keep it whole, train with `tokenizer={next(kinds, 'whitespace')!r}`."
         return f"The model's tokenizer {cause} {remedy}", joined + parts
 
     def _stored(self, spellings: Iterable[str]) -> list[str]:

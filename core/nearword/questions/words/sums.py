@@ -14,6 +14,7 @@ Find = Callable[[str], int | None]
 SIGNS: dict[str, Sign] = {"+": "+", "-": "-", "−": "-", "–": "-"}
 PIECE = re.compile(r'([-+−–]?)["“]([^"“”]+)["”](?!\w)|\S+')
 INNER_PLUS = re.compile(r"(?<=\w)(\+)(?=\w)")
+INNER_MINUS = re.compile(r"(?<=\w)([-−–])(?=\w)")
 INNER_SIGN = re.compile(r"\w[-+−–]")
 
 
@@ -48,9 +49,19 @@ def _pieces(text: str, find: Find) -> Iterator[_Piece]:
             yield from [_Piece("prefix", match[1])] * bool(match[1])
             yield _Piece("quoted", match[2])
         else:
-            for part in [match[0]] if find(match[0]) is not None else INNER_PLUS.split(match[0]):
+            for part in _split(match[0], find, unspaced=match[0] == text.strip()):
                 yield from _signed(part, find)
     yield _Piece("end")
+
+
+def _split(text: str, find: Find, *, unspaced: bool) -> list[str]:
+    """Split at a plus between words. In a sum that has no space at all, a hyphen is a sign too."""
+    parts = [text] if find(text) is not None else INNER_PLUS.split(text)
+    if not (unspaced and parts[1:]):
+        return parts
+    return [
+        p for part in parts for p in ([part] if find(part) is not None else INNER_MINUS.split(part))
+    ]
 
 
 def _signed(text: str, find: Find) -> list[_Piece]:
