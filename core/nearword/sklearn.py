@@ -16,14 +16,12 @@ from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
 __all__ = ["TextVectorizer"]
 
-__all__ = ["TextVectorizer"]
-
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns texts into vectors, as `Model.embed` does. `model` is a `Model` or its directory.
+    """Turns texts into vectors, as `Model.embed` does with `weighting`.
 
-    It learns nothing from the texts or their labels, so nothing leaks between folds. `fit` opens a
-    directory, and so fixes the version of the model that later texts get.
+    `model` is a `Model`, or a directory, which `fit` opens, so fixing the version that later texts
+    get. Nothing is learned from the texts or their labels, so nothing leaks between folds.
     """
 
     def __init__(self, model: Model | str | os.PathLike[str], *, weighting: str = "sif") -> None:

@@ -204,7 +204,7 @@ def test_a_file_that_ends_early_is_an_eof_error(tmp_path):
 
 
 def test_text_is_not_read_as_binary():
-    with pytest.raises(ValueError, match="Give binary=False"):
+    with pytest.raises(ValueError, match="Give `binary=False`"):
         KeyedVectors.load_word2vec_format(datapath("lee_fasttext.vec"), binary=True)
 
 
@@ -229,3 +229,14 @@ def test_any_model_loads_and_a_pickle_never_does(both, tmp_path):
     both[1].save(str(tmp_path / "pickled"))
     with pytest.raises(nearword.InvalidFile, match=r"pickle.*save_word2vec_format"):
         KeyedVectors.load(tmp_path / "pickled")
+
+
+def test_a_key_that_a_model_cannot_hold_is_refused_before_saving(tmp_path):
+    with pytest.raises(nearword.InvalidRequest, match="neither a string nor an integer"):
+        KeyedVectors(2, count=1).save(tmp_path / "m")
+    assert not (tmp_path / "m").exists()
+
+
+def test_a_file_without_a_header_is_not_taken_for_a_table():
+    loaded = KeyedVectors.load_word2vec_format(io.BytesIO(b"1,5 0.5 2.0\n"), no_header=True)
+    assert loaded["1,5"].tolist() == [0.5, 2.0]

@@ -39,7 +39,7 @@ def test_counts_put_the_commonest_first():
         (["a", "b"], [[1, 2], [1]], "rows of one length"),
         (["a", "b"], [["x"], ["y"]], "array of numbers"),
         (["a", "b"], sparse.eye(2), "dense"),
-        (iter(["a", None]), MATRIX[:2], "Word 1 is None"),
+        (iter(["a", None]), MATRIX[:2], r"words\[1\] is None"),
         (["\ud800"], MATRIX[:1], "not a character"),
         ([], MATRIX[:0], "no words"),
     ],

@@ -57,7 +57,8 @@ def evaluate_word_analogies(
 ) -> tuple[float, list[dict[str, Any]]]:
     """The accuracy on a file of analogies, and each section's correct and incorrect questions.
 
-    A question with an unknown word is skipped or, with `dummy4unknown`, incorrect.
+    A question with a word outside the first `restrict_vocab` is skipped or, with `dummy4unknown`,
+    incorrect. `similarity_function` is "most_similar" or "most_similar_cosmul".
     """
     check_choice("similarity_function", similarity_function, METHODS)
     find_file(analogies)
@@ -97,7 +98,8 @@ def evaluate_word_pairs(
 ) -> tuple[Any, Any, float]:
     """scipy's Pearson and Spearman results on rated pairs, and the percentage that is unknown.
 
-    A pair with an unknown word is skipped or, with `dummy4unknown`, has a cosine of 0.
+    A line holds two words and a rating, separated by `delimiter`. A pair with a word outside the
+    first `restrict_vocab` is skipped or, with `dummy4unknown`, has a cosine of 0.
     """
     from scipy import stats
 

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearword.compat import evaluation, storage, word2vec_files
-from nearword.compat.arguments import PathOrFile
-from nearword.compat.lookup import set_keys
+from nearword.compat.arguments import PathOrFile, warn_without_effect
 from nearword.compat.similarity import VectorSimilarity
 from nearword.files.finding import StrPath
-from nearword.formats.gensim import empty_keyed_vectors
+from nearword.formats.gensim import empty_keyed_vectors, set_keys
 from nearword.lifecycle.from_memory import origin_in_memory
 
 
 class KeyedVectors(VectorSimilarity):
-    """gensim 4's `KeyedVectors`. `save` writes a nearword model, and `load` opens any."""
+    """gensim 4's `KeyedVectors`. `save` writes a nearword model, and `load` opens any.
+
+    It starts with `count` empty rows, each of `vector_size` numbers of the type `dtype`.
+    """
 
     evaluate_word_analogies = evaluation.evaluate_word_analogies
     evaluate_word_pairs = evaluation.evaluate_word_pairs
@@ -37,7 +39,11 @@ class KeyedVectors(VectorSimilarity):
         datatype: DTypeLike = np.float32,
         no_header: bool = False,
     ) -> Self:
-        """Read word2vec's text or binary format or, with `no_header`, GloVe's."""
+        """Read word2vec's text or binary format or, with `no_header`, GloVe's.
+
+        `fvocab` is a file of `word count` lines. `encoding` and `unicode_errors` decode the words,
+        `limit` reads only the first ones, and `datatype` is the type of the vectors.
+        """
         words, matrix = word2vec_files.read_vectors(
             fname,
             binary=binary,
@@ -63,7 +69,7 @@ class KeyedVectors(VectorSimilarity):
 
     def save(self, fname_or_handle: StrPath, **pickling: Any) -> None:
         """Write a model directory, never a pickle. It replaces a model or file of that name."""
-        storage.check_pickling_options(pickling)
+        warn_without_effect(**dict.fromkeys(pickling, True))
         storage.save_model(self, fname_or_handle, origin_in_memory())
 
     def to_gensim(self) -> Any:

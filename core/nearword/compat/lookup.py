@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearword.compat.arguments import warn_without_effect
+from nearword.formats.gensim import set_keys
 from nearword.runtime.arrays import Array, Floats
 from nearword.vectors.space import lengths, normalised
 
@@ -93,7 +94,11 @@ class VectorLookup:
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> Floats:
-        """The weighted mean of keys' vectors, and of any vectors given in their place."""
+        """The weighted mean of keys' vectors, and of any vectors given in their place.
+
+        `pre_normalize` scales each key's vector to length 1, and `post_normalize` the mean. Without
+        `ignore_missing`, an unknown key is a `KeyError`.
+        """
         if not len(keys):
             raise ValueError("cannot compute mean with no input")
         if weights is not None and len(weights) != len(keys):
@@ -123,17 +128,17 @@ class VectorLookup:
         self.fill_norms(force=True)
 
     def init_sims(self, replace: bool = False) -> None:
-        """gensim 3's name for `fill_norms` and, with `replace`, for `unit_normalize_all`."""
+        """The same as `fill_norms` and, with `replace`, as `unit_normalize_all`."""
         if replace:
             self.unit_normalize_all()
         self.fill_norms()
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
-        """One of a key's attributes, such as its `count`."""
+        """The value of a key's attribute `attr`, such as "count"."""
         return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
-        """Set one of a key's attributes."""
+        """Set a key's attribute `attr` to `val`."""
         row = self.get_index(key)
         self.allocate_vecattrs([attr], [type(val)])
         self.expandos[attr][row] = val
@@ -141,7 +146,7 @@ class VectorLookup:
     def allocate_vecattrs(
         self, attrs: Iterable[str] | None = None, types: Iterable[Any] | None = None
     ) -> None:
-        """Give these attributes, or all, a value for each key. New values are zero."""
+        """Give the `attrs` of these `types`, or all, a value for each key. New values are zero."""
         wanted = zip(attrs, types or (), strict=True) if attrs is not None else None
         for name, kind in wanted or [(name, old.dtype) for name, old in self.expandos.items()]:
             dtype = np.dtype(object if np.dtype(kind).kind in "US" else kind)
@@ -153,7 +158,7 @@ class VectorLookup:
             self.expandos[name] = old
 
     def add_vector(self, key: Key, vector: Any) -> int:
-        """Add one vector, in a waiting row if there is one, and return its row."""
+        """Add a key's vector, in a row that `count` reserved if any is left, and return its row."""
         row = self.next_index
         if row >= len(self) or self.index_to_key[row] is not None:
             warnings.warn("Each add_vector copies every vector. Use add_vectors.", stacklevel=2)
@@ -171,7 +176,10 @@ class VectorLookup:
         extras: Mapping[str, Array] | None = None,
         replace: bool = False,
     ) -> None:
-        """Add vectors, and attributes from `extras`. A known key changes only with `replace`."""
+        """Add the rows of `weights` as the vectors of `keys`, and attributes from `extras`.
+
+        A known key changes only with `replace`.
+        """
         single = isinstance(keys, KEY_TYPES)
         listed = [keys] if isinstance(keys, KEY_TYPES) else list(keys)
         given = np.asarray(weights, self.vectors.dtype)
@@ -199,7 +207,7 @@ class VectorLookup:
             self.expandos[name][rows] = np.asarray(values)[taken]
 
     def resize_vectors(self, seed: int = 0) -> None:
-        """Give each key that lacks a vector a small random one, as training starts from."""
+        """Give each key that lacks a vector a small one, drawn from `seed`, to train from."""
         kept = self.vectors[: len(self)]
         shape = len(self) - len(kept), self.vector_size
         drawn = np.random.default_rng([seed, len(kept)]).random(shape, np.float32)
@@ -216,7 +224,10 @@ class VectorLookup:
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> Self:
-        """A new object with only these keys, less the unknown ones."""
+        """A new object with only these keys, less the unknown ones.
+
+        With `allow_inference` a row's number passes for a key. `copy_vecattrs` keeps attributes.
+        """
         known = self if allow_inference else self.key_to_index
         chosen = [key for key in dict.fromkeys(keys) if key in known]
         rows = list(map(self.get_index, chosen))
@@ -229,7 +240,7 @@ class VectorLookup:
     def add_lifecycle_event(
         self, event_name: str, log_level: int = logging.INFO, **event: Any
     ) -> None:
-        """Log a note, and keep it in `lifecycle_events` for as long as this object."""
+        """Log the `event` at `log_level`, and keep it in `lifecycle_events`, which is not saved."""
         self.lifecycle_events.append({**event, "event": event_name})
         logging.getLogger("nearword").log(log_level or logging.NOTSET, f"{event_name}: {event}")
 
@@ -239,12 +250,6 @@ def lock_factors(vectors: VectorLookup) -> Floats:
     given = np.asarray(vectors.vectors_lockf, np.float32)[: len(vectors)]
     filler = given[0] if len(given) == 1 else 1
     return np.pad(given, (0, len(vectors) - len(given)), constant_values=filler)
-
-
-def set_keys(vectors: VectorLookup, keys: list[Any]) -> None:
-    """Set `index_to_key`, and `key_to_index` to match."""
-    vectors.index_to_key, vectors.next_index = keys, len(keys)
-    vectors.key_to_index = {key: row for row, key in enumerate(keys)}
 
 
 def reorder(vectors: VectorLookup, rows: Array) -> None:

@@ -34,7 +34,9 @@ class VectorSimilarity(VectorLookup):
     ) -> Ranking:
         """The keys nearest to the sum of `positive` less `negative`, other than those given.
 
-        An item is a key, a vector, or a pair of either and its weight.
+        An item is a key, a vector, or a pair of either and its weight. It lists `topn` keys, or
+        with None gives every score. Only the first `restrict_vocab` rows are searched, or those
+        from `clip_start` to `clip_end`. An `indexer`, such as gensim's for Annoy, searches instead.
         """
         weighted = [
             (item, sign) if isinstance(item, (*KEY_TYPES, np.ndarray)) else (item[0], item[1])
@@ -69,19 +71,19 @@ class VectorSimilarity(VectorLookup):
     def similar_by_key(
         self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Ranking:
-        """The keys nearest to one key."""
+        """The `topn` keys nearest to one key, among the first `restrict_vocab`."""
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
 
     def similar_by_word(
         self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Ranking:
-        """The keys nearest to one word."""
+        """The same as `similar_by_key`."""
         return self.similar_by_key(word, topn, restrict_vocab)
 
     def similar_by_vector(
         self, vector: Array, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Ranking:
-        """The keys nearest to a vector."""
+        """The `topn` keys nearest to a vector, among the first `restrict_vocab`."""
         return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
@@ -93,7 +95,7 @@ class VectorSimilarity(VectorLookup):
         return _cosine(self[w1], self[w2])
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.floating[Any]:
-        """The cosine of two sets' mean vectors."""
+        """The cosine of the mean vectors of two lists of keys."""
         if not len(ws1) or not len(ws2):
             raise ZeroDivisionError("At least one of the passed list is empty.")
         return _cosine(*(self.get_mean_vector(keys, pre_normalize=False) for keys in (ws1, ws2)))
@@ -135,7 +137,7 @@ class VectorSimilarity(VectorLookup):
     def rank_by_centrality(
         self, words: Iterable[Key], use_norm: bool = True
     ) -> list[tuple[np.floating[Any], Any]]:
-        """Each known word after its closeness to their mean, the closest first."""
+        """Each known word after its closeness to their mean. `use_norm` takes unit vectors."""
         if not (known := self._known(words)):
             raise ValueError("cannot select a word from an empty list")
         vectors = normalised(self[known]) if use_norm else self[known]
@@ -150,7 +152,10 @@ class VectorSimilarity(VectorLookup):
     def wmdistance(
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True
     ) -> float:
-        """Word Mover's Distance (Kusner et al. 2015). Infinite if a document has no known word."""
+        """Word Mover's Distance (Kusner et al. 2015) between two lists of keys.
+
+        `norm` takes unit vectors. It is infinite if a document has no known word.
+        """
         from scipy.spatial.distance import cdist
 
         bags = [Counter(word for word in text if word in self) for text in (document1, document2)]

@@ -2,51 +2,55 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nearword.compat.arguments import Unsupported, find_file, warn_without_effect
-from nearword.compat.lookup import VectorLookup, reorder, set_keys
+from nearword.compat.arguments import Unsupported, find_file
+from nearword.compat.lookup import KEY_TYPES, VectorLookup, reorder
 from nearword.files.finding import StrPath
-from nearword.formats.gensim import corpus_counts, fill_keyed_vectors
+from nearword.formats.gensim import corpus_counts, fill_keyed_vectors, set_keys
 from nearword.formats.layout import check_readable
 from nearword.lifecycle.from_memory import put_arrays
 from nearword.model import Model, load
 from nearword.parts.gensim_state import PART, GensimState, gensim_state
 from nearword.parts.publishing import publishing
-from nearword.runtime.errors import InvalidFile, check_choice
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidFile, InvalidRequest, check_choice
 from nearword.store.manifest import Origin
 
-# gensim's options for pickling, with their defaults.
-PICKLING: dict[str, object] = {
-    "separately": None,
-    "sep_limit": 10 << 20,
-    "ignore": frozenset(),
-    "pickle_protocol": 4,
-}
 
-
-def check_pickling_options(options: dict[str, Any]) -> None:
-    if unknown := options.keys() - PICKLING.keys():
-        raise TypeError(f"save() has no option called {', '.join(sorted(unknown))}")
-    warn_without_effect(**{name: value != PICKLING[name] for name, value in options.items()})
-
-
-def save_model(vectors: VectorLookup, path: StrPath, origin: Origin, **training: Any) -> None:
-    """Write a model at `path`. As with gensim, it replaces a model or a file of that name.
-
-    `training` holds a `Word2Vec`'s fields of `GensimState`.
-    """
-    target = _folder(path)
-    if not target.is_file():
-        _publish(vectors, target, origin, training)
-        return
-    with tempfile.TemporaryDirectory(prefix=".save-", dir=target.parent) as stage:
-        _publish(vectors, Path(stage, "model"), origin, training)
-        target.unlink()
-        Path(stage, "model").rename(target)
+def save_model(
+    vectors: VectorLookup,
+    path: StrPath,
+    origin: Origin,
+    outputs: Floats | None = None,
+    word2vec: dict[str, Any] | None = None,
+) -> None:
+    """Write a model at `path`. As with gensim, it replaces a model or a file of that name."""
+    keys = vectors.index_to_key
+    for key in keys:
+        if not isinstance(key, KEY_TYPES):
+            raise InvalidRequest(f"The key {key!r:.80} is neither a string nor an integer.")
+    vectors.allocate_vecattrs()
+    # These classes search exactly, so they would not use an index that takes minutes to build.
+    with (
+        _replacing_file(_folder(path)) as directory,
+        publishing(directory, "save", overwrite=True, index="exact") as new,
+    ):
+        order = put_arrays(new.draft, origin, keys, vectors.vectors, corpus_counts(vectors))
+        GensimState(
+            rows=np.argsort(order),
+            integers=np.array([not isinstance(key, str) for key in keys]),
+            locks=np.asarray(vectors.vectors_lockf, np.float32),
+            attributes=vectors.expandos,
+            dtype=vectors.vectors.dtype.name,
+            outputs=outputs,
+            word2vec=word2vec,
+        ).put(new.draft)
 
 
 def open_model(path: StrPath) -> Model:
@@ -88,17 +92,13 @@ def _folder(path: object) -> Path:
     return Path(path).expanduser()
 
 
-def _publish(vectors: VectorLookup, directory: Path, origin: Origin, training: Any) -> None:
-    vectors.allocate_vecattrs()
-    keys = vectors.index_to_key
-    # These classes search exactly, so they would not use an index that takes minutes to build.
-    with publishing(directory, "save", overwrite=True, index="exact") as new:
-        order = put_arrays(new.draft, origin, keys, vectors.vectors, corpus_counts(vectors))
-        GensimState(
-            rows=np.argsort(order),
-            integers=np.array([not isinstance(key, str) for key in keys]),
-            locks=np.asarray(vectors.vectors_lockf, np.float32),
-            attributes=vectors.expandos,
-            dtype=vectors.vectors.dtype.name,
-            **training,
-        ).put(new.draft)
+@contextmanager
+def _replacing_file(target: Path) -> Iterator[Path]:
+    """Where to write the folder `target`. A file of that name goes once the folder is whole."""
+    if not target.is_file():
+        yield target
+        return
+    with tempfile.TemporaryDirectory(prefix=".save-", dir=target.parent) as stage:
+        yield Path(stage, "model")
+        target.unlink()
+        Path(stage, "model").rename(target)

@@ -1,10 +1,9 @@
 """Reading and writing word2vec files for a `KeyedVectors`. The caller names the format."""
 
-import codecs
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,9 +17,8 @@ from nearword.files import Source
 from nearword.files.source import DECOMPRESSORS
 from nearword.formats import writers
 from nearword.formats.binary import read_binary
-from nearword.formats.collecting import VectorBatch
 from nearword.formats.gensim import stand_in_counts
-from nearword.formats.layout import HEADER, check_readable, find_layout
+from nearword.formats.layout import FileLayout, check_readable, find_layout
 from nearword.formats.text import read_text
 from nearword.runtime.arrays import Array
 from nearword.runtime.errors import InvalidFile
@@ -43,28 +41,26 @@ def read_vectors(
     if no_header and binary:
         raise Unsupported("no_header is for text files only.", "no_header")
     source = find_file(path)
-    count, dim = _shape(source, binary=binary, no_header=no_header)
-    most = min(count or sys.maxsize, limit or sys.maxsize) if count != 0 else 0
+    layout = _headless_layout(source) if no_header else _layout(source, encoding, binary=binary)
+    wanted = min(sys.maxsize if layout.count is None else layout.count, limit or sys.maxsize)
     words: dict[str, None] = {}
     values, seen = bytearray(), 0
     with source.open() as stream:
-        if not no_header:
-            stream.readline()
-        batches: Iterator[VectorBatch]
-        if binary:
-            batches = read_binary(stream, source.name, dim, most)
-        else:
-            parsed_as = np.result_type(dtype, np.float32)
-            batches = read_text(stream, source.name, dim, 1 if no_header else 2, most, parsed_as)
-        for batch in batches:
+        stream.read(layout.start)
+        parsed_as = np.result_type(dtype, np.float32)
+        for batch in (
+            read_binary(stream, source.name, layout.dim, wanted)
+            if binary
+            else read_text(stream, source.name, layout.dim, layout.line, wanted, parsed_as)
+        ):
             kept = [_add_new(words, word, encoding, errors) for word in batch.words]
             values += batch.vectors[kept].astype(dtype).tobytes()
             seen += len(kept)
-    if count is not None and seen < most:
-        raise EOFError(f"{source.name} ends after {seen:,} of its {count:,} words. Copy it again.")
+    if layout.count and seen < wanted:
+        raise EOFError(f"{source.name} has {seen:,} of its {layout.count:,} words. Copy it again.")
     if seen > len(words):
         log.warning(f"{source.name}: {seen - len(words):,} repeated words keep their first vector.")
-    return list(words), np.frombuffer(values, dtype).reshape(len(words), dim)
+    return list(words), np.frombuffer(values, dtype).reshape(len(words), layout.dim)
 
 
 def read_counts(path: PathOrFile | None, words: list[str], errors: str) -> Array:
@@ -92,12 +88,16 @@ def save_word2vec_format(
     append: bool = False,
     sort_attr: str = "count",
 ) -> None:
-    """Write the vectors in word2vec's format, by falling `sort_attr`, and that to `fvocab`."""
+    """Write the vectors in word2vec's format, by falling `sort_attr`, and that to `fvocab`.
+
+    `prefix` goes before each key. To `append` to one file in parts, give the first part the
+    `total_vec` of them all, and the others `write_header=False`.
+    """
     vectors.allocate_vecattrs()
     matrix, keys = vectors.vectors, vectors.index_to_key
     attribute = vectors.expandos.get(sort_attr)
     if attribute is None and fvocab is not None:
-        raise ValueError(f"There is no attribute {sort_attr!r} to write to fvocab.")
+        raise ValueError(f"There is no attribute {sort_attr!r} to write to `fvocab`.")
     if attribute is not None and (attribute[1:] > attribute[:-1]).any():
         order = np.argsort(-attribute.astype(np.float64), kind="stable")
         matrix, keys, attribute = matrix[order], [keys[row] for row in order], attribute[order]
@@ -120,7 +120,7 @@ def intersect_word2vec_format(
     encoding: str = "utf8",
     unicode_errors: str = "strict",
 ) -> None:
-    """Take a file's vectors for the keys that it has. `lockf` scales their training steps."""
+    """Take a file's vectors, read as by `load_word2vec_format`. `lockf` scales their training."""
     words, matrix = read_vectors(fname, binary=binary, encoding=encoding, errors=unicode_errors)
     if matrix.shape[1] != vectors.vector_size:
         raise ValueError(f"{fname} has {matrix.shape[1]} dimensions, not {vectors.vector_size}.")
@@ -131,24 +131,24 @@ def intersect_word2vec_format(
     vectors.vectors_lockf[rows] = lockf
 
 
-def _shape(source: Source, *, binary: bool, no_header: bool) -> tuple[int | None, int]:
-    """The number of words, if a header gives it, and of dimensions."""
-    check_readable(source.name, source.head())
-    with source.open() as stream:
-        first = stream.readline()
-    if no_header:
-        return None, len(first.split()) - 1
-    if not (header := HEADER.match(first.removeprefix(codecs.BOM_UTF8))):
+def _layout(source: Source, encoding: str, *, binary: bool) -> FileLayout:
+    layout = find_layout(source, encoding, has_word_list=False)
+    if layout.count is None:
         raise InvalidFile(
             f"{source.name} does not start with word2vec's header. For GloVe's text give "
-            "no_header=True; nearword.import_vectors reads other formats."
+            "`no_header=True`; nearword.import_vectors reads other formats."
         )
-    count = int(header[1])
     # Text has a space after each word too, so it would be read as binary without complaint.
-    found = find_layout(source, "utf-8", has_word_list=False).format if count else None
-    if found == ("word2vec" if binary else "word2vec-binary"):
-        raise InvalidFile(f"{source.name} is in the format {found}. Give binary={not binary}.")
-    return count, int(header[2])
+    if layout.count and binary == (layout.format == "word2vec"):
+        raise InvalidFile(f"{source.name} is a {layout.format} file. Give `binary={not binary}`.")
+    return layout
+
+
+def _headless_layout(source: Source) -> FileLayout:
+    """GloVe's layout, without detection, which may take words such as "1,5" for a table's cells."""
+    check_readable(source.name, source.head())
+    with source.open() as stream:
+        return FileLayout("glove", len(stream.readline().split()) - 1)
 
 
 def _add_new(words: dict[str, None], word: bytes | str, encoding: str, errors: str) -> bool:

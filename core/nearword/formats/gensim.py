@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from nearword.parts.loaded import LoadedModel
+from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import MissingExtra
 from nearword.runtime.operation import operation
 
 
 @operation
-def to_gensim(model: LoadedModel) -> Any:
-    """A copy of the words, vectors and counts as gensim's own `KeyedVectors`."""
+def to_gensim(model: AskedModel) -> Any:
+    """A copy of the words, vectors and counts as gensim's own `KeyedVectors`.
+
+    Example:
+        >>> pets = nearword.from_vectors(["cat", "dog"], [[1, 0], [1, 1]])
+        >>> pets.to_gensim().index_to_key
+        ['cat', 'dog']
+    """
     vectors = empty_keyed_vectors(model.space.dim)
     fill_keyed_vectors(vectors, model)
     vectors.vectors = vectors.vectors.copy()
@@ -34,12 +40,16 @@ def empty_keyed_vectors(dim: int) -> Any:
 def fill_keyed_vectors(vectors: Any, model: LoadedModel) -> None:
     """Give an empty `KeyedVectors` a model's words and counts, and its mapped matrix."""
     space = model.space
-    vectors.index_to_key = space.vocabulary.first()
-    vectors.key_to_index = {word: row for row, word in enumerate(vectors.index_to_key)}
-    vectors.next_index = len(space)
+    set_keys(vectors, space.vocabulary.first())
     vectors.vectors = space.vectors
     counts = stand_in_counts(len(space)) if space.counts is None else space.counts.copy()
     vectors.expandos["count"] = counts
+
+
+def set_keys(vectors: Any, keys: list[Any]) -> None:
+    """Set the `index_to_key` of a `KeyedVectors`, and its `key_to_index` to match."""
+    vectors.index_to_key, vectors.next_index = keys, len(keys)
+    vectors.key_to_index = {key: row for row, key in enumerate(keys)}
 
 
 def stand_in_counts(words: int) -> Ints:

@@ -2,46 +2,52 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge
 
-from nearword.files.finding import StrPath
 from nearword.formats.gensim import corpus_counts
 from nearword.model import Model, load
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Out, Overwrite
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.store.temporary import temporary_model_directory
 from nearword.text.tokenizer import Tokenizer
-from nearword.vectors.index.build import INDEX_KINDS
+from nearword.vectors.index.build import IndexKind
+
+OptionalOut = Annotated[Out | None, "The model directory to write. Without it, a temporary one."]
 
 
 @operation
 def from_vectors(
-    words: Iterable[str | int],
-    matrix: Any,
-    out: StrPath | None = None,
+    words: Annotated[Sequence[str | int], "Distinct words. Without `counts`, the commonest first."],
+    matrix: Annotated[Any, "An array, a DataFrame or lists, with a row of numbers for each word."],
+    out: OptionalOut = None,
     *,
-    counts: Iterable[int] | None = None,
-    index: str = "auto",
-    overwrite: bool = False,
+    counts: Annotated[
+        Sequence[Annotated[int, Ge(1)]] | None, "How often each word occurs, which sorts them."
+    ] = None,
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Model:
-    """Make a model of a matrix that has a row for each word. Without `out` it is temporary.
+    """Make a model of a matrix that has a row for each word.
 
-    The words' order is taken for frequency. Given `counts`, they are sorted by those.
+    Example:
+        >>> pets = nearword.from_vectors(["cat", "dog"], [[1, 0], [1, 1]], counts=[3, 8])
+        >>> pets.words()
+        ['dog', 'cat']
     """
-    check_choice("index", index, INDEX_KINDS)
     directory = temporary_model_directory() if out is None else Path(out)
     with publishing(
         directory, "from_vectors", overwrite=overwrite, index=index, progress=progress
@@ -52,14 +58,22 @@ def from_vectors(
 
 @operation
 def from_gensim(
-    kv: Any,
-    out: StrPath | None = None,
+    kv: Annotated[Any, "gensim 4's `KeyedVectors`, or a model that has them, such as `Word2Vec`."],
+    out: OptionalOut = None,
     *,
-    index: str = "auto",
-    overwrite: bool = False,
+    index: IndexKind = "auto",
+    overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Model:
-    """Make a model of gensim's `KeyedVectors`, or of those of a model such as `Word2Vec`."""
+    """Make a model of gensim's words, vectors and counts.
+
+    Example:
+        >>> from gensim.models import KeyedVectors
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["cat", "dog"], [[1, 0], [1, 1]])
+        >>> nearword.from_gensim(kv).words()
+        ['cat', 'dog']
+    """
     kv = getattr(kv, "wv", kv)
     if not (hasattr(kv, "index_to_key") and hasattr(kv, "vectors")):
         raise InvalidRequest(
@@ -94,8 +108,8 @@ def put_arrays(
         put_vectors(draft, origin, spellings, vectors)
         return np.arange(len(spellings))
     counted = np.fromiter(counts, np.int64)
-    if len(counted) != len(spellings) or counted.min() < 1:
-        raise InvalidRequest("counts must hold a number from 1 up for each word.", "counts")
+    if len(counted) != len(spellings):
+        raise InvalidRequest(f"counts has {len(counted):,} items; give one a word.", "counts")
     order = np.argsort(-counted, kind="stable")
     if (np.diff(counted) > 0).any():
         spellings, vectors = [spellings[at] for at in order.tolist()], vectors[order]
@@ -104,13 +118,7 @@ def put_arrays(
 
 
 def _spellings(words: Iterable[Any]) -> list[str]:
-    spellings = []
-    for at, word in enumerate(words):
-        if not isinstance(word, str | Integral):
-            raise InvalidRequest(
-                f"Word {at} is {word!r:.80}; give a string or an integer.", "words"
-            )
-        spellings.append(str(word))
+    spellings = list(map(str, words))
     if not spellings:
         raise InvalidRequest("There are no words. A model needs at least one.", "words")
     if len(set(spellings)) < len(spellings):

@@ -15,7 +15,7 @@ READ_AT_ONCE = 1 << 16
 class LineSentence:
     """A UTF-8 file, or an open one, with a sentence on each line and white space between words.
 
-    A longer line is cut into several sentences. `limit` reads only the first lines.
+    A line is cut every `max_sentence_length` words. `limit` reads only the first lines.
     """
 
     def __init__(
@@ -34,15 +34,15 @@ class LineSentence:
                 yield from self._sentences(lines)
 
     def _sentences(self, lines: Iterable[str | bytes]) -> Iterator[list[str]]:
-        most = self.max_sentence_length
+        length = self.max_sentence_length
         for line in islice(lines, self.limit):
             words = (line if isinstance(line, str) else line.decode()).split()
-            for start in range(0, len(words), most):
-                yield words[start : start + most]
+            for start in range(0, len(words), length):
+                yield words[start : start + length]
 
 
 class Text8Corpus:
-    """A file that is one stream of words, as text8 is, cut into sentences of equal length."""
+    """A file that is one stream of words, like text8, cut every `max_sentence_length` words."""
 
     def __init__(self, fname: StrPath, max_sentence_length: int = MAX_SENTENCE_LENGTH) -> None:
         self.fname = fname
@@ -64,7 +64,7 @@ class Text8Corpus:
 
 
 class PathLineSentences:
-    """`LineSentence` over each file in a folder, by name. `limit` holds for each file."""
+    """`LineSentence` over each file in the folder `source`, by name. `limit` holds for each."""
 
     def __init__(
         self,
