@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from nearword.model import Model, load
+from nearword.questions.words.embeddings import Weighting
 from nearword.runtime.arrays import Array, Floats
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest
@@ -24,7 +25,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     get. Nothing is learned from the texts or their labels, so nothing leaks between folds.
     """
 
-    def __init__(self, model: Model | str | os.PathLike[str], *, weighting: str = "sif") -> None:
+    def __init__(
+        self, model: Model | str | os.PathLike[str], *, weighting: Weighting = "sif"
+    ) -> None:
         self.model = model
         self.weighting = weighting
 

@@ -87,7 +87,8 @@ def from_gensim(
             "write the model with gensim's save_facebook_model and import that file."
         )
     options: dict[str, Any] = {"index": index, "overwrite": overwrite, "progress": progress}
-    return from_vectors(kv.index_to_key, kv.vectors, out, counts=corpus_counts(kv), **options)
+    counts: Any = corpus_counts(kv)  # An operation takes an array for a list.
+    return from_vectors(kv.index_to_key, kv.vectors, out, counts=counts, **options)
 
 
 def origin_in_memory() -> Origin:
