@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import nearword
+from support.manual import ROOT, how_to, page
 
-ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow
 
 
@@ -20,25 +20,24 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def blocks(page, language):
-    text = (ROOT / page).read_text(encoding="utf-8")
+def blocks(text, language):
     return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
 
 
-def run(page):
-    exec(blocks(page, "python"), names := {})
+def run(text):
+    exec(blocks(text, "python"), names := {})
     return names
 
 
 def test_the_readmes_example_keeps_a_model():
     pd.DataFrame({"text": ["Give me liberty or give me death"] * 20}).to_csv("letters.csv")
-    run("README.md")
+    run(page("README.md"))
     assert "liberty" in nearword.load("models/from-pandas")
 
 
 def test_the_gensim_script_learns_a_new_word():
     Path("corpus.txt").write_text("the king and the queen\n" * 20)
-    assert "tweets" in run("docs/how-to/gensim.md")["vectors"]
+    assert "tweets" in run(page("docs/how-to/gensim.md"))["vectors"]
 
 
 def test_items_are_nearest_to_their_own_category(cli):
@@ -47,9 +46,10 @@ def test_items_are_nearest_to_their_own_category(cli):
     rows = [(order, sku) for order, items in enumerate(baskets) for sku in items]
     pd.DataFrame(rows, columns=["order", "sku"]).to_csv("orders.csv")
     Path("baskets.jsonl").write_text("\n".join(json.dumps({"items": items}) for items in baskets))
-    names = run("docs/how-to/baskets.md")
+    guide = how_to("Learn which items")
+    names = run(guide)
     assert {word[-1] for word in [*names["alike"].word, *names["suggested"].word]} == {"B"}
-    ran = [cli(*shlex.split(c)[1:]) for c in blocks("docs/how-to/baskets.md", "sh").splitlines()]
+    ran = [cli(*shlex.split(c)[1:]) for c in blocks(guide, "sh").splitlines()]
     assert set(re.findall(r"SKU-\d+ (\w)", ran[-1].out)) == {"B"}
 
 
