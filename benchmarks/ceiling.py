@@ -111,7 +111,7 @@ def main() -> None:
     options = arguments.parse_args()
     columns = []
     with tempfile.TemporaryDirectory() as folder:
-        plan = make_plan(options.corpus, {})
+        plan = make_plan([options.corpus], {})
         corpus = ingest(plan, Path(folder), silent).corpus
         for dim in options.dims:
             settings = Settings(**plan.settings | {"dim": dim})

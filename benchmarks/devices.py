@@ -7,7 +7,7 @@ from benchmarks.inputs import TESTS, parser, quality
 from benchmarks.report import print_markdown
 from nearword_trainer import train
 from nearword_trainer.algorithms import torch_algorithms
-from nearword_trainer.planning.plan import CPU, TORCH_ON_CPU
+from nearword_trainer.planning.options import CPU, TORCH_ON_CPU
 
 HEADER = ["Algorithm", "--device", "Seconds", "Core-seconds", "Last loss"]
 HEADER += ["Analogies", "WordSim-353", "SimLex-999"]

@@ -34,7 +34,7 @@ ENCODE = """
 import sys, pathlib
 from nearword_trainer.planning.plan import make_plan
 from nearword_trainer.backends.local import ingest
-ingest(make_plan(sys.argv[1], {"threads": int(sys.argv[3])}), pathlib.Path(sys.argv[2]), id)
+ingest(make_plan([sys.argv[1]], {"threads": int(sys.argv[3])}), pathlib.Path(sys.argv[2]), id)
 """
 
 # A system's name and its mean figures, or the reason why it has none.

@@ -48,7 +48,7 @@ def test_hal_keeps_the_columns_of_highest_variance(horse):
 
 
 def test_only_hal_can_be_explained(topic_corpus, tmp_path):
-    with pytest.raises(nearword.MissingPart, match="--algorithm hal"):
+    with pytest.raises(nearword.MissingPart, match=r"algorithm.{1,2}hal"):
         train(topic_corpus, tmp_path / "m", algorithm="lsa", **QUICK).explain("cat")
 
 
@@ -96,7 +96,7 @@ def test_each_is_an_ordinary_model_at_any_thread_count(topic_corpus, tmp_path, a
     [
         ("hal", "a\nb\n", "sentence"),
         ("ppmi", "a a a\n", "more text"),
-        ("lsa", "a b\n", "--document"),
+        ("lsa", "a b\n", "`document="),
     ],
 )
 def test_a_corpus_with_nothing_to_count(tmp_path, algorithm, text, remedy):

@@ -73,7 +73,7 @@ def test_the_command_and_the_route_agree(model, news, cli):
 
 def test_a_large_vocabulary_is_sent_to_sgns(topic_corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(algorithm, "MAX_WORDS", 55)
-    with pytest.raises(nearword.TooLarge, match="has 56. Use --algorithm sgns"):  # noqa: RUF043
+    with pytest.raises(nearword.TooLarge, match='has 56. Use `algorithm="sgns"`'):  # noqa: RUF043
         train(topic_corpus, tmp_path / "m", algorithm="softmax")
     assert not (tmp_path / "m").exists()
 
@@ -99,5 +99,5 @@ def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, monkeypatch):
 
 
 def test_divergence_names_the_learning_rate(tmp_path):
-    with pytest.raises(nearword.TrainingFailed, match="--learning-rate"):
+    with pytest.raises(nearword.TrainingFailed, match="`learning_rate`"):
         descended(tmp_path, rate=1e4)

@@ -107,9 +107,9 @@ def test_the_front_doors_mark_a_composed_word(model, cli):
 
 
 def test_ngram_lengths_are_checked(topic_corpus, tmp_path):
-    with pytest.raises(nearword.InvalidRequest, match="--min-ngram is 7"):
+    with pytest.raises(nearword.InvalidRequest, match="min_ngram is 7"):
         train(topic_corpus, tmp_path / "m", algorithm="subword", min_ngram=7)
-    with pytest.raises(nearword.InvalidRequest, match="sgns does not use --max-ngram"):
+    with pytest.raises(nearword.InvalidRequest, match="sgns does not use `max_ngram`"):
         train(topic_corpus, tmp_path / "m", max_ngram=4)
 
 

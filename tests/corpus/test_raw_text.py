@@ -18,7 +18,6 @@ from nearword.text import tokenizer
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import train
 from nearword_trainer.corpus.stripping import strip_blocks, strip_markup
-from nearword_trainer.pipeline.resuming import changed_setting
 
 TINY = {"min_count": 1, "algorithm": "ppmi", "dim": 2, "threads": 1}
 WORDS = "it was the best of times and a government had fallen before anyone knew".split()
@@ -173,8 +172,3 @@ def test_long_tokens_are_skipped_and_reported(write, encode, cli):
     assert found.summary.skipped == {"tokens of over 1,000 characters": 1}
     shown = cli("tokenize", path)
     assert "x" not in shown.out and "over 1,000 characters: 1" in shown.err
-
-
-def test_a_record_from_before_a_switch_still_matches():
-    assert changed_setting({"dim": 5}, {"dim": 5, "unwrap": False}, ()) is None
-    assert changed_setting({"dim": 5}, {"dim": 5, "unwrap": True}, ()) == "unwrap"

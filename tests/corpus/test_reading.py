@@ -6,6 +6,7 @@ import pytest
 
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.pipeline.operations import preview
 
 SPEECHES = (
     "Speech,Party,Year\nTax less,Blue,1990.0\n,Blue,1990\nSpend,Red,1990\nBuild,red,2000\n"
@@ -158,9 +159,9 @@ def test_dehyphenate(tiny_blocks, write, read, text, expected):
         {"max_vocab": 0},
     ],
 )
-def test_a_bad_option_names_its_flag(options):
-    with pytest.raises(InvalidRequest, match="--" + next(iter(options)).replace("_", "-")):
-        CorpusOptions(**options)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(InvalidRequest, match=next(iter(options))):
+        preview(["absent.txt"], **options)
 
 
 def test_options_survive_json():

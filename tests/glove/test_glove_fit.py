@@ -11,7 +11,8 @@ from nearword_trainer.cooccurrence.spool import open_spool
 from nearword_trainer.cooccurrence.tiles import balance_tiles, choose_groups
 from nearword_trainer.runtime import checkpoint
 from nearword_trainer.runtime.run import Run
-from nearword_trainer.runtime.settings import RANGES, Settings
+from nearword_trainer.runtime.settings import Settings
+from support.settings import RANGES
 
 SETTINGS = replace(Settings(**glove.GLOVE.defaults), dim=8, epochs=4, unseen_pairs=1)
 TOPICS, WORDS = 3, 300
@@ -160,5 +161,5 @@ def test_a_corpus_of_one_word_lines_is_refused(encode, tmp_path):
 
 
 def test_divergence_names_the_learning_rate(corpus, tmp_path):
-    with pytest.raises(TrainingFailed, match="--learning-rate"):
+    with pytest.raises(TrainingFailed, match="`learning_rate`"):
         glove.fit(corpus, replace(SETTINGS, learning_rate=1e6), Run(tmp_path, 2))

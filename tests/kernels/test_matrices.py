@@ -3,7 +3,7 @@ import pytest
 
 from nearword_trainer.kernels.matrices import TILE_REGISTERS, aligned_zeros, drop_padding, tiling
 from nearword_trainer.kernels.simd import LANES
-from nearword_trainer.runtime.settings import RANGES
+from support.settings import RANGES
 
 
 def test_every_allowed_dimension_splits_into_tiles_that_fit_the_registers():

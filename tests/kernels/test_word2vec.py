@@ -67,7 +67,7 @@ def test_a_resumed_run_ends_with_the_same_bytes(name, topics, tmp_path, monkeypa
 @both_modes
 @pytest.mark.parametrize("rate", [5, 1e6])
 def test_divergence_names_the_learning_rate(name, topics, rate, deterministic):
-    with pytest.raises(TrainingFailed, match="--learning-rate"):
+    with pytest.raises(TrainingFailed, match="`learning_rate`"):
         fit_stream(name, topics, {"learning_rate": rate}, threads=2, deterministic=deterministic)
 
 

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 import nearword
 from nearword.questions.words.evidence import evidence
-from nearword_trainer import train
+from nearword_trainer import train, train_split
 from nearword_trainer.corpus import splits as portions
-from nearword_trainer.pipeline.splitting import train_split
 from support.topics import QUICK, topic_documents
 
 OPTIONS = QUICK | {"text_column": "text", "epochs": 1, "min_count": 3, "deterministic": True}
@@ -43,7 +42,7 @@ def test_each_model_is_the_one_that_where_would_train(table, tmp_path, caplog):
 def test_an_existing_model_is_refused_before_any_is_trained_unless_resuming(table, tmp_path):
     first = train_split(table, tmp_path, split_by="week", **OPTIONS)
     (tmp_path / "_._up").rename(tmp_path / "moved")
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="overwrite"):
         train_split(table, tmp_path, split_by="week", **OPTIONS)
     assert not (tmp_path / "_._up").exists()
     resumed = train_split(table, tmp_path, split_by="week", resume=True, **OPTIONS)

@@ -96,7 +96,7 @@ def test_a_trained_parent_lends_its_tokenizer_and_ngrams(topic_corpus):
         ({"dim": 8}, "has 15 dimensions"),
         ({"algorithm": "lsa"}, "not lsa"),
         ({"device": "torch-cpu"}, "this machine's CPU"),
-        ({"init": None, "freeze": True}, "Name it with --init"),
+        ({"init": None, "freeze": True}, "Name it with `init`"),
         ({"token_pattern": "."}, "shares no word"),
     ],
 )

@@ -76,7 +76,7 @@ def test_a_corpus_with_little_to_factorize_still_trains(lines):
 def test_it_is_refused_with_init(topic_corpus):
     parent = train(topic_corpus, **RUN)
     assert chosen(init=parent) == 0
-    with pytest.raises(InvalidRequest, match="--ppmi-weight would move"):
+    with pytest.raises(InvalidRequest, match="`ppmi_weight` would move"):
         train(topic_corpus, init=parent, ppmi_weight=1)
 
 

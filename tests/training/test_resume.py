@@ -102,5 +102,5 @@ def test_finished_splits_are_kept_whatever_the_memory(tmp_path):
     first = train_split(table, tmp_path / "m", epochs=1, **options)
     again = train_split(table, tmp_path / "m", epochs=1, resume=True, memory="1MB", **options)
     assert [m.version for m in again.values()] == [m.version for m in first.values()]
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="overwrite"):
         train_split(table, tmp_path / "m", epochs=2, resume=True, **options)

@@ -1,5 +1,4 @@
 import gzip
-import inspect
 import os
 import subprocess
 import sys
@@ -14,9 +13,7 @@ from nearword.runtime.environment import usable_cores
 from nearword.runtime.progress import Step
 from nearword.store.manifest import Origin
 from nearword.vectors.index import build
-from nearword_app.cli.commands import train as command
 from nearword_trainer import train
-from nearword_trainer.planning.plan import Options
 from support.topics import QUICK, TOPICS, topic_purity
 
 LEARNS = {"sgns": {"subsample": 0}, "cbow": {"subsample": 0}, "glove": {}}
@@ -68,9 +65,46 @@ def test_the_command_trains_and_answers_as_the_library_does(topic_corpus, tmp_pa
     assert "settings.window" in cli("info", out).out
 
 
-def test_every_flag_is_a_library_option():
-    flags = set(inspect.signature(command.train).parameters)
-    assert flags - {"corpus", "out", "split_by", "period"} == set(Options.__annotations__)
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dim": 0}, "dim is 0; it must be at least 1."),
+        ({"dim": 2.5}, "dim is the float 2.5; give an integer."),
+        ({"subsample": 2}, "subsample is 2; it must be at most 1."),
+        ({"min_count": 0}, "min_count is 0; it must be at least 1."),
+        ({"replicates": 1}, "give 2 or more"),
+        ({"document": "page"}, "choose one of paragraph, line, file"),
+        ({"algorithm": "glove", "memory": 1000}, "give a size from 1MB"),
+        ({"algorithm": "glove", "memory": "9" * 400 + "GB"}, "give a size from 1MB"),
+        ({"x_max": 5}, "sgns does not use `x_max`"),
+        ({"freeze": True}, "Name it with `init`"),
+        ({"where": "year"}, "COLUMN=VALUE"),
+    ],
+)
+def test_python_is_told_of_a_mistake_in_its_own_spelling(options, message):
+    texts = iter(["a b"])
+    with pytest.raises(nearword.InvalidRequest) as raised:
+        train(texts=texts, **options)
+    assert message in str(raised.value) and "--" not in str(raised.value)
+    assert list(texts) == ["a b"]
+
+
+def test_a_misspelt_option_is_refused(topic_corpus):
+    with pytest.raises(TypeError, match="no option called windw"):
+        train(topic_corpus, windw=3)
+
+
+def test_help_neither_needs_nor_loads_numba():
+    program = """
+import sys
+sys.modules["numba"] = None
+import nearword_trainer
+from nearword_app.cli.main import main
+nearword_trainer.train
+main(["train", "--help"])
+"""
+    shown = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8")
+    assert "--window" in shown and "Reading the corpus" in shown
 
 
 @pytest.mark.parametrize(
@@ -108,14 +142,14 @@ def test_a_mistake_is_named_and_leaves_nothing(tmp_path, cli, content, flags, ca
 @pytest.mark.parametrize("algorithm", LEARNS)
 def test_a_run_that_diverges_publishes_nothing(topic_corpus, tmp_path, algorithm):
     options = QUICK | LEARNS[algorithm] | {"algorithm": algorithm, "learning_rate": 1000}
-    with pytest.raises(nearword.TrainingFailed, match="--learning-rate"):
+    with pytest.raises(nearword.TrainingFailed, match="`learning_rate`"):
         train(topic_corpus, tmp_path / "m", **options)
     assert not (tmp_path / "m").exists()
 
 
 def test_only_overwrite_replaces_and_only_a_model(topic_corpus, tmp_path):
     first = train(topic_corpus, tmp_path / "m", **QUICK)
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="overwrite"):
         train(topic_corpus, tmp_path / "m", **QUICK)
     assert train(topic_corpus, tmp_path / "m", overwrite=True, **QUICK).version != first.version
     with pytest.raises(nearword.WriteRefused, match="not a model"):

@@ -12,7 +12,7 @@ from nearword_trainer import train, train_split
 from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.tuning import CorpusSize
 from nearword_trainer.pipeline.collapse import main_axis_share
-from nearword_trainer.runtime.settings import check_setting
+from support.settings import RANGES
 from support.topics import topic_documents, topic_purity
 
 TUNED = ["sgns", "cbow", "subword", "glove"]
@@ -24,7 +24,7 @@ def test_every_choice_is_a_valid_setting(name, words, each):
     algorithm = find_algorithm(name)
     for setting, value in algorithm.tune(CorpusSize(words * each, words), {}).items():
         assert setting in algorithm.defaults
-        check_setting(setting, value)
+        assert RANGES[setting][0] <= value <= RANGES[setting][1]
 
 
 @pytest.mark.parametrize("algorithm", TUNED)
@@ -58,7 +58,7 @@ def test_the_textbook_collapses_on_little_text_and_says_so(topic_corpus, caplog)
     assert topic_purity(train(topic_corpus, **RUN)) == 1
     assert "collapsed" not in caplog.text
     train(topic_corpus, textbook=True, **RUN)
-    assert "Leave out --textbook" in caplog.text
+    assert "Leave out `textbook`" in caplog.text
 
 
 def test_the_main_axis_is_the_first_singular_vector():

@@ -24,6 +24,7 @@ from nearword_trainer.classifier.reading import reviews
 from nearword_trainer.classifier.recipe import Recipe
 from nearword_trainer.classifier.training import add_classifier
 from nearword_trainer.classifier.tuning import FineTuning
+from nearword_trainer.pipeline.operations import train
 
 GLOVE_MEMBER = "glove.6B.100d.txt"
 # A word seen only a few times gets a noisy vector, which turns up among common words' neighbours.
@@ -105,8 +106,6 @@ def _recipe(accurate: bool, progress: Progress) -> Recipe | None:
 def _train_on_reviews(directory: Path, progress: Progress) -> None:
     """Train vectors on the IMDb reviews alone: SST was built from the Rotten Tomatoes ones."""
     require("numba", "Training")
-    from nearword_trainer.pipeline.training import train  # It loads numba.
-
     progress(Step("Unpacking the IMDb reviews"))
     with tempfile.TemporaryDirectory(prefix="nearword-demo-") as folder:
         corpus = Path(folder) / "imdb-reviews.csv"

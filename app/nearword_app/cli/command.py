@@ -10,7 +10,7 @@ The function's own further parameters are flags that only the command has, in ty
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,6 +21,7 @@ from nearword import InvalidRequest
 from nearword.questions.figures import check_figure_path
 from nearword.runtime.errors import as_flag, respelled
 from nearword.runtime.operation import parameters_of, summary_of
+from nearword.runtime.parameters import Parameter
 from nearword.runtime.tabular import Columns
 from nearword_app.cli.flags import Flag, keyword
 from nearword_app.cli.inputs import gather_texts, word_list
@@ -32,7 +33,7 @@ Operation = Callable[..., Any]
 WORDS_FILE = "A file of words: one per line, CSV or JSON. FILE#NAME picks a column or list."
 TEXTS_FILE = "A file with one text on each line, or a table; - for stdin."
 # The flags that a command may have beside its operation's.
-OWN_FLAGS = {
+OWN_FLAGS: dict[str, Any] = {
     "text_column": Annotated[
         str | None, Option(metavar="COLUMN", help="The table's column of text.")
     ],
@@ -93,18 +94,24 @@ def command(
     positional: Sequence[str] | None = None,
     without: Collection[str] = (),
     optional: Collection[str] = (),
+    required: Collection[str] = (),
     renamed: Mapping[str, str] = {},
+    panels: Mapping[str, str] = {},
     formats: Collection[Literal["json", "csv"]] = ("json", "csv"),
     figure: bool = False,
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a function the flags of the `operations`, of which `Call.run` calls the first.
 
     `positional` names the arguments, by default the parameters without a default. `without` are
-    left out, `optional` need not be given, and `renamed` maps a parameter to another flag.
+    left out, `optional` need not be given, and `required` must be, whatever the library allows.
+    `renamed` maps a parameter to another flag, and `panels` to its heading in --help.
     """
-    declared = {}
+    declared: dict[str, Parameter] = {}
     for operation in operations:
         declared |= {n: p for n, p in parameters_of(operation).items() if n not in declared}
+    declared |= {
+        name: replace(declared[name], default=inspect.Parameter.empty) for name in required
+    }
 
     def decorate(body: Callable[..., None]) -> Callable[..., None]:
         own = list(inspect.signature(body).parameters.values())[1:]
@@ -118,6 +125,7 @@ def command(
                 shown[name],
                 None if name in first else renamed.get(name, as_flag(name)),
                 name in optional,
+                panels.get(name),
             )
             for name in dict.fromkeys([*first, *shown])
         }

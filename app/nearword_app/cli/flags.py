@@ -28,6 +28,7 @@ class Flag:
     parameter: Parameter
     option: str | None
     optional: bool = False
+    panel: str | None = None
 
     @property
     def items(self) -> str | None:
@@ -76,6 +77,7 @@ class Flag:
         else:
             how = LISTS[self.items][1] if self.items in LISTS else "Repeatable." * bool(self.items)
             info = Option(self.option, metavar=self.metavar, help=f"{description} {how}".strip())
+        info.rich_help_panel = self.panel
         default = inspect.Parameter.empty if self.required else default
         return keyword(self.parameter.name, Annotated[kind | None, info], default)
 

@@ -20,7 +20,7 @@ NAMES = tuple(_DECLARATIONS)
 
 
 def find_algorithm(name: str) -> Algorithm:
-    """The algorithm that --algorithm calls `name`."""
+    """The algorithm that `algorithm` calls `name`."""
     check_choice("algorithm", name, NAMES)
     return resolve_name(f"{__name__}.{_DECLARATIONS[name]}")
 

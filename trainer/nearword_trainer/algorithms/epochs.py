@@ -74,6 +74,6 @@ def _is_bounded(array: Array) -> bool:
 def _diverged(number: int, settings: Settings) -> TrainingFailed:
     return TrainingFailed(
         f"Training diverged in epoch {number + 1}: the loss grew instead of falling. "
-        f"Give a --learning-rate well below {settings.learning_rate:g}.",
+        f"Give a `learning_rate` well below {settings.learning_rate:g}.",
         "learning_rate",
     )

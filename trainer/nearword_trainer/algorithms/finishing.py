@@ -11,7 +11,7 @@ from nearword_trainer.runtime.settings import Settings
 
 
 def finish(fitted: Fitted, counts: Ints, settings: Settings) -> Fitted:
-    """Apply --center and --context-weight to a fit's vectors, in place.
+    """Apply `center` and `context_weight` to a fit's vectors, in place.
 
     Vectors share a large mean, which makes every cosine high (Mu and Viswanath 2018). A word's
     context vector adds the words that it occurs with to those that it could replace (Levy, Goldberg

@@ -84,7 +84,7 @@ def nothing_to_count() -> InvalidFile:
     """The error for a corpus with no co-occurrences."""
     return InvalidFile(
         "No line of the corpus has two known words, so GloVe has nothing to count. "
-        "Give text with a sentence or more on each line, or lower --min-count.",
+        "Give text with a sentence or more on each line, or lower `min_count`.",
         "corpus",
     )
 

@@ -65,9 +65,9 @@ class Algorithm:
     `defaults` are the textbook's settings, and say which it uses: giving any other is an error.
     `tune` chooses better ones for a corpus, in view of those that the user gave.
     `fit` trains on this machine's CPU.
-    `fit_from` does so from another model's vectors. Without one, --init is refused.
+    `fit_from` does so from another model's vectors. Without one, `init` is refused.
     `torch_fit` takes a torch device as well. It is written `module:name`, since only a child
-    process may import torch. Without one, --device is refused.
+    process may import torch. Without one, `device` is refused.
     `cluster` is how one model is divided among workers. Without one, a single worker runs `fit`.
     """
 

@@ -17,10 +17,10 @@ WINDOW = 5
 
 
 def join_ppmi(fitted: Fitted, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
-    """Apply --ppmi-weight to a finished fit. The context vectors are lost, with their space.
+    """Apply `ppmi_weight` to a finished fit. The context vectors are lost, with their space.
 
     Each word's two directions are set side by side, and projected on their `dim` main axes. The
-    word keeps its length, which sums of vectors and --init rely on.
+    word keeps its length, which sums of vectors and `init` rely on.
     """
     if not settings.ppmi_weight:
         return fitted

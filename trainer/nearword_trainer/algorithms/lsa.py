@@ -20,7 +20,8 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     if not matrix.nnz:
         raise InvalidFile(
             f"LSA needs documents that differ in their words, and the corpus has "
-            f"{corpus.documents:,} that do not. Divide it with --document line or file.",
+            f"{corpus.documents:,} that do not. "
+            'Divide it with `document="line"` or `document="file"`.',
             "document",
         )
     return Fitted(reduced_rows(matrix, settings.dim, 1, run))

@@ -33,7 +33,7 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     """Train word and n-gram rows, and give each word the mean of its own."""
     if settings.min_ngram > settings.max_ngram:
         raise InvalidRequest(
-            f"--min-ngram is {settings.min_ngram}, above --max-ngram's {settings.max_ngram}. "
+            f"min_ngram is {settings.min_ngram}, above the {settings.max_ngram} of `max_ngram`. "
             "Lower the one or raise the other.",
             "min_ngram",
         )

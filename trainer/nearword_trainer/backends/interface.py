@@ -17,7 +17,8 @@ from nearword_trainer.backends.local import LocalBackend
 from nearword_trainer.backends.torch.backend import torch_backend
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import Summary
-from nearword_trainer.planning.plan import CPU, Plan
+from nearword_trainer.planning.options import CPU
+from nearword_trainer.planning.plan import Plan
 
 
 class Dataset(Protocol):
@@ -37,10 +38,10 @@ class Dataset(Protocol):
         """The vectors of each bootstrap replicate. `fit` must come first."""
 
     def put_phrases(self, draft: Draft) -> None:
-        """Store the phrases that --phrases joined."""
+        """Store the phrases that `phrases` joined."""
 
     def put_text(self, draft: Draft, progress: Progress) -> None:
-        """Store the text, for --keep-text."""
+        """Store the text, for `keep_text`."""
 
     def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
         """The groups of documents that share a value, or a period, in each of `columns`."""
@@ -59,17 +60,17 @@ class Backend(Protocol):
         """Tokenize and encode the plan's corpus, with `folder` as scratch space."""
 
     def metadata_columns(self, plan: Plan) -> list[str]:
-        """The names of the columns of --metadata-table."""
+        """The names of the columns of `metadata_table`."""
 
     def total_cost(self, cost: dict[str, float]) -> dict[str, Any]:
         """This process's `cost`, plus what other machines have spent since the last call."""
 
 
 def open_backend(plan: Plan, scratch: Path) -> AbstractContextManager[Backend]:
-    """The back end that --scheduler and --device choose, checked and ready for one run."""
+    """The back end that `scheduler` and `device` choose, checked and ready for one run."""
     if plan.scheduler is None:
         return nullcontext(LocalBackend() if plan.device == CPU else torch_backend(plan.device))
-    require("distributed", "--scheduler")
+    require("distributed", "`scheduler`")
     from nearword_trainer.backends.cluster import open_cluster
 
     return open_cluster(plan, scratch)

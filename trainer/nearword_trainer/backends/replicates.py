@@ -22,7 +22,7 @@ from nearword_trainer.runtime.run import Run
 Fit = Callable[[EncodedCorpus, Plan, Run], Fitted]
 
 ENOUGH_DOCUMENTS = 30
-HOW_TO_SPLIT = "Put a blank line between documents, or give each a line and add --document line."
+HOW_TO_SPLIT = 'Put a blank line between documents, or give each a line and add `document="line"`.'
 
 
 def check_resampling(corpus: EncodedCorpus) -> None:
@@ -33,7 +33,7 @@ def check_resampling(corpus: EncodedCorpus) -> None:
     sizes = np.diff(corpus.document_starts) - 1.0
     if np.count_nonzero(sizes > 0) < 2:
         raise InvalidRequest(
-            f"--replicates resamples documents, and this corpus is one document. {HOW_TO_SPLIT}",
+            f"`replicates` resamples documents, and this corpus is one document. {HOW_TO_SPLIT}",
             "replicates",
         )
     # Kish's effective size: a few long documents count as few, whatever surrounds them.

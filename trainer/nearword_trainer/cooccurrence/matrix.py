@@ -22,7 +22,7 @@ def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> spar
     if not matrix.nnz:
         raise InvalidFile(
             "No line of the corpus has two known words, so there is nothing to count. "
-            "Give text with a sentence or more on each line, or lower --min-count.",
+            "Give text with a sentence or more on each line, or lower `min_count`.",
             "corpus",
         )
     return matrix

@@ -59,7 +59,7 @@ def find_inputs(
     known: dict[Source, dict[str, str]] = {source: {} for source in are_tables}
     if reading.metadata_table is not None and are_tables:
         needs = [] if any(are_tables.values()) else columns + filters
-        metadata = MetadataTable(reading.metadata_table, needs, reading)
+        metadata = MetadataTable(str(reading.metadata_table), needs, reading)
         columns = columns or metadata.columns
         known = _look_up(metadata, list(are_tables), columns + filters)
     inputs = []

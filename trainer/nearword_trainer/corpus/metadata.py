@@ -120,7 +120,7 @@ class MetadataTable:
 def metadata_columns(reading: CorpusOptions) -> list[str]:
     """The column names of `metadata_table`."""
     assert reading.metadata_table is not None
-    return MetadataTable(reading.metadata_table, [], reading).columns
+    return MetadataTable(str(reading.metadata_table), [], reading).columns
 
 
 def _path_key(path: str) -> str:

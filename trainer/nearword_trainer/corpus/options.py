@@ -1,37 +1,77 @@
 """The options for reading a corpus and choosing its vocabulary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal, get_args
+
+from annotated_types import Ge
 
 from nearword.files.source import Decoding, find_codec
-from nearword.runtime.errors import InvalidRequest, check_at_least, check_choice
+from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.parameters import Column, Encoding, File, Metavar
+from nearword.text.tokenizer import Tokenizer
 
-DOCUMENTS = ("paragraph", "line", "file")
-ENCODING_ERRORS = ("strict", "replace")
+Document = Literal["paragraph", "line", "file"]
+DOCUMENTS = get_args(Document)
+MinCount = Annotated[int, "Leave out the words that are seen fewer times than this.", Ge(1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenizerOptions:
+    """How text becomes words. Each field is a keyword of `train`."""
+
+    tokenizer: Annotated[
+        str | None,
+        "How to split text: words, whitespace, technical, unicode (also for Chinese, Japanese "
+        "and Thai), or none for ready-made tokens. Default: words.",
+        Metavar("KIND"),
+    ] = None
+    token_pattern: Annotated[
+        str | None, "A regular expression that matches one token.", Metavar("REGEX")
+    ] = None
+    keep_case: Annotated[bool, "Do not fold letter case."] = False
+
+    def build(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer or "words", self.keep_case, self.token_pattern)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusOptions:
     """How files become documents, and which of their words are kept.
 
-    `metadata` names columns; `where` holds conditions of the form COLUMN=VALUE.
+    Each field is a keyword of `train`, and its name is stored in a model's manifest.
     """
 
-    encoding: str = "utf-8"
-    encoding_errors: str = "strict"
-    text_column: str | None = None
-    no_header: bool = False
-    document: str | None = None
-    metadata: tuple[str, ...] = ()
-    metadata_table: str | None = None
-    where: tuple[str, ...] = ()
-    dedupe: bool = False
-    dehyphenate: bool = False
-    unwrap: bool = False
-    strip_markup: bool = False
-    lemmas: bool = False
-    phrases: bool = False
-    min_count: int = 5
-    max_vocab: int | None = None
+    encoding: Encoding = "utf-8"
+    encoding_errors: Annotated[
+        Literal["strict", "replace"], "Stop at undecodable bytes, or go on.", Metavar("MODE")
+    ] = "strict"
+    text_column: Annotated[
+        Column | None, "A table's column of text, by name or by number from 1."
+    ] = None
+    no_header: Annotated[bool, "The table's first row is data."] = False
+    document: Annotated[
+        Document | None, "What counts as a document in plain text.", Metavar("UNIT")
+    ] = None
+    # The command passes these on unsplit, since a column's own name may hold a comma.
+    metadata: Annotated[
+        str | Sequence[Annotated[str, Metavar("COLUMNS")]], "Keep these columns with each document."
+    ] = ()
+    metadata_table: Annotated[
+        File | None, "A table of metadata for text files, keyed by file name."
+    ] = None
+    where: Annotated[
+        str | Sequence[Annotated[str, Metavar("COLUMN=VALUE")]],
+        "Read only the documents that match a condition, such as year=1990.",
+    ] = ()
+    dedupe: Annotated[bool, "Drop repeated documents."] = False
+    dehyphenate: Annotated[bool, "Rejoin words split across lines."] = False
+    unwrap: Annotated[bool, "Join the wrapped lines of each paragraph."] = False
+    strip_markup: Annotated[bool, "Remove tags and decode entities."] = False
+    lemmas: Annotated[bool, "Read the lemmas of CoNLL-U files."] = False
+    phrases: Annotated[bool, "Join collocations, such as new_york."] = False
+    min_count: MinCount = 5
+    max_vocab: Annotated[int | None, "Keep at most this many words.", Ge(2)] = None
 
     def __post_init__(self) -> None:
         for name in ("metadata", "where"):
@@ -41,18 +81,12 @@ class CorpusOptions:
         if self.metadata_table is not None:
             object.__setattr__(self, "metadata_table", str(self.metadata_table))
         find_codec(self.encoding)
-        check_choice("--encoding-errors", self.encoding_errors, ENCODING_ERRORS)
-        check_at_least("--min-count", self.min_count, 1)
-        if self.document is not None:
-            check_choice("--document", self.document, DOCUMENTS)
-        if self.max_vocab is not None:
-            check_at_least("--max-vocab", self.max_vocab, 2)
         self.conditions()
 
     @property
     def decoding(self) -> Decoding:
         """How to open the corpus's files as text."""
-        remedy = "go on with --encoding-errors replace"
+        remedy = 'go on with `encoding_errors="replace"`'
         return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
 
     @property
@@ -71,8 +105,8 @@ class CorpusOptions:
             column, equals, value = (part.strip() for part in condition.partition("="))
             if not column or not equals or column[-1] in "!<>":
                 raise InvalidRequest(
-                    f"--where is {condition!r}; write it as COLUMN=VALUE, such as year=1990. "
-                    "Repeat it to allow several values.",
+                    f"where is {condition!r}; write it as COLUMN=VALUE, such as year=1990. "
+                    "Give it several times to allow several values.",
                     "where",
                 )
             allowed.setdefault(column, []).append(value)

@@ -1,1 +1,1 @@
-"""Writing the corpus's own text and its inverted index into a model, for --keep-text."""
+"""Writing the corpus's own text and its inverted index into a model, for `keep_text`."""

@@ -1,4 +1,4 @@
-"""Writing the `text` part for --keep-text. `nearword.parts.kept_text` describes its files."""
+"""Writing the `text` part for `keep_text`. `nearword.parts.kept_text` describes its files."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -3,7 +3,7 @@
 The step is three small matrix products: the scores, the inputs' gradients and the outputs'.
 All three read the weights as they were before it, so a repeated word gets its exact gradient.
 Each score has a weight, which says which source predicts which true word, and spreads each such
-pair's --negatives over the step's.
+pair's `negatives` over the step's.
 """
 
 from typing import Any, NamedTuple

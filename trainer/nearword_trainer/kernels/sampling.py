@@ -133,7 +133,7 @@ def subsample(
 
 
 class Reach(IntEnum):
-    """How far a word's window reaches, up to --window words on each side.
+    """How far a word's window reaches, up to `window` words on each side.
 
     With RANDOM, as in word2vec, a word at distance d is in it with chance 1 - (d - 1) / window.
     SHARED gives the same chances, with windows that overlap more and so train faster: the text is

@@ -36,7 +36,7 @@ from nearword_trainer.classifier.options import MAX_SEED, NAME
 from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
 from nearword_trainer.runtime.run import Stopwatch
-from nearword_trainer.runtime.settings import check_setting
+from nearword_trainer.runtime.settings import Epochs
 from nearword_trainer.runtime.torch_process import TorchProcess
 
 # A batch is too small to share among many.
@@ -90,7 +90,7 @@ def train_lm(
     name: str | None = None,
     text_column: str | None = None,
     encoding: str | None = None,
-    epochs: int | None = None,
+    epochs: Epochs | None = None,
     random_start: bool = False,
     threads: int | None = None,
     seed: int = 1,
@@ -102,7 +102,7 @@ def train_lm(
     `data` is a path, a table or Series in memory, or lists of tokens, which are kept as they are.
     """
     stopwatch, name = Stopwatch(), unit if name is None else name
-    _check_arguments(unit, name, epochs, seed)
+    _check_arguments(unit, name, seed)
     threads = usable_cores() if threads is None else threads
     check_at_least("--threads", threads, 1)
     require("torch", "Training a language model")
@@ -143,15 +143,13 @@ def train_lm(
     return trained
 
 
-def _check_arguments(unit: str, name: str, epochs: int | None, seed: int) -> None:
+def _check_arguments(unit: str, name: str, seed: int) -> None:
     check_choice("--unit", unit, UNITS)
     if not NAME.fullmatch(name) or name == PRETRAINED:
         raise InvalidRequest(
             f"--name is {name!r}; use up to 64 letters, digits, _ and -, and not {PRETRAINED!r}.",
             "name",
         )
-    if epochs is not None:
-        check_setting("epochs", epochs)
     if not 0 <= seed <= MAX_SEED:
         raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {MAX_SEED:,}.", "seed")
 

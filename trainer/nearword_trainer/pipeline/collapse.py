@@ -32,11 +32,11 @@ def warn_of_collapse(vectors: Floats, plan: Plan) -> None:
     if min(vectors.shape) <= 2 or (share := main_axis_share(vectors)) < COLLAPSED:
         return
     if plan.textbook:
-        remedy = "Leave out --textbook"
+        remedy = "Leave out `textbook`"
     elif "epochs" in plan.settings:
-        remedy = f"Give more --epochs than {plan.settings['epochs']}"
+        remedy = f"Give more `epochs` than {plan.settings['epochs']}"
     else:
-        remedy = "Try --algorithm sgns"
+        remedy = 'Try `algorithm="sgns"`'
     logging.getLogger("nearword").warning(
         f"The vectors have collapsed: {share:.0%} of their spread lies in one direction, so every "
         f"neighbour scores near 1 and means little. {remedy}, or add text."

@@ -8,13 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nearword.runtime.environment import require, usable_cores
-from nearword.runtime.errors import check_at_least
 from nearword.runtime.progress import silent
-from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from nearword.text.tokenizer import MAX_WORD_LENGTH, VERBATIM, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
-from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.corpus.options import CorpusOptions, TokenizerOptions
 from nearword_trainer.corpus.reader import CorpusReader
 from nearword_trainer.corpus.summary import TOO_LONG, describe_skipped
+from nearword_trainer.corpus.token_lists import holds_token_lists
 
 log = logging.getLogger("nearword")
 
@@ -41,15 +41,13 @@ class Preview:
     lines: list[Line]
 
 
-def preview(
-    paths: Sequence[str], tokenizer: Tokenizer, reading: CorpusOptions, *, limit: int = 0
+def token_lines(
+    paths: Sequence[str], tokenizing: TokenizerOptions, reading: CorpusOptions, limit: int
 ) -> Iterator[Line]:
-    """The lines that have tokens, up to `limit` tokens; 0 gives all.
-
-    Only the start of the corpus is read, unless words have to be counted: to leave out the rare,
-    or to find phrases.
-    """
-    check_at_least("--limit", limit, 0)
+    """The lines that have tokens, up to `limit` tokens; 0 gives all."""
+    named = tokenizing.tokenizer or tokenizing.token_pattern
+    verbatim = not named and holds_token_lists(paths, reading)
+    tokenizer = Tokenizer(VERBATIM) if verbatim else tokenizing.build()
     reader = CorpusReader(paths, tokenizer, reading)
     counting = reading.min_count > 1 or reading.max_vocab is not None or reading.phrases
     words = _vocabulary_tokenizer(reader, tokenizer, reading) if counting else tokenizer.tokenize
@@ -59,7 +57,7 @@ def preview(
             if limit and shown + len(line.tokens) > limit:
                 if shown < limit:
                     yield replace(line, tokens=line.tokens[: limit - shown])
-                log.info(f"These are the first {limit:,} tokens; --limit 0 prints all.")
+                log.info(f"These are the first {limit:,} tokens; `limit=0` gives all.")
                 return
             shown += len(line.tokens)
             yield line

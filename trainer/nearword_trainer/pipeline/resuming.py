@@ -13,7 +13,7 @@ from nearword import InvalidRequest, NearwordError, __version__
 from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.checkpoint import CHECKPOINT, Stopped
 
-# Recorded settings that cannot change a model. --threads, --index and the like are not recorded.
+# Recorded settings that cannot change a model. `threads`, `index` and the like are not recorded.
 RESOURCE_SETTINGS = frozenset({"memory"})
 # These change only what is added after the vectors. A replicate's seed depends on its number alone.
 NOT_IN_CHECKPOINTS = RESOURCE_SETTINGS | {"replicates", "metadata"}
@@ -45,7 +45,7 @@ def resumable(folder: Path, plan: Plan, fingerprint: str) -> Iterator[None]:
         if would_fail_again or not _has_checkpoint(folder):
             shutil.rmtree(folder, ignore_errors=True)
         elif isinstance(error, KeyboardInterrupt | Stopped):
-            log.info("Stopped. Run the same command with --resume to go on.")
+            log.info("Stopped. To go on, run the same again with `resume=True`.")
         raise
 
 
@@ -54,9 +54,7 @@ def changed_setting(
 ) -> str | None:
     """The name of the first setting that differs from its record in JSON, if any does."""
     settings = (item for item in _as_json(present).items() if item[0] not in ignored)
-    # A switch that an earlier release lacked was off.
-    was = {name: False for name, value in present.items() if value is False} | recorded
-    return next((name for name, value in settings if was.get(name) != value), None)
+    return next((name for name, value in settings if recorded.get(name) != value), None)
 
 
 def _has_checkpoint(folder: Path) -> bool:
@@ -68,7 +66,7 @@ def _check_same(before: dict[str, Any], now: dict[str, Any]) -> None:
         change = "" if name == "corpus" else f" from {before.get(name)} to {_as_json(now[name])}"
         raise InvalidRequest(
             f"Cannot resume: the {name} has changed{change} since the run was stopped. "
-            "Change it back, or leave out --resume to start again.",
+            "Change it back, or leave out `resume` to start again.",
             "resume",
         )
 

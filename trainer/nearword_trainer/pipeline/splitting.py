@@ -1,24 +1,19 @@
-"""`train_split`: one model for each value of a column, from one pass over the text."""
+"""The work of `train_split`: one model for each value of a column, from one pass over the text."""
 
 import logging
-import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
-from nearword import InvalidFile, InvalidRequest, Model, WriteRefused, load
+from nearword import InvalidFile, Model, WriteRefused, load
 from nearword.files.columns import column_key
-from nearword.files.in_memory import Data
-from nearword.runtime.errors import abridged, check_at_least
-from nearword.runtime.operation import operation
+from nearword.runtime.errors import abridged
 from nearword.runtime.progress import Progress
-from nearword.runtime.progress_bar import in_notebook
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
-from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import check_target, current_manifest, explaining_failure
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.corpus.splits import CorpusSplit
@@ -32,28 +27,16 @@ from nearword_trainer.runtime.run import Stopwatch, labelled
 log = logging.getLogger("nearword")
 
 
-@operation
-def train_split(
-    corpus: Data,
-    out: str | os.PathLike[str] | None = None,
-    *,
-    split_by: str | Sequence[str],
-    period: int | None = None,
-    progress: Progress = in_notebook,
-    **options: Unpack[Options],
+def train_models(
+    corpus: Any,
+    root: Path,
+    columns: list[str],
+    period: int | None,
+    options: Options,
+    progress: Progress,
 ) -> dict[str, Model]:
-    """Publish a model in `out/VALUE` for each value of the column `split_by`, and return them.
-
-    Several columns give a model for each combination, named like `R_1990`. With `period`, a column
-    of years or dates is grouped into periods of that many years.
-    """
-    columns = [split_by] if isinstance(split_by, str) else list(split_by)
-    if not columns:
-        raise InvalidRequest("--split-by names no column. Give one or more.", "split_by")
+    """Publish a model in `root/VALUE` for each value of the `columns`, and return them."""
     title = " by ".join(columns)
-    if period is not None:
-        check_at_least("period", period, 1)
-    root = temporary_model_directory() if out is None else Path(out)
     with (
         planned_corpus(corpus, None, options, columns) as plan,
         _scratch(root) as scratch,
@@ -125,7 +108,7 @@ def _plan_for_reading(backend: Backend, plan: Plan, columns: list[str]) -> Plan:
 
 
 def _plan_for(plan: Plan, split: CorpusSplit) -> Plan:
-    """One split's plan, recorded as the --where that would train its model alone."""
+    """One split's plan, recorded as the `where` that would train its model alone."""
     others = [
         condition
         for condition in plan.reading.where
@@ -157,7 +140,7 @@ def _scratch(root: Path) -> Iterator[Path]:
     """A folder for the whole corpus's tokens, on the models' disk. It leaves no trace."""
     if root.is_file() or (root / MANIFEST).exists():
         raise WriteRefused(
-            f"{root} is a file or a model. With --split-by, --out is a folder for the models.",
+            f"{root} is a file or a model. With `split_by`, `out` is a folder for the models.",
             "out",
         )
     made = [folder for folder in (root, *root.parents) if not folder.exists()]

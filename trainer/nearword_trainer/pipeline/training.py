@@ -1,23 +1,18 @@
-"""`train`: the whole run, from text to a published model."""
+"""The work of `train`: the whole run, from text to a published model."""
 
 import logging
-import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from nearword import Model, load
-from nearword.files.in_memory import Data
 from nearword.parts.publishing import Publication, publishing, put_vectors
-from nearword.runtime.operation import operation
 from nearword.runtime.progress import Progress
-from nearword.runtime.progress_bar import in_notebook
 from nearword.store.manifest import Origin
-from nearword.store.temporary import temporary_model_directory
 from nearword.store.writer import checkpoints
 from nearword.text_models.classifiers.classifier import PREFIX as CLASSIFIER
 from nearword.vectors.index.build import limited_threads
@@ -35,23 +30,11 @@ from nearword_trainer.runtime.run import Stopwatch
 log = logging.getLogger("nearword")
 
 
-@operation
-def train(
-    corpus: Data = None,
-    out: str | os.PathLike[str] | None = None,
-    *,
-    texts: Iterable[Any] | None = None,
-    progress: Progress = in_notebook,
-    **options: Unpack[Options],
+def train_model(
+    corpus: Any, texts: Iterable[Any] | None, directory: Path, options: Options, progress: Progress
 ) -> Model:
-    """Learn vectors and publish them at `out`. Options are the command's flags.
-
-    `corpus` is paths, a table (pandas, Polars, Arrow, Hugging Face), a Series of texts, or an
-    iterable of token lists, which are kept verbatim. Give an iterable of strings as `texts`.
-    Without `out` the model lasts until Python exits, unless `Model.save` keeps it.
-    """
+    """Read the corpus, learn its vectors and publish them in `directory`."""
     stopwatch = Stopwatch()
-    directory = temporary_model_directory() if out is None else Path(out)
     with (
         planned_corpus(corpus, texts, options) as plan,
         publishing_plan(directory, plan, progress) as new,

@@ -1,4 +1,4 @@
-"""The model that --init starts from, and how its words join those of the new corpus."""
+"""The model that `init` starts from, and how its words join those of the new corpus."""
 
 import os
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ class Parent:
         """Refuse to write in the parent's own directory."""
         if out.resolve().is_relative_to(self.directory):
             raise InvalidRequest(
-                f"--init never changes {self.directory}. Give --out a folder outside it.", "out"
+                f"`init` never changes {self.directory}. Give `out` a folder outside it.", "out"
             )
 
     def inherit(self, words: list[str], tokenizer: Tokenizer) -> "Inheritance":
@@ -64,7 +64,7 @@ class Parent:
         if (rows == NEW).all():
             raise InvalidRequest(
                 f"The corpus shares no word with the model {self.model.name!r}, so there is "
-                "nothing to start from. Check the language and --tokenizer, or leave out --init.",
+                "nothing to start from. Check the language and `tokenizer`, or leave out `init`.",
                 "init",
             )
         for word in words:

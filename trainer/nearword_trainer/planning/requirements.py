@@ -12,7 +12,7 @@ from nearword.questions.evaluation import read_test
 
 @dataclass(frozen=True)
 class Requirement:
-    """One --require: the least `score` that a model must get on the test in `file`."""
+    """One `require`: the least `score` that a model must get on the test in `file`."""
 
     file: str
     score: float
@@ -27,7 +27,7 @@ def parse_requirement(text: str) -> Requirement:
         score = math.nan
     if not file or not -1 <= score <= 1:
         raise InvalidRequest(
-            f"--require is {text!r}; give FILE=SCORE with a score up to 1, such as pairs.tsv=0.6.",
+            f"`require` is {text!r}; give FILE=SCORE with a score up to 1, such as pairs.tsv=0.6.",
             "require",
         )
     read_test(file)  # A bad file should fail now, not after the training.

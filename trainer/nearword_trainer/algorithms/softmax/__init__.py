@@ -31,11 +31,11 @@ def fit(corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     if len(corpus.words) > MAX_WORDS:
         raise TooLarge(
             f"softmax scores every word against every other, so it takes up to {MAX_WORDS:,} "
-            f"words, and this corpus has {len(corpus.words):,}. Use --algorithm sgns, which "
-            "approximates it, or give --max-vocab.",
+            f"words, and this corpus has {len(corpus.words):,}. "
+            'Use `algorithm="sgns"`, which approximates it, or give `max_vocab`.',
             "algorithm",
         )
-    require("torch", "--algorithm softmax")
+    require("torch", '`algorithm="softmax"`')
     counts = cooccurrence_matrix(corpus, window(settings), run)
     # Subsampling weighs centre words only, since thinning contexts would change P(o | c).
     weights = keep_probabilities(corpus.counts, settings.subsample)

@@ -21,7 +21,7 @@ WORKING_LENGTH = 3.0
 # Negative sampling shifts every score by a constant, which centred vectors cannot express. So each
 # word gets one more coordinate while it trains, which starts at this value.
 BIAS = 1.5
-# The context vectors are fitted for this share of --epochs, before those epochs start.
+# The context vectors are fitted for this share of `epochs`, before those epochs start.
 WARM_UP = 0.5
 # A common old word keeps its whole move along DOMAIN_AXES axes, and a share of it along the others.
 # One that the corpus has HALF_COUNT times keeps half as much.

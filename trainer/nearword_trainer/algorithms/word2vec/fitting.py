@@ -51,6 +51,6 @@ def run_schedule(
     if not any(losses):
         logging.getLogger("nearword").warning(
             "No two words were left on one line, so the vectors are random. "
-            "Give more text or longer lines, or --subsample 0."
+            "Give more text or longer lines, or `subsample=0`."
         )
     return losses

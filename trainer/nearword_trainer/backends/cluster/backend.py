@@ -65,7 +65,7 @@ class ClusterDataset:
         put_phrases(draft, self._vocabulary[2])
 
     def put_text(self, draft: Draft, progress: Progress) -> None:
-        raise AssertionError("--keep-text is refused before a cluster is opened")
+        raise AssertionError("`keep_text` is refused before a cluster is opened")
 
     def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
         """Divide the model as its algorithm declares, or else train it as one task."""
@@ -85,7 +85,7 @@ class ClusterDataset:
                     band_groups = count(runner, corpus, Counting(window, COUNTING_MEMORY), progress)
                     job = partial(models.fit_counted, corpus, plan, window, band_groups)
                     return runner.call("models", job, progress).unpack(run.folder)
-            cause = "--deterministic" if plan.deterministic else "--ppmi-weight"
+            cause = "`deterministic`" if plan.deterministic else "`ppmi_weight`"
             mode = f" with {cause}" if strategy else ""
             log.info(f"One worker trains this model: {plan.algorithm}{mode} is not divided.")
         main = self._main or self._start(plan, 1 + plan.replicates)

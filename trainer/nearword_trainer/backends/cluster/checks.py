@@ -13,27 +13,28 @@ from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError
 from nearword_trainer.backends.cluster.runner import Runner
 from nearword_trainer.backends.cluster.store import Store
 from nearword_trainer.backends.cluster.task import check_version
-from nearword_trainer.planning.plan import CPU, Plan
+from nearword_trainer.planning.options import CPU
+from nearword_trainer.planning.plan import Plan
 
 
 def check_options(plan: Plan) -> None:
     """Refuse the options that a cluster cannot honour."""
     if plan.keep_text:
         raise InvalidRequest(
-            "--keep-text would bring the whole corpus to this machine, which --scheduler never "
+            "`keep_text` would bring the whole corpus to this machine, which `scheduler` never "
             "does. Leave out one of them.",
             "keep_text",
         )
     if plan.device != CPU:
         raise InvalidRequest(
-            f"--device {plan.device} trains on this machine, and --scheduler on a cluster's CPUs. "
-            "Leave out one of them.",
+            f'`device="{plan.device}"` trains on this machine, and `scheduler` on '
+            "a cluster's CPUs. Leave out one of them.",
             "device",
         )
     for path in _inputs(plan):
         if path == "-" or Path(path).is_fifo() or Path(path).is_char_device():
             raise InvalidRequest(
-                f"With --scheduler the workers read the corpus, and they cannot read {path} from "
+                f"With `scheduler` the workers read the corpus, and they cannot read {path} from "
                 "this process. Save it where they can reach it.",
                 "corpus",
             )
@@ -112,7 +113,7 @@ def check_store(runner: Runner) -> None:
             cause = f" {found.message}" if found else ""
             raise InvalidRequest(
                 f"The worker {address} cannot see the working folder {runner.store}. Give "
-                f"--work-dir a shared folder or a bucket that every worker can write to.{cause}",
+                f"`work_dir` a shared folder or a bucket that every worker can write to.{cause}",
                 "work_dir",
             )
 
@@ -139,7 +140,7 @@ async def _in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _inputs(plan: Plan) -> list[str]:
-    return [*plan.paths, *filter(None, [plan.reading.metadata_table])]
+    return [*plan.paths, *map(str, filter(None, [plan.reading.metadata_table]))]
 
 
 def _count_files(path: str) -> tuple[int, int]:

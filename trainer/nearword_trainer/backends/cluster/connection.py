@@ -60,7 +60,7 @@ def _client(address: str) -> Iterator[Client]:
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InvalidRequest(
-            f"The scheduler {address} cannot be reached ({error}). Give --scheduler the address "
+            f"The scheduler {address} cannot be reached ({error}). Give `scheduler` the address "
             "that `dask scheduler` prints, such as tcp://10.0.0.5:8786, or `local`.",
             "scheduler",
         ) from error

@@ -222,7 +222,7 @@ class Store:
         except Exception as error:  # Each store has exceptions of its own.
             raise Stopped(
                 f"The working folder {self.url} cannot be used ({error}). "
-                "Check its space and permissions, or give another --work-dir.",
+                "Check its space and permissions, or give another `work_dir`.",
                 "work_dir",
             ) from error
         self.cost.store_seconds += time.perf_counter() - started

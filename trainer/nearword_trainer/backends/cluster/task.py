@@ -123,7 +123,7 @@ def check_version(who: str, theirs: str | None, ours: str) -> None:
 
 def out_of_memory(cause: str) -> Stopped:
     return Stopped(
-        f"{cause} Give workers more memory or fewer threads, or lower --dim or --max-vocab."
+        f"{cause} Give workers more memory or fewer threads, or lower `dim` or `max_vocab`."
     )
 
 

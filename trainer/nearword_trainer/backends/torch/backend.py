@@ -10,7 +10,8 @@ from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.algorithms.joining import join_ppmi
 from nearword_trainer.backends.local import LocalBackend
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.planning.plan import TORCH_ON_CPU, Plan
+from nearword_trainer.planning.options import TORCH_ON_CPU
+from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.torch_process import TorchProcess
@@ -20,7 +21,7 @@ ENGINE = "nearword_trainer.backends.torch.engine"
 
 def torch_backend(device: str) -> LocalBackend:
     """The back end for `device`, after checking that torch and the device are there."""
-    require("torch", f"--device {device}")
+    require("torch", f'`device="{device}"`')
     if device != TORCH_ON_CPU:
         with TorchProcess("looks for the GPU") as process:
             process.call(f"{ENGINE}:check_present", device, report=silent)

@@ -25,7 +25,7 @@ def check_present(name: str, _: Progress) -> None:
     else:
         cause = f"this torch ({torch.__version__}) is built without CUDA. Install its CUDA build"
     raise InvalidRequest(
-        f"--device {name} is not available: {cause}. Or leave out --device to train on the CPU.",
+        f'`device="{name}"` is not available: {cause}. Or leave out `device` to train on the CPU.',
         "device",
     )
 
@@ -45,6 +45,6 @@ def fit(
     except torch.OutOfMemoryError as error:
         raise TrainingFailed(
             f"The corpus and the vectors do not fit in the memory of {name}. "
-            "Lower --dim or --max-vocab, or leave out --device to train on the CPU.",
+            "Lower `dim` or `max_vocab`, or leave out `device` to train on the CPU.",
             "device",
         ) from error
