@@ -34,7 +34,7 @@ Stages = dict[str, dict[str, float]]
 # What the estimate assumes.
 WORDS, DIM, CORES, NETWORK = 1_000_000, 100, 16, 1e9
 WEIGHTS = 2 * WORDS * DIM * 4
-TEXT_BYTES_A_TOKEN = 6
+TEXT_BYTES_PER_TOKEN = 6
 CELL_GROWTH = 0.8
 WORTHWHILE_SAVING = 0.2
 
@@ -163,7 +163,7 @@ class Rates:
     def seconds(self, tokens: float, machines: int) -> float:
         epochs = int(find_algorithm(self.algorithm).defaults["epochs"])
         # The chunks and the stream are each written once and read once or twice.
-        moved = TEXT_BYTES_A_TOKEN + 5 * 4
+        moved = TEXT_BYTES_PER_TOKEN + 5 * 4
         reading = tokens / machines * (self.reading / CORES + moved / NETWORK)
         train = self._glove if self.algorithm == "glove" else self._word2vec
         return reading + train(tokens, machines, epochs) + (epochs + 1) * WEIGHTS / NETWORK

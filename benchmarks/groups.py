@@ -21,8 +21,9 @@ from benchmarks.report import print_markdown
 from nearword.parts.kept_text import StoredText
 from nearword.questions.groups.cosines import ClusterMeans, cosine_between, cosine_with
 from nearword.questions.groups.covariates import Column, columns_of, read_covariates
-from nearword.questions.groups.design import DOCUMENT, Design, can_reject, cell_means
-from nearword.questions.groups.embedding import DEFAULT_WINDOW, UseEmbedder
+from nearword.questions.groups.design import Design, can_reject, cell_means
+from nearword.questions.groups.embedding import UseEmbedder
+from nearword.questions.groups.options import DEFAULT_WINDOW, DOCUMENT
 from nearword.questions.groups.uses import Target
 from nearword.stats.cluster_tests import cluster_test, sequential_p_value
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
@@ -31,7 +32,7 @@ from nearword_trainer import train
 
 BANDS = {"20-99": (20, 100), "100-499": (100, 500), "500+": (500, 5_000)}
 SPLITS = {"50/50": 0.5, "60/40": 0.4, "90/10": 0.1}
-WORDS_A_BAND = 150
+WORDS_PER_BAND = 150
 PLANTED_COUNTS = (30, 100, 300)
 PLANTED_SHARES = (1.0, 0.5, 0.2)
 MAX_PAIRS = 20
@@ -47,7 +48,7 @@ class Study:
         self.sizes = np.diff(model.opened(StoredText).document_starts)
         self.embedder = UseEmbedder(model, None, DEFAULT_WINDOW, vectors, None)
         self.means = cache(self._means)
-        self.bands = {name: self.words(*band)[:WORDS_A_BAND] for name, band in BANDS.items()}
+        self.bands = {name: self.words(*band)[:WORDS_PER_BAND] for name, band in BANDS.items()}
         # Documents' order is their date, or their place in the dump, and goes with their content.
         self.late = np.arange(len(self.sizes)) >= len(self.sizes) // 2
 

@@ -77,12 +77,12 @@ def test_merging_gives_what_the_shards_would_in_turn_on_a_quadratic_loss(shards)
     """Rows range from barely moved to settled, and the loss is far steeper along some axes."""
     random = np.random.default_rng(0)
     axes = random.normal(size=(5, 5)) * np.geomspace(0.01, 1, 5)
-    moments, pulls = axes @ axes.T, np.geomspace(1e-4, 1e3, 40)
+    moments, step_sizes = axes @ axes.T, np.geomspace(1e-4, 1e3, 40)
     start, best = random.normal(size=(2, 40, 5))
 
     def descend(rows):
         return best + [
-            expm(-pull * moments) @ row for pull, row in zip(pulls, rows - best, strict=True)
+            expm(-size * moments) @ row for size, row in zip(step_sizes, rows - best, strict=True)
         ]
 
     in_turn = start
@@ -90,6 +90,6 @@ def test_merging_gives_what_the_shards_would_in_turn_on_a_quadratic_loss(shards)
         in_turn = descend(in_turn)
     merged = start.copy()
     merge_changes(
-        merged, [RowUpdates.between(start.copy(), descend(start), pulls)] * shards, moments
+        merged, [RowUpdates.between(start.copy(), descend(start), step_sizes)] * shards, moments
     )
     assert merged == pytest.approx(in_turn, abs=1e-4)

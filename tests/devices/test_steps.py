@@ -51,7 +51,7 @@ def test_windows_stay_on_their_line_and_have_a_random_reach(tmp_path):
 
 def test_shuffled_blocks_neither_invent_pairs_nor_always_lose_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr(sgns, "BLOCK", 50)
-    monkeypatch.setattr(sgns, "BLOCKS_A_CHUNK", 3)
+    monkeypatch.setattr(sgns, "BLOCKS_PER_CHUNK", 3)
     sampler = sampler_of(tmp_path, [range(1000)], window=1)
     assert sum(entries for entries, _ in sampler.epoch()) == 1001
     seen = set().union(*(pairs_of(sampler) for _ in range(3)))
@@ -118,7 +118,7 @@ def test_a_small_glove_step_is_adagrad_on_autograds_gradient():
 
 
 def test_huge_batches_of_zipfian_words_stay_stable_only_with_damping(tmp_path, monkeypatch):
-    monkeypatch.setattr("nearword_trainer.backends.torch.batches.STEPS_AN_EPOCH", 1)
+    monkeypatch.setattr("nearword_trainer.backends.torch.batches.STEPS_PER_EPOCH", 1)
     sampler = sampler_of(tmp_path, np.random.default_rng(0).zipf(1.3, (200, 50)) % 2000)
 
     def last_loss():

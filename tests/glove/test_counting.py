@@ -52,7 +52,7 @@ def test_counts_equal_a_naive_loop(
     corpus, window = encode(lines, 13), Window(before, after)
     with (
         patch.multiple(bands, BAND_CELLS=band_cells, MIN_ROWS=1),
-        patch.object(chunks, "MIN_TOKENS_A_WORD", 1),
+        patch.object(chunks, "MIN_TOKENS_PER_WORD", 1),
     ):
         cells = counted(
             corpus, window, Run(corpus.path.parent, threads), memory=memory, groups=groups

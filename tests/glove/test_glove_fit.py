@@ -107,7 +107,7 @@ def test_a_word_that_a_resample_lacks_is_in_no_unseen_pair(encode, tmp_path):
 
 @pytest.mark.parametrize("stage", ["Counting", "Training"])
 def test_a_stopped_run_resumes_to_the_same_bytes(corpus, tmp_path, monkeypatch, stage):
-    monkeypatch.setattr(checkpoint, "BYTES_A_SECOND", float("inf"))
+    monkeypatch.setattr(checkpoint, "BYTES_PER_SECOND", float("inf"))
     settings = replace(SETTINGS, memory=100_000)
     (tmp_path / "unbroken").mkdir()
     unbroken = glove.fit(corpus, settings, Run(tmp_path / "unbroken", 2))

@@ -11,7 +11,7 @@ from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
 from support.gradients import context_of, make_windows, pair_loss
 
-WORDS, RATE, NEGATIVES_A_PAIR = 60, 0.05, 3
+WORDS, RATE, NEGATIVES_PER_PAIR = 60, 0.05, 3
 # The words, the spans of their windows, and the negatives.
 STEPS = {
     "one pair, one negative": ([0, 1], [(0, 0, 2)], [2]),
@@ -46,7 +46,10 @@ def run_kernel(kernel_for, weights, words, spans, pool, shape, rate=RATE):
     inputs, outputs = aligned_zeros(WORDS, width), aligned_zeros(WORDS, width)
     inputs[:, :dim], outputs[:, :dim] = weights
     windows = make_windows(words, spans, [*pool, *[0] * shape.fresh])
-    scratch, scales = make_scratch(width, shape, NEGATIVES_A_PAIR), np.ones(len(words), np.float32)
+    scratch, scales = (
+        make_scratch(width, shape, NEGATIVES_PER_PAIR),
+        np.ones(len(words), np.float32),
+    )
     loss, count = kernel_for(width, tile)(inputs, outputs, windows, scales, rate, scratch)
     assert not inputs[:, dim:].any() and not outputs[:, dim:].any()
     return np.stack([inputs[:, :dim], outputs[:, :dim]]), loss, count
@@ -65,7 +68,7 @@ def autograd(kernel_for, weights, words, spans, negatives):
             pairs.append((mean, centre))
         else:
             pairs += [(tensor[0, centre], word) for word in context]
-    weight = NEGATIVES_A_PAIR / len(negatives)
+    weight = NEGATIVES_PER_PAIR / len(negatives)
     loss = sum(pair_loss(vector, tensor[1], word, negatives, weight) for vector, word in pairs)
     loss.backward()
     return tensor.grad.numpy(), loss.item(), len(pairs)

@@ -32,15 +32,15 @@ class Architecture:
         """How many true words and negatives a step has."""
         if self.averages_context:
             return StepShape(SOURCES, settings.negatives, settings.negatives)
-        pairs = self._pairs_a_step(settings)
+        pairs = self._pairs_per_step(settings)
         negatives = math.ceil(pairs * settings.negatives / self.negative_weight)
         # Small windows all fit in one step, even with a line end after each.
         positives = 2 * (settings.window + SOURCES) if pairs == self._pairs(settings) else pairs
         return StepShape(positives, negatives, math.ceil(negatives / NEGATIVE_USES))
 
-    def draws_a_window(self, settings: Settings) -> float:
+    def draws_per_window(self, settings: Settings) -> float:
         """About how many negatives are drawn for each window."""
-        steps = math.ceil(self._pairs(settings) / self._pairs_a_step(settings))
+        steps = math.ceil(self._pairs(settings) / self._pairs_per_step(settings))
         return steps * self.step_shape(settings).fresh / SOURCES
 
     def _pairs(self, settings: Settings) -> int:
@@ -49,7 +49,7 @@ class Architecture:
             return 1
         return 2 * settings.window if self.reach == Reach.FULL else settings.window + 1
 
-    def _pairs_a_step(self, settings: Settings) -> int:
+    def _pairs_per_step(self, settings: Settings) -> int:
         return min(self._pairs(settings), MAX_PAIRS, max(1, MAX_NEGATIVES // settings.negatives))
 
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import InvalidFile
 from nearword_trainer.algorithms import tuning
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.interface import Algorithm, BlockParallel, Fitted
 from nearword_trainer.cooccurrence import Window, count_cooccurrences
+from nearword_trainer.cooccurrence.counter import nothing_to_count
 from nearword_trainer.cooccurrence.spool import Spool, open_spool
 from nearword_trainer.cooccurrence.tiles import (
     CellMaker,
@@ -78,15 +78,6 @@ def count_cells(
     if strata := stratify(bands, groups):
         return strata
     raise nothing_to_count()
-
-
-def nothing_to_count() -> InvalidFile:
-    """The error for a corpus with no co-occurrences."""
-    return InvalidFile(
-        "No line of the corpus has two known words, so GloVe has nothing to count. "
-        "Give text with a sentence or more on each line, or lower `min_count`.",
-        "corpus",
-    )
 
 
 class Parameters:

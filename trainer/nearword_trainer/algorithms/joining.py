@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidFile
+from nearword.vectors.space import normalised
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
@@ -36,13 +37,13 @@ def join_ppmi(fitted: Fitted, corpus: EncodedCorpus, settings: Settings, run: Ru
     dim = min(settings.dim, len(corpus.words))
     # A resample lacks some words, which must not sway the axes.
     occurs = corpus.counts > 0
-    counted = _units(svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run)[occurs])
+    counted = normalised(svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run)[occurs])
     trained = fitted.vectors[occurs]
     if settings.center:
         met = counted.any(axis=1)
-        counted[met] = _units(counted[met] - counted[met].mean(axis=0))
-    both = np.hstack([_units(trained), np.float32(settings.ppmi_weight) * counted])
-    joined = _units(_on_main_axes(both, settings.dim))
+        counted[met] = normalised(counted[met] - counted[met].mean(axis=0))
+    both = np.hstack([normalised(trained), np.float32(settings.ppmi_weight) * counted])
+    joined = normalised(_on_main_axes(both, settings.dim))
     joined *= np.linalg.norm(trained, axis=1, keepdims=True)
     if settings.center:
         joined -= joined.mean(axis=0, dtype=np.float64)
@@ -56,8 +57,3 @@ def _on_main_axes(rows: Floats, dim: int) -> Floats:
     with threadpool_limits(1):
         _, axes = np.linalg.eigh(rows.T @ rows)
         return rows @ np.ascontiguousarray(axes[:, ::-1][:, :dim])
-
-
-def _units(rows: Floats) -> Floats:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)

@@ -96,8 +96,8 @@ class SubwordLearner(Learner):
     def max_inputs(self, words: int) -> int:
         return min(int(np.sort(self._bags.sizes)[-words:].sum()), len(self.inputs))
 
-    def input_pulls(self, pulls: Floats) -> Floats:
-        return _by_row(self._bags, pulls)
+    def input_curvatures(self, curvatures: Floats) -> Floats:
+        return _by_row(self._bags, curvatures)
 
 
 SUBWORD = Algorithm(

@@ -20,7 +20,7 @@ MIN_TO_CENTER = 10
 # From this size on, PPMI's vectors add too little for the time and memory that they take.
 PPMI_LIMIT = 5_000_000
 # With fewer words than this for each dimension, a factorization has little noise to remove.
-WORDS_A_DIMENSION = 10
+WORDS_PER_DIMENSION = 10
 USUAL_DIM = 100
 # An average word has little more to learn once it has been seen this many times.
 ENOUGH_VISITS = 2000
@@ -70,11 +70,11 @@ def glove(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
     """A wide, flat window, and about as many pairs that never occur as pairs that do."""
     window = given.get("window", size.scaled(10, 30, 0.4))
     # Distinct pairs grow more slowly than the text.
-    pairs_a_token = window / 5 * min(1, (4_000_000 / size.tokens) ** 0.25)
+    pairs_per_token = window / 5 * min(1, (4_000_000 / size.tokens) ** 0.25)
     return {
         "window": window,
         "distance_power": 0.5,
-        "unseen_pairs": _rounded(pairs_a_token),
+        "unseen_pairs": _rounded(pairs_per_token),
         # A word takes a step for each word that it meets, so few words need more epochs.
         "epochs": round(np.clip(8 * (15_000 / size.words) ** 0.5, 8, 30)),
         "context_weight": 0.0,
@@ -93,7 +93,7 @@ def _word2vec(size: CorpusSize) -> dict[str, float]:
 
 
 def _ppmi_weight(size: CorpusSize, given: Mapping[str, float]) -> float:
-    too_few = size.words < WORDS_A_DIMENSION * given.get("dim", USUAL_DIM)
+    too_few = size.words < WORDS_PER_DIMENSION * given.get("dim", USUAL_DIM)
     # Uncentred, the two means would take the main axes.
     if too_few or size.tokens >= PPMI_LIMIT or not given.get("center", True):
         return 0.0

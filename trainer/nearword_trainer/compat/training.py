@@ -107,7 +107,7 @@ def _prepare(model: Word2VecState, text: EncodedCorpus, run: Run) -> tuple[WordL
     )
     blocks.settings = replace(settings, window=min(model.window, MAX_WINDOW))
     # The vocabulary may have been counted on far more text than this.
-    blocks.pulls *= text.tokens / corpus.tokens
+    blocks.curvatures *= text.tokens / corpus.tokens
     return WordLearner(architecture, len(model.wv), settings, run.seed, run.threads), blocks
 
 

@@ -11,9 +11,9 @@ from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
 from nearword_trainer.kernels.counting import count_words, list_positions
 from nearword_trainer.runtime.threads import ThreadPool
 
-BYTES_A_TOKEN = 8
+BYTES_PER_TOKEN = 8
 # Indexing costs time for every word, so a chunk must have some tokens for each.
-MIN_TOKENS_A_WORD = 8
+MIN_TOKENS_PER_WORD = 8
 # Keeps the windows of the commonest word a short task, so that Ctrl-C is quick.
 MAX_PAIRS = 1 << 31
 MAX_TOKENS = 1 << 27
@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
 
 def plan_chunks(corpus: EncodedCorpus, window_size: int, memory: int) -> list[range]:
     """Cut the stream into equal spans, each of which can be indexed within `memory`."""
-    size = max(memory // BYTES_A_TOKEN, MIN_TOKENS_A_WORD * len(corpus.words))
+    size = max(memory // BYTES_PER_TOKEN, MIN_TOKENS_PER_WORD * len(corpus.words))
     size = min(size, MAX_TOKENS, MAX_PAIRS // window_size)
     return _split(range(corpus.length), max(1, math.ceil(corpus.length / size)))
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from nearword.runtime.arrays import Ints
+from nearword.runtime.errors import InvalidFile
 from nearword.runtime.progress import Progress, Step
 from nearword_trainer.cooccurrence.bands import UNIT, Band, max_cells, plan_bands, sum_bands
 from nearword_trainer.cooccurrence.chunks import Chunk, load_chunk, plan_chunks
@@ -21,7 +22,7 @@ from nearword_trainer.runtime.threads import ThreadPool
 Result = TypeVar("Result")
 
 # A thread's working memory for each cell that its band can have. Few of those cells occur.
-BYTES_A_CELL = 8
+BYTES_PER_CELL = 8
 COUNTING_MEMORY = 1 << 30
 
 
@@ -84,6 +85,15 @@ def count_cooccurrences(
         return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
 
 
+def nothing_to_count() -> InvalidFile:
+    """The error for a corpus with no co-occurrences."""
+    return InvalidFile(
+        "No line of the corpus has two known words, so there is nothing to count. "
+        "Give text with a sentence or more on each line, or lower `min_count`.",
+        "corpus",
+    )
+
+
 class BandCounter:
     """Counts chunks of a corpus into bands, and adds each band up over the chunks."""
 
@@ -92,7 +102,9 @@ class BandCounter:
         self.vocabulary = len(corpus.words)
         cells = max_cells(corpus.counts, window.size, self.vocabulary)
         self.bands = plan_bands(cells, groups)
-        self.thread_memory = BYTES_A_CELL * max(1, *(int(cells[band].sum()) for band in self.bands))
+        self.thread_memory = BYTES_PER_CELL * max(
+            1, *(int(cells[band].sum()) for band in self.bands)
+        )
         self.earlier: list[list[list[Spooled]]] = [[] for _ in self.bands]
 
     def count(

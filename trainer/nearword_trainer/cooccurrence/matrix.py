@@ -3,9 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from nearword.runtime.errors import InvalidFile
 from nearword_trainer.cooccurrence.bands import UNIT, Band
-from nearword_trainer.cooccurrence.counter import COUNTING_MEMORY, Window, count_cooccurrences
+from nearword_trainer.cooccurrence.counter import (
+    COUNTING_MEMORY,
+    Window,
+    count_cooccurrences,
+    nothing_to_count,
+)
 from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
 
@@ -20,9 +24,5 @@ def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> spar
     bands = count_cooccurrences(corpus, window, rows, run, memory=COUNTING_MEMORY)
     matrix = sparse.vstack(bands, format="csr")
     if not matrix.nnz:
-        raise InvalidFile(
-            "No line of the corpus has two known words, so there is nothing to count. "
-            "Give text with a sentence or more on each line, or lower `min_count`.",
-            "corpus",
-        )
+        raise nothing_to_count()
     return matrix

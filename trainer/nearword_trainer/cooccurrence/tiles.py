@@ -21,8 +21,8 @@ from nearword_trainer.kernels.glove import CELL, bucket_cells
 
 # A stratum has half as many tiles as there are groups, and that many threads can share it.
 GROUPS = 64
-MIN_WORDS_A_GROUP = 16
-MAX_WORDS_A_GROUP = 4096
+MIN_WORDS_PER_GROUP = 16
+MAX_WORDS_PER_GROUP = 4096
 
 
 def choose_groups(vocabulary: int) -> int:
@@ -30,8 +30,8 @@ def choose_groups(vocabulary: int) -> int:
 
     A power of two. It shapes the result, so it must not depend on the machine.
     """
-    groups = max(1, min(GROUPS, vocabulary // MIN_WORDS_A_GROUP))
-    groups = max(groups, 2 * vocabulary // MAX_WORDS_A_GROUP)
+    groups = max(1, min(GROUPS, vocabulary // MIN_WORDS_PER_GROUP))
+    groups = max(groups, 2 * vocabulary // MAX_WORDS_PER_GROUP)
     return 1 << (groups.bit_length() - 1)
 
 

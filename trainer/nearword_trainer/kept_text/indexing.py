@@ -75,8 +75,8 @@ def anchors(corpus: EncodedCorpus, text: KeptText, words: Tokenize) -> Iterator[
             done = 0
             for long in np.flatnonzero(np.diff(offsets) > MAX_ANCHOR_GAP).tolist():
                 yield found[done : long + 1]
-                stretches = _stretches(file, offsets[long], offsets[long + 1], words)
-                inner = found[long] + _running_sizes(stretches, words, vocabulary)
+                pieces = _leading_pieces(file, offsets[long], offsets[long + 1], words)
+                inner = found[long] + _running_sizes(pieces, words, vocabulary)
                 # A token pattern may count differently in pieces than in the whole line.
                 inner[:, 0] = inner[:, 0].clip(max=ends[long])
                 yield inner
@@ -92,23 +92,22 @@ def _partitions(word_starts: Ints) -> Ints:
     return np.unique([0, *straddling, *straddling + 1, len(word_starts) - 1])
 
 
-def _running_sizes(stretches: Iterable[str], words: Tokenize, vocabulary: frozenset[str]) -> Ints:
-    """The cumulative tokens and bytes at the end of each stretch."""
+def _running_sizes(pieces: Iterable[str], words: Tokenize, vocabulary: frozenset[str]) -> Ints:
+    """The cumulative tokens and bytes at the end of each piece."""
     sizes = (
-        (sum(map(vocabulary.__contains__, words(stretch))), len(stretch.encode()))
-        for stretch in stretches
+        (sum(map(vocabulary.__contains__, words(piece))), len(piece.encode())) for piece in pieces
     )
     return np.fromiter(sizes, np.dtype((np.int64, 2))).cumsum(axis=0)
 
 
-def _stretches(file: BinaryIO, start: int, stop: int, words: Tokenize) -> Iterator[str]:
+def _leading_pieces(file: BinaryIO, start: int, stop: int, words: Tokenize) -> Iterator[str]:
     """A long line in pieces, all but the last."""
     while stop - start > MAX_ANCHOR_GAP:
         file.seek(start)
         text = file.read(MAX_ANCHOR_GAP).decode(errors="ignore")  # It may end inside a character.
-        stretch = text[: _cut(text, words)]
-        start += len(stretch.encode())
-        yield stretch
+        piece = text[: _cut(text, words)]
+        start += len(piece.encode())
+        yield piece
 
 
 def _cut(text: str, words: Tokenize) -> int:

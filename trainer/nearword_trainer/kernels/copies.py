@@ -56,7 +56,7 @@ def _merge_row(
 
 
 @kernel
-def borrow_rows(matrix: Floats, first: int, originals: Floats, targets: Ints) -> None:
+def copy_hot_rows(matrix: Floats, first: int, originals: Floats, targets: Ints) -> None:
     """Copy the top rows to the spare ones and to `originals`, and point the targets at them."""
     for row in range(len(originals)):
         prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
@@ -67,11 +67,13 @@ def borrow_rows(matrix: Floats, first: int, originals: Floats, targets: Ints) ->
 
 
 @kernel
-def return_rows(matrix: Floats, first: int, originals: Floats, pulls: Floats, rate: float) -> None:
-    """Merge the spare rows back into the rows that `borrow_rows` copied."""
+def merge_hot_rows(
+    matrix: Floats, first: int, originals: Floats, curvatures: Floats, rate: float
+) -> None:
+    """Merge the spare rows back into the rows that `copy_hot_rows` copied."""
     for row in range(len(originals)):
         prefetch_row(matrix, row + HOT_ROWS_AHEAD, matrix.shape[1])
-        _merge_row(matrix, row, matrix, first + row, originals, row, rate * pulls[row])
+        _merge_row(matrix, row, matrix, first + row, originals, row, rate * curvatures[row])
 
 
 @kernel
@@ -131,7 +133,7 @@ def merge_copies(
     latest: Ints,
     earlier: Ints,
     original: Floats,
-    pulls: Floats,
+    curvatures: Floats,
     rate: float,
 ) -> None:
     """Move each row by what its chain of copies learned, and clear the chain."""
@@ -150,4 +152,4 @@ def merge_copies(
         _copy_row(copies, copy, matrix, row)
         while earlier[copy] != NONE:
             copy = earlier[copy]
-            _merge_row(matrix, row, copies, copy, original, 0, rate * pulls[row])
+            _merge_row(matrix, row, copies, copy, original, 0, rate * curvatures[row])

@@ -14,7 +14,7 @@ from nearword.runtime.errors import TrainingFailed
 
 # Saving may take at most this share of the training time.
 TIME_SHARE = 0.02
-BYTES_A_SECOND = 300e6
+BYTES_PER_SECOND = 300e6
 CHECKPOINT = "checkpoint.npz"
 
 
@@ -50,7 +50,7 @@ class Checkpoint:
 
     def offer(self, state: State) -> None:
         """Save the state, unless that would cost too much beside the work it protects."""
-        cost = sum(array.nbytes for array in state.arrays.values()) / BYTES_A_SECOND
+        cost = sum(array.nbytes for array in state.arrays.values()) / BYTES_PER_SECOND
         if cost > TIME_SHARE * (time.monotonic() - self._saved_at):
             return
         partial = self.path.with_suffix(".partial")

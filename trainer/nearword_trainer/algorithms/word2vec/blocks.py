@@ -31,7 +31,7 @@ MIN_RATE_FRACTION = 1e-4
 # With many negatives from very few words, one step holds the same word many times. Past this many
 # repeats the rate is lowered in proportion, or the step would overshoot.
 MAX_REPEATS = 5
-# Turns visits to a row into its pull. Found by trial: much less and the loss swings.
+# The curvature that one visit adds to a row. Found by trial: much less and the loss swings.
 CURVATURE = 0.04
 
 
@@ -68,7 +68,7 @@ class Blocks:
     ) -> None:
         self.final_rate = final_rate
         self.reach = architecture.reach
-        self.draws_a_window = architecture.draws_a_window(settings)
+        self.draws_per_window = architecture.draws_per_window(settings)
         self.shape = architecture.step_shape(settings)
         self.corpus, self.settings, self.seed = corpus, settings, seed
         self.thresholds = keep_thresholds(corpus.counts, settings.subsample)
@@ -79,7 +79,7 @@ class Blocks:
         weights = noise_weights(corpus.counts, noise_power)
         repeats = settings.negatives * weights / weights.sum()
         self.first_rate = settings.learning_rate * min(1, MAX_REPEATS / float(repeats.max()))
-        self.pulls = self._pulls(repeats)
+        self.curvatures = self._curvatures(repeats)
 
     def shuffled(self, epoch: int) -> Iterator[Block]:
         """The epoch's blocks, in random order.
@@ -105,7 +105,7 @@ class Blocks:
         spans = place_windows(
             words, first, last, window, block.window_key, self.reach.value, SOURCES
         )
-        draws = min(int(len(spans) * self.draws_a_window), max_draws)
+        draws = min(int(len(spans) * self.draws_per_window), max_draws)
         pool = np.empty(draws + shape.negatives + shape.fresh, np.int32)
         draw_negatives(pool, self.noise, block.noise_key)
         targets = np.concatenate([words, pool])
@@ -124,10 +124,11 @@ class Blocks:
             return self.first_rate * max(1 - done, MIN_RATE_FRACTION)
         return self.first_rate * (1 - done + done * self.final_rate / self.settings.learning_rate)
 
-    def _pulls(self, repeats: Floats) -> Floats:
-        """Each row's pull: its visits in one block times the curvature, at a learning rate of 1.
+    def _curvatures(self, repeats: Floats) -> Floats:
+        """The curvature of one block's loss at each row, which grows with the row's visits.
 
-        It says roughly how far the block moves the row toward its optimum, where 1 is all the way.
+        Times the learning rate, it says roughly how far the block moves the row toward its optimum,
+        where 1 is all the way.
         """
         kept = self.kept_tokens(self.corpus.length)
         visits = kept + repeats * kept.sum()

@@ -60,9 +60,9 @@ class Learner(ABC):
         """How many input rows this many words can need."""
         return min(words, len(self.inputs))
 
-    def input_pulls(self, pulls: Floats) -> Floats:
-        """Each input row's pull, given each word's."""
-        return pulls
+    def input_curvatures(self, curvatures: Floats) -> Floats:
+        """Each input row's curvature, given each word's."""
+        return curvatures
 
 
 class WordLearner(Learner):

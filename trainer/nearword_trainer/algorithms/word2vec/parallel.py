@@ -12,19 +12,19 @@ from nearword_trainer.algorithms.word2vec.blocks import Block, Blocks
 from nearword_trainer.algorithms.word2vec.learner import HOT_ROWS, Learner
 from nearword_trainer.kernels.copies import (
     NONE,
-    borrow_rows,
     chain_copies,
+    copy_hot_rows,
     copy_rows,
     merge_copies,
+    merge_hot_rows,
     renumber,
-    return_rows,
 )
 from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.runtime.threads import ThreadPool
 
-# A small block borrows fewer rows, or copying them would cost more than it saves.
-ENTRIES_A_HOT_ROW = 8
-BLOCKS_A_RUN = 2560
+# A small block copies fewer rows, or that would cost more than it saves.
+ENTRIES_PER_HOT_ROW = 8
+BLOCKS_PER_RUN = 2560
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
 # and then takes them in turn again.
@@ -44,14 +44,14 @@ class Hogwild:
         Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end.
         Many epochs mix a small corpus too, and save the cost of starting so many tiny blocks.
         """
-        least = min(length * epochs // BLOCKS_A_RUN, length // (32 * threads), 1 << 12)
+        least = min(length * epochs // BLOCKS_PER_RUN, length // (32 * threads), 1 << 12)
         return min(max(256, least, length // max(512, 32 * threads)), 1 << 16)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.outputs.shape
-        hot = min(HOT_ROWS, words, blocks.size // ENTRIES_A_HOT_ROW) if workers.threads > 1 else 0
-        self.pulls = blocks.pulls * workers.threads
+        hot = min(HOT_ROWS, words, blocks.size // ENTRIES_PER_HOT_ROW) if workers.threads > 1 else 0
+        self.curvatures = blocks.curvatures * workers.threads
         self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
 
     def epoch(self, number: int) -> Iterator[StepResult]:
@@ -62,17 +62,22 @@ class Hogwild:
         originals = self.originals[worker]
         first_spare = len(self.learner.outputs) + worker * len(originals)
         windows = self.blocks.windows(block)
-        borrow_rows(outputs, first_spare, originals, windows.targets)
+        copy_hot_rows(outputs, first_spare, originals, windows.targets)
         work = self.learner.train(worker, block, windows, inputs, outputs)
-        return_rows(outputs, first_spare, originals, self.pulls, block.rate)
+        merge_hot_rows(outputs, first_spare, originals, self.curvatures, block.rate)
         return work
 
 
 class RowCopies:
     """Every shard's copies of rows of one matrix."""
 
-    def __init__(self, matrix: Floats, capacity: int, parts: int, pulls: Floats) -> None:
-        self.matrix, self.capacity, self.parts, self.pulls = matrix, capacity, parts, pulls
+    def __init__(self, matrix: Floats, capacity: int, parts: int, curvatures: Floats) -> None:
+        self.matrix, self.capacity, self.parts, self.curvatures = (
+            matrix,
+            capacity,
+            parts,
+            curvatures,
+        )
         self.slots = np.full((SHARDS, len(matrix)), NONE, np.int32)
         self.copies = aligned_zeros(SHARDS * capacity, matrix.shape[1])
         self.rows = np.zeros((SHARDS, capacity), np.int32)
@@ -96,8 +101,10 @@ class RowCopies:
         """Merge the first `shards` shards' copies into one `part` of the matrix's rows."""
         earlier, found, counts = self.earlier[part], self.found[part], self.counts[:shards]
         count = chain_copies(self.rows, counts, part, self.parts, self.latest, earlier, found)
-        rows, original, pulls = found[:count], self.originals[part], self.pulls
-        merge_copies(self.matrix, rows, self.copies, self.latest, earlier, original, pulls, rate)
+        rows, original, curvatures = found[:count], self.originals[part], self.curvatures
+        merge_copies(
+            self.matrix, rows, self.copies, self.latest, earlier, original, curvatures, rate
+        )
 
 
 class DeterministicRounds:
@@ -121,9 +128,11 @@ class DeterministicRounds:
         words = blocks.size + 2 * blocks.settings.window
         inputs = learner.max_inputs(words)
         outputs = min(len(learner.outputs), words + MAX_DRAWS + 2 * blocks.shape.negatives)
-        pulls = blocks.pulls * SHARDS
-        self.inputs = RowCopies(learner.inputs, inputs, self.parts, learner.input_pulls(pulls))
-        self.outputs = RowCopies(learner.outputs, outputs, self.parts, pulls)
+        curvatures = blocks.curvatures * SHARDS
+        self.inputs = RowCopies(
+            learner.inputs, inputs, self.parts, learner.input_curvatures(curvatures)
+        )
+        self.outputs = RowCopies(learner.outputs, outputs, self.parts, curvatures)
 
     def epoch(self, number: int) -> Iterator[StepResult]:
         blocks = self.blocks.shuffled(number)

@@ -61,7 +61,7 @@ def _client(address: str) -> Iterator[Client]:
     except (OSError, ValueError) as error:
         raise InvalidRequest(
             f"The scheduler {address} cannot be reached ({error}). Give `scheduler` the address "
-            "that `dask scheduler` prints, such as tcp://10.0.0.5:8786, or `local`.",
+            'that `dask scheduler` prints, such as tcp://10.0.0.5:8786, or "local".',
             "scheduler",
         ) from error
     try:

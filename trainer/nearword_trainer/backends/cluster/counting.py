@@ -23,7 +23,7 @@ from nearword_trainer.cooccurrence.chunks import plan_chunks
 from nearword_trainer.cooccurrence.counter import BandCounter
 from nearword_trainer.runtime.threads import ThreadPool
 
-BAND_GROUPS_A_SLOT = 2
+BAND_GROUPS_PER_SLOT = 2
 # A block's counts grow more slowly than the block, so a small one costs more for each token.
 MIN_BLOCK = 1 << 20
 
@@ -57,7 +57,7 @@ def count(
     jobs = [partial(_count_span, corpus, counting, range(*ends)) for ends in pairwise(cuts)]
     counted = runner.map("counting", jobs, progress)
     bands = np.arange(len(counted[0]))
-    band_groups = np.array_split(bands, min(len(bands), BAND_GROUPS_A_SLOT * slots))
+    band_groups = np.array_split(bands, min(len(bands), BAND_GROUPS_PER_SLOT * slots))
     levels: list[Sequence[Records]] = [[part.take(own) for part in counted] for own in band_groups]
     words = corpus.summary.words
     while True:

@@ -22,6 +22,7 @@ from nearword_trainer.backends.cluster.stream import StoredCorpus
 from nearword_trainer.backends.cluster.task import Task
 from nearword_trainer.backends.cluster.weights import StoredWeights
 from nearword_trainer.cooccurrence import Band
+from nearword_trainer.cooccurrence.counter import nothing_to_count
 from nearword_trainer.cooccurrence.tiles import (
     BandCells,
     CellMaker,
@@ -36,7 +37,7 @@ from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import ThreadPool
 
-TASKS_A_THREAD = 2
+TASKS_PER_THREAD = 2
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def fit(runner: Runner, corpus: StoredCorpus, counts: Ints, settings: Settings, 
     counting = Counting(window, memory, groups, triangle=True, finish=split)
     cells = StoredCells(runner, count(runner, corpus, counting, run.progress), blocks)
     if not cells.size:
-        raise glove.nothing_to_count()
+        raise nothing_to_count()
     model = glove.Parameters(corpus.summary.words, groups, settings)
     model.randomize(run.seed)
     weights = StoredWeights(runner, [_by_group(model, groups)], blocks)
@@ -175,7 +176,7 @@ def _train(
 
     def steps(workers: ThreadPool) -> Iterator[StepResult]:
         for stratum in sorted(strata, key=stratum_order(layout.seed, epoch)):
-            tasks = balance_tiles(strata[stratum], TASKS_A_THREAD * task.threads)
+            tasks = balance_tiles(strata[stratum], TASKS_PER_THREAD * task.threads)
             yield from workers.map(lambda _, tiles: model.train(tiles), tasks)
 
     with ThreadPool(task.threads) as workers:

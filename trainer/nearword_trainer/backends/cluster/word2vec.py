@@ -33,17 +33,17 @@ from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 from nearword_trainer.runtime.threads import ThreadPool
 
-ROUNDS_AN_EPOCH = 6
+ROUNDS_PER_EPOCH = 6
 # The first round is halved this many times: shards must agree on axes before they can be merged.
 HALVINGS = 4
 # Shards take turns at stripes of the stream, so that each sees all parts of a sorted corpus.
-STRIPES_A_SHARD = 64
+STRIPES_PER_SHARD = 64
 STRIPE_SIZES = (1 << 10, 1 << 22)
-# Pulls are overstated, because too long a step swings and too short a one only loses a little.
-PULL_SAFETY_FACTOR = 1.5
+# Step sizes are overstated, because too long a step swings and too short a one only loses a little.
+STEP_SAFETY_FACTOR = 1.5
 SAMPLED_ROWS = 4096
 ROWS_AT_ONCE = 1024
-MIN_PULL = np.float32(1e-9)
+MIN_RELATIVE_STEP = np.float32(1e-9)
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,18 @@ class Round:
 
 
 class RowUpdates(NamedTuple):
-    """What one shard did to `rows`. Along an axis, p is the row's pull times the moment."""
+    """What one shard did to `rows`. Along an axis, p is a row's step size times the moment."""
 
     rows: Ints
     steps: Floats
-    pulls: Floats
+    step_sizes: Floats
 
     @classmethod
-    def between(cls, old: Floats, new: Floats, pulls: Floats) -> "RowUpdates":
+    def between(cls, old: Floats, new: Floats, step_sizes: Floats) -> "RowUpdates":
         """The change from `old` to `new`. `old` is overwritten."""
         steps = np.subtract(new, old, out=old)
         rows = np.flatnonzero(steps.any(axis=1))
-        return cls(rows.astype(np.int32), steps[rows], pulls[rows].astype(np.float32))
+        return cls(rows.astype(np.int32), steps[rows], step_sizes[rows].astype(np.float32))
 
 
 MergeRule = Callable[[Floats, Sequence[RowUpdates], Floats], None]
@@ -94,7 +94,7 @@ def fit(
 ) -> Fitted:
     """Train a shard on each worker, merging their changes after every round."""
     length, workers = len(corpus.stream), len(runner.workers())
-    stripe = int(np.clip(length // (workers * STRIPES_A_SHARD), *STRIPE_SIZES))
+    stripe = int(np.clip(length // (workers * STRIPES_PER_SHARD), *STRIPE_SIZES))
     shards = min(workers, math.ceil(length / stripe))
     sharding = Sharding(strategy, corpus, settings, run.seed, stripe, shards)
     learner = sharding.learner(1)
@@ -121,7 +121,7 @@ def fit(
 
 def schedule(epoch: int) -> list[Round]:
     """The rounds of one epoch."""
-    cuts = [number / ROUNDS_AN_EPOCH for number in range(ROUNDS_AN_EPOCH + 1)]
+    cuts = [number / ROUNDS_PER_EPOCH for number in range(ROUNDS_PER_EPOCH + 1)]
     if epoch == 0:
         cuts[1:1] = [cuts[1] / 2**halvings for halvings in range(HALVINGS, 0, -1)]
     return [Round(epoch, start, stop) for start, stop in pairwise(cuts)]
@@ -136,7 +136,7 @@ class RoundBlocks(Blocks):
         size = Hogwild.block_size(corpus.length, task.threads)
         super().__init__(sharding.strategy.architecture, corpus, sharding.settings, seed, size)
         # The counts are the whole corpus's, but the length is one shard's.
-        self.pulls /= sharding.shards
+        self.step_sizes /= sharding.shards
         every = list(super().shuffled(round.epoch))
         self.own = every[int(round.start * len(every)) : int(round.stop * len(every))]
 
@@ -144,7 +144,7 @@ class RoundBlocks(Blocks):
         return iter(self.own)
 
     def visits(self, length: int) -> tuple[Floats, Floats]:
-        """How count a block has each word as a token, and as a target, out of `length` entries."""
+        """How often a block has each word as a token, and as a target, out of `length` entries."""
         tokens, noise = self.kept_tokens(length), self.corpus.counts**NOISE_POWER
         return tokens, tokens + self.settings.negatives * tokens.sum() * noise / noise.sum()
 
@@ -180,30 +180,32 @@ def _train(
             matrix[part :: len(parts)] = rows
     with ThreadPool(task.threads) as workers:
         work = task.train(Hogwild(learner, blocks, workers).epoch(round.epoch))
-    visits, pulls = blocks.visits(len(sharding.corpus.stream)), _pulls(sharding, blocks)
+    visits, step_sizes = blocks.visits(len(sharding.corpus.stream)), _step_sizes(sharding, blocks)
 
     def changes(part: int) -> Record:
         own = slice(part, None, len(parts))
         return [
             array
-            for old, new, count, pull in zip(originals[part], matrices, visits, pulls, strict=True)
-            for array in RowUpdates.between(old, new[own], pull * count[own])
+            for old, new, count, step_size in zip(
+                originals[part], matrices, visits, step_sizes, strict=True
+            )
+            for array in RowUpdates.between(old, new[own], step_size * count[own])
         ]
 
     moments = list(map(second_moments, matrices, visits, (_variance_kept(sharding), 1)))
     return task.store.put(chain(map(changes, range(len(parts))), [moments])), work
 
 
-def _pulls(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
-    """The round's pull on a word that each block visits once, as an input and as an output."""
+def _step_sizes(sharding: Sharding, blocks: RoundBlocks) -> tuple[float, float]:
+    """The round's summed step size for an input and an output row that each block visits once."""
     targets = 1 + sharding.settings.negatives
     # The sigmoid's slope where one target in `targets` is true.
     slope = (1 - 1 / targets) / targets
     predictions = (
         1 if sharding.strategy.architecture.averages_context else 1 + sharding.settings.window
     )
-    pull = PULL_SAFETY_FACTOR * slope * predictions * sum(block.rate for block in blocks.own)
-    return pull * targets, pull
+    step_size = STEP_SAFETY_FACTOR * slope * predictions * sum(block.rate for block in blocks.own)
+    return step_size * targets, step_size
 
 
 def _variance_kept(sharding: Sharding) -> float:
@@ -253,14 +255,18 @@ def merge_changes(matrix: Floats, changes: Sequence[RowUpdates], moments: Floats
 
     `moments` are those of the other matrix.
     """
-    total, pulls, shards = np.zeros_like(matrix), np.zeros(len(matrix), np.float32), len(changes)
+    total, step_sizes, shards = (
+        np.zeros_like(matrix),
+        np.zeros(len(matrix), np.float32),
+        len(changes),
+    )
     for change in changes:
-        pulls[change.rows] = change.pulls
+        step_sizes[change.rows] = change.step_sizes
         for chunk in _chunks(len(change.rows)):
             total[change.rows[chunk]] += change.steps[chunk]
     curvatures, axes = np.linalg.eigh(moments)
     for chunk in _chunks(len(matrix)):
-        p = np.maximum(np.outer(pulls[chunk], curvatures), MIN_PULL)
+        p = np.maximum(np.outer(step_sizes[chunk], curvatures), MIN_RELATIVE_STEP)
         scales = np.expm1(-shards * p) / (shards * np.expm1(-p))
         matrix[chunk] += (total[chunk] @ axes * scales) @ axes.T
 

@@ -11,7 +11,7 @@ from nearword.runtime.arrays import Floats
 from nearword_trainer.algorithms.epochs import StepResult
 
 # Fewer steps than this cannot learn what the one-at-a-time kernels do.
-STEPS_AN_EPOCH = 256
+STEPS_PER_EPOCH = 256
 MIN_BATCH_SIZE, MAX_BATCH_SIZE = 1 << 8, 1 << 17
 # Bounds each of a step's temporary arrays.
 MAX_ELEMENTS = 1 << 25
@@ -26,7 +26,7 @@ def batch_size(examples: int, width: int) -> int:
 
     It shapes the result, so it does not depend on the device.
     """
-    wanted = min(examples // STEPS_AN_EPOCH, MAX_BATCH_SIZE, MAX_ELEMENTS // width)
+    wanted = min(examples // STEPS_PER_EPOCH, MAX_BATCH_SIZE, MAX_ELEMENTS // width)
     return max(wanted, MIN_BATCH_SIZE)
 
 
@@ -36,15 +36,16 @@ def summed_by_row(rows: Tensor, values: Tensor, count: int) -> Tensor:
     return sums.index_select(0, rows)
 
 
-def damping(pull: Tensor) -> Tensor:
+def damping(relative_step: Tensor) -> Tensor:
     """The fraction of a batch's summed step that a row should take.
 
-    `pull` is how many times over that step would reach the row's optimum. One example after
-    another, each would find less left to correct, and the row would go 1 - exp(-pull) of the way.
-    A rare word's pull is near 0 and it takes the whole step; that of "the" can be thousands.
+    `relative_step`, or p, is how many times over that step would reach the row's optimum. One
+    example after another, each would find less left to correct, and the row would go 1 - exp(-p)
+    of the way. A rare word's p is near 0 and it takes the whole step; that of "the" can be
+    thousands.
     """
-    pull = pull.clamp(min=1e-6)
-    return -torch.expm1(-pull) / pull
+    p = relative_step.clamp(min=1e-6)
+    return -torch.expm1(-p) / p
 
 
 class DeviceWeights:

@@ -110,9 +110,9 @@ def step(
 
     def amounts(sums: Tensor, step_size: float, curvature: Tensor) -> Tensor:
         step_sizes = step_size * sums.index_select(0, rows).rsqrt_()
-        # Only the other cells' pull counts, so a row that is met once steps as in the kernels.
-        pulls = summed_by_row(rows, own := curvature * step_sizes, len(sums)) - own
-        return -slopes * step_sizes * damping(STIFFNESS * pulls)
+        # Only the other cells' steps count, so a row that is met once steps as in the kernels.
+        relative_steps = summed_by_row(rows, own := curvature * step_sizes, len(sums)) - own
+        return -slopes * step_sizes * damping(STIFFNESS * relative_steps)
 
     biases.index_add_(0, rows, amounts(bias_sums, 1, both_weights))
     partner_steps = amounts(vector_sums, rate, both_weights * (partner_lengths + 1))

@@ -34,7 +34,7 @@ from nearword_trainer.runtime.settings import Settings
 # Neighbouring words that share their negatives, and how many they share.
 SEGMENT, SHARED_NEGATIVES = 16, 16
 # The stream is shuffled in blocks, and subsampled a chunk of them at a time.
-BLOCK, BLOCKS_A_CHUNK = 1 << 13, 1 << 10
+BLOCK, BLOCKS_PER_CHUNK = 1 << 13, 1 << 10
 # The share of a row's curvature that lies along its step. Found by trial.
 STIFFNESS = 0.1
 
@@ -60,8 +60,8 @@ class Sampler:
         self._device, self._length = device, corpus.length
         self._window, self._negatives = settings.window, settings.negatives
         self._stream = torch.empty(corpus.length, dtype=torch.int32, device=device)
-        for start in range(0, corpus.length, BLOCK * BLOCKS_A_CHUNK):
-            stop = min(start + BLOCK * BLOCKS_A_CHUNK, corpus.length)
+        for start in range(0, corpus.length, BLOCK * BLOCKS_PER_CHUNK):
+            stop = min(start + BLOCK * BLOCKS_PER_CHUNK, corpus.length)
             self._stream[start:stop] = torch.from_numpy(corpus.read(start, stop))
         probabilities = keep_probabilities(corpus.counts, settings.subsample)
         own_probabilities, others = noise_table(corpus.counts).T
@@ -85,7 +85,7 @@ class Sampler:
         # Blocks start elsewhere in each epoch, so no pair of words is always parted.
         shift = int(torch.randint(BLOCK, ()))
         blocks = torch.randperm(math.ceil((self._length + shift) / BLOCK), device=self._device)
-        for chunk in blocks.tensor_split(math.ceil(len(blocks) / BLOCKS_A_CHUNK)):
+        for chunk in blocks.tensor_split(math.ceil(len(blocks) / BLOCKS_PER_CHUNK)):
             entries, words, lines = self._segments(chunk.sort().values * BLOCK - shift)
             order = torch.randperm(len(words), device=self._device)
             parts = order.tensor_split(math.ceil(len(order) / self._segments_a_batch))
@@ -167,8 +167,10 @@ def _step_scales(rows: Tensor, errors: Tensor, others: Tensor, count: int) -> Te
     Adding 1 to the others' squared lengths bounds the step while they are still short.
     """
     lengths = torch.linalg.vector_norm(others, dim=2)[:, None]
-    pulls = (errors * (lengths.square() + 1)).sum(dim=2).flatten()
-    return damping(STIFFNESS * summed_by_row(rows.flatten(), pulls, count)).view(*rows.shape, 1)
+    relative_steps = (errors * (lengths.square() + 1)).sum(dim=2).flatten()
+    return damping(STIFFNESS * summed_by_row(rows.flatten(), relative_steps, count)).view(
+        *rows.shape, 1
+    )
 
 
 def _add(matrix: Tensor, rows: Tensor, changes: Tensor) -> None:
