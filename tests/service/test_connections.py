@@ -7,15 +7,13 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from fastapi import Request
 
-import nearword
 from nearword.runtime.cancellation import check_cancelled
 from nearword_app.api import connections
-from nearword_app.api.middleware.limits import (
-    MAX_FULL_BODIES,
-    MAX_SMALL_BODY_BYTES,
-    BodyLimitMiddleware,
-)
+from nearword_app.api.bodies import MAX_FULL_BODIES, MAX_SMALL_BODY_BYTES, BodyReader
+from nearword_app.api.errors import Overloaded
+from nearword_app.api.route import Call
 from nearword_app.api.settings import read_settings
 from support.service import client, eventually, read_error, real_server
 
@@ -94,21 +92,18 @@ def test_unread_answers_are_bounded_and_the_oldest_go():
 
 def test_large_bodies_share_an_allowance_that_small_ones_do_not_need():
     size = 2 * MAX_SMALL_BODY_BYTES
-
-    async def answer(scope, receive, send):
-        await send({"status": 200})
-
-    middleware = BodyLimitMiddleware(answer, size)
+    reader = BodyReader(size)
 
     async def post(size, whole):
-        sent, pieces = [], asyncio.Queue()
-        pieces.put_nowait({"type": "http.request", "body": b" " * size, "more_body": not whole})
-
-        async def send(message):
-            sent.append(message)
-
-        await middleware({"type": "http", "method": "POST", "headers": []}, pieces.get, send)
-        return sent[0]["status"]
+        pieces = asyncio.Queue()
+        pieces.put_nowait(
+            {"type": "http.request", "body": b"0".ljust(size), "more_body": not whole}
+        )
+        try:
+            async with reader.read(Request({"type": "http", "headers": []}, pieces.get), int):
+                return 200
+        except Overloaded:
+            return 503
 
     async def main():
         stalled = [asyncio.create_task(post(size, False)) for _ in range(MAX_FULL_BODIES)]
@@ -127,7 +122,7 @@ def test_work_is_cancelled_at_its_deadline(model, monkeypatch):
             check_cancelled()
             time.sleep(0.01)
 
-    monkeypatch.setattr(nearword.Model, "neighbors_of_each", endless)
+    monkeypatch.setattr(Call, "run", endless)
     with client(model, request_seconds=0.2) as http:
         answer = http.post("/v1/neighbors", json={"words": ["w1"]})
         assert (answer.status_code, answer.json()["error"]["code"]) == (503, "deadline_exceeded")

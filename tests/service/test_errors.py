@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
-from nearword_app.api import bodies, fields
+from nearword_app.api import bodies
 from nearword_app.api.errors import STATUSES
+from nearword_app.api.route import Call
 from support.service import client
 
 
@@ -79,10 +80,10 @@ def test_a_body_is_json_however_it_is_labelled(http):
 @pytest.mark.parametrize(
     "param, limit, body",
     [
-        ("words", fields.MAX_WORDS, lambda n: {"words": ["w1"] * n, "k": 1}),
-        ("words", fields.MAX_WORD_LENGTH, lambda n: {"words": ["é" * n]}),
-        ("among", fields.MAX_WORDS, lambda n: {"words": ["w1"], "among": ["w2"] * n}),
-        ("k", fields.MAX_K, lambda n: {"words": ["w1"], "k": n}),
+        ("words", 10_000, lambda n: {"words": ["w1"] * n, "k": 1}),
+        ("words", 1_000, lambda n: {"words": ["é" * n]}),
+        ("among", 10_000, lambda n: {"words": ["w1"], "among": ["w2"] * n}),
+        ("k", 100_000, lambda n: {"words": ["w1"], "k": n}),
     ],
 )
 def test_a_limit_is_reached_and_not_passed(http, param, limit, body):
@@ -146,7 +147,7 @@ def test_every_library_error_that_a_query_can_raise_has_a_status():
 
 
 def test_a_bug_is_logged_without_the_users_text(model, monkeypatch, caplog):
-    monkeypatch.setattr(nearword.Model, "neighbors", lambda self, word, *_, **__: {}[word])
+    monkeypatch.setattr(Call, "run", lambda call: {}[call["word"]])
     with client(model) as http:
         response = http.get("/v1/neighbors?word=w123&exact=true")
     error = error_of(response, 500, "internal_error", None)

@@ -1,16 +1,10 @@
 """Parameters that would be silently misread, and bodies with a great many faults."""
 
-from typing import get_args
-
 import pytest
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from nearword_app.api import bodies
-from nearword_app.api.fields import Fields
-from nearword_app.api.routes import ROUTE_MODULES
-from nearword_app.api.routes.bias import AuditRequest
-from nearword_app.api.routes.neighbors import NeighborsRequest
-from nearword_app.api.routes.studies import JudgementsRequest
+from nearword_app.api.routes import ROUTES
 from support.service import every_operation
 
 NEIGHBORS = "/v1/neighbors?word=w1&"
@@ -68,36 +62,26 @@ def test_what_cannot_be_misread_is_still_answered(http):
 
 
 @pytest.mark.parametrize(
-    "request_type, body",
+    "name, body",
     [
-        (AuditRequest, {"tests": {f"t{n}": dict.fromkeys("xyab", [0] * 600) for n in range(20)}}),
-        (AuditRequest, {"tests": {"t": dict.fromkeys(map(str, range(5000)))}}),
-        (AuditRequest, {"pairs": [[0, 0]] * 200}),
-        (NeighborsRequest, dict.fromkeys(map(str, range(5000)))),
-        (JudgementsRequest, {"ratings": [{}] * 5000}),
+        ("audit", {"tests": {f"t{n}": dict.fromkeys("xyab", [0] * 600) for n in range(20)}}),
+        ("audit", {"tests": {"t": dict.fromkeys(map(str, range(5000)))}}),
+        ("audit", {"pairs": [[0, 0]] * 200}),
+        ("neighbors_of_each", dict.fromkeys(map(str, range(5000)))),
+        ("judgements", {"ratings": [{}] * 5000}),
     ],
 )
-def test_validation_stops_early(request_type, body):
+def test_validation_stops_early(name, body):
+    (route,) = (route for route in ROUTES if route.name == name)
     with pytest.raises(ValidationError) as refused:
-        request_type.model_validate(body)
+        route.fields.model_validate(body)
     assert refused.value.error_count() <= 5
 
 
-def models_within(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-        inner = [field.annotation for field in annotation.model_fields.values()]
-    else:
-        inner = get_args(annotation)
-    for each in inner:
-        yield from models_within(each)
-
-
-def test_every_object_in_a_body_derives_from_fields():
-    routes = [route for module in ROUTE_MODULES for route in module.router.routes]
-    bodies = [body.field_info.annotation for r in routes for body in r.dependant.body_params]
-    models = {model for body in bodies for model in models_within(body)}
-    assert len(models) > 20 and [model for model in models if not issubclass(model, Fields)] == []
+def test_an_unknown_field_is_refused_at_any_depth(http):
+    ratings = [{"a": "w1", "b": "w2", "rating": 1, "gruop": "x"}]
+    error = http.post("/v1/judgements", json={"ratings": ratings}).json()["error"]
+    assert error["message"].startswith("ratings[0].gruop: There is no such field")
 
 
 def test_more_fields_than_any_route_has_are_refused_unparsed(http, monkeypatch):

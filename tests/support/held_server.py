@@ -5,6 +5,7 @@ For the word w2 it also heeds a cancellation, and says so in its log.
 
 import os
 import time
+from functools import wraps
 from pathlib import Path
 
 import nearword
@@ -14,6 +15,7 @@ from nearword_app.cli.main import main
 answer = nearword.Model.neighbors_of_each
 
 
+@wraps(answer)
 def held(model, words, **options):
     try:
         while not Path(os.environ["RELEASE"]).exists():

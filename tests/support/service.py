@@ -15,13 +15,11 @@ from pathlib import Path
 
 import httpx
 import psutil
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from nearword_app.api.app import create_app
-from nearword_app.api.routes import ROUTE_MODULES
-from nearword_app.api.schema import complete_schema
+from nearword_app.api.schema import openapi_schema
 from nearword_app.api.settings import read_settings
 from support.openapi import operations
 
@@ -32,10 +30,7 @@ HELD = ["-P", Path(__file__).with_name("held_server.py")]
 @cache
 def every_operation():
     """For `parametrize`, before any model exists."""
-    app = FastAPI()
-    for module in ROUTE_MODULES:
-        app.include_router(module.router)
-    return operations(complete_schema(app.openapi(), with_keys=False))
+    return operations(openapi_schema(with_keys=False))
 
 
 def client(*models, **settings):

@@ -5,35 +5,28 @@ of a second. So those are written in pieces, in a thread.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
-from functools import cache, wraps
+from functools import cache
 from types import GenericAlias
 from typing import Any
 
 from fastapi import Response
-from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
-from starlette.routing import BaseRoute
 
 # These take about a quarter of a millisecond.
 VALUES_AT_ONCE = 2_000
 # Below this, a thread would cost more than it saves.
 MAX_SMALL_ANSWER = 5 * VALUES_AT_ONCE
 
-Endpoint = Callable[..., Awaitable[Any]]
 
-
-def json_response(answer: Any) -> Response:
-    """A small dataclass as a response."""
-    return Response(_writer(_kind(answer))(answer), media_type="application/json")
-
-
-def write_large_answers_in_pieces(routes: Iterable[BaseRoute]) -> None:
-    """Wrap the function of each route that has a response model. Handlers made later use it."""
-    for route in routes:
-        if isinstance(route, APIRoute) and route.path.startswith("/v1/") and route.response_model:
-            route.dependant.call = _writing_large_answers(route.endpoint)
+async def json_response(answer: Any) -> Response:
+    """One of the library's dataclasses as a response."""
+    if _size(answer) <= MAX_SMALL_ANSWER:
+        content = _writer(_kind(answer))(answer)
+    else:
+        content = await asyncio.to_thread(b"".join, json_pieces(answer))
+    return Response(content, media_type="application/json")
 
 
 def json_pieces(value: Any) -> Iterator[bytes]:
@@ -55,18 +48,6 @@ def json_pieces(value: Any) -> Iterator[bytes]:
             yield b'%s"%s":' % (b"," if at else b"{", field.name.encode())
             yield from json_pieces(getattr(value, field.name))
         yield b"}"
-
-
-def _writing_large_answers(endpoint: Endpoint) -> Endpoint:
-    @wraps(endpoint)
-    async def answer(**arguments: Any) -> Any:
-        result = await endpoint(**arguments)
-        if _size(result) <= MAX_SMALL_ANSWER:
-            return result
-        content = await asyncio.to_thread(b"".join, json_pieces(result))
-        return Response(content, media_type="application/json")
-
-    return answer
 
 
 def _size(value: Any) -> int:

@@ -1,19 +1,25 @@
-"""Checking and parsing a request's JSON.
+"""Reading a request's body as JSON, within limits.
 
-A call into C holds the GIL to its end, and with it every other request. So a large body is handled
-in small steps, between which a thread can be interrupted.
+A call into C holds the GIL to its end, and with it every other request. So a large body is parsed
+in a thread, in steps between which that thread can be interrupted.
 """
 
+import asyncio
 import json
-import json.scanner
-from collections.abc import Iterable, Iterator
-from typing import Any
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
 
 import numpy as np
+from starlette.requests import Request
 
 from nearword import InvalidRequest
 from nearword.runtime.errors import check_limit
-from nearword_app.api.errors import MAX_PARAM_LENGTH
+from nearword_app.api.errors import MAX_PARAM_LENGTH, Overloaded
+
+T = TypeVar("T")
 
 MAX_JSON_DEPTH = 32
 MAX_JSON_VALUES = 500_000
@@ -21,8 +27,80 @@ MAX_JSON_VALUES = 500_000
 MAX_JSON_KEYS = 60_000
 NOT_DELIMITERS = bytes(set(range(256)) - set(b'"[]{},:'))
 BYTES_AT_ONCE = 64 << 10
-# Where a request's scope holds the future of a large body's value.
-PARSED_KEY = "nearword.parsed"
+# A small body never waits for its turn, and is never refused for what others have sent.
+MAX_SMALL_BODY_BYTES = BYTES_AT_ONCE
+MAX_FULL_BODIES = 8
+MIN_CHUNK_SIZE = 4 << 10
+# After a large body, the processor is left to other requests for this many times as long.
+REST_PER_BODY = 3
+# Python may switch threads on entering one of its own functions, though never within `int`.
+INTERRUPTIBLE = {"parse_int": lambda text: int(text), "parse_float": lambda text: float(text)}
+
+
+class BodyReader:
+    """Reads bodies, and refuses one that is too long, too deep or has too many values.
+
+    Large bodies share an allowance of bytes from their arrival to their answer, past which the
+    answer is 503. They are parsed one at a time.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._allowance = MAX_FULL_BODIES * max_bytes
+        self._turn = asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1, "parser")
+
+    @asynccontextmanager
+    async def read(self, request: Request, validate: Callable[[Any], T]) -> AsyncIterator[T]:
+        """The validated body, whose bytes return to the allowance when the block ends.
+
+        Every body is JSON, though `curl -d` labels it a form. No route changes anything, so there
+        is no forged request to guard against.
+        """
+        check_limit("body", int(request.headers.get("content-length", 0)), self._max_bytes, "bytes")
+        chunks, size, charged = [b""], 0, 0
+        try:
+            async for chunk in request.stream():
+                # A trickle's many tiny chunks would take far more memory than they are charged for.
+                chunks.append(chunks.pop() + chunk if len(chunks[-1]) < MIN_CHUNK_SIZE else chunk)
+                size += len(chunk)
+                check_limit("body", size, self._max_bytes, "bytes")
+                if size > MAX_SMALL_BODY_BYTES:
+                    if size - charged > self._allowance:
+                        raise Overloaded("The server has too many large bodies. Try again shortly.")
+                    self._allowance -= size - charged
+                    charged = size
+            yield await self._in_turn(chunks, validate) if charged else validate(parse_json(chunks))
+        finally:
+            self._allowance += charged
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def _in_turn(self, chunks: list[bytes], validate: Callable[[Any], T]) -> T:
+        await self._turn.acquire()
+        loop, started = asyncio.get_running_loop(), time.perf_counter()
+        try:
+            return validate(await loop.run_in_executor(self._thread, parse_json, chunks))
+        finally:
+            loop.call_later(REST_PER_BODY * (time.perf_counter() - started), self._turn.release)
+
+
+def parse_json(chunks: list[bytes]) -> Any:
+    """The value of a body, which is taken out of `chunks`. It may not give one key two values."""
+    body = b"".join(chunks)
+    chunks.clear()
+    check_json_size(body)
+    hooks: Any = INTERRUPTIBLE if len(body) > MAX_SMALL_BODY_BYTES else {}
+    try:
+        return json.loads(body, object_pairs_hook=_as_object, **hooks)
+    except InvalidRequest:
+        raise
+    except json.JSONDecodeError as error:
+        message = f"The body is not JSON: {error.msg} (character {error.pos})."
+    except (ValueError, RecursionError):
+        message = "The body cannot be read. Send JSON in UTF-8."
+    raise InvalidRequest(message, "body")
 
 
 def check_json_size(body: bytes) -> None:
@@ -44,12 +122,6 @@ def check_json_size(body: bytes) -> None:
         raise InvalidRequest(
             f"The body has {keys:,} fields, more than any route takes. /docs lists them.", "body"
         )
-
-
-def parse_json(body: bytes) -> Any:
-    """A body's value. It may not give one key two values."""
-    decoder = _AT_ONCE if len(body) <= BYTES_AT_ONCE else _decoder_in_python()
-    return decoder.decode(body.decode(json.detect_encoding(body), "surrogatepass"))
 
 
 def refuse_repeats(pairs: Iterable[tuple[str, Any]]) -> None:
@@ -75,13 +147,3 @@ def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields) < len(pairs):
         refuse_repeats(pairs)
     return fields
-
-
-def _decoder_in_python() -> json.JSONDecoder:
-    """The standard library's decoder without its C loop. Strings are still read in C."""
-    decoder: Any = json.JSONDecoder(object_pairs_hook=_as_object)
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-    return decoder
-
-
-_AT_ONCE = json.JSONDecoder(object_pairs_hook=_as_object)

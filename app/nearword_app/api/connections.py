@@ -9,9 +9,9 @@ import sys
 import time
 from collections import Counter, OrderedDict
 from contextlib import suppress
-from typing import Any
+from http import HTTPStatus
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nearword import NearwordError, TooLarge
 from nearword_app.api.errors import Overloaded, RequestTimeout, error_response
@@ -24,6 +24,7 @@ MAX_UNSENT_BYTES = 128 << 20
 PROGRESS_BYTES = 64 << 10
 # Closing while the client still sends would reset the connection and lose the answer.
 SECONDS_TO_LINGER = 2
+SECONDS_BETWEEN_SWEEPS = 1
 BACKLOG = 2048
 # Windows's select() takes 512 sockets, and those being accepted count.
 WINDOWS_CONNECTIONS, WINDOWS_BACKLOG = 400, 64
@@ -34,15 +35,15 @@ class Connections:
 
     def __init__(self, settings: ServiceSettings) -> None:
         self.client_seconds = settings.client_seconds
-        self.most, self.backlog = _capacity(settings)
+        self.max_open, self.backlog = _capacity(settings)
         self._progressed_at: OrderedDict[LimitedProtocol, float] = OrderedDict()
         self._closed: Counter[str] = Counter()
 
     def admit(self, new: "LimitedProtocol") -> None:
         """Add a connection. At the limit it replaces the one that has kept us waiting longest."""
-        if len(self._progressed_at) >= self.most:
+        if len(self._progressed_at) >= self.max_open:
             full = Overloaded("The server has too many connections. Try again in a moment.")
-            reason = f"the limit of {self.most:,} connections was reached"
+            reason = f"the limit of {self.max_open:,} connections was reached"
             idlest = next((old for old in self._progressed_at if old.awaits_client), None)
             self._close(idlest or new, full, reason)
             if idlest is None:
@@ -57,8 +58,12 @@ class Connections:
     def forget(self, connection: "LimitedProtocol") -> None:
         self._progressed_at.pop(connection, None)
 
+    def keep_closing_stalled(self) -> None:
+        asyncio.get_running_loop().call_later(SECONDS_BETWEEN_SWEEPS, self.keep_closing_stalled)
+        self.close_stalled()
+
     def close_stalled(self) -> None:
-        """Close the connections that are too slow or hold too much, and log why. Call it often."""
+        """Close the connections that are too slow or hold too much, and log why."""
         late = RequestTimeout(f"The request made no progress for {self.client_seconds:g} seconds.")
         unsent = 0
         for connection in reversed(list(self._progressed_at)):
@@ -81,16 +86,17 @@ class Connections:
 
 
 class LimitedProtocol(HttpToolsProtocol):
-    """uvicorn's HTTP protocol, with the limits on size and time that it lacks."""
+    """uvicorn's HTTP protocol, with the limits on size and time that it lacks.
 
+    A subclass sets `pool`. The base class's methods, `cycle`, `flow` and `pipeline` are not
+    documented, so pyproject.toml caps uvicorn's version.
+    """
+
+    pool: Connections
     # Counted since the parser last finished the headers or passed on a piece of body.
     _header_bytes_left = MAX_HEADER_BYTES
     _body_bytes = _unsent_before = 0
     _reading_headers = False
-
-    def __init__(self, connections: Connections, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self._all = connections
 
     @property
     def awaits_client(self) -> bool:
@@ -104,7 +110,7 @@ class LimitedProtocol(HttpToolsProtocol):
         unsent = self.transport.get_write_buffer_size()
         if abs(unsent - self._unsent_before) >= PROGRESS_BYTES:
             self._unsent_before = unsent
-            self._all.note_progress(self)
+            self.pool.note_progress(self)
         return unsent
 
     def drop(self, error: NearwordError) -> None:
@@ -118,10 +124,10 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._all.admit(self)
+        self.pool.admit(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._all.forget(self)
+        self.pool.forget(self)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -138,18 +144,18 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._header_bytes_left, self._reading_headers = MAX_HEADER_BYTES, False
-        self._all.note_progress(self)
+        self.pool.note_progress(self)
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes_left = MAX_HEADER_BYTES
         pieces, self._body_bytes = divmod(self._body_bytes + len(body), PROGRESS_BYTES)
         if pieces:
-            self._all.note_progress(self)
+            self.pool.note_progress(self)
         super().on_body(body)
 
     def on_response_complete(self) -> None:
-        self._all.note_progress(self)
+        self.pool.note_progress(self)
         super().on_response_complete()
 
     def _refuse_headers(self, size: int) -> None:
@@ -164,7 +170,9 @@ class LimitedProtocol(HttpToolsProtocol):
         if not self.transport.is_closing():
             response = error_response(error)
             headers = [*response.raw_headers, (b"connection", b"close")]
-            lines = [STATUS_LINE[response.status_code], *(b"%s: %s\r\n" % pair for pair in headers)]
+            status = HTTPStatus(response.status_code)
+            lines = [b"HTTP/1.1 %d %s\r\n" % (status, status.phrase.encode())]
+            lines += [b"%s: %s\r\n" % pair for pair in headers]
             self.transport.write(b"".join([*lines, b"\r\n", response.body]))
 
 

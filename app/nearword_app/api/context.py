@@ -1,11 +1,10 @@
-"""The state of one request, and the models that answer it."""
+"""The state of one request."""
 
 from dataclasses import dataclass, field
 
-from fastapi import Request
 from starlette.types import Scope
 
-from nearword import InvalidRequest, Model
+from nearword import Model
 
 SCOPE_KEY = "nearword.context"
 
@@ -30,22 +29,3 @@ class RequestContext:
 
 def context_of(scope: Scope) -> RequestContext:
     return scope[SCOPE_KEY]
-
-
-def model_for(request: Request, name: str | None) -> Model:
-    """The served model that a request names, or the default one.
-
-    Within one request, a name always gives the same version.
-    """
-    used = context_of(request.scope).models
-    if not used and request.method == "POST" and (queried := request.query_params.get("model")):
-        if name and name != queried:
-            raise InvalidRequest("The query and the body name different models. Give one.", "model")
-        name = queried
-    model = request.app.state.models.get(name)
-    return used.setdefault(model.name, model)
-
-
-def served_models(request: Request) -> list[Model]:
-    """Every served model, the default one first."""
-    return request.app.state.models.all()

@@ -1,16 +1,17 @@
 """Error responses: the map from error codes to HTTP statuses, and their one JSON shape."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import Request, Response
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
-from starlette.routing import Route
+from starlette.routing import Match
 
-from nearword import InvalidRequest, NearwordError, TooLarge, UnknownWord
-from nearword_app.api.context import context_of
+from nearword import InvalidRequest, NearwordError, TooLarge
+from nearword.runtime.errors import as_flag
 
 MAX_PARAM_LENGTH = 100
 
@@ -69,59 +70,50 @@ STATUSES = {
 # OpenAI's names, which its clients read.
 ERROR_TYPES = {401: "authentication_error", 500: "server_error", 503: "server_error"}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+JSON_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 
 
-def error_response(error: NearwordError, headers: Mapping[str, str] | None = None) -> Response:
-    """The JSON response for an error, with the status that its code maps to."""
+def error_response(error: NearwordError, fields: Collection[str] = ()) -> Response:
+    """The JSON response for an error, at a route that has those `fields`."""
     status = STATUSES.get(error.code, 500)
-    fields = {
+    described = {
         "code": error.code,
-        "message": error.message,
+        "message": error.spelled(partial(spelled_for_http, fields)),
         "type": ERROR_TYPES.get(status, "invalid_request_error"),
         "param": error.param,
     }
-    content = json.dumps({"error": error.details | fields})
-    return Response(content, status, headers or HEADERS.get(status), "application/json")
+    content = json.dumps({"error": error.details | described})
+    return Response(content, status, HEADERS.get(status), "application/json")
 
 
-def handle_errors(app: FastAPI) -> None:
-    """Give the library's, pydantic's and Starlette's errors the same response shape."""
+def spelled_for_http(fields: Collection[str], name: str, value: str | None) -> str | None:
+    """A parameter with its value, as JSON if it is one of `fields`, or else as the operator's flag.
 
-    @app.exception_handler(NearwordError)
-    async def from_library(request: Request, error: NearwordError) -> Response:
-        context_of(request.scope).had_unknown_word |= isinstance(error, UnknownWord)
-        return error_response(error)
-
-    @app.exception_handler(RequestValidationError)
-    async def from_validation(request: Request, error: RequestValidationError) -> Response:
-        problems = error.errors()
-        too_large = next(filter(None, map(_as_too_large, problems)), None)
-        return error_response(too_large or _as_invalid(problems))
-
-    @app.exception_handler(HTTPException)
-    async def from_framework(request: Request, error: HTTPException) -> Response:
-        if error.status_code == 404:
-            return error_response(NotFound("There is no such route. /docs lists the routes."))
-        if error.status_code == 405:
-            allowed = (
-                _allowed_methods(app, request.scope["route"].path)
-                if "route" in request.scope
-                else "GET"
-            )
-            return error_response(
-                MethodNotAllowed(f"This route takes {allowed}."), {"Allow": allowed}
-            )
-        if isinstance(error.__cause__, NearwordError):  # FastAPI wraps what a parser raises.
-            return error_response(error.__cause__)
-        return error_response(
-            InvalidRequest("The body cannot be read. Send JSON in UTF-8.", "body")
-        )
+    A name with no value stays as it is, since it may be a field of the answer.
+    """
+    if value is None:
+        return None
+    if name in fields:
+        return f"`{name}={JSON_CONSTANTS.get(value, value)}`"
+    return f"`{as_flag(name, value)}`"
 
 
-def _allowed_methods(app: FastAPI, path: str) -> str:
-    """Every method of a path. Starlette would name only those of its first route."""
-    routes = [route for route in app.routes if isinstance(route, Route) and route.path == path]
-    return ", ".join(sorted({method for route in routes for method in route.methods or ()}))
+async def no_route_response(request: Request, error: HTTPException) -> Response:
+    """Starlette's 404 and 405, in the shape of every other error."""
+    if error.status_code != 405:
+        return error_response(NotFound("There is no such route. /docs lists the routes."))
+    # Starlette would name only the methods of the path's first route.
+    routes = [r for r in request.app.routes if r.matches(request.scope)[0] != Match.NONE]
+    allowed = ", ".join(sorted({method for route in routes for method in route.methods}))
+    response = error_response(MethodNotAllowed(f"This route takes {allowed}."))
+    response.headers["Allow"] = allowed
+    return response
+
+
+def refusal_of(error: ValidationError) -> NearwordError:
+    """The 413 or 422 error for what pydantic found wrong with a request."""
+    problems = error.errors(include_url=False)
+    return next(filter(None, map(_as_too_large, problems)), None) or _as_invalid(problems)
 
 
 def _as_too_large(problem: Mapping[str, Any]) -> TooLarge | None:
@@ -152,32 +144,33 @@ def _clamped_int(number: Any) -> int:
 
 def _as_invalid(problems: Sequence[Mapping[str, Any]]) -> InvalidRequest:
     """The 422 error, which says what is wrong and where but never repeats the value."""
-    # A misspelt field is also a missing one, and the misspelling is the cause.
-    problem = next(
-        (problem for problem in problems if problem["type"] == "extra_forbidden"), problems[0]
-    )
-    if problem["type"] == "json_invalid":
-        cause, position = problem["ctx"]["error"], problem["loc"][-1]
-        return InvalidRequest(f"The body is not JSON: {cause} (character {position}).", "body")
+    problem = max(problems, key=_relevance)
     least = problem.get("ctx", {}).get("min_length")
     advice = {
         "too_short": "It is empty. Give one or more" if least == 1 else f"Give at least {least}",
+        "string_too_short": "It is empty",
         "missing": "It is required",
         "extra_forbidden": "There is no such field. /docs lists the fields",
-        "model_attributes_type": "It must be a JSON object",
+        "model_type": "It must be a JSON object",
     }.get(problem["type"], problem["msg"].removeprefix("Value error, ").rstrip("."))
     return InvalidRequest(f"{_field_path(problem)}: {advice}.", _param(problem))
 
 
+def _relevance(problem: Mapping[str, Any]) -> tuple[bool, int, bool]:
+    """A misspelt field explains a missing one. Of a union's branches, the closest fit counts."""
+    depth = sum(isinstance(step, int) for step in problem["loc"])
+    return problem["type"] == "extra_forbidden", depth, not problem["type"].endswith("_type")
+
+
 def _param(problem: Mapping[str, Any]) -> str:
-    return str(problem["loc"][:2][-1])[:MAX_PARAM_LENGTH]
+    return str(problem["loc"][0])[:MAX_PARAM_LENGTH] if problem["loc"] else "body"
 
 
 def _field_path(problem: Mapping[str, Any]) -> str:
     """Where the problem is, such as `words[3]`, without the steps that name a union's branch."""
     steps = [
         f"[{step}]" if isinstance(step, int) else f".{step}"
-        for step in problem["loc"][2:]
+        for step in problem["loc"][1:]
         if isinstance(step, int) or step.isidentifier()
     ]
     return (_param(problem) + "".join(steps))[:MAX_PARAM_LENGTH]

@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
@@ -18,7 +18,6 @@ from nearword_app.api.context import context_of
 from nearword_app.api.errors import DeadlineExceeded, Overloaded
 from nearword_app.api.telemetry import Metrics
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -93,24 +92,3 @@ async def _expire_when_client_leaves(request: Request, deadline: asyncio.Timeout
         pass
     if not deadline.expired():
         deadline.reschedule(0)
-
-
-async def run_heavy(
-    request: Request, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
-) -> T:
-    """Run slow `work` on the heavy executor, or answer 503 when its queue is full."""
-    return await request.app.state.heavy.run(request, partial(work, *args, **kwargs))
-
-
-async def run_light(
-    request: Request, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
-) -> T:
-    """Run `work` of a few milliseconds on the light executor, where no long job is ahead of it."""
-    return await request.app.state.light.run(request, partial(work, *args, **kwargs))
-
-
-async def run_neural(
-    request: Request, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
-) -> T:
-    """Run a transformer's `work` on its own executor, as a first call may download for a minute."""
-    return await request.app.state.neural.run(request, partial(work, *args, **kwargs))

@@ -118,21 +118,17 @@ class ServedModels:
         self._models = {
             name: ReloadingModel(name, path, metrics, copies) for name, path in directories.items()
         }
-        self._default = next(iter(self._models))
+        self.names = list(self._models)
 
     def get(self, name: str | None) -> Model:
-        served = self._models.get(name or self._default)
+        served = self._models.get(name or self.names[0])
         if served is None:
-            names = list(self._models)
             raise UnknownModel(
-                f"No model of that name is served. Choose one of: {', '.join(names)}.",
+                f"No model of that name is served. Choose one of: {', '.join(self.names)}.",
                 "model",
-                models=names,
+                models=self.names,
             )
         return served.model
-
-    def all(self) -> list[Model]:
-        return [served.model for served in self._models.values()]
 
     def close(self) -> None:
         """Delete the copies now, for a process that will not run its exit handlers."""

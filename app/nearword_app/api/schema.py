@@ -1,12 +1,17 @@
-"""What every route shares in the OpenAPI schema: errors, keys, `model` and the version header."""
+"""The OpenAPI schema, with what routes share: errors, keys, `model` and the version header."""
 
+from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from fastapi.openapi.utils import get_openapi
+from pydantic import BaseModel, ConfigDict
 
-from nearword_app.api.errors import STATUSES
-from nearword_app.api.fields import ModelName
+from nearword import __version__
+from nearword.runtime.errors import Speller, respelled
+from nearword_app.api.errors import STATUSES, spelled_for_http
 from nearword_app.api.middleware.auth import OPEN_PATHS
+from nearword_app.api.route import Route
+from nearword_app.api.routes import ROUTES
 
 Json = dict[str, Any]
 SCHEMAS = "#/components/schemas/"
@@ -46,41 +51,49 @@ class ErrorResponse(BaseModel):
     error: Error
 
 
-def complete_schema(schema: Json, *, with_keys: bool) -> Json:
-    """Add to FastAPI's schema what the middleware and the error handlers do."""
+def openapi_schema(*, with_keys: bool) -> Json:
+    """FastAPI's schema of the routes, with what the middleware and `Route` add to them."""
+    schema = get_openapi(
+        title="nearword",
+        summary="Ask questions of word vectors.",
+        description="[Open the explorer](./) to ask them in a browser.",
+        version=__version__,
+        routes=ROUTES,
+        # /docs opens on this tag. It is each route's second, since clients are named by the first.
+        tags=[{"name": MAIN_TAG}],
+    )
     components = schema["components"]
     errors = ErrorResponse.model_json_schema(ref_template=SCHEMAS + "{model}")
     components["schemas"] |= errors.pop("$defs") | {"ErrorResponse": errors}
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
-    _pairs_as_lists(components["schemas"])
-    # /docs opens on this tag. It is each route's second, since clients are named by the first.
-    schema["tags"] = [{"name": MAIN_TAG}]
     for method, path in MAIN_QUERIES:
         operation = schema["paths"][path][method]
         operation["tags"] = [*operation["tags"], MAIN_TAG]
     if with_keys:
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    routes = {route.name: route for route in ROUTES if isinstance(route, Route)}
     for path in schema["paths"].keys() - OPEN_PATHS:
         for method, operation in schema["paths"][path].items():
-            _complete_operation(operation, method)
+            _complete_operation(operation, method, routes.get(operation["operationId"]))
             if with_keys:
                 operation["security"] = [{"key": []}]
+    fields = {name for route in routes.values() for name in route.query.names}
+    _rewrite(schema, partial(spelled_for_http, fields))
     return schema
 
 
-def _complete_operation(operation: Json, method: str) -> None:
+def _complete_operation(operation: Json, method: str, route: Route | None) -> None:
     parameters = operation.setdefault("parameters", [])
-    if method == "post" and all(parameter["name"] != "model" for parameter in parameters):
-        parameters.append(
-            {"name": "model", "in": "query", "schema": TypeAdapter(ModelName).json_schema()}
-        )
-    for parameter in parameters:
-        # Swagger UI fills its form from `example` alone.
-        if examples := parameter["schema"].get("examples"):
-            parameter["example"] = examples[0]
-    if any(parameter["name"] == "model" for parameter in parameters):
+    if route and route.operation:
         operation["responses"]["200"]["headers"] = {"Nearword-Model-Version": VERSION_HEADER}
+        if method == "post":
+            model = route.fields.model_json_schema()["properties"]["model"]
+            del model["default"]
+            parameters.append({"name": "model", "in": "query", "schema": model})
+        for parameter in parameters:
+            if route.examples and parameter["name"] in route.examples[0]:
+                parameter["example"] = route.examples[0][parameter["name"]]
     for status in ERROR_STATUSES:
         operation["responses"][str(status)] = {
             "description": ", ".join(f"`{code}`" for code in STATUSES if STATUSES[code] == status),
@@ -88,13 +101,15 @@ def _complete_operation(operation: Json, method: str) -> None:
         }
 
 
-def _pairs_as_lists(value: Any) -> None:
-    """Rewrite each tuple of one type as a list of that length, which far more tools can read."""
+def _rewrite(value: Any, spell: Speller) -> None:
+    """Respell each description, and make each tuple of one type a list, which more tools read."""
     if isinstance(value, dict):
+        if isinstance(value.get("description"), str):
+            value["description"] = respelled(value["description"], spell)
         members = value.get("prefixItems", [])
         if members and members.count(members[0]) == len(members):
             value["items"] = value.pop("prefixItems")[0]
         value = list(value.values())
     if isinstance(value, list):
         for inner in value:
-            _pairs_as_lists(inner)
+            _rewrite(inner, spell)

@@ -1,80 +1,95 @@
 """The service's settings. Each also comes from the environment, as `NEARWORD_<NAME>`."""
 
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from annotated_types import Ge, Gt, Interval, MinLen
 
 from nearword import InvalidRequest
 from nearword.files.hub import DEFAULT_TRANSFORMER
+from nearword.runtime.parameters import Metavar, Name, Shape
 
 
-def _split(value: Any) -> Any:
-    if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
-    return [str(item) for item in value]
+@dataclass(frozen=True)
+class ServiceSettings:
+    """The service's settings. docs/operations.md says more of each."""
 
-
-CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
-
-
-class ServiceSettings(BaseSettings):
-    """The service's settings. docs/operations.md describes each."""
-
-    model_config = SettingsConfigDict(
-        env_prefix="NEARWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    models: Annotated[
+        Sequence[Annotated[str, Metavar("[NAME=]DIR")]],
+        "Model directories. The first is the default.",
+    ] = ()
+    host: Annotated[str, "The address to listen on.", MinLen(1), Metavar("ADDRESS")] = "127.0.0.1"
+    port: Annotated[int, "The port. 0 takes any free one.", Interval(ge=0, le=65535)] = 8000
+    workers: Annotated[
+        int, "Worker processes, which share one copy of each model.", Interval(ge=1, le=256)
+    ] = 1
+    root_path: Annotated[
+        str, "The path prefix under which a proxy serves the API.", Metavar("PREFIX")
+    ] = ""
+    log_format: Annotated[Literal["text", "json"], "The log's format.", Metavar("FORMAT")] = "text"
+    transformer: Annotated[Name, "A Hugging Face name or folder, for contextual vectors."] = (
+        DEFAULT_TRANSFORMER
     )
-
-    models: CommaSeparated = Field(default_factory=list)
-    host: str = Field(default="127.0.0.1", min_length=1)
-    port: int = Field(default=8000, ge=0, le=65535)
-    workers: int = Field(default=1, ge=1, le=256)
-    api_keys: CommaSeparated = Field(default_factory=list, repr=False)
-    cors_origins: CommaSeparated = Field(default_factory=list)
-    root_path: str = Field(default="", pattern=r"^[\w./~-]*$")
-    max_body_bytes: int = Field(default=16 << 20, ge=1)
-    max_connections: int = Field(default=4096, ge=1)
-    client_seconds: float = Field(default=15, gt=0)
-    request_seconds: float = Field(default=300, ge=0)
-    heavy_threads: int = Field(default=2, ge=1)
-    heavy_queue: int = Field(default=64, ge=0)
-    reload_seconds: float = Field(default=0.5, ge=0)
+    causal_model: Annotated[
+        Name | None, "A Hugging Face name or folder, for the /v1/lm routes."
+    ] = None
+    # Those with no description have no flag: they come only from the environment.
+    api_keys: Sequence[str] = field(default=(), repr=False)
+    cors_origins: Sequence[str] = ()
+    max_body_bytes: Annotated[int, Ge(1)] = 16 << 20
+    max_connections: Annotated[int, Ge(1)] = 4096
+    client_seconds: Annotated[float, Gt(0)] = 15
+    request_seconds: Annotated[float, Ge(0)] = 300
+    heavy_threads: Annotated[int, Ge(1)] = 2
+    heavy_queue: Annotated[int, Ge(0)] = 64
+    reload_seconds: Annotated[float, Ge(0)] = 0.5
     copy_models: bool = True
-    shutdown_seconds: int = Field(default=60, ge=1)
-    log_format: Literal["text", "json"] = "text"
+    shutdown_seconds: Annotated[int, Ge(1)] = 60
     access_log: bool = True
-    transformer: str = DEFAULT_TRANSFORMER
-    causal_model: str | None = None
 
-    @field_validator("root_path")
-    @classmethod
-    def _normalize_root_path(cls, path: str) -> str:
-        return f"/{path.strip('/')}".rstrip("/")
-
-    @field_validator("api_keys", mode="before")
-    @classmethod
-    def _refuse_blank_keys(cls, keys: Any) -> Any:
-        # "$A,$B" with neither variable set must not leave the service open.
-        if keys and not _split(keys):
-            raise ValueError("it is set but holds no key")
-        return keys
-
-    @field_validator("cors_origins")
-    @classmethod
-    def _normalize_origins(cls, origins: list[str]) -> list[str]:
-        """Write origins as browsers send them: in lower case, with no closing slash."""
-        return [origin.rstrip("/").lower() for origin in origins]
+    __pydantic_config__ = {"allow_inf_nan": False}  # noqa: RUF012
 
 
 def read_settings(**given: Any) -> ServiceSettings:
     """The settings from the environment, overridden by each given value that is not None."""
+    from pydantic import TypeAdapter, ValidationError  # Or `nearword --help` would wait for it.
+
+    values = {}
+    for setting in fields(ServiceSettings):
+        name, value = setting.name, given.get(setting.name)
+        if value is None:
+            value = os.environ.get(f"NEARWORD_{name.upper()}") or None
+        if value is not None:
+            values[name] = _listed(name, value) if Shape.of(setting.type).item else value
     try:
-        return ServiceSettings(
-            **{name: value for name, value in given.items() if value is not None}
-        )
+        settings = TypeAdapter(ServiceSettings).validate_python(values)
     except ValidationError as error:
         problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        raise InvalidRequest(
-            f"The setting {name} (NEARWORD_{name.upper()}) cannot be used. {problem['msg']}.", name
-        ) from None
+        raise _unusable(str(problem["loc"][0]), problem["msg"]) from None
+    if not re.fullmatch(r"[\w./~-]*", settings.root_path):
+        raise _unusable("root_path", "Give a path such as /tools/nearword")
+    return replace(
+        settings,
+        root_path=f"/{settings.root_path.strip('/')}".rstrip("/"),
+        # As browsers send them: in lower case, with no closing slash.
+        cors_origins=[origin.rstrip("/").lower() for origin in settings.cors_origins],
+    )
+
+
+def _listed(name: str, value: Any) -> list[str]:
+    """A list's items, which in a variable are separated by commas."""
+    if not isinstance(value, str):
+        return [str(item) for item in value]
+    items = [item.strip() for item in value.split(",") if item.strip()]
+    # "$A,$B" with neither variable set must not leave the service open.
+    if name == "api_keys" and value and not items:
+        raise _unusable(name, "It is set but holds no key")
+    return items
+
+
+def _unusable(name: str, cause: str) -> InvalidRequest:
+    message = f"The setting {name} (NEARWORD_{name.upper()}) cannot be used. {cause}."
+    return InvalidRequest(message, name)

@@ -31,8 +31,6 @@ from nearword_app.api.telemetry import log, start_logging
 
 SECONDS_BETWEEN_RESTARTS = 1.0
 SECONDS_FOR_CANCELLED_WORK = 0.5
-# uvicorn ticks ten times a second.
-TICKS_BETWEEN_SWEEPS = 10
 # Python's default of 5 ms is what the event loop would wait, each turn, behind a heavy request.
 GIL_SWITCH_SECONDS = 0.0001
 # A full garbage collection holds the GIL for tens of milliseconds. At Python's default of one for
@@ -48,19 +46,18 @@ def run_worker(app: FastAPI, listener: socket.socket, on_ready: Callable[[], obj
     settings = app.state.settings
     connections = Connections(settings)
 
+    class Protocol(LimitedProtocol):
+        pool = connections
+
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
+            connections.keep_closing_stalled()
             on_ready()
-
-        async def on_tick(self, counter: int) -> bool:
-            if counter % TICKS_BETWEEN_SWEEPS == 0:
-                connections.close_stalled()
-            return await super().on_tick(counter)
 
     config = uvicorn.Config(
         app,
-        http=partial(LimitedProtocol, connections),  # type: ignore[arg-type]
+        http=Protocol,
         ws="none",
         # Above 1, uvicorn avoids Windows's Proactor loop, which cannot share a socket.
         workers=settings.workers,

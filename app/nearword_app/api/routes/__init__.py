@@ -1,4 +1,7 @@
-"""The routes, by subject. Each parses a request, calls the library and returns its answer."""
+"""The routes, by subject.
+
+Each adds to an operation its path, examples and executor, and any limit on a product of arguments.
+"""
 
 from nearword_app.api.routes import (
     bias,
@@ -28,3 +31,4 @@ ROUTE_MODULES = [
     status,
     pages,
 ]
+ROUTES = [route for module in ROUTE_MODULES for route in module.router.routes]

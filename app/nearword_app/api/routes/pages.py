@@ -6,9 +6,8 @@ import mimetypes
 import re
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from starlette.staticfiles import StaticFiles
@@ -16,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 # Plotly adds two <style> elements: an empty one that it fills rule by rule, and this one.
 MAP_STYLE = re.compile(rb"textContent=`(\.maplibregl[^`]*)`")
 
-Asset = Literal["swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png", "plotly.min.js"]
+ASSETS = {"swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png", "plotly.min.js"}
 
 # Windows's registry may call it text/plain, which browsers refuse to run as a module.
 mimetypes.add_type("text/javascript", ".js")
@@ -37,7 +36,9 @@ async def explorer_file(request: Request, path: str) -> Response:
 
 
 @router.get("/static/{asset}")
-async def library_file(request: Request, asset: Asset) -> Response:
+async def library_file(request: Request, asset: str) -> Response:
+    if asset not in ASSETS:
+        raise HTTPException(404)
     return await _file(request, libraries, asset)
 
 

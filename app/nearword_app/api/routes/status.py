@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from nearword import Model
 from nearword.questions.words.info import Info
-from nearword_app.api.context import model_for
-from nearword_app.api.fields import ModelName
+from nearword_app.api.route import Call, route
 
 router = APIRouter(tags=["Service"])
 
@@ -21,14 +21,13 @@ class Health:
     status: Literal["ok"]
 
 
-@router.get("/v1/info")
-async def info(request: Request, model: ModelName = None) -> Info:
-    """A model's size, algorithm, settings, version, index and optional parts."""
-    return model_for(request, model).info()
+@route(router, "GET /v1/info", Model.info)
+async def info(call: Call) -> Info:
+    return call.run()
 
 
 @router.head("/health", include_in_schema=False)
-@router.get("/health")
+@router.get("/health", operation_id="health")
 async def health() -> Health:
     """Health check, which needs no key.
 
@@ -37,7 +36,7 @@ async def health() -> Health:
     return Health("ok")
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> PlainTextResponse:
     """Prometheus metrics, added up over the workers."""
     return PlainTextResponse(request.app.state.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

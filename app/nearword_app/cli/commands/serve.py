@@ -2,12 +2,14 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import nearword
-from nearword.files.hub import DEFAULT_TRANSFORMER
+from nearword.runtime.operation import operation, parameters_of
+from nearword_app.api.settings import ServiceSettings, read_settings
+from nearword_app.cli.command import Call, command
 from nearword_app.cli.terminal import shown_progress
 
 DEMO_DIRECTORY, GLOVE_DIRECTORY = Path("models/demo"), Path("models/glove")
@@ -55,59 +57,25 @@ DEMO_COMMANDS = """The model is in {directory}. Try:
   nearword serve {directory}"""
 
 
-def serve(
-    models: Annotated[
-        list[str] | None,
-        Argument(metavar="[NAME=]DIR...", help="Model directories. The first is the default."),
-    ] = None,
-    host: Annotated[
-        str | None, Option(metavar="ADDRESS", help="The address to listen on. Default 127.0.0.1.")
-    ] = None,
-    port: Annotated[
-        int | None, Option(metavar="N", help="The port. Default 8000; 0 takes any free one.")
-    ] = None,
-    workers: Annotated[
-        int | None,
-        Option(metavar="N", help="Worker processes, which share one copy of each model."),
-    ] = None,
-    root_path: Annotated[
-        str | None,
-        Option(metavar="PREFIX", help="The path prefix under which a proxy serves the API."),
-    ] = None,
-    log_format: Annotated[
-        str | None, Option(metavar="FORMAT", help="The log's format: text or json.")
-    ] = None,
-    transformer: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help=f"A Hugging Face name or folder, for contextual vectors. "
-            f"Default {DEFAULT_TRANSFORMER}.",
-        ),
-    ] = None,
-    causal_model: Annotated[
-        str | None,
-        Option(metavar="NAME", help="A Hugging Face name or folder, for the /v1/lm routes."),
-    ] = None,
-) -> None:
+@operation(options=[ServiceSettings])
+def _serve(**given: Any) -> None:
+    from nearword_app.api import server
+
+    server.serve(read_settings(**given))
+
+
+@command(
+    _serve,
+    positional=["models"],
+    without=[name for name, setting in parameters_of(_serve).items() if not setting.description],
+    formats=(),
+)
+def serve(call: Call) -> None:
     """Serve the HTTP API and the explorer, reloading a model when it changes.
 
     Keys, limits and the other settings come from `NEARWORD_*` variables: see docs/operations.md.
     """
-    from nearword_app.api import server
-    from nearword_app.api.settings import read_settings
-
-    settings = read_settings(
-        models=models or None,
-        host=host,
-        port=port,
-        workers=workers,
-        root_path=root_path,
-        log_format=log_format,
-        transformer=transformer,
-        causal_model=causal_model,
-    )
-    server.serve(settings)
+    call.run()
 
 
 def demo(
@@ -132,7 +100,6 @@ def demo(
 ) -> None:
     """Train on 25,000 film reviews, add a sentiment classifier, and serve the result."""
     from nearword_app.api import server
-    from nearword_app.api.settings import read_settings
     from nearword_trainer.demo import prepare_demo
 
     directory = out or (GLOVE_DIRECTORY if pretrained else DEMO_DIRECTORY)
