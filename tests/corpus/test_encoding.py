@@ -134,7 +134,7 @@ def test_an_empty_corpus(write, encode, text):
 
 
 def test_no_word_is_common_enough(write, encode):
-    with pytest.raises(InvalidRequest, match=r"--min-count.*commonest occurs 2"):
+    with pytest.raises(InvalidRequest, match=r"`min_count`.*commonest occurs 2"):
         encode(write("a.txt", "a a b"), min_count=5)
 
 

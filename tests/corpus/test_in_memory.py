@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nearword
+from nearword.files.in_memory import as_paths
 from nearword.text.tokenizer import GAPS, SPACE_SYMBOL, Tokenizer, token_line
 from nearword_trainer import train, train_split
 
@@ -121,7 +123,7 @@ def test_a_file_of_baskets_needs_the_tokenizer_none_and_says_so(tmp_path, caplog
     assert len(model.evidence("SKU-12 B").passages) == 2
     with caplog.at_level(logging.WARNING):
         assert "sku" in train(path, text_column="items", **OPTIONS).words()
-    assert "--tokenizer none" in caplog.text
+    assert '`tokenizer="none"`' in caplog.text
 
 
 @given(st.lists(st.text(st.characters(exclude_characters=GAPS + SPACE_SYMBOL), min_size=1)))
@@ -163,10 +165,67 @@ def test_paths_stay_paths_however_they_are_held(tmp_path):
         ({"corpus": 3}, "give paths"),
         ({"corpus": "a.txt", "texts": TEXTS}, "or texts="),
         ({}, "or texts="),
-        ({"texts": "one text"}, "give a list"),
+        ({"texts": "one text"}, "give "),
     ],
 )
 def test_a_mistake_is_named_briefly(arguments, message):
     with pytest.raises(nearword.NearwordError, match=message) as refusal:
         train(**arguments, **OPTIONS)
     assert len(refusal.value.message) < 200
+
+
+def rows_in(data, **named):
+    with as_paths(data, "data", **named) as (held,):
+        rows = list(held.table.rows(held.table.columns))
+        assert rows == list(held.table.rows(held.table.columns))
+        return rows
+
+
+@pytest.mark.parametrize("table", [list, iter, pa.Table.from_pylist, pl.DataFrame, pd.DataFrame])
+@pytest.mark.parametrize("nulls", [1, 99])
+def test_a_struct_may_be_null_at_first(table, nulls):
+    records = [{"text": "a", "about": None}] * nulls + [{"text": "b", "about": {"year": 1990}}]
+    assert rows_in(table(records), columns=["about.year"]) == [("a", "")] * nulls + [("b", "1990")]
+
+
+def test_a_generator_is_read_twice_and_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    texts = [f"text {n}" for n in range(3000)]
+    assert rows_in(None, texts=iter(texts)) == [(text,) for text in texts]
+    with as_paths(None, "data", texts=iter(texts)):
+        assert os.name == "nt" or not list(tmp_path.iterdir())
+    assert rows_in([iter("ab"), iter("cd")]) == [("a b",), ("c d",)]
+
+
+def test_dicts_of_tokens_are_no_batches():
+    records = [{"text": ["new york", "is"], "tags": [1, 0]}, {"text": ["big"], "tags": [0]}]
+    assert rows_in(records) == [("new york is",), ("big",)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("columns", [[], ["label"]])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda data: data,
+        lambda data: data.to_iterable_dataset(),
+        lambda data: data.with_format("numpy"),
+        lambda data: data.batch(2),
+    ],
+)
+def test_a_data_set_gives_its_classes_by_name(form, columns):
+    from datasets import ClassLabel
+
+    data = data_set({"text": ["a b", "c d", "e f"], "label": [1, 0, -1]})
+    assert rows_in(data.iter(2), columns=["label"]) == [("a b", "1"), ("c d", "0"), ("e f", "-1")]
+    data = data.cast_column("label", ClassLabel(names=["neg", "pos"]))
+    rows = [("a b", "pos"), ("c d", "neg"), ("e f", "")]
+    assert rows_in(form(data), columns=columns) == [row[: 1 + len(columns)] for row in rows]
+
+
+def test_columns_may_be_listed_with_commas(write, encode):
+    frame = pd.DataFrame({"text": ["a b"], "x": [1], "y": [2], "x,z": [3]})
+    assert rows_in(frame, columns=["x, y", "x,z"]) == [("a b", "1", "2", "3")]
+    path = write("a.csv", frame.to_csv(index=False))
+    metadata = encode(path, text_column="text", metadata=["x,y", "x,z"]).metadata
+    assert metadata == {"x": ["1"], "y": ["2"], "x,z": ["3"]}

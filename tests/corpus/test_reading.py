@@ -39,7 +39,7 @@ def test_half_a_surrogate_pair_in_json(write, encode):
     [("a.csv", SPEECHES), ("export", SPEECHES), ("a.txt", '{"Speech":"a","Party":1,"Year":1}')],
 )
 def test_a_table_is_never_read_as_prose(write, encode, name, content):
-    with pytest.raises(InvalidFile, match=r"--text-column.*Speech, Party, Year"):
+    with pytest.raises(InvalidFile, match=r"`text_column`.*Speech, Party, Year"):
         encode(write(name, content))
 
 
@@ -102,7 +102,7 @@ def test_an_ambiguous_metadata_table(archive, write, encode, rows, message):
 
 
 def test_metadata_of_prose_needs_a_table(archive, encode):
-    with pytest.raises(InvalidFile, match="--metadata-table"):
+    with pytest.raises(InvalidFile, match="`metadata_table`"):
         encode(archive, metadata=["year"])
 
 

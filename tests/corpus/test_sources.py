@@ -63,7 +63,7 @@ def test_members_of_an_archive(write):
     path = write("a.zip", zipped({"x/b.txt": "2", "a.txt": "1", "__MACOSX/._a.txt": "", "x/": ""}))
     assert [source.head() for source in find_sources([path])] == [b"1", b"2"]
     assert find_source(path, member="b.txt").head() == b"2"
-    with pytest.raises(InvalidFile, match=r"a.txt, x/b.txt.*--member"):
+    with pytest.raises(InvalidFile, match=r"a.txt, x/b.txt.*`member`"):
         find_source(path)
     with pytest.raises(InvalidFile, match=r"no member 'c.txt'"):
         find_source(path, member="c.txt")
@@ -117,16 +117,16 @@ def test_http(write, tmp_path):
 
 def test_encodings(write):
     path = write("old.txt", TEXT.encode("cp1252"))
-    with pytest.raises(InvalidFile, match=r"old.txt is not valid utf-8 near .*caf.*--encoding"):
+    with pytest.raises(InvalidFile, match=r"old.txt is not valid utf-8 near .*caf.*`encoding`"):
         text_of(path)
     assert text_of(path, encoding="cp1252") == TEXT
     assert text_of(path, errors="replace") == TEXT.replace("é", "\ufffd")
     assert text_of(write("marked.txt", "\ufeff" + TEXT), encoding="cp1252") == TEXT
     wide = write("wide.txt", TEXT.encode("utf-16"))
-    with pytest.raises(InvalidFile, match="--encoding utf-16"):
+    with pytest.raises(InvalidFile, match='`encoding="utf-16"`'):
         text_of(wide, errors="replace")
     assert text_of(wide, encoding="utf-16") == TEXT
-    with pytest.raises(InvalidRequest, match="--encoding"):
+    with pytest.raises(InvalidRequest, match="encoding is"):
         text_of(path, encoding="base64")
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from nearword.files import delimited, find_source, open_table
+from nearword.files import find_source, open_table
 from nearword.runtime.errors import InvalidFile
 
 ROWS = [("a, b", "1990"), ("café", "007"), ("NA", "")]
@@ -131,6 +131,14 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(text.getvalue().encode())
     stripped = [tuple(map(str.strip, row)) for row in rows]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK_CHARACTERS", 10)
-        assert rows_of(path) == [row for row in stripped if any(row)]
+    assert rows_of(path) == [row for row in stripped if any(row)]
+
+
+def test_a_file_without_quoting_keeps_its_quotes(write):
+    rows = rows_of(write("a.csv", 'text,year\n"Hi" he said,1\n5" disk,2\n'))
+    assert rows == [('"Hi" he said', "1"), ('5" disk', "2")]
+
+
+def test_a_cell_of_several_lines_in_a_tsv(write):
+    cell = "def f():\n\treturn 1\nf()"
+    assert rows_of(write("a.tsv", f'year\ttext\n1\t"{cell}"\n2\tb\n')) == [(cell, "1"), ("b", "2")]

@@ -224,7 +224,7 @@ def test_a_bad_file_names_its_fault_and_leaves_nothing(imported, tmp_path, conte
 
 def test_a_failed_overwrite_keeps_the_model(imported, tmp_path):
     imported(as_text())
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="overwrite=True"):
         imported(as_text())
     with pytest.raises(InvalidFile):
         imported(as_text()[:-15], overwrite=True)
@@ -249,7 +249,7 @@ def test_npy_with_a_word_list(tmp_path, matrix, name, listed):
 @pytest.mark.parametrize(
     ("matrix", "listed", "message"),
     [
-        (VECTORS, None, "--words"),
+        (VECTORS, None, "`words`"),
         (VECTORS, "word\na\nb\nc\nd\n", "4 rows and .* 5 words"),
         (VECTORS[0], "a\n", "shape"),
         (np.array([{}]), "a\n", "pickle"),

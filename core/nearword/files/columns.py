@@ -2,13 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from nearword.runtime.errors import InvalidFile, abridged
 
 MAX_LISTED = 40
 # A spreadsheet takes a cell that starts with one of these for a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class Table(Protocol):
+    """A table with a header, in a file or in memory, whose rows are streamed as strings."""
+
+    columns: list[str]
+
+    def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        """The named cells of each row that is not empty, stripped; a missing value is `""`."""
 
 
 def column_key(name: str) -> str:
@@ -20,6 +30,12 @@ def column_key(name: str) -> str:
 def has_columns(columns: Sequence[str], wanted: Sequence[str]) -> bool:
     """Whether `columns` includes every wanted name, however it is spelled."""
     return set(map(column_key, wanted)) <= set(map(column_key, columns))
+
+
+def split_names(names: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """The names, with any that is no column as a whole, such as `a,b`, split at its commas."""
+    parts = ([name] if has_columns(columns, [name]) else name.split(",") for name in names)
+    return list(dict.fromkeys(filter(None, (name.strip() for some in parts for name in some))))
 
 
 def list_columns(columns: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Resolving paths (files, folders, globs, archives, `-`, URLs) to readable sources."""
 
 import glob
+import io
 import os
 import shutil
 import sys
@@ -10,9 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from nearword.files.archives import archive_members, is_archive
+from nearword.files.columns import Table
 from nearword.files.source import Source, naming
 from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError, TooLarge, abridged
 
@@ -20,7 +22,22 @@ StrPath = str | os.PathLike[str]
 OnDamage = Callable[[Source, NearwordError], None]
 # s3fs would otherwise fetch 50 MB for each look at a file's first bytes.
 READ_AHEAD = 1 << 22
+TABLE_IN_MEMORY = "The table"
 JUNK_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "_success", "icon\r"}
+
+
+class InMemory(str):
+    """The address of a table in this process's memory, which goes wherever a path does.
+
+    `text_column` holds its texts, which with `holds_tokens` are lists of tokens.
+    """
+
+    table: Table | None = None
+    text_column: str | None = None
+    holds_tokens: bool = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InMemory, (str(self),)  # A cluster's every task is sent the paths, but not the rows.
 
 
 def find_sources(paths: Iterable[StrPath], *, on_damage: OnDamage | None = None) -> list[Source]:
@@ -54,6 +71,8 @@ def find_source(path: StrPath, *, member: str | None = None) -> Source:
 
 def expand_path(path: str) -> list[Source]:
     """The files that one path names, with archives left unopened."""
+    if isinstance(path, InMemory):
+        return [Source(TABLE_IN_MEMORY, io.BytesIO, table=path.table)]
     if path == "-":
         return [_spooled("standard input", lambda: nullcontext(sys.stdin.buffer))]
     if "://" in path:

@@ -7,19 +7,18 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 from nearword.files.columns import column_key, find_column, has_columns, list_columns
+from nearword.files.numbers import MISSING_VALUE, number
 from nearword.files.rows import (
     COLUMN_NAME,
     COMMENT,
     MAX_TITLE_ROWS,
-    MISSING_VALUE,
     SAMPLED_LINES,
     Row,
     column_kinds,
-    number,
 )
 from nearword.runtime.errors import abridged
 
@@ -40,7 +39,7 @@ log = logging.getLogger("nearword")
 
 @dataclass(frozen=True)
 class SmallTable:
-    """A table held in memory, which may have no header. `rows` are trimmed, and none is empty.
+    """A table held in memory, which may have no header. `separator` is that of its file.
 
     `names` are the columns that the user chose. `headed` says that the first row is known to be a
     header, and `expects_header` that it is likely to be. `unit` is what a row's number counts: in
@@ -53,16 +52,15 @@ class SmallTable:
     headed: bool = False
     unit: str = "line"
     expects_header: bool = False
+    separator: str | None = None
 
-    @classmethod
-    def below_title(cls, file: str, rows: Sequence[Row], names: Sequence[str] = ()) -> "SmallTable":
-        """The table among a file's rows. The rows above it are reported."""
-        headings = headings_among(names)
-        keyed = bool(rows) and rows[0].line == 0
-        start = 0 if keyed else find_start(rows[:SAMPLED_LINES], headings)
-        report_title(file, rows[:start])
+    def below_title(self, rows: Sequence[Row]) -> "SmallTable":
+        """The table among these rows, trimmed and none empty. The rows above it are reported."""
+        headings = headings_among(self.names)
+        start = 0 if self.headed else find_start(rows[:SAMPLED_LINES], headings)
+        report_title(self.file, rows[:start])
         filled = [row.trimmed() for row in rows[start:] if row.filled]
-        return cls(file, filled, names, keyed or bool(headings))
+        return replace(self, rows=filled, headed=self.headed or bool(headings))
 
     def places(self, names: Sequence[str]) -> list[int]:
         """The places of columns that are given by heading, or all by number from 1."""

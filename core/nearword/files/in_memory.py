@@ -1,92 +1,101 @@
-"""Data that a caller holds in Python, written once to a temporary file and then read as any file.
+"""Data that a caller holds in Python, as a `Table` of the columns that are needed.
 
-So a DataFrame follows the same rules as a CSV, a generator is read only once, and neither is copied
-in memory. No table library is imported: each is known by the methods that it has.
+No table library is imported: each is known by the methods that it has.
 """
 
 import glob
-import json
 import os
+import pickle
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, islice, tee
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 
-from nearword.files.columns import cell_text, find_column, has_columns, list_columns
-from nearword.files.finding import StrPath
-from nearword.files.source import HEAD
+from nearword.files.columns import cell_text, find_column, has_columns, list_columns, split_names
+from nearword.files.finding import TABLE_IN_MEMORY as TABLE
+from nearword.files.finding import InMemory, StrPath
+from nearword.files.records import Record, RecordTable, field, flatten, record_keys
+from nearword.files.saved_lists import are_tokens
 from nearword.runtime.errors import InvalidFile, InvalidRequest
-from nearword.text.tokenizer import token_line
 
 # Paths; a pandas, Polars, Arrow or Hugging Face table, or its chunks; a Series; token lists; dicts.
 Data = Any
 
 TEXT = "text"
-TABLE = "The table"
+ADDRESS = "python://memory"
 # A URL, or a name that ends in an extension.
 PATH_LIKE = re.compile(r"\A[\w:]+://[^\n]*\Z|\A[^\n]{0,1000}\w\.[A-Za-z]\w{0,7}\Z")
 MAX_PATH_LENGTH = 4096
 BATCH_ROWS = 1024
-# A message about the temporary file should say what it is.
-FILE_STEM = "your-data-from-memory"
-
-
-@dataclass(frozen=True)
-class DataFiles:
-    """The files that hold a caller's data.
-
-    For data from memory, `text_column` is the column to read, or None for a file with a document on
-    each line; `holds_tokens` says that the text is already split into tokens.
-    """
-
-    paths: list[str]
-    from_memory: bool = False
-    text_column: str | None = None
-    holds_tokens: bool = False
+SAMPLED_BATCHES = 5
 
 
 @contextmanager
-def as_files(
+def as_paths(
     data: Data,
     param: str,
     *,
     texts: Iterable[Any] | None = None,
     text_column: str | None = None,
-    columns: Sequence[str] | None = None,
-) -> Iterator[DataFiles]:
-    """The paths that `data` names, or else a temporary file that holds it or `texts`.
+    columns: Sequence[str] = (),
+) -> Iterator[list[str]]:
+    """The paths that `data` names, or else one `InMemory` for it or `texts`, valid in the block.
 
-    `param` is the argument's name, for messages. Of a table only the text and `columns` are
-    written, or every column if that is None.
+    `param` is the argument's name, for messages. A table must have the text and `columns`.
     """
     if (data is None) == (texts is None):
         raise InvalidRequest(f"Give {param} (paths, a table or token lists) or texts=.", param)
-    if isinstance(data, str | os.PathLike):
-        data = [data]
-    source = param if texts is None else "texts"
-    rows = _rows(data if texts is None else texts, source)
-    if not (head := list(islice(rows, 1))):
-        raise InvalidRequest(f"{source} is empty. If it is a generator, it may be used up.", source)
-    first, rows = head[0], chain(head, rows)
+    data = [data] if isinstance(data, str | os.PathLike) else data
+    data, param = (data, param) if texts is None else (texts, "texts")
+    rows, first = _first_value(_rows(data, param), param)
     if texts is None and isinstance(first, str | os.PathLike) and not _is_column(data):
-        yield DataFiles([_path(path, param) for path in rows])
+        yield [_path(path, param) for path in rows]
         return
-    with TemporaryDirectory(prefix="nearword-") as folder:
-        if isinstance(first, Mapping):
-            yield _write_table(Path(folder), first, rows, text_column, columns)
-        elif named := [*filter(None, [text_column]), *(columns or ())]:
+    tabular = isinstance(first, Mapping)
+    if not tabular and (named := [*filter(None, [text_column]), *columns]):
+        raise InvalidRequest(
+            f"{param} has no column {named[0]!r}. Give a table, such as a DataFrame.", param
+        )
+    flat, names = _choose_columns(_flat_records(rows, tabular), text_column, columns)
+    flat, batched = _are_batches(flat, names) if tabular and not _is_frame(data) else (flat, False)
+
+    def chosen(records: Iterator[Record] | None = None) -> Iterator[Record]:
+        records = records or _flat_records(_rows(data, param), tabular)
+        return _plain_records(_unbatched(records, names) if batched else records, names, data)
+
+    with ExitStack() as stack:
+        table = RecordTable(TABLE, names, chosen)
+        held = isinstance(data, Sequence) or hasattr(type(data), "shape")
+        if not held or isinstance(first, Iterator):  # Which may be read only once.
+            spool = stack.enter_context(TemporaryFile())
+            table = RecordTable(TABLE, names, partial(_replay, spool, _spool(chosen(flat), spool)))
+        address = InMemory(ADDRESS)
+        address.table, address.text_column = table, names[0]
+        text = next(filter(None, (record[names[0]] for record in table.records())), None)
+        address.holds_tokens = isinstance(text, list)
+        yield [address]
+
+
+def _first_value(rows: Iterator[Any], param: str) -> tuple[Iterator[Any], Any]:
+    """All the rows, and the first that is not missing."""
+    head = []
+    for row in rows:
+        head.append(row)
+        if isinstance(row, str | os.PathLike) or _is_list(row):
+            return chain(head, rows), row
+        if not _is_missing(row):
             raise InvalidRequest(
-                f"{source} has no column {named[0]!r}. Give a table, such as a DataFrame.", source
+                f"{param} holds {reprlib.repr(row)}; give texts or lists of tokens.", param
             )
-        else:
-            yield _write_documents(Path(folder), rows, source)
+    if head:
+        raise InvalidRequest(f"{param} holds only missing values. Check it.", param)
+    raise InvalidRequest(f"{param} is empty. If it is a generator, it may be used up.", param)
 
 
 def _rows(data: Data, param: str) -> Iterator[Any]:
@@ -141,8 +150,12 @@ def _items(values: Iterable[Any], param: str) -> Iterator[Any]:
 
 
 def _dotted(path: Iterable[Any]) -> str:
-    """The name of a nested field, or of a column under several headings: `outer.inner`."""
+    """The name of a column under several headings: `outer.inner`."""
     return ".".join(filter(None, map(str, path)))
+
+
+def _is_frame(data: Data) -> bool:
+    return hasattr(type(data), "columns")
 
 
 def _is_column(data: Data) -> bool:
@@ -183,57 +196,115 @@ def _reads_as_text(name: str) -> bool:
     )
 
 
-def _write_table(
-    folder: Path,
-    first: Mapping[Any, Any],
-    rows: Iterable[Mapping[Any, Any]],
-    text_column: str | None,
-    columns: Sequence[str] | None,
-) -> DataFiles:
-    """Write the wanted columns as JSON Lines, which takes the mixed types that DataFrames hold."""
-    keys = list(_fields(first))
-    names = list(map(_dotted, keys))
-    if text_column is None and len(names) > 1 and not has_columns(names, [TEXT]):
+def _flat_records(rows: Iterator[Any], tabular: bool) -> Iterator[Record]:
+    """A table's rows, or else documents as a table of one column."""
+    for row in rows:
+        if not tabular:
+            yield {TEXT: list(row) if isinstance(row, Iterator) else row}
+        elif isinstance(row, Mapping):
+            yield flatten(row)
+        elif _is_missing(row):
+            yield {}
+        else:
+            raise InvalidFile(f"{TABLE} has {reprlib.repr(row)} among its rows. Give dicts.")
+
+
+def _choose_columns(
+    records: Iterator[Record], text_column: str | None, columns: Sequence[str]
+) -> tuple[Iterator[Record], list[str]]:
+    """All the records, and the names of their text and of the other `columns`."""
+    records, ahead = tee(records)
+    needs = [name for name in [text_column, *columns] if name and "," not in name]
+    names = record_keys(ahead, needs)
+    if text_column is None and len(names) != 1 and not has_columns(names, [TEXT]):
         raise InvalidFile(
-            f"Choose the table's text with text_column=. Its columns are: {list_columns(names)}.",
+            f"Choose the table's text with `text_column`. Its columns are: {list_columns(names)}.",
             "text_column",
         )
-    wanted = [text_column or (TEXT if len(names) > 1 else names[0])]
-    wanted += names if columns is None else columns
-    chosen = {names[at]: keys[at] for at in (find_column(TABLE, names, name) for name in wanted)}
-    text = next(iter(chosen))
-    kinds: set[type] = set()
-    encode = json.JSONEncoder(default=_plain).encode
-    with (path := folder / f"{FILE_STEM}.jsonl").open("w", encoding="ascii") as file:
-        for row in rows:
-            if not isinstance(row, Mapping) and not _is_missing(row):
-                raise InvalidFile(f"{TABLE} has {reprlib.repr(row)} among its rows. Give dicts.")
-            record = {name: _field(row, key) for name, key in chosen.items()}
-            if isinstance(cell := record[text], str):
-                kinds.update([str] if cell.strip() else [])
-            elif _is_list(cell):
-                record[text] = _tokens(cell, f"Column {text!r}")
-                kinds.update([list] if record[text] else [])
-            if len(kinds) > 1:
-                raise InvalidFile(
-                    f"Column {text!r} holds both texts and lists of tokens, as at "
-                    f"{reprlib.repr(cell)}. Give every document in the same way."
-                )
-            file.write(encode(record) + "\n")
-    return DataFiles([str(path)], True, text, holds_tokens=list in kinds)
+    wanted = [text_column or (TEXT if len(names) > 1 else names[0]), *split_names(columns, names)]
+    return records, [*dict.fromkeys(names[find_column(TABLE, names, name)] for name in wanted)]
 
 
-def _fields(row: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
-    """The keys that lead to each of a row's values, through any nested dicts."""
-    for key, value in row.items():
-        inner = _fields(value) if isinstance(value, Mapping) and value else [()]
-        yield from ((key, *rest) for rest in inner)
+def _are_batches(records: Iterator[Record], names: list[str]) -> tuple[Iterator[Record], bool]:
+    """All the records, and whether each is a batch of rows, as Hugging Face's `iter` gives them.
+
+    A batch has lists of one length in all its columns. So may a document of tokens, but batches
+    hold whole texts, or are all of one size.
+    """
+    head = list(islice(records, SAMPLED_BATCHES))
+    records = chain(head, records)
+    sizes = [set(map(_length, record.values())) for record in head]
+    if any(len(size) != 1 or None in size for size in sizes):
+        return records, False
+    texts = [_plain(text) for record in head for text in _plain(record.get(names[0], []))]
+    strings = [text for text in texts if isinstance(text, str)]
+    of_one_size = all(size == sizes[0] for size in sizes[:-1])
+    phrases = sum(" " in text for text in strings) > len(strings) / 2
+    whole = len(names) > 1 or any(map(_is_list, texts)) or not are_tokens(strings)
+    return records, whole or (of_one_size and phrases)
 
 
-def _field(value: Any, keys: tuple[Any, ...]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
+def _length(value: Any) -> int | None:
+    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) else None
+
+
+def _unbatched(batches: Iterator[Record], names: list[str]) -> Iterator[Record]:
+    for batch in batches:
+        lists = [_plain(field(batch, name)) for name in names]
+        if not all(isinstance(one, list) and len(one) == len(lists[0]) for one in lists):
+            raise InvalidFile(f"{TABLE} has a batch whose columns are not lists of one length.")
+        yield from (dict(zip(names, row, strict=True)) for row in zip(*lists, strict=True))
+
+
+def _plain_records(records: Iterator[Record], names: list[str], data: Data) -> Iterator[Record]:
+    """The named columns in Python's own types. The first holds all texts or all token lists."""
+    classes, tokenized = _class_names(data), None
+    for record in records:
+        plain = {name: _plain(field(record, name)) for name in names}
+        for name in classes.keys() & plain.keys():
+            plain[name] = _class_name(plain[name], classes[name])
+        text = plain[names[0]]
+        if isinstance(text, list) and not set(map(type, text)) <= {str}:
+            plain[names[0]] = [_token(item) for item in text if not _is_missing(item)]
+        elif isinstance(text, str):
+            text = plain[names[0]] = text.strip()
+        if text and tokenized is None:
+            tokenized = isinstance(text, list)
+        if text and tokenized != isinstance(text, list):
+            raise InvalidFile(
+                f"The data holds both texts and lists of tokens: {reprlib.repr(text)} is among "
+                f"{'lists' if tokenized else 'texts'}. Give every document in the same way."
+            )
+        yield plain
+
+
+def _class_names(data: Data) -> dict[str, list[str]]:
+    """The names that the numbers in each of Hugging Face's `ClassLabel` columns stand for."""
+    features = data.features if hasattr(type(data), "features") else None
+    flat = flatten(features) if isinstance(features, Mapping) else {}
+    kinds = {name: getattr(feature, "feature", feature) for name, feature in flat.items()}
+    return {name: kind.names for name, kind in kinds.items() if hasattr(kind, "int2str")}
+
+
+def _class_name(value: Any, names: list[str]) -> Any:
+    if isinstance(value, list):
+        return [_class_name(item, names) for item in value]
+    return None if value is None or value < 0 else names[int(value)]  # -1 stands for no label.
+
+
+def _spool(records: Iterator[Record], file: IO[bytes]) -> list[int]:
+    """Write the records in batches, and return where each starts."""
+    starts = []
+    while batch := list(islice(records, BATCH_ROWS)):
+        starts.append(file.tell())
+        pickle.dump(batch, file)
+    return starts
+
+
+def _replay(file: IO[bytes], starts: list[int]) -> Iterator[Record]:
+    for start in starts:
+        file.seek(start)
+        yield from pickle.load(file)  # Only this process can write to a file that has no name.
 
 
 def _is_missing(value: Any) -> bool:
@@ -242,64 +313,25 @@ def _is_missing(value: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """A value that JSON lacks, such as an array, a date or pandas' NA, as one that it has."""
+    """An array, a date, pandas' NA and the like as a list, a string, a number or None."""
+    if type(value) in (str, list, int):
+        return value
     if isinstance(value, np.datetime64):  # Whose `tolist` may give a number of nanoseconds.
         return None if np.isnat(value) else str(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if _is_list(value):
-        return list(value)
     if isinstance(value, bytes):
         raise InvalidFile("The data holds bytes. Decode them to strings first.")
-    return None if _is_missing(value) else str(value)
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if _is_list(value) and not isinstance(value, Mapping):
+        return list(value)
+    return None if _is_missing(value) else cell_text(value, TABLE, TEXT)
 
 
-def _write_documents(folder: Path, documents: Iterator[Any], param: str) -> DataFiles:
-    """Write texts as a table of one column, or token lists as a line each."""
-    skipped = []
-    for first in documents:
-        if isinstance(first, str) or _is_list(first):
-            break
-        if not _is_missing(first):
-            raise InvalidRequest(
-                f"{param} holds {reprlib.repr(first)}; give texts or lists of tokens.", param
-            )
-        skipped.append(first)
-    else:
-        raise InvalidRequest(f"{param} holds only missing values. Check it.", param)
-    if isinstance(first, str):
-        rows = ({TEXT: text} for text in chain(skipped, [first], documents))
-        return _write_table(folder, {TEXT: first}, rows, TEXT, ())
-    with (path := folder / f"{FILE_STEM}.txt").open(
-        "w", encoding="utf-8", errors="replace"
-    ) as file:
-        # A file's kind is judged by its head, and tokens may look like JSON, a table or noise.
-        file.write("\n" * HEAD)
-        for tokens in chain([first], documents):
-            if _is_list(tokens):
-                file.write(token_line(_tokens(tokens, param)) + "\n")
-            elif not _is_missing(tokens):
-                raise InvalidRequest(
-                    f"{param} holds {reprlib.repr(tokens)} among lists of tokens. "
-                    "Give every document as a list.",
-                    param,
-                )
-    return DataFiles([str(path)], True, None, holds_tokens=True)
-
-
-def _tokens(tokens: Iterable[Any], holder: str) -> list[str]:
-    """A document's tokens as strings."""
-    listed = tokens if isinstance(tokens, list) else _plain(tokens)
-    if set(map(type, listed)) <= {str}:
-        return listed
-    return [_token(item, holder) for item in listed if not _is_missing(item)]
-
-
-def _token(item: Any, holder: str) -> str:
-    plain = item if isinstance(item, str | int | float) else _plain(item)
+def _token(item: Any) -> str:
+    plain = item if isinstance(item, str) else _plain(item)
     if isinstance(plain, list):
         raise InvalidRequest(
-            f"{holder} holds a {type(item).__name__} where a token should be. Give each sentence "
+            f"The data holds a {type(item).__name__} where a token should be. Give each sentence "
             "or basket as one flat list of strings or integers."
         )
-    return plain if isinstance(plain, str) else cell_text(plain, holder, TEXT)
+    return "" if plain is None else str(plain)

@@ -8,7 +8,8 @@ from itertools import combinations, pairwise
 
 from nearword.files.columns import column_key, list_columns
 from nearword.files.header import RATING_HEADING, SmallTable, is_heading
-from nearword.files.rows import MISSING_VALUE, Row, column_kinds, number
+from nearword.files.numbers import COMMA, MISSING_VALUE, read_numbers
+from nearword.files.rows import Row, column_kinds
 from nearword.runtime.errors import InvalidFile, abridged
 
 PAIRED_HEADING = re.compile(r"(word|term|item|w)[12ab]")
@@ -38,9 +39,15 @@ def rated_pairs(
     width = len(table.rows[0].cells) if table.has_header(places[:2]) else None
     spellings: dict[str, str] = {}
     pairs, left_out = [], []
-    for row in table.body(places[:2]):
+    rows = table.body(places[:2])
+    cells = [row.cell(places[2]) for row in rows]
+    ratings, doubt = read_numbers(
+        cells, f"The ratings' column of {table.file}", table.separator, COMMA
+    )
+    if doubt:
+        log.warning(doubt)
+    for row, rating in zip(rows, ratings, strict=True):
         a, b, written = map(row.cell, places)
-        rating = number(written)
         if width and len(row.cells) > width:
             _check_extra_cells(table.file, row, places[2], width, strict=strict)
         if a and b and rating is not None:

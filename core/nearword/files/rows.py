@@ -1,31 +1,36 @@
-"""Splitting delimited text into rows: which separator it uses, and what its columns hold."""
+"""Splitting delimited text into rows: which separator it uses, and what its columns hold.
+
+Corpora, lists, ratings and tables of vectors are all split by `Dialect.rows`.
+"""
 
 import csv
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 from nearword.files.columns import has_columns
+from nearword.files.numbers import number
 from nearword.runtime.errors import InvalidFile
 
 # In order of preference: a comma inside a cell is far likelier than a tab.
 SEPARATORS = "\t;,|"
+BLANKS = " "
 SAMPLED_LINES = 1000
 MAX_TITLE_ROWS = 3
+MAX_CELL_LENGTH = (1 << 31) - 1
 # `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
 COMMENT = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
 QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
+# R's write.table puts a backslash before a quote inside a word, but leaves a backslash alone.
+ESCAPED_QUOTE = re.compile(r'\\"(?=.*")')
 COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}")
-# The comma in `tiger cat 7,35` separates no cells.
-SPACED_RATING = re.compile(r"([^\s,;|]+ +){2}-?\d+,\d+\s*$")
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-MISSING_VALUE = re.compile(r"nan?|n/a|null|none|[-+]?inf|#[a-z/0]+[!?]?|[-.?]|", re.IGNORECASE)
 
 
 class Row(NamedTuple):
-    """A row's stripped cells, and the line on which it starts. Line 0 holds a record's keys."""
+    """A row's cells, and the line on which it starts. Line 0 holds a record's keys."""
 
     line: int
     cells: list[str]
@@ -37,10 +42,92 @@ class Row(NamedTuple):
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
-    def trimmed(self) -> "Row":
-        """The row without the empty cells at its end."""
-        width = max((at for at, cell in enumerate(self.cells, 1) if cell), default=0)
+    def stripped(self) -> "Row":
+        return Row(self.line, [cell.strip() for cell in self.cells])
+
+    def trimmed(self, least: int = 0) -> "Row":
+        """The row without the blank cells at its end, but with `least` cells if it had them."""
+        width = len(self.cells)
+        while width > least and not self.cells[width - 1].strip():
+            width -= 1
         return Row(self.line, self.cells[:width])
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How lines are split into cells. `width` is the usual number of them, once that is known.
+
+    A table of `words` may hold a quote as a word, and with `backslashes` as `\\"`.
+    """
+
+    separator: str
+    width: int | None = None
+    words: bool = False
+    backslashes: bool = False
+
+    def rows(self, text: Iterable[str], first: int = 1, file: str | None = None) -> Iterator[Row]:
+        """Every row of these lines, the `first` of which has that number, with cells unstripped.
+
+        A quote that encloses no cell is a character, since many programs write no quoting at all.
+        In a named `file`, it is an error if the table cannot be one of those.
+        """
+        csv.field_size_limit(MAX_CELL_LENGTH)
+        lines, at, needed_quotes = iter(text), first, False
+        rarely_quoted = self.words or self.separator in ("\t", BLANKS)
+        while line := next(lines, ""):
+            cells, spanned = self._split(line), 1
+            if '"' in line:
+                if not (record := self._unquote(line, ())):
+                    lines, *ahead = tee(lines, 3)
+                    if not (rarely_quoted and self._are_whole_rows(line, ahead[0])):
+                        record = self._unquote(line, ahead[1])
+                    del ahead  # Or they would keep every line that follows.
+                if record:
+                    needed_quotes |= len(record[0]) != len(cells) or record[1] > 1
+                    cells, spanned = record
+                elif file and not rarely_quoted and (needed_quotes or len(cells) != self.width):
+                    raise InvalidFile(
+                        f"{file}, line {at:,}: a quote opens a cell but does not end it. Close the "
+                        'quote, and write a quote inside a cell as "".'
+                    )
+                for _ in range(spanned - 1):
+                    next(lines)
+            yield Row(at, cells)
+            at += spanned
+
+    def sample(self, lines: Iterable[str], most: int = SAMPLED_LINES) -> list[Row]:
+        """The first rows, stripped. Bad quoting raises no error."""
+        return [row.stripped() for row in islice(self.rows(lines), most)]
+
+    def _split(self, line: str) -> list[str]:
+        if self.separator == BLANKS:
+            return [cell for cell in line.rstrip("\n").replace("\t", " ").split(" ") if cell]
+        return line.rstrip("\n").split(self.separator)
+
+    def _unquote(self, line: str, following: Iterable[str]) -> tuple[list[str], int] | None:
+        """The cells of the row that starts on `line` and its number of lines, if it is sound."""
+        if self.backslashes:
+            line = ESCAPED_QUOTE.sub('""', line)
+        if not following:
+            line = line.rstrip(" \n")
+        padded = self.separator == BLANKS or f'{self.separator} "' in line
+        reader = csv.reader(
+            chain([line], following), delimiter=self.separator, skipinitialspace=padded, strict=True
+        )
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            return None
+
+    def _are_whole_rows(self, line: str, following: Iterator[str]) -> bool:
+        """Whether each line up to the next quote is a row, which a stray quote would swallow."""
+        width = len(self._split(line))
+        for other in islice(filter(str.strip, following), SAMPLED_LINES):
+            if len(self._split(other)) != width:
+                return False
+            if '"' in other:
+                break
+        return self.width in (None, width)
 
 
 def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | None:
@@ -76,36 +163,6 @@ def is_regular_table(lines: Sequence[str], separator: str, *, least_rows: int = 
     return all(map(COLUMN_NAME.fullmatch, filter(None, rows[0])))
 
 
-def parse_leniently(lines: Sequence[str], separator: str) -> Iterator[Row]:
-    """The rows of a sample of lines, empty ones included. Bad quoting raises no error."""
-    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
-    for cells in reader:
-        yield _stripped(done + 1, cells)
-        done = reader.line_num
-
-
-def split_rows(text: str, file: str, *, spaces: bool, names: Sequence[str] = ()) -> list[Row]:
-    """Every row of a small file. Blank lines and comments become empty rows.
-
-    With `spaces`, blanks separate the cells where nothing else does.
-    """
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
-    lines = ["\n" if COMMENT.match(line) else line + "\n" for line in text.split("\n")]
-    sample = [line for line in lines if not (spaces and SPACED_RATING.match(line))]
-    separator = find_separator(sample, names)
-    if separator is None and spaces:
-        return [Row(at, line.split()) for at, line in enumerate(lines, 1)]
-    if separator is None or separator == "\t":
-        return [_stripped(at, _split_at_tabs(line)) for at, line in enumerate(lines, 1)]
-    return list(_parse_strictly(lines, separator, file))
-
-
-def number(cell: str) -> float | None:
-    """The number in a cell, written with a decimal point or comma, or else None."""
-    value = float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.inf
-    return value if math.isfinite(value) else None
-
-
 def column_kinds(rows: Sequence[Row]) -> tuple[list[int], list[int]]:
     """The places of the columns that mostly hold words, and of those that mostly hold numbers."""
     sample = rows[1:SAMPLED_LINES] or rows
@@ -118,32 +175,6 @@ def column_kinds(rows: Sequence[Row]) -> tuple[list[int], list[int]]:
 
 
 def _splits_into(lines: Sequence[str], separator: str, names: Sequence[str]) -> bool:
-    """Whether the separator splits any line into several cells that include `names`."""
-    rows = (next(parse_leniently([line], separator)).cells for line in lines)
-    return bool(names) and any(len(cells) > 1 and has_columns(cells, names) for cells in rows)
-
-
-def _stripped(line: int, cells: Sequence[str]) -> Row:
-    return Row(line, [cell.strip() for cell in cells])
-
-
-def _split_at_tabs(line: str) -> list[str]:
-    """Split one line. Many such files have no quoting, so a stray quote is a character."""
-    try:
-        return next(csv.reader([line], delimiter="\t", strict=True))
-    except csv.Error:
-        return line.split("\t")
-
-
-def _parse_strictly(lines: Sequence[str], separator: str, file: str) -> Iterator[Row]:
-    ended = (line.rstrip() + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    done = 0
-    try:
-        for cells in reader:
-            yield _stripped(done + 1, cells)
-            done = reader.line_num
-    except csv.Error:
-        raise InvalidFile(
-            f"{file}, line {done + 1:,}: a quote opens a cell but does not end it. Close the quote."
-        ) from None
+    """Whether the separator splits any row into several cells that include `names`."""
+    rows = Dialect(separator).rows(lines)
+    return bool(names) and any(len(row.cells) > 1 and has_columns(row.cells, names) for row in rows)

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Sequence
 
 from nearword.files.columns import ListCell
 from nearword.runtime.errors import InvalidFile
@@ -15,6 +16,12 @@ LIST = re.compile(
     rf"\[[\s\[\],]*+(?:(?:u?(?:{STRING})|np\.str_\((?:{STRING})\)|-?\d[\d.]*+|\.\.\.|nan|None)"
     r"[\s\[\],]++)*+(?<=\])"
 )
+MAX_WORDS_IN_A_TOKEN = 6
+
+
+def are_tokens(items: Sequence[str]) -> bool:
+    """Whether a list's items are short enough to be tokens, rather than sentences."""
+    return all(len(item.split()) <= MAX_WORDS_IN_A_TOKEN for item in items)
 
 
 def saved_list(cell: str, file: str) -> ListCell | None:

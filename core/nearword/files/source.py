@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any, TypedDict
 
+from nearword.files.columns import Table
 from nearword.runtime.errors import InvalidFile, InvalidRequest
 
 DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
@@ -64,6 +65,7 @@ class Source:
 
     `name` is for messages; `listed` says that a folder, glob or archive led to it, and `archived`
     that it is inside one. A source can be opened any number of times, one after another.
+    Data in memory has no bytes, and a `table` instead.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Source:
     stored_size: int | None = None
     listed: bool = False
     archived: bool = False
+    table: Table | None = None
 
     @property
     def compression(self) -> str | None:
@@ -170,7 +173,7 @@ def find_codec(encoding: str) -> str:
         "a".encode(encoding)
     except (LookupError, ValueError) as error:
         raise InvalidRequest(
-            f"`encoding` {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16.",
+            f"encoding is {encoding!r}, which is not a text encoding. Try utf-8, cp1252 or utf-16.",
             "encoding",
         ) from error
     name = codecs.lookup(encoding).name

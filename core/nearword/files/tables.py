@@ -1,23 +1,23 @@
 """Opening a table: CSV, TSV, JSON Lines, Parquet or Excel.
 
-`open_table` streams a table of any size. `read_rows` reads a small file that people type or save.
+`open_table` streams a table of any size. `read_small` reads a small file that people type or save.
 Both follow the rules of `rows` and `header`.
 """
 
 import codecs
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol, Unpack
+from typing import Unpack
 
-from nearword.files.columns import find_column, has_columns, list_columns
+from nearword.files.columns import Table, find_column, has_columns, list_columns
 from nearword.files.delimited import DelimitedTable
 from nearword.files.finding import StrPath, find_source
-from nearword.files.header import headings_among
-from nearword.files.json_lines import JsonTable
+from nearword.files.header import SmallTable, headings_among
 from nearword.files.parquet import ParquetTable
-from nearword.files.rows import Row, find_separator, is_regular_table, split_rows
+from nearword.files.records import json_table
+from nearword.files.rows import BLANKS, COMMENT, Dialect, Row, find_separator, is_regular_table
 from nearword.files.source import Decoding, Source, find_codec
 from nearword.files.workbooks import WORKBOOK_SUFFIXES, as_delimited
 from nearword.runtime.errors import InvalidFile, TooLarge
@@ -26,22 +26,17 @@ DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+# The comma in `tiger cat 7,35` separates no cells.
+SPACED_RATING = re.compile(r"([^\s,;|]+ +){2}-?\d+,\d+\s*$")
 MAX_CHARACTERS = 100_000_000
 MIN_ROWS = 3
 
 
-class Table(Protocol):
-    """A table with a header, whose rows are streamed as strings."""
-
-    columns: list[str]
-
-    def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
-        """The named cells of each row that is not empty, stripped; a missing value is `""`."""
-
-
 def is_table(source: Source) -> bool:
     """Whether a file's extension or first bytes show it to be a table."""
-    named = source.suffix in DELIMITED_SUFFIXES + JSON_SUFFIXES + PARQUET_SUFFIXES
+    named = (
+        bool(source.table) or source.suffix in DELIMITED_SUFFIXES + JSON_SUFFIXES + PARQUET_SUFFIXES
+    )
     return named or _is_parquet(head := source.head()) or _is_json(head)
 
 
@@ -67,10 +62,12 @@ def open_table(
     """
     head = source.head()
     table: Table
-    if source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
+    if source.table:
+        table = source.table
+    elif source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
         table = ParquetTable(source)
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
-        table = JsonTable(source, needs, decoding)
+        table = json_table(source, needs, decoding)
     else:
         table = DelimitedTable(as_delimited(source, needs), needs, decoding, header)
     for name in needs:
@@ -95,14 +92,28 @@ def read_text(source: Source, encoding: str) -> str:
     return text
 
 
-def read_rows(source: Source, names: Sequence[str], encoding: str) -> list[Row]:
+def read_small(source: Source, names: Sequence[str], encoding: str) -> SmallTable:
     """Every row of a small table in any format. In text, spaces may separate the cells."""
     if source.suffix in JSON_SUFFIXES + PARQUET_SUFFIXES:
         table = open_table(source, encoding=encoding)
         records = enumerate([table.columns, *table.rows(table.columns)])
-        return [Row(line, list(cells)) for line, cells in records]
-    text = read_text(source, encoding)
-    return split_rows(text, source.name, spaces=True, names=headings_among(names))
+        rows = [Row(line, list(cells)) for line, cells in records]
+        return SmallTable(source.name, rows, names, headed=True)
+    return split_text(read_text(source, encoding), source.name, names, spaces=True)
+
+
+def split_text(text: str, file: str, names: Sequence[str] = (), *, spaces: bool) -> SmallTable:
+    """Every row of a small file. Blank lines and comments become empty rows.
+
+    With `spaces`, blanks separate the cells where nothing else does.
+    """
+    lines = ["\n" if COMMENT.match(line) else line + "\n" for line in text.split("\n")]
+    sample = [line for line in lines if not (spaces and SPACED_RATING.match(line))]
+    separator = find_separator(sample, headings_among(names)) or (BLANKS if spaces else "\t")
+    if separator == BLANKS:
+        lines = [" ".join(line.split()) + "\n" for line in lines]
+    rows = [row.stripped() for row in Dialect(separator).rows(lines, 1, file)]
+    return SmallTable(file, rows, names, separator=separator)
 
 
 def _is_parquet(head: bytes) -> bool:

@@ -12,9 +12,9 @@ from typing import Any
 from nearword.files.columns import cell_text, find_column, list_columns
 from nearword.files.finding import StrPath
 from nearword.files.header import WORD_HEADING, SmallTable, headings_among, is_heading
-from nearword.files.rows import Row, column_kinds, split_rows
+from nearword.files.rows import Row, column_kinds
 from nearword.files.source import Source
-from nearword.files.tables import DELIMITED_SUFFIXES, find_selection, read_text
+from nearword.files.tables import DELIMITED_SUFFIXES, find_selection, read_text, split_text
 from nearword.runtime.errors import InvalidFile
 
 GUARDED_FORMULA = re.compile(r"\A'(?=[-=+@])")
@@ -52,7 +52,8 @@ def read_named_lists(path: StrPath, *, encoding: str = "utf-8") -> dict[str, lis
     if isinstance(content := _parse_json(source, text), dict):
         columns = {key: _first_cells(_json_rows(source.name, content[key])) for key in content}
     else:
-        rows = SmallTable.below_title(source.name, split_rows(text, source.name, spaces=False)).rows
+        table = split_text(text, source.name, spaces=False)
+        rows = table.below_title(table.rows).rows
         if content is not None or len(rows) < 2:
             raise InvalidFile(
                 f"{source.name} holds no named lists. Give a JSON object of lists, or a table "
@@ -69,8 +70,8 @@ def read_list(source: Source, names: Sequence[str], width: int, encoding: str) -
         rows, names = _select_json(source.name, content, names, width)
         keyed = bool(rows) and rows[0].line == 0
         return SmallTable(source.name, rows, names, keyed or bool(headings_among(names)), "entry")
-    rows = split_rows(text, source.name, spaces=width > 1, names=headings_among(names))
-    return SmallTable.below_title(source.name, [_normalized(r, source, width) for r in rows], names)
+    table = split_text(text, source.name, names, spaces=width > 1)
+    return table.below_title([_normalized(row, source, width) for row in table.rows])
 
 
 def table_pairs(table: SmallTable, columns: Sequence[str]) -> list[tuple[str, str]]:

@@ -4,13 +4,11 @@ Unlike other tables these may have no header or one that is a cell short, spaces
 cells, and a word keeps the spaces around it.
 """
 
-import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
 
@@ -19,73 +17,20 @@ import numpy as np
 from nearword.files import Source
 from nearword.files.columns import FORMULA_STARTS
 from nearword.files.header import WORD_HEADING, is_heading, report_title
-from nearword.files.rows import COMMENT, SEPARATORS, Row
+from nearword.files.numbers import COMMA, POINT, decimal_mark, number, read_numbers
+from nearword.files.rows import BLANKS, COMMENT, SEPARATORS, Dialect, Row
 from nearword.formats.collecting import BATCH_BYTES, VectorBatch
 from nearword.formats.table_columns import LIST_MARKS, VectorColumns, choose_columns, count_values
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidFile
 
-BLANKS = " "
 # In order of preference. `cat 0,1` is likelier to have a decimal comma than to be two cells.
-CANDIDATES = ("\t", ";", BLANKS, *SEPARATORS[2:])
+DIALECTS = [Dialect(separator, words=True) for separator in ("\t", ";", BLANKS, *SEPARATORS[2:])]
 SAMPLED_ROWS = 50
-MAX_LINES_A_ROW = 1000
-# R's write.table puts a backslash before a quote inside a word, but leaves a backslash alone.
-ESCAPED_QUOTE = re.compile(r'\\"(?=.*")')
 BARE_INTEGERS = re.compile(r"[\de-]+( -?\d+)+")
 QUOTED_START = re.compile(r'\s*".*"[ \t]')
 # The header of nearword's own CSV, in which an apostrophe keeps a word from being a formula.
 OWN_HEADER = ("word", "dim.1")
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How lines are split into cells. `width` is the usual number of them, once that is known."""
-
-    separator: str
-    backslashes: bool = False
-    width: int | None = None
-
-    def rows(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Row]:
-        """The rows that are not empty, with their cells unstripped."""
-        numbered = enumerate(lines, first_line)
-        for number, line in numbered:
-            cells = self._plain(line)
-            if '"' in line:
-                cells = self._quoted(line, cells, (more for _, more in numbered))
-            while cells and not cells[-1].strip() and len(cells) != self.width:
-                cells.pop()
-            if any(map(str.strip, cells)):
-                yield Row(number, cells)
-
-    def _plain(self, line: str) -> list[str]:
-        line = line.rstrip("\n")
-        if self.separator == BLANKS:
-            return [cell for cell in line.replace("\t", " ").split(" ") if cell]
-        return line.split(self.separator)
-
-    def _quoted(self, line: str, plain: list[str], following: Iterator[str]) -> list[str]:
-        """Split a line that has quotes. One that encloses no cell is a character of a word."""
-        if self.backslashes:
-            line = ESCAPED_QUOTE.sub('""', line)
-        if line.count('"') % 2 and not self._is_whole(plain):
-            for more in islice(following, MAX_LINES_A_ROW):
-                line += more
-                if more.count('"') % 2:
-                    break
-        with suppress(csv.Error):
-            padded = self.separator == BLANKS or f'{self.separator} "' in line
-            text = line.strip(" \n") if padded else line
-            return next(
-                csv.reader([text], delimiter=self.separator, skipinitialspace=padded, strict=True)
-            )
-        return plain
-
-    def _is_whole(self, cells: list[str]) -> bool:
-        """Whether a line is a row as it stands, and not the start of a cell of several lines."""
-        if any(cell.startswith('"[') and "]" not in cell and " " in cell for cell in cells):
-            return False
-        return len(cells) == self.width if self.width else bool(cells and count_values(cells[-1]))
 
 
 @dataclass(frozen=True)
@@ -97,11 +42,12 @@ class DelimitedVectors:
     header: list[str] | None
     columns: VectorColumns
     padded: bool
+    decimal_mark: str
 
     def read(self, source: Source, encoding: str, most: int) -> Iterator[VectorBatch]:
         """Read at most `most` rows. If the table has no words, the batches have none."""
         with source.open_text(encoding=encoding) as text:
-            rows = self.dialect.rows(islice(text, self.line - 1, None), self.line)
+            rows = _filled_rows(self.dialect, islice(text, self.line - 1, None), self.line)
             body = islice(filter(self._is_vector, rows), most)
             size, dim = 1, None
             while batch := list(islice(body, size)):
@@ -142,11 +88,19 @@ class DelimitedVectors:
         texts = [" ".join(self._values(row)) for row in rows]
         if not all(map(str.strip, texts)):
             raise ValueError
-        vectors = np.loadtxt([t.replace(",", ".") for t in texts], "f4", comments=None, ndmin=2)
+        vectors = np.loadtxt(
+            list(map(self._with_points, rows, texts)), "f4", comments=None, ndmin=2
+        )
         expected = dim if self.columns.in_one_cell else len(self.columns.values)
         if expected not in (None, vectors.shape[1]):
             raise ValueError
         return vectors
+
+    def _with_points(self, row: Row, text: str) -> str:
+        """A row's values, which are joined in `text`, as numpy reads them."""
+        if (COMMA if self.decimal_mark == POINT else POINT) not in text and text.isascii():
+            return text.replace(",", ".")
+        return " ".join(str(number(cell.strip(), self.decimal_mark)) for cell in self._values(row))
 
     def _values(self, row: Row) -> list[str]:
         if self.columns.in_one_cell:
@@ -160,9 +114,7 @@ class DelimitedVectors:
                 f"The file is truncated, or a word with {self.dialect.separator!r} lacks quotes"
             )
         for value in self._values(row):
-            try:
-                float(value.replace(",", "."))
-            except ValueError:
+            if number(value.strip()) is None:
                 return f"{value[:40]!r} is not a number" if value.strip() else "a value is missing"
         return "its vector is not as long as the first"
 
@@ -174,13 +126,13 @@ def looks_like_formula(word: str) -> bool:
 
 def find_delimited(name: str, lines: list[str], *, has_word_list: bool) -> DelimitedVectors | None:
     """The layout of the table that starts with these lines. None for GloVe's text or prose."""
-    dialect = max(map(Dialect, CANDIDATES), key=lambda dialect: _usual_values(dialect, lines))
+    dialect = max(DIALECTS, key=lambda dialect: _usual_values(dialect, lines))
     if not (usual := _usual_values(dialect, lines)):
         return None
     quoted = all(
         QUOTED_START.match(line) for line in lines[1:SAMPLED_ROWS] or lines if line.strip()
     )
-    rows = list(islice(Dialect(dialect.separator, quoted).rows(lines), SAMPLED_ROWS))
+    rows = list(islice(_filled_rows(replace(dialect, backslashes=quoted), lines), SAMPLED_ROWS))
     start = next((at for at, row in enumerate(rows) if 2 * _values_in(row) > usual), None)
     if start is None:
         return None
@@ -206,13 +158,22 @@ def find_delimited(name: str, lines: list[str], *, has_word_list: bool) -> Delim
         headings.insert(len(headings) if words_last else 0, "")
     columns = choose_columns(name, headings, body, has_word_list=has_word_list)
     padded = any(cells[at] != cells[at].strip() for cells in body for at in columns.values)
-    dialect = Dialect(dialect.separator, quoted or short, width)
-    return DelimitedVectors(dialect, rows[start].line, header, columns, padded)
+    values = [cells[at].strip() for cells in body for at in columns.values]
+    if not (mark := decimal_mark(values, dialect.separator)):
+        mark, doubt = COMMA, read_numbers(values, name, guess=COMMA).doubt
+        logging.getLogger("nearword").warning(doubt)
+    dialect = replace(dialect, width=width, backslashes=quoted or short)
+    return DelimitedVectors(dialect, rows[start].line, header, columns, padded, mark)
+
+
+def _filled_rows(dialect: Dialect, lines: Iterable[str], first: int = 1) -> Iterator[Row]:
+    rows = (row.trimmed(dialect.width or 0) for row in dialect.rows(lines, first))
+    return (row for row in rows if any(map(str.strip, row.cells)))
 
 
 def _usual_values(dialect: Dialect, lines: list[str]) -> int:
     """How many cells of numbers most rows have, if they are split in this way."""
-    return median_high([_values_in(row) for row in islice(dialect.rows(lines), 15)] or [0])
+    return median_high([_values_in(row) for row in islice(_filled_rows(dialect, lines), 15)] or [0])
 
 
 def _values_in(row: Row) -> int:
@@ -235,7 +196,7 @@ def _numbers_the_columns(rows: list[Row], name: str, separator: str) -> bool:
         return False
     cells = [cell.strip() for cell in rows[0].cells]
     numbers = [cell for cell in cells if count_values(cell)]
-    counting = [str(number) for number in range(len(numbers) + 1)]
+    counting = [str(count) for count in range(len(numbers) + 1)]
     if numbers not in (counting[:-1], counting[1:]):
         return False
     if separator != BLANKS and any(not cell or is_heading(cell, WORD_HEADING) for cell in cells):

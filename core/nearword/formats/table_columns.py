@@ -9,7 +9,7 @@ from statistics import median_high
 
 from nearword.files.columns import column_key, list_columns
 from nearword.files.header import WORD_HEADING, is_heading
-from nearword.files.rows import MISSING_VALUE, NUMBER
+from nearword.files.numbers import MISSING_VALUE, number
 from nearword.runtime.errors import InvalidFile
 
 # What pandas and R call a data frame's index.
@@ -38,7 +38,7 @@ def count_values(cell: str) -> int:
     cell = cell.strip()
     items = cell.translate(LIST_MARKS).split() if cell[:1] == "[" else cell.split()
     fits = (
-        NUMBER.fullmatch(item) or MISSING_VALUE.fullmatch(item) or item == "..." for item in items
+        number(item) is not None or MISSING_VALUE.fullmatch(item) or item == "..." for item in items
     )
     return len(items) if all(fits) else 0
 
@@ -111,7 +111,7 @@ def _is_key(cells: Sequence[str], *, beside: bool) -> bool:
 
 
 def _is_row_numbers(cells: Sequence[str]) -> bool:
-    numbers = [str(number) for number in range(len(cells) + 1)]
+    numbers = [str(count) for count in range(len(cells) + 1)]
     return [cell.strip() for cell in cells] in (numbers[:-1], numbers[1:])
 
 

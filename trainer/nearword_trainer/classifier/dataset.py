@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from nearword.files.in_memory import Data, as_files
+from nearword.files.finding import InMemory
+from nearword.files.in_memory import Data, as_paths
 from nearword.parts.classifiers import IN_MEMORY
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
@@ -119,7 +120,7 @@ class DataSource:
 
 @dataclass(frozen=True)
 class SpilledData(DataSource):
-    """Data from memory, in a temporary file. With `holds_tokens` its texts are split already."""
+    """Data in memory. With `holds_tokens` its texts are split already."""
 
     holds_tokens: bool = False
 
@@ -133,11 +134,11 @@ def opened_data(data: Data, param: str, *needed: str, **reading: Any) -> Iterato
     if isinstance(data, str | os.PathLike):
         yield DataSource(os.fspath(data), **reading)
         return
-    with as_files(data, param, text_column=reading.get("text_column"), columns=needed) as files:
-        if not files.from_memory:
+    with as_paths(data, param, text_column=reading.get("text_column"), columns=needed) as paths:
+        if not isinstance(held := paths[0], InMemory):
             raise InvalidRequest(f"{param} is a list of strings; give one path, or a table.", param)
-        reading |= {"text_column": files.text_column, "encoding": None}
-        yield SpilledData(files.paths[0], **reading, holds_tokens=files.holds_tokens)
+        reading |= {"text_column": held.text_column, "encoding": None}
+        yield SpilledData(held, **reading, holds_tokens=held.holds_tokens)
 
 
 @dataclass(frozen=True)

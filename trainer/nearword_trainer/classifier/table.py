@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import combinations
 
 import numpy as np
 
 from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
+from nearword.files.numbers import AMBIGUOUS, POINT, decimal_mark, number
 from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge, abridged
 from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword.text_models.classifiers.labels import find_scale
@@ -22,8 +22,9 @@ MAX_LABELS = 1_000
 MAX_TERMS_READ = 30_000_000
 DEV_SHARE, MAX_DEV_SIZE = 0.2, 5_000
 PAIR_SEPARATOR = "\t"
-# Not 1,000, whose comma may separate thousands.
-NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{0,15}|,\d\d?)?(e[+-]\d\d?)?", re.ASCII)
+MAX_DIGITS = 15
+# A label such as 3e1, or one with more digits than a float keeps.
+CODE = re.compile(rf"e\d|\A\d{{{MAX_DIGITS + 1}}}")
 # What pandas and spreadsheets write where they have no value.
 NO_VALUE = re.compile(r"NaN|#N/A|#[A-Z/0]+[!?]")
 
@@ -143,23 +144,27 @@ def _usable_rows(
 
 def _canonical_labels(spellings: Counter[str]) -> tuple[list[str], dict[str, int]]:
     """The labels in order, each in its commonest spelling, and every spelling's number."""
-    names: dict[Decimal | str, str] = {}
+    mark = decimal_mark(spellings)
+    names: dict[float | str, str] = {}
     for spelling, _ in spellings.most_common():
-        key = _label_key(spelling)
-        names.setdefault(key, f"{key.normalize():zf}" if isinstance(key, Decimal) else spelling)
+        key = _label_key(spelling, mark)
+        names.setdefault(key, spelling if isinstance(key, str) else f"{key:z.{MAX_DIGITS}g}")
     keys = sorted(names, key=lambda key: (isinstance(key, str), key))
     if scale := find_scale(list(names.values())):
-        keys = [_label_key(grade) for grade in scale]
+        keys = [_label_key(grade, mark) for grade in scale]
     places = {key: place for place, key in enumerate(keys)}
-    return [names[key] for key in keys], {label: places[_label_key(label)] for label in spellings}
+    return [names[key] for key in keys], {s: places[_label_key(s, mark)] for s in spellings}
 
 
-def _label_key(label: str) -> Decimal | str:
-    """Normalise a label: `Spam` and `spam.` are `spam`, and `5.0` is `5`."""
+def _label_key(label: str, mark: str | None) -> float | str:
+    """Normalise a label: `Spam` and `spam.` are `spam`, and `5.0` is `5`.
+
+    `mark` is the column's decimal mark. If that is unknown, `1,000` stays a name.
+    """
     folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    if NUMBER.fullmatch(folded):
-        return Decimal(folded.replace(",", "."))
-    return re.sub(r"(?<=\w)\.$", "", folded)
+    is_name = CODE.search(folded) or (not mark and AMBIGUOUS.fullmatch(folded))
+    value = None if is_name else number(folded, mark or POINT)
+    return re.sub(r"(?<=\w)\.$", "", folded) if value is None else value
 
 
 def _check_labels(labels: list[str], counts: Counter[int], name: str) -> None:

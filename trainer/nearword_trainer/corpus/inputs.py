@@ -3,12 +3,12 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nearword.files import Source, Table, find_sources, is_table, open_table
-from nearword.files.columns import find_column, has_columns, list_columns
+from nearword.files import Source, Table, find_source, find_sources, is_table, open_table
+from nearword.files.columns import find_column, has_columns, list_columns, split_names
 from nearword.files.delimited import DelimitedTable
 from nearword.files.source import DamagedFile
 from nearword.files.tables import looks_delimited
@@ -55,7 +55,7 @@ def find_inputs(
     found = find_sources(paths, on_damage=skipped.add_unreadable)
     sources = [source for source in found if not _is_metadata_table(source, reading)]
     are_tables = _classify(sources, reading, skipped)
-    columns = list(reading.metadata)
+    columns = _metadata_names([s for s in are_tables if are_tables[s]], reading)
     known: dict[Source, dict[str, str]] = {source: {} for source in are_tables}
     if reading.metadata_table is not None and are_tables:
         needs = [] if any(are_tables.values()) else columns + filters
@@ -70,6 +70,16 @@ def find_inputs(
         log.warning("`document` is for plain text. In a table, each row is a document.")
     _check_formats({file.format for file in inputs if file.format}, reading)
     return inputs, columns
+
+
+def _metadata_names(tables: list[Source], reading: CorpusOptions) -> list[str]:
+    """The columns that `metadata` names, where `a,b` is two unless a table has it as one."""
+    columns: list[str] = []
+    for name in (name for name in reading.metadata if "," in name):
+        for source in [*tables[:1], *map(find_source, filter(None, [reading.metadata_table]))]:
+            with suppress(InvalidFile):
+                columns += open_table(source, needs=[name], **reading.decoding).columns
+    return split_names(reading.metadata, columns)
 
 
 def with_citations(

@@ -13,7 +13,8 @@ from nearword_trainer.corpus.options import CorpusOptions
 
 log = logging.getLogger("nearword")
 
-WHOLE_NUMBER = re.compile(r"(\A-?\d+)\.0+\Z")
+# Not 12.000, whose dot may separate thousands.
+WHOLE_NUMBER = re.compile(r"\A(?!-?[1-9]\d{0,2}\.000\Z)(-?\d+)\.0+\Z")
 MAX_VALUES = 50
 
 

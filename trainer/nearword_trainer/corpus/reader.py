@@ -12,7 +12,8 @@ from tempfile import SpooledTemporaryFile
 
 from nearword.files import Table
 from nearword.files.columns import ListCell
-from nearword.files.saved_lists import saved_list
+from nearword.files.finding import InMemory
+from nearword.files.saved_lists import are_tokens, saved_list
 from nearword.files.source import DamagedFile
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError, abridged
@@ -30,7 +31,6 @@ from nearword_trainer.corpus.normalizing import (
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.stripping import strip_markup
 from nearword_trainer.corpus.summary import SkipCounts
-from nearword_trainer.corpus.token_lists import are_tokens
 from nearword_trainer.documents.extraction import Extracted, extract_all
 from nearword_trainer.documents.interface import Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
@@ -92,7 +92,8 @@ class CorpusReader:
         cite: bool = False,
     ) -> None:
         self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
-        self.paths, self.read_stats = list(map(str, paths)), ReadStats(WhereFilter(reading))
+        self.paths = ["the data" if isinstance(path, InMemory) else str(path) for path in paths]
+        self.read_stats = ReadStats(WhereFilter(reading))
         self._has_seen_list = False
         self._filters = self.read_stats.conditions.columns
         inputs, self.columns = find_inputs(paths, reading, self._filters, self.skipped)

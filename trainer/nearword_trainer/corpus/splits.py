@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearword.files.columns import column_key
+from nearword.files.columns import column_key, split_names
 from nearword.files.periods import holds_years, natural_order, period_of
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, TooLarge, abridged
@@ -57,6 +57,7 @@ def split_corpus(
     Values that differ only in letter case are one, as they are to `where`. A combination of
     several columns' values is named as its folder is, such as `R_1990`.
     """
+    columns = split_names(columns, list(whole.metadata))
     stored = {column_key(name): name for name in whole.metadata}
     cells = {name: whole.metadata[name] for name in (stored[column_key(c)] for c in columns)}
     dated = _dated_columns(cells) if period else []

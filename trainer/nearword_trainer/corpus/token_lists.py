@@ -6,23 +6,17 @@ from itertools import islice
 from pathlib import Path
 
 from nearword.files import find_sources, open_table
-from nearword.files.saved_lists import saved_list
+from nearword.files.saved_lists import are_tokens, saved_list
 from nearword.files.source import DamagedFile
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.documents.formats import FORMATS
 
-MAX_WORDS_IN_A_TOKEN = 6
 SAMPLED_ROWS = 20
 SAMPLED_BYTES = 1 << 16
 # How a list of strings starts in a CSV or TSV file.
 LIST_STARTS = (b"['", b'[""', b"[u'", b"[np.str_(", b'\t["')
 
 log = logging.getLogger("nearword")
-
-
-def are_tokens(items: Sequence[str]) -> bool:
-    """Whether a list's items are short enough to be tokens, rather than sentences."""
-    return all(len(item.split()) <= MAX_WORDS_IN_A_TOKEN for item in items)
 
 
 def holds_token_lists(paths: Sequence[str], reading: CorpusOptions) -> bool:

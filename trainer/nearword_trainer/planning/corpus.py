@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nearword.files.in_memory import Data, as_files
+from nearword.files.finding import InMemory
+from nearword.files.in_memory import Data, as_paths
 from nearword.runtime.errors import abridged
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword_trainer.corpus.token_lists import holds_token_lists
@@ -24,18 +25,14 @@ def planned_corpus(
     plan = make_plan([], options)
     reading = plan.reading
     needed = [*reading.metadata, *reading.conditions(), *columns]
-    with as_files(
+    with as_paths(
         corpus, "corpus", texts=texts, text_column=reading.text_column, columns=needed
-    ) as files:
-        if files.from_memory:
-            reading = replace(
-                reading, text_column=files.text_column, document=None, encoding="utf-8"
-            )
-            if files.text_column is None:  # Each line is a list of tokens, so none may be joined.
-                reading = replace(reading, document="line", unwrap=False, dehyphenate=False)
-        named = options.get("tokenizer") or options.get("token_pattern")
-        if not named and (files.holds_tokens or holds_token_lists(files.paths, reading)):
-            plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
+    ) as paths:
         # Without their folders, since anyone who can query the model is told them.
-        names = [] if files.from_memory else [Path(path).absolute().name for path in files.paths]
-        yield replace(plan, paths=files.paths, reading=reading, corpus_name=abridged(names) or None)
+        name = abridged([Path(path).absolute().name for path in paths])
+        if held := paths[0] if isinstance(paths[0], InMemory) else None:
+            reading, name = replace(reading, text_column=held.text_column, document=None), ""
+        named = options.get("tokenizer") or options.get("token_pattern")
+        if not named and (held.holds_tokens if held else holds_token_lists(paths, reading)):
+            plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
+        yield replace(plan, paths=paths, reading=reading, corpus_name=name or None)

@@ -8,7 +8,7 @@ from nearword.files.finding import StrPath
 from nearword.files.header import SmallTable
 from nearword.files.ratings import rated_pairs, without_comments
 from nearword.files.rows import Row, column_kinds
-from nearword.files.tables import find_selection, read_rows
+from nearword.files.tables import find_selection, read_small
 from nearword.runtime.errors import InvalidFile, abridged
 
 DEFAULT_CATEGORY = "all"
@@ -35,9 +35,10 @@ def read_test(file: StrPath, *, encoding: str = "utf-8") -> Analogies | RatedPai
         raise InvalidFile(
             f"{source.name}: name two words and a rating, or the four words of an analogy."
         )
-    rows = without_comments(read_rows(source, names, encoding))
+    table = read_small(source, names, encoding)
+    rows = without_comments(table.rows)
     sections = {row.line: name for row in rows if (name := _category(row)) is not None}
-    table = SmallTable.below_title(source.name, [r for r in rows if r.line not in sections], names)
+    table = table.below_title([row for row in rows if row.line not in sections])
     if not table.rows:
         raise _not_a_test(source.name)
     words, numbers = column_kinds(table.rows)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 
 from nearword.files.columns import column_key, list_columns
-from nearword.files.periods import holds_years, natural_order, period_of
-from nearword.files.rows import number
+from nearword.files.numbers import POINT, UNIT, Numbers, decimal_mark, number, read_numbers
+from nearword.files.periods import holds_years, natural_order, period_of, read_dates
 from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints
@@ -40,13 +40,14 @@ class Column:
 class Covariate:
     """A column as sorted `levels`. `codes` gives each document's, or MISSING.
 
-    If it is numeric, `numbers` holds each level's value.
+    If it is numeric, `numbers` holds each level's value, and `doubt` says if their unit is a guess.
     """
 
     column: Column
     levels: list[str]
     codes: Ints
     numbers: Floats | None = None
+    doubt: str | None = None
 
     @property
     def name(self) -> str:
@@ -69,7 +70,11 @@ def key_column(model: LoadedModel) -> Column | None:
     """The first column that tells every document apart, as an id or a title does."""
     distinct = (c for c in model.opened(columns_of) if len(c.values) == len(c.codes))
     # Measurements differ too, but name nothing.
-    return next((c for c in distinct if not (number(c.values[-1]) or 0) % 1), None)
+    return next((c for c in distinct if not _last_number(c) % 1), None)
+
+
+def _last_number(column: Column) -> float:
+    return number(column.values[-1], decimal_mark(column.values) or POINT) or 0
 
 
 def without_factor(model: LoadedModel, name: str) -> str:
@@ -107,7 +112,8 @@ def read_covariates(
     read = {column.name: categories(column) for column in columns if column.name in factors}
     if period is not None:
         check_at_least("period", period, 1)
-        for column in _dated([c for c in columns if c.name not in factors] or columns):
+        banded = [c for c in columns if c.name not in factors] or columns
+        for column in _dated(list(map(_without_grouping, banded))):
             labels = [period_of(value, period, column.name) for value in column.values]
             read[column.name] = categories(column, labels)
     return [read.get(column.name) or _numbers_or_categories(column) for column in columns]
@@ -117,7 +123,9 @@ def reading_warnings(covariates: Sequence[Covariate]) -> Iterator[str]:
     """Warn of a column that may have been meant otherwise than it was read."""
     for covariate in covariates:
         name, levels = covariate.name, covariate.levels
-        if covariate.numbers is None:
+        if covariate.doubt:
+            yield covariate.doubt
+        elif covariate.numbers is None:
             if len(levels) > FEW_NUMBERS and _holds_bare_dates(covariate):
                 yield f"Each of {len(levels):,} dates in {name} is a category. Try `period`."
         elif 2 < len(levels) <= FEW_NUMBERS and _holds_whole_numbers(covariate.column):
@@ -141,28 +149,43 @@ def categories(column: Column, labels: Sequence[str] | None = None) -> Covariate
 
 
 def _numbers_or_categories(column: Column) -> Covariate:
-    years = np.array([_in_years(value) for value in column.values], float)
-    dated = len(np.unique(years[np.isfinite(years)])) > FEW_NUMBERS
-    numbers = years if dated else np.array([number(value) for value in column.values], float)
-    is_number, filled = np.isfinite(numbers), _filled(column)
-    count = np.count_nonzero(is_number)
-    if not count or (count < len(filled) and (count <= FEW_NUMBERS or 2 * count <= len(filled))):
+    if dates := read_dates(column.values, column.name, least=FEW_NUMBERS + 1):
+        read = Numbers([day and day.toordinal() / DAYS_A_YEAR for day in dates])
+    elif _holds_numbers(column):
+        read = read_numbers(column.values, column.name)
+    else:
+        return categories(column)
+    numbers = np.array(read.values, float)
+    is_number = np.isfinite(numbers)
+    if not _are_enough(np.count_nonzero(is_number), column):
         return categories(column)
     distinct = np.unique(numbers[is_number])
     codes = np.where(is_number, distinct.searchsorted(numbers), MISSING)
     levels = [
-        date.fromordinal(round(value * DAYS_A_YEAR)).isoformat() if dated else f"{value:.12g}"
+        date.fromordinal(round(value * DAYS_A_YEAR)).isoformat() if dates else f"{value:.12g}"
         for value in distinct.tolist()
     ]
-    return Covariate(column, levels, codes[column.codes], distinct)
+    return Covariate(column, levels, codes[column.codes], distinct, read.doubt)
 
 
-def _in_years(value: str) -> float | None:
-    """A date that starts like 1853-05-03 as a number whose unit is a year, or else None."""
-    try:
-        return date.fromisoformat(value[:10]).toordinal() / DAYS_A_YEAR if "-" in value else None
-    except ValueError:
-        return None
+def _holds_numbers(column: Column) -> bool:
+    return _are_enough(sum(number(UNIT.sub("", v)) is not None for v in column.values), column)
+
+
+def _are_enough(numbers: int, column: Column) -> bool:
+    """Whether so many numbers make a column numeric, and any other values in it missing."""
+    filled = len(_filled(column))
+    return numbers > 0 and (numbers >= filled or (numbers > FEW_NUMBERS and 2 * numbers > filled))
+
+
+def _without_grouping(column: Column) -> Column:
+    """The column with 1,523 as 1523, if it holds whole numbers."""
+    mark = decimal_mark(column.values)
+    numbers = [number(value, mark) if mark else None for value in column.values]
+    if any(found % 1 for found in numbers if found):
+        return column
+    cells = zip(column.values, numbers, strict=True)
+    return replace(column, values=[cell if n is None else f"{n:.0f}" for cell, n in cells])
 
 
 def _dated(columns: Sequence[Column]) -> list[Column]:

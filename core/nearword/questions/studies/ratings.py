@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from nearword.files.header import SmallTable, headings_among
+from nearword.files.header import headings_among
 from nearword.files.ratings import rated_pairs, without_comments
-from nearword.files.tables import find_selection, read_rows
+from nearword.files.tables import find_selection, read_small
 from nearword.questions.studies.judgements import Rating
 from nearword.runtime.errors import InvalidFile
 from nearword.runtime.operation import operation
@@ -29,8 +29,8 @@ def read_ratings(
     names = list(columns or names)
     group_by = [group_by] if isinstance(group_by, str) else group_by
     headings = [*headings_among(names), *headings_among(group_by)]
-    rows = without_comments(read_rows(source, headings, encoding))
-    table = SmallTable.below_title(source.name, rows, headings)
+    table = read_small(source, headings, encoding)
+    table = table.below_title(without_comments(table.rows))
     if not (pairs := rated_pairs(table, names, group_by, strict=True)):
         raise InvalidFile(f"{source.name} holds no ratings. Each row needs two words and a number.")
     return [Rating(*pair) for pair in pairs]

@@ -15,11 +15,11 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from nearword.files.finding import expand_path
+from nearword.files.finding import InMemory, expand_path
 from nearword.runtime.arrays import Ints
 from nearword.runtime.progress import Progress
 from nearword_trainer.backends.cluster.checks import is_web
-from nearword_trainer.backends.cluster.partitioning import divide, open_pieces
+from nearword_trainer.backends.cluster.partitioning import divide, open_pieces, put_rows
 from nearword_trainer.backends.cluster.runner import FAN_IN, Runner, tree_groups
 from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.backends.cluster.stream import (
@@ -74,10 +74,11 @@ def _encode(runner: Runner, plan: Plan, progress: Progress) -> StoredCorpus:
         "downloading", [partial(_download, path) for path in plan.paths if is_web(path)]
     )
     paths = [copies.pop(0) if is_web(path) else path for path in plan.paths]
-    listing = partial(
-        _partition_files, paths, plan, PARTITIONS_A_SLOT * runner.slots(), PARTITION_BYTES
-    )
-    read_stats, descriptions = runner.call("listing", listing)
+    sizes = PARTITIONS_A_SLOT * runner.slots(), PARTITION_BYTES
+    if isinstance(plan.paths[0], InMemory):
+        read_stats, descriptions = _partition(plan.paths, plan, *sizes, Store(runner.store))
+    else:
+        read_stats, descriptions = runner.call("listing", partial(_list_files, paths, plan, *sizes))
     partitions = runner.map(
         "reading", [partial(_tokenize, plan, d) for d in descriptions], progress
     )
@@ -123,17 +124,24 @@ def _download(url: str, task: Task) -> str:
     return f"{task.store.url}/{copy.name}"
 
 
-def _partition_files(
+def _list_files(
     paths: list[str], plan: Plan, tasks: int, sizes: tuple[int, int], task: Task
 ) -> tuple[ReadStats, list[bytes]]:
-    """List the corpus's files, and divide them into partitions.
+    return _partition(paths, plan, tasks, sizes, task.store)
+
+
+def _partition(
+    paths: list[str], plan: Plan, tasks: int, sizes: tuple[int, int], store: Store
+) -> tuple[ReadStats, list[bytes]]:
+    """Divide the corpus's files into partitions. Rows in memory are first copied to the store.
 
     Each is pickled, so that only workers need the package of the corpus's store.
     """
     reader = CorpusReader(paths, plan.tokenizer, plan.reading)
     if plan.reading.dedupe:
         logging.getLogger("nearword").info("With `dedupe`, one worker reads the whole corpus.")
-    partitions, blank = divide(reader.inputs, plan.reading, tasks, sizes), reader.share([])
+    inputs = [stored for file in reader.inputs for stored in put_rows(file, store)]
+    partitions, blank = divide(inputs, plan.reading, tasks, sizes), reader.share([])
     return reader.read_stats, [pickle.dumps((blank, pieces)) for pieces in partitions]
 
 

@@ -10,7 +10,9 @@ from typing import IO, Any
 import regex
 
 from nearword.files import Source
+from nearword.files.records import Record, RecordTable
 from nearword.text.tokenizer import Tokenizer
+from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.corpus.inputs import Input, open_input
 from nearword_trainer.corpus.normalizing import HYPHENS
 from nearword_trainer.corpus.options import CorpusOptions
@@ -18,6 +20,7 @@ from nearword_trainer.documents.formats import FORMATS
 
 # Text is about this many times the size of its compressed file.
 COMPRESSION = 3
+BATCH_CHARACTERS = 1 << 23
 WINDOW = 1 << 16
 # A window may start inside a character.
 BROKEN_BYTES = 3
@@ -42,6 +45,32 @@ class Piece:
         if self.span is not None:
             return len(self.span)
         return (self.source.stored_size or 0) * (COMPRESSION if self.source.compression else 1)
+
+
+def put_rows(file: Input, store: Store) -> Iterator[Input]:
+    """Copy a table in memory to the store, in batches that workers can read. A file stays whole."""
+    if not isinstance(table := file.source.table, RecordTable):
+        yield file
+        return
+    records = iter(table.records())
+    while batch := _next_batch(records):
+        place = store.put_one(as_array(batch))
+        stored = replace(table, records=partial(_get_rows, store.url, place))
+        source = replace(file.source, table=stored, stored_size=place.stop - place.start)
+        yield replace(file, source=source, table=stored)
+
+
+def _next_batch(records: Iterator[Record]) -> list[Record]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        if (size := size + len(str(record))) > BATCH_CHARACTERS:
+            break
+    return batch
+
+
+def _get_rows(store: str, place: Range) -> list[Record]:
+    return from_array(Store(store).get_one(place)[0])
 
 
 def divide(
