@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from nearword.runtime.errors import InvalidFile, abridged
@@ -80,6 +81,8 @@ def cell_text(value: object, file: str, column: str) -> str:
         case float():
             return "" if value != value else str(value).removesuffix(".0")
         case list():
+            with suppress(TypeError):  # Unless every item is a string.
+                return ListCell(value)
             items = (i if isinstance(i, str) else cell_text(i, file, column) for i in value)
             # A list of sentences, each a list of tokens, is a list of those tokens.
             return ListCell(

@@ -297,7 +297,9 @@ def _spool(records: Iterator[Record], file: IO[bytes]) -> list[int]:
     starts = []
     while batch := list(islice(records, BATCH_ROWS)):
         starts.append(file.tell())
-        pickle.dump(batch, file)
+        pickler = pickle.Pickler(file)
+        pickler.fast = True  # It need not remember each token, in case that is met again.
+        pickler.dump(batch)
     return starts
 
 

@@ -15,11 +15,16 @@ NUMBER = re.compile(
 )
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 WHOLE = re.compile(r"[-+]?\d+", re.ASCII)
+BRACKETED = re.compile(r"\A\(([^()]+)\)\Z")
 UNIT = re.compile(r"\A[$€£¥₹]\s?|(?<=\A[-+])[$€£¥₹]|\s?[$€£¥₹%]\Z")
 # How R, pandas, Stata, spreadsheets and databases write a missing value.
 MISSING_VALUE = re.compile(r"nan?|n/a|null|none|[-+]?inf|#[a-z/0]+[!?]?|[-.?]|", re.IGNORECASE)
 TYPESET = {"\u2212": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
-AS_POINT = {POINT: str.maketrans(TYPESET), COMMA: str.maketrans(TYPESET | {",": ".", ".": ","})}
+TYPESET |= {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789+-"}  # Full width.
+AS_POINT = {
+    POINT: str.maketrans(TYPESET | {"\uff0e": "."}),
+    COMMA: str.maketrans(TYPESET | {",": ".", ".": ","}),
+}
 NO_GROUPS = str.maketrans("", "", ", '")
 # Programs separate cells with semicolons where the comma is the decimal mark.
 MARK_BY_SEPARATOR = {",": POINT, ";": COMMA}
@@ -41,8 +46,7 @@ def read_numbers(
     Where every number is like 1,523, the decimal mark changes only their scale, and `guess` is
     taken. Where an unknown mark would change their order, the column is refused.
     """
-    if len({unit.strip() for cell in cells for unit in UNIT.findall(cell)}) == 1:
-        cells = [UNIT.sub("", cell) for cell in cells]
+    cells = bare_numbers(cells)
     if mark := decimal_mark(cells, separator):
         return Numbers([number(cell, mark) for cell in cells])
     cell = next(cell for cell in cells if AMBIGUOUS.fullmatch(cell) and COMMA in cell)
@@ -53,6 +57,13 @@ def read_numbers(
         raise InvalidFile(f"{fault} {remedy}")
     taken = f"It was read as {number(cell, guess):g}, which affects only the unit."
     return Numbers([number(cell, guess) for cell in cells], f"{fault} {taken} {remedy}")
+
+
+def bare_numbers(cells: Sequence[str]) -> list[str]:
+    """A column without its unit, if it has just one, and with an accountant's (5) as -5."""
+    cells = [BRACKETED.sub(r"-\1", cell) for cell in cells]
+    units = {unit.strip() for cell in cells for unit in UNIT.findall(cell)}
+    return [UNIT.sub("", cell) for cell in cells] if len(units) == 1 else cells
 
 
 def decimal_mark(cells: Iterable[str], separator: str | None = None) -> str | None:

@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice, tee
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nearword.files.columns import has_columns
 from nearword.files.numbers import number
@@ -77,11 +78,9 @@ class Dialect:
         while line := next(lines, ""):
             cells, spanned = self._split(line), 1
             if '"' in line:
-                if not (record := self._unquote(line, ())):
-                    lines, *ahead = tee(lines, 3)
-                    if not (rarely_quoted and self._are_whole_rows(line, ahead[0])):
-                        record = self._unquote(line, ahead[1])
-                    del ahead  # Or they would keep every line that follows.
+                lines, ahead = tee(lines)
+                record = self._unquote(line, ahead, rarely_quoted)
+                del ahead  # Or it would keep every line that follows.
                 if record:
                     needed_quotes |= len(record[0]) != len(cells) or record[1] > 1
                     cells, spanned = record
@@ -104,30 +103,41 @@ class Dialect:
             return [cell for cell in line.rstrip("\n").replace("\t", " ").split(" ") if cell]
         return line.rstrip("\n").split(self.separator)
 
-    def _unquote(self, line: str, following: Iterable[str]) -> tuple[list[str], int] | None:
+    def _unquote(
+        self, line: str, following: Iterable[str], wary: bool
+    ) -> tuple[list[str], int] | None:
         """The cells of the row that starts on `line` and its number of lines, if it is sound."""
         if self.backslashes:
             line = ESCAPED_QUOTE.sub('""', line)
-        if not following:
-            line = line.rstrip(" \n")
+        if line.count('"') % 2 == 0:
+            line = line.rstrip(" \n") + "\n"
+        if wary:
+            following = self._unless_whole_rows(line, following)
         padded = self.separator == BLANKS or f'{self.separator} "' in line
-        reader = csv.reader(
-            chain([line], following), delimiter=self.separator, skipinitialspace=padded, strict=True
-        )
+        reader = csv.reader(chain([line], following), _csv_dialect(self.separator, padded))
         try:
             return next(reader), reader.line_num
         except csv.Error:
             return None
 
-    def _are_whole_rows(self, line: str, following: Iterator[str]) -> bool:
-        """Whether each line up to the next quote is a row, which a stray quote would swallow."""
-        width = len(self._split(line))
-        for other in islice(filter(str.strip, following), SAMPLED_LINES):
-            if len(self._split(other)) != width:
-                return False
-            if '"' in other:
+    def _unless_whole_rows(self, line: str, following: Iterable[str]) -> Iterator[str]:
+        """The following lines, or none if each up to the next quote is a row as it stands.
+
+        A stray quote would swallow those.
+        """
+        following, ahead = tee(following)
+        widths = {len(self._split(line)), self.width} - {None}
+        for other in islice(filter(str.strip, ahead), SAMPLED_LINES):
+            widths.add(len(self._split(other)))
+            if len(widths) > 1 or '"' in other:
                 break
-        return self.width in (None, width)
+        if len(widths) > 1:
+            yield from following
+
+
+@cache
+def _csv_dialect(separator: str, padded: bool) -> Any:
+    return csv.reader((), delimiter=separator, skipinitialspace=padded, strict=True).dialect
 
 
 def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | None:

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from nearword.files.columns import column_key, list_columns
-from nearword.files.numbers import POINT, UNIT, Numbers, decimal_mark, number, read_numbers
+from nearword.files.numbers import POINT, Numbers, bare_numbers, decimal_mark, number, read_numbers
 from nearword.files.periods import holds_years, natural_order, period_of, read_dates
 from nearword.parts.kept_text import StoredText
 from nearword.parts.loaded import LoadedModel
@@ -149,16 +149,15 @@ def categories(column: Column, labels: Sequence[str] | None = None) -> Covariate
 
 
 def _numbers_or_categories(column: Column) -> Covariate:
-    if dates := read_dates(column.values, column.name, least=FEW_NUMBERS + 1):
+    dates = read_dates(column.values, column.name, least=FEW_NUMBERS + 1)
+    if dates and _are_enough(dates, column):
         read = Numbers([day and day.toordinal() / DAYS_A_YEAR for day in dates])
-    elif _holds_numbers(column):
+    elif not dates and _are_enough([number(cell) for cell in bare_numbers(column.values)], column):
         read = read_numbers(column.values, column.name)
     else:
         return categories(column)
     numbers = np.array(read.values, float)
     is_number = np.isfinite(numbers)
-    if not _are_enough(np.count_nonzero(is_number), column):
-        return categories(column)
     distinct = np.unique(numbers[is_number])
     codes = np.where(is_number, distinct.searchsorted(numbers), MISSING)
     levels = [
@@ -168,21 +167,18 @@ def _numbers_or_categories(column: Column) -> Covariate:
     return Covariate(column, levels, codes[column.codes], distinct, read.doubt)
 
 
-def _holds_numbers(column: Column) -> bool:
-    return _are_enough(sum(number(UNIT.sub("", v)) is not None for v in column.values), column)
-
-
-def _are_enough(numbers: int, column: Column) -> bool:
-    """Whether so many numbers make a column numeric, and any other values in it missing."""
-    filled = len(_filled(column))
-    return numbers > 0 and (numbers >= filled or (numbers > FEW_NUMBERS and 2 * numbers > filled))
+def _are_enough(read: Sequence[object], column: Column) -> bool:
+    """Whether so many values were read that the column is numeric, and the others are missing."""
+    count, filled = sum(value is not None for value in read), len(_filled(column))
+    return count > 0 and (count >= filled or (count > FEW_NUMBERS and 2 * count > filled))
 
 
 def _without_grouping(column: Column) -> Column:
     """The column with 1,523 as 1523, if it holds whole numbers."""
-    mark = decimal_mark(column.values)
-    numbers = [number(value, mark) if mark else None for value in column.values]
-    if any(found % 1 for found in numbers if found):
+    bare = bare_numbers(column.values)
+    mark = decimal_mark(bare)
+    numbers = [number(value, mark) if mark else None for value in bare]
+    if any(found % 1 or found < 0 for found in numbers if found):
         return column
     cells = zip(column.values, numbers, strict=True)
     return replace(column, values=[cell if n is None else f"{n:.0f}" for cell, n in cells])
