@@ -245,7 +245,8 @@ def _are_batches(records: Iterator[Record], names: list[str]) -> tuple[Iterator[
 
 
 def _length(value: Any) -> int | None:
-    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) else None
+    dimensions = 1 if isinstance(value, list) else getattr(value, "ndim", 0)
+    return len(value) if dimensions else None
 
 
 def _unbatched(batches: Iterator[Record], names: list[str]) -> Iterator[Record]:
@@ -282,7 +283,7 @@ def _class_names(data: Data) -> dict[str, list[str]]:
     """The names that the numbers in each of Hugging Face's `ClassLabel` columns stand for."""
     features = data.features if hasattr(type(data), "features") else None
     flat = flatten(features) if isinstance(features, Mapping) else {}
-    kinds = {name: getattr(feature, "feature", feature) for name, feature in flat.items()}
+    kinds: Record = {name: getattr(feature, "feature", feature) for name, feature in flat.items()}
     return {name: kind.names for name, kind in kinds.items() if hasattr(kind, "int2str")}
 
 

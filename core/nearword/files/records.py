@@ -24,7 +24,7 @@ _decode = json.JSONDecoder(
 _key = lru_cache(maxsize=4096)(column_key)
 
 
-@dataclass(frozen=True)
+@dataclass
 class RecordTable:
     """A `Table` over flat records, which each call of `records` gives from the start."""
 
@@ -56,7 +56,7 @@ def record_keys(records: Iterable[Record], needs: Sequence[str]) -> list[str]:
 
 
 def flatten(record: Mapping[Any, Any]) -> Record:
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}

@@ -1,7 +1,7 @@
 """Opening a table: CSV, TSV, JSON Lines, Parquet or Excel.
 
 `open_table` streams a table of any size. `read_small` reads a small file that people type or save.
-Both follow the rules of `rows` and `header`.
+Both split text by `rows.Dialect`, and follow the rules of `header`.
 """
 
 import codecs

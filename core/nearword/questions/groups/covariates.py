@@ -151,7 +151,7 @@ def categories(column: Column, labels: Sequence[str] | None = None) -> Covariate
 def _numbers_or_categories(column: Column) -> Covariate:
     dates = read_dates(column.values, column.name, least=FEW_NUMBERS + 1)
     if dates and _are_enough(dates, column):
-        read = Numbers([day and day.toordinal() / DAYS_A_YEAR for day in dates])
+        read = Numbers([day.toordinal() / DAYS_A_YEAR if day else None for day in dates])
     elif not dates and _are_enough([number(cell) for cell in bare_numbers(column.values)], column):
         read = read_numbers(column.values, column.name)
     else:
