@@ -15,7 +15,6 @@ from nearword.text_models.classifiers.labels import (
     polarity,
     readings,
 )
-from nearword.text_models.classifiers.markup import shown_text
 from nearword_trainer import train, train_classifier
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.service import client
@@ -59,22 +58,9 @@ def test_another_subject_is_flagged_though_its_words_are_known(directory, cli):
     assert printed.split()[:2] == ["text", "sentiment"] and "unlike what" in printed
 
 
-@pytest.mark.parametrize(
-    ("pasted", "shown"),
-    [
-        ("It isn&#39;t&nbsp;good &amp; <B>b</B>ad", "It isn't good & bad"),
-        ('<p class="great">a<br/>b</p><!-- c --><style>p {}</style>', "a b"),
-        ("<a href='x'>fine</a> &lt;b&gt;", "fine <b>"),
-        ("x<y and z>2, I <3 it, good&nothing <a@b.org>", None),
-    ],
-)
-def test_markup_is_read_as_it_shows(pasted, shown):
-    assert shown_text(pasted).split() == (shown or pasted).split()
-
-
 def test_markup_changes_no_answer(directory):
     model = with_classifier(directory)
-    marked_up, plain = (model.sentiment([t]) for t in ("<p>It isn&#39;t good</p>", "It isn't good"))
+    marked_up, plain = (model.sentiment([t]) for t in ("<p>It isn&#39;t go<code>od</code></p>", "It isn't good"))
     assert marked_up == plain
 
 

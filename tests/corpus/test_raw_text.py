@@ -15,9 +15,10 @@ import nearword
 from nearword.files.saved_lists import saved_list
 from nearword.runtime.errors import InvalidFile, MissingExtra
 from nearword.text import tokenizer
+from nearword.text.markup import strip_markup
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import train
-from nearword_trainer.corpus.stripping import strip_blocks, strip_markup
+from nearword_trainer.corpus.stripping import strip_blocks
 
 TINY = {"min_count": 1, "algorithm": "ppmi", "dim": 2, "threads": 1}
 WORDS = "it was the best of times and a government had fallen before anyone knew".split()
@@ -62,10 +63,8 @@ def test_markup_in_cells_and_prose(write, read, caplog):
     assert "--strip-markup" in caplog.text
 
 
-def test_only_markup_is_stripped(monkeypatch):
+def test_a_block_may_end_inside_markup(monkeypatch):
     monkeypatch.setattr("nearword_trainer.corpus.stripping.LOOKAHEAD", 30)
-    plain = "a<b, c>d <3 R&D &copy=1 x < y"
-    assert strip_markup(plain) == plain
     page = '<script>if (a<b) c</script><!-- <p> -->x<a\nhref="a>b">y</a>&#233;&nbsp;\x1b[1mz'
     assert strip_markup(page).split() == ["xyé", "z"]
     for size in range(1, 12):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from nearword.text_models.classifiers.markup import shown_text
+from nearword.text.markup import strip_markup
 from nearword_trainer.classifier.dataset import LabelledDataset
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -12,7 +12,7 @@ SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 def split_sentences(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
-        yield from filter(None, map(str.strip, SENTENCE_END.split(shown_text(text))))
+        yield from filter(None, map(str.strip, SENTENCE_END.split(strip_markup(text))))
 
 
 def held_out_test(dataset: LabelledDataset | None) -> Callable[[Sequence[str]], bool]:

@@ -22,7 +22,7 @@ class Format(NamedTuple):
 
 
 SAVE_AGAIN = "Save it again, without a password."
-AS_TEXT = "Mend it, or name it .txt and give --strip-markup."
+AS_TEXT = "Mend it, or name it .txt and give `strip_markup=True`."
 MARKUP = ("lxml", "w3lib")
 HTML = Format("HTML", "markup:read_html", MARKUP, AS_TEXT)
 XML = Format("XML", "markup:read_xml", MARKUP, AS_TEXT)

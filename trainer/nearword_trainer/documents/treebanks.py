@@ -24,4 +24,4 @@ def read_conllu(document: Document) -> Iterator[Paragraph]:
                 token_line([w["form" if w[field] == MISSING else field] for w in words])
             )
     if document.lemmas and not found:
-        raise InvalidFile(f"{document.source.name} has no lemmas. Leave out --lemmas.")
+        raise InvalidFile(f"{document.source.name} has no lemmas. Leave out `lemmas`.")

@@ -28,7 +28,7 @@ from nearword.text_models.classifiers.labels import (
     readings,
     reads_sentiment,
 )
-from nearword.text_models.classifiers.markup import shown_text
+from nearword.text.markup import strip_markup
 from nearword.text_models.classifiers.recurrent import sigmoid
 
 BATCH_SIZE = 512
@@ -199,7 +199,7 @@ def _items(
                 "`text_pairs`.",
                 "text_pairs",
             )
-        return [(shown_text(text),) for text in texts]
+        return [(strip_markup(text),) for text in texts]
     if pairs is False:
         raise InvalidRequest(
             f"The classifier {name!r} labels single texts. Leave out the pairs, or train one with "
@@ -212,7 +212,7 @@ def _items(
             "Give one for each text.",
             "text_pairs",
         )
-    return list(zip(map(shown_text, texts), map(shown_text, text_pairs), strict=True))
+    return list(zip(map(strip_markup, texts), map(strip_markup, text_pairs), strict=True))
 
 
 def _effects(predictor: TextClassifier, item: Item, sides: Ints) -> list[WordEffect]:
