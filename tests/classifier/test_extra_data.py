@@ -50,7 +50,7 @@ def test_both_tables_need_graded_labels(directory, trees, table, tmp_path):
     for data, extra in ((trees, table), (table, write_table(tmp_path / "more.csv", ROWS))):
         with pytest.raises(nearword.InvalidRequest, match=r"those of topics\.csv are"):
             train_classifier(directory, data, extra_data=extra)
-    with pytest.raises(nearword.InvalidRequest, match="leave out --encoder"):
+    with pytest.raises(nearword.InvalidRequest, match="leave out `encoder`"):
         train_classifier(directory, trees, extra_data=table, encoder="a/b")
 
 

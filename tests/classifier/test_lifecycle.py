@@ -10,7 +10,8 @@ import nearword
 import nearword_trainer
 from nearword.questions.texts.classify import classify, sentiment
 from nearword.store.writer import amended_model
-from nearword_trainer.classifier import ensemble, train_classifier
+from nearword_trainer import train_classifier
+from nearword_trainer.classifier import ensemble
 from nearword_trainer.classifier.dataset import DataSource
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.models import build_model

@@ -9,7 +9,7 @@ import pytest
 
 import nearword
 from nearword.questions.texts.classify import sentiment
-from nearword_trainer.classifier import train_classifier
+from nearword_trainer import train_classifier
 from support.classifiers import review_model, write_treebank
 from support.service import client
 

@@ -8,8 +8,8 @@ import pytest
 from nearword import InvalidFile, InvalidRequest
 from nearword.files import find_sources
 from nearword.text_models.classifiers.tags import SAME_WORD, Span, TaggedWord, join_spans
-from nearword_trainer.classifier.conll import Sentence, read_conll, score_spans
-from nearword_trainer.classifier.squad import Question, read_squad, score_answers
+from nearword_trainer.answering.squad import Question, read_squad, score_answers
+from nearword_trainer.tagging.conll import Sentence, read_conll, score_spans
 
 WORDS = [[("#", "O"), ("Ada", "B-PER")], [("#ada", "O"), ("=", "O")]]
 

@@ -21,8 +21,8 @@ def asked(monkeypatch):
     """The texts that the teacher was given."""
     texts = []
 
-    def label(function, encoder, arguments, progress):
-        texts.extend(arguments[1])
+    def label(function, encoder, sentences, wanted, progress):
+        texts.extend(sentences)
         odds = [sum(JARGON.get(word, 0) for word in text.strip(".").split()) for text in texts]
         return ["NEGATIVE", "POSITIVE"], np.array([[0.0, each] for each in odds])
 
@@ -61,7 +61,7 @@ def test_a_teacher_alone_supplies_the_labels(directory, corpus, asked):
 def test_labels_are_matched_by_name_or_by_side():
     assert teaching.match_labels(["Spam", "ham"], ["ham", "other", "spam"]) == [2, 0]
     assert teaching.match_labels(["NEGATIVE", "POSITIVE"], FIVE_GRADES) is None
-    with pytest.raises(nearword.InvalidRequest, match="not those of --data"):
+    with pytest.raises(nearword.InvalidRequest, match="not those of `data`"):
         teaching.match_labels(["negative", "positive"], ["ham", "spam"])
 
 

@@ -17,8 +17,8 @@ import nearword
 import nearword_trainer
 from nearword.parts.classifiers import open_classifier
 from nearword.store.writer import amended_model
-from nearword_trainer.classifier import train_classifier
-from nearword_trainer.classifier.tuning import FILES
+from nearword_trainer import train_classifier
+from nearword_trainer.fine_tuning.process import FILES
 from support.classifiers import review_model, write_table
 from support.needs import lacking
 from support.service import client, eventually
@@ -190,7 +190,7 @@ def test_an_attached_model_equals_transformers_pipeline(model, directory, tmp_pa
 
 
 def test_a_model_with_no_head_is_not_attached(directory, tmp_path):
-    with pytest.raises(nearword.UnknownModel, match="Add --data"):
+    with pytest.raises(nearword.UnknownModel, match="Give `data`"):
         train_classifier(directory, encoder=tiny_bert(tmp_path / "bert"))
     assert not nearword.load(directory).info().parts
 

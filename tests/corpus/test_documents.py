@@ -191,7 +191,7 @@ def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
     options = {"text_column": "text"} if suffix == "csv" else {}
     stray = write(f"in/a.{suffix}", "text\nlost café\n".encode(encoding))
     for alone in (stray, stray.parent):
-        with pytest.raises(InvalidFile, match=r"a\.\w+ is .*--encoding"):
+        with pytest.raises(InvalidFile, match=r"a\.\w+ is .*`encoding"):
             encode(alone, **options)
     caplog.clear()
     write(f"in/b.{suffix}", "text\nkept\n")
@@ -200,7 +200,7 @@ def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
     assert (found.summary.files, found.summary.skipped) == (1, {"unreadable files": 1})
     assert f"Skipped a file: {stray.as_posix()} is " in caplog.text
     write(f"in/c.{suffix}", stray.read_bytes())
-    with pytest.raises(InvalidFile, match=r"2 of 3 files cannot be decoded.*--encoding"):
+    with pytest.raises(InvalidFile, match=r"2 of 3 files cannot be decoded.*`encoding"):
         encode(tmp_path / "in", **options)
 
 

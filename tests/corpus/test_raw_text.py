@@ -42,9 +42,9 @@ def test_only_wrapped_text_is_warned_of(write, read, caplog):
     read(write("b.txt", "\n".join(sentences(60))))
     read(write("c.txt", "\n".join(sentences(60)).replace(".", "")))
     read(write("d.txt", "\n".join(["w01 w02 w03 w04 w05 w06 w07 w08 w09 w10 w11"] * 60)))
-    assert "--unwrap" not in caplog.text
+    assert "`unwrap" not in caplog.text
     read(wrapped)
-    assert "--unwrap" in caplog.text
+    assert "`unwrap" in caplog.text
 
 
 def test_unwrapping_adds_no_space_inside_a_word(write, read):
@@ -58,9 +58,9 @@ def test_markup_in_cells_and_prose(write, read, caplog):
     table = write("a.csv", f'text\n"{cell}"\n<p></p>\n')
     assert read(table, text_column="text", strip_markup=True) == ["fish chips are fine"]
     assert read(write("a.txt", cell), strip_markup=True) == ["fish chips are fine"]
-    assert "--strip-markup" not in caplog.text
+    assert "`strip_markup" not in caplog.text
     read(table, text_column="text")
-    assert "--strip-markup" in caplog.text
+    assert "`strip_markup" in caplog.text
 
 
 def test_a_block_may_end_inside_markup(monkeypatch):
@@ -123,7 +123,7 @@ def test_a_unicode_model_looks_words_up_without_icu(write, tmp_path, monkeypatch
 def test_a_column_by_number(write, read, caplog, table, column, expected, warns):
     found = read(write("a.csv", table), text_column=column)
     assert found == ["traders hope", "crude rose"][:expected]
-    assert ("--no-header" in caplog.text) == warns
+    assert ("`header=False`" in caplog.text) == warns
 
 
 def test_a_table_with_no_header(write, encode, read):

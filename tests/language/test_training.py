@@ -60,7 +60,7 @@ def test_it_learns_what_no_bigram_can_and_says_what_that_cost(directory, tmp_pat
 
 def test_nothing_is_replaced_without_overwrite(directory):
     first = with_language_model(directory).lm_next()
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="`overwrite=True`"):
         with_language_model(directory, seed=2)
     assert with_language_model(directory, seed=2, name="other").lm_next() == first
     assert with_language_model(directory, seed=2, overwrite=True).lm_next() != first

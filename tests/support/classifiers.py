@@ -10,7 +10,7 @@ import numpy as np
 
 import nearword
 from nearword.text_models.classifiers.recurrent import BiLstmEnsemble
-from nearword_trainer.classifier import train_classifier
+from nearword_trainer import train_classifier
 from support.models import build_model
 from support.topics import FILLERS, TOPICS
 

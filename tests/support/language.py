@@ -9,7 +9,7 @@ import numpy as np
 
 import nearword
 from nearword.text_models.language.lstm import Lstm
-from nearword_trainer.language import train_lm
+from nearword_trainer import train_lm
 
 NOISES = {"cat": "purrs", "dog": "barks", "cow": "moos", "wolf": "howls"}
 MOODS = "good bad old young".split()

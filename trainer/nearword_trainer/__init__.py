@@ -7,19 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nearword_trainer.classifier import train_classifier, train_reader, train_tagger
-    from nearword_trainer.language import train_lm
+    from nearword_trainer.answering.training import train_reader
+    from nearword_trainer.classifier.training import train_classifier
+    from nearword_trainer.language.training import train_lm
     from nearword_trainer.pipeline.operations import train, train_split
+    from nearword_trainer.tagging.training import train_tagger
 
 __all__ = ["train", "train_classifier", "train_lm", "train_reader", "train_split", "train_tagger"]
 
 _MODULES = {
     "train": "pipeline.operations",
-    "train_classifier": "classifier",
-    "train_lm": "language",
-    "train_reader": "classifier",
+    "train_classifier": "classifier.training",
+    "train_lm": "language.training",
+    "train_reader": "answering.training",
     "train_split": "pipeline.operations",
-    "train_tagger": "classifier",
+    "train_tagger": "tagging.training",
 }
 
 

@@ -23,7 +23,7 @@ from nearword_trainer.classifier.dataset import IMDB, ROTTEN_TOMATOES, DataSourc
 from nearword_trainer.classifier.reading import reviews
 from nearword_trainer.classifier.recipe import Recipe
 from nearword_trainer.classifier.training import add_classifier
-from nearword_trainer.classifier.tuning import FineTuning
+from nearword_trainer.fine_tuning.settings import FineTuning
 from nearword_trainer.pipeline.operations import train
 
 GLOVE_MEMBER = "glove.6B.100d.txt"
@@ -46,7 +46,7 @@ def prepare_demo(
     if manifest is not None:
         if pretrained and manifest.origin.training is not None:
             raise WriteRefused(
-                f"{directory} holds a trained model, not GloVe. Give --pretrained another --out.",
+                f"{directory} holds a trained model, not GloVe. Give GloVe another `out`.",
                 "out",
             )
         nearword.load(directory)
@@ -79,7 +79,7 @@ def _recipe(accurate: bool, progress: Progress) -> Recipe | None:
     """How to make the classifier, or None where there is no torch to train a light one."""
     if accurate:
         for module in NEURAL_MODULES:
-            require(module, "--accurate")
+            require(module, "The accurate classifier")
     elif find_spec("torch") is None:
         log.warning("torch is not installed, so the demo has vectors and no sentiment classifier.")
         return None

@@ -45,7 +45,7 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     """Train the BiLSTMs and the linear models, calibrate their mix on dev, and score it."""
     train = [example for example in dataset.train if example.terms]
     if not train:
-        raise InvalidFile("The training texts hold no words. Check --data.", "data")
+        raise InvalidFile("The training texts hold no words. Check `data`.", "data")
     texts = [example.terms for example in train] + [text.terms for text in dataset.leaning]
     encoder = make_encoder(space, texts, [text.terms for text in dataset.extra])
     sides = polarity(dataset.labels)
@@ -69,7 +69,7 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
         recurrent, linears = train_ensemble(training_set, seed, progress, fit_linear_models)
         logits = np.stack([recurrent.logits(dev), *(model.logits(dev) for model in linears)])
     if not np.isfinite(logits).all():
-        raise TrainingFailed("The classifier's training diverged. Try another --seed.")
+        raise TrainingFailed("The classifier's training diverged. Try another `seed`.")
     mix, offset = calibrate(logits, np.array([example.label for example in dataset.dev]))
     linear = naive_bayes.weighted_sum(linears, mix[1:])
     calibration = Calibration(np.array([mix[0], 1]), offset)

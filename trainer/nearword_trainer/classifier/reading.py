@@ -1,4 +1,4 @@
-"""Reading a classifier's `--data`: a table, the treebank, or the built-in film reviews."""
+"""Reading a classifier's `data`: a table, the treebank, or the built-in film reviews."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,7 +35,7 @@ def read_dataset(
     `verbatim` is for a transformer, which reads whole texts as they were typed.
     """
     if data.built_in and data.pair_column:
-        raise InvalidRequest(f"{data.path} has no pairs. Leave out --pair-column.", "pair_column")
+        raise InvalidRequest(f"{data.path} has no pairs. Leave out `pair_column`.", "pair_column")
     if data.built_in:
         rows = reviews("imdb" if data.path == IMDB else "rotten_tomatoes")
         return dataset_from_rows(rows, tokenizer, BUILT_IN[data.path], verbatim)
@@ -61,7 +61,7 @@ def with_extra_data(
     if len({text.positive for text in texts}) < 2:
         raise InvalidRequest(
             f"{data.name} lacks negative or positive texts besides those held out for scoring. "
-            "Give --extra-data other texts.",
+            "Give `extra_data` other texts.",
             "extra_data",
         )
     return replace(dataset, trained_on=f"{dataset.trained_on}; {extra.trained_on}", extra=texts)
@@ -70,7 +70,7 @@ def with_extra_data(
 def _sides(dataset: LabelledDataset) -> Ints:
     if (sides := polarity(dataset.labels)) is None:
         raise InvalidRequest(
-            "--extra-data needs labels such as negative and positive, 0 and 1, or 1 to 5, and "
+            "`extra_data` needs labels such as negative and positive, 0 and 1, or 1 to 5, and "
             f"those of {dataset.trained_on} are {abridged(dataset.labels)}. "
             "Rename them, or leave it out.",
             "extra_data",

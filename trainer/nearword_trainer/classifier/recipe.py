@@ -13,7 +13,7 @@ from nearword.text_models.classifiers.labels import SENTIMENT, find_scale, is_se
 from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import DataSource, Teaching
 from nearword_trainer.classifier.scores import FittedClassifier
-from nearword_trainer.classifier.tuning import FineTuning
+from nearword_trainer.fine_tuning.settings import FineTuning
 
 log = logging.getLogger("nearword")
 
@@ -60,7 +60,7 @@ class Recipe:
 
         require("torch", "Training a classifier")
         if self.tuning or self.teaching:
-            require("transformers", "--encoder" if self.tuning else "--teacher")
+            require("transformers", "`encoder`" if self.tuning else "`teacher`")
         folder = draft.scratch.absolute() / "transformer"
         if self.tuning and not self.data:
             fitted = transformer.attach(self.tuning, folder, progress)
@@ -102,7 +102,7 @@ class Recipe:
         """Record whether the labels are sentiment, and say so where that is a guess."""
         if self.sentiment and not find_scale(labels):
             raise InvalidRequest(
-                f"--sentiment needs labels such as negative and positive, 0 and 1, or 1 to 5, "
+                "`sentiment=True` needs labels such as negative and positive, 0 and 1, or 1 to 5, "
                 f"and these are {abridged(labels)}. Rename them, or leave it out.",
                 "sentiment",
             )
@@ -112,11 +112,11 @@ class Recipe:
         if guess and not is_sentiment(labels):
             log.info(
                 f"Reading the labels {abridged(labels)} as negative to positive. If they are not "
-                "sentiment, add --no-sentiment."
+                "sentiment, add `sentiment=False`."
             )
         elif not guess and name == SENTIMENT and find_scale(labels):
             log.info(
                 f"Nothing says what the labels {abridged(labels)} mean. If they run from negative "
-                "to positive, add --sentiment to have the answers say so."
+                "to positive, add `sentiment=True` to have the answers say so."
             )
         return {"sentiment": guess}

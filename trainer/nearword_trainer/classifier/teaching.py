@@ -29,9 +29,10 @@ from nearword_trainer.classifier.dataset import (
 )
 from nearword_trainer.classifier.sentences import held_out_test, split_sentences
 from nearword_trainer.classifier.table import dataset_from_rows
-from nearword_trainer.classifier.tuning import call_in_child, lots
+from nearword_trainer.classifier.transformer import NETWORK
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader
+from nearword_trainer.fine_tuning.process import call_in_child, in_batches
 
 STAGE = "Labelling with the teacher"
 # These bound the teacher's time. A longer sentence is cut.
@@ -73,7 +74,7 @@ def _sentences(
     corpus: DataSource, tokenizer: TermTokenizer, dataset: LabelledDataset | None
 ) -> list[str]:
     """A sample of the corpus's distinct sentences, less any that a held-out text holds."""
-    # One --text-column serves the labelled table too, and the corpus may be plain text.
+    # One `text_column` serves the labelled table too, and the corpus may be plain text.
     has_table = corpus.text_column and any(map(is_table, find_sources([corpus.path])))
     column = corpus.text_column if has_table else None
     reading = CorpusOptions(encoding=corpus.encoding or "utf-8", text_column=column)
@@ -91,7 +92,7 @@ def _sentences(
         return kept
     raise InvalidFile(
         f"{corpus.name} has no sentence but those held out for scoring. "
-        "Give --unlabelled other text.",
+        "Give `unlabelled` other text.",
         "unlabelled",
     )
 
@@ -102,16 +103,17 @@ def _label(
     """The teacher's labels, and its logits for each text."""
     own = classifiers_in(model.manifest).get(name, {})
     if own.get("architecture") != TRANSFORMER:
-        source = locate(name)
-        return call_in_child("tuning_classifiers:teach", source, (source, texts, wanted), progress)
+        return call_in_child(f"{NETWORK}:teach", locate(name), texts, wanted, progress=progress)
     if own["pairs"]:
         raise InvalidRequest(f"The teacher {name!r} labels pairs. Choose another.", "teacher")
     match_labels(own["labels"], wanted or own["labels"])
     teacher = TransformerClassifier(model, name)
     try:
-        items = lots([(text,) for text in texts], STAGE, lambda *step: progress(Step(*step)))
+        batches = in_batches(
+            [(text,) for text in texts], STAGE, lambda *step: progress(Step(*step))
+        )
         return own["labels"], np.concatenate(
-            [teacher.predict_items(lot).log_probs for lot in items]
+            [teacher.predict_items(batch).log_probs for batch in batches]
         )
     finally:
         teacher.remote.close()
@@ -126,9 +128,9 @@ def match_labels(teachers: Sequence[str], students: Sequence[str]) -> list[int] 
     if all(label.casefold() in numbers for label in teachers):
         return [numbers[label.casefold()] for label in teachers]
     raise InvalidRequest(
-        f"The teacher's labels ({abridged(teachers)}) are not those of --data "
-        f"({abridged(students)}). Fine-tune one on --data with --encoder, "
-        "and give its --name as --teacher.",
+        f"The teacher's labels ({abridged(teachers)}) are not those of `data` "
+        f"({abridged(students)}). Fine-tune one on `data` with `encoder`, "
+        "and give its name as `teacher`.",
         "teacher",
     )
 

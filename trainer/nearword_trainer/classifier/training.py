@@ -5,24 +5,33 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from nearword.files.hub import locate
 from nearword.files.in_memory import Data
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Column, Directory, File, Metavar
 from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
-from nearword.runtime.tabular import Tabular
+from nearword.runtime.tabular import Columns, Tabular
 from nearword.store.draft import Draft
-from nearword.store.writer import amended_model
 from nearword.text_models.classifiers.classifier import PREFIX
 from nearword.text_models.classifiers.labels import SENTIMENT
 from nearword_trainer.classifier.dataset import Teaching, opened_data
-from nearword_trainer.classifier.options import check_name, check_seed, check_vacant, given, refuse
 from nearword_trainer.classifier.recipe import Recipe
 from nearword_trainer.classifier.scores import Scores
-from nearword_trainer.classifier.tuning import FineTuning
+from nearword_trainer.fine_tuning.settings import Encoder, FineTuning, Schedule
+from nearword_trainer.named_parts import (
+    DataEncoding,
+    PartName,
+    Replace,
+    Seed,
+    TextColumn,
+    adding_part,
+    log_added,
+    refuse,
+)
 from nearword_trainer.runtime.run import Stopwatch
 
 log = logging.getLogger("nearword")
@@ -43,71 +52,93 @@ class TrainedClassifier(Tabular):
     seconds: float
     core_seconds: float
 
+    def _columns(self) -> Columns:
+        """Each split's figures or, for an attached model, its labels."""
+        if not self.scores:
+            return {"label": list(range(len(self.labels))), "name": self.labels}
+        columns = super()._columns()
+        del columns["confusion"]
+        return {"split": columns.pop("name")} | columns
 
-@operation
+
+@operation(options=[Schedule])
 def train_classifier(
-    directory: str | os.PathLike[str],
-    data: Data = None,
+    directory: Directory,
+    data: Annotated[
+        Data, "A table of texts and labels, or the Stanford Sentiment Treebank.", Metavar("PATH")
+    ] = None,
     *,
-    name: str = SENTIMENT,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    pair_column: str | None = None,
-    encoding: str | None = None,
-    encoder: str | os.PathLike[str] | None = None,
-    epochs: int | None = None,
-    learning_rate: float | None = None,
-    freeze_encoder: bool = False,
-    teacher: str | os.PathLike[str] | None = None,
-    unlabelled: Data = None,
-    extra_data: Data = None,
-    sentiment: bool | None = None,
-    seed: int = 1,
-    overwrite: bool = False,
+    name: PartName = SENTIMENT,
+    text_column: TextColumn = None,
+    label_column: Annotated[Column | None, "The table's column of labels. Default: label."] = None,
+    pair_column: Annotated[Column | None, "With `encoder`: each pair's second text."] = None,
+    encoding: DataEncoding = None,
+    encoder: Encoder | None = None,
+    freeze_encoder: Annotated[
+        bool, "With `encoder`: train only a new last layer, which is quick."
+    ] = False,
+    teacher: Annotated[
+        File | None,
+        "A transformer that labels `unlabelled`: a Hugging Face name, a folder, or one of the "
+        "model's classifiers.",
+        Metavar("NAME"),
+    ] = None,
+    unlabelled: Annotated[
+        Data, "With `teacher`: text of your own to learn from.", Metavar("CORPUS")
+    ] = None,
+    extra_data: Annotated[
+        Data,
+        "With `data`: a table of other negative and positive texts, such as whole reviews, or imdb "
+        "for the demo's.",
+        Metavar("PATH"),
+    ] = None,
+    sentiment: Annotated[
+        bool | None,
+        "Whether labels such as 0 and 1 run from negative to positive. Default: if `label_column`, "
+        "or a `name` other than the default, says so.",
+    ] = None,
+    seed: Seed = 1,
+    overwrite: Replace = False,
     progress: Progress = in_notebook,
+    **schedule: Any,
 ) -> TrainedClassifier:
-    """Teach the model in `directory` the labels of a table, or of the treebank's folder or zip.
+    """Train a text classifier for a model: sentiment, spam, intents or star ratings.
 
-    A table is a path, or a pandas, Polars, Arrow or Hugging Face table.
-    With `encoder`, a hub name or folder, that transformer is fine-tuned instead of a network over
-    the vectors. With `encoder` and no `data`, a transformer that is fine-tuned already is attached.
-    With `teacher`, a transformer labels the sentences of `unlabelled`, to be trained on too.
-    `extra_data` is a table of other negative and positive texts, such as whole reviews, or `imdb`.
-    `sentiment` says whether labels such as 0 and 1 run from negative to positive.
+    It is a light network over the model's vectors, unless `encoder` names a transformer. A table is
+    a path, or a pandas, Polars, Arrow or Hugging Face table.
     """
-    check_name(name)
-    check_seed(seed)
-    reading = given(text_column=text_column, encoding=encoding)
-    columns = given(label_column=label_column, pair_column=pair_column)
-    schedule = given(epochs=epochs, learning_rate=learning_rate)
-    frozen = given(freeze_encoder=freeze_encoder or None)
-    extra = given(extra_data=extra_data)
+    reading = {"text_column": text_column, "encoding": encoding}
+    columns = {"label_column": label_column, "pair_column": pair_column}
+    tuned = {**schedule, "freeze_encoder": freeze_encoder or None}
     if teacher is None:
-        refuse(given(unlabelled=unlabelled), "needs --teacher")
+        refuse("needs `teacher`", unlabelled=unlabelled)
     elif unlabelled is None:
         raise InvalidRequest(
-            "--teacher needs --unlabelled, the text for it to label.", "unlabelled"
+            "`teacher` needs `unlabelled`, the text for it to label.", "unlabelled"
         )
     if data is None and encoder is None and teacher is None:
         raise InvalidRequest(
-            "Give --data to train a classifier, or --encoder to attach a fine-tuned one.", "data"
+            "Give `data` to train a classifier, or `encoder` to attach a fine-tuned one.", "data"
         )
     if data is None:
-        refuse(({} if teacher else reading) | columns | schedule | frozen | extra, "needs --data")
+        unread = {} if teacher else reading
+        refuse("needs `data`", **unread, **columns, **tuned, extra_data=extra_data)
     if encoder is None:
-        refuse(given(pair_column=pair_column) | schedule | frozen, "needs --encoder")
+        refuse("needs `encoder`", pair_column=pair_column, **tuned)
     else:
-        refuse(
-            given(teacher=teacher) | extra, "teaches the light classifier, so leave out --encoder"
-        )
+        why = "teaches the light classifier, so leave out `encoder`"
+        refuse(why, teacher=teacher, extra_data=extra_data)
     if freeze_encoder:
-        refuse(schedule, "has no effect with --freeze-encoder")
-    tuning = None if encoder is None else FineTuning(locate(encoder), **schedule, **frozen)
+        refuse("has no effect with `freeze_encoder=True`", **schedule)
+    tuning = teaching = None
+    if encoder is not None:
+        tuning = FineTuning(locate(encoder), Schedule(**schedule), freeze_encoder)
     with ExitStack() as stack:
-        needed, teaching = (label_column or "label", *filter(None, [pair_column])), None
+        needed = (label_column or "label", *filter(None, [pair_column]))
         tables = {
             param: stack.enter_context(opened_data(table, param, *needed, **reading, **columns))
-            for param, table in (given(data=data) | extra).items()
+            for param, table in {"data": data, "extra_data": extra_data}.items()
+            if table is not None
         }
         if teacher is not None:
             corpus = stack.enter_context(opened_data(unlabelled, "unlabelled", **reading))
@@ -123,13 +154,9 @@ def add_classifier(
     directory: Path, name: str, recipe: Recipe, *, overwrite: bool, progress: Progress
 ) -> TrainedClassifier:
     """Make a classifier, and commit it to the model."""
-    with amended_model(directory, "train-classifier") as draft:
-        check_vacant(draft, "classifier", name, overwrite)
+    with adding_part(directory, "classifier", name, overwrite) as draft:
         trained = _put_classifier(draft, name, recipe, progress)
-    log.info(
-        f"Added the classifier {name!r} in {trained.seconds:.1f} s "
-        f"({trained.core_seconds:.1f} core-seconds)."
-    )
+    log_added(f"classifier {name!r}", trained.seconds, trained.core_seconds)
     return trained
 
 

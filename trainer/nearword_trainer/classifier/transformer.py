@@ -1,24 +1,36 @@
 """A transformer as a classifier: fine-tuned on a dataset, or attached as it is."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from nearword.files.hub import public_name
+from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.text_models.classifiers.classifier import Calibration
+from nearword.text_models.classifiers.familiarity import Familiarity
 from nearword.text_models.classifiers.labels import find_scale, polarity
 from nearword_trainer.classifier.dataset import LabelledDataset
 from nearword_trainer.classifier.fitting import calibrate
 from nearword_trainer.classifier.scores import FittedClassifier, score
-from nearword_trainer.classifier.tuning import (
-    DIVERGED,
-    FineTuning,
-    SavedClassifier,
-    call_in_child,
-    stored_files,
-)
+from nearword_trainer.fine_tuning.process import call_in_child, stored_files
+from nearword_trainer.fine_tuning.settings import DIVERGED, FineTuning
+
+NETWORK = "classifier.transformer_network"
+
+
+class SavedClassifier(NamedTuple):
+    """What the child process returns of the classifier that it saved.
+
+    `held_out_outputs` has each held-out split's logits and coverage.
+    """
+
+    labels: list[str]
+    segment_ids: bool
+    held_out_outputs: list[tuple[Floats, Floats]]
+    familiarity: Familiarity | None
 
 
 def attach(tuning: FineTuning, folder: Path, progress: Progress) -> FittedClassifier:
@@ -27,7 +39,7 @@ def attach(tuning: FineTuning, folder: Path, progress: Progress) -> FittedClassi
     Its probabilities are its own, since there is no data to calibrate them on.
     """
     saved: SavedClassifier = call_in_child(
-        "tuning_classifiers:attach", tuning.encoder, (tuning.encoder, folder), progress
+        f"{NETWORK}:attach", tuning.encoder, folder, progress=progress
     )
     # NEGATIVE and POSITIVE become the names that every sentiment classifier answers with.
     labels = [label.casefold() for label in saved.labels] if find_scale(saved.labels) else None
@@ -50,7 +62,7 @@ def fine_tune(
 ) -> FittedClassifier:
     """Fine-tune a transformer in a child process, calibrate it on dev, and score it."""
     saved: SavedClassifier = call_in_child(
-        "tuning_classifiers:fine_tune", tuning.encoder, (tuning, dataset, seed, folder), progress
+        f"{NETWORK}:fine_tune", tuning.encoder, tuning, dataset, seed, folder, progress=progress
     )
     outputs = dict(zip(dataset.held_out, saved.held_out_outputs, strict=True))
     if not all(np.isfinite(logits).all() for logits, _ in saved.held_out_outputs):

@@ -43,7 +43,7 @@ def find_splits(sources: Sequence[Source]) -> dict[str, Source]:
             if split in found:
                 raise InvalidFile(
                     f"There are two {split} files, {found[split].name} and {source.name}. "
-                    "Give --data the folder of one.",
+                    "Give `data` the folder of one.",
                     "data",
                 )
             found[split] = source
@@ -60,7 +60,7 @@ def read_treebank(
     if not {"train", "dev"} <= splits.keys():
         raise InvalidFile(
             f"Only found {' and '.join(source.name for source in splits.values())}. "
-            "Give --data the folder or zip that holds both train.txt and dev.txt.",
+            "Give `data` the folder or zip that holds both train.txt and dev.txt.",
             "data",
         )
 

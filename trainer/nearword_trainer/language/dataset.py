@@ -1,4 +1,4 @@
-"""A language model's data: from `--data` to lines, and from lines to streams of token ids."""
+"""A language model's data: from `data` to lines, and from lines to streams of token ids."""
 
 import logging
 import re
@@ -70,7 +70,7 @@ def make_dataset(
     streams = {split: _encode(lines, tokenizer, ids, name) for split, lines in splits.items()}
     for split, stream in streams.items():
         if not len(stream):
-            raise InvalidFile(f"{name} has no text for the {split} split. Check --data.", "data")
+            raise InvalidFile(f"{name} has no text for the {split} split. Check `data`.", "data")
     train = streams.pop("train")
     if "dev" not in streams:
         train, streams["dev"] = _hold_out(train, name)
@@ -81,7 +81,7 @@ def make_dataset(
     if not len(kept):
         raise InvalidFile(
             f"No {tokenizer.unit} occurs twice in {name}, so there is nothing to learn. "
-            "Give more text, or for a script without spaces, --unit char.",
+            'Give more text, or for a script without spaces, `unit="char"`.',
             "data",
         )
     new_ids = np.full(len(ids), UNKNOWN, np.int32)

@@ -2,39 +2,39 @@
 
 import logging
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
 from nearword.files.in_memory import Data
 from nearword.parts.kinds import STANDALONE
 from nearword.runtime.arrays import Floats
 from nearword.runtime.environment import require, usable_cores
-from nearword.runtime.errors import (
-    InvalidRequest,
-    TrainingFailed,
-    WriteRefused,
-    check_at_least,
-    check_choice,
-)
+from nearword.runtime.errors import InvalidRequest, TrainingFailed
 from nearword.runtime.operation import operation
+from nearword.runtime.parameters import Directory, Metavar, Name
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
-from nearword.runtime.tabular import Tabular
-from nearword.store.writer import amended_model
+from nearword.runtime.tabular import Columns, Tabular
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword.text_models.language.causal import PRETRAINED
 from nearword.text_models.language.lstm import Lstm
 from nearword.text_models.language.stored import ARCHITECTURE, PREFIX, is_bounded
-from nearword.text_models.language.tokenizer import SPECIAL, UNITS, UNKNOWN, LineTokenizer
+from nearword.text_models.language.tokenizer import SPECIAL, UNKNOWN, LineTokenizer, Unit
 from nearword.vectors.space import Space
 from nearword_trainer.classifier.dataset import SpilledData, opened_data
-from nearword_trainer.classifier.options import MAX_SEED, NAME
-from nearword_trainer.language.bigram import Bigram
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
+from nearword_trainer.named_parts import (
+    DataEncoding,
+    Replace,
+    Seed,
+    TextColumn,
+    adding_part,
+    log_added,
+)
 from nearword_trainer.runtime.run import Stopwatch
 from nearword_trainer.runtime.settings import Epochs
 from nearword_trainer.runtime.torch_process import TorchProcess
@@ -80,42 +80,50 @@ class TrainedLanguageModel(Tabular):
     seconds: float
     core_seconds: float
 
+    def _columns(self) -> Columns:
+        columns = super()._columns()
+        return {"split": columns.pop("name")} | columns
+
 
 @operation
 def train_lm(
-    directory: str | os.PathLike[str],
-    data: Data,
+    directory: Directory,
+    data: Annotated[
+        Data, "Text, a table, or the Stanford Sentiment Treebank; - for stdin.", Metavar("PATH")
+    ],
     *,
-    unit: str = "word",
-    name: str | None = None,
-    text_column: str | None = None,
-    encoding: str | None = None,
-    epochs: Epochs | None = None,
-    random_start: bool = False,
-    threads: int | None = None,
-    seed: int = 1,
-    overwrite: bool = False,
+    unit: Annotated[Unit, "What to predict.", Metavar("UNIT")] = "word",
+    name: Annotated[Name | None, "What to call it. Default: its unit."] = None,
+    text_column: Annotated[TextColumn, "A table's column of text."] = None,
+    encoding: DataEncoding = None,
+    epochs: Annotated[
+        Epochs | None,
+        f"Passes over the text. Default: from {MAX_DEFAULT_EPOCHS} if it is small to 1.",
+    ] = None,
+    random_start: Annotated[bool, "Start from random embeddings, not the model's vectors."] = False,
+    threads: Annotated[
+        int | None, f"Training threads. Default: every usable core, up to {MAX_THREADS}.", Ge(1)
+    ] = None,
+    seed: Seed = 1,
+    overwrite: Replace = False,
     progress: Progress = in_notebook,
 ) -> TrainedLanguageModel:
-    """Train an LSTM language model on `data`'s lines, and add it to the model in `directory`.
+    """Train a language model that predicts the next word or character.
 
-    `data` is a path, a table or Series in memory, or lists of tokens, which are kept as they are.
+    It is an LSTM, trained on the lines of `data`. That may also be a table or Series in memory, or
+    lists of tokens, which are kept as they are.
     """
     stopwatch, name = Stopwatch(), unit if name is None else name
-    _check_arguments(unit, name, seed)
-    threads = usable_cores() if threads is None else threads
-    check_at_least("--threads", threads, 1)
+    if name == PRETRAINED:
+        raise InvalidRequest(
+            f"name is {name!r}, which means a transformer. Choose another.", "name"
+        )
+    threads = min(threads or usable_cores(), MAX_THREADS)
     require("torch", "Training a language model")
     with (
         opened_data(data, "data", text_column=text_column, encoding=encoding) as source,
-        amended_model(Path(directory), "train-lm") as draft,
+        adding_part(directory, "lm", name, overwrite) as draft,
     ):
-        if PREFIX + name in draft.parts and not overwrite:
-            raise WriteRefused(
-                f"{directory} already has a language model called {name!r}. "
-                "Add --overwrite to replace it, or choose another --name.",
-                "name",
-            )
         space = Space.open(draft.preview())
         is_split = isinstance(source, SpilledData) and source.holds_tokens
         rule = Tokenizer(VERBATIM) if is_split else space.tokenizer
@@ -126,32 +134,20 @@ def train_lm(
         )
         start = space if unit == "word" and not random_start else None
         embedding, from_vectors = _initial_embedding(dataset.tokens, start, seed)
-        epochs = int(epochs or _default_epochs(len(dataset.train)))
-        lstm, losses = _fit(dataset, embedding, epochs, seed, min(threads, MAX_THREADS), progress)
+        epochs = epochs or _default_epochs(len(dataset.train))
+        lstm, losses = _fit(dataset, embedding, epochs, seed, threads, progress)
         sizes = len(dataset.train), len(dataset.tokens), from_vectors
         scores = _scores(lstm, dataset)
-        cost = stopwatch.read()
         trained = TrainedLanguageModel(
-            name, unit, source.name, *sizes, epochs, scores, cost["seconds"], cost["core_seconds"]
+            name, unit, source.name, *sizes, epochs, scores, **stopwatch.read()
         )
         provenance = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
         meta = {"architecture": ARCHITECTURE, STANDALONE: True, **tokenizer.meta(), **provenance}
         draft.put(
             PREFIX + name, {"tokens": dataset.tokens, **lstm._asdict()}, asdict(trained) | meta
         )
-    _log_summary(trained, directory)
+    _log_summary(trained)
     return trained
-
-
-def _check_arguments(unit: str, name: str, seed: int) -> None:
-    check_choice("--unit", unit, UNITS)
-    if not NAME.fullmatch(name) or name == PRETRAINED:
-        raise InvalidRequest(
-            f"--name is {name!r}; use up to 64 letters, digits, _ and -, and not {PRETRAINED!r}.",
-            "name",
-        )
-    if not 0 <= seed <= MAX_SEED:
-        raise InvalidRequest(f"--seed is {seed}; give a number from 0 to {MAX_SEED:,}.", "seed")
 
 
 def _default_epochs(tokens: int) -> int:
@@ -197,13 +193,15 @@ def _fit(
         arguments = (dataset, embedding, epochs, seed)
         lstm, losses = process.call(f"{__package__}.network:train", *arguments, report=report)
     if not is_bounded(lstm) or not all(map(math.isfinite, losses)):
-        raise TrainingFailed("The language model's training diverged. Try another --seed.")
+        raise TrainingFailed("The language model's training diverged. Try another `seed`.")
     report(1, None)
     return lstm, [round(loss, 4) for loss in losses]
 
 
 def _scores(lstm: Lstm, dataset: TokenDataset) -> dict[str, Perplexity]:
     """Score the held-out splits with the stored weights, not the network that they came from."""
+    from nearword_trainer.language.bigram import Bigram  # It loads scipy, and `--help` should not.
+
     bigram = Bigram(dataset.train, dataset.held_out["dev"], len(dataset.tokens))
     scores = {}
     for split, stream in dataset.held_out.items():
@@ -216,13 +214,11 @@ def _scores(lstm: Lstm, dataset: TokenDataset) -> dict[str, Perplexity]:
     return scores
 
 
-def _log_summary(trained: TrainedLanguageModel, directory: str | os.PathLike[str]) -> None:
+def _log_summary(trained: TrainedLanguageModel) -> None:
     started = f" ({trained.from_vectors:,} started from vectors)" if trained.from_vectors else ""
-    log.info(
-        f"Added the language model {trained.name!r} to {directory}: a vocabulary of "
-        f"{trained.vocabulary:,}{started}, {trained.epochs} × {trained.tokens:,} tokens, "
-        f"in {trained.seconds:.1f} s ({trained.core_seconds:.1f} core-seconds)."
-    )
+    size = f"a vocabulary of {trained.vocabulary:,}{started}, {trained.epochs} × {trained.tokens:,}"
+    part = f"language model {trained.name!r}, with {size} tokens,"
+    log_added(part, trained.seconds, trained.core_seconds)
     dev = trained.scores["dev"]
     if dev.perplexity >= dev.bigram_perplexity:
-        log.warning("A bigram model predicts this text as well. Give more text or more --epochs.")
+        log.warning("A bigram model predicts this text as well. Give more text or more `epochs`.")

@@ -1,172 +1,82 @@
 """Commands for language models: training, surprisal, next tokens and generation."""
 
-from typing import Annotated
-
-from typer import Argument, Option
+from typing import Annotated, Any
 
 import nearword
-from nearword.questions.texts.language import choose_language_model
+from nearword.questions.texts.language import LmName, choose_language_model
+from nearword.runtime.operation import operation, parameters_of
+from nearword.runtime.parameters import Directory
+from nearword.runtime.tabular import Columns, columns_of
 from nearword.text_models.language.causal import CausalModel
-from nearword.text_models.language.interface import LanguageModel, NextToken, TokenSurprisal
-from nearword_app.cli.inputs import gather_texts
-from nearword_app.cli.options import (
-    AsCsv,
-    AsJson,
-    Encoding,
-    ModelDirectory,
-    TextColumn,
-    Texts,
-    TextsFile,
-)
-from nearword_app.cli.output import old_show, print_json, print_lines
-from nearword_app.cli.terminal import shown_progress
-
-ModelOrTransformer = Annotated[
-    str,
-    Argument(
-        metavar="DIR", help="A model directory; with --pretrained, a Hugging Face name or folder."
-    ),
-]
-Prompt = Annotated[str, Argument(metavar="[TEXT]", help="The text to continue.")]
-LmName = Annotated[
-    str | None,
-    Option(
-        "--lm", metavar="NAME", help="The language model: word, char, or its --name in train-lm."
-    ),
-]
-Pretrained = Annotated[
-    bool, Option("--pretrained", help="DIR is a transformer, such as distilbert/distilgpt2.")
-]
+from nearword.text_models.language.interface import LanguageModel
+from nearword_app.cli.command import Call, command
+from nearword_app.cli.output import print_json, print_lines
+from nearword_trainer.language import training
 
 
-def train_lm(
-    directory: ModelDirectory,
-    data: Annotated[
-        str,
-        Option(
-            metavar="PATH", help="Text, a table, or the Stanford Sentiment Treebank; - for stdin."
-        ),
-    ],
-    unit: Annotated[
-        str, Option("--unit", metavar="UNIT", help="What to predict: word or char.")
-    ] = "word",
-    name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="What to call it. Default: its unit.")
-    ] = None,
-    text_column: TextColumn = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The text encoding. Default: utf-8.")
-    ] = None,
-    epochs: Annotated[
-        int | None,
-        Option(metavar="N", help="Passes over the text. Default: from 6 if it is small to 1."),
-    ] = None,
-    random_start: Annotated[
-        bool,
-        Option("--random-start", help="Start from random embeddings, not the model's vectors."),
-    ] = False,
-    threads: Annotated[
-        int | None,
-        Option(metavar="N", help="Training threads. Default: every usable core, up to 4."),
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Seeds the training.")] = 1,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace a language model of the same name.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Train a language model that predicts the next word or character."""
-    # Each other flag is the library's argument of the same name.
-    arguments = {flag: value for flag, value in locals().items() if flag != "as_json"}
-    import nearword_trainer
-
-    with shown_progress() as progress:
-        trained = nearword_trainer.train_lm(**arguments, progress=progress)
-    header = ["split", "tokens", "unknown", "perplexity", "bigram's perplexity"]
-    rows = [
-        (split, s.tokens, s.unknown, s.perplexity, s.bigram_perplexity)
-        for split, s in trained.scores.items()
-    ]
-    old_show(trained, header, rows, as_json=as_json, as_csv=False)
-
-
-def lm_score(
-    where: ModelOrTransformer,
-    texts: Texts = None,
-    texts_file: TextsFile = None,
-    text_column: TextColumn = None,
-    encoding: Encoding = "utf-8",
+@operation
+def _open_language_model(
+    directory: Annotated[Directory, "A model directory, or a transformer with `pretrained=True`."],
     lm: LmName = None,
-    pretrained: Pretrained = False,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Give each token's surprisal, in bits, and the perplexity."""
-    chosen = _open_language_model(where, lm, pretrained)
-    result = chosen.lm_score(gather_texts(texts, texts_file, text_column, encoding))
-    rows = [
-        (
-            number,
-            token.token if as_csv else _shown(token),
-            token.surprisal,
-            token.known,
-        )
-        for number, text in enumerate(result.results, 1)
-        for token in text.tokens
-    ]
+    pretrained: Annotated[
+        bool, "DIR is a Hugging Face name or folder, such as distilbert/distilgpt2."
+    ] = False,
+) -> LanguageModel:
+    if not pretrained:
+        return choose_language_model(nearword.load(directory), lm)
+    if lm:
+        raise nearword.InvalidRequest("Give `lm` or `pretrained=True`, not both.", "lm")
+    return CausalModel(directory)
+
+
+@command(training.train_lm, positional=["directory"], formats=["json"])
+def train_lm(call: Call) -> None:
+    call.show(call.run())
+
+
+@command(LanguageModel.lm_score, _open_language_model, positional=["directory", "texts"])
+def lm_score(call: Call) -> None:
+    result = _ask(call)
+    table = _token_table(call, result)
     remarks = [] if result.perplexity is None else [f"Perplexity: {result.perplexity:,.2f}"]
-    header = ["text", "token", "surprisal", "known"]
-    old_show(result, header, rows, as_json=as_json, as_csv=as_csv, remarks=remarks)
+    call.show(result, remarks, table | {"text": [at + 1 for at in table["text"]]})
 
 
-def lm_next(
-    where: ModelOrTransformer,
-    text: Prompt = "",
-    k: Annotated[int, Option("-k", "--k", help="How many tokens to list.")] = 10,
-    lm: LmName = None,
-    pretrained: Pretrained = False,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """List the tokens that are likeliest to come next."""
-    result = _open_language_model(where, lm, pretrained).lm_next(text, k)
-    rows = [(t.token if as_csv else _shown(t), t.probability) for t in result.tokens]
+@command(LanguageModel.lm_next, _open_language_model, positional=["directory", "text"])
+def lm_next(call: Call) -> None:
+    result = _ask(call)
     remarks = [f"An unknown token: {result.unknown:.4f}"] if result.unknown else []
-    old_show(
-        result, ["token", "probability"], rows, as_json=as_json, as_csv=as_csv, remarks=remarks
-    )
+    call.show(result, remarks, _token_table(call, result))
 
 
-def lm_generate(
-    where: ModelOrTransformer,
-    text: Prompt = "",
-    max_tokens: Annotated[int, Option(metavar="N", help="Stop after N tokens.")] = 50,
-    temperature: Annotated[
-        float,
-        Option(metavar="T", help="The sampling temperature. 0 always takes the likeliest token."),
-    ] = 1.0,
-    seed: Annotated[
-        int | None, Option(metavar="N", help="Seeds the sampling. Default: a random seed.")
-    ] = None,
-    lm: LmName = None,
-    pretrained: Pretrained = False,
-    as_json: AsJson = False,
-) -> None:
-    """Continue a text by sampling."""
-    chosen = _open_language_model(where, lm, pretrained)
-    result = chosen.lm_generate(text, max_tokens=max_tokens, temperature=temperature, seed=seed)
-    if as_json:
+@command(
+    LanguageModel.lm_generate,
+    _open_language_model,
+    positional=["directory", "text"],
+    formats=["json"],
+)
+def lm_generate(call: Call) -> None:
+    result = _ask(call)
+    if call.format == "json":
         print_json(result)
     else:
-        print_lines((text + result.text).split("\n"))
+        print_lines((call.typed["text"] + result.text).split("\n"))
 
 
-def _open_language_model(where: str, lm: str | None, pretrained: bool) -> LanguageModel:
-    if pretrained and lm:
-        raise nearword.InvalidRequest("Give --lm or --pretrained, not both.", "lm")
-    return CausalModel(where) if pretrained else choose_language_model(nearword.load(where), lm)
+def _ask(call: Call) -> Any:
+    """Ask the command's question of the language model that its other arguments choose."""
+    choosing = call.arguments.keys() & parameters_of(_open_language_model)
+    chosen = _open_language_model(**{name: call.arguments.pop(name) for name in choosing})
+    return call.run(call.operation, chosen)
 
 
-def _shown(token: TokenSurprisal | NextToken) -> str:
-    """A token's label. A piece that begins a word keeps its space, as a symbol."""
-    return "␣" * (token.token.startswith(" ") and not token.token.isspace()) + token.label
+def _token_table(call: Call, result: Any) -> Columns:
+    """The answer's table. As text it shows labels, and a symbol for a word's leading space."""
+    table = columns_of(result)
+    labels = table.pop("label")
+    if call.format == "text":
+        table["token"] = [
+            "␣" * (token.startswith(" ") and not token.isspace()) + label
+            for token, label in zip(table["token"], labels, strict=True)
+        ]
+    return table

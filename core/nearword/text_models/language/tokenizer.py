@@ -3,14 +3,14 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import regex
 
 from nearword.runtime.errors import check_choice
 from nearword.text.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
 
-UNITS = ("word", "char")
+Unit = Literal["word", "char"]
 # The first two tokens of every vocabulary.
 END, UNKNOWN = 0, 1
 SPECIAL = ("</s>", "<unk>")
@@ -37,7 +37,7 @@ class LineTokenizer:
     tokenizer: Tokenizer
 
     def __post_init__(self) -> None:
-        check_choice("unit", self.unit, UNITS)
+        check_choice("unit", self.unit, get_args(Unit))
 
     def meta(self) -> dict[str, Any]:
         """The settings that are stored with a language model."""

@@ -50,7 +50,7 @@ def read_conll(sources: Sequence[Source], encoding: str, column: str | None) -> 
         with source.open_text(encoding=encoding) as lines:
             blocks = list(_blocks(lines))
         if not blocks:
-            raise InvalidFile(f"{source.name} holds no tagged words. Check --data.", "data")
+            raise InvalidFile(f"{source.name} holds no tagged words. Check `data`.", "data")
         first = blocks[0][0][1]
         is_conllu = len(first) == len(CONLLU_COLUMNS) and bool(CONLLU_ID.fullmatch(first[0]))
         width = len(first) if is_conllu else _usual_width(blocks)
@@ -76,7 +76,7 @@ def read_conll(sources: Sequence[Source], encoding: str, column: str | None) -> 
     if not 2 <= count <= MAX_TAGS:
         raise InvalidFile(
             f"The column of tags has {count:,} different values, and a tagger needs 2 to "
-            f"{MAX_TAGS:,}. Choose another with --label-column.",
+            f"{MAX_TAGS:,}. Choose another with `label_column`.",
             "label_column",
         )
     return sentences
@@ -152,7 +152,7 @@ def _column_index(column: str, width: int, is_conllu: bool) -> int:
         return int(column) - 1
     named = ", or a name such as upos or xpos" if is_conllu else ""
     raise InvalidRequest(
-        f"--label-column is {column!r}; give a number from 2 to {width}{named}.", "label_column"
+        f"`label_column` is {column!r}; give a number from 2 to {width}{named}.", "label_column"
     )
 
 

@@ -14,7 +14,8 @@ from nearword.runtime.errors import TrainingFailed, UnknownModel
 from nearword.text_models.neural import pretrained
 from nearword.text_models.neural.network import Input, Network
 from nearword.text_models.neural.windows import WindowedNetwork
-from nearword_trainer.classifier.tuning import DIVERGED, FILES, FineTuning
+from nearword_trainer.fine_tuning.process import FILES, Report
+from nearword_trainer.fine_tuning.settings import DIVERGED, Schedule
 
 MIN_BATCH, MAX_BATCH, BATCHES_PER_EPOCH = 8, 32, 100
 # Texts are sorted by length within this many batches, so that little of a batch is padding.
@@ -25,8 +26,6 @@ LOSS_SMOOTHING = 0.05
 LOOKALIKES = ("ForSequenceClassification", "ForTokenClassification")
 
 N = TypeVar("N", bound=Network)
-# It takes the fields of a `Step`.
-Report = Callable[..., None]
 # From some inputs' indices and the model's output for them, to the sum of their losses.
 Loss = Callable[[Ints, Any], torch.Tensor]
 
@@ -39,7 +38,7 @@ def load_tuned(task: type[N], source: str) -> N:
     if loaded.missing_weights or is_other_task:
         raise UnknownModel(
             f"{public_name(source)} has not been fine-tuned as a {task.title}. "
-            "Add --data to fine-tune it.",
+            "Give `data` to fine-tune it.",
             "data",
         )
     return _as_network(task, loaded, public_name(source))
@@ -82,7 +81,7 @@ def optimise(
     network: Network,
     inputs: Sequence[Input],
     loss_of: Loss,
-    tuning: FineTuning,
+    schedule: Schedule,
     seed: int,
     report: Report,
 ) -> None:
@@ -93,8 +92,8 @@ def optimise(
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     adam = torch.optim.AdamW(weights, weight_decay=WEIGHT_DECAY, fused=True)
     lengths, random = np.array([len(each.ids) for each in inputs]), np.random.default_rng(seed)
-    done, total, smoothed = 0, tuning.epochs * len(inputs), 0.0
-    for batch in (b for _ in range(tuning.epochs) for b in _epoch_batches(lengths, random)):
+    done, total, smoothed = 0, schedule.epochs * len(inputs), 0.0
+    for batch in (b for _ in range(schedule.epochs) for b in _epoch_batches(lengths, random)):
         mean = 0.0
         # Long texts go through a few at a time, with gradient accumulation.
         for indices, output in network.batches([inputs[at] for at in batch]):
@@ -106,7 +105,7 @@ def optimise(
         torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
         share = (done + len(batch) / 2) / total
         rate_scale = min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
-        adam.param_groups[0]["lr"] = tuning.learning_rate * rate_scale
+        adam.param_groups[0]["lr"] = schedule.learning_rate * rate_scale
         adam.step()
         adam.zero_grad()
         smoothed += (LOSS_SMOOTHING if done else 1) * (mean - smoothed)

@@ -45,7 +45,7 @@ def read_squad(sources: Sequence[Source], encoding: str) -> list[Question]:
             ) from error
     usable = [q for q in questions if q.text and q.context.strip() and (q.span or not q.answers)]
     if not any(question.span for question in usable):
-        raise InvalidFile("No question has an answer that is in its context. Check --data.", "data")
+        raise InvalidFile("No question has an answer that is in its context. Check `data`.", "data")
     if skipped := len(questions) - len(usable):
         logging.getLogger("nearword").warning(
             f"Skipped {skipped:,} questions that are empty, or whose answer is not in the context."

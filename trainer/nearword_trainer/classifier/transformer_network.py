@@ -15,11 +15,12 @@ from nearword.runtime.errors import UnknownModel
 from nearword.text_models.classifiers.classifier import Item
 from nearword.text_models.classifiers.familiarity import Familiarity, Topics, evenly_spaced
 from nearword.text_models.neural.classifier import SequenceClassifier
-from nearword_trainer.classifier import tuning_loop
 from nearword_trainer.classifier.dataset import Example, LabelledDataset
 from nearword_trainer.classifier.teaching import STAGE, match_labels
-from nearword_trainer.classifier.tuning import FineTuning, SavedClassifier, lots
-from nearword_trainer.classifier.tuning_loop import Report
+from nearword_trainer.classifier.transformer import SavedClassifier
+from nearword_trainer.fine_tuning import loop
+from nearword_trainer.fine_tuning.process import Report, in_batches
+from nearword_trainer.fine_tuning.settings import FineTuning
 
 # The L2 penalties tried on a new last layer, the strongest first.
 PENALTIES = (1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4)
@@ -29,16 +30,21 @@ ITERATIONS = 100
 def attach(source: str, folder: Path, report: Report) -> SavedClassifier:
     """Copy into `folder` a model that is a classifier already."""
     classifier = _load_tuned(source)
-    tuning_loop.save(classifier, folder)
-    return SavedClassifier(tuning_loop.labels_of(classifier), classifier.segment_ids, [], None)
+    loop.save(classifier, folder)
+    return SavedClassifier(loop.labels_of(classifier), classifier.segment_ids, [], None)
 
 
 def fine_tune(
-    tuning: FineTuning, dataset: LabelledDataset, seed: int, folder: Path, report: Report
+    encoder: str,
+    tuning: FineTuning,
+    dataset: LabelledDataset,
+    seed: int,
+    folder: Path,
+    report: Report,
 ) -> SavedClassifier:
     """Train the whole network, or with `freeze_encoder` its last layer, and save it in `folder`."""
     torch.manual_seed(seed)
-    classifier = tuning_loop.load_for_labels(SequenceClassifier, tuning.encoder, dataset.labels)
+    classifier = loop.load_for_labels(SequenceClassifier, encoder, dataset.labels)
     if tuning.freeze_encoder:
         outputs = _fit_last_layer(classifier, dataset, report)
     else:
@@ -49,9 +55,9 @@ def fine_tune(
             return cross_entropy(output.logits, wanted, reduction="sum")
 
         inputs = classifier.inputs(_items(dataset.train))
-        tuning_loop.optimise(classifier, inputs, loss_of, tuning, seed, report)
+        loop.optimise(classifier, inputs, loss_of, tuning.schedule, seed, report)
         outputs = [classifier.predict(_items(split)) for split in dataset.held_out.values()]
-    tuning_loop.save(classifier, folder)
+    loop.save(classifier, folder)
     splits = (_items(evenly_spaced(split)) for split in (dataset.train, dataset.dev))
     familiarity = Familiarity.fit(*(Topics(*classifier.topics(items)) for items in splits))
     return SavedClassifier(dataset.labels, classifier.segment_ids, outputs, familiarity)
@@ -62,21 +68,21 @@ def teach(
 ) -> tuple[list[str], Floats]:
     """A classifier's labels, which must fit any `wanted`, and its logits for each text."""
     teacher = _load_tuned(source)
-    labels = tuning_loop.labels_of(teacher)
+    labels = loop.labels_of(teacher)
     match_labels(labels, wanted or labels)
     teacher.speed_up()
-    items = lots([(text,) for text in texts], STAGE, report)
-    return labels, np.concatenate([teacher.predict(lot)[0] for lot in items])
+    batches = in_batches([(text,) for text in texts], STAGE, report)
+    return labels, np.concatenate([teacher.predict(batch)[0] for batch in batches])
 
 
 def _load_tuned(source: str) -> SequenceClassifier:
-    classifier = tuning_loop.load_tuned(SequenceClassifier, source)
-    labels = tuning_loop.labels_of(classifier)
+    classifier = loop.load_tuned(SequenceClassifier, source)
+    labels = loop.labels_of(classifier)
     exclusive = classifier.model.config.problem_type in (None, "single_label_classification")
     if not (exclusive and len(set(labels)) == len(labels) > 1):
         raise UnknownModel(
             f"{public_name(source)} does not choose one of several labels: it gives a score, or "
-            "many labels. Add --data to fine-tune it as a classifier.",
+            "many labels. Give `data` to fine-tune it as a classifier.",
             "data",
         )
     return classifier
@@ -86,16 +92,18 @@ def _fit_last_layer(
     classifier: SequenceClassifier, dataset: LabelledDataset, report: Report
 ) -> list[tuple[Floats, Floats]]:
     """Fit the last layer to the 8-bit encoder's output. Return the held-out logits and coverage."""
-    layer = tuning_loop.last_layer(classifier.model)
+    layer = loop.last_layer(classifier.model)
     encoder = SequenceClassifier(
         deepcopy(classifier.model), classifier.tokenizer, classifier.segment_ids
     )
     # The copy's last layer hands on its input, so that its "logits" are the features.
-    tuning_loop.last_layer(encoder.model).register_forward_hook(lambda _, inputs, __: inputs[0])
+    loop.last_layer(encoder.model).register_forward_hook(lambda _, inputs, __: inputs[0])
     encoder.speed_up()
     splits = [dataset.train, *dataset.held_out.values()]
     items = [item for split in splits for item in _items(split)]
-    read = [encoder.predict(lot) for lot in lots(items, "Reading with the encoder", report)]
+    read = [
+        encoder.predict(batch) for batch in in_batches(items, "Reading with the encoder", report)
+    ]
     cuts = np.cumsum([len(split) for split in splits[:-1]])
     features, coverage = (np.split(np.concatenate(rows), cuts) for rows in zip(*read, strict=True))
     train, *held_out = map(torch.from_numpy, features)

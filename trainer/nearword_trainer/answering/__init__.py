@@ -1,0 +1,1 @@
+"""Training readers, which find the answer to a question in a passage."""

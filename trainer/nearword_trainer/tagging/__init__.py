@@ -1,0 +1,1 @@
+"""Training taggers, which label the words of a text."""
