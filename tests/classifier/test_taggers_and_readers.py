@@ -103,7 +103,7 @@ def test_the_library_the_commands_and_the_routes_agree(model, cli, monkeypatch):
     [
         (["tag", "text"], "train-tagger"),
         (["answer", "Who?", "--context", "Ada"], "train-reader"),
-        (["answer", " "], "question is empty"),
+        (["answer", " "], "QUESTION is empty"),
         (["train-tagger", "--encoder", "a/b", "--epochs", 2], "--epochs needs --data"),
         (["train-reader", "--encoder", "a/b", "--data", "no.json"], "does not exist"),
     ],

@@ -123,7 +123,7 @@ def test_a_unicode_model_looks_words_up_without_icu(write, tmp_path, monkeypatch
 def test_a_column_by_number(write, read, caplog, table, column, expected, warns):
     found = read(write("a.csv", table), text_column=column)
     assert found == ["traders hope", "crude rose"][:expected]
-    assert ("`header=False`" in caplog.text) == warns
+    assert ("`no_header" in caplog.text) == warns
 
 
 def test_a_table_with_no_header(write, encode, read):

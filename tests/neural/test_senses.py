@@ -39,7 +39,7 @@ def test_a_word_used_once_has_one_sense(bert, banks):
 
 
 def test_it_needs_the_text_and_the_word(bert, banks, tmp_path):
-    with pytest.raises(MissingPart, match="--keep-text"):
+    with pytest.raises(MissingPart, match="`keep_text=True`"):
         bert.senses(random_model(tmp_path / "bare"), "w1")
     with pytest.raises(UnknownWord, match="Did you mean 'bank'"):
         bert.senses(banks, "bankk")

@@ -98,7 +98,7 @@ def train_lm(
     encoding: DataEncoding = None,
     epochs: Annotated[
         Epochs | None,
-        f"Passes over the text. Default: from {MAX_DEFAULT_EPOCHS} if it is small to 1.",
+        f"Passes over the text. Default: 1 to {MAX_DEFAULT_EPOCHS}, by its size.",
     ] = None,
     random_start: Annotated[bool, "Start from random embeddings, not the model's vectors."] = False,
     threads: Annotated[
