@@ -60,7 +60,9 @@ def test_another_subject_is_flagged_though_its_words_are_known(directory, cli):
 
 def test_markup_changes_no_answer(directory):
     model = with_classifier(directory)
-    marked_up, plain = (model.sentiment([t]) for t in ("<p>It isn&#39;t go<code>od</code></p>", "It isn't good"))
+    marked_up, plain = (
+        model.sentiment([t]) for t in ("<p>It isn&#39;t go<code>od</code></p>", "It isn't good")
+    )
     assert marked_up == plain
 
 

@@ -136,7 +136,10 @@ def test_the_route_refuses(model, body, status, message):
         (["--data", "t.csv", "--epochs", 2], "--epochs needs --encoder"),
         (["--encoder", "a/b", "--epochs", 2], "--epochs needs --data"),
         (["--encoder", "a/b", "--data", "t.csv", "--epochs", 0], "at least 1"),
-        (["--encoder", "a/b", "--data", "t.csv", "--learning-rate", "nan"], "above 0"),
+        (
+            ["--encoder", "a/b", "--data", "t.csv", "--learning-rate", "nan"],
+            "--learning-rate is nan",
+        ),
         (["--encoder", "./no/such/folder"], "neither a folder nor a hub name"),
     ],
 )

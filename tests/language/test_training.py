@@ -71,7 +71,7 @@ def test_nothing_is_replaced_without_overwrite(directory):
     "wrong", [{"unit": "byte"}, {"name": "pretrained"}, {"name": ""}, {"epochs": 0}, {"seed": -1}]
 )
 def test_a_bad_option_is_named_before_any_reading(directory, wrong):
-    with pytest.raises(nearword.InvalidRequest, match=f"--{next(iter(wrong))}"):
+    with pytest.raises(nearword.InvalidRequest, match=f"^{next(iter(wrong))} is"):
         train_lm(directory, "absent.txt", **wrong)
 
 

@@ -77,7 +77,7 @@ def test_a_special_piece_in_a_sentence_is_plain_text(bert):
         ("bank", ["bank bank \udcff"], None, InvalidRequest, "not valid Unicode"),
         ("\0", ["a \0 b \0"], None, InvalidRequest, "ignores"),
         ("bank", ["bank bank"], 3, InvalidRequest, "layers 0 to 2"),
-        ("bank", ["bank bank"], -1, InvalidRequest, "layers 0 to 2"),
+        ("bank", ["bank bank"], -1, InvalidRequest, "at least 0"),
         ("bank", ["bank " * 257], None, TooLarge, "257 uses"),
         ("z" * 70, ["z" * 70] * 2, None, TooLarge, "70 pieces"),
     ],

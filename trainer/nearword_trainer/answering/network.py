@@ -1,4 +1,4 @@
-"""Making a reader. Only a child process imports this."""
+"""Fine-tuning a reader. Only a child process imports this."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,13 +14,6 @@ from nearword_trainer.answering.squad import Question
 from nearword_trainer.fine_tuning import loop
 from nearword_trainer.fine_tuning.process import Report
 from nearword_trainer.fine_tuning.settings import Schedule
-
-
-def attach(encoder: str, folder: Path, report: Report) -> dict[str, Any]:
-    """Copy into `folder` a model that is a reader already, and describe it."""
-    reader = loop.load_tuned(SpanReader, encoder)
-    loop.save(reader, folder)
-    return {"segment_ids": reader.segment_ids}
 
 
 def fine_tune(

@@ -1,6 +1,7 @@
 """Adding a reader to a model."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from nearword.files.hub import locate
 from nearword.parts.span_finders import DEFAULT_NAME, READER
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import Directory, File
-from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword_trainer.answering.squad import read_squad, score_answers
 from nearword_trainer.classifier.dataset import DataSource
@@ -37,13 +38,7 @@ def train_reader(
         refuse("needs `data`", encoding=encoding, **schedule)
     tuning = FineTuning(locate(encoder), Schedule(**schedule))
 
-    def make(folder: Path) -> Tuned:
-        if data is None:
-            return Tuned(
-                call_in_child("answering.network:attach", tuning.encoder, folder, progress=progress)
-            )
-        source = DataSource(os.fspath(data))
-        progress(Step("Reading the data"))
+    def fine_tune(source: DataSource, folder: Path) -> Tuned:
         questions = read_squad(find_sources([source.path]), encoding or "utf-8")
         train, dev = hold_out(questions, lambda question: question.context, "contexts")
         dev = [question for question in dev if question.answers]
@@ -60,4 +55,5 @@ def train_reader(
         scores = score_answers(dev, answers) if dev else {}
         return Tuned(meta | {"seed": seed}, source.name, len(train), len(dev), scores)
 
-    return add_transformer(directory, READER, name, tuning, make, overwrite)
+    make = None if data is None else partial(fine_tune, DataSource(os.fspath(data)))
+    return add_transformer(directory, READER, name, tuning, make, overwrite, progress)

@@ -11,13 +11,15 @@ import numpy as np
 from nearword.files.hub import public_name
 from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidFile
+from nearword.runtime.progress import Progress, Step
 from nearword.runtime.tabular import Columns, Tabular
 from nearword.text_models.classifiers.tags import SAME_WORD
-from nearword_trainer.fine_tuning.process import stored_files
+from nearword_trainer.fine_tuning.process import call_in_child, stored_files
 from nearword_trainer.fine_tuning.settings import FineTuning
 from nearword_trainer.named_parts import adding_part, log_added
 from nearword_trainer.runtime.run import Stopwatch
 
+ATTACH = "fine_tuning.loop:attach"
 DEV_SHARE, MAX_DEV_SIZE = 0.1, 500
 
 T = TypeVar("T")
@@ -45,10 +47,10 @@ class TrainedTransformer(Tabular):
 
 
 class Tuned(NamedTuple):
-    """A transformer that has been saved. One that was only attached has nothing but `meta`."""
+    """A transformer that has been saved, and its scores on the `held_out` examples."""
 
     meta: dict[str, Any]
-    trained_on: str | None = None
+    trained_on: str
     examples: int = 0
     held_out: int = 0
     scores: Mapping[str, float] = {}
@@ -59,22 +61,28 @@ def add_transformer(
     kind: str,
     name: str,
     tuning: FineTuning,
-    make: Callable[[Path], Tuned],
+    fine_tune: Callable[[Path], Tuned] | None,
     overwrite: bool,
+    progress: Progress,
 ) -> TrainedTransformer:
-    """Commit, as the part `kind.name`, the transformer that `make` saves in the folder it gets."""
+    """Commit the part `kind.name`: what `fine_tune` saves in a folder, or the encoder as it is."""
     for module in ("torch", "transformers"):
         require(module, f"A {kind}")
     stopwatch = Stopwatch()
     with adding_part(directory, kind, name, overwrite) as draft:
         folder = draft.scratch.absolute() / "transformer"
-        meta, trained_on, examples, held_out, scores = make(folder)
-        trained_on = trained_on or f"the data of {public_name(tuning.encoder)}"
+        if fine_tune:
+            progress(Step("Reading the data"))
+            tuned = fine_tune(folder)
+        else:
+            saved = call_in_child(ATTACH, tuning.encoder, kind, folder, progress=progress)
+            tuned = Tuned(saved, f"the data of {public_name(tuning.encoder)}")
+        meta, trained_on, examples, held_out, scores = tuned
         labels = [label for label in meta.get("labels", []) if label != SAME_WORD]
         trained = TrainedTransformer(
             name, trained_on, labels, examples, held_out, dict(scores), **stopwatch.read()
         )
-        meta = asdict(trained) | tuning.meta(tuned=examples > 0) | meta
+        meta = asdict(trained) | tuning.meta(tuned=fine_tune is not None) | meta
         draft.put(f"{kind}.{name}", stored_files(folder), meta)
     log_added(f"{kind} {name!r}", trained.seconds, trained.core_seconds)
     return trained

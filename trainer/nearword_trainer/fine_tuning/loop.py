@@ -9,10 +9,13 @@ import numpy as np
 import torch
 
 from nearword.files.hub import public_name
+from nearword.parts.span_finders import TAGGER
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import TrainingFailed, UnknownModel
 from nearword.text_models.neural import pretrained
 from nearword.text_models.neural.network import Input, Network
+from nearword.text_models.neural.reader import SpanReader
+from nearword.text_models.neural.tagger import WordTagger
 from nearword.text_models.neural.windows import WindowedNetwork
 from nearword_trainer.fine_tuning.process import FILES, Report
 from nearword_trainer.fine_tuning.settings import DIVERGED, Schedule
@@ -28,6 +31,14 @@ LOOKALIKES = ("ForSequenceClassification", "ForTokenClassification")
 N = TypeVar("N", bound=Network)
 # From some inputs' indices and the model's output for them, to the sum of their losses.
 Loss = Callable[[Ints, Any], torch.Tensor]
+
+
+def attach(encoder: str, kind: str, folder: Path, report: Report) -> dict[str, Any]:
+    """Copy into `folder` a model that is a tagger or a reader already, and describe it."""
+    network = load_tuned(WordTagger if kind == TAGGER else SpanReader, encoder)
+    save(network, folder)
+    labels = labels_of(network) if kind == TAGGER else []
+    return {"labels": labels, "segment_ids": network.segment_ids}
 
 
 def load_tuned(task: type[N], source: str) -> N:

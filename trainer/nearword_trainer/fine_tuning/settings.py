@@ -1,10 +1,9 @@
 """The settings of fine-tuning."""
 
-import math
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
-from annotated_types import Gt, Lt
+from annotated_types import Gt, Le
 
 from nearword.files.hub import public_name
 from nearword.parts.kinds import STANDALONE
@@ -20,7 +19,7 @@ Encoder = Annotated[
     "fine-tuned already is attached as it is.",
     Metavar("NAME"),
 ]
-LearningRate = Annotated[float, "The peak learning rate of fine-tuning.", Gt(0), Lt(math.inf)]
+LearningRate = Annotated[float, "The peak learning rate of fine-tuning.", Gt(0), Le(1)]
 
 
 @dataclass(frozen=True)

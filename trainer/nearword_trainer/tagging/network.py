@@ -1,4 +1,4 @@
-"""Making a tagger. Only a child process imports this."""
+"""Fine-tuning a tagger. Only a child process imports this."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,13 +20,6 @@ from nearword_trainer.tagging.conll import Sentence
 
 # The target of a piece that no loss is taken on.
 IGNORED = -100
-
-
-def attach(encoder: str, folder: Path, report: Report) -> dict[str, Any]:
-    """Copy into `folder` a model that is a tagger already, and describe it."""
-    tagger = loop.load_tuned(WordTagger, encoder)
-    loop.save(tagger, folder)
-    return {"labels": loop.labels_of(tagger), "segment_ids": tagger.segment_ids}
 
 
 def fine_tune(

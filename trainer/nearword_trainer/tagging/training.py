@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from nearword.files.hub import locate
 from nearword.parts.span_finders import DEFAULT_NAME, TAGGER
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import Column, Directory, File
-from nearword.runtime.progress import Progress, Step
+from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.text_models.classifiers.tags import join_spans
 from nearword_trainer.classifier.dataset import DataSource
@@ -49,13 +50,7 @@ def train_tagger(
         refuse("needs `data`", label_column=label_column, encoding=encoding, **schedule)
     tuning = FineTuning(locate(encoder), TaggerSchedule(**schedule))
 
-    def make(folder: Path) -> Tuned:
-        if data is None:
-            return Tuned(
-                call_in_child("tagging.network:attach", tuning.encoder, folder, progress=progress)
-            )
-        source = DataSource(os.fspath(data))
-        progress(Step("Reading the data"))
+    def fine_tune(source: DataSource, folder: Path) -> Tuned:
         sentences = read_conll(find_sources([source.path]), encoding or "utf-8", label_column)
         train, dev = hold_out(sentences, lambda sentence: sentence.text, "sentences")
         meta, tagged = call_in_child(
@@ -74,4 +69,5 @@ def train_tagger(
         scores = score_spans(dev, spans)
         return Tuned(meta | {"seed": seed}, source.name, len(train), len(dev), scores)
 
-    return add_transformer(directory, TAGGER, name, tuning, make, overwrite)
+    make = None if data is None else partial(fine_tune, DataSource(os.fspath(data)))
+    return add_transformer(directory, TAGGER, name, tuning, make, overwrite, progress)

@@ -18,6 +18,7 @@ from nearword.runtime.errors import InvalidRequest, check_limit
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import Name, Texts
 from nearword.runtime.tabular import Tabular
+from nearword.text.markup import strip_markup
 from nearword.text_models.classifiers.classifier import Item, classifiers_in
 from nearword.text_models.classifiers.labels import (
     SENTIMENT,
@@ -28,7 +29,6 @@ from nearword.text_models.classifiers.labels import (
     readings,
     reads_sentiment,
 )
-from nearword.text.markup import strip_markup
 from nearword.text_models.classifiers.recurrent import sigmoid
 
 BATCH_SIZE = 512
