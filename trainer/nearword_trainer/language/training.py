@@ -136,10 +136,11 @@ def train_lm(
         embedding, from_vectors = _initial_embedding(dataset.tokens, start, seed)
         epochs = epochs or _default_epochs(len(dataset.train))
         lstm, losses = _fit(dataset, embedding, epochs, seed, threads, progress)
-        sizes = len(dataset.train), len(dataset.tokens), from_vectors
+        sizes = len(dataset.train), len(dataset.tokens), from_vectors, epochs
         scores = _scores(lstm, dataset)
+        cost = stopwatch.read()
         trained = TrainedLanguageModel(
-            name, unit, source.name, *sizes, epochs, scores, **stopwatch.read()
+            name, unit, source.name, *sizes, scores, cost["seconds"], cost["core_seconds"]
         )
         provenance = {"data": asdict(source.recorded()), "seed": seed, "dev_losses": losses}
         meta = {"architecture": ARCHITECTURE, STANDALONE: True, **tokenizer.meta(), **provenance}
