@@ -1,5 +1,6 @@
 """What every route owes its users, whoever adds it."""
 
+import re
 from pkgutil import iter_modules
 
 import pytest
@@ -60,7 +61,8 @@ def test_its_examples_succeed_on_the_demo_or_name_the_part_that_it_lacks(demo_ht
         answer = demo_http.request(operation.method, operation.path, **example)
         if operation.path.startswith(NOT_IN_THE_DEMO):
             error = answer.json()["error"]
-            assert error["code"] == "missing_part" and "`nearword train" in error["message"]
+            assert error["code"] == "missing_part"
+            assert re.search(r"`(nearword train|--algorithm \w)", error["message"])
             example["params"]["model"] = "complete"
             answer = demo_http.request(operation.method, operation.path, **example)
         assert answer.status_code == 200, answer.text

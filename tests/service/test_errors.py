@@ -1,4 +1,5 @@
 import json
+from itertools import product
 from unittest.mock import patch
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 import nearword
 from nearword_app.api import bodies
 from nearword_app.api.errors import STATUSES
+from nearword_app.api.json_steps import loads_in_steps
 from nearword_app.api.route import Call
 from support.service import client
 
@@ -139,6 +141,32 @@ def test_a_large_body_is_read_as_a_small_one_is(http, body):
         http.post("/v1/neighbors", content=body + b" " * size) for size in (0, bodies.BYTES_AT_ONCE)
     )
     assert (large.status_code, large.json()) == (small.status_code, small.json())
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=12,
+)
+
+
+@given(JSON_VALUES, st.sampled_from([None, 1]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_json_parsed_in_steps_is_what_was_written(value, indent, encoding):
+    text = json.dumps(value, indent=indent, ensure_ascii=False)
+    assert loads_in_steps(text.encode(encoding), dict) == value
+
+
+def test_json_parsed_in_steps_is_refused_when_the_standard_library_refuses_it():
+    def outcome(loads, document):
+        try:
+            return loads(document, object_pairs_hook=dict)
+        except json.JSONDecodeError:
+            return "refused"
+
+    tokens = [b"[", b"]", b"{", b"}", b",", b":", b'"a"', b"1", b" "]
+    documents = [b"".join(each) for size in range(6) for each in product(tokens, repeat=size)]
+    for document in [*documents, b'{"a":1,}', b'{"a":1 "a":1}', b'{"a":1,1:1}']:
+        assert outcome(loads_in_steps, document) == outcome(json.loads, document), document
 
 
 def test_every_library_error_that_a_query_can_raise_has_a_status():

@@ -20,9 +20,9 @@ VALUES_AT_ONCE = 2_000
 MAX_SMALL_ANSWER = 5 * VALUES_AT_ONCE
 
 
-async def json_response(answer: Any) -> Response:
+async def json_response(answer: Any, may_be_large: bool) -> Response:
     """One of the library's dataclasses as a response."""
-    if _size(answer) <= MAX_SMALL_ANSWER:
+    if not may_be_large or _size(answer) <= MAX_SMALL_ANSWER:
         content = _writer(_kind(answer))(answer)
     else:
         content = await asyncio.to_thread(b"".join, json_pieces(answer))

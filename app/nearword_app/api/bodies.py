@@ -1,7 +1,7 @@
 """Reading a request's body as JSON, within limits.
 
 A call into C holds the GIL to its end, and with it every other request. So a large body is parsed
-in a thread, in steps between which that thread can be interrupted.
+in a thread, by `json_steps`.
 """
 
 import asyncio
@@ -18,6 +18,7 @@ from starlette.requests import Request
 from nearword import InvalidRequest
 from nearword.runtime.errors import check_limit
 from nearword_app.api.errors import MAX_PARAM_LENGTH, Overloaded
+from nearword_app.api.json_steps import loads_in_steps
 
 T = TypeVar("T")
 
@@ -31,10 +32,8 @@ BYTES_AT_ONCE = 64 << 10
 MAX_SMALL_BODY_BYTES = BYTES_AT_ONCE
 MAX_FULL_BODIES = 8
 MIN_CHUNK_SIZE = 4 << 10
-# After a large body, the processor is left to other requests for this many times as long.
-REST_PER_BODY = 3
-# Python may switch threads on entering one of its own functions, though never within `int`.
-INTERRUPTIBLE = {"parse_int": lambda text: int(text), "parse_float": lambda text: float(text)}
+# Validation holds the event loop, which is then left to others for this many times as long.
+REST_PER_VALIDATION = 3
 
 
 class BodyReader:
@@ -79,11 +78,14 @@ class BodyReader:
 
     async def _in_turn(self, chunks: list[bytes], validate: Callable[[Any], T]) -> T:
         await self._turn.acquire()
-        loop, started = asyncio.get_running_loop(), time.perf_counter()
+        loop, started = asyncio.get_running_loop(), None
         try:
-            return validate(await loop.run_in_executor(self._thread, parse_json, chunks))
+            value = await loop.run_in_executor(self._thread, parse_json, chunks)
+            started = time.perf_counter()
+            return validate(value)
         finally:
-            loop.call_later(REST_PER_BODY * (time.perf_counter() - started), self._turn.release)
+            seconds = time.perf_counter() - started if started else 0
+            loop.call_later(REST_PER_VALIDATION * seconds, self._turn.release)
 
 
 def parse_json(chunks: list[bytes]) -> Any:
@@ -91,9 +93,9 @@ def parse_json(chunks: list[bytes]) -> Any:
     body = b"".join(chunks)
     chunks.clear()
     check_json_size(body)
-    hooks: Any = INTERRUPTIBLE if len(body) > MAX_SMALL_BODY_BYTES else {}
+    loads: Any = loads_in_steps if len(body) > MAX_SMALL_BODY_BYTES else json.loads
     try:
-        return json.loads(body, object_pairs_hook=_as_object, **hooks)
+        return loads(body, object_pairs_hook=_as_object)
     except InvalidRequest:
         raise
     except json.JSONDecodeError as error:

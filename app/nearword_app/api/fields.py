@@ -12,7 +12,7 @@ from inspect import Parameter as Declared
 from types import GenericAlias, NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
-from annotated_types import Ge, GroupedMetadata, Gt, Le, Lt, MaxLen, MinLen
+from annotated_types import Ge, Gt, Interval, Le, Len, Lt, MaxLen, MinLen
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -155,5 +155,5 @@ def _sized(hint: Any, marks: Sequence[Any], nonempty: bool) -> Any:
 
 def _first(marks: Sequence[Any], kind: type, attribute: str) -> Any:
     """The value of the outermost mark of that class. `Len` and `Interval` are groups of marks."""
-    single = (one for m in marks for one in (m if isinstance(m, GroupedMetadata) else [m]))
+    single = (one for m in marks for one in (m if isinstance(m, Len | Interval) else [m]))
     return next((getattr(mark, attribute) for mark in single if isinstance(mark, kind)), None)

@@ -48,6 +48,7 @@ class Call:
     model_name: str | None
     given: set[str]
     arguments: dict[str, Any]
+    used_thread: bool = False
 
     def __getitem__(self, name: str) -> Any:
         return self.arguments[name]
@@ -78,6 +79,7 @@ class Call:
         """Run the operation, or `work` instead, in a thread. A long list is never light work."""
         if executor == "light" and self.arguments.get("k", 0) > MAX_LIGHT_K:
             executor = "heavy"
+        self.used_thread = True
         return await getattr(self.state, executor).run(self.request, work or self.run)
 
 
@@ -165,7 +167,9 @@ class Route(APIRoute):
             elif names is not None:
                 arguments[field] = call.served(names)
         answer = await self.function(call, **{own: arguments.pop(own) for own in self.own_names})
-        return answer if isinstance(answer, Response) else await json_response(answer)
+        if isinstance(answer, Response):
+            return answer
+        return await json_response(answer, may_be_large=call.used_thread)
 
 
 def route(
