@@ -2,7 +2,7 @@
 
     python -m benchmarks.groups MODEL [--vectors DIR] [--checks placebos,coverage,...]
 
-MODEL has kept text. Its documents are dealt into made-up groups. docs/methods.md has the results.
+MODEL has kept text. Its documents are put in made-up groups. See docs/calibration.md.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from nearword.questions.groups.cosines import ClusterMeans, cosine_between, cosi
 from nearword.questions.groups.covariates import Column, columns_of, read_covariates
 from nearword.questions.groups.design import Design, can_reject, cell_means
 from nearword.questions.groups.embedding import UseEmbedder
-from nearword.questions.groups.options import DEFAULT_WINDOW, DOCUMENT
+from nearword.questions.groups.options import DEFAULT_WINDOW, DOCUMENT, StudyOptions
 from nearword.questions.groups.uses import Target
 from nearword.stats.cluster_tests import cluster_test, sequential_p_value
 from nearword.stats.jackknife import Estimate, weighted_sum, welch_test
@@ -46,7 +46,9 @@ class Study:
         self.model, self.vectors, self.trials = model, vectors, trials
         self.random = np.random.default_rng(0)
         self.sizes = np.diff(model.opened(StoredText).document_starts)
-        self.embedder = UseEmbedder(model, None, DEFAULT_WINDOW, vectors, None)
+        self.embedder = UseEmbedder(
+            model, None, DEFAULT_WINDOW, StudyOptions(vectors=vectors).source(model), None
+        )
         self.means = cache(self._means)
         self.bands = {name: self.words(*band)[:WORDS_PER_BAND] for name, band in BANDS.items()}
         # Documents' order is their date, or their place in the dump, and goes with their content.
@@ -257,8 +259,10 @@ def _planted_round(
     ranked = [found.word for found in halves[0].compare(halves[1], k=len(whole), neighbors=1).words]
     unchanged = [at for at, word in enumerate(ranked) if word not in planted]
     listed = set(ranked[: unchanged[len(unchanged) // 20]])
-    embedder = UseEmbedder(whole, None, DEFAULT_WINDOW, study.vectors, None)
-    design = Design.read(whole, "half", DOCUMENT, None, "on")
+    embedder = UseEmbedder(
+        whole, None, DEFAULT_WINDOW, StudyOptions(vectors=study.vectors).source(whole), None
+    )
+    design = Design.read(whole, "half", StudyOptions(), "on")
     for word, key in planted.items():
         uses = embedder.uses(Target((word,)))
         terms, p = design.terms(uses.documents), 1.0

@@ -15,8 +15,8 @@ from typing import Any
 import nearword
 from benchmarks.report import print_markdown
 from nearword.files import find_sources
-from nearword_trainer.classifier.conll import read_conll, score_spans
-from nearword_trainer.classifier.squad import Question, read_squad, score_answers
+from nearword_trainer.answering.squad import Question, read_squad, score_answers
+from nearword_trainer.tagging.conll import read_conll, score_spans
 
 
 def peer_spans(name: str, texts: Sequence[str]) -> list[Any]:

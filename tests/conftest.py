@@ -73,4 +73,5 @@ def _ctrl_c_reaches_children():
 def _logger_as_a_library_leaves_it():
     yield
     log = logging.getLogger("nearword")
-    log.handlers, log.propagate, log.level = [], True, logging.NOTSET
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)

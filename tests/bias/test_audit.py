@@ -90,7 +90,7 @@ def test_refusals(planted, audited, tmp_path):
     with pytest.raises(InvalidRequest, match="four lists"):
         audit(planted.model, tests={"short": GENDER})
     (tmp_path / "taken.html").write_text("mine")
-    with pytest.raises(WriteRefused, match="--overwrite"):
+    with pytest.raises(WriteRefused, match="`overwrite=True`"):
         audited.save(tmp_path / "taken.html")
     assert (tmp_path / "taken.html").read_text() == "mine"
 

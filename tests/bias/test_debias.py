@@ -63,7 +63,7 @@ def test_a_refusal_leaves_nothing(planted, tmp_path):
     with pytest.raises(nearword.InvalidFile):
         debias(planted.model, tmp_path / "new", benchmarks=[tmp_path / "absent.txt"])
     assert not (tmp_path / "new").exists()
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="`overwrite=True`"):
         debias(planted.model, planted.directory)
 
 

@@ -9,7 +9,7 @@ from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword.text_models.classifiers.linear import LinearModel
 from nearword_trainer import train, train_classifier
 from nearword_trainer.classifier import naive_bayes
-from nearword_trainer.classifier.dataset import LeaningText
+from nearword_trainer.classifier.dataset import UngradedText
 from nearword_trainer.classifier.fitting import make_encoder
 from nearword_trainer.classifier.treebank import as_typed, parse_tree
 from support.classifiers import SUBJECTS, write_table, write_treebank
@@ -57,7 +57,7 @@ def test_both_tables_need_graded_labels(directory, trees, table, tmp_path):
 def test_one_model_stands_for_the_mix_of_both(directory):
     space, random = nearword.load(directory).space, np.random.default_rng(0)
     read = TermTokenizer(space.tokenizer).read
-    extra = [LeaningText(tuple(read(text)), side == "pos") for text, side in ROWS]
+    extra = [UngradedText(tuple(read(text)), side == "pos") for text, side in ROWS]
     encoder = make_encoder(space, [["plot", "good"]], [text.terms for text in extra])
     weights = (random.normal(size=shape) for shape in ((2, 3), (space.dim, 3), 3))
     linear = LinearModel(np.array([1, 2]), np.array([1.0, 3.0]), *weights)

@@ -21,7 +21,7 @@ def test_the_command_prints_scores_and_info_keeps_them(cli, directory, tmp_path)
     table = write_table(tmp_path / "t.csv", topic_rows(), ("Message", "Kind"))
     flags = ["--data", table, "--text-column", "message", "--label-column", "kind", "--name", "t"]
     printed = cli("train-classifier", directory, *flags).out
-    assert "majority baseline" in printed and "Confusion matrix on dev" in printed
+    assert "majority_baseline" in printed and "Confusion matrix on dev" in printed
 
     again = cli("train-classifier", directory, *flags)
     assert again.status == 1 and "--overwrite" in again.err

@@ -87,9 +87,7 @@ def test_retraining_with_no_corpus_is_refused(tmp_path):
 
 def test_the_services_settings_reach_it_from_the_env_file(tmp_path):
     fixed = {"models", "host", "port", "transformer", "causal_model"}
-    given = {
-        f"NEARWORD_{name.upper()}": "7" for name in vars(ServiceSettings()).keys() - fixed
-    }
+    given = {f"NEARWORD_{name.upper()}": "7" for name in vars(ServiceSettings()).keys() - fixed}
     found = every_service(tmp_path, "\n".join(map("=".join, given.items())))
     for name in ("server", "replica"):
         assert given.items() <= found[name]["environment"].items()

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 import pytest
 
 from nearword.files import downloads
-from nearword.files.downloads import DATA_SETS, DownloadFailed, fetch, fetched
+from nearword.files.downloads import DATA_SETS, DownloadFailed, data_folder, fetch
 from support.downloads import expect_download
 
 SST = "trainDevTestTrees_PTB.zip"
@@ -38,13 +38,13 @@ def write_zip(path, names):
 def test_sst_is_unpacked_once_and_then_comes_from_the_cache(cli, mirror, tmp_path, monkeypatch):
     write_zip(mirror / SST, ["trees/train.txt", "trees/dev.txt", "trees/test.txt"])
     expect_download(monkeypatch, "sst", mirror / SST)
-    assert fetched("sst") is None
+    assert not DATA_SETS["sst"][0].is_in(data_folder())
     ran = cli("fetch", "sst")
     assert ran.out.strip() == str(tmp_path / "cache" / "sst")
     assert "100%" in ran.err
     (mirror / SST).unlink()
     assert (fetch("sst") / "dev.txt").read_text() == "(2 trees/dev.txt)"
-    assert fetched("sst") == fetch("sst")
+    assert DATA_SETS["sst"][0].is_in(data_folder())
 
 
 def test_a_checksum_is_enforced(mirror, monkeypatch):

@@ -95,7 +95,7 @@ def test_a_word_that_would_shift_the_rows_is_refused(tmp_path, kind, word):
 def test_nothing_is_replaced_unasked_or_by_half_a_file(tmp_path, monkeypatch):
     model, out = random_model(tmp_path / "m"), tmp_path / "out.txt"
     out.write_text("mine")
-    with pytest.raises(WriteRefused, match="--overwrite"):
+    with pytest.raises(WriteRefused, match="`overwrite=True`"):
         export(model, out, format="glove")
     with pytest.raises(WriteRefused, match="part of a model"):
         export(model, tmp_path / "m" / "manifest.json", format="glove", overwrite=True)
@@ -113,7 +113,7 @@ def test_nothing_is_replaced_unasked_or_by_half_a_file(tmp_path, monkeypatch):
 
 
 def test_solr_flags_are_refused_with_other_formats(model, tmp_path):
-    with pytest.raises(InvalidRequest, match="^threshold goes with"):
+    with pytest.raises(InvalidRequest, match=r"^threshold goes with"):
         export(model, tmp_path / "out", format="glove", threshold=0.5)
 
 

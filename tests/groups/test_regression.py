@@ -140,7 +140,7 @@ def test_dates_without_a_period_are_years_or_get_a_warning(speeches):
     (day,), (year,) = by_day.coefficients, by_year.coefficients
     assert day.squared_norm == pytest.approx(year.squared_norm, rel=0.01)
     assert by_day.groups[0].group == "1950-05-03 to 1964-05-03"
-    assert "Each of 30 dates in date is a category" in " ".join(spelled.warnings)
+    assert spelled.coefficients[0].squared_norm == pytest.approx(day.squared_norm, rel=0.01)
 
 
 def test_many_dominated_groups_share_a_warning(speeches):
@@ -193,7 +193,7 @@ def test_a_bad_question_gets_its_remedy(speeches, arguments, error, message):
 
 def test_it_needs_kept_text_and_vectors_that_know_it(speeches, tmp_path):
     other = random_model(tmp_path / "other")
-    with pytest.raises(MissingPart, match="--keep-text"):
+    with pytest.raises(MissingPart, match="`keep_text=True`"):
         other.regress("w1", "party")
     with pytest.raises(InvalidRequest, match="too few of the corpus's words"):
         speeches.regress("bank", "party", vectors=tmp_path / "other")

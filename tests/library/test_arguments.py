@@ -1,14 +1,13 @@
 """Every public function checks its arguments' types before it starts."""
 
 import inspect
-from typing import Any
 
 import numpy as np
 import pytest
 
 import nearword
 import nearword_trainer
-from nearword.runtime.operation import operation
+from nearword.runtime.operation import operation, parameters_of
 from support.models import build_model
 from support.surface import INTERNAL, callables
 
@@ -32,10 +31,9 @@ def public_functions():
 
 @pytest.mark.parametrize("function", list(public_functions()))
 def test_every_argument_of_every_public_function_is_checked(function):
-    parameters = inspect.signature(function).parameters.values()
+    parameters = parameters_of(function).values()
     # Data in memory may be of any type, so its reader checks it.
-    typed = [p for p in parameters if p.annotation not in (p.empty, Any)]
-    for name in [p.name for p in typed if p.kind != p.VAR_KEYWORD]:
+    for name in [p.name for p in parameters if object not in p.shape.classes]:
         with pytest.raises(nearword.InvalidRequest, match=f"^{name} is") as refusal:
             function(**{name: object()})
         assert refusal.value.param == name
@@ -44,7 +42,7 @@ def test_every_argument_of_every_public_function_is_checked(function):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dim": 16.0}, "dim is the float 16.0; give an integer."),
+        ({"dim": 16.5}, "dim is the float 16.5; give an integer."),
         ({"keep_text": "no"}, "keep_text is the str 'no'; give True or False."),
         ({"metadata": ["year", 3]}, "metadata[1] is the int 3; give a string."),
         ({"max_vocab": 10.5}, "max_vocab is the float 10.5; give an integer."),

@@ -47,7 +47,7 @@ def test_a_word_that_the_tokenizer_changes(tmp_path):
         (":-)", "drops it", "whitespace", []),
     ]:
         error = suggester.unknown(typed, "word")
-        assert cause in error.message and f"--tokenizer {kind}" in error.message
+        assert cause in error.message and f"`tokenizer={kind!r}`" in error.message
         assert error.suggestions == suggestions
 
 

@@ -1,12 +1,12 @@
-"""What was once offered stays: functions, arguments, commands and flags.
+"""The functions, arguments, commands and flags on offer, so that no change to them goes unseen.
 
-After adding to the surface, record it with `PYTHONPATH=tests python tests/library/test_surface.py`.
+Withdraw one only with an upgrade step in CHANGELOG.md. Record a change with
+`PYTHONPATH=tests python tests/library/test_surface.py`.
 """
 
 import inspect
 import json
 from pathlib import Path
-from typing import Unpack, get_args, get_origin
 
 import pytest
 import typer
@@ -18,18 +18,9 @@ RECORD = Path(__file__).with_name("surface.json")
 
 
 def of_function(function):
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = inspect.signature(function).parameters.values()
     plain = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
     names = [p.name for p in plain]
-    for rest in (p for p in parameters if p.kind == p.VAR_KEYWORD):
-        written = rest.annotation
-        hint = (
-            eval(written, inspect.unwrap(function).__globals__)
-            if isinstance(written, str)
-            else written
-        )
-        if get_origin(hint) is Unpack:
-            names += get_args(hint)[0].__annotations__
     return {
         "positional": [p.name for p in plain if p.kind != p.KEYWORD_ONLY],
         "named": sorted(names),

@@ -66,6 +66,8 @@ def assert_answers(name, directories, *, transformers=False):
                 continue
             if interval := exchange["answer"].get("interval"):
                 interval["high"] = min(interval["high"], 1)  # Format 1's release let it pass 1.
+            if url.startswith("/v1/analogy") and "controls" not in url:
+                url += "&controls=false"  # As was that release's default.
             if exchange["answer"].get("placebos"):
                 body, exchange["answer"] = without_placebos(body, exchange["answer"])
             answer = http.request("POST" if body else "GET", url, json=body)

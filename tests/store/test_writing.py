@@ -12,7 +12,7 @@ from support.stores import flip, strays, whole_version
 
 
 def test_nothing_is_replaced_without_overwrite(directory):
-    with pytest.raises(nearword.WriteRefused, match="--overwrite"):
+    with pytest.raises(nearword.WriteRefused, match="`overwrite=True`"):
         random_model(directory)
     assert len(nearword.load(directory)) == 50
 

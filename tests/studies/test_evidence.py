@@ -145,7 +145,7 @@ def test_offsets_are_those_of_the_original_text(words):
 
 
 def test_a_model_without_its_text_names_the_flag(tmp_path):
-    with pytest.raises(nearword.MissingPart, match="--keep-text"):
+    with pytest.raises(nearword.MissingPart, match="`keep_text=True`"):
         evidence(random_model(tmp_path / "model"), "w1")
 
 

@@ -33,7 +33,7 @@ def test_threads_draw_the_same_bytes():
 def test_the_suffix_chooses_the_format_and_nothing_is_replaced(tmp_path, name, start):
     path = tmp_path / name
     path.write_text("mine")
-    with pytest.raises(WriteRefused, match="--overwrite"):
+    with pytest.raises(WriteRefused, match="`overwrite=True`"):
         bars(["a"]).save(path)
     assert path.read_text() == "mine"
     bars(["a"]).save(path, overwrite=True)

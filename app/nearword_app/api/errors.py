@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from nearword import InvalidRequest, NearwordError, TooLarge
-from nearword.runtime.errors import as_flag
+from nearword.runtime.errors import as_flag, spelled
 
 MAX_PARAM_LENGTH = 100
 
@@ -78,7 +78,7 @@ def error_response(error: NearwordError, fields: Collection[str] = ()) -> Respon
     status = STATUSES.get(error.code, 500)
     described = {
         "code": error.code,
-        "message": error.spelled(partial(spelled_for_http, fields)),
+        "message": spelled(error, partial(spelled_for_http, fields)),
         "type": ERROR_TYPES.get(status, "invalid_request_error"),
         "param": error.param,
     }

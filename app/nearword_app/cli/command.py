@@ -24,7 +24,7 @@ from nearword.runtime.operation import parameters_of, summary_of
 from nearword.runtime.parameters import Parameter
 from nearword.runtime.tabular import Columns
 from nearword_app.cli.flags import Flag, keyword
-from nearword_app.cli.inputs import gather_texts, word_list
+from nearword_app.cli.inputs import Encoding, gather_texts, word_list
 from nearword_app.cli.output import Format, show
 from nearword_app.cli.terminal import shown_progress, spelling
 
@@ -37,9 +37,7 @@ OWN_FLAGS: dict[str, Any] = {
     "text_column": Annotated[
         str | None, Option(metavar="COLUMN", help="The table's column of text.")
     ],
-    "encoding": Annotated[
-        str | None, Option(metavar="NAME", help="The input files' text encoding. Default: utf-8.")
-    ],
+    "encoding": Encoding,
     "out": Annotated[
         Path | None, Option(metavar="FILE", help="Also draw a figure: .svg, .png or .pdf.")
     ],
@@ -134,20 +132,20 @@ def command(
         def spell(name: str, value: str | None) -> str | None:
             return flags[name].spelled(value) if name in flags else as_flag(name, value)
 
-        def run(context: typer.Context, **typed: Any) -> None:
+        def run(_context: typer.Context, **typed: Any) -> None:
             spelling.running = {name: flag.spelled for name, flag in flags.items()}
             call = Call(operations[0], {}, typed, typed["out"] if figure else None)
             if typed.get("json") and typed.get("csv"):
                 raise InvalidRequest("Give --json or --csv, not both.")
             if call.figure is not None:  # Before the work, not after it.
                 check_figure_path(call.figure, overwrite=typed["overwrite"])
-            call.arguments = _arguments(flags, context, call)
+            call.arguments = _arguments(flags, _context, call)
             body(call, **{parameter.name: typed[parameter.name] for parameter in own})
 
         offered = [f.offered(respelled(f.parameter.description, spell)) for f in flags.values()]
         offered += [keyword(p.name, p.annotation, p.default) for p in own]
         offered += _own_flags(flags, [*["out", "overwrite"] * figure, *formats], offered)
-        offered.insert(0, keyword("context", typer.Context, inspect.Parameter.empty))
+        offered.insert(0, keyword("_context", typer.Context, inspect.Parameter.empty))
         run.__name__ = body.__name__
         run.__doc__ = body.__doc__ or summary_of(operations[0]).partition("\n\n")[0]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in offered}

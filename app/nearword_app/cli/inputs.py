@@ -37,10 +37,6 @@ def word_list(value: str, encoding: str = "utf-8") -> list[str]:
     return words
 
 
-def optional_list(value: str | None, encoding: str = "utf-8") -> list[str] | None:
-    return None if value is None else word_list(value, encoding)
-
-
 def pair_list(value: str, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """The pairs of a file, or of a value such as `she:he,her:his`."""
     if _is_file(value):

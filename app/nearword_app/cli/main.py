@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from nearword import NearwordError, __version__
+from nearword.runtime.errors import spelled
 from nearword_app.cli.commands import COMMANDS
 from nearword_app.cli.terminal import StderrHandler, log, printable, spelling
 
@@ -43,7 +44,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         status = app(arguments, prog_name="nearword", standalone_mode=False)
         print(end="", flush=True)  # At exit, a failure could no longer be reported.
     except NearwordError as error:
-        _fail(error.spelled(spelling), 1)
+        _fail(spelled(error, spelling), 1)
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See --help.", USAGE_ERROR)
     except MemoryError:

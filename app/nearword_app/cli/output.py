@@ -5,14 +5,11 @@ import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, Literal
 
-from nearword import InvalidRequest
 from nearword.files.columns import FORMULA_STARTS
-from nearword.questions.figures import check_figure_path
 from nearword.questions.passages import Passage
 from nearword.runtime.errors import abridged, respelled
 from nearword.runtime.tabular import Columns, as_text, columns_of
@@ -26,8 +23,6 @@ UNKNOWN_WORD_WARNINGS = {
 
 # Controls that a terminal obeys, and halves of surrogate pairs, which UTF-8 cannot hold.
 LEFT_RAW_BY_JSON = re.compile("[\x7f-\x9f\ud800-\udfff]")
-INTERVAL_COLUMNS = ["low", "high", "n"]
-MIN_P = 0.0001
 
 
 Format = Literal["text", "json", "csv"]
@@ -69,33 +64,6 @@ def _headed(columns: Columns) -> Columns:
     }
 
 
-def old_show(
-    result: Any,
-    header: Sequence[str],
-    rows: Iterable[Sequence[Cell]],
-    *,
-    as_json: bool,
-    as_csv: bool,
-    remarks: Iterable[str] = (),
-) -> None:
-    """Print a result as JSON, CSV or a text table, and warn of its unknown words.
-
-    `remarks` follow the text table. They are left out of CSV, which holds the table alone.
-    """
-    if as_json and as_csv:
-        raise InvalidRequest("Give --json or --csv, not both.")
-    if as_json:
-        print_json(result)
-    elif as_csv:
-        print_csv([header, *rows])
-    else:
-        print_table(header, rows)
-        print_lines(remarks)
-    for field, warning in UNKNOWN_WORD_WARNINGS.items():
-        if words := getattr(result, field, None):
-            log.warning("%s: %s", warning, abridged(words, 20))
-
-
 def table_of(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Columns:
     """Rows as the columns that `show` takes."""
     return {name: cells for name, *cells in zip(header, *rows, strict=True)}
@@ -121,17 +89,6 @@ def print_lines(lines: Iterable[str]) -> None:
         print(printable(line))
 
 
-def figure_saver(path: Path | None, *, overwrite: bool) -> Callable[[Any], object]:
-    """A function that saves a result's figure at `path`, or does nothing without one.
-
-    The path is checked now, so that a bad one is reported before the work and not after it.
-    """
-    if path is None:
-        return lambda result: None
-    check_figure_path(path, overwrite=overwrite)
-    return lambda result: result.figure().save(path, overwrite=overwrite)
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Print aligned columns, with numbers on the right. An empty column is left out."""
     from rich.cells import cell_len
@@ -147,16 +104,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         columns.append([gap + text if numeric else text + gap for text, gap in gaps])
     for line in zip(*columns, strict=True):
         print("  ".join(line).rstrip())
-
-
-def interval_cells(interval: Interval | None) -> tuple[float | None, float | None, int | None]:
-    """The cells under `INTERVAL_COLUMNS`."""
-    return (interval.low, interval.high, interval.n) if interval else (None, None, None)
-
-
-def p_cell(p: float | None, *, exact: bool) -> float | str | None:
-    """A p-value as a cell. Unless `exact`, a tiny one is a bound rather than a false 0.0000."""
-    return p if exact or p is None or p >= MIN_P else f"<{MIN_P}"
 
 
 def format_estimate(value: float | None, interval: Interval | None = None) -> str:

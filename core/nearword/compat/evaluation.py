@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,40 +10,16 @@ import numpy as np
 from nearword.compat.arguments import find_file
 from nearword.compat.similarity import VectorSimilarity
 from nearword.files.finding import StrPath
-from nearword.questions.evaluation.analogies import MAX_TRIES, answered_correctly
+from nearword.questions.evaluation.analogies import MAX_TRIES, answered_correctly, canonical_rows
 from nearword.questions.evaluation.reading import Analogies, read_test
 from nearword.questions.evaluation.scoring import MAX_RANK
-from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, check_choice
-from nearword.vectors.space import divided, lengths, normalised
+from nearword.vectors.space import Matrix, lengths
 
 METHODS = ("most_similar", "most_similar_cosmul")
 
 log = logging.getLogger("nearword")
-
-
-@dataclass(frozen=True)
-class _Matrix:
-    """Vectors in memory, as the library's scorer of analogies takes them."""
-
-    vectors: Floats
-    norms: Floats
-
-    def unit(self, rows: Ints) -> Floats:
-        return normalised(self.vectors[rows])
-
-    def cosines(self, queries: Floats, rows: slice | Ints) -> Floats:
-        return divided(queries @ self.vectors[rows].T, self.norms[rows])
-
-
-class _Candidates:
-    """The first `count` keys. `canonical[row]` is the row of the first key that folds alike."""
-
-    def __init__(self, keys: list[Any], count: int | None, *, case_insensitive: bool) -> None:
-        self.fold: Callable[[str], str] = str.upper if case_insensitive else str
-        self.rows: dict[str, int] = {}
-        folded = (self.fold(str(key)) for key in keys[:count])
-        self.canonical = np.array([self.rows.setdefault(w, row) for row, w in enumerate(folded)])
 
 
 def evaluate_word_analogies(
@@ -64,18 +39,17 @@ def evaluate_word_analogies(
     find_file(analogies)
     if not isinstance(test := read_test(analogies), Analogies):
         raise InvalidFile(f"{analogies} holds rated pairs. Use evaluate_word_pairs.")
-    words = _Candidates(vectors.index_to_key, restrict_vocab, case_insensitive=case_insensitive)
-    folded = [[tuple(map(words.fold, q)) for q in section] for section in test.categories.values()]
-    known = [[q for q in section if all(word in words.rows for word in q)] for section in folded]
-    rows = [np.array([[words.rows[w] for w in q] for q in qs], int).reshape(-1, 4) for qs in known]
+    fold: Callable[[str], str] = str.upper if case_insensitive else str
+    row_of, canonical = canonical_rows(fold(str(k)) for k in vectors.index_to_key[:restrict_vocab])
+    folded = [[tuple(map(fold, q)) for q in section] for section in test.categories.values()]
+    known = [[q for q in section if all(word in row_of for word in q)] for section in folded]
+    rows = [np.array([[row_of[w] for w in q] for q in qs], int).reshape(-1, 4) for qs in known]
     if similarity_function == "most_similar":
-        matrix = vectors.vectors[: len(words.canonical)].astype(np.float32, copy=False)
-        scored = _Matrix(matrix, lengths(matrix))
-        hits = [
-            methods[0].tolist() for methods in answered_correctly(scored, words.canonical, rows)
-        ]
+        matrix = vectors.vectors[: len(canonical)].astype(np.float32, copy=False)
+        scored = Matrix(matrix, lengths(matrix))
+        hits = [methods[0].tolist() for methods in answered_correctly(scored, canonical, rows)]
     else:
-        hits = [[_cosmul_is_right(vectors, words.canonical, q) for q in asked] for asked in rows]
+        hits = [[_cosmul_is_right(vectors, canonical, q) for q in asked] for asked in rows]
     sections: list[dict[str, Any]] = []
     for name, every, asked, right in zip(test.categories, folded, known, hits, strict=True):
         correct = [question for question, hit in zip(asked, right, strict=True) if hit]
@@ -103,11 +77,12 @@ def evaluate_word_pairs(
     """
     from scipy import stats
 
-    words = _Candidates(vectors.index_to_key, restrict_vocab, case_insensitive=case_insensitive)
+    fold: Callable[[str], str] = str.upper if case_insensitive else str
+    row_of, _ = canonical_rows(fold(str(k)) for k in vectors.index_to_key[:restrict_vocab])
     rated = list(_rated_pairs(pairs, delimiter, encoding))
     scored, unknown = [], 0
     for *pair, rating in rated:
-        rows = [words.rows.get(words.fold(word), -1) for word in pair]
+        rows = [row_of.get(fold(word), -1) for word in pair]
         if min(rows) >= 0:
             cosine = vectors.similarity(*(vectors.index_to_key[row] for row in rows))
             scored.append((rating, float(cosine)))

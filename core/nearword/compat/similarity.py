@@ -11,7 +11,7 @@ from nearword.compat.lookup import KEY_TYPES, Key, VectorLookup
 from nearword.questions.words.analogy import cosmul
 from nearword.runtime.arrays import Array, Floats
 from nearword.vectors.index.search import top_k
-from nearword.vectors.space import divided, lengths, normalised
+from nearword.vectors.space import Matrix, lengths, normalised
 
 # Keys with their scores, or with `topn=None` every key's score in one array.
 Ranking = list[tuple[Any, float]] | Floats
@@ -110,7 +110,7 @@ class VectorSimilarity(VectorLookup):
     def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
         """The cosine of one vector with each row of a matrix."""
         vector, matrix = np.asarray(vector_1), np.asarray(vectors_all)
-        return divided(matrix @ normalised(vector), lengths(matrix))
+        return Matrix(matrix, lengths(matrix)).cosines(normalised(vector))
 
     def distance(self, w1: Key, w2: Key) -> np.floating[Any]:
         """1 less the cosine of two keys."""
@@ -177,7 +177,7 @@ class VectorSimilarity(VectorLookup):
     def _cosines(self, query: Floats, rows: slice | list[int]) -> Floats:
         self.fill_norms()
         assert self.norms is not None
-        return divided(self.vectors[rows] @ query, self.norms[rows])
+        return Matrix(self.vectors, self.norms).cosines(query, rows)
 
     def _ranking(
         self, scores: Floats, topn: int | None, given: list[Any], start: int = 0

@@ -127,12 +127,6 @@ def data_folder() -> Path:
     return Path(os.environ.get("NEARWORD_DATA") or user_cache_path("nearword")).expanduser()
 
 
-def fetched(name: str) -> Path | None:
-    """The data set's file or folder, if all of it is in the cache."""
-    downloads, folder = _downloads(name), data_folder()
-    return _cache_path(downloads, folder) if all(d.is_in(folder) for d in downloads) else None
-
-
 def fetched_files(name: str) -> list[Path]:
     """The data set's files that are already in the cache."""
     return [data_folder() / d.path for d in _downloads(name) if d.is_in(data_folder())]

@@ -28,13 +28,6 @@ class NearwordError(Exception):
         self.param = param
         self.details = details
 
-    def spelled(self, spell: Speller) -> str:
-        """The message for another face. It may begin with `param`, which needs no backticks."""
-        if self.param and re.match(rf"{re.escape(self.param)}[ \[]", self.message):
-            name = spell(self.param, None) or self.param
-            return name + respelled(self.message.removeprefix(self.param), spell)
-        return respelled(self.message, spell)
-
 
 class InvalidRequest(NearwordError, ValueError):
     """An argument or setting that cannot be used."""
@@ -104,6 +97,14 @@ class ModelFailed(NearwordError):
     """A neural model's process crashed or could not answer. The next request starts it again."""
 
     code = "model_failed"
+
+
+def spelled(error: NearwordError, spell: Speller) -> str:
+    """An error's message for another face. It may begin with `param`, which needs no backticks."""
+    if error.param and re.match(rf"{re.escape(error.param)}[ \[]", error.message):
+        name = spell(error.param, None) or error.param
+        return name + respelled(error.message.removeprefix(error.param), spell)
+    return respelled(error.message, spell)
 
 
 def respelled(text: str, spell: Speller) -> str:

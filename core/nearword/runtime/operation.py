@@ -70,9 +70,6 @@ def operation(function: Any = None, /, *, options: Sequence[type] = ()) -> Any:
         given = [_checked(p, value, integers) for p, value in zip(positional, args, strict=False)]
         named = {}
         for name, value in kwargs.items():
-            if name not in declared and not options:  # TRANSITION
-                named[name] = value
-                continue
             if name not in declared:
                 raise TypeError(f"{function.__name__}() has no option called {name}")
             if value is not None or name not in optional:

@@ -49,7 +49,8 @@ class Shape:
     @classmethod
     def of(cls, hint: Any) -> "Shape":
         marks: list[Any] = []
-        classes, choices, item, value = [], [], None, None
+        choices: list[Any] = []
+        classes, item, value = [], None, None
         for choice in _alternatives(hint, marks):
             kind = get_origin(choice) or choice
             if kind is Literal:

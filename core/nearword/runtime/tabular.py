@@ -68,7 +68,8 @@ class Tabular:
 
     def _columns_of(self, field: str) -> Columns:
         items, item_type = getattr(self, field) or [], row_types(type(self))[field]
-        if isinstance(items, Mapping):
+        if get_origin(_field_types(type(self))[field]) is dict:
+            items = dict(items)
             return {"name": list(items)} | _flattened(item_type, list(items.values()))
         if self._by is None or field != self._main_field():
             return _flattened(item_type, items)

@@ -156,8 +156,10 @@ def _attraction(plane: Floats, nearest: Ints, affinities: Floats) -> Floats:
     """
     offsets = [values[:, None] - values[nearest] for values in np.ascontiguousarray(plane.T)]
     strength = affinities / (2 * (1 + offsets[0] ** 2 + offsets[1] ** 2))
-    pulls = (strength * offset for offset in offsets)
-    forces = [p.sum(axis=1) - np.bincount(nearest.ravel(), p.ravel(), len(plane)) for p in pulls]
+    attractions = (strength * offset for offset in offsets)
+    forces = [
+        p.sum(axis=1) - np.bincount(nearest.ravel(), p.ravel(), len(plane)) for p in attractions
+    ]
     return np.column_stack(forces).astype(np.float32)
 
 

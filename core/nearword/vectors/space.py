@@ -61,7 +61,23 @@ def divided(values: Floats, norms: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Space:
+class Matrix:
+    """Vectors with their lengths, from which cosines are taken."""
+
+    vectors: Floats
+    norms: Floats
+
+    def unit(self, rows: int | slice | list[int] | Ints) -> Floats:
+        """The vectors of these rows, scaled to length 1."""
+        return divided(self.vectors[rows], self.norms[rows][..., None])
+
+    def cosines(self, queries: Floats, rows: slice | list[int] | Ints = slice(None)) -> Floats:
+        """The cosines of one unit query, or a matrix of them, with each of `rows`."""
+        return divided(queries @ self.vectors[rows].T, self.norms[rows])
+
+
+@dataclass(frozen=True)
+class Space(Matrix):
     """A vocabulary and its matrix of vectors.
 
     Rows run from the commonest word to the rarest. `vectors` keep their raw lengths.
@@ -69,8 +85,6 @@ class Space:
 
     vocabulary: Vocabulary
     tokenizer: Tokenizer
-    vectors: Floats
-    norms: Floats
     counts: Ints | None
     snapshot: Snapshot
 
@@ -88,7 +102,7 @@ class Space:
             raise snapshot.damaged(
                 "its tokenizer is not valid, or is a later nearword's"
             ) from error
-        return cls(vocabulary, tokenizer, vectors, norms, counts, snapshot)
+        return cls(vectors, norms, vocabulary, tokenizer, counts, snapshot)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -173,14 +187,6 @@ class Space:
             [row for _, row in found if row is not None],
             list(dict.fromkeys(word for word, row in found if row is None)),
         )
-
-    def unit(self, rows: int | slice | list[int] | Ints) -> Floats:
-        """The vectors of these rows, scaled to length 1."""
-        return divided(self.vectors[rows], self.norms[rows][..., None])
-
-    def cosines(self, queries: Floats, rows: slice | list[int] | Ints = slice(None)) -> Floats:
-        """The cosines of one unit query, or a matrix of them, with each of `rows`."""
-        return divided(queries @ self.vectors[rows].T, self.norms[rows])
 
     def _respellings(self, word: str) -> Iterator[str]:
         yield self.tokenizer.fold(word.strip())

@@ -36,7 +36,7 @@ class Example(NamedTuple):
     texts: tuple[str, ...] = ()
 
 
-class LeaningText(NamedTuple):
+class UngradedText(NamedTuple):
     """A text with no grade, of which only the probability that it is positive is known."""
 
     terms: tuple[str, ...]
@@ -47,7 +47,7 @@ class LeaningText(NamedTuple):
 class LabelledDataset:
     """Labelled examples in their splits. `default_label` answers a text with no known word.
 
-    `leaning` texts are trained on too, where the labels are grades of sentiment. `extra` ones are
+    `ungraded` texts are trained on too, where the labels are grades of sentiment. `extra` ones are
     too, but by naive Bayes alone.
     """
 
@@ -57,8 +57,8 @@ class LabelledDataset:
     train: list[Example]
     dev: list[Example]
     test: list[Example]
-    leaning: Sequence[LeaningText] = ()
-    extra: Sequence[LeaningText] = ()
+    ungraded: Sequence[UngradedText] = ()
+    extra: Sequence[UngradedText] = ()
 
     @property
     def held_out(self) -> dict[str, list[Example]]:
@@ -119,7 +119,7 @@ class DataSource:
 
 
 @dataclass(frozen=True)
-class SpilledData(DataSource):
+class DataInMemory(DataSource):
     """Data in memory. With `holds_tokens` its texts are split already."""
 
     holds_tokens: bool = False
@@ -138,7 +138,7 @@ def opened_data(data: Data, param: str, *needed: str, **reading: Any) -> Iterato
         if not isinstance(held := paths[0], InMemory):
             raise InvalidRequest(f"{param} is a list of strings; give one path, or a table.", param)
         reading |= {"text_column": held.text_column, "encoding": None}
-        yield SpilledData(held, **reading, holds_tokens=held.holds_tokens)
+        yield DataInMemory(held, **reading, holds_tokens=held.holds_tokens)
 
 
 @dataclass(frozen=True)

@@ -46,13 +46,13 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     train = [example for example in dataset.train if example.terms]
     if not train:
         raise InvalidFile("The training texts hold no words. Check `data`.", "data")
-    texts = [example.terms for example in train] + [text.terms for text in dataset.leaning]
+    texts = [example.terms for example in train] + [text.terms for text in dataset.ungraded]
     encoder = make_encoder(space, texts, [text.terms for text in dataset.extra])
     sides = polarity(dataset.labels)
     training_set = TrainingSet(
         texts=encoder.encode(texts),
-        targets=np.array([e.label for e in train] + [UNGRADED] * len(dataset.leaning)),
-        positive=np.array([0] * len(train) + [t.positive for t in dataset.leaning], np.float32),
+        targets=np.array([e.label for e in train] + [UNGRADED] * len(dataset.ungraded)),
+        positive=np.array([0] * len(train) + [t.positive for t in dataset.ungraded], np.float32),
         sides=np.zeros(len(dataset.labels), np.int64) if sides is None else sides,
         term_count=len(encoder.terms),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword.text_models.classifiers.encoding import EncodedTexts, TermEncoder
 from nearword.text_models.classifiers.linear import LinearModel, ngram_keys
-from nearword_trainer.classifier.dataset import LeaningText
+from nearword_trainer.classifier.dataset import UngradedText
 
 # A term or n-gram that is rarer than this says too little to be worth storing.
 MIN_COUNT = 4
@@ -32,7 +32,7 @@ def document_frequencies(texts: EncodedTexts) -> tuple[Ints, Ints]:
     return first << 32 | second, counts
 
 
-def log_count_ratios(encoder: TermEncoder, texts: Sequence[LeaningText]) -> tuple[Ints, Floats]:
+def log_count_ratios(encoder: TermEncoder, texts: Sequence[UngradedText]) -> tuple[Ints, Floats]:
     """The common n-grams' sorted keys, and how much likelier each is in a positive text."""
     sides = [
         document_frequencies(encoder.encode(t.terms for t in texts if (t.positive > 0.5) == side))

@@ -16,7 +16,7 @@ from nearword_trainer.classifier.dataset import (
     IMDB,
     DataSource,
     LabelledDataset,
-    LeaningText,
+    UngradedText,
 )
 from nearword_trainer.classifier.sentences import held_out_test
 from nearword_trainer.classifier.table import dataset_from_rows, read_table
@@ -54,7 +54,7 @@ def with_extra_data(
     extra, is_held = read_dataset(data, tokenizer), held_out_test(dataset)
     sides = _sides(extra)
     texts = [
-        LeaningText(terms, float(sides[label] > 0))
+        UngradedText(terms, float(sides[label] > 0))
         for terms, label, _ in extra.train + extra.dev
         if sides[label] and not is_held(terms)
     ]

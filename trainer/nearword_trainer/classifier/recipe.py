@@ -94,7 +94,7 @@ class Recipe:
             "default_label": dataset.default_label,
             "trained_on": dataset.trained_on,
             "pairs": bool(self.data and self.data.pair_column),
-            "examples": len(dataset.train) + len(dataset.leaning) + len(dataset.extra),
+            "examples": len(dataset.train) + len(dataset.ungraded) + len(dataset.extra),
         }
         return fitted._replace(meta=fitted.meta | meta)
 

@@ -13,9 +13,9 @@ from nearword.files import Source, is_table, open_table
 from nearword.files.columns import column_key, has_columns, list_columns
 from nearword.files.numbers import AMBIGUOUS, POINT, decimal_mark, number
 from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge, abridged
+from nearword.text.markup import strip_markup
 from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword.text_models.classifiers.labels import find_scale
-from nearword.text_models.classifiers.markup import shown_text
 from nearword_trainer.classifier.dataset import DataSource, Example, LabelledDataset
 
 MAX_LABELS = 1_000
@@ -116,7 +116,7 @@ def _usable_rows(
     rows, read = [], 0
     skipped: Counter[str] = Counter()
     for *marked_up, cell in cells:
-        texts = list(map(shown_text, marked_up))
+        texts = list(map(strip_markup, marked_up))
         label = "" if NO_VALUE.fullmatch(cell) else cell
         first, *others = each = [reader.read(text) for text in texts]
         if not (label and all(each)):

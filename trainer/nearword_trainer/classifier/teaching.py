@@ -24,8 +24,8 @@ from nearword_trainer.classifier.dataset import (
     DataSource,
     Example,
     LabelledDataset,
-    LeaningText,
     Teaching,
+    UngradedText,
 )
 from nearword_trainer.classifier.sentences import held_out_test, split_sentences
 from nearword_trainer.classifier.table import dataset_from_rows
@@ -66,8 +66,8 @@ def teach(
         return replace(dataset, train=[*dataset.train, *taught]), len(terms)
     sides = polarity(labels)
     assert sides is not None
-    leaning = map(LeaningText, terms, sigmoid(log_odds(logits, sides) / TEMPERATURE).tolist())
-    return replace(dataset, leaning=[*dataset.leaning, *leaning]), len(terms)
+    ungraded = map(UngradedText, terms, sigmoid(log_odds(logits, sides) / TEMPERATURE).tolist())
+    return replace(dataset, ungraded=[*dataset.ungraded, *ungraded]), len(terms)
 
 
 def _sentences(

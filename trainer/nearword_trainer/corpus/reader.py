@@ -17,6 +17,7 @@ from nearword.files.saved_lists import are_tokens, saved_list
 from nearword.files.source import DamagedFile
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError, abridged
+from nearword.text.markup import strip_markup
 from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
 from nearword_trainer.corpus.inputs import Input, find_inputs, with_citations
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
@@ -29,7 +30,6 @@ from nearword_trainer.corpus.normalizing import (
     prose_pieces,
 )
 from nearword_trainer.corpus.options import CorpusOptions
-from nearword_trainer.corpus.stripping import strip_markup
 from nearword_trainer.corpus.summary import SkipCounts
 from nearword_trainer.documents.extraction import Extracted, extract_all
 from nearword_trainer.documents.interface import Paragraph

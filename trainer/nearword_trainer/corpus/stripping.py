@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from nearword.text.markup import MARKUP, strip_markup
 
-__all__ = ["strip_blocks", "strip_markup"]
-
 # Markup up to this long is removed whole wherever a block ends.
 LOOKAHEAD = 1 << 18
 

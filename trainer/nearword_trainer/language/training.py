@@ -25,7 +25,7 @@ from nearword.text_models.language.lstm import Lstm
 from nearword.text_models.language.stored import ARCHITECTURE, PREFIX, is_bounded
 from nearword.text_models.language.tokenizer import SPECIAL, UNKNOWN, LineTokenizer, Unit
 from nearword.vectors.space import Space
-from nearword_trainer.classifier.dataset import SpilledData, opened_data
+from nearword_trainer.classifier.dataset import DataInMemory, opened_data
 from nearword_trainer.language.dataset import TokenDataset, make_dataset, read_splits
 from nearword_trainer.named_parts import (
     DataEncoding,
@@ -125,7 +125,7 @@ def train_lm(
         adding_part(directory, "lm", name, overwrite) as draft,
     ):
         space = Space.open(draft.preview())
-        is_split = isinstance(source, SpilledData) and source.holds_tokens
+        is_split = isinstance(source, DataInMemory) and source.holds_tokens
         rule = Tokenizer(VERBATIM) if is_split else space.tokenizer
         tokenizer = LineTokenizer(unit, Tokenizer(rule.kind, rule.keep_case, rule.pattern))
         progress(Step("Reading the text"))

@@ -10,14 +10,11 @@ from nearword.files import find_source
 from nearword.files.tables import read_text
 from nearword.questions.passages import Match, Passage
 from nearword.questions.texts.answer import Answer
-from nearword.runtime.operation import parameters_of
 from nearword.runtime.tabular import columns_of
 from nearword_app.cli.command import Call, command
 from nearword_app.cli.output import format_citation
 from nearword_trainer.answering import training as answering
 from nearword_trainer.tagging import training as tagging
-
-CONTEXT_HELP = parameters_of(Model.answer)["context"].description
 
 
 @command(tagging.train_tagger, positional=["directory"], formats=["json"])
@@ -38,21 +35,19 @@ def tag(call: Call) -> None:
     call.show(result, table=table | {"input": [at + 1 for at in table["input"]]})
 
 
-@command(Model.answer, without=["context"])
+@command(Model.answer)
 def answer(
     call: Call,
-    # Under another name, since `command` keeps `context` for typer's.
-    passage: Annotated[str | None, Option("--context", metavar="TEXT", help=CONTEXT_HELP)] = None,
     context_file: Annotated[
         str | None, Option(metavar="FILE", help="A file that holds the passage; - for stdin.")
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="That file's encoding.")] = "utf-8",
 ) -> None:
     if context_file is not None:
-        if passage is not None:
+        if "context" in call.arguments:
             raise InvalidRequest("Give --context or --context-file, not both.")
-        passage = read_text(find_source(context_file), encoding)
-    result = call.run(context=passage)
+        call.arguments["context"] = read_text(find_source(context_file), encoding)
+    result = call.run()
     found = columns_of(result)
     # The passages are too long for a table.
     figures = {name: found[name] for name in ("score", "start", "end", "document")}

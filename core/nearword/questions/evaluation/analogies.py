@@ -6,14 +6,14 @@ expected one, and an upper bound shared by all questions with the same a and b p
 candidate.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.environment import usable_cores
 from nearword.vectors.index.search import top_k
+from nearword.vectors.space import Matrix
 
 # The weights of a and of b, beside c's weight of 1: 3CosAdd, then the baselines of Linzen 2016.
 METHODS = {"add": (-1, 1), "only_c": (0, 0), "ignore_a": (0, 1), "opposite": (1, -1)}
@@ -28,15 +28,13 @@ BLOCK = 1 << 15
 FIRST_PASS_DIVISOR = 64
 
 
-class Vectors(Protocol):
-    """What scoring needs of a `Space`."""
-
-    def unit(self, rows: Ints) -> Floats: ...
-
-    def cosines(self, queries: Floats, rows: slice | Ints) -> Floats: ...
+def canonical_rows(folded: Iterable[str]) -> tuple[dict[str, int], Ints]:
+    """Each case-folded word's first row, and for each row that of its word."""
+    rows: dict[str, int] = {}
+    return rows, np.array([rows.setdefault(word, row) for row, word in enumerate(folded)])
 
 
-def answered_correctly(space: Vectors, canonical: Ints, categories: Sequence[Ints]) -> list[Mask]:
+def answered_correctly(space: Matrix, canonical: Ints, categories: Sequence[Ints]) -> list[Mask]:
     """Which questions are answered correctly: for each category, a mask of methods by questions.
 
     A question is the rows of a, b, c and d. `canonical` maps each candidate's row to that of its
@@ -65,7 +63,7 @@ def _batches(questions: Ints) -> Iterator[Ints]:
             yield from _batches(half)
 
 
-def _answer_batch(space: Vectors, canonical: Ints, questions: Ints) -> Mask:
+def _answer_batch(space: Matrix, canonical: Ints, questions: Ints) -> Mask:
     words, indices = np.unique(questions[:, :3], return_inverse=True)
     unit = space.unit(words)
     expected = np.flatnonzero(np.isin(canonical, questions[:, 3]))

@@ -11,7 +11,7 @@ import numpy as np
 from annotated_types import Ge
 
 from nearword.parts.loaded import AskedModel, LoadedModel, model_labels
-from nearword.questions.evaluation.analogies import METHODS, answered_correctly
+from nearword.questions.evaluation.analogies import METHODS, answered_correctly, canonical_rows
 from nearword.questions.evaluation.reading import Analogies, RatedPairs, read_test
 from nearword.runtime.arrays import Ints, Mask
 from nearword.runtime.operation import operation
@@ -89,12 +89,9 @@ class _CaselessVocabulary:
     """
 
     def __init__(self, space: Space, max_rank: int) -> None:
-        self._rows: dict[str, int] = {}
         words = map(str.upper, space.vocabulary.first(max_rank))
+        self._rows, self.canonical = canonical_rows(words)
         self._find = cache(self._row)
-        self.canonical = np.array(
-            [self._rows.setdefault(word, row) for row, word in enumerate(words)]
-        )
 
     def rows(self, words: Sequence[str]) -> list[int] | None:
         """The words' canonical rows, or None unless every word is known."""

@@ -127,7 +127,7 @@ def regress(
     The model must keep its text and metadata.
 
     Example:
-        >>> result = speeches.regress("tax", on="party")
+        >>> result = speeches.regress("bank", on="party")
         >>> [(found.name, found.p_value < 0.05) for found in result.coefficients]
         [('party_R', True)]
     """

@@ -96,7 +96,7 @@ def compare(
     This is a ranking. `differences` tests whether groups of documents use a word differently.
 
     Example:
-        >>> result = model.compare(model, k=3)
+        >>> result = speeches.compare(speeches, k=3)
         >>> len(result.words), round(result.median_distance, 3)
         (3, 0.0)
     """

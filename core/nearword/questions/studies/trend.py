@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
-from nearword.files.rows import number
+from nearword.files.numbers import number
 from nearword.parts.loaded import LoadedModel, model_labels
 from nearword.questions.bias.axis import (
     Axis,

@@ -20,7 +20,6 @@ from nearword.vectors.index import ivf
 from nearword.vectors.index.search import SearchParams, faiss_search, scan, without_self
 from nearword.vectors.space import Space
 
-INDEX_KINDS = ("auto", "exact", "approximate", "compressed")
 IndexKind = Annotated[
     Literal["auto", "exact", "approximate", "compressed"],
     "The search index; auto goes by size.",
@@ -68,7 +67,7 @@ def limited_threads(threads: int) -> AbstractContextManager[object]:
 
 
 def build_index(draft: Draft, kind: str, progress: Progress = silent) -> None:
-    """Stage an index of the draft's vectors. `kind` is one of INDEX_KINDS."""
+    """Stage an index of the draft's vectors. `kind` is an `IndexKind`."""
     import faiss
 
     started = time.perf_counter()
