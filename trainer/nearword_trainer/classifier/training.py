@@ -55,7 +55,8 @@ class TrainedClassifier(Tabular):
     def _columns(self) -> Columns:
         """Each split's figures or, for an attached model, its labels."""
         if not self.scores:
-            return {"label": list(range(len(self.labels))), "name": self.labels}
+            labels = self.labels or []
+            return {"label": list(range(len(labels))), "name": labels}
         columns = super()._columns()
         del columns["confusion"]
         return {"split": columns.pop("name")} | columns

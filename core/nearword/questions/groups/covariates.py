@@ -88,7 +88,7 @@ def named_column(model: LoadedModel, name: str, param: str) -> Column:
     if not columns:
         raise MissingPart(
             f"The model {model.name!r} has no metadata to group its documents by. Train it with "
-            "`nearword train --keep-text`, and `metadata` or `metadata_table`.",
+            "`keep_text=True`, and `metadata=...` or `metadata_table=...`.",
             param,
         )
     exact = [column for column in columns if column.name == name]
