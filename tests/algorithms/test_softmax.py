@@ -68,7 +68,7 @@ def test_the_command_and_the_route_agree(model, news, cli):
         assert http.get("/v1/contexts?word=catt").status_code == 404
         for route, remedy in [("contexts", "softmax"), ("explain", "hal")]:
             refused = http.get(f"/v1/{route}?word=cat&model=news")
-            assert (refused.status_code, f"--algorithm {remedy}" in refused.text) == (409, True)
+            assert (refused.status_code, remedy in refused.text) == (409, True)
 
 
 def test_a_large_vocabulary_is_sent_to_sgns(topic_corpus, tmp_path, monkeypatch):

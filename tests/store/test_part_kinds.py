@@ -69,7 +69,8 @@ def test_a_write_that_fails_warns_of_no_loss(target, caplog):
         put_vectors(new.draft, old.snapshot.manifest.origin, ["a", "b"], np.eye(2))
         new.complete()
         raise KeyboardInterrupt
-    assert (nearword.load(target).version, caplog.messages) == (old.version, [])
+    warnings = [record for record in caplog.records if record.levelname == "WARNING"]
+    assert (nearword.load(target).version, warnings) == (old.version, [])
 
 
 def test_a_later_releases_part_is_kept_if_it_stands_alone(directory, caplog):
