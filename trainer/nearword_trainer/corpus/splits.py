@@ -38,14 +38,12 @@ class CorpusSplit:
     """The documents that share a value in each of some columns, and the folder for their model.
 
     `cells` has the values of each column that it stands for: several, if it is a period.
-    `lengths` has the number of tokens in each of its `documents`.
     """
 
     value: str
     cells: dict[str, tuple[str, ...]]
     folder: str
     documents: Ints
-    lengths: Ints
     fingerprint: str
 
 
@@ -78,15 +76,13 @@ def split_corpus(
             "split_by",
         )
 
-    lengths = np.diff(whole.corpus.document_starts)
-
     def split(key: tuple[str, ...], folder: str) -> CorpusSplit:
         documents = np.array(members[key])
         own: dict[str, tuple[str, ...]] = {n: (value,) for n, value in zip(cells, key, strict=True)}
         own |= {n: tuple(dict.fromkeys(cells[n][at] for at in members[key])) for n in dated}
         fingerprint = _fingerprint(whole, documents, reading)
         value = key[0] if len(key) == 1 else folder
-        return CorpusSplit(value, own, folder, documents, lengths[documents], fingerprint)
+        return CorpusSplit(value, own, folder, documents, fingerprint)
 
     return list(map(split, keys, folder_names(names)))
 
