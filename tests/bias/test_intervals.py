@@ -77,7 +77,7 @@ def test_stability_is_the_share_of_replicates_that_agree(planted, word, filters,
 
 def test_stability_names_the_flag_that_it_needs(planted):
     assert planted.model.neighbors("nurse").neighbors[0].stability is None
-    with pytest.raises(MissingPart, match="--replicates"):
+    with pytest.raises(MissingPart, match="`replicates=10`"):
         planted.alone[0].neighbors("nurse", stability=True)
 
 
