@@ -89,6 +89,23 @@ def test_samples(name, expected, write):
         ("a.rtf", rb"{\rtf1 a{\f0\v no{\b no}\}no}b \v no\v0 c\v no\plain d\\v e}", ["ab cd v e"]),
         ("a.rtf", rb"{\rtf1 a{\footnote\ftnalt {\b n}\par o\}}b{\v{\footnote no}}}", ["ab", *"no"]),
         ("a.html", "a<div HIDDEN><p>no</div><p style='color:red;DISPLAY:none'><b>no</b>", ["a"]),
+        ("a.xml", "<sp><l>go<stage>Exit</stage>now</l></sp>", ["go now"]),
+        ("a.xml", "<log><incident><desc>a fire</desc></incident></log>", ["a fire"]),
+        ("a.xml", "<p>a<gap extent='2 words'/>b c<gap/>d<gap/>e f <gap/>g</p>", ["a b f"]),
+        ("a.xml", "<p>猫<gap unit='char'/>犬</p>", ["猫 犬"]),
+        ("a.xhtml", "<p>a<span epub:type='pagebreak'/>b<span class='pagenum'>[2]</span>", ["ab"]),
+        ("a.rtf", rb"{\rtf1 a{\shp{\*\shpinst{\sp{\sv 1}}{\shptxt b}}{\shprslt b}}}", ["a", "b"]),
+        ("a.rtf", rb"{\rtf1{\upr{?}{\*\ud{\u1103?}}}{\*\new no}{\listtext 1.}}", ["я"]),
+        ("a.rtf", rb'{\rtf1{\field{\*\fldinst HYPERLINK "x"}{\fldrslt a}}\line b}', ["a b"]),
+        (
+            "a.ssa",
+            "[Events]\nDialogue: 0,0:00:05.00,0:00:06.00,D,,0,0,0,,last\n"
+            + "Dialogue: 0,0:00:01.00,0:00:02.00,D,,0,0,0,,{\\k9}one\\hline\n" * 2
+            + "Comment: 0,0:00:03.00,0:00:04.00,D,,0,0,0,,no\n"
+            "Dialogue: 0,0:00:03.00,0:00:04.00,D,,0,0,0,,{\\p1}m 0 0 l 9 9\n",
+            ["one line last"],
+        ),
+        ("a.srt", "1\n0:01 --> 0:02\na\n\nb\n2\n0:03 --> 0:04\nb\nc < d\n", ["a b b c d"]),
         ("a.srt", "1\n0:01 --> 0:02\na\n\n2\n00:00:02.5-->00:03,1234\nb\n", ["a b"]),
         ("a.vtt", "WEBVTT\n\n00:00:01,000 --> 00:00:02,000\na\n\n0:02 --> 0:03.5\nb\n", ["a b"]),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nfish &amp; chips\n", ["fish chips"]),
@@ -124,6 +141,100 @@ def test_markup_and_cues(write, name, content, expected):
     assert paragraphs(write(name, content)) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("ligature-builtin.pdf", ["the first officer saw five flags"]),
+        ("tex-accents.pdf", ["le café de la société est naïf"]),
+        ("right-to-left.pdf", ["كتاب جديد في المدرسة"]),
+        ("sideways.pdf", ["the table was printed sideways here"]),
+        ("binary-picture.rtf", ["the court met on monday", "the appeal was dismissed"]),
+        ("default-font.rtf", ["при"]),
+        ("ruby.docx", [" ".join(Tokenizer().tokenize("私は東京に行く"))]),
+        ("page-numbers.epub", ["the government and people"]),
+        ("correction.xml", ["the house stood"]),
+        ("debate.xml", ["we shall act now", "second paragraph"]),
+        ("illegible-letters.xml", ["they did the aloud"]),
+        ("film.ass", ["the tide is turning so we must go", "bring the lantern"]),
+    ],
+)
+def test_what_a_reader_would_see(name, expected):
+    assert paragraphs(SAMPLES / name) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rtf_gives_its_text_however_it_is_encoded(write, seed):
+    draw = random.Random(seed)
+    fonts = {"cp1252": (1, "café"), "cp1251": (2, "кот"), "cp932": (3, "表示")}
+    content = rb"{\rtf1\deff2{\fonttbl{\f1\fcharset0 A;}{\f2\fcharset204 B;}{\f3\fcharset128 C;}}"
+    words = []
+    for codec in draw.choices(list(fonts), k=30):
+        font, word = fonts[codec]
+        picture = draw.randbytes(40)
+        spellings = [
+            b"\\f%d " % font + b"".join(b"\\'%02x" % byte for byte in word.encode(codec)),
+            b"".join(b"\\u%d\\'3f" % (ord(x) - 65536 * (ord(x) > 32767)) for x in word),
+            b"\\uc2 " + b"".join(b"\\u%d ??" % ord(x) for x in word),
+        ]
+        content += b"{%b}{\\pict\\bin40 %b}\\par\r\n" % (draw.choice(spellings), picture)
+        words.append(word)
+    found = read_document(Document(find_source(write("a.rtf", content + b"}")), {}))
+    assert [paragraph.text for paragraph in found] == words
+
+
+def word_file(path, body):
+    space = "'http://schemas.openxmlformats.org/wordprocessingml/2006/main'"
+    with zipfile.ZipFile(path, "w") as archive:
+        root = f"<document xmlns={space} xmlns:w={space}><body>{body}</body></document>"
+        archive.writestr("word/document.xml", root)
+    return path
+
+
+def test_word_s_drop_caps_fields_and_moved_text(tmp_path):
+    body = (
+        "<p><pPr><framePr w:dropCap='drop'/></pPr><r><t>W</t></r></p>"
+        "<p><r><t>inter</t><cr/></r><fldSimple><r><t>came</t><ptab/></r></fldSimple>"
+        "<moveFrom><r><t>no</t></r></moveFrom><moveTo><dir><r><t>early</t></r></dir></moveTo></p>"
+        "<p><pPr><framePr w:w='9'/></pPr><r><t>framed</t></r></p><p><r><t>end</t></r></p>"
+    )
+    assert paragraphs(word_file(tmp_path / "a.docx", body)) == [
+        "winter came early",
+        "framed",
+        "end",
+    ]
+
+
+def test_text_that_mammoth_drops_is_reported(tmp_path, encode, caplog, no_children):
+    formula = "<m:oMath xmlns:m='m'><m:r><m:t>x</m:t></m:r></m:oMath>"
+    body = f"<p><permStart/><r><t>kept</t></r>{formula}{formula}</p><altChunk/>"
+    assert encode(word_file(tmp_path / "a.docx", body)).summary.skipped == {
+        "parts of Word files": 3
+    }
+    assert "a.docx has formulas or embedded parts (altChunk, oMath)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "tool"),
+    [
+        ("a.xml.gz", gzip.compress((SAMPLES / "wiki-dump.xml").read_bytes()), "wikiextractor"),
+        ("a.xml", "<?xml version='1.0'?>\n<?mso-application?><w:wordDocument/>", "soffice"),
+        ("a.doc", b"\xd0\xcf\x11\xe0\0\0", "soffice"),
+        ("a.tex", r"\section{One}", "pandoc"),
+    ],
+    ids=["wiki", "word xml", "doc", "latex"],
+)
+def test_a_format_without_a_reader_is_refused_with_its_converter(
+    write, encode, caplog, no_children, name, content, tool
+):
+    path = write(f"in/{name}", content)
+    with pytest.raises(InvalidFile, match=f"{name} is .*`{tool}"):
+        encode(path)
+    write("in/b.txt", "kept")
+    found = encode(path.parent)
+    assert (found.corpus.words, found.summary.skipped) == (["kept"], {"unreadable files": 1})
+    assert tool in caplog.text
+
+
 def test_entities_are_neither_fetched_nor_multiplied(write):
     outside = write("outside.txt", "private").as_uri()
     linked = write("a.xml", f"<!DOCTYPE p [<!ENTITY x SYSTEM '{outside}'>]><p>a &x; b</p>")
@@ -138,11 +249,7 @@ def test_word_accepts_tracked_changes_and_a_page_break_parts_words(tmp_path):
         "<r><t>gov</t></r><ins><r><t>ern</t></r></ins><del><r><delText>no</delText></r></del>"
         "<r><t>ment</t><br w:type='page'/><t>fell</t><br w:type='column'/><t>today</t></r>"
     )
-    space = "'http://schemas.openxmlformats.org/wordprocessingml/2006/main'"
-    body = f"<document xmlns={space} xmlns:w={space}><body><p>{runs}</p></body></document>"
-    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
-        archive.writestr("word/document.xml", body)
-    assert paragraphs(tmp_path / "a.docx") == ["government fell today"]
+    assert paragraphs(word_file(tmp_path / "a.docx", f"<p>{runs}</p>")) == ["government fell today"]
 
 
 def test_word_s_hidden_runs_are_left_out(tmp_path):
@@ -206,8 +313,10 @@ def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
 
 def test_entities_that_only_a_dtd_defines_are_reported(write, encode, caplog, no_children):
     path = write("a.xml", "<TEI><teiHeader>&header;</teiHeader><p>mu&longs;t &eacute;</p></TEI>")
-    assert encode(path).summary.skipped == {"undefined XML entities": 1}
-    assert "a.xml uses &longs; from a DTD" in caplog.text
+    found = encode(path)
+    assert (found.corpus.words, found.summary.skipped) == (["é"], {"damaged words": 1})
+    assert "a.xml has words with letters that cannot be read" in caplog.text
+    assert "xmllint" in caplog.text
 
 
 def test_a_treebank_word_with_a_space_is_one_token(write, encode, no_children):

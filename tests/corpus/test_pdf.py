@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 from reportlab import platypus
@@ -114,6 +115,68 @@ def test_scanned_pages_among_text_are_reported(tmp_path, encode, caplog, request
     canvas.save()
     assert encode(tmp_path / "a.pdf").summary.skipped == {"PDF pages that are pictures": 2}
     assert "a.pdf has a picture in place of text on pages 3, 4." in caplog.text
+
+
+def drawn_with(path, content, letters=None):
+    """A PDF of one content stream. Its font /U names no letters, but for those in `letters`."""
+    pairs = [f"<{ord(k):02x}> <{v.encode('utf-16-be').hex()}>" for k, v in (letters or {}).items()]
+    mapping = f"{len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
+    names = "".join(f"/x{code}x" for code in range(128))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
+        "/Resources<</Font<</U 5 0 R/T<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>>>",
+        f"<</Length {len(content)}>>stream\n{content}\nendstream",
+        "<</Type/Font/Subtype/Type3/FontBBox[0 0 500 700]/FontMatrix[.001 0 0 .001 0 0]"
+        f"/FirstChar 0/LastChar 127/Widths[{'500 ' * 128}]/Encoding<</Differences[0{names}]>>"
+        f"/CharProcs<<{names.replace('x/', 'x 7 0 R/')} 7 0 R>>/ToUnicode 6 0 R>>",
+        f"<</Length {len(mapping)}>>stream\n{mapping}\nendstream",
+        "<</Length 37>>stream\n500 0 0 0 500 700 d1 0 0 500 700 re f\nendstream",
+    ]
+    body = "".join(f"{at} 0 obj\n{text}\nendobj\n" for at, text in enumerate(objects, 1))
+    path.write_bytes(f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>".encode("latin-1"))
+    return path
+
+
+def test_a_word_with_an_unmapped_glyph_is_left_out_and_counted(tmp_path, encode, no_children):
+    content = "BT 72 700 Td /T 12 Tf (The ) Tj /U 12 Tf (A) Tj /T 12 Tf (rst mill shut) Tj ET"
+    found = encode(drawn_with(tmp_path / "a.pdf", content))
+    assert sorted(found.corpus.words) == ["mill", "shut", "the"]
+    assert found.summary.skipped == {"damaged words": 1}
+    with pytest.raises(InvalidFile, match=r"unmapped-font\.pdf is no better than a scan.*OCR"):
+        paragraphs(Path(__file__).parent / "documents/unmapped-font.pdf")
+
+
+def test_a_bitmap_font_whose_codes_are_ascii(tmp_path):
+    text = "The station is near to the river."
+    path = drawn_with(tmp_path / "a.pdf", f"BT 72 700 Td /U 12 Tf ({text}) Tj ET")
+    assert paragraphs(path) == [(text, "1")]
+
+
+def test_arabic_ligatures_and_columns_run_from_the_right(tmp_path):
+    letters = {"s": "س", "L": "لا", "m": "م", "a": "ا", "l": "لم", ".": "."}
+    content = "BT /U 12 Tf 72 700 Td (.la) Tj 300 0 Td (.mLs) Tj ET"
+    found = paragraphs(drawn_with(tmp_path / "a.pdf", content, letters))
+    assert [text.strip(".") for text, _ in found] == ["سلام", "الم"]
+
+
+def test_an_accent_beside_a_letter_stays_apart(tmp_path):
+    assert paragraphs(draw(tmp_path / "a.pdf", [(72, 700, "don´t `a`")])) == [("don´t `a`", "1")]
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_turned_and_scaled_pages(tmp_path, degrees):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.translate(300, 400)
+    canvas.rotate(degrees)
+    canvas.scale(12, 12)
+    canvas.setFontSize(1)
+    for row, text in enumerate(["The old govern-", "ment fell at last.", "", "It was May."]):
+        canvas.drawString(0, -1.2 * row, text)
+    canvas.save()
+    found = paragraphs(tmp_path / "a.pdf")
+    assert [text for text, _ in found] == ["The old government fell at last.", "It was May."]
 
 
 def test_a_stream_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from nearword_trainer.documents.interface import Paragraph
+from nearword_trainer.documents.interface import LOST, Paragraph
 
 # A break that the markup asks for, as opposed to a line's end in the file. Two end a paragraph.
 BREAK = "\u2028"
@@ -26,7 +26,10 @@ class Role(Enum):
     PREFORMATTED = auto()  # A block whose blank lines end paragraphs
     NOTE = auto()  # Is read after the paragraph that it interrupts
     CHOICE = auto()  # Holds alternatives, of which the first that is not hidden is read
+    TIGHT = auto()  # Holds parts of a word, so the white space between them means nothing
     HIDDEN = auto()
+    ASIDE = auto()  # Is hidden, and stands between spaces
+    GAP = auto()  # Is hidden, and stands for letters that cannot be read
 
 
 @dataclass
@@ -54,15 +57,13 @@ class ParagraphBuilder:
         self._finished: list[str] = []
         self._joining = False
 
-    @property
-    def is_reading(self) -> bool:
-        """Whether text at this point is kept."""
-        return self._open[-1].role not in (Role.HIDDEN, Role.CHOICE)
-
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         tag, parent = tag.rpartition(":")[2], self._open[-1]
         hidden = parent.role is Role.HIDDEN or (parent.role is Role.CHOICE and parent.last_child)
         role = Role.HIDDEN if hidden else self._roles(tag, attributes, parent)
+        if role in (Role.ASIDE, Role.GAP):
+            self._texts[-1].append(LOST if role is Role.GAP else " ")
+            role = Role.HIDDEN
         if role is not Role.HIDDEN:
             parent.last_child = role
         self._open.append(Element(tag, role))
@@ -77,9 +78,11 @@ class ParagraphBuilder:
                 self._texts[-1].append({Role.WORD: " ", Role.LINE: "\n"}.get(role, BREAK))
 
     def data(self, text: str) -> None:
-        if not self.is_reading:
-            return
         element = self._open[-1]
+        if element.role in (Role.HIDDEN, Role.CHOICE) or (
+            element.role is Role.TIGHT and text.isspace()
+        ):
+            return
         if self._joining:
             text = text.lstrip()
             self._joining = not text

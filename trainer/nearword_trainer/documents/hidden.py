@@ -1,8 +1,7 @@
 """The text that Word and OpenDocument files hide, by its own format or by a style."""
 
-import io
-from collections.abc import Mapping
-from typing import IO, Any, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from lxml import etree
@@ -17,29 +16,16 @@ class Style(NamedTuple):
     hides: bool | None
 
 
-def without_hidden_runs(archive: ZipFile) -> IO[bytes] | None:
-    """A copy of a Word file without its hidden runs, or None if it hides nothing."""
-    parts = {name: archive.read(name) for name in archive.namelist() if name.endswith(".xml")}
-    if not any(b"vanish" in content for content in parts.values()):
-        return None
-    trees = {name: _parse(content) for name, content in parts.items() if name.startswith("word/")}
+def hidden_runs(parts: Collection[Any]) -> list[Any]:
+    """The runs that the XML parts of a Word file hide."""
+    if all(part.find(".//{*}vanish") is None for part in parts):
+        return []
     styles = {
-        _attribute(style, "styleId"): Style(_value(style, "{*}basedOn"), _vanishes(style))
-        for tree in trees.values()
-        for style in tree.iterfind("{*}style")
+        _attribute(style, "styleId"): Style(value(style, "{*}basedOn"), _vanishes(style))
+        for part in parts
+        for style in part.iterfind("{*}style")
     }
-    copy = io.BytesIO()
-    with ZipFile(copy, "w") as written:
-        for name in archive.namelist():
-            if name not in trees:
-                written.writestr(name, archive.read(name))
-                continue
-            for run in list(trees[name].iter("{*}r")):
-                if _is_hidden(run, styles):
-                    # mammoth pairs the marks of a field, of which only some may be hidden.
-                    run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")
-            written.writestr(name, etree.tostring(trees[name]))
-    return copy
+    return [run for part in parts for run in part.iter("{*}r") if _is_hidden(run, styles)]
 
 
 def hiding_styles(archive: ZipFile) -> set[str | None]:
@@ -48,8 +34,8 @@ def hiding_styles(archive: ZipFile) -> set[str | None]:
     if not any(b'display="none"' in content for content in parts):
         return set()
     styles = {}
-    for style in (style for content in parts for style in _parse(content).iter("{*}style")):
-        display = _value(style, "{*}text-properties", "display")
+    for style in (style for content in parts for style in parse(content).iter("{*}style")):
+        display = value(style, "{*}text-properties", "display")
         hides = None if display is None else display == "none"
         styles[_attribute(style, "name")] = Style(_attribute(style, "parent-style-name"), hides)
     return {name for name in styles if _hides(name, styles)}
@@ -58,7 +44,7 @@ def hiding_styles(archive: ZipFile) -> set[str | None]:
 def _is_hidden(run: Any, styles: Mapping[str | None, Style]) -> bool:
     """A run's own format decides, then its style, then its paragraph's."""
     paragraph = next(run.iterancestors("{*}p"), run)
-    names = _value(run, "{*}rPr/{*}rStyle"), _value(paragraph, "{*}pPr/{*}pStyle")
+    names = value(run, "{*}rPr/{*}rStyle"), value(paragraph, "{*}pPr/{*}pStyle")
     said = [_vanishes(run), *(_hides(name, styles) for name in names)]
     return next((hides for hides in said if hides is not None), False)
 
@@ -78,15 +64,15 @@ def _hides(name: str | None, styles: Mapping[str | None, Style]) -> bool | None:
     return None
 
 
-def _parse(content: bytes) -> Any:
+def parse(content: bytes) -> Any:
     return etree.fromstring(content, etree.XMLParser(resolve_entities=False, huge_tree=True))
 
 
-def _value(element: Any, path: str, name: str = "val") -> str | None:
+def value(element: Any, path: str, name: str = "val") -> str | None:
     found = element.find(path)
     return None if found is None else _attribute(found, name)
 
 
 def _attribute(element: Any, name: str) -> str | None:
     """An attribute's value, whatever its namespace."""
-    return next((value for key, value in element.items() if key.endswith(f"}}{name}")), None)
+    return next((text for key, text in element.items() if key.endswith(f"}}{name}")), None)

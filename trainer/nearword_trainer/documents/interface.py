@@ -1,6 +1,5 @@
 """What a reader of documents takes and gives."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +10,8 @@ from nearword.files.source import Decoding
 
 # Up to this size, a document may expand by any factor. Some readers hold it all in memory.
 DOCUMENT_ALLOWANCE = 64_000_000
+# A reader writes this noncharacter for a letter that it cannot recover. Its word is left out.
+LOST = "\ufdd0"
 SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*\s*\Z")
 
 
@@ -34,7 +35,6 @@ class Document:
     """A file to extract, with the options that readers need.
 
     `decoding` applies to the formats that are text and do not declare their own encoding.
-    A reader adds to `omissions` what it had to leave out.
     """
 
     source: Source
@@ -42,8 +42,9 @@ class Document:
     lemmas: bool = False
     omissions: list[Omission] = field(default_factory=list)
 
-
-Reader = Callable[[Document], Iterable[Paragraph]]
+    def omit(self, reason: str, number: int, message: str) -> None:
+        """Record what had to be left out. `message` follows the file's name."""
+        self.omissions.append(Omission(reason, number, f"{self.source.name} {message}"))
 
 
 def ends_sentence(text: str) -> bool:

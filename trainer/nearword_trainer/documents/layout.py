@@ -1,10 +1,12 @@
-"""The reading order of a page's blocks of text, by recursive XY-cut.
-
-pdfminer's own order, which clusters blocks by distance, often puts a right column before a left.
-"""
+"""A page's blocks of text, and their reading order by recursive XY-cut."""
 
 from collections.abc import Callable
 from typing import NamedTuple
+
+# Type that differs by more than this factor is of another kind: a heading, or a footnote.
+SAME_SIZE = 1.15
+# The lines of a block are at most this many ems apart.
+MAX_LEADING = 1.55
 
 
 class TextLine(NamedTuple):
@@ -19,6 +21,21 @@ class TextLine(NamedTuple):
 
 Block = list[TextLine]
 Page = list[Block]
+
+
+def find_blocks(lines: list[TextLine]) -> list[Block]:
+    """Stack each line under one of its size that is just above it."""
+    blocks: list[Block] = []
+    near: list[Block] = []
+    for line in sorted(lines, key=lambda line: -line.top):
+        near = [block for block in near if block[-1].top - line.top < MAX_LEADING * block[-1].size]
+        above = [x for x in near if x[-1].left < line.right and line.left < x[-1].right]
+        if len(above) == 1 and 1 / SAME_SIZE < above[0][-1].size / line.size < SAME_SIZE:
+            above[0].append(line)
+        else:
+            blocks.append([line])
+            near.append(blocks[-1])
+    return blocks
 
 
 def in_reading_order(blocks: list[Block]) -> list[Block]:

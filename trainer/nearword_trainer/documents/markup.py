@@ -1,17 +1,15 @@
 """HTML through lxml, and XML and TEI through expat. Both are streamed, and fetch nothing."""
 
-import html.entities
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from html.entities import html5
 from xml.parsers import expat
 
 from lxml import etree
 from w3lib.encoding import html_body_declared_encoding, read_bom
 
-from nearword.runtime.errors import abridged
 from nearword_trainer.documents.elements import Element, ParagraphBuilder, Role, Roles
-from nearword_trainer.documents.interface import Document, Omission, Paragraph
+from nearword_trainer.documents.interface import LOST, Document, Paragraph
 
 BLOCK_CHARACTERS = 1 << 16
 
@@ -34,6 +32,8 @@ HTML_ROLES = by_name(
     }
 )
 HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+# A page's or a note's number would become part of the word beside it.
+NUMBER_KINDS = {"pagebreak", "pagenum", "pageno", "x-ebookmaker-pageno", "noteref", "backlink"}
 
 # TEI's names, with the few that JATS and DocBook have for the same things.
 XML_PARAGRAPHS = frozenset(
@@ -43,17 +43,20 @@ XML_PARAGRAPHS = frozenset(
 XML_DIVISIONS = ("text", "front", "body", "back", "div", *(f"div{n}" for n in range(8)))
 XML_ROLES = by_name(
     {
-        Role.HIDDEN: "teiHeader facsimile standOff binaryObject fw del gap figDesc",
+        Role.HIDDEN: "teiHeader facsimile standOff binaryObject fw del surplus metamark figDesc rt",
         Role.BLOCK: " ".join([*XML_PARAGRAPHS, *XML_DIVISIONS, "lg sp list table row"]),
-        Role.INLINE: "hi emph c pc g seg add supplied unclear ex am damage subst corr reg expan "
+        Role.INLINE: "hi emph c pc g seg add supplied unclear ex am damage corr reg expan "
         "sic orig abbr lem rdg b i em strong span sub sup italic bold sc emphasis",
-        Role.WORD: "w s xref space forename surname roleName addrLine label stage",
+        Role.WORD: "w s xref space forename surname roleName addrLine label",
         Role.LINE: "l lb pb cb br",
         Role.NOTE: "note footnote fn figure index indexterm",
         Role.CHOICE: "choice app",
+        Role.TIGHT: "subst mod ruby",
     }
 )
+STAGE_DIRECTIONS = ("stage", "kinesic", "vocal", "incident", "pause")
 UNEDITED = ("sic", "orig", "abbr")
+WHOLE_WORDS = re.compile("word|line|para|page|editorial|sampling|foreign")
 
 
 def read_html(document: Document) -> Iterator[Paragraph]:
@@ -61,14 +64,7 @@ def read_html(document: Document) -> Iterator[Paragraph]:
 
 
 def read_xml(document: Document) -> Iterator[Paragraph]:
-    unknown: Counter[str] = Counter()
-    yield from parse_xml(text_blocks(document), _xml_role, unknown)
-    if unknown:
-        message = (
-            f"{document.source.name} uses {abridged(list(unknown))} from a DTD, which is never "
-            "read. Expand them first, for example with `xmllint --loaddtd --noent`."
-        )
-        document.omissions.append(Omission("undefined XML entities", unknown.total(), message))
+    return parse_xml(text_blocks(document), _xml_role)
 
 
 def text_blocks(document: Document) -> Iterator[str]:
@@ -92,24 +88,14 @@ def parse_html(blocks: Iterable[str], roles: Roles) -> Iterator[Paragraph]:
     yield from builder.take()
 
 
-def parse_xml(
-    blocks: Iterable[str] | Iterable[bytes], roles: Roles, unknown: Counter[str] | None = None
-) -> Iterator[Paragraph]:
-    """The paragraphs of an XML text. Entities that are left out are counted in `unknown`."""
-
-    def undefined_entity(name: str, _: bool) -> None:
-        if text := html.entities.html5.get(f"{name};"):
-            builder.data(text)
-        elif unknown is not None and builder.is_reading:
-            unknown[f"&{name};"] += 1
-
+def parse_xml(blocks: Iterable[str] | Iterable[bytes], roles: Roles) -> Iterator[Paragraph]:
     builder, parser = ParagraphBuilder(roles), expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     # Older TEI takes &eacute; and the like from a DTD. That is never read, but HTML has the names.
     parser.UseForeignDTD(True)
-    parser.SkippedEntityHandler = undefined_entity
+    parser.SkippedEntityHandler = lambda name, _: builder.data(html5.get(f"{name};", LOST))
     for block in blocks:
         parser.Parse(block)
         yield from builder.take()
@@ -121,8 +107,8 @@ def parse_xml(
 def html_role(tag: str, attributes: Mapping[str, str], parent: Element) -> Role:
     if "hidden" in attributes or HIDING_STYLE.search(attributes.get("style", "")):
         return Role.HIDDEN
-    # A note's number would become part of the word before it.
-    if attributes.get("epub:type") == "noteref" or attributes.get("role") == "doc-noteref":
+    kinds = " ".join(attributes.get(name, "") for name in ("epub:type", "role", "class"))
+    if tag in ("a", "span", "sup", "div") and NUMBER_KINDS & {*kinds.replace("doc-", "").split()}:
         return Role.HIDDEN
     if {tag, parent.tag} == {"a", "sup"}:
         return Role.WORD
@@ -134,6 +120,12 @@ def _xml_role(tag: str, attributes: Mapping[str, str], parent: Element) -> Role:
         return Role.JOIN
     if (parent.tag == "choice" and tag in UNEDITED) or attributes.get("type") == "noteAnchor":
         return Role.HIDDEN
+    if tag == "gap":
+        return Role.ASIDE if WHOLE_WORDS.search(" ".join(attributes.values())) else Role.GAP
+    if tag in STAGE_DIRECTIONS and parent.tag in XML_ROLES:  # Elsewhere it may be a record.
+        return Role.ASIDE
+    if (parent.tag, tag) == ("u", "seg") and not parent.has_text:
+        return Role.BLOCK
     known = XML_ROLES.get(tag)
     if parent.has_text or known not in (None, Role.INLINE):
         return known or Role.INLINE

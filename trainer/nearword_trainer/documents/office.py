@@ -1,13 +1,11 @@
-"""Word, OpenDocument and EPUB files, which are zip archives of markup."""
+"""OpenDocument and EPUB files, which are zip archives of markup."""
 
 import io
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import IO
 from urllib.parse import unquote
-from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from nearword.files import Source
@@ -15,11 +13,9 @@ from nearword.files.archives import check_expansion
 from nearword.runtime.errors import InvalidFile
 from nearword_trainer.documents import markup
 from nearword_trainer.documents.elements import Element, Role
-from nearword_trainer.documents.hidden import hiding_styles, without_hidden_runs
+from nearword_trainer.documents.hidden import hiding_styles, parse
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Paragraph
 
-# mammoth would drop these, and so join the words on each side.
-DOCX_BREAKS = "br[type='page'] => br\nbr[type='column'] => br"
 ODT_ROLES = markup.by_name(
     {
         Role.HIDDEN: "annotation tracked-changes note-citation ruby-text title desc binary-data",
@@ -31,28 +27,15 @@ ODT_ROLES = markup.by_name(
 )
 
 
-def read_docx(document: Document) -> Iterator[Paragraph]:
-    import mammoth
-
-    with _open_zip(document.source) as (stream, archive):
-        converted = mammoth.convert_to_html(
-            without_hidden_runs(archive) or stream,
-            style_map=DOCX_BREAKS,
-            convert_image=lambda _: [],
-            include_embedded_style_map=False,
-        )
-    return markup.parse_html([converted.value], _docx_role)
-
-
 def read_odt(document: Document) -> Iterator[Paragraph]:
-    with _open_zip(document.source) as (_, archive), archive.open("content.xml") as content:
+    with open_zip(document.source) as archive, archive.open("content.xml") as content:
         blocks = iter(partial(content.read, markup.BLOCK_CHARACTERS), b"")
         yield from markup.parse_xml(blocks, partial(_odt_role, hiding_styles(archive)))
 
 
 def read_epub(document: Document) -> Iterator[Paragraph]:
     name = document.source.name
-    with _open_zip(document.source) as (_, archive):
+    with open_zip(document.source) as archive:
         locked = _attributes(archive, "META-INF/encryption.xml", "CipherReference")
         for path in _chapters(archive):
             if any(unquote(entry["URI"]) == path for entry in locked):
@@ -62,18 +45,11 @@ def read_epub(document: Document) -> Iterator[Paragraph]:
 
 
 @contextmanager
-def _open_zip(source: Source) -> Iterator[tuple[IO[bytes], ZipFile]]:
+def open_zip(source: Source) -> Iterator[ZipFile]:
     with source.open_stored() as stream, ZipFile(stream) as archive:
         expanded = sum(member.file_size for member in archive.infolist())
         check_expansion(source, expanded, DOCUMENT_ALLOWANCE)
-        yield stream, archive
-
-
-def _docx_role(tag: str, attributes: Mapping[str, str], parent: Element) -> Role:
-    """As in HTML, without the links that mammoth writes to a note and back."""
-    if attributes.get("href", "").startswith(("#footnote-", "#endnote-")):
-        return Role.HIDDEN
-    return markup.html_role(tag, attributes, parent)
+        yield archive
 
 
 def _odt_role(
@@ -103,5 +79,4 @@ def _attributes(archive: ZipFile, member: str, tag: str) -> list[dict[str, str]]
     """The attributes of each element `tag` in an XML member, if the archive has that member."""
     if member not in archive.namelist():
         return []
-    root = ElementTree.fromstring(archive.read(member))
-    return [element.attrib for element in root.iterfind(f".//{{*}}{tag}")]
+    return [element.attrib for element in parse(archive.read(member)).iter(f"{{*}}{tag}")]

@@ -1,100 +1,90 @@
-"""PDF, through pdfminer.six, which finds each page's blocks of text."""
+"""PDF, through PDFium."""
 
+import base64
 import re
 import zlib
-from collections.abc import Iterable, Iterator
-from statistics import median
+from contextlib import closing, suppress
 from typing import Any
-from unittest.mock import patch
 
-from pdfminer.high_level import extract_pages
-from pdfminer.layout import LAParams, LTChar, LTFigure, LTImage, LTTextBox
-from pdfminer.pdfdocument import PDFEncryptionError
+import pypdfium2
 
 from nearword.files import Source
 from nearword.files.archives import BLOCK, check_expansion
 from nearword.runtime.errors import InvalidFile, abridged
-from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Omission, Paragraph
-from nearword_trainer.documents.layout import Page, TextLine, in_reading_order
+from nearword_trainer.documents.formats import OCR
+from nearword_trainer.documents.glyphs import read_lines
+from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, LOST, Document, Paragraph
+from nearword_trainer.documents.layout import Page, find_blocks, in_reading_order
 from nearword_trainer.documents.pages import join_pages
 
-# What pdfminer prints for a glyph whose font does not say which letter it is.
-UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
-# With the default margin of 2, the wide spaces of a justified column cut its lines in pieces.
-LAYOUT = LAParams(all_texts=True, char_margin=6, boxes_flow=None)
 # A scanner or a library may stamp a line or two on a page that is otherwise a picture.
 STAMP_LINES, SCAN_SHARE = 2, 0.5
-OCR = "Run OCR on it first, for example with `ocrmypdf --force-ocr`."
+STREAM = re.compile(rb">>\s*stream\r?\n")
+A85 = re.compile(rb"[!-uz\s]+~>")
+MAX_DEFLATE_RATIO = 1032
 
 
 def read_pdf(document: Document) -> list[Paragraph]:
-    source = document.source
+    name = document.source.name
     pages: list[Page] = []
     scans: list[str] = []
-    try:
-        # pdfminer has no limit of its own on what a stream expands to.
-        with source.open_stored() as stream, patch("pdfminer.pdftypes.zlib", _LimitedZlib(source)):
-            for page in extract_pages(stream, laparams=LAYOUT):  # type: ignore[arg-type]
-                pages.append(list(_boxes(page)))
+    with closing(_open(document.source)) as pdf:
+        for page in pdf:
+            with closing(page):
+                blocks = map(find_blocks, read_lines(page.get_textpage()))
+                pages.append([block for part in blocks for block in in_reading_order(part)])
                 if _is_scan(page, pages[-1]):
                     scans.append(str(len(pages)))
-    except PDFEncryptionError as error:
+    text = "".join(line.text for page in pages for block in page for line in block).replace(" ", "")
+    if not text:
+        raise InvalidFile(f"{name} has no text: it may be a scan. {OCR}")
+    if (share := text.count(LOST) / len(text)) > SCAN_SHARE:
+        raise InvalidFile(
+            f"{name} is no better than a scan: its fonts do not say which letters {share:.0%} of "
+            f"its characters are. {OCR}"
+        )
+    if scans:
+        where = f"page{'s' * (len(scans) > 1)} {abridged(scans)}"
+        message = f"has a picture in place of text on {where}. Is it a scan? {OCR}"
+        document.omit("PDF pages that are pictures", len(scans), message)
+    return join_pages(pages)
+
+
+def _open(source: Source) -> Any:
+    with source.open() as stream:
+        content = stream.read()
+    _check_streams(source, content)
+    try:
+        return pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise
         raise InvalidFile(
             f"{source.name} is locked with a password. Save a copy without it, for example with "
             "`qpdf --decrypt --password=PASSWORD`."
         ) from error
-    if not pages:
-        raise ValueError("it has no pages")
-    if not any(pages):
-        raise InvalidFile(f"{source.name} has no text: it may be a scan. {OCR}")
-    if scans:
-        where = f"page{'s' * (len(scans) > 1)} {abridged(scans)}"
-        message = f"{source.name} has a picture in place of text on {where}. Is it a scan? {OCR}"
-        document.omissions.append(Omission("PDF pages that are pictures", len(scans), message))
-    return join_pages(list(map(in_reading_order, pages)))
+
+
+def _check_streams(source: Source, content: bytes) -> None:
+    """Refuse a stream that expands past the limit, since PDFium's own limit is a gigabyte."""
+    for start in STREAM.finditer(content):
+        header = content[content.rfind(b"obj", 0, start.end()) : start.end()]
+        rest = content[start.end() : content.find(b"endstream", start.end())].rstrip()
+        if len(rest) * MAX_DEFLATE_RATIO < DOCUMENT_ALLOWANCE or re.search(rb"/Image\b", header):
+            continue
+        with suppress(zlib.error):  # It is stored in another way, or locked.
+            rest = base64.a85decode(rest, adobe=True) if A85.fullmatch(rest) else rest
+            inflater, size = zlib.decompressobj(), 0
+            while rest and not inflater.eof:
+                size += len(inflater.decompress(rest, BLOCK))
+                check_expansion(source, size, DOCUMENT_ALLOWANCE)
+                rest = inflater.unconsumed_tail
 
 
 def _is_scan(page: Any, blocks: Page) -> bool:
     """Whether a page has pictures and no text, or is mostly a picture with a stamp on it."""
-    least = SCAN_SHARE * page.width * page.height if blocks else 0
-    return sum(map(len, blocks)) <= STAMP_LINES and _picture_area(page) > least
-
-
-def _picture_area(items: Iterable[Any]) -> float:
-    return sum(
-        item.width * item.height if isinstance(item, LTImage) else _picture_area(item)
-        for item in items
-        if isinstance(item, LTImage | LTFigure)
-    )
-
-
-def _boxes(items: Iterable[Any]) -> Iterator[list[TextLine]]:
-    for item in items:
-        if isinstance(item, LTFigure):
-            yield from _boxes(item)
-        elif isinstance(item, LTTextBox) and (lines := list(_lines(item))):
-            yield lines
-
-
-def _lines(box: LTTextBox) -> Iterator[TextLine]:
-    for line in box:
-        if text := " ".join(UNKNOWN_GLYPH.sub("", line.get_text()).split()):
-            size = median(glyph.size for glyph in line if isinstance(glyph, LTChar))
-            yield TextLine(text, size, line.x0, line.x1, line.y1)
-
-
-class _LimitedZlib:
-    """Stands in for the zlib module, and refuses a stream that expands past the limit."""
-
-    error, decompressobj = zlib.error, zlib.decompressobj
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-
-    def decompress(self, data: bytes) -> bytes:
-        inflater, size, rest = zlib.decompressobj(), 0, data
-        while rest and not inflater.eof:
-            size += len(inflater.decompress(rest, BLOCK))
-            check_expansion(self._source, size, DOCUMENT_ALLOWANCE)
-            rest = inflater.unconsumed_tail
-        return zlib.decompress(data)
+    if sum(map(len, blocks)) > STAMP_LINES:
+        return False
+    pictures = (x.get_bounds() for x in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in pictures)
+    return bool(area > (SCAN_SHARE * page.get_width() * page.get_height() if blocks else 0))

@@ -1,71 +1,61 @@
-"""SubRip through pysubs2, and WebVTT through webvtt-py. A sentence may run over several cues."""
+"""Subtitles, whose sentences may run over several cues."""
 
 import html
 import re
 from collections.abc import Iterable, Iterator
 
 import pysubs2
-import webvtt
+import regex
 
-from nearword_trainer.documents.interface import Document, Omission, Paragraph, ends_sentence
+from nearword_trainer.documents.interface import Document, Paragraph, ends_sentence
 
 # Captions without punctuation would otherwise be one paragraph.
 MAX_CUES_JOINED = 10
-# Blanks on the line between two cues would make the second's number part of the first.
-BLANKS_BEFORE_CUE = re.compile(r"^[ \t]+(?=\n(?:.+\n)?.*-->)", re.MULTILINE)
-TIME = r"\d+(?::\d\d?){1,2}(?:[.,]\d+)?"
-TIMING = re.compile(rf"^[ \t]*({TIME})\s*-->\s*({TIME})", re.MULTILINE)
-NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION|\Z)")
+# A cue's times, after its number or a name that follows a blank line. Parsers are stricter than
+# the programs that write these.
+TIME = r"\d+(?::\d\d?){1,3}(?:[.,]\d+)?"
+LABEL = r" *\d+ *\n|(?<=\n[ \t]*\n).+\n"
+CUE_START = regex.compile(rf"(?m)^(?:{LABEL})??[ \t]*({TIME})[ \t]*-->[ \t]*({TIME}).*")
+TAG = re.compile(r"<rt>[^<]*|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
+NOT_SPEECH = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION|\Z)")
 
 
-def read_srt(document: Document) -> Iterator[Paragraph]:
-    cues = pysubs2.SSAFile.from_string(_with_standard_times(document), format_="srt")
-    if not cues:
-        raise ValueError("it has no timed lines")
-    return _sentences(html.unescape(cue.plaintext) for cue in cues)
-
-
-def read_vtt(document: Document) -> Iterator[Paragraph]:
-    content = BLANKS_BEFORE_CUE.sub("", _with_standard_times(document)).lstrip()
-    # YouTube pads a cue with a line of one space, which the parser may take for its end.
-    parsed = webvtt.from_string(content.replace("\n \n", "\n&nbsp;\n"))
-    if untimed := list(filter(_is_untimed, content.split("\n\n"))):
-        message = (
-            f"{document.source.name} has text that is in no timed cue, such as "
-            f"{untimed[0].strip()[:60]!r}. Mend its times, or remove the blank line above it."
-        )
-        document.omissions.append(Omission("cues without times", len(untimed), message))
-    return _sentences(_unrolled(parsed.captions))
-
-
-def _with_standard_times(document: Document) -> str:
-    """The file's text, with every cue's times in the one form that both parsers know."""
-
-    def standard(time: str) -> str:
-        clock, _, fraction = time.replace(",", ".").partition(".")
-        return (
-            ":".join(f"{part:0>2}" for part in f"0:{clock}".split(":")[-3:]) + f".{fraction:0<3.3}"
-        )
-
+def read_cues(document: Document) -> Iterator[Paragraph]:
+    """SubRip and WebVTT. In WebVTT alone, a blank line ends a cue."""
     with document.source.open_text(**document.decoding) as text:
-        return TIMING.sub(lambda found: " --> ".join(map(standard, found.groups())), text.read())
+        head, *parts = CUE_START.split(text.read())
+    starts, ends, cues = parts[::3], parts[1::3], parts[2::3]
+    if not cues and not head.lstrip().startswith("WEBVTT"):
+        raise ValueError("it has no timed lines")
+    others = head.split("\n\n")
+    if document.source.suffix == ".vtt":
+        others += (block for cue in cues for block in cue.split("\n\n")[1:])
+        cues = [cue.partition("\n\n")[0] for cue in cues]
+    if untimed := [block.strip() for block in others if not NOT_SPEECH.match(block)]:
+        message = (
+            f"has text that is in no timed cue, such as {untimed[0][:60]!r}. "
+            "Mend its times, or remove the blank line above it."
+        )
+        document.omit("cues without times", len(untimed), message)
+    speech = (html.unescape(TAG.sub("", cue)) for cue in cues)
+    return _sentences(_unrolled(zip(starts, ends, speech, strict=True)))
 
 
-def _is_untimed(block: str) -> bool:
-    """Whether the lines between two blank ones have text that the parser passes over."""
-    return not NOT_A_CUE.match(block) and len(TIMING.findall(block)) < max(1, block.count("-->"))
+def read_substation(document: Document) -> Iterator[Paragraph]:
+    with document.source.open_text(**document.decoding) as text:
+        events = pysubs2.SSAFile.from_file(text, format_="ass")
+    # Effects draw one line in several layers, and a file need not be in order.
+    spoken = dict.fromkeys((cue.start, cue.plaintext) for cue in sorted(events) if cue.is_text)
+    return _sentences(speech for _, speech in spoken)
 
 
-def _unrolled(captions: Iterable[webvtt.Caption]) -> Iterator[str]:
+def _unrolled(cues: Iterable[tuple[str, str, str]]) -> Iterator[str]:
     """Each cue's new text. A rolling caption starts with the line that the one before ended on."""
-    last, ended = "", None
-    for caption in captions:
-        lines = html.unescape(caption.text).split("\n")
-        if len(lines) > 1 and caption.start == ended and lines[0].strip() == last:
-            del lines[0]
-        last = next((line.strip() for line in reversed(lines) if line.strip()), last)
-        ended = caption.end
-        yield "\n".join(lines)
+    last, ended = "", ""
+    for start, end, cue in cues:
+        lines = [line.strip() for line in cue.strip("\n").split("\n")]
+        yield "\n".join(lines[1:] if lines[1:] and (start, lines[0]) == (ended, last) else lines)
+        last, ended = next(filter(None, reversed(lines)), last), end
 
 
 def _sentences(cues: Iterable[str]) -> Iterator[Paragraph]:
