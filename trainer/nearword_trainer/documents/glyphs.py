@@ -48,7 +48,7 @@ def _mapped_text(page: Any) -> str:
     places = range(page.count_chars())
     text = "".join([chr(pdfium.FPDFText_GetUnicode(page.raw, at)) for at in places])
     letters = list(NO_LETTER.sub(LOST, text))
-    # PDFium then gives the glyph's code. Those of TeX's bitmap fonts are ASCII, and look like it.
+    # An unmapped glyph comes as its code. TeX's bitmap fonts use ASCII, whose common letters show.
     unmapped = [at for at in places if pdfium.FPDFText_HasUnicodeMapError(page.raw, at) == 1]
     codes = [text[at] for at in unmapped if text[at] != " "]
     is_ascii = sum(code in "aeinorst" for code in codes) > max(10, 0.4 * len(codes))

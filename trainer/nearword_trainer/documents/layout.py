@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-# Type that differs by more than this factor is of another kind: a heading, or a footnote.
-SAME_SIZE = 1.15
-# The lines of a block are at most this many ems apart.
-MAX_LEADING = 1.55
+# The lines of a block are at most this many ems apart. Their sizes vary, most of all after OCR.
+MAX_LEADING, MAX_SIZE_RATIO = 1.55, 1.3
 
 
 class TextLine(NamedTuple):
@@ -30,7 +28,7 @@ def find_blocks(lines: list[TextLine]) -> list[Block]:
     for line in sorted(lines, key=lambda line: -line.top):
         near = [block for block in near if block[-1].top - line.top < MAX_LEADING * block[-1].size]
         above = [x for x in near if x[-1].left < line.right and line.left < x[-1].right]
-        if len(above) == 1 and 1 / SAME_SIZE < above[0][-1].size / line.size < SAME_SIZE:
+        if len(above) == 1 and 1 / MAX_SIZE_RATIO < above[0][-1].size / line.size < MAX_SIZE_RATIO:
             above[0].append(line)
         else:
             blocks.append([line])

@@ -13,8 +13,10 @@ from itertools import pairwise
 import regex
 
 from nearword_trainer.documents.interface import Paragraph, ends_sentence
-from nearword_trainer.documents.layout import SAME_SIZE, Block, Page, TextLine
+from nearword_trainer.documents.layout import Block, Page, TextLine
 
+# Type that differs by more than this factor is of another kind: a heading, or a footnote.
+SAME_SIZE = 1.15
 # A line was broken for lack of room if it fills this share of its block, and this many ems.
 # A line that stands alone fills its block whatever its length, so it needs more.
 FULL_SHARE, FULL_EMS, LONE_FULL_EMS = 0.8, 12, 20

@@ -29,7 +29,7 @@ def read_cues(document: Document) -> Iterator[Paragraph]:
         raise ValueError("it has no timed lines")
     others = head.split("\n\n")
     if document.source.suffix == ".vtt":
-        others += (block for cue in cues for block in cue.split("\n\n")[1:])
+        others += [block for cue in cues for block in cue.split("\n\n")[1:]]
         cues = [cue.partition("\n\n")[0] for cue in cues]
     if untimed := [block.strip() for block in others if not NOT_SPEECH.match(block)]:
         message = (

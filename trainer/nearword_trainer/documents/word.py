@@ -30,18 +30,15 @@ def read_docx(document: Document) -> Iterator[Paragraph]:
             # mammoth pairs the marks of a field, of which only some may be hidden.
             run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")
         for name in names:
-            written.writestr(
-                name, _simplified(parts[name]) if name in parts else archive.read(name)
-            )
+            content = _simplified(parts[name]) if name in parts else archive.read(name)
+            written.writestr(name, content)
     converted = mammoth.convert_to_html(
         copy, convert_image=lambda _: [], include_embedded_style_map=False
     )
     ignored = IGNORED.findall("\n".join(warning.message for warning in converted.messages))
-    elements = (
-        x for tag in set(ignored) for part in parts.values() for x in part.iter("{*}" + tag)
-    )
+    elements = (x for part in parts.values() for tag in ignored for x in part.iter("{*}" + tag))
     # The rest of what it ignores is formatting.
-    if lost := [x for x in elements if x.find(".//{*}t") is not None or "altChunk" in x.tag]:
+    if lost := {x for x in elements if x.find(".//{*}t") is not None or "altChunk" in x.tag}:
         kinds = abridged(sorted({etree.QName(element).localname for element in lost}))
         message = f"has formulas or embedded parts ({kinds}). To read them, save it as PDF."
         document.omit("parts of Word files", len(lost), message)
