@@ -21,7 +21,7 @@ def http(planted):
     [
         ("similarity nurse nanny", "similarity?a=nurse&b=nanny", None),
         ("analogy he king she", "analogy?a=he&b=king&c=she&controls=true", None),
-        ("analogy he king she ", "analogy?a=he&b=king&c=she", None),
+        ("analogy he king she --no-controls", "analogy?a=he&b=king&c=she&controls=false", None),
         ("neighbors nurse --stability", "neighbors?word=nurse&stability=true", None),
         ("projection nurse pilot spy", "bias/projection", {"words": ["nurse", "pilot", "spy"]}),
         (

@@ -136,7 +136,7 @@ class RoundBlocks(Blocks):
         size = Hogwild.block_size(corpus.length, task.threads)
         super().__init__(sharding.strategy.architecture, corpus, sharding.settings, seed, size)
         # The counts are the whole corpus's, but the length is one shard's.
-        self.step_sizes /= sharding.shards
+        self.curvatures /= sharding.shards
         every = list(super().shuffled(round.epoch))
         self.own = every[int(round.start * len(every)) : int(round.stop * len(every))]
 
