@@ -10,6 +10,7 @@ from nearword_app.cli.commands import (
     bias,
     classifiers,
     contextual,
+    demo,
     evaluate,
     groups,
     language,
@@ -23,7 +24,7 @@ from nearword_app.cli.commands import (
 
 # The headings and the order of `nearword --help`. A command is named after its function.
 COMMANDS: dict[str, list[Callable[..., object]]] = {
-    "Make a model": [serve.demo, train.train, train.tokenize, train.fetch, model_files.import_],
+    "Make a model": [demo.demo, train.train, train.tokenize, train.fetch, model_files.import_],
     "Query words": [
         queries.neighbors,
         queries.search,
