@@ -6,8 +6,8 @@ from itertools import islice
 
 from nearword.files.columns import find_column
 from nearword.files.header import find_start, numbered_header, report_title
-from nearword.files.rows import MAX_TITLE_ROWS, Dialect, Row, find_separator
-from nearword.files.source import Decoding, Source
+from nearword.files.rows import MAX_TITLE_ROWS, QUOTED, Dialect, Row, find_separator
+from nearword.files.source import Decoding, Source, table_lines
 from nearword.runtime.errors import InvalidFile
 
 HEAD_ROWS = 200
@@ -25,7 +25,7 @@ class DelimitedTable:
         self._name = source.name
         self._open = partial(source.open_text, **decoding)
         with self._open() as text:
-            head = text.readlines(HEAD_CHARACTERS)
+            head = _head(table_lines(text, source.name))
         numbers: Sequence[str] = ()
         if header is False or (header is None and needs and all(map(str.isdecimal, needs))):
             # A number is no help in finding the header, since any row may hold it.
@@ -37,6 +37,8 @@ class DelimitedTable:
         if not needs:  # Otherwise the header was found by its names, which is no guess.
             report_title(source.name, rows[:start])
         self._first = rows[start]
+        unquoted = QUOTED.sub("", head[self._first.line - 1]).strip()
+        self._quotes_all_text = not unquoted.strip(self._separator)
         self.columns, self._headed = self._first.cells, header is not False
         if header is None and numbers:
             self._headed = numbered_header(source.name, rows[start:], numbers[0])
@@ -49,8 +51,9 @@ class DelimitedTable:
         # Files that were joined end to end repeat the header.
         header = first.cells if self._headed and width > 1 else None
         with self._open() as text:
-            lines = islice(text, first.line - 1, None)
-            rows = Dialect(self._separator, width).rows(lines, first.line, self._name)
+            lines = islice(table_lines(text, self._name), first.line - 1, None)
+            dialect = Dialect(self._separator, width, quotes_all_text=self._quotes_all_text)
+            rows = dialect.rows(lines, first.line, self._name)
             for line, cells in islice(rows, self._headed, None):
                 if cells == header or not any(map(str.strip, cells)):
                     continue
@@ -68,6 +71,14 @@ class DelimitedTable:
             f"{width}. Mend or remove it; a cell that holds {separator!r} or a line break needs "
             "quotes."
         )
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, length = [], 0
+    while length <= HEAD_CHARACTERS and (line := next(lines, "")):
+        head.append(line)
+        length += len(line)
+    return head
 
 
 def _find_table(head: list[str], needs: Sequence[str], skip: int = 0) -> tuple[str, list[Row], int]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from nearword.files.columns import has_columns
 from nearword.files.numbers import number
+from nearword.files.source import MAX_ROW_LENGTH, MAX_ROW_LINES, row_too_long
 from nearword.runtime.errors import InvalidFile
 
 # In order of preference: a comma inside a cell is far likelier than a tab.
@@ -25,6 +26,7 @@ MAX_CELL_LENGTH = (1 << 31) - 1
 # `#tag` is a word; `# note` is not. Excel may write `sep=;`, and a pasted list has its fences.
 COMMENT = re.compile(r'"?#+[ \t]|sep=.$|```\w*\s*$')
 QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
+QUOTED = re.compile(r'"[^"]*+"')
 # R's write.table puts a backslash before a quote inside a word, but leaves a backslash alone.
 ESCAPED_QUOTE = re.compile(r'\\"(?=.*")')
 COLUMN_NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,2}")
@@ -58,13 +60,15 @@ class Row(NamedTuple):
 class Dialect:
     """How lines are split into cells. `width` is the usual number of them, once that is known.
 
-    A table of `words` may hold a quote as a word, and with `backslashes` as `\\"`.
+    A table of `words` may hold a quote as a word, and with `backslashes` as `\\"`. In one that
+    `quotes_all_text`, as R's do, a bare NA is an empty cell.
     """
 
     separator: str
     width: int | None = None
     words: bool = False
     backslashes: bool = False
+    quotes_all_text: bool = False
 
     def rows(self, text: Iterable[str], first: int = 1, file: str | None = None) -> Iterator[Row]:
         """Every row of these lines, the `first` of which has that number, with cells unstripped.
@@ -79,7 +83,7 @@ class Dialect:
             cells, spanned = self._split(line), 1
             if '"' in line:
                 lines, ahead = tee(lines)
-                record = self._unquote(line, ahead, rarely_quoted)
+                record = self._unquote(line, _within_limit(ahead, file, at), rarely_quoted)
                 del ahead  # Or it would keep every line that follows.
                 if record:
                     needed_quotes |= len(record[0]) != len(cells) or record[1] > 1
@@ -89,8 +93,10 @@ class Dialect:
                         f"{file}, line {at:,}: a quote opens a cell but does not end it. Close the "
                         'quote, and write a quote inside a cell as "".'
                     )
-                for _ in range(spanned - 1):
-                    next(lines)
+                if spanned > 1:
+                    line += "".join(islice(lines, spanned - 1))
+            if self.quotes_all_text and "NA" in cells:
+                cells = self._without_missing(line, cells)
             yield Row(at, cells)
             at += spanned
 
@@ -102,6 +108,12 @@ class Dialect:
         if self.separator == BLANKS:
             return [cell for cell in line.rstrip("\n").replace("\t", " ").split(" ") if cell]
         return line.rstrip("\n").split(self.separator)
+
+    def _without_missing(self, row: str, cells: list[str]) -> list[str]:
+        written = self._split(QUOTED.sub("quoted", row))
+        if len(written) != len(cells):
+            return cells
+        return ["" if bare == "NA" else cell for bare, cell in zip(written, cells, strict=True)]
 
     def _unquote(
         self, line: str, following: Iterable[str], wary: bool
@@ -133,6 +145,16 @@ class Dialect:
                 break
         if len(widths) > 1:
             yield from following
+
+
+def _within_limit(lines: Iterable[str], file: str | None, first: int) -> Iterator[str]:
+    """The lines that a quoted cell runs on to, all of which are held until it ends."""
+    length = 0
+    for count, line in enumerate(lines):
+        length += len(line)
+        if count > MAX_ROW_LINES or length > MAX_ROW_LENGTH:
+            raise row_too_long(file or "The table", first)
+        yield line
 
 
 @cache

@@ -6,22 +6,38 @@ import gzip
 import io
 import lzma
 import re
+import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any, TypedDict
 
 from nearword.files.columns import Table
-from nearword.runtime.errors import InvalidFile, InvalidRequest
+from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# Reddit's dumps, among others, are made with the longest window, which has to be allowed.
+ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+
+
+def _open_zstd(file: Any, mode: Any = "rb") -> Any:
+    return zstd.open(file, mode, options=ZSTD_OPTIONS if "r" in mode else None)
+
 
 DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
+    ".zst": _open_zstd,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
 READ_ERRORS = (
@@ -30,6 +46,7 @@ READ_ERRORS = (
     RuntimeError,
     zlib.error,
     lzma.LZMAError,
+    zstd.ZstdError,
     zipfile.BadZipFile,
     tarfile.TarError,
 )
@@ -45,6 +62,8 @@ MAX_LFS_POINTER_BYTES = 1024
 
 # How far to read on from an undecodable byte, for a checksum that shows it to be damage.
 CHECKSUM_REACH = 1 << 26
+# The longest line or cell of a table: about a hundred novels.
+MAX_ROW_LENGTH, MAX_ROW_LINES = 50_000_000, 2_000_000
 
 
 class DamagedFile(InvalidFile):
@@ -165,6 +184,21 @@ class Source:
         text = head.decode(codec, "replace")
         controls = len(CONTROL.findall(text))
         return controls > MAX_CONTROLS * len(text) or text.startswith(DOCUMENT_STARTS)
+
+
+def table_lines(text: IO[str], name: str) -> Iterator[str]:
+    """A table's lines. One that is too long is refused before it has all been read."""
+    for number, line in enumerate(iter(partial(text.readline, MAX_ROW_LENGTH + 1), ""), 1):
+        if len(line) > MAX_ROW_LENGTH:
+            raise row_too_long(name, number)
+        yield line
+
+
+def row_too_long(name: str, line: int) -> TooLarge:
+    return TooLarge(
+        f"{name}, line {line:,}: a row has over {MAX_ROW_LENGTH:,} characters or "
+        f"{MAX_ROW_LINES:,} lines. Close any open quote, divide the row, or save it as plain text."
+    )
 
 
 def find_codec(encoding: str) -> str:

@@ -1,4 +1,4 @@
-"""Opening a table: CSV, TSV, JSON Lines, Parquet or Excel.
+"""Opening a table: CSV, TSV, JSON Lines, Parquet or a workbook.
 
 `open_table` streams a table of any size. `read_small` reads a small file that people type or save.
 Both split text by `rows.Dialect`, and follow the rules of `header`.
@@ -18,8 +18,8 @@ from nearword.files.header import SmallTable, headings_among
 from nearword.files.parquet import ParquetTable
 from nearword.files.records import json_table
 from nearword.files.rows import BLANKS, COMMENT, Dialect, Row, find_separator, is_regular_table
-from nearword.files.source import Decoding, Source, find_codec
-from nearword.files.workbooks import WORKBOOK_SUFFIXES, as_delimited
+from nearword.files.source import Decoding, Source, find_codec, table_lines
+from nearword.files.workbooks import WORKBOOK_SUFFIXES, WorkbookTable, as_delimited
 from nearword.runtime.errors import InvalidFile, TooLarge
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", *WORKBOOK_SUFFIXES)
@@ -40,6 +40,12 @@ def is_table(source: Source) -> bool:
     return named or _is_parquet(head := source.head()) or _is_json(head)
 
 
+def is_typed_table(source: Source) -> bool:
+    """Whether a file is JSON or Parquet, whose cells may hold lists."""
+    head = source.head()
+    return source.suffix in JSON_SUFFIXES + PARQUET_SUFFIXES or _is_parquet(head) or _is_json(head)
+
+
 def looks_delimited(source: Source, *, encoding: str = "utf-8") -> bool:
     """Whether a text file starts with a row of names, and its next rows have as many cells."""
     text = source.head().decode(find_codec(encoding), "replace")
@@ -53,12 +59,14 @@ def open_table(
     *,
     needs: Sequence[str] = (),
     header: bool | None = True,
+    sheet: str | None = None,
     **decoding: Unpack[Decoding],
 ) -> Table:
     """Open a table and read its header. `needs` are required columns, which help to find it.
 
     Without a `header`, a CSV's columns are numbered from 1. If that is None and `needs` are all
-    numbers, the rows decide; the first of `needs` must then be the column of text.
+    numbers, the rows decide; the first of `needs` must then be the column of text. A workbook
+    gives every sheet that has the columns, or the one named `sheet`.
     """
     head = source.head()
     table: Table
@@ -68,8 +76,10 @@ def open_table(
         table = ParquetTable(source)
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
         table = json_table(source, needs, decoding)
+    elif source.suffix in WORKBOOK_SUFFIXES:
+        table = WorkbookTable(source, needs, header, sheet)
     else:
-        table = DelimitedTable(as_delimited(source, needs), needs, decoding, header)
+        table = DelimitedTable(source, needs, decoding, header)
     for name in needs:
         find_column(source.name, table.columns, name)
     return table
@@ -129,7 +139,7 @@ def read_texts(path: str, *, column: str | None = None, encoding: str = "utf-8")
     source = find_source(path)
     if column is None and not is_table(source):
         with source.open_text(encoding=encoding) as lines:
-            texts = [line.strip() for line in lines if not line.isspace()]
+            texts = [line.strip() for line in table_lines(lines, source.name) if not line.isspace()]
     else:
         table = open_table(source, needs=[column] if column else [], header=None, encoding=encoding)
         if column is None and not has_columns(table.columns, ["text"]):

@@ -7,11 +7,12 @@ from functools import cache, cached_property
 
 import regex
 
-from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest, check_choice
+from nearword.text.spans import UNSPACED
 
-VERBATIM = "none"
-KINDS = ("words", "whitespace", "technical", "unicode", VERBATIM)
+# A stored model names its kind, so the rule of a kind never changes.
+STANDARD, VERBATIM = "standard", "none"
+KINDS = (STANDARD, "words", "whitespace", "technical", "unicode", VERBATIM)
 # No query may name a longer word, so training skips it.
 MAX_WORD_LENGTH = 1_000
 
@@ -35,6 +36,36 @@ TECHNICAL = regex.compile(
     """,
     regex.VERBOSE,
 )
+
+# The articles, pronouns and conjunctions that French, Italian and Catalan elide before a vowel.
+_ELIDED = (
+    r"(?i:(?:[cdjlmnstv]|(?:jus|lors|puis|quoi)?qu|(?:a|co|da|de|ne|que|su)ll|un|quest)'"
+    r"(?=[aeiouyhà-æè-ïò-öù-üœ]))"
+)
+_POSSESSIVE = r"'[sS](?![\p{L}\p{N}\p{M}])"
+CLITICS = regex.compile(rf"^{_ELIDED}|(?<=\w)(?:{_POSSESSIVE}|(?<=[sS])')$")
+# Unicode's word boundaries (UAX 29), except that `end.Next`, `12,34` and `_stress_` come apart.
+STANDARD_WORD = regex.compile(
+    rf"""
+    (?: (?=\w{{1,6}}') {_ELIDED} )?+
+    ( {_RUN}
+      (?: (?=['._·"׳״])
+          (?: (?!{_POSSESSIVE}) ['·] (?=\p{{L}})                    # won't, col·lecció
+            | _++                                                   # new_york
+            | (?<=\d) \. (?=\d)                                     # 3.5
+            | (?<=(?<![\w'])\p{{L}}) \. (?=\p{{L}}(?![\w']))         # u.s
+            | (?<=\p{{Hebrew}}) ["׳״] (?=\p{{Hebrew}}) )
+          {_RUN} )*+ )
+    (?: {_POSSESSIVE} )?
+    """,
+    regex.VERBOSE,
+)
+# The ASCII marks that may stand inside such a word.
+STANDARD_MARKS = "'`._\""
+APOSTROPHE = regex.compile(r"[’‘ʼ´`＇](?<=[\p{L}\p{N}]\p{M}*.)(?=\p{L})|’")
+UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
+# The processor time that a `pattern` may take for a match: this, and more for each character.
+PATTERN_SECONDS, PATTERN_SECONDS_A_CHARACTER = 3, 1e-5
 
 # Soft hyphens, direction marks, word joiners and byte-order marks.
 INVISIBLE = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
@@ -75,24 +106,53 @@ class Tokenizer:
         if self.kind == VERBATIM:
             return text.replace(SPACE_SYMBOL, " ")
         if text.isascii():
-            return text if self.keep_case else text.lower()
-        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
-        return text if self.keep_case else unicodedata.normalize("NFC", _lower(text))
+            text = text if self.keep_case else text.lower()
+            if "`" not in text:
+                return text
+        else:
+            text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+            text = text if self.keep_case else unicodedata.normalize("NFC", _lower(text))
+        return APOSTROPHE.sub("'", text) if self.kind == STANDARD else text
+
+    def stored_form(self, word: str) -> str:
+        """The spelling under which one typed word was counted: `king` for `King's`."""
+        folded = self.fold(word.strip())
+        if self.kind != STANDARD:
+            return folded
+        return CLITICS.sub("", folded.removesuffix(".") if "." in folded[:-1] else folded)
 
     def tokenize(self, text: str) -> list[str]:
         if self.kind == VERBATIM:
             return list(map(self.fold, READY_MADE.findall(text)))
         folded = self.fold(text)
         if self.pattern is not None:
-            # Line by line, as in training; and whole matches, whatever groups the pattern has.
-            lines = folded.split("\n")
-            found = (match[0].strip() for line in lines for match in self._rule.finditer(line))
-            return [word for word in found if word]
+            # Line by line, as in training.
+            return [word for line in folded.split("\n") for word in self._matches(line) if word]
+        if self.kind == STANDARD:
+            words = [folded] if folded.isalnum() else STANDARD_WORD.findall(folded)
+            return split_unspaced(words) if _has_unspaced(folded) else words
         if self.kind == "whitespace":
             return folded.split()
         if self.kind == "unicode":
             return [word for part in folded.split() for word in _unicode_words(part)]
         return [folded] if folded.isalnum() else self._rule.findall(folded)
+
+    def too_slow(self) -> InvalidRequest:
+        """The error for a pattern that has used up its time."""
+        return InvalidRequest(
+            f"`token_pattern` {self.pattern!r} takes too long, since it can match the same text "
+            "in very many ways. Remove any repeat inside a repeat, as in (a+)+, or write it as ++.",
+            "token_pattern",
+        )
+
+    def _matches(self, line: str) -> list[str]:
+        """The pattern's whole matches, whatever groups it has."""
+        # The timeout counts every thread's time, so this one must not wait for the others.
+        found = self._rule.finditer(line, concurrent=False, timeout=pattern_seconds(line))
+        try:
+            return [match[0].strip() for match in found]
+        except (TimeoutError, MemoryError) as error:
+            raise self.too_slow() from error
 
     @cached_property
     def _rule(self) -> "regex.Pattern[str]":
@@ -109,6 +169,27 @@ def token_line(tokens: Sequence[str]) -> str:
     return " ".join([token.translate(GAP_SYMBOLS) for token in tokens])
 
 
+def pattern_seconds(text: str) -> float:
+    """How long a token pattern may take over this text."""
+    return PATTERN_SECONDS + PATTERN_SECONDS_A_CHARACTER * len(text)
+
+
+def split_unspaced(tokens: Iterable[str]) -> list[str]:
+    """Split by ICU's dictionaries those tokens that are in a script without spaces."""
+    return [
+        word
+        for token in tokens
+        for word in (
+            _unicode_words(token) if token[0].isalnum() and _has_unspaced(token) else [token]
+        )
+    ]
+
+
+def _has_unspaced(text: str) -> bool:
+    # Thai is the first such script in Unicode's order.
+    return not text.isascii() and max(text) >= "\u0e00" and bool(UNSPACED_LETTER.search(text))
+
+
 def _unicode_words(text: str) -> list[str]:
     """The words between ICU's boundaries in a text without white space."""
     if text.isascii() and text.isalnum():
@@ -119,7 +200,6 @@ def _unicode_words(text: str) -> list[str]:
 
 @cache
 def _word_breaker() -> Callable[[str], Iterable[str]]:
-    require("icu4py", "Splitting text with the tokenizer `unicode`")
     from icu4py.breakers import WordBreaker
     from icu4py.locale import Locale
 

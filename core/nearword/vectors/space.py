@@ -190,6 +190,7 @@ class Space(Matrix):
 
     def _respellings(self, word: str) -> Iterator[str]:
         yield self.tokenizer.fold(word.strip())
+        yield self.tokenizer.stored_form(word)
         if len(parts := word.split()) > 1:
             yield JOINER.join(parts)
             yield self.tokenizer.fold(JOINER.join(parts))

@@ -10,7 +10,7 @@ from functools import cached_property
 import regex
 
 from nearword.runtime.arrays import Ints
-from nearword.runtime.errors import MissingExtra, UnknownWord
+from nearword.runtime.errors import UnknownWord
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import JOINER
 from nearword.vectors.vocabulary import Vocabulary
@@ -103,8 +103,8 @@ class Suggester:
 
     def _split(self, word: str) -> tuple[str, list[str]] | None:
         """The cause and the stored parts, if the word is not one token."""
-        tokens = _tokens(self._tokenizer, word)
-        if tokens is None or not word or tokens == [self._tokenizer.fold(word)]:
+        tokens = self._tokenizer.tokenize(word)
+        if not word or tokens == [self._tokenizer.fold(word)]:
             return None
         wholes = [joiner.join(tokens) for joiner in ("", JOINER, "-", "'")]
         joined = self._stored(spelling for whole in wholes for spelling in _cases(whole))
@@ -195,16 +195,8 @@ class Suggester:
         return separators
 
 
-def _tokens(tokenizer: Tokenizer, word: str) -> list[str] | None:
-    """The word's tokens, or None where the tokenizer's library is not installed."""
-    try:
-        return tokenizer.tokenize(word)
-    except MissingExtra:
-        return None
-
-
 def _keeps_whole(tokenizer: Tokenizer, word: str) -> bool:
-    return _tokens(tokenizer, word) == [tokenizer.fold(word)]
+    return tokenizer.tokenize(word) == [tokenizer.fold(word)]
 
 
 def _cases(word: str) -> list[str]:

@@ -5,13 +5,14 @@ in Python, and cost time in proportion to the vocabulary.
 """
 
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from nearword.runtime.arrays import Array, Ints
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import STANDARD, STANDARD_MARKS, Tokenizer, pattern_seconds
 from nearword_trainer.corpus.encoded import TOKEN
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.kernels import chunks as kernels
@@ -19,6 +20,8 @@ from nearword_trainer.kernels import chunks as kernels
 # A pattern's tokens may hold spaces, so they are handed to the kernel with this between them.
 TOKEN_GAP = "\x1f"
 ENDS = re.compile(f"([\n{DOCUMENT_END}])")
+# At the edge of a chunk, these make no difference to its standard words.
+OUTER_MARKS = '."'
 INITIAL_SLOTS = 1 << 17
 
 
@@ -106,6 +109,8 @@ class Chunker:
         if self._tokenizer.pattern is not None:
             return chunks, np.ones(len(chunks), np.int64)
         # ASCII letters and digits are one word to every tokenizer, so those are folded at once.
+        if self._tokenizer.kind == STANDARD:
+            chunks = [chunk.strip(OUTER_MARKS) for chunk in chunks]
         plain = [chunk if chunk.isascii() and chunk.isalnum() else "" for chunk in chunks]
         words: list[str] = []
         lengths = np.ones(len(chunks), np.int64)
@@ -124,10 +129,16 @@ class Chunker:
             return [TOKEN_GAP]
         if self._tokenizer.kind == "words":
             return [character for character in plain if not character.isalnum()]
+        if self._tokenizer.kind == STANDARD:
+            return [mark for mark in plain if not (mark.isalnum() or mark in STANDARD_MARKS)]
         return [character for character in plain if character.isspace()]
 
     def _match_pattern(self, text: str) -> str:
         """Tokenize by a custom pattern, which sees whole lines because it could match anything."""
         parts = ENDS.split(text.replace(TOKEN_GAP, " "))
-        parts[::2] = [TOKEN_GAP.join(self._tokenizer.tokenize(line)) for line in parts[::2]]
+        deadline = time.thread_time() + pattern_seconds(text)
+        for at in range(0, len(parts), 2):
+            parts[at] = TOKEN_GAP.join(self._tokenizer.tokenize(parts[at]))
+            if time.thread_time() > deadline:
+                raise self._tokenizer.too_slow()
         return "".join(parts)

@@ -11,7 +11,7 @@ import numpy as np
 from nearword.runtime.arrays import Ints
 from nearword.runtime.errors import InvalidFile, abridged
 from nearword.runtime.progress import Progress, Step, silent
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import STANDARD, Tokenizer
 from nearword.vectors.phrases import NO_PHRASES, Phrases
 from nearword_trainer.corpus.batches import Batches, KeptText, KeptTextWriter
 from nearword_trainer.corpus.chunks import ChunkedBatch, Chunker
@@ -19,7 +19,13 @@ from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus, LeafHasher,
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.reader import CorpusReader, ReadStats
 from nearword_trainer.corpus.segments import Segment, write_segments
-from nearword_trainer.corpus.summary import TOO_LONG, UNSEGMENTED_ADVICE, Summary, TextSample
+from nearword_trainer.corpus.summary import (
+    NO_CONTEXTS,
+    TOO_LONG,
+    UNSEGMENTED_ADVICE,
+    Summary,
+    TextSample,
+)
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
 from nearword_trainer.runtime.threads import ThreadPool
@@ -128,6 +134,8 @@ def choose_words(
             f"The corpus is empty: no words were found in {abridged(paths, 3)}. "
             "Check the path, and see what is read with `nearword tokenize`."
         )
+    if tokenizer.kind == STANDARD and sample.is_list_of_codes():
+        raise InvalidFile(NO_CONTEXTS)
     too_long = counted.too_long
     words = [word for word in counted.counts if word not in too_long]
     counts = np.fromiter(map(counted.counts.get, words), np.int64, len(words))
@@ -193,4 +201,5 @@ def summarize(
         fingerprint=fingerprint,
         skipped={reason: n for reason, n in dropped.items() if n} | read_stats.skipped.reasons(),
         skipped_files=read_stats.skipped.first_files(),
+        cleaned=read_stats.cleaning.counts(),
     )

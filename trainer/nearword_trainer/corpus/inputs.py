@@ -217,7 +217,9 @@ def _open(source: Source, tabular: bool, needs: list[str], reading: CorpusOption
             )
         return None
     needs = [] if reading.text_column is None else [reading.text_column, *needs]
-    table = open_table(source, needs=needs, header=reading.header, **reading.decoding)
+    table = open_table(
+        source, needs=needs, header=reading.header, sheet=reading.sheet, **reading.decoding
+    )
     if reading.text_column is None:
         other = " If it describes the other files, give it as `metadata_table`."
         number = NO_HEADER_ADVICE if isinstance(table, DelimitedTable) else ""

@@ -12,7 +12,6 @@ import regex
 
 from nearword.text.spans import UNSPACED
 from nearword_trainer.corpus.options import CorpusOptions
-from nearword_trainer.corpus.stripping import strip_blocks
 
 DOCUMENT_END = "\x1e"
 PIECE = 1 << 20
@@ -42,21 +41,30 @@ class TextPiece(NamedTuple):
     values: tuple[str, ...] = ()
 
 
+def text_blocks(file: TextIO) -> Iterator[str]:
+    return iter(lambda: file.read(PIECE), "")
+
+
 def prose_pieces(
-    file: TextIO, reading: CorpusOptions, *, started: bool = False, last: bool = True
+    blocks: Iterable[str],
+    reading: CorpusOptions,
+    *,
+    unwrap: bool,
+    started: bool = False,
+    last: bool = True,
 ) -> Iterator[str]:
     """Normalise a text file, whose documents are paragraphs, lines or the whole file.
 
     `started` and `last` are for a block of a file, which must end with a word.
     """
-    document, blocks = reading.document or "paragraph", iter(lambda: file.read(PIECE), "")
-    for piece in _cut_at_words(strip_blocks(blocks) if reading.strip_markup else blocks):
+    document = reading.document or "paragraph"
+    for piece in _cut_at_words(blocks):
         piece = piece.replace(DOCUMENT_END, " ")
         if not started:
             piece, started = LEADING_BLANK_LINES.sub("", piece, 1), True
         if reading.dehyphenate:
             piece = SPLIT_WORD.sub("", piece)
-        if reading.unwrap:
+        if unwrap:
             piece = "\n\n".join(map(_unwrap, BLANK_LINES.split(piece)))
         if document == "line":
             yield LINE_BREAKS.sub(DOCUMENT_END, piece)

@@ -9,7 +9,7 @@ from annotated_types import Ge
 from nearword.files.source import Decoding, find_codec
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.parameters import Column, Encoding, File, Metavar
-from nearword.text.tokenizer import Tokenizer
+from nearword.text.tokenizer import STANDARD, VERBATIM, Tokenizer
 
 Document = Literal["paragraph", "line", "file"]
 DOCUMENTS = get_args(Document)
@@ -22,8 +22,8 @@ class TokenizerOptions:
 
     tokenizer: Annotated[
         str | None,
-        "How to split text: words, whitespace, technical, unicode (also for Chinese, Japanese "
-        "and Thai), or none for ready-made tokens. Default: words.",
+        "How to split text: standard (Unicode's words, in any language), words (runs of letters), "
+        "technical, unicode, whitespace, or none for ready-made tokens. Default: standard.",
         Metavar("KIND"),
     ] = None
     token_pattern: Annotated[
@@ -32,7 +32,8 @@ class TokenizerOptions:
     keep_case: Annotated[bool, "Do not fold letter case."] = False
 
     def build(self) -> Tokenizer:
-        return Tokenizer(self.tokenizer or "words", self.keep_case, self.token_pattern)
+        default = STANDARD if self.token_pattern is None else "words"
+        return Tokenizer(self.tokenizer or default, self.keep_case, self.token_pattern)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +45,15 @@ class CorpusOptions:
 
     encoding: Encoding = "utf-8"
     encoding_errors: Annotated[
-        Literal["strict", "replace"], "Stop at undecodable bytes, or go on.", Metavar("MODE")
+        Literal["strict", "replace", "skip"],
+        "Stop at undecodable bytes, replace them, or skip the files of a folder that have them.",
+        Metavar("MODE"),
     ] = "strict"
     text_column: Annotated[
         Column | None, "A table's column of text, by name or by number from 1."
+    ] = None
+    sheet: Annotated[
+        str | None, "Read only this sheet of a workbook. Default: all that have the columns."
     ] = None
     no_header: Annotated[bool, "The table's first row is data."] = False
     document: Annotated[
@@ -66,8 +72,12 @@ class CorpusOptions:
     ] = ()
     dedupe: Annotated[bool, "Drop repeated documents."] = False
     dehyphenate: Annotated[bool, "Rejoin words split across lines."] = False
-    unwrap: Annotated[bool, "Join the wrapped lines of each paragraph."] = False
-    strip_markup: Annotated[bool, "Remove tags and decode entities."] = False
+    unwrap: Annotated[
+        bool | None, "Join the lines of each paragraph. Default: in the files that are wrapped."
+    ] = None
+    strip_markup: Annotated[
+        bool | None, "Remove tags and decode entities. Default: all but what may be source code."
+    ] = None
     lemmas: Annotated[bool, "Read the lemmas of CoNLL-U files."] = False
     phrases: Annotated[bool, "Join collocations, such as new_york."] = False
     min_count: MinCount = 5
@@ -87,12 +97,22 @@ class CorpusOptions:
     def decoding(self) -> Decoding:
         """How to open the corpus's files as text."""
         remedy = 'go on with `encoding_errors="replace"`'
-        return Decoding(encoding=self.encoding, errors=self.encoding_errors, remedy=remedy)
+        errors = "replace" if self.encoding_errors == "replace" else "strict"
+        return Decoding(encoding=self.encoding, errors=errors, remedy=remedy)
 
     @property
     def header(self) -> bool | None:
         """`open_table`'s argument for the corpus's tables."""
         return False if self.no_header else None
+
+    def for_tokenizer(self, tokenizer: Tokenizer) -> "CorpusOptions":
+        """The options without the cleaning by default that would spoil this text's units."""
+        ready_made = tokenizer.kind in (VERBATIM, "whitespace")
+        return replace(
+            self,
+            unwrap=bool(self.unwrap) if ready_made or self.document == "line" else self.unwrap,
+            strip_markup=bool(self.strip_markup) if ready_made else self.strip_markup,
+        )
 
     def before_phrases(self) -> "CorpusOptions":
         """The options for a first pass, which keeps rare words so that no phrase spans one."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 
@@ -15,9 +16,10 @@ from nearword.files.columns import ListCell
 from nearword.files.finding import InMemory
 from nearword.files.saved_lists import are_tokens, saved_list
 from nearword.files.source import DamagedFile
+from nearword.files.workbooks import WorkbookTable
 from nearword.runtime.environment import usable_cores
 from nearword.runtime.errors import InvalidFile, InvalidRequest, NearwordError, abridged
-from nearword.text.markup import strip_markup
+from nearword.text.markup import strip_certain_markup, strip_markup
 from nearword.text.tokenizer import VERBATIM, Tokenizer, token_line
 from nearword_trainer.corpus.inputs import Input, find_inputs, with_citations
 from nearword_trainer.corpus.metadata import WhereFilter, clean_value
@@ -28,9 +30,12 @@ from nearword_trainer.corpus.normalizing import (
     cell_pieces,
     paragraph_line,
     prose_pieces,
+    text_blocks,
 )
 from nearword_trainer.corpus.options import CorpusOptions
-from nearword_trainer.corpus.summary import SkipCounts
+from nearword_trainer.corpus.stripping import strip_blocks
+from nearword_trainer.corpus.summary import MARKUP, SHEETS, WRAPPED, Cleaning, SkipCounts
+from nearword_trainer.corpus.wrapping import looks_wrapped
 from nearword_trainer.documents.extraction import Extracted, extract_all
 from nearword_trainer.documents.interface import Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
@@ -46,6 +51,7 @@ class ReadStats:
 
     conditions: WhereFilter
     skipped: SkipCounts = field(default_factory=SkipCounts)
+    cleaning: Cleaning = field(default_factory=Cleaning)
     files: int = 0
     found_text: bool = False
 
@@ -55,15 +61,18 @@ class ReadStats:
         self.skipped.counts.update(share.skipped.counts)
         self.skipped.unreadable_files.update(share.skipped.unreadable_files)
         self.skipped.undecodable_files.update(share.skipped.undecodable_files)
+        self.cleaning.merge(share.cleaning)
         self.files += share.files
         self.found_text |= share.found_text
 
     def check_conditions(self, reading: CorpusOptions) -> None:
         """Refuse a `where` that matched no text, a wrong `encoding`, or no readable file.
 
-        Values of `where` that matched nothing get a warning.
+        Values of `where` that matched nothing get a warning, and any cleaning is reported.
         """
-        self.skipped.check_encoding(self.files + len(self.skipped.unreadable_files))
+        self.skipped.check_encoding(
+            self.files + len(self.skipped.unreadable_files), skip=reading.encoding_errors == "skip"
+        )
         if reading.where and not self.found_text:
             raise InvalidRequest(
                 f"No text matches `where` {' and '.join(reading.where)}. "
@@ -74,6 +83,7 @@ class ReadStats:
             raise InvalidFile(f"No text could be read. {causes[0]}")
         if unmatched := self.conditions.unmatched():
             log.warning(f"No document has {abridged(unmatched)}. Check `where`.")
+        self.cleaning.report()
 
 
 class CorpusReader:
@@ -91,6 +101,7 @@ class CorpusReader:
         *,
         cite: bool = False,
     ) -> None:
+        reading = reading.for_tokenizer(tokenizer)
         self._tokenizer, self._reading, self._checks_conditions = tokenizer, reading, True
         self.paths = ["the data" if isinstance(path, InMemory) else str(path) for path in paths]
         self.read_stats = ReadStats(WhereFilter(reading))
@@ -188,7 +199,20 @@ class CorpusReader:
     def _prose(self, file: Input) -> Iterator[TextPiece]:
         reading, values = self._reading, self._values(file, "")
         with file.source.open_text(**reading.decoding) as text:
-            for piece in prose_pieces(text, reading, started=file.continued, last=file.last):
+            blocks, cleaned = text_blocks(text), partial(self.read_stats.cleaning.add, file.source)
+            if reading.strip_markup is not False:
+                changed = partial(cleaned, MARKUP)
+                blocks = strip_blocks(blocks, certain=not reading.strip_markup, on_change=changed)
+            first, unwrap = "".join(islice(blocks, 2)), bool(reading.unwrap)
+            # Only a file that is not wrapped is ever divided among workers.
+            if reading.unwrap is None and file.last and not file.continued:
+                unwrap = looks_wrapped(first)
+            if unwrap:
+                cleaned(WRAPPED)
+            blocks = chain([first], blocks)
+            for piece in prose_pieces(
+                blocks, reading, unwrap=unwrap, started=file.continued, last=file.last
+            ):
                 yield TextPiece(piece, values)
 
     def _document(self, file: Input, extracted: Extracted) -> Iterator[TextPiece]:
@@ -221,6 +245,8 @@ class CorpusReader:
         return tuple(page if c == self._page_column else file.known[c] for c in self.columns)
 
     def _rows(self, file: Input, table: Table) -> Iterator[TextPiece]:
+        if isinstance(table, WorkbookTable) and len(table.sheets) > 1:
+            self.read_stats.cleaning.add(file.source, SHEETS)
         known = dict(file.known)
         names = [name for name in self.columns + self._filters if name not in known]
         values = tuple(known.get(name, "") for name in self.columns)
@@ -242,7 +268,12 @@ class CorpusReader:
             cell = cell if (listed := saved_list(cell, file.source.name)) is None else listed
         if cell and isinstance(cell, ListCell):
             cell = self._listed(cell)
-        return strip_markup(cell).strip() if self._reading.strip_markup else cell
+        if self._reading.strip_markup is False:
+            return cell
+        shown = (strip_markup if self._reading.strip_markup else strip_certain_markup)(cell)
+        if shown != cell:
+            self.read_stats.cleaning.add(file.source, MARKUP)
+        return shown.strip()
 
     def _listed(self, cell: ListCell) -> str:
         """The text of a cell that holds a list, whose items may be tokens or paragraphs."""

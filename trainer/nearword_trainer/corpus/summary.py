@@ -3,21 +3,18 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import regex
 
 from nearword.files.source import Source
 from nearword.runtime.errors import InvalidFile, NearwordError, abridged
 from nearword.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
-from nearword_trainer.corpus.normalizing import DOCUMENT_END
-from nearword_trainer.documents.interface import Omission, ends_sentence
+from nearword_trainer.documents.interface import Omission
 
 log = logging.getLogger("nearword")
 
 FEW_TOKENS = 1_000_000
 NAMED_FILES = 20
-MAX_UNDECODABLE = 0.1
 TOO_LONG = f"tokens of over {MAX_WORD_LENGTH:,} characters"
 SAMPLE_BYTES = 1 << 11
 SAMPLES_A_BATCH = 4
@@ -27,17 +24,50 @@ UNSEGMENTED_SHARE = 0.3
 CLAUSE = regex.compile(
     r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}|[\p{L}\p{M}]{50}"
 )
-MAX_TAGS_PER_WORD = 0.05
-# Closing tags only, since tokenized corpora have words such as <unk> and </s>. Colour codes count.
-TAG = regex.compile(r"</(?!s>)[A-Za-z][\w:-]*>|<br ?/?>|\x1b\[[\d;]+m")
 UNSEGMENTED_ADVICE = (
-    'The text looks unsegmented: its tokens are whole clauses. Give `tokenizer="unicode"`, or put '
+    'The text looks unsegmented: its tokens are whole clauses. Give `tokenizer="standard"`, or put '
     'spaces between the words with a segmenter for its language and give `tokenizer="whitespace"`.'
 )
-WRAP_WIDTHS = range(35, 135)
-NEW_SENTENCE = regex.compile(r"\p{Ll}[.!?] +\p{Lu}")
-MIN_WRAPPED_LINES = 8
-WRAPPED_SHARE = 0.6
+# With fewer tokens than this on the average line, hardly any word has a context.
+MIN_TOKENS_A_LINE = 1.02
+NO_CONTEXTS = (
+    "The corpus has one token on each line or row, so no word has a context to learn from. Put a "
+    "whole sentence or basket on each, check `text_column`, or join plain text's lines with "
+    "`unwrap=True`."
+)
+# Such as SKU-12, whose parts are no context for each other.
+CODE = regex.compile(r"[A-Za-z\d]+(?:[-:/][A-Za-z\d]+){0,4}")
+MIN_CODES = 20
+MARKUP, WRAPPED, SHEETS = "files with markup", "wrapped files", "workbooks of several sheets"
+CLEANING_REPORTS = {
+    MARKUP: "Removed tags and decoded entities in {}; `strip_markup=False` keeps them.",
+    WRAPPED: "Joined the wrapped lines of each paragraph in {}; `unwrap=False` keeps them apart.",
+}
+
+
+class Cleaning:
+    """The files whose text was changed as it was read, by the kind of change."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, set[str]] = {MARKUP: set(), WRAPPED: set(), SHEETS: set()}
+        self._reported = False
+
+    def add(self, source: Source, kind: str) -> None:
+        self._files[kind].add(source.name)
+
+    def merge(self, other: "Cleaning") -> None:
+        for kind, names in other._files.items():
+            self._files[kind] |= names
+
+    def counts(self) -> dict[str, int]:
+        return {kind: len(names) for kind, names in self._files.items() if names}
+
+    def report(self) -> None:
+        """Log a line for each kind of change, once."""
+        for kind, line in CLEANING_REPORTS.items():
+            if self._files[kind] and not self._reported:
+                log.info(line.format(abridged(sorted(self._files[kind]), 3)))
+        self._reported = True
 
 
 @dataclass(frozen=True)
@@ -66,15 +96,16 @@ class SkipCounts:
         if error.param == "encoding":
             self.undecodable_files[source.name] = str(error)
 
-    def check_encoding(self, files: int) -> None:
-        """Refuse to skip many of `files` for their encoding: the fault is then `encoding`'s."""
+    def check_encoding(self, files: int, *, skip: bool) -> None:
+        """Refuse a corpus of `files` if any cannot be decoded or, with `skip`, if none can."""
         causes = [*self.undecodable_files.values()]
         if causes and len(causes) >= files:
             raise InvalidFile(causes[0], "encoding")
-        if len(causes) > max(1, MAX_UNDECODABLE * files):
+        if causes and not skip:
             raise InvalidFile(
-                f"{len(causes):,} of {files:,} files cannot be decoded, which is too many to "
-                f"skip. {causes[0]}",
+                f"{len(causes):,} of {files:,} files cannot be decoded: "
+                f"{abridged([*self.undecodable_files], NAMED_FILES)}. Save them in the encoding of "
+                'the others, or leave them out with `encoding_errors="skip"`.',
                 "encoding",
             )
 
@@ -101,6 +132,7 @@ class Summary:
 
     `words` is the vocabulary's size. `fingerprint` changes with the token stream or vocabulary.
     `skipped` counts things by their reason, and `skipped_files` names the first files left out.
+    `cleaned` counts the files whose text was changed as it was read.
     """
 
     files: int
@@ -112,6 +144,12 @@ class Summary:
     fingerprint: str
     skipped: dict[str, int] = field(default_factory=dict)
     skipped_files: list[str] = field(default_factory=list)
+    cleaned: dict[str, int] = field(default_factory=dict)
+
+    def check_contexts(self, *, windowed: bool) -> None:
+        """Refuse a corpus in which no word has another in its window, or else in its document."""
+        if self.tokens_read < MIN_TOKENS_A_LINE * (self.lines if windowed else self.documents):
+            raise InvalidFile(NO_CONTEXTS)
 
     def describe(self) -> str:
         read = (
@@ -140,38 +178,17 @@ class TextSample:
         in_clauses = sum(len(token) for token in tokens if CLAUSE.search(token))
         return in_clauses > UNSEGMENTED_SHARE * sum(map(len, tokens))
 
-    def looks_wrapped(self) -> bool:
-        """Whether most lines stop in mid-sentence, just where the next word would not fit."""
-        documents = (part for text in self.texts for part in text.split(DOCUMENT_END))
-        pairs = [pair for document in documents for pair in pairwise(document.split("\n"))]
-        lengths = Counter(len(line.split()) for line, _ in pairs)
-        # Records of so many items each may well be of one width too.
-        if len(pairs) < MIN_WRAPPED_LINES or max(lengths.values()) > 0.9 * len(pairs):
-            return False
-        width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
-        # Sentences that start inside lines show prose, which may have been wrapped by hand.
-        is_prose = sum(bool(NEW_SENTENCE.search(line)) for line, _ in pairs) > len(pairs) / 20
-        least = width - (12 if is_prose else 2)
-        wrapped = sum(
-            len(line) + len(following.partition(" ")[0]) >= least and not ends_sentence(line)
-            for line, following in pairs
-        )
-        return width in WRAP_WIDTHS and wrapped > WRAPPED_SHARE * len(pairs)
+    def is_list_of_codes(self) -> bool:
+        """Whether each line is one code, which the tokenizer would take apart."""
+        lines = [line.strip() for text in self.texts for line in text.splitlines()[1:-1]]
+        codes = [line for line in lines if CODE.fullmatch(line)]
+        parted = sum(not code.isalnum() for code in codes)
+        return parted >= MIN_CODES and MIN_TOKENS_A_LINE * len(codes) > len(lines)
 
     def warn(self, tokenizer: Tokenizer, tokens: int) -> None:
-        """Warn of unsegmented text, of wrapped lines, of markup, and of too small a corpus."""
+        """Warn of unsegmented text and of too small a corpus."""
         if self.looks_unsegmented(tokenizer):
             log.warning(UNSEGMENTED_ADVICE)
-        if self.looks_wrapped():
-            log.warning(
-                "The lines look wrapped, and a window stops at the end of each. "
-                "Give `unwrap=True` to join the lines of a paragraph."
-            )
-        text = "\n".join(self.texts)
-        if len(tags := TAG.findall(text)) > MAX_TAGS_PER_WORD * len(text.split()):
-            log.warning(
-                f"Tags such as {tags[0]} are being read as words. Give `strip_markup=True`."
-            )
         if tokens < FEW_TOKENS:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "

@@ -57,6 +57,7 @@ def token_lines(
             if limit and shown + len(line.tokens) > limit:
                 if shown < limit:
                     yield replace(line, tokens=line.tokens[: limit - shown])
+                reader.read_stats.cleaning.report()
                 log.info(f"These are the first {limit:,} tokens; `limit=0` gives all.")
                 return
             shown += len(line.tokens)

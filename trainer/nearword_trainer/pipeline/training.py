@@ -67,6 +67,7 @@ def train_into(
     progress: Progress,
 ) -> None:
     """Fill an empty publication with the vectors and every part that the plan asks for."""
+    dataset.summary.check_contexts(windowed="window" in plan.settings)
     draft, saved = new.draft, checkpoints(new.draft.directory)
     origin = Origin(plan.algorithm, asdict(plan.tokenizer), plan.recipe(), asdict(dataset.summary))
     with resumable(saved, plan, dataset.summary.fingerprint), threadpool_limits(plan.threads):

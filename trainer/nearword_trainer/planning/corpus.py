@@ -1,5 +1,6 @@
 """Planning a run on whatever a caller gives as the corpus: paths, or data in memory."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 from nearword.files.finding import InMemory
 from nearword.files.in_memory import Data, as_paths
 from nearword.runtime.errors import abridged
-from nearword.text.tokenizer import VERBATIM, Tokenizer
+from nearword.text.tokenizer import STANDARD, VERBATIM, Tokenizer
 from nearword_trainer.corpus.token_lists import holds_token_lists
 from nearword_trainer.planning.plan import Options, Plan, make_plan
 
@@ -35,4 +36,9 @@ def planned_corpus(
         named = options.get("tokenizer") or options.get("token_pattern")
         if not named and (held.holds_tokens if held else holds_token_lists(paths, reading)):
             plan = replace(plan, tokenizer=Tokenizer(VERBATIM))
+        elif not named and plan.tokenizer.kind == STANDARD:
+            logging.getLogger("nearword").info(
+                "Splitting at Unicode's word boundaries, with won't as one word and king's as "
+                'king; `tokenizer="words"` takes runs of letters.'
+            )
         yield replace(plan, paths=paths, reading=reading, corpus_name=name or None)

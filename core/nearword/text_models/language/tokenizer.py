@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import regex
 
 from nearword.runtime.errors import check_choice
-from nearword.text.tokenizer import INVISIBLE, TECHNICAL, WORD, Tokenizer
+from nearword.text.tokenizer import INVISIBLE, STANDARD, TECHNICAL, WORD, Tokenizer, split_unspaced
 
 Unit = Literal["word", "char"]
 # The first two tokens of every vocabulary.
@@ -18,7 +18,7 @@ SPECIAL = ("</s>", "<unk>")
 _CLITIC = r"(?<=[\p{L}\p{N}])'(?i:s|t|d|m|re|ve|ll)(?![\p{L}\p{N}\p{M}])"
 RULES = {
     kind: regex.compile(rf"{_CLITIC}|{word.pattern}|\.\.\.|--|\S\p{{M}}*", regex.VERBOSE)
-    for kind, word in (("words", WORD), ("technical", TECHNICAL))
+    for kind, word in ((STANDARD, WORD), ("words", WORD), ("technical", TECHNICAL))
 }
 ASCII_PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "..."})
 NO_SPACE_BEFORE = regex.compile(r"[-/,.;:!?%\p{Pe}]|\.\.\.|'\p{L}+")
@@ -51,9 +51,9 @@ class LineTokenizer:
             return list(SPACES.sub(" ", line).lstrip(" "))
         if not self._keeps_punctuation:
             return self.tokenizer.tokenize(line)
-        return RULES[self.tokenizer.kind].findall(
-            self.tokenizer.fold(line).translate(ASCII_PUNCTUATION)
-        )
+        kind, text = self.tokenizer.kind, self.tokenizer.fold(line).translate(ASCII_PUNCTUATION)
+        tokens = RULES[kind].findall(text)
+        return split_unspaced(tokens) if kind == STANDARD else tokens
 
     def continuation(self, prompt: str, tokens: Iterable[str]) -> str:
         """Detokenize `tokens` into the text to append to `prompt`."""

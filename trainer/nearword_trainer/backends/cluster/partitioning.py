@@ -11,11 +11,13 @@ import regex
 
 from nearword.files import Source
 from nearword.files.records import Record, RecordTable
+from nearword.text.markup import strip_certain_markup
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer.backends.cluster.store import Range, Store, as_array, from_array
 from nearword_trainer.corpus.inputs import Input, open_input
-from nearword_trainer.corpus.normalizing import HYPHENS
+from nearword_trainer.corpus.normalizing import HYPHENS, PIECE
 from nearword_trainer.corpus.options import CorpusOptions
+from nearword_trainer.corpus.wrapping import looks_wrapped
 from nearword_trainer.documents.formats import FORMATS
 
 # Text is about this many times the size of its compressed file.
@@ -118,11 +120,23 @@ def _blocks(file: Piece, reading: CorpusOptions, size: int) -> list[Piece]:
     """
     length, step = file.source.size or 0, max(1, size // WINDOW) * WINDOW
     whole = file.tabular or file.source.archived or file.source.suffix in FORMATS
-    # A cut could fall inside a tag, or between two lines that are to be joined.
-    whole = whole or reading.strip_markup or reading.unwrap
     if whole or length <= size or codecs.lookup(reading.encoding).name != "utf-8":
         return [file]
+    if _is_cleaned(file.source, reading):
+        return [file]
     return [replace(file, span=range(at, min(at + step, length))) for at in range(0, length, step)]
+
+
+def _is_cleaned(source: Source, reading: CorpusOptions) -> bool:
+    """Whether a cut could fall inside a tag, or between two lines that are to be joined."""
+    if reading.strip_markup or reading.unwrap:
+        return True
+    with source.open_text(errors="replace") as text:
+        start = text.read(2 * PIECE)
+    has_tags = reading.strip_markup is None and strip_certain_markup(start).count(
+        "<"
+    ) < start.count("<")
+    return has_tags or (reading.unwrap is None and looks_wrapped(start))
 
 
 def _first_cut(source: Source, inside_lines: bool, span: range) -> int | None:
