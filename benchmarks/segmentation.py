@@ -31,7 +31,7 @@ def f1(pairs):
 def main(path):
     with find_source(path).open_text() as file:
         sentences = list(conllu.parse_incr(file))
-    for kind in ("words", "unicode"):
+    for kind in ("words", "unicode", "standard"):
         tokenizer, words, tokens = Tokenizer(kind, keep_case=True), [], []
         for sentence in sentences:
             text = tokenizer.fold(sentence.metadata["text"])

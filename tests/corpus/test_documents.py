@@ -292,7 +292,7 @@ def test_text_in_no_timed_cue_is_reported(write, encode, caplog, no_children):
 
 @pytest.mark.parametrize("suffix", ["txt", "csv"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
+def test_a_stray_encoding_is_an_error_unless_it_is_to_be_skipped(
     write, tmp_path, encode, caplog, suffix, encoding
 ):
     options = {"text_column": "text"} if suffix == "csv" else {}
@@ -302,7 +302,7 @@ def test_a_stray_encoding_is_skipped_and_a_common_one_is_an_error(
             encode(alone, **options)
     caplog.clear()
     write(f"in/b.{suffix}", "text\nkept\n")
-    found = encode(tmp_path / "in", **options)
+    found = encode(tmp_path / "in", encoding_errors="skip", **options)
     assert set(found.corpus.words) - {"text"} == {"kept"}
     assert (found.summary.files, found.summary.skipped) == (1, {"unreadable files": 1})
     assert f"Skipped a file: {stray.as_posix()} is " in caplog.text

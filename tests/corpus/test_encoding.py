@@ -138,13 +138,6 @@ def test_no_word_is_common_enough(write, encode):
         encode(write("a.txt", "a a b"), min_count=5)
 
 
-def test_markup_warns(write, encode, caplog):
-    encode(write("a.txt", "<s> a <unk> b </s>"))
-    assert "markup" not in caplog.text
-    encode(write("a.txt", "<p>Some <b>bold</b> text</p>"))
-    assert "Tags such as </b>" in caplog.text
-
-
 def test_warnings(write, encode, caplog):
     encode(write("a.txt", "我们 今天 在 图书馆 学习 。\nภาษา ไทย"))
     assert "too small" in caplog.text

@@ -105,7 +105,7 @@ def test_token_lists_are_kept_verbatim(held):
 
 @pytest.mark.parametrize("token", ['{"a":1}', "a,b,c", "%PDF-1", "\x01", "\ufeffa", "govern-"])
 def test_tokens_are_never_taken_for_a_kind_of_file_or_joined(token, caplog):
-    model = train([[token]] * 4 + [["b,c,d"]], unwrap=True, dehyphenate=True, **OPTIONS)
+    model = train([[token]] * 4 + [["b,c,d", token]], unwrap=True, dehyphenate=True, **OPTIONS)
     assert (model.words(), model.info().corpus["documents"]) == ([token, "b,c,d"], 5)
     assert "table" not in caplog.text
 
@@ -115,14 +115,14 @@ def test_a_file_s_list_of_sentences_is_their_tokens(write, read):
     assert read(path, text_column="text", tokenizer=Tokenizer("none")) == ["a B c"]
 
 
-def test_a_file_of_baskets_needs_the_tokenizer_none_and_says_so(tmp_path, caplog):
+def test_a_file_of_baskets_is_read_as_its_lists_are(tmp_path, caplog):
     path = tmp_path / "baskets.jsonl"
     path.write_text("".join(json.dumps({"items": basket}) + "\n" for basket in BASKETS))
-    model = train(path, text_column="items", tokenizer="none", keep_text=True, **OPTIONS)
+    model = train(path, text_column="items", keep_text=True, **OPTIONS)
     assert fingerprint(model) == fingerprint(train(BASKETS, **OPTIONS))
     assert len(model.evidence("SKU-12 B").passages) == 2
     with caplog.at_level(logging.WARNING):
-        assert "sku" in train(path, text_column="items", **OPTIONS).words()
+        assert "sku" in train(path, text_column="items", tokenizer="words", **OPTIONS).words()
     assert '`tokenizer="none"`' in caplog.text
 
 

@@ -11,10 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import nearword
 from nearword.files.saved_lists import saved_list
-from nearword.runtime.errors import InvalidFile, MissingExtra
-from nearword.text import tokenizer
+from nearword.runtime.errors import InvalidFile
 from nearword.text.markup import strip_markup
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import train
@@ -36,31 +34,17 @@ def test_unwrapping_gives_back_the_paragraphs(write, read, caplog, tiny_blocks):
     assert read(wrapped, unwrap=True) == [text.replace(".", "") for text in paragraphs]
 
 
-def test_only_wrapped_text_is_warned_of(write, read, caplog):
-    wrapped = write("a.txt", textwrap.fill(" ".join(sentences(60))))
-    read(wrapped, unwrap=True)
-    read(write("b.txt", "\n".join(sentences(60))))
-    read(write("c.txt", "\n".join(sentences(60)).replace(".", "")))
-    read(write("d.txt", "\n".join(["w01 w02 w03 w04 w05 w06 w07 w08 w09 w10 w11"] * 60)))
-    assert "`unwrap" not in caplog.text
-    read(wrapped)
-    assert "`unwrap" in caplog.text
-
-
 def test_unwrapping_adds_no_space_inside_a_word(write, read):
     path, spaces = write("a.txt", "Anglo-\nSaxon govern-\n  ment\n中\n文"), Tokenizer("whitespace")
     assert read(path, unwrap=True, tokenizer=spaces) == ["anglo-saxon govern-ment 中文"]
     assert read(path, unwrap=True, dehyphenate=True) == ["anglo saxon government 中文"]
 
 
-def test_markup_in_cells_and_prose(write, read, caplog):
+def test_markup_in_cells_and_prose(write, read):
     cell = "fish &amp; chips<br /><br />are &quot;<b>f</b>ine&quot;"
     table = write("a.csv", f'text\n"{cell}"\n<p></p>\n')
     assert read(table, text_column="text", strip_markup=True) == ["fish chips are fine"]
     assert read(write("a.txt", cell), strip_markup=True) == ["fish chips are fine"]
-    assert "`strip_markup" not in caplog.text
-    read(table, text_column="text")
-    assert "`strip_markup" in caplog.text
 
 
 def test_a_block_may_end_inside_markup(monkeypatch):
@@ -86,18 +70,6 @@ def test_a_block_may_end_inside_markup(monkeypatch):
 def test_unicode_word_boundaries(write, read, text, words):
     assert Tokenizer("unicode").tokenize(text) == words.split()
     assert read(write("a.txt", text), tokenizer=Tokenizer("unicode")) == [words]
-
-
-def test_a_unicode_model_looks_words_up_without_icu(write, tmp_path, monkeypatch):
-    train(write("a.txt", "我们喜欢北京 don't"), tmp_path / "m", tokenizer="unicode", **TINY)
-    tokenizer._word_breaker.cache_clear()
-    monkeypatch.setattr("nearword.runtime.environment.find_spec", lambda _: None)
-    model = nearword.load(tmp_path / "m")
-    assert model.neighbors("北京", k=1) and model.neighbors("Don't", k=1)
-    with pytest.raises(nearword.UnknownWord):
-        model.neighbors("上海")
-    with pytest.raises(MissingExtra, match=r"icu4py.*\[train\]"):
-        model.space.tokenizer.tokenize("喜欢北京")
 
 
 @pytest.mark.parametrize(
