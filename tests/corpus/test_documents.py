@@ -382,6 +382,7 @@ def test_a_damaged_compressed_file_is_skipped(write, tmp_path, encode, caplog, s
 
 def test_text_before_late_damage_is_kept_and_ends_its_document(write, encode, spell, monkeypatch):
     monkeypatch.setattr("nearword_trainer.corpus.normalizing.PIECE", 1 << 14)
+    monkeypatch.setattr("nearword_trainer.corpus.stripping.LOOKAHEAD", 1 << 12)
     text = " ".join(random.Random(1).choices("abc", k=100_000))
     write("in/a.txt.gz", gzip.compress(text.encode(), compresslevel=1)[:-20])
     found = encode(write("in/b.txt", "next").parent)

@@ -46,7 +46,7 @@ def model(tmp_path_factory):
     with (folder / "corpus.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("topic", "text"), *rows])
     options = {"text_column": "text", "metadata": ["topic"], "keep_text": True, **QUICK}
-    return train(folder / "corpus.csv", folder / "model", **options)
+    return train(folder / "corpus.csv", folder / "model", strip_markup=False, **options)
 
 
 def test_two_words_together_with_their_documents(model):

@@ -66,9 +66,13 @@ def test_a_resample_may_lack_words(tmp_path):
         assert 0 < vectors[rare].any(axis=1).sum() < rare.sum()
 
 
-@pytest.mark.parametrize("lines", [["a"], ["a", "b"], ["a a"], ["a b c", "d"]])
+@pytest.mark.parametrize("lines", [["a rare"], ["a rare", "b odd"], ["a a"], ["a b c", "d"]])
 def test_a_corpus_with_little_to_factorize_still_trains(lines):
-    model = train(texts=lines * 20, ppmi_weight=1, **RUN)
+    # The second word of a line may be too rare to keep, which leaves the first with no context.
+    texts = [
+        line.replace("rare", f"r{n}").replace("odd", f"o{n}") for n in range(20) for line in lines
+    ]
+    model = train(texts=texts, ppmi_weight=1, **RUN | {"min_count": 5})
     assert model.space.dim == 16
     assert (model.space.norms > 0).all()
 

@@ -10,7 +10,7 @@ from nearword.runtime.errors import MissingExtra
 CGROUP = Path("/sys/fs/cgroup")
 EXTRA_OF = {
     "numba": "train",
-    **dict.fromkeys(["conllu", "icu4py", "lxml", "mammoth", "pypdfium2"], "train"),
+    **dict.fromkeys(["conllu", "lxml", "mammoth", "pypdfium2"], "train"),
     **dict.fromkeys(["pysubs2", "striprtf", "w3lib"], "train"),
     "torch": "neural",
     "transformers": "neural",
