@@ -20,6 +20,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_runtest_setup(item):
+    if os.name != "posix" and item.get_closest_marker("posix"):
+        pytest.skip("needs a POSIX system")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public data sets. Read only."""
@@ -67,6 +72,11 @@ def cli(capsys):
 def _ctrl_c_reaches_children():
     """A shell's background job ignores SIGINT, and the processes that it starts would too."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _notes_stay_out_of_the_home_folder(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(autouse=True)

@@ -289,12 +289,14 @@ def kill(dask, tmp_path):
     assert not list(orders.iterdir()), "no worker died in these stages"
 
 
+@pytest.mark.posix
 def test_killing_a_worker_in_each_stage_of_glove_changes_nothing(both, library, small_tasks, kill):
     kill("reading", "vocabulary", "encoding", "counting", "adding counts", "weights", "training")
     alone, spread = both(library, algorithm="glove", epochs=2, min_count=20)
     assert contents(spread) == contents(alone)
 
 
+@pytest.mark.posix
 def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tmp_path, kill):
     """Shards of one thread always take the same steps, so a step taken twice would show."""
     unbroken = train(topic_corpus, tmp_path / "unbroken", scheduler=scheduler, **SHARDED)
@@ -311,6 +313,7 @@ def test_killing_a_worker_in_a_round_changes_nothing(scheduler, topic_corpus, tm
     assert model.info().training["losses"] == unbroken.info().training["losses"]
 
 
+@pytest.mark.posix
 def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
     def kill_the_only_worker(step):
         if step.loss is not None and not killed:
@@ -327,6 +330,7 @@ def test_a_run_outlives_a_moment_with_no_worker(topic_corpus, tmp_path):
     assert killed and np.array_equal(model.space.vectors, unbroken.space.vectors)
 
 
+@pytest.mark.posix
 def test_killing_a_worker_among_split_models_changes_nothing(both, speeches, kill):
     kill("splitting", "an epoch")
     alone, spread = both(speeches, train_split, **SPLIT | {"epochs": 2})

@@ -139,6 +139,7 @@ def test_a_lost_server_can_be_tried_again(explorer):
     expect(page.locator(".verdict")).to_contain_text("The offset")
 
 
+@pytest.mark.posix
 def test_words_and_passages_stay_text(explorer, server):
     page = explorer.open("word", model="full", word="zebra", **{"with": "giraffe"}).page
     passage = explorer.card("evidence").locator("p[dir]").first
@@ -168,6 +169,7 @@ def test_words_and_passages_stay_text(explorer, server):
     assert {score["word"] for score in from_curl["scores"]} == words and from_curl == from_python
 
 
+@pytest.mark.posix
 def test_it_asks_for_the_key_and_works_under_a_prefix(visit, models):
     settings = {"api_keys": KEY, "root_path": PREFIX}
     with (

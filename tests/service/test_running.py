@@ -11,6 +11,7 @@ from nearword_app.api.connections import MAX_HEADER_BYTES
 from support.service import HELD, eventually, metric, read_error, real_server
 
 BODY = {"words": ["w1"]}
+KILL = 9  # Windows's signal module has no name for it.
 COOPERATIVE = b'POST /v1/neighbors HTTP/1.1\r\nContent-Length: 17\r\n\r\n{"words": ["w2"]}'
 slow = pytest.mark.slow
 
@@ -68,9 +69,10 @@ def test_a_full_queue_answers_503_and_work_stops_when_its_client_leaves(model, r
         (1, signal.SIGTERM, 0),
         pytest.param(2, signal.SIGTERM, 0, marks=slow),
         pytest.param(1, signal.SIGINT, 130, marks=slow),
-        pytest.param(2, signal.SIGKILL, -signal.SIGKILL, marks=slow),
+        pytest.param(2, KILL, -KILL, marks=slow),
     ],
 )
+@pytest.mark.posix
 def test_a_stop_finishes_the_requests_in_flight(model, release, workers, stop, status):
     with (
         real_server(model.snapshot.directory, "--workers", workers, program=HELD) as server,
@@ -87,6 +89,7 @@ def test_a_stop_finishes_the_requests_in_flight(model, release, workers, stop, s
 
 
 @pytest.mark.parametrize("workers", [1, pytest.param(2, marks=slow)])
+@pytest.mark.posix
 def test_a_stop_does_not_wait_for_work_past_its_time(
     model, release, tmp_path, monkeypatch, workers
 ):

@@ -84,6 +84,7 @@ def test_a_bad_model_leaves_the_old_one_serving_until_it_is_mended(tmp_path):
         eventually(lambda: metric(server.http, "nearword_model_stale") == 0)
 
 
+@pytest.mark.posix
 def test_a_link_may_be_pointed_elsewhere_and_a_folder_may_vanish(tmp_path):
     random_model(tmp_path / "a")
     second, link = random_model(tmp_path / "b", seed=1), tmp_path / "current"

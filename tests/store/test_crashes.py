@@ -84,6 +84,7 @@ def contents(image):
         pytest.param("train-classifier", STAGING, marks=slow),
     ],
 )
+@pytest.mark.posix
 def test_a_kill_at_every_step(directory, commands, name, first_step):
     old = read_manifest(directory)
     runs, _ = outcomes(f"steps={first_step}", directory, commands[name])
@@ -100,6 +101,7 @@ def test_a_kill_at_every_step(directory, commands, name, first_step):
 
 
 @slow
+@pytest.mark.posix
 def test_a_kill_at_every_step_of_a_first_write(directory, commands):
     shutil.rmtree(directory)
     directory.mkdir()
@@ -116,6 +118,7 @@ def test_a_kill_at_every_step_of_a_first_write(directory, commands):
 
 @slow
 @pytest.mark.parametrize("name, kills", [("import", 48), ("train", 48), ("train-classifier", 4)])
+@pytest.mark.posix
 def test_kills_at_random_moments(directory, commands, name, kills):
     runs, _ = outcomes(f"random={kills}", directory, commands[name])
     statuses = [status for status, _ in runs]
@@ -141,6 +144,7 @@ def may_mount(folder):
         pytest.param("train-classifier", "tmpfs=1000000", marks=slow),
     ],
 )
+@pytest.mark.posix
 def test_a_full_disk(directory, commands, name, how):
     wrapper = PRIVATE_MOUNTS if how.startswith("tmpfs") else ()
     if wrapper and not may_mount(directory):

@@ -51,6 +51,7 @@ def test_a_path_in_the_manifest_is_refused(directory, name):
         nearword.load(directory)
 
 
+@pytest.mark.posix
 def test_a_link_is_refused_in_place_of_any_file(directory):
     outside = directory.parent / "outside"
     names = ["manifest.json", *(f.name for f in nearword.load(directory).snapshot.manifest.files())]
@@ -62,6 +63,7 @@ def test_a_link_is_refused_in_place_of_any_file(directory):
         outside.replace(path)
 
 
+@pytest.mark.posix
 def test_a_pipe_in_place_of_a_file_is_not_waited_for(directory):
     path = path_of(directory, "vectors", "norms")
     path.unlink()
@@ -71,6 +73,7 @@ def test_a_pipe_in_place_of_a_file_is_not_waited_for(directory):
 
 
 @pytest.mark.parametrize("link", [".work", ".work/holder", ".work/stage", ".work/resume"])
+@pytest.mark.posix
 def test_a_writer_follows_no_link_out_of_the_directory(directory, link):
     outside = directory.parent / "outside"
     (outside / "stage").mkdir(parents=True)
@@ -174,6 +177,7 @@ for directory in sys.argv[1:]:
 """
 
 
+@pytest.mark.posix
 def test_odd_faiss_files_neither_crash_the_process_nor_open_other_files(directory):
     copies = []
     for number, index in enumerate(odd_indexes(directory)):

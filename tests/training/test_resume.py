@@ -24,15 +24,16 @@ def stop_at_first_checkpoint(corpus, out, stop, *flags):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.posix
 def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, algorithm, stop):
     corpus, out = write_topic_corpus(tmp_path / "topics.txt", 4000), tmp_path / "m"
     epochs = 2000 if algorithm == "glove" else 60
     flags = ["--algorithm", algorithm, "--dim", 16, "--epochs", epochs, "--deterministic"]
     flags.append("--textbook")  # Its subsampling makes these epochs short.
-    status, said = stop_at_first_checkpoint(corpus, out, stop, *flags)
-    if stop == signal.SIGINT:
+    status, said = stop_at_first_checkpoint(corpus, out, signal.Signals[stop], *flags)
+    if stop == "SIGINT":
         assert (status, "--resume" in said, "Traceback" in said) == (130, True, False)
     with pytest.raises(nearword.UnknownModel):
         nearword.load(out)
