@@ -5,6 +5,7 @@ import pytest
 
 import nearword
 from nearword.parts.classifiers import retraining_remedy
+from nearword.store.privacy import located_meta
 from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword.text_models.classifiers.linear import LinearModel
 from nearword_trainer import train, train_classifier
@@ -41,7 +42,7 @@ def test_new_vectors_read_it_again(directory, trees, tmp_path, topic_corpus):
     extra = write_table(tmp_path / "more.csv", ROWS)
     before = train_classifier(directory, trees, extra_data=extra)
     train(topic_corpus, directory, overwrite=True, **QUICK)
-    meta = nearword.load(directory).snapshot.meta("classifier.sentiment")
+    meta = located_meta(nearword.load(directory).snapshot.manifest.parts["classifier.sentiment"])
     assert meta["examples"] == before.examples
     assert f"--extra-data {extra}" in retraining_remedy(directory, "sentiment", meta)
 

@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import gensim
@@ -10,6 +11,7 @@ from scipy import sparse
 
 import nearword
 from nearword import DamagedModel, InvalidRequest, WriteRefused
+from nearword.store.privacy import located_meta
 
 WORDS = ["cat", "New York", "", "a\nb", "Cat"]
 MATRIX = np.random.default_rng(0).normal(size=(5, 4)).astype("f4")
@@ -82,7 +84,8 @@ def test_a_saved_model_has_every_part_even_if_the_original_is_gone(stored, tmp_p
     copy = nearword.load(tmp_path / "copy").snapshot.manifest
     assert len(copy.parts) > 3 and nearword.verify(tmp_path / "copy").ok
     original = stored.snapshot.manifest
-    assert (copy.parts, copy.origin) == (original.parts, original.origin)
+    located = {name: replace(part, meta=located_meta(part)) for name, part in copy.parts.items()}
+    assert (located, copy.origin) == (original.parts, original.origin)
 
 
 def test_saving_replaces_a_model_only_on_request(stored, tmp_path):

@@ -8,7 +8,7 @@ import tempfile
 import pytest
 
 from nearword import DamagedModel, Model
-from nearword.store.copies import PREFIX, PrivateCopies
+from nearword.store.copies import PrivateCopies
 from support.models import random_model
 from support.stores import flip, path_of
 
@@ -49,15 +49,12 @@ def test_a_damaged_file_is_never_kept_for_another_worker(temporary, directory):
     assert list(copies.folder.glob("*/*")) == []
 
 
-def test_a_killed_servers_copies_are_removed_and_a_living_ones_are_not(temporary, directory):
-    living = PrivateCopies.in_new_folder()
-    snapshot = living.open(directory)
-    abandoned = shutil.copytree(
-        living.folder, temporary / f"{PREFIX}killed", ignore=shutil.ignore_patterns("*.lock")
-    )
-    PrivateCopies.in_new_folder()
-    assert not abandoned.exists()
-    assert snapshot.path("vectors", "values").is_relative_to(living.folder)
+@pytest.mark.posix
+def test_copies_go_on_after_the_temporary_folder_is_cleaned(temporary, directory, caplog):
+    copies = PrivateCopies.in_new_folder()
+    shutil.rmtree(*temporary.iterdir())
+    assert copies.open(directory).path("vectors", "values").is_relative_to(temporary)
+    assert not caplog.text
 
 
 @pytest.mark.parametrize("module, name", [(tempfile, "mkdtemp"), (shutil, "copyfileobj")])

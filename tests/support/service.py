@@ -36,7 +36,7 @@ def every_operation():
 def client(*models, **settings):
     """Use in a `with` block. A model is a directory, `NAME=DIR`, or an open Model."""
     specs = [m.snapshot.directory if hasattr(m, "snapshot") else m for m in models]
-    return TestClient(create_app(read_settings(models=specs, **settings)))
+    return TestClient(create_app(read_settings(models=specs, **settings)), "http://localhost")
 
 
 def eventually(condition, seconds=60):
@@ -89,12 +89,14 @@ class Server:
 
 
 @contextmanager
-def real_server(*arguments, program=("-m", "nearword_app"), **settings):
+def real_server(*arguments, program=("-m", "nearword_app"), launcher=(), **settings):
     """`nearword serve ARGUMENTS`, with each setting as its variable. Yields a `Server`."""
     variables = {f"NEARWORD_{name.upper()}": str(value) for name, value in settings.items()}
     command = [sys.executable, *map(str, program), "serve", "--port", "0", *map(str, arguments)]
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | variables)
+        process = subprocess.Popen(
+            [*launcher, *command], stdout=log, stderr=log, env=os.environ | variables
+        )
         try:
             server = Server(process, Path(log.name))
             with server.http:

@@ -1,5 +1,6 @@
 """Finding damage in a model directory, repairing it, and returning to the previous version."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import MANIFEST, Manifest, read_manifest
+from nearword.store.privacy import TEXT, TEXT_DELETED
 from nearword.store.snapshot import Snapshot, file_fault
 from nearword.store.writer import amended_model, restored_model
 from nearword.vectors.index.build import build_index
@@ -74,7 +76,10 @@ def verify(
 
 @operation
 def rollback(directory: Directory) -> Model:
-    """Return to a model's previous version. A second rollback undoes the first."""
+    """Return to a model's previous version. A second rollback undoes the first.
+
+    Kept text is the exception: it is deleted as soon as the present version does not admit to it.
+    """
     with restored_model(Path(directory)) as restored:
         if faults := _FaultFinder(Path(directory)).faults(restored):
             remedy = "Run `nearword verify --repair`" if faults[0].repairable else "Train it again"
@@ -82,7 +87,23 @@ def rollback(directory: Directory) -> Model:
                 f"The previous version in {directory} is damaged ({faults[0].cause}), "
                 f"so nothing was changed. {remedy}."
             )
-    return load(directory)
+    model = load(directory)
+    _warn_of_deleted_text(model.snapshot.manifest)
+    return model
+
+
+def _warn_of_deleted_text(manifest: Manifest) -> None:
+    for version, which in ((manifest, "This version"), (manifest.previous, "The version undone")):
+        if (
+            version
+            and TEXT not in version.parts
+            and version.parts["vectors"].meta.get(TEXT_DELETED)
+        ):
+            logging.getLogger("nearword").warning(
+                f"{which} no longer has its kept text, and no rollback restores that: a folder "
+                "holds only the text and columns that its model admits to. To have it again, "
+                "train with `keep_text=True`."
+            )
 
 
 def open_checked(snapshot: Snapshot, name: str | None = None) -> Model:

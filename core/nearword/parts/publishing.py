@@ -15,6 +15,7 @@ from nearword.runtime.errors import NearwordError
 from nearword.runtime.progress import Progress, silent
 from nearword.store.draft import Draft
 from nearword.store.manifest import Manifest, Origin, Part
+from nearword.store.privacy import located_meta
 from nearword.store.snapshot import file_fault
 from nearword.store.writer import current_manifest, new_model
 from nearword.vectors.index.build import build_index
@@ -78,12 +79,16 @@ class Publication:
 
     def _retrain(self, name: str, part: Part, retrain: Retrainer) -> None:
         try:
-            retrain(self.draft, name.removeprefix(kind_of(name).name), part.meta, self.progress)
+            retrain(
+                self.draft, name.removeprefix(kind_of(name).name), located_meta(part), self.progress
+            )
         except NearwordError as error:
             self._lose(name, part, error.message)
 
     def _lose(self, name: str, part: Part, cause: str) -> None:
-        self.lost[name] = kind_of(name).loss_warning(self.draft.directory, name, part.meta, cause)
+        self.lost[name] = kind_of(name).loss_warning(
+            self.draft.directory, name, located_meta(part), cause
+        )
 
 
 @contextmanager

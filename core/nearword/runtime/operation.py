@@ -18,6 +18,7 @@ import numpy as np
 
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.parameters import Parameter, Shape, is_list, is_union
+from nearword.runtime.temporary import DISK_FULL, no_room
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -74,7 +75,13 @@ def operation(function: Any = None, /, *, options: Sequence[type] = ()) -> Any:
                 raise TypeError(f"{function.__name__}() has no option called {name}")
             if value is not None or name not in optional:
                 named[name] = _checked(declared[name], value, integers)
-        return function(*given, *args[len(given) :], **named)
+        try:
+            return function(*given, *args[len(given) :], **named)
+        except OSError as error:
+            # Whatever writes to a place that the caller chose explains its own failures.
+            if error.errno in DISK_FULL:
+                raise no_room(error) from error
+            raise
 
     shown = [p.replace(annotation=_unmarked(p.annotation)) for p in own + extra]
     checking.__dict__.update(__signature__=signature.replace(parameters=shown), _declared=declared)

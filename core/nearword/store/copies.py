@@ -10,17 +10,16 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
+from nearword.runtime.temporary import PrivateFolder
 from nearword.store.manifest import Manifest, StoredFile
 from nearword.store.snapshot import Snapshot, copy_checked
 
-PREFIX = "nearword-copies-"
-OWNER_LOCK, COPYING_LOCK = "owner.lock", "copying.lock"
+COPYING_LOCK = "copying.lock"
 
 log = logging.getLogger("nearword")
 
@@ -33,25 +32,20 @@ class PrivateCopies:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self.close: Callable[[], object] = lambda: None
+        self._own: PrivateFolder | None = None
         self._users: dict[Path, weakref.ref[Snapshot]] = {}
 
     @classmethod
     def in_new_folder(cls) -> "PrivateCopies":
-        """Copies in a temporary folder, which goes at `close`, with this object, or at exit.
-
-        It first removes the folders of processes that were killed.
-        """
-        try:
-            _remove_abandoned(Path(tempfile.gettempdir()))
-            folder = Path(tempfile.mkdtemp(prefix=PREFIX))
-            lock = FileLock(folder / OWNER_LOCK, thread_local=False)
-            lock.acquire()
-        except OSError:
-            return cls(None)
-        copies = cls(folder)
-        copies.close = weakref.finalize(copies, _remove, folder, lock, os.getpid())
+        """Copies in a temporary folder, which goes at `close`, with this object, or at exit."""
+        copies = cls(None)
+        with suppress(OSError):
+            copies._make_folder()
         return copies
+
+    def close(self) -> None:
+        if self._own:
+            self._own.close()
 
     def open(self, directory: Path) -> Snapshot:
         """The directory's current version, which no later change to the directory can disturb."""
@@ -71,13 +65,19 @@ class PrivateCopies:
         for links in self.folder.glob(f"{pid}-*") if self.folder else ():
             shutil.rmtree(links, ignore_errors=True)
 
+    def _make_folder(self) -> None:
+        self._own = PrivateFolder()
+        self.folder = self._own.path
+
     def _snapshot(self, manifest: Manifest, directory: Path) -> Snapshot:
         cause = "there is no temporary folder to write to"
         if self.folder:
             try:
+                if not self.folder.exists():  # Something has cleaned the temporary folder.
+                    self._make_folder()
                 return self._copied(manifest, directory, self.folder)
             except OSError as error:
-                cause = f"{self.folder.parent}: {error.strerror}"
+                cause = f"{self.folder.parents[1]}: {error.strerror}"
         log.error(
             "Cannot copy %s (%s), so each worker reads it into its own memory. Set TMPDIR to a "
             "folder with room, or NEARWORD_COPY_MODELS=false if its files are never rewritten.",
@@ -108,19 +108,3 @@ def _link_to_twin(file: StoredFile, links: Path) -> bool:
             (links / file.name).hardlink_to(other / file.name)
             return True
     return False
-
-
-def _remove_abandoned(parent: Path) -> None:
-    # Only folders that hold a copy, since an empty one may be about to be locked.
-    for folder in {links.parent for links in parent.glob(f"{PREFIX}*/[0-9]*")}:
-        with suppress(OSError, Timeout):
-            if not hasattr(os, "getuid") or folder.lstat().st_uid == os.getuid():
-                lock = FileLock(folder / OWNER_LOCK)
-                lock.acquire(blocking=False)
-                _remove(folder, lock, os.getpid())
-
-
-def _remove(folder: Path, lock: FileLock, owner_pid: int) -> None:
-    if os.getpid() == owner_pid:  # Not in a fork of the owner.
-        lock.release()
-        shutil.rmtree(folder, ignore_errors=True)

@@ -77,7 +77,7 @@ class Manifest:
 
     def to_bytes(self) -> bytes:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
-        return (json.dumps(content | {"sha256": _checksum(content)}, indent=2) + "\n").encode()
+        return (json.dumps(content | {"sha256": checksum(content)}, indent=2) + "\n").encode()
 
 
 def read_manifest(directory: Path) -> Manifest:
@@ -94,7 +94,7 @@ def read_manifest(directory: Path) -> Manifest:
             raise ValueError("it is a link, or far too large")
         content = json.loads(path.read_bytes())
         _check_format(content["format_version"], directory)
-        if content.pop("sha256") != _checksum(content):
+        if content.pop("sha256") != checksum(content):
             raise ValueError("its checksum does not match")
         return _validated(_parse(content))
     except OSError as error:
@@ -112,8 +112,8 @@ def _check_format(version: int, directory: Path) -> None:
         )
 
 
-def _checksum(content: dict[str, Any]) -> str:
-    # Through JSON once first, so that it is the checksum of what a reader will parse.
+def checksum(content: dict[str, Any]) -> str:
+    """The SHA-256 of a JSON object, as a reader will parse it."""
     canonical = json.dumps(json.loads(json.dumps(content)), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()
 

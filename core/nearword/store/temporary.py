@@ -1,10 +1,13 @@
 """A place for models that were made without an `out` folder."""
 
-import atexit
 import os
-import shutil
 import tempfile
 from pathlib import Path
+
+from nearword.runtime.temporary import PrivateFolder
+
+# By process. Its models share one folder, since each folder's lock keeps a file open.
+_folders: dict[int, PrivateFolder] = {}
 
 
 def temporary_model_directory() -> Path:
@@ -12,11 +15,7 @@ def temporary_model_directory() -> Path:
 
     It outlives the `Model`, whose pickles and later parts refer to it by path.
     """
-    parent = Path(tempfile.mkdtemp(prefix="nearword-"))
-    atexit.register(_remove, parent, os.getpid())
-    return parent / "unsaved"
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # A forked child inherits the handler.
-        shutil.rmtree(folder, ignore_errors=True)
+    folder = _folders.get(os.getpid())
+    if folder is None or not folder.path.exists():
+        folder = _folders[os.getpid()] = PrivateFolder()
+    return Path(tempfile.mkdtemp(dir=folder.path), "unsaved")

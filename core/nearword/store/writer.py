@@ -8,12 +8,14 @@ import errno
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from nearword.runtime.errors import DamagedModel, InvalidFile, UnknownModel, WriteRefused
+from nearword.runtime.temporary import DISK_FULL, no_room, remove_abandoned
 from nearword.store.draft import Draft
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import (
@@ -24,6 +26,7 @@ from nearword.store.manifest import (
     StoredFile,
     read_manifest,
 )
+from nearword.store.privacy import shareable
 from nearword.store.snapshot import file_fault
 
 IGNORED_ENTRIES = ("lost+found", ".DS_Store", ".gitkeep")
@@ -46,8 +49,8 @@ def new_model(directory: Path, purpose: str, *, overwrite: bool) -> Iterator[Dra
             try:
                 check_target(directory, overwrite)
                 with _drafting(directory) as draft:
-                    yield draft
                     draft.previous = _as_previous(current_manifest(directory))
+                    yield draft
                     _publish(draft, draft.manifest())
                 for folder in created:
                     _sync_folder(folder.parent)
@@ -149,6 +152,7 @@ def _as_previous(manifest: Manifest | None) -> Manifest | None:
 def _drafting(directory: Path) -> Iterator[Draft]:
     draft = Draft(directory, directory / WORK / "stage", directory / WORK / "scratch")
     _sweep(draft)
+    remove_abandoned()
     try:
         draft.stage.mkdir(parents=True)
         draft.scratch.mkdir()
@@ -159,6 +163,7 @@ def _drafting(directory: Path) -> Iterator[Draft]:
 
 def _publish(draft: Draft, manifest: Manifest) -> None:
     """Move the staged files in, and commit by replacing the manifest."""
+    manifest = shareable(manifest)
     with (draft.stage / MANIFEST).open("wb") as file:
         file.write(manifest.to_bytes())
         file.flush()
@@ -228,6 +233,17 @@ def _sync_folder(directory: Path) -> None:
             os.close(descriptor)
 
 
+def _is_from_temporary_folder(error: OSError, directory: Path) -> bool:
+    """Whether the full disk is the temporary folder's. A failed write names no file."""
+    temporary = Path(tempfile.gettempdir())
+    own = next(folder for folder in (directory, *directory.absolute().parents) if folder.exists())
+    if not temporary.exists() or temporary.stat().st_dev == own.stat().st_dev:
+        return False
+    if isinstance(error.filename, str | os.PathLike):
+        return Path(error.filename).is_relative_to(temporary)
+    return shutil.disk_usage(temporary).free < shutil.disk_usage(own).free
+
+
 def _explained(error: OSError, directory: Path) -> Exception:
     cause, intact = error.strerror or str(error), f"Any model in {directory} is whole."
     if error.errno == errno.ENOMEM:  # As from mmap or fork.
@@ -236,6 +252,8 @@ def _explained(error: OSError, directory: Path) -> Exception:
         return WriteRefused(
             f"Too many files are open. {intact} Raise the limit with `ulimit -n`, and run again."
         )
+    if error.errno in DISK_FULL and _is_from_temporary_folder(error, directory):
+        return no_room(error)
     if isinstance(error.filename, str | bytes | os.PathLike):
         path = Path(os.fsdecode(error.filename)).absolute()
         # A parent of the directory counts, since it may have to be made.

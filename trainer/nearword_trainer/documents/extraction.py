@@ -8,13 +8,13 @@ import pickle
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nearword.files import Source
 from nearword.files.archives import copy_decompressed
 from nearword.files.source import Decoding
 from nearword.runtime.child_process import ChildExited, ChildProcess
 from nearword.runtime.errors import InvalidFile, TooLarge
+from nearword.runtime.temporary import PrivateFolder, explaining_no_room
 from nearword_trainer.documents.formats import check_readable, read_document
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Omission, Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
@@ -33,7 +33,7 @@ def extract_all(
         copy, spool = Path(folder, f"{number}.in"), Path(folder, f"{number}.out")
         try:
             check_readable(source)
-            with copy.open("wb") as file:
+            with explaining_no_room(), copy.open("wb") as file:
                 copy_decompressed(source, file, DOCUMENT_ALLOWANCE)
             if worker not in children or not children[worker].is_alive():
                 children[worker] = ChildProcess(
@@ -55,9 +55,7 @@ def extract_all(
             child.kill()
 
     with ExitStack() as stack:
-        folder = stack.enter_context(
-            TemporaryDirectory(prefix="nearword-", ignore_cleanup_errors=True)
-        )
+        folder = stack.enter_context(PrivateFolder())
         workers = stack.enter_context(ThreadPool(min(processes, len(sources))))
         stack.callback(end_children)
         yield from workers.map(extract, enumerate(sources))
@@ -72,7 +70,7 @@ class Extractor:
     def extract(self, name: str, copy: str, spool: str) -> list[Omission]:
         source = Source(name, lambda: Path(copy).open("rb"), Path(copy).stat().st_size)  # noqa: SIM115
         document = Document(source, self._decoding, self._lemmas)
-        with Path(spool).open("wb") as file:
+        with explaining_no_room(Path(spool).parent), Path(spool).open("wb") as file:
             for paragraph in read_document(document):
                 pickle.dump(tuple(paragraph), file)
         return document.omissions

@@ -14,11 +14,13 @@ from nearword.runtime.errors import abridged
 from nearword.runtime.progress import Progress
 from nearword.store.lock import LOCK, WORK, writer_lock
 from nearword.store.manifest import MANIFEST
+from nearword.store.privacy import without_folders
 from nearword.store.writer import check_target, current_manifest, explaining_failure
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import FEW_TOKENS
 from nearword_trainer.pipeline.resuming import RESOURCE_SETTINGS, changed_setting
+from nearword_trainer.pipeline.retiring import retire_others
 from nearword_trainer.pipeline.training import log_written, publishing_plan, train_into
 from nearword_trainer.planning.corpus import planned_corpus
 from nearword_trainer.planning.plan import Options, Plan
@@ -64,6 +66,9 @@ def train_models(
                 log.warning(f"No model for {title}={split.value}: {error.message}")
         if not models:
             raise InvalidFile(f"No value of {title} has enough text. Split by a coarser column.")
+        if plan.overwrite:
+            current = {split.folder for split, _ in splits if split.value in models}
+            retire_others(root, current, columns, plan)
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
             f"{abridged(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences "
@@ -123,11 +128,12 @@ def _is_finished(root: Path, split: CorpusSplit, plan: Plan) -> bool:
     manifest = current_manifest(root / split.folder) if plan.resume else None
     if manifest is None or ("text" in manifest.parts) != plan.keep_text:
         return False
-    origin = manifest.origin
+    origin = without_folders(manifest.origin)
+    recipe = without_folders(replace(origin, settings=plan.recipe())).settings
     return (
         (origin.algorithm, (origin.corpus or {}).get("fingerprint"))
         == (plan.algorithm, split.fingerprint)
-    ) and changed_setting(origin.settings, plan.recipe(), RESOURCE_SETTINGS) is None
+    ) and changed_setting(origin.settings, recipe, RESOURCE_SETTINGS) is None
 
 
 def _tokens(model: Model) -> int:
