@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,22 @@ from nearword.formats.layout import check_readable
 from nearword.lifecycle.from_memory import put_arrays
 from nearword.model import Model, load
 from nearword.parts.gensim_state import PART, GensimState, gensim_state
-from nearword.parts.publishing import publishing
+from nearword.parts.kinds import Policy, policy_of
+from nearword.parts.publishing import Publication, publishing
 from nearword.runtime.arrays import Floats
-from nearword.runtime.errors import InvalidFile, InvalidRequest, check_choice
-from nearword.store.manifest import Origin
+from nearword.runtime.errors import (
+    InvalidFile,
+    InvalidRequest,
+    WriteRefused,
+    abridged,
+    check_choice,
+)
+from nearword.store.manifest import Manifest, Origin
+from nearword.store.writer import current_manifest
+
+# In the `meta` of gensim's part, if `save` only added it to a model that it did not write.
+ADDED = "added"
+SURVIVING = (Policy.CARRIED_OVER, Policy.REBUILT)
 
 
 def save_model(
@@ -30,7 +43,11 @@ def save_model(
     outputs: Floats | None = None,
     word2vec: dict[str, Any] | None = None,
 ) -> None:
-    """Write a model at `path`. As with gensim, it replaces a model or a file of that name."""
+    """Write a model at `path`. As with gensim, it replaces a model or a file of that name.
+
+    It never destroys the parts of a model that it did not write: if the vectors are the same they
+    stay, and otherwise it refuses.
+    """
     keys = vectors.index_to_key
     for key in keys:
         if not isinstance(key, KEY_TYPES):
@@ -41,6 +58,7 @@ def save_model(
         _replacing_file(_folder(path)) as directory,
         publishing(directory, "save", overwrite=True, index="exact") as new,
     ):
+        old = current_manifest(directory)
         order = put_arrays(new.draft, origin, keys, vectors.vectors, corpus_counts(vectors))
         GensimState(
             rows=np.argsort(order),
@@ -51,6 +69,42 @@ def save_model(
             outputs=outputs,
             word2vec=word2vec,
         ).put(new.draft)
+        if old:
+            _preserve(new, old, is_word2vec=word2vec is not None)
+
+
+def _preserve(new: Publication, old: Manifest, *, is_word2vec: bool) -> None:
+    """Keep all that the replaced model holds beyond what is being saved, or refuse."""
+    draft, state, old_state = new.draft, new.draft.parts[PART], old.parts.get(PART)
+    is_own = _was_saved(old)
+    if draft.parts["vectors"].files.items() <= old.parts["vectors"].files.items():
+        if old_state and not is_word2vec and old_state.files["rows"] == state.files["rows"]:
+            outputs = {role: file for role, file in old_state.files.items() if role == "outputs"}
+            settings = {"word2vec": old_state.meta.get("word2vec")}
+            state = replace(state, files=state.files | outputs, meta=state.meta | settings)
+        draft.parts = old.parts | {PART: replace(state, meta=state.meta | {ADDED: not is_own})}
+        draft.origin = draft.origin if is_own and is_word2vec else old.origin
+        draft.previous, new.completed = old.previous, True
+        return
+    lost = [
+        name
+        for name, part in old.parts.items()
+        if name not in draft.parts and policy_of(name, part.meta) not in SURVIVING
+    ]
+    if lost:
+        raise WriteRefused(
+            f"The model in {draft.directory} has parts that belong to its own vectors, and saving "
+            f"others over it would destroy them: {abridged(lost)}. Save to another folder."
+        )
+    if draft.origin and not is_word2vec:  # Bare vectors say nothing of how to read a text.
+        draft.origin = replace(draft.origin, tokenizer=old.origin.tokenizer)
+    # However often it is saved, a rollback returns to the model that `save` did not write.
+    if is_own and old.previous and not _was_saved(old.previous):
+        draft.previous = old.previous
+
+
+def _was_saved(manifest: Manifest) -> bool:
+    return PART in manifest.parts and not manifest.parts[PART].meta.get(ADDED)
 
 
 def open_model(path: StrPath) -> Model:
