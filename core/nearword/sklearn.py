@@ -35,9 +35,14 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = self.model if isinstance(self.model, Model) else load(self.model)
         return self
 
+    def set_params(self, **params: Any) -> Self:
+        if "model" in params and hasattr(self, "model_"):
+            del self.model_
+        return super().set_params(**params)
+
     def transform(self, X: Any) -> Floats:
         """A row for each text of a list, a Series or a table of one column."""
-        if getattr(X, "ndim", 1) == 2:
+        if len(getattr(X, "shape", ())) == 2:
             if X.shape[1] != 1:
                 raise InvalidRequest(f"X has {X.shape[1]} columns. Give the one of texts.", "X")
             X = np.asarray(X, object)[:, 0]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -72,6 +73,15 @@ def test_the_transformer_works_under_cross_validation(model):
     np.testing.assert_array_equal(vectorizer.fit_transform(texts["text"]), expected)
     with pytest.raises(nearword.InvalidRequest, match="2 columns"):
         vectorizer.transform(texts.assign(label=1))
+
+
+def test_the_transformer_follows_set_params_and_reads_polars(model, tmp_path):
+    vectorizer = TextVectorizer(model).fit(["cat"])
+    table = pl.DataFrame({"review": ["a cat", "the bus"]})
+    expected = model.embed(["a cat", "the bus"]).vectors
+    np.testing.assert_array_equal(vectorizer.transform(table), expected)
+    wider = build_model(tmp_path / "wider", WORDS, np.eye(5))
+    assert vectorizer.set_params(model=wider).transform(table).shape == (2, 5)
 
 
 def test_every_long_job_has_a_bar_by_default():

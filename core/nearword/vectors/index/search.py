@@ -11,7 +11,10 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword.store.snapshot import Snapshot
 from nearword.vectors.index import ivf
+from nearword.vectors.index.forking import end_threads_before_forks
 from nearword.vectors.space import Space
+
+end_threads_before_forks()
 
 # Scores held at once by a search for many queries.
 SCORES_AT_ONCE = 1 << 24
