@@ -32,7 +32,8 @@ FROM base AS server
 COPY --from=wheel /srv/nearword/dist dist
 RUN pip install dist/*.whl
 COPY docker/healthy.py ./
-# Every address of the container. Which of the host's addresses reach it is set where it is run.
+# Every address of the container, so it needs a key, or NEARWORD_PUBLISHED_HOST to say that only
+# the host's loopback reaches it.
 ENV HOME=/tmp NEARWORD_HOST=0.0.0.0 NEARWORD_PORT=8000 NEARWORD_MODELS=models/vectors
 USER $APP_UID
 EXPOSE 8000

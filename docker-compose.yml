@@ -31,9 +31,14 @@ x-serving: &serving
       condition: service_completed_successfully
   environment:
     NEARWORD_MODELS: *model
+    # Beyond loopback, the service starts only with a key or NEARWORD_PUBLIC=true.
+    NEARWORD_PUBLISHED_HOST: ${NEARWORD_HOST:-127.0.0.1}
+    # The names by which other containers know it.
+    NEARWORD_ALLOWED_HOSTS: server,replica,proxy,${NEARWORD_ALLOWED_HOSTS:-}
     # Each of these comes from .env, if it is there.
     NEARWORD_WORKERS:
     NEARWORD_API_KEYS:
+    NEARWORD_PUBLIC:
     NEARWORD_CORS_ORIGINS:
     NEARWORD_ROOT_PATH:
     NEARWORD_MAX_BODY_BYTES:

@@ -6,13 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
 
 import nearword
-from nearword_app.api.settings import ServiceSettings
+from nearword_app.api.server import check_exposure
+from nearword_app.api.settings import ServiceSettings, read_settings
 from support.needs import lacking
 from support.service import free_port
 
@@ -49,6 +50,7 @@ def nearword_arguments(tmp_path, environment, *arguments):
     return (tmp_path / "called").read_text().splitlines() or None
 
 
+@pytest.mark.posix
 def test_by_default_the_demo_is_trained_then_served_on_loopback(tmp_path):
     trainer, server = services(tmp_path, (ROOT / ".env.example").read_text())
     model = server["environment"]["NEARWORD_MODELS"]
@@ -63,6 +65,7 @@ def test_by_default_the_demo_is_trained_then_served_on_loopback(tmp_path):
     assert (ROOT / "docker" / server["healthcheck"]["test"][-1]).is_file()
 
 
+@pytest.mark.posix
 def test_a_users_folder_is_trained_once_and_again_on_request(tmp_path):
     uncommented = re.sub(r"(?m)^#(?=NEARWORD)", "", (ROOT / ".env.example").read_text())
     trainer, server = services(tmp_path, uncommented)
@@ -80,17 +83,44 @@ def test_a_users_folder_is_trained_once_and_again_on_request(tmp_path):
     assert again == [*train, "--overwrite"]
 
 
+@pytest.mark.posix
 def test_retraining_with_no_corpus_is_refused(tmp_path):
     with pytest.raises(subprocess.CalledProcessError):
         nearword_arguments(tmp_path, {}, "--overwrite")
 
 
 def test_the_services_settings_reach_it_from_the_env_file(tmp_path):
-    fixed = {"models", "host", "port", "transformer", "causal_model"}
+    fixed = {
+        "models",
+        "host",
+        "port",
+        "transformer",
+        "causal_model",
+        "published_host",
+        "allowed_hosts",
+    }
     given = {f"NEARWORD_{name.upper()}": "7" for name in vars(ServiceSettings()).keys() - fixed}
     found = every_service(tmp_path, "\n".join(map("=".join, given.items())))
     for name in ("server", "replica"):
         assert given.items() <= found[name]["environment"].items()
+
+
+@pytest.mark.parametrize(
+    "settings, starts",
+    [
+        ("", True),
+        ("NEARWORD_HOST=0.0.0.0", False),
+        ("NEARWORD_HOST=0.0.0.0\nNEARWORD_API_KEYS=key", True),
+        ("NEARWORD_HOST=0.0.0.0\nNEARWORD_PUBLIC=true", True),
+    ],
+)
+def test_a_wider_address_needs_a_key_or_a_choice(tmp_path, monkeypatch, settings, starts):
+    _, server = services(tmp_path, f"{settings}\nNEARWORD_ALLOWED_HOSTS=words.example")
+    for name, value in server["environment"].items():
+        monkeypatch.setenv(name, value or "")
+    assert {"server", "words.example"} <= set(read_settings().allowed_hosts)
+    with nullcontext() if starts else pytest.raises(nearword.InvalidRequest):
+        check_exposure(read_settings(), "0.0.0.0")
 
 
 def test_the_profiles_publish_only_the_proxy_and_keep_dask_apart(tmp_path):

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 import nearword
-from nearword_app.api.server import announce
+from nearword_app.api.server import check_exposure
 from nearword_app.api.settings import read_settings
 from support.service import client
 
@@ -71,13 +71,33 @@ def test_it_works_behind_a_proxys_prefix(model, passed_on):
         ).is_success
 
 
-@pytest.mark.parametrize(
-    "host, keys, warns",
-    [("0.0.0.0", "", True), ("::", "", True), ("0.0.0.0", "key", False), ("::1", "", False)],
-)
-def test_listening_beyond_loopback_without_a_key_warns(host, keys, warns, caplog):
-    announce(read_settings(api_keys=keys), (host, 8000), None)
-    assert ("NEARWORD_API_KEYS" in caplog.text) == warns
+@pytest.mark.parametrize("address", ["0.0.0.0", "::", "192.0.2.1"])
+def test_beyond_loopback_it_needs_a_key_or_the_choice_to_be_public(address):
+    for refused in ({}, {"published_host": address}, {"published_host": "a-name"}):
+        with pytest.raises(nearword.InvalidRequest, match="NEARWORD_API_KEYS"):
+            check_exposure(read_settings(**refused), address)
+    for allowed in ({"api_keys": "key"}, {"public": True}, {"published_host": "[::1]"}):
+        check_exposure(read_settings(**allowed), address)
+
+
+def test_the_command_does_not_start_in_the_open(cli, model):
+    result = cli("serve", model.snapshot.directory, "--host", "0.0.0.0", "--port", 0)
+    assert result.status == 1 and "--public" in result.err and "Serving" not in result.err
+
+
+def test_without_a_key_only_local_and_allowed_names_are_answered(http, model):
+    def statuses(served, *hosts, path="/v1/info", **headers):
+        return {served.get(path, headers={"host": host, **headers}).status_code for host in hosts}
+
+    local = "localhost:8000", "LOCALHOST.", "app.localhost", "127.0.0.1:1", "[::1]:8000"
+    others = "other.example", "localhost.other.example", "127.0.0.1.other.example", "xlocalhost"
+    assert statuses(http, *local) == statuses(http, *others, path="/health") == {200}
+    assert statuses(http, *others) == statuses(http, *others, path="/metrics") == {403}
+    with client(model, allowed_hosts="https://Words.example/, *.lab.example:80") as named:
+        assert statuses(named, *local, "words.example:443", "a.lab.example") == {200}
+        assert statuses(named, *others, "awords.example") == {403}
+    with client(model, api_keys="key") as locked:
+        assert statuses(locked, *others, authorization="Bearer key") == {200}
 
 
 def test_flags_win_over_the_environment_and_the_default_is_loopback(monkeypatch):

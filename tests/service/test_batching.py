@@ -34,7 +34,9 @@ def test_a_bad_vector_fails_alone_among_searches_sent_together(tmp_path):
     vectors[3] = 0
 
     async def ask(app):
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://x") as c:
+        async with httpx.AsyncClient(
+            transport=httpx.ASGITransport(app), base_url="http://localhost"
+        ) as c:
             bodies = ({"positive": [vector]} for vector in vectors.tolist())
             return await asyncio.gather(*(c.post("/v1/search", json=body) for body in bodies))
 

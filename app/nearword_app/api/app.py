@@ -17,6 +17,7 @@ from nearword_app.api.bodies import BodyReader
 from nearword_app.api.errors import no_route_response
 from nearword_app.api.executors import BoundedExecutor
 from nearword_app.api.middleware.auth import ApiKeyMiddleware
+from nearword_app.api.middleware.hosts import HostMiddleware
 from nearword_app.api.middleware.instrumentation import InstrumentationMiddleware
 from nearword_app.api.models import ServedModels
 from nearword_app.api.query import names_of_all
@@ -24,6 +25,7 @@ from nearword_app.api.route import Route
 from nearword_app.api.routes import ROUTES
 from nearword_app.api.schema import openapi_schema
 from nearword_app.api.settings import ServiceSettings
+from nearword_app.api.tallies import Tallies
 from nearword_app.api.telemetry import Metrics
 
 LIGHT_THREADS, LIGHT_QUEUE = 2, 1024
@@ -31,17 +33,17 @@ LIGHT_THREADS, LIGHT_QUEUE = 2, 1024
 
 def create_app(
     settings: ServiceSettings,
-    metrics_folder: str | None = None,
+    tallies: Tallies | None = None,
     copies: PrivateCopies | None = None,
 ) -> FastAPI:
     """Build the application.
 
     It loads and checks the models, so a bad one is an error here rather than at a request.
-    Several workers share the folders of `metrics_folder` and `copies`.
+    Several workers share `tallies` and the folder of `copies`.
     """
     app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False, lifespan=_lifespan)
     app.state.settings = settings
-    app.state.metrics = Metrics(metrics_folder)
+    app.state.metrics = Metrics(tallies or Tallies.allocate(len(settings.models)))
     copies = (copies or PrivateCopies.in_new_folder()) if settings.copy_models else None
     app.state.models = ServedModels(settings.models, app.state.metrics, copies)
     app.state.transformer = Transformer(settings.transformer)
@@ -60,6 +62,8 @@ def _add_middleware(app: FastAPI, settings: ServiceSettings) -> None:
     """Add the middleware, from the innermost to the outermost."""
     if settings.api_keys:
         app.add_middleware(ApiKeyMiddleware, settings.api_keys)
+    else:
+        app.add_middleware(HostMiddleware, [settings.host, *settings.allowed_hosts])
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -11,6 +11,7 @@ from collections import Counter, OrderedDict
 from contextlib import suppress
 from http import HTTPStatus
 
+from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nearword import NearwordError, TooLarge
@@ -97,6 +98,7 @@ class LimitedProtocol(HttpToolsProtocol):
     _header_bytes_left = MAX_HEADER_BYTES
     _body_bytes = _unsent_before = 0
     _reading_headers = False
+    _upgrade_at: int | None = None
 
     @property
     def awaits_client(self) -> bool:
@@ -134,9 +136,36 @@ class LimitedProtocol(HttpToolsProtocol):
         while data and self._header_bytes_left and not self.transport.is_closing():
             piece, data = data[: self._header_bytes_left], data[self._header_bytes_left :]
             self._header_bytes_left -= len(piece)
-            super().data_received(piece)
+            self._parse(piece)
             if not self._header_bytes_left:
                 self._refuse_headers(MAX_HEADER_BYTES + max(1, len(data)))
+
+    def _parse(self, piece: bytes) -> None:
+        """Parse some bytes, and again without its Upgrade header any request that has one.
+
+        Java's client and `curl --http2` offer HTTP/2 in that way. A server may ignore the offer,
+        but the parser would stop at the headers, and lose the body.
+        """
+        while piece:
+            self._upgrade_at = None
+            super().data_received(piece)
+            if self._upgrade_at is None:
+                return
+            version = self.parser.get_http_version().encode()
+            lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+            lines += [b"%s: %s" % pair for pair in self.headers if pair[0] != b"upgrade"]
+            piece = b"\r\n".join([*lines, b"", piece[self._upgrade_at :]])
+            self.parser = HttpRequestParser(self)
+            self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn does.
+
+    def _should_upgrade(self) -> bool:
+        """Makes uvicorn leave such a request unanswered, and call `handle_websocket_upgrade`."""
+        return any(name == b"upgrade" for name, _ in self.headers)
+
+    def handle_websocket_upgrade(self) -> None:
+        stopped = sys.exception()
+        assert isinstance(stopped, HttpParserUpgrade)
+        self._upgrade_at = stopped.args[0]
 
     def on_message_begin(self) -> None:
         self._reading_headers = True

@@ -20,6 +20,10 @@ class Unauthorized(NearwordError):
     code = "unauthorized"
 
 
+class HostNotAllowed(NearwordError):
+    code = "host_not_allowed"
+
+
 class NotFound(NearwordError):
     code = "not_found"
 
@@ -50,6 +54,7 @@ class InternalError(NearwordError):
 
 STATUSES = {
     "unauthorized": 401,
+    "host_not_allowed": 403,
     "not_found": 404,
     "unknown_model": 404,
     "unknown_word": 404,

@@ -90,7 +90,7 @@ class ReloadingModel:
 
     def _switch(self, model: Model) -> None:
         old, self.model = self.model, model
-        self._metrics.model_version.labels(self._name, old.version).set(0)
+        self._metrics.model_version.remove(self._name, old.version)
         self._metrics.model_version.labels(self._name, model.version).set(1)
         self._reloads.inc()
         log.info("Switched %s from version %s to %s.", self._name, old.version, model.version)

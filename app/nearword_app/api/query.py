@@ -21,6 +21,8 @@ from nearword_app.api.errors import MAX_PARAM_LENGTH
 MAX_NAMES_COMPARED = 100
 # One letter away from a short name is too often just another word, such as test for text.
 MIN_TYPO_LENGTH, MIN_TYPO_ELSEWHERE_LENGTH, MIN_DOUBLE_TYPO_LENGTH = 3, 5, 8
+# What other tools call `k`, as `_folded` spells it.
+NAMES_FOR_K = frozenset({"limit", "topn", "topk", "top", "maxresults"})
 
 
 class QueryReader:
@@ -42,13 +44,18 @@ class QueryReader:
             refuse_repeats(pair for pair in pairs if pair[0] in single)
         if unknown := [name for name in values if name not in self.in_query]:
             for name in unknown[:MAX_NAMES_COMPARED]:
-                meant = _resembled(name, self._own, MIN_TYPO_LENGTH)
+                meant = self.other_name_for(name) or _resembled(name, self._own, MIN_TYPO_LENGTH)
                 if meant := meant or _resembled(name, elsewhere, MIN_TYPO_ELSEWHERE_LENGTH):
                     raise self._not_taken(name[:MAX_PARAM_LENGTH], meant)
             values = {name: values[name] for name in self.in_query & values.keys()}
         for name in self._lists & values.keys():
             values[name] = query.getlist(name)
         return values
+
+    def other_name_for(self, name: str) -> str | None:
+        """The route's own name for what other tools call `name`, if it has one."""
+        is_k = "k" in self.names and name not in self.names and _folded(name) in NAMES_FOR_K
+        return "k" if is_k else None
 
     def _not_taken(self, name: str, meant: str) -> InvalidRequest:
         if meant in self.in_query:

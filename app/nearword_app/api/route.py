@@ -148,6 +148,10 @@ class Route(APIRoute):
         try:
             return self.fields.model_validate(value)
         except ValidationError as error:
+            name = str(refusal_of(error).param)
+            if meant := self.query.other_name_for(name):
+                advice = f"{name}: There is no such field. Did you mean {meant}?"
+                raise InvalidRequest(advice, name) from None
             raise refusal_of(error) from None
 
     async def _respond(self, request: Request, fields: Fields, queried: str | None) -> Response:

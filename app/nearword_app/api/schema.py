@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from fastapi.openapi.utils import get_openapi
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from nearword import __version__
 from nearword.runtime.errors import Speller, respelled
+from nearword_app.api.descriptions import describe_fields
 from nearword_app.api.errors import STATUSES, spelled_for_http
 from nearword_app.api.middleware.auth import OPEN_PATHS
 from nearword_app.api.route import Route
@@ -16,7 +17,7 @@ from nearword_app.api.routes import ROUTES
 Json = dict[str, Any]
 SCHEMAS = "#/components/schemas/"
 # What any route may answer. A 405 is no operation's answer, and a 500 is a bug.
-ERROR_STATUSES = (401, 404, 409, 413, 422, 503)
+ERROR_STATUSES = (401, 403, 404, 409, 413, 422, 503)
 MAIN_TAG = "Main queries"
 MAIN_QUERIES = [
     ("get", "/v1/neighbors"),
@@ -39,7 +40,7 @@ class Error(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    code: str
+    code: str = Field(json_schema_extra={"enum": list(STATUSES)})
     message: str
     type: str
     param: str | None
@@ -67,6 +68,7 @@ def openapi_schema(*, with_keys: bool) -> Json:
     components["schemas"] |= errors.pop("$defs") | {"ErrorResponse": errors}
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
+    describe_fields(components["schemas"])
     for method, path in MAIN_QUERIES:
         operation = schema["paths"][path][method]
         operation["tags"] = [*operation["tags"], MAIN_TAG]
@@ -90,7 +92,8 @@ def _complete_operation(operation: Json, method: str, route: Route | None) -> No
         if method == "post":
             model = route.fields.model_json_schema()["properties"]["model"]
             del model["default"]
-            parameters.append({"name": "model", "in": "query", "schema": model})
+            described = {"description": model["description"]}
+            parameters.append({"name": "model", "in": "query", "schema": model} | described)
         for parameter in parameters:
             if route.examples and parameter["name"] in route.examples[0]:
                 parameter["example"] = route.examples[0][parameter["name"]]

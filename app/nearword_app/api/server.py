@@ -5,6 +5,7 @@ import ipaddress
 import os
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from nearword import InvalidRequest, MissingExtra
@@ -20,7 +21,7 @@ from nearword_app.api.workers import run_worker, supervise
 def serve(settings: ServiceSettings, on_ready: Callable[[str], object] | None = None) -> None:
     """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once requests are answered."""
     with listen(settings) as listener:
-        ready = partial(announce, settings, listener.getsockname()[:2], on_ready)
+        ready = partial(announce, listener.getsockname()[:2], on_ready)
         copies = PrivateCopies.in_new_folder() if settings.copy_models else None
         # With several workers too, so that a bad model or setting is one error and not one each.
         app = create_app(settings, copies=copies)
@@ -48,7 +49,11 @@ def listen(settings: ServiceSettings) -> socket.socket:
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
         listener.bind((host, port))
+        check_exposure(settings, listener.getsockname()[0])
         listener.listen()
+    except InvalidRequest:
+        listener.close()
+        raise
     except (OSError, TypeError) as error:
         listener.close()
         cause = getattr(error, "strerror", error)
@@ -59,18 +64,28 @@ def listen(settings: ServiceSettings) -> socket.socket:
     return listener
 
 
-def announce(
-    settings: ServiceSettings, address: tuple[str, int], on_ready: Callable[[str], object] | None
-) -> None:
-    """Log the address, with a warning if it is public and needs no key, and call `on_ready`."""
+def check_exposure(settings: ServiceSettings, address: str) -> None:
+    """Refuse to be reached from other machines with no key, unless that was asked for.
+
+    A container listens on all its addresses, so there it is `published_host` that counts.
+    """
+    reached_at = (settings.published_host or address).strip("[]")
+    with suppress(ValueError):
+        if ipaddress.ip_address(reached_at).is_loopback:
+            return
+    if not (settings.api_keys or settings.public):
+        raise InvalidRequest(
+            f"With no key, anyone who can reach {reached_at} could query the models and read their "
+            "kept text. Set NEARWORD_API_KEYS or, if that is what you want, `public=True` "
+            "(NEARWORD_PUBLIC=true).",
+            "host",
+        )
+
+
+def announce(address: tuple[str, int], on_ready: Callable[[str], object] | None) -> None:
+    """Log the address, and call `on_ready`."""
     host, port = address
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    if not settings.api_keys and not ipaddress.ip_address(host).is_loopback:
-        log.warning(
-            "Listening on %s with no key: anyone who can reach it can query the models and read "
-            "their stored text. Set NEARWORD_API_KEYS.",
-            host,
-        )
     log.info("Serving on %s with its documentation at %s/docs", url, url)
     if on_ready:
         on_ready(url)

@@ -22,6 +22,9 @@ class ServiceSettings:
         "Model directories. The first is the default.",
     ] = ()
     host: Annotated[str, "The address to listen on.", MinLen(1), Metavar("ADDRESS")] = "127.0.0.1"
+    public: Annotated[
+        bool, "Listen beyond this machine with no key: anyone can then read the kept text."
+    ] = False
     port: Annotated[int, "The port. 0 takes any free one.", Interval(ge=0, le=65535)] = 8000
     workers: Annotated[
         int, "Worker processes, which share one copy of each model.", Interval(ge=1, le=256)
@@ -38,6 +41,8 @@ class ServiceSettings:
     ] = None
     # Those with no description have no flag: they come only from the environment.
     api_keys: Sequence[str] = field(default=(), repr=False)
+    allowed_hosts: Sequence[str] = ()
+    published_host: str | None = None
     cors_origins: Sequence[str] = ()
     max_body_bytes: Annotated[int, Ge(1)] = 16 << 20
     max_connections: Annotated[int, Ge(1)] = 4096

@@ -2,13 +2,17 @@
 
 import json
 import logging
+import threading
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cache
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, generate_latest
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client import Metric, generate_latest
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from nearword.runtime.arrays import Array
+from nearword_app.api.tallies import GAUGE, Key, Series, Tallies
 
 LATENCY_BUCKETS = (
     0.0005,
@@ -27,58 +31,90 @@ LATENCY_BUCKETS = (
     10,
     30,
 )
-MODEL_VERSION = "nearword_model_version"
-
+COUNTER, HISTOGRAM = "counter", "histogram"
 
 log = logging.getLogger("nearword.service")
 
 
-class Metrics(Collector):
-    """The service's Prometheus metrics.
+class Family:
+    """One metric, which has a series for each combination of its labels' values."""
 
-    Every label comes from the server's own routes, models and statuses. Several workers keep their
-    values in files in `shared_folder`, which a scrape adds up.
+    _claiming = threading.Lock()
+
+    def __init__(self, tallies: Tallies, kind: str, name: str, meaning: str, *labels: str) -> None:
+        self._tallies, self._key = tallies, (kind, name)
+        self._meaning, self._labels = meaning, labels
+        self._series: dict[tuple[object, ...], Series] = {}
+
+    def labels(self, *values: object) -> Series:
+        if values not in self._series:
+            with self._claiming:
+                key = (*self._key, *map(str, values))
+                self._series.setdefault(values, Series(self._tallies.values_of(key)))
+        return self._series[values]
+
+    def remove(self, *values: str) -> None:
+        del self._series[values]
+        self._tallies.remove(*self._key, *values)
+
+    def observe(self, label: str, seconds: float) -> None:
+        """Add to a histogram, whose values are a count for each bucket and then the sum."""
+        series = self.labels(label)
+        series.inc(at=bisect_left(LATENCY_BUCKETS, seconds))
+        series.inc(seconds, at=-1)
+
+    def collected(self, totals: dict[Key, Array]) -> Metric:
+        kind, name = self._key
+        metric = Metric(name, self._meaning, kind)
+        for key in (key for key in totals if key[:2] == self._key):
+            labels, values = dict(zip(self._labels, key[2:], strict=True)), totals[key]
+            if kind == HISTOGRAM:
+                counts = values[:-1].cumsum()
+                for bound, count in zip((*LATENCY_BUCKETS, "inf"), counts, strict=True):
+                    metric.add_sample(
+                        f"{name}_bucket", labels | {"le": floatToGoString(bound)}, count
+                    )
+                metric.add_sample(f"{name}_count", labels, counts[-1])
+                metric.add_sample(f"{name}_sum", labels, values[-1])
+            else:
+                metric.add_sample(f"{name}_total" if kind == COUNTER else name, labels, values[0])
+        return metric
+
+
+class Metrics(Collector):
+    """The service's Prometheus metrics, added up over the workers.
+
+    Every label comes from the server's own routes, models and statuses.
     """
 
-    def __init__(self, shared_folder: str | None = None) -> None:
-        registry = CollectorRegistry()
-        self._source = MultiProcessCollector(None, shared_folder) if shared_folder else registry
+    def __init__(self, tallies: Tallies) -> None:
+        self._tallies = tallies
+        self._families: list[Family] = []
 
-        def counter(name: str, description: str, *labels: str) -> Counter:
-            return Counter(name, description, labels, registry=registry)
+        def family(kind: str, name: str, meaning: str, *labels: str) -> Family:
+            self._families.append(Family(tallies, kind, f"nearword_{name}", meaning, *labels))
+            return self._families[-1]
 
-        def gauge(name: str, description: str, *labels: str) -> Gauge:
-            return Gauge(name, description, labels, registry=registry, multiprocess_mode="livesum")
-
-        requests = counter("nearword_requests_total", "Requests answered.", "route", "status")
-        seconds = Histogram(
-            "nearword_request_seconds",
-            "Time to answer.",
-            ["route"],
-            registry=registry,
-            buckets=LATENCY_BUCKETS,
+        self.requests = family(COUNTER, "requests", "Requests answered.", "route", "status")
+        self.seconds = family(HISTOGRAM, "request_seconds", "Time to answer.", "route")
+        self.unknown_words = family(
+            COUNTER, "unknown_word_requests", "Requests that held an unknown word.", "route"
         )
-        # Finding a series by its labels costs more than updating it.
-        self.requests, self.seconds = cache(requests.labels), cache(seconds.labels)
-        self.unknown_words = counter(
-            "nearword_unknown_word_requests_total", "Requests that held an unknown word.", "route"
+        self.queue_depth = family(GAUGE, "queue_depth", "Requests running or waiting.", "lane")
+        self.model_version = family(
+            GAUGE, "model_version", "Workers serving a version.", "model", "version"
         )
-        self.queue_depth = gauge("nearword_queue_depth", "Requests running or waiting.", "lane")
-        self.model_version = gauge(MODEL_VERSION, "Workers serving a version.", "model", "version")
-        self.reloads = counter("nearword_model_reloads_total", "New versions switched to.", "model")
-        self.reload_failures = counter(
-            "nearword_model_reload_failures_total", "New versions refused.", "model"
+        self.reloads = family(COUNTER, "model_reloads", "New versions switched to.", "model")
+        self.reload_failures = family(
+            COUNTER, "model_reload_failures", "New versions refused.", "model"
         )
-        self.stale = gauge(
-            "nearword_model_stale", "Workers that refuse the version now on disk.", "model"
+        self.stale = family(
+            GAUGE, "model_stale", "Workers that refuse the version now on disk.", "model"
         )
 
     def collect(self) -> Iterator[Metric]:
-        for metric in self._source.collect():
-            # A worker cannot delete a series from its file, only set it to zero.
-            if metric.name == MODEL_VERSION:
-                metric.samples = [sample for sample in metric.samples if sample.value]
-            yield metric
+        totals = self._tallies.totals()
+        return (family.collected(totals) for family in self._families)
 
     def exposition(self) -> bytes:
         """The metrics in Prometheus's text format."""

@@ -12,21 +12,20 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import FastAPI
-from prometheus_client.multiprocess import mark_process_dead
 
 from nearword import DamagedModel, NearwordError
 from nearword.store.copies import PrivateCopies
 from nearword_app.api.app import create_app
 from nearword_app.api.connections import Connections, LimitedProtocol
 from nearword_app.api.settings import ServiceSettings
+from nearword_app.api.tallies import GAUGE, Tallies
 from nearword_app.api.telemetry import log, start_logging
 
 SECONDS_BETWEEN_RESTARTS = 1.0
@@ -110,31 +109,33 @@ def supervise(
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     workers: list[WorkerProcess] = []
-    with TemporaryDirectory(prefix="nearword-metrics-") as folder:
-        # prometheus_client reads this on being imported, so the workers must inherit it.
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        start = partial(WorkerProcess, settings, listener, folder, copies)
-        try:
-            workers.extend(start() for _ in range(settings.workers))
-            if all(worker.is_ready(timeout=None) for worker in workers):
-                if copies:
-                    copies.remove_unused()
-                on_ready()
-            elif not stop.is_set():
-                raise DamagedModel("A worker could not start. The log above says why.")
-            while not stop.wait(0.1):
-                for dead in [worker for worker in workers if not worker.process.is_alive()]:
-                    if not dead.is_ready() and not any(w.is_serving() for w in workers):
-                        raise DamagedModel("No worker is left. The log above says why.")
-                    log.error("A worker ended with status %s. Starting another.", dead.join())
-                    workers[workers.index(dead)] = start()
-                    stop.wait(SECONDS_BETWEEN_RESTARTS)
-        finally:
-            listener.close()
-            for worker in workers:
-                worker.ask_to_stop()
-            for worker in workers:
-                worker.join()
+    tallies = Tallies.allocate(len(settings.models), settings.workers)
+
+    def start(number: int) -> WorkerProcess:
+        return WorkerProcess(settings, listener, replace(tallies, worker=number), copies)
+
+    try:
+        workers.extend(map(start, range(settings.workers)))
+        if all(worker.is_ready(timeout=None) for worker in workers):
+            if copies:
+                copies.remove_unused()
+            on_ready()
+        elif not stop.is_set():
+            raise DamagedModel("A worker could not start. The log above says why.")
+        while not stop.wait(0.1):
+            for dead in [worker for worker in workers if not worker.process.is_alive()]:
+                if not dead.is_ready() and not any(w.is_serving() for w in workers):
+                    raise DamagedModel("No worker is left. The log above says why.")
+                log.error("A worker ended with status %s. Starting another.", dead.join())
+                number = workers.index(dead)
+                workers[number] = start(number)
+                stop.wait(SECONDS_BETWEEN_RESTARTS)
+    finally:
+        listener.close()
+        for worker in workers:
+            worker.ask_to_stop()
+        for worker in workers:
+            worker.join()
 
 
 class WorkerProcess:
@@ -144,13 +145,13 @@ class WorkerProcess:
         self,
         settings: ServiceSettings,
         listener: socket.socket,
-        metrics_folder: str,
+        tallies: Tallies,
         copies: PrivateCopies | None,
     ) -> None:
         context = multiprocessing.get_context("spawn")
-        self._metrics_folder, self._copies, self._ready = metrics_folder, copies, False
+        self._tallies, self._copies, self._ready = tallies, copies, False
         self._pipe, child_end = context.Pipe()
-        arguments = (settings, listener, metrics_folder, copies and copies.folder, child_end)
+        arguments = (settings, listener, tallies, copies and copies.folder, child_end)
         self.process: BaseProcess = context.Process(target=_worker_main, args=arguments)
         # Ctrl-C reaches the whole group. The child inherits this, so its imports are not cut short.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -177,7 +178,7 @@ class WorkerProcess:
         """Wait for the process to end, retire its metrics and copies, and return its status."""
         self._pipe.close()
         self.process.join()
-        mark_process_dead(self.process.pid, self._metrics_folder)
+        self._tallies.remove(GAUGE)
         if self._copies and self.process.pid:
             self._copies.remove_those_of(self.process.pid)
         return self.process.exitcode
@@ -186,7 +187,7 @@ class WorkerProcess:
 def _worker_main(
     settings: ServiceSettings,
     listener: socket.socket,
-    metrics_folder: str,
+    tallies: Tallies,
     copies_folder: Path | None,
     parent: Connection,
 ) -> None:
@@ -199,7 +200,7 @@ def _worker_main(
             parent.send(True)
 
     try:
-        app = create_app(settings, metrics_folder, PrivateCopies(copies_folder))
+        app = create_app(settings, tallies, PrivateCopies(copies_folder))
         run_worker(app, listener, report_ready)
     except NearwordError as error:
         log.error(error.message)

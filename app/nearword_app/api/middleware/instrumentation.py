@@ -69,8 +69,8 @@ class InstrumentationMiddleware:
     def _record(self, method: str, context: RequestContext, seconds: float) -> None:
         route = context.path if context.path in self.routes else "other"
         status = context.status or CLIENT_LEFT
-        self.metrics.requests(route, status).inc()
-        self.metrics.seconds(route).observe(seconds)
+        self.metrics.requests.labels(route, status).inc()
+        self.metrics.seconds.observe(route, seconds)
         if context.had_unknown_word:
             self.metrics.unknown_words.labels(route).inc()
         if self.access_log:
