@@ -43,10 +43,10 @@ def model(corpus):
     return train(corpus, corpus.parent / "m", keep_text=True, replicates=2, **OPTIONS)
 
 
-def ingested(path, folder, **options):
+def ingested(path, folder, known=None, **options):
     reading = CorpusOptions(phrases=True, **options)
     whole = encode_corpus([str(path)], folder, Tokenizer(), reading.before_phrases())
-    return phrases.with_phrases(whole, reading, silent)
+    return phrases.with_phrases(whole, reading, silent, known)
 
 
 def test_a_query_finds_a_phrase_however_it_is_written(model):
@@ -105,16 +105,52 @@ def test_the_preview_and_an_export_show_the_phrases(model, corpus, cli, tmp_path
 def test_the_phrases_are_among_those_that_gensim_scores_as_high(data, tmp_path):
     path = data / "formats" / "lee_background.cor"
     lines = list(map(Tokenizer().tokenize, path.read_text().splitlines()))
-    theirs = set(TheirPhrases(lines, 5, 0.5 - 1e-9, scoring="npmi").export_phrases())
-    ours = set(map("_".join, ingested(path, tmp_path).phrases.pairs))
-    # gensim also lists the pairs that always lose a word to another.
-    assert "bin_laden" in ours and ours <= theirs and len(ours) > 0.7 * len(theirs)
+    found = ingested(path, tmp_path).phrases.pairs
+    for size, connectors in (2, ()), (3, {words[1] for words in found if len(words) == 3}):
+        scored = TheirPhrases(lines, 5, 0.5 - 1e-9, scoring="npmi", connector_words=connectors)
+        ours = {"_".join(words) for words in found if len(words) == size}
+        assert ours and ours <= set(scored.export_phrases())
+    ours = set(map("_".join, found))
+    assert {"bin_laden", "new_york", "united_states", "secretary_of_state"} <= ours
+    assert len(ours) > 150 and not ours & {"he_said", "have_been", "will_be", "more_than"}
+
+
+def test_terms_are_learnt_and_grammar_is_not(data):
+    path = data / "retrieval" / "cran.all.1400"
+    model = train(path, phrases=True, keep_text=True, replicates=0, dim=8, epochs=1, textbook=True)
+    assert {"angle_of_attack", "boundary_layer", "flat_plate"} <= set(model.words())
+    assert not {"it_is", "can_be", "has_been", "due_to", "of_attack"} & set(model.words())
+    found = model.evidence("Angle of attack", k=20)
+    marked = {p.text[m.start : m.end] for p in found.passages for m in p.matches}
+    assert {text.replace("-", " ") for text in marked} == {"angle of attack"}
 
 
 def test_the_commoner_of_two_overlapping_phrases_wins():
     known = Phrases([("new", "york"), ("brand", "new"), ("ha", "ha")])
     assert known.joined("brand new york ha ha ha".split()) == ["brand", "new_york", "ha_ha", "ha"]
     assert known.covering("a brand new".split()) == ["a", "brand_new", "brand_new"]
+
+
+@given(st.lists(st.sampled_from([*"abco\n", "a o b", "b o a"]), max_size=30), st.randoms())
+def test_known_phrases_are_joined_unless_a_commoner_or_earlier_one_overlaps(pieces, random):
+    listed = random.sample(list(map(tuple, ["ab", "aob", "boa", "ao", "oc", "bb", "coc", "az"])), 6)
+    text, expected = " ".join(["x", *pieces]), []
+    for line in map(str.split, text.split("\n")):
+        best = {}
+        for rank, words in enumerate(listed):
+            for at in (at for at in range(len(line)) if tuple(line[at:][: len(words)]) == words):
+                best.setdefault(at, (rank, at, at + len(words)))
+        joined = line.copy()
+        for rank, start, stop in reversed(sorted(best.values(), key=lambda match: match[1])):
+            if min(m for m in best.values() if m[1] < stop and start < m[2])[:2] == (rank, start):
+                joined[start:stop] = ["_".join(line[start:stop])]
+        assert Phrases(listed).joined(line) == joined
+        expected += joined
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(phrases, "BLOCK", 1 + len(pieces) % 7)
+        Path(folder, "c.txt").write_text(text)
+        found = ingested(Path(folder, "c.txt"), Path(folder), Phrases(listed), min_count=1).corpus
+        assert [found.words[row] for row in found.read(0, found.length) if row >= 0] == expected
 
 
 @given(st.lists(st.sampled_from(["a b", "a b c", "c d", "e", "f f", "g", "\n"]), max_size=60))

@@ -1,4 +1,4 @@
-"""Pairs of words that a model treats as one word, such as `new_york`."""
+"""Words that a model treats as one word, such as `new_york` or `angle_of_attack`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,39 +13,50 @@ from nearword.store.snapshot import Snapshot
 
 PART = "phrases"
 JOINER = "_"
+MAX_LENGTH = 3
 
 
-def pairs_to_join(ranks: Ints, no_phrase: int) -> Ints:
-    """The positions of the adjacent pairs to join, given each one's rank among the phrases.
+def phrases_to_join(ranks: Ints, no_phrase: int) -> tuple[Ints, Ints]:
+    """The positions and lengths of the phrases to join.
 
-    Of two that share a word the commoner wins, or else the earlier. Since a pair's fate depends
-    on its neighbours alone, a piece of a line is joined just as the whole line was.
+    The two rows of `ranks` have the rank among the phrases of the two words, and of the three, that
+    start at each position. Of phrases that share a word the commoner wins, or else the earlier.
+    Since a phrase's fate depends on its neighbours alone, a piece of a line is joined just as the
+    whole line was.
     """
-    padded = np.concatenate([[no_phrase], ranks, [no_phrase]])
-    return np.flatnonzero((ranks < padded[:-2]) & (ranks <= padded[2:]))
+    best, long = ranks.min(axis=0), ranks[1] < ranks[0]
+    wins = best < no_phrase
+    for step, overlaps in (1, True), (2, long[:-2]):
+        earlier_wins = best[:-step] <= best[step:]
+        wins[step:] &= ~(overlaps & earlier_wins)
+        wins[:-step] &= ~(overlaps & ~earlier_wins)
+    places = np.flatnonzero(wins)
+    return places, 2 + long[places]
 
 
 @dataclass(frozen=True)
 class Phrases:
-    """A model's two-word phrases, the commonest first, and how they are joined in a text."""
+    """A model's phrases, the commonest first, and how they are joined in a text.
 
-    pairs: Sequence[tuple[str, str]] = ()
+    Each of `pairs` is two words, with any connector between them.
+    """
+
+    pairs: Sequence[tuple[str, ...]] = ()
 
     @classmethod
     def open(cls, snapshot: Snapshot) -> "Phrases":
         stored = snapshot.json(PART, "pairs") if snapshot.has(PART) else []
         if not (isinstance(stored, list) and all(map(_is_pair, stored))):
             raise snapshot.damaged("its phrases are not pairs of words")
-        return cls([(first, second) for first, second in stored])
+        return cls(list(map(tuple, stored)))
 
     def spans(self, tokens: Sequence[str]) -> Iterator[tuple[str, int, int]]:
         """Each word of a line once its phrases are joined, with its first and last token."""
-        starts = set(self._starts(tokens))
-        for at, token in enumerate(tokens):
-            if at in starts:
-                yield token + JOINER + tokens[at + 1], at, at + 1
-            elif at - 1 not in starts:
-                yield token, at, at
+        lengths, at = self._lengths(tokens), 0
+        while at < len(tokens):
+            stop = at + lengths.get(at, 1)
+            yield JOINER.join(tokens[at:stop]), at, stop - 1
+            at = stop
 
     def joined(self, tokens: list[str]) -> list[str]:
         """The tokens, with each phrase joined into one."""
@@ -61,14 +72,20 @@ class Phrases:
         """A phrase as people write it. Any other word is unchanged."""
         return self._spaced.get(word, word)
 
-    def _starts(self, tokens: Sequence[str]) -> list[int]:
+    def _lengths(self, tokens: Sequence[str]) -> dict[int, int]:
+        """The length of each phrase that is joined, by its position."""
         if not self.pairs:
-            return []
-        ranks = map(self._ranks.get, pairwise(tokens), repeat(len(self.pairs)))
-        return pairs_to_join(np.fromiter(ranks, np.int64), len(self.pairs)).tolist()
+            return {}
+        ranks = np.full((2, len(tokens)), len(self.pairs))
+        triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+        for row, runs in zip(ranks, (pairwise(tokens), triples), strict=True):
+            found = list(map(self._ranks.get, runs, repeat(len(self.pairs))))
+            row[: len(found)] = found
+        places, lengths = phrases_to_join(ranks, len(self.pairs))
+        return dict(zip(places.tolist(), lengths.tolist(), strict=True))
 
     @cached_property
-    def _ranks(self) -> dict[tuple[str, str], int]:
+    def _ranks(self) -> dict[tuple[str, ...], int]:
         return {pair: rank for rank, pair in enumerate(self.pairs)}
 
     @cached_property
@@ -86,4 +103,4 @@ def put_phrases(draft: Draft, phrases: Phrases) -> None:
 
 
 def _is_pair(entry: object) -> bool:
-    return isinstance(entry, list) and list(map(type, entry)) == [str, str]
+    return isinstance(entry, list) and list(map(type, entry)) in ([str] * 2, [str] * 3)
