@@ -105,6 +105,12 @@ def test_what_cannot_work_is_refused(parent, topic_corpus, options, cause):
         train(topic_corpus, **{"init": parent} | options)
 
 
-def test_the_parent_is_never_overwritten(parent, topic_corpus):
-    with pytest.raises(nearword.InvalidRequest, match="never changes"):
-        train(topic_corpus, parent.snapshot.directory, init=parent, overwrite=True)
+def test_the_parent_is_replaced_only_if_asked(parent, topic_corpus, tmp_path):
+    parent.save(folder := tmp_path / "m")
+    before = files(nearword.load(folder))
+    with pytest.raises(nearword.WriteRefused, match="overwrite"):
+        train(topic_corpus, folder, init=folder)
+    with pytest.raises(nearword.InvalidRequest, match="is inside"):
+        train(topic_corpus, folder / "child", init=folder, overwrite=True)
+    assert files(nearword.load(folder)) == before and not (folder / "child").exists()
+    assert placed(train(topic_corpus, folder, init=folder, overwrite=True, **RUN)) == 1

@@ -26,6 +26,8 @@ from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import PART as REPLICATES
 from nearword.parts.replicates import replicates_of
 from nearword.parts.span_finders import READER, TAGGER, open_reader, open_tagger
+from nearword.parts.updates import PART as UPDATES
+from nearword.parts.updates import updates_of
 from nearword.runtime.arrays import Array
 from nearword.text_models.classifiers.classifier import PREFIX as CLASSIFIER_PREFIX
 from nearword.text_models.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
@@ -158,6 +160,7 @@ KINDS = (
     PartKind(SUBWORDS, attrgetter("space.subwords"), Policy.REPLACED, _check_subwords),
     PartKind(CONTEXT_VECTORS, context_vectors, Policy.REPLACED, _check_context_vectors),
     PartKind(GENSIM, gensim_state, Policy.REPLACED),
+    PartKind(UPDATES, updates_of, Policy.REPLACED),
     PartKind(DIMENSIONS, named_dimensions, Policy.REPLACED),
     PartKind(
         TEXT,

@@ -18,7 +18,7 @@ from nearword.runtime.progress import Progress
 from nearword.runtime.progress_bar import in_notebook
 from nearword.store.temporary import temporary_model_directory
 from nearword_trainer.corpus.options import CorpusOptions, MinCount, TokenizerOptions
-from nearword_trainer.planning.options import RunOptions, take_options
+from nearword_trainer.planning.options import RunOptions, UpdateOptions, take_options
 from nearword_trainer.runtime.settings import GivenSettings
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class PreviewOptions(CorpusOptions):
     min_count: MinCount = 1
 
 
-@operation(options=OPTIONS)
+@operation(options=(*OPTIONS, UpdateOptions))
 def train(
     corpus: Corpus = None,
     out: Out | None = None,
@@ -66,8 +66,15 @@ def train(
         raise InvalidRequest("texts is one string; give a list.", "texts")
     require("numba", "Training")
     from nearword_trainer.pipeline.training import train_model
+    from nearword_trainer.planning.updates import is_update, update_options
 
-    return train_model(corpus, texts, _directory(out), options, progress)
+    directory, asked = _directory(out), UpdateOptions(**take_options(options, UpdateOptions))
+    if is_update(asked, options, directory):
+        from nearword_trainer.pipeline.updating import update_model
+
+        options = update_options(corpus, options)
+        return update_model(corpus, texts, directory, options, asked.retire, progress)
+    return train_model(corpus, texts, directory, options, progress)
 
 
 @operation(options=OPTIONS)

@@ -1,8 +1,8 @@
 """The work of `train`: the whole run, from text to a published model."""
 
 import logging
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from nearword_trainer.classifier.training import retrain_classifier
 from nearword_trainer.pipeline.collapse import warn_of_collapse
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.corpus import planned_corpus
+from nearword_trainer.planning.parent import inherited_parts
 from nearword_trainer.planning.plan import Options, Plan
 from nearword_trainer.planning.requirements import check_requirements
 from nearword_trainer.runtime.memory import release_freed_memory
@@ -47,15 +48,15 @@ def train_model(
     return log_written(load(directory))
 
 
-def publishing_plan(
-    directory: Path, plan: Plan, progress: Progress
-) -> AbstractContextManager[Publication]:
+@contextmanager
+def publishing_plan(directory: Path, plan: Plan, progress: Progress) -> Iterator[Publication]:
     """`publishing`, with the plan's options."""
-    if plan.parent:
-        plan.parent.check_apart(directory)
-    return publishing(
+    with publishing(
         directory, "train", overwrite=plan.overwrite, index=plan.index, progress=progress
-    )
+    ) as new:
+        if plan.parent:  # Under the lock, so that no other writer comes in between.
+            plan.parent.check_target(directory)
+        yield new
 
 
 def train_into(
@@ -79,7 +80,9 @@ def train_into(
         warn_of_collapse(fitted.vectors, plan)
         if inherited:
             fitted = replace(
-                fitted, vectors=inherited.vectors(fitted.vectors), parts=inherited.parts()
+                fitted,
+                vectors=inherited.vectors(fitted.vectors),
+                parts=inherited_parts(inherited.parent),
             )
         put_vectors(draft, origin, words, fitted.vectors, counts)
         dataset.put_phrases(draft)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from nearword import Model
-from nearword.runtime.parameters import Directory, File, Metavar, Overwrite
+from nearword.runtime.parameters import Directory, File, Metavar, Overwrite, Words
 from nearword.vectors.index.build import IndexKind
 from nearword_trainer.algorithms import NAMES
 
@@ -61,6 +61,18 @@ class RunOptions:
         "Publish the model only if it reaches a score on an evaluation file, as in pairs.tsv=0.6.",
     ] = ()
     resume: Annotated[bool, "Continue a stopped run from its last checkpoint."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateOptions:
+    """How `train` keeps a model up to date."""
+
+    update: Annotated[
+        bool | None,
+        "Add the corpus to the one that the model of `init` has read, instead of adapting the "
+        "model to it. Default: if `out` is that model, or its tokens are ready-made.",
+    ] = None
+    retire: Annotated[Words, "Remove these words from the model of `init`, in an update."] = ()
 
 
 def take_options(options: dict[str, Any], group: type) -> dict[str, Any]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from nearword import InvalidRequest, Model, load
+from nearword import InvalidRequest, Model, WriteRefused, load
 from nearword.runtime.arrays import Floats, Ints
 from nearword.store.draft import Content
+from nearword.store.writer import current_manifest
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.subwords import PART as SUBWORDS
 from nearword.vectors.subwords import subword_files
@@ -22,7 +23,7 @@ NEW = -1
 
 @dataclass(frozen=True)
 class Parent:
-    """The model that a run starts from. It is only ever read.
+    """The model that a run starts from.
 
     `freeze` keeps the vectors of its words as they are.
     """
@@ -44,11 +45,18 @@ class Parent:
         parent = {"name": self.model.name, "version": self.model.version, "vectors": checksum}
         return {"init": str(self.directory), "freeze": self.freeze, "parent": parent}
 
-    def check_apart(self, out: Path) -> None:
-        """Refuse to write in the parent's own directory."""
-        if out.resolve().is_relative_to(self.directory):
+    def check_target(self, out: Path) -> None:
+        """Refuse to write inside the parent, or to replace a later version of it."""
+        if self.directory in out.resolve().parents:
             raise InvalidRequest(
-                f"`init` never changes {self.directory}. Give `out` a folder outside it.", "out"
+                f"{out} is inside the model of `init`. Give `out` a folder outside it.", "out"
+            )
+        present = current_manifest(out) if out.resolve() == self.directory else None
+        if present and present.vectors_checksum != self.model.snapshot.manifest.vectors_checksum:
+            raise WriteRefused(
+                f"{out} has changed since `init` was opened, and that change would be lost. "
+                "Run again, with the model as it is now.",
+                "init",
             )
 
     def inherit(self, words: list[str], tokenizer: Tokenizer) -> "Inheritance":
@@ -103,13 +111,6 @@ class Inheritance:
         vectors[own] = trained[own]
         return vectors
 
-    def parts(self) -> dict[str, dict[str, Content]]:
-        """The parent's n-grams, which still compose vectors in the space that the models share."""
-        ngrams = self.parent.space.subwords
-        if ngrams is None:
-            return {}
-        return {SUBWORDS: subword_files(ngrams.scheme, ngrams.values, ngrams.keys)}
-
     def describe(self) -> str:
         new = np.count_nonzero(self.rows == NEW)
         return (
@@ -117,3 +118,11 @@ class Inheritance:
             f"{'frozen' if self.freeze else 'known'} and {new:,} are new; "
             f"its other {len(self.unseen):,} words are kept."
         )
+
+
+def inherited_parts(parent: Model) -> dict[str, dict[str, Content]]:
+    """The parent's n-grams, which still compose vectors in the space that the models share."""
+    ngrams = parent.space.subwords
+    if ngrams is None:
+        return {}
+    return {SUBWORDS: subword_files(ngrams.scheme, ngrams.values, ngrams.keys)}

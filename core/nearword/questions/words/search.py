@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from nearword.parts.loaded import AskedModel, LoadedModel
-from nearword.questions.words.embeddings import TextVector, known_text_vector
+from nearword.questions.words.embeddings import TextVector, embed, known_text_vector
 from nearword.questions.words.filters import Among, Exact, MaxRank, MinCount, candidate_rows
 from nearword.questions.words.neighbors import Neighbor, listed_neighbors, neighbors
 from nearword.questions.words.sums import Sign, parse_sum
@@ -54,9 +54,9 @@ class SearchTerm:
 class SearchResult(Tabular):
     """The words nearest to a query, the closest first. The query's own words are left out.
 
-    `missing` lists the unknown words of its texts and of `among`. `composed` lists its words that
-    are outside the vocabulary, whose vectors were made from their n-grams. `terms` says how the
-    query was read.
+    `missing` lists its unknown terms, and the unknown words of its texts and of `among`.
+    `composed` lists its words that are outside the vocabulary, whose vectors were made from their
+    n-grams. `terms` says how the query was read.
     """
 
     neighbors: list[Neighbor]
@@ -112,6 +112,9 @@ def search(
     if len(positive) == 1 and not negative and not isinstance(positive[0], str) and unfiltered:
         return nearest_to_each([unit_query(space, positive[0], "positive")], model, k)[0]
     candidates, missing = candidate_rows(space, max_rank, min_count, among)
+    # A list answers for its known items, if it has any. A typed sum that subtracts needs them all.
+    unknown = [] if query and negative else _unknown(model, [*positive, *negative])
+    positive, negative = (_without(side, unknown) or side for side in (positive, negative))
     added = [_item_vector(model, segmenter, item, "positive") for item in positive]
     taken = [_item_vector(model, segmenter, item, "negative") for item in negative]
     total = np.sum([*(item.unit for item in added), *(-item.unit for item in taken)], axis=0)
@@ -125,7 +128,7 @@ def search(
     (rows,), (scores,) = scan(space, normalised(total)[None], k + len(own_rows), candidates)
     return SearchResult(
         listed_neighbors(space, rows, scores, own_rows)[:k],
-        list(dict.fromkeys([word for item in items for word in item.missing] + missing)),
+        list(dict.fromkeys(unknown + [word for item in items for word in item.missing] + missing)),
         list(dict.fromkeys(word for item in items for word in item.composed)),
         terms,
     )
@@ -169,6 +172,18 @@ def _term(model: LoadedModel, sign: Sign, item: Item) -> SearchTerm:
     if not isinstance(item, str):
         return SearchTerm(None, sign, "vector")
     return SearchTerm(item, sign, "word" if item in model else "text")
+
+
+def _unknown(model: LoadedModel, items: Sequence[Item]) -> list[str]:
+    """The items that are texts with no known word."""
+    texts = [item for item in items if isinstance(item, str) and item.strip() and item not in model]
+    found = embed(model, texts).vectors.any(axis=1) if texts else []
+    return [text for text, known in zip(texts, found, strict=True) if not known]
+
+
+def _without(items: Sequence[Item], texts: Sequence[str]) -> list[Item]:
+    unwanted = set(texts)
+    return [item for item in items if not (isinstance(item, str) and item in unwanted)]
 
 
 def _item_vector(model: LoadedModel, segmenter: Segmenter, item: Item, param: str) -> TextVector:
