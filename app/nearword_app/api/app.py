@@ -45,7 +45,7 @@ def create_app(
     app.state.settings = settings
     app.state.metrics = Metrics(tallies or Tallies.allocate(len(settings.models)))
     copies = (copies or PrivateCopies.in_new_folder()) if settings.copy_models else None
-    app.state.models = ServedModels(settings.models, app.state.metrics, copies)
+    app.state.models = ServedModels(settings, app.state.metrics, copies)
     app.state.transformer = Transformer(settings.transformer)
     app.state.causal_model = CausalModel(settings.causal_model) if settings.causal_model else None
     app.state.field_names = names_of_all(r.query for r in ROUTES if isinstance(r, Route))

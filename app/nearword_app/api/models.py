@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nearword import InvalidRequest, Model, NearwordError, UnknownModel
+from nearword.files.columns import list_columns
 from nearword.lifecycle.integrity import open_checked
+from nearword.parts.named_columns import WithoutColumns, unnamed_columns
 from nearword.store.copies import PrivateCopies
 from nearword.store.manifest import Manifest, read_manifest
 from nearword.store.snapshot import Snapshot, file_fault
+from nearword_app.api.settings import ServiceSettings
 from nearword_app.api.telemetry import Metrics, log
 
 # By a file's name, what changes when it is rewritten.
@@ -46,8 +49,14 @@ class ReloadingModel:
     """
 
     def __init__(
-        self, name: str, directory: Path, metrics: Metrics, copies: PrivateCopies | None
+        self,
+        name: str,
+        directory: Path,
+        metrics: Metrics,
+        copies: PrivateCopies | None,
+        columns: Sequence[str],
     ) -> None:
+        self._columns = columns
         self._name, self._directory, self._metrics = name, directory, metrics
         self._open = copies.open if copies else Snapshot.open
         self._last_stamps = self._intact_stamps = self._file_stamps()
@@ -67,7 +76,7 @@ class ReloadingModel:
         try:
             manifest = read_manifest(self._directory)
             self._check_rewritten_files(manifest, stamps)
-            if manifest != self.model.snapshot.manifest:
+            if manifest != self._manifest:
                 self._switch(self._load())
                 gc.collect()  # A model has cycles, which would keep the old version's files.
             self._intact_stamps = stamps
@@ -79,7 +88,18 @@ class ReloadingModel:
             log.error("Still serving %s version %s. %s", self._name, self.model.version, cause)
 
     def _load(self) -> Model:
-        return open_checked(self._open(self._directory), self._name)
+        stored = self._open(self._directory)
+        hidden = unnamed_columns(stored.manifest, self._columns)
+        model = open_checked(WithoutColumns(stored, hidden) if hidden else stored, self._name)
+        if hidden:
+            log.info(
+                "Not serving these columns of %s, which nobody named: %s. To serve some, name them "
+                "with --metadata.",
+                self._name,
+                list_columns(hidden),
+            )
+        self._manifest = stored.manifest
+        return model
 
     def _check_rewritten_files(self, manifest: Manifest, stamps: Stamps) -> None:
         """Check the served files that were touched on disk. Only their copies are ever read."""
@@ -111,12 +131,13 @@ class ServedModels:
     """
 
     def __init__(
-        self, specs: Sequence[str], metrics: Metrics, copies: PrivateCopies | None
+        self, settings: ServiceSettings, metrics: Metrics, copies: PrivateCopies | None
     ) -> None:
         self._copies = copies
-        directories = named_directories(specs)
+        directories = named_directories(settings.models)
         self._models = {
-            name: ReloadingModel(name, path, metrics, copies) for name, path in directories.items()
+            name: ReloadingModel(name, path, metrics, copies, settings.metadata)
+            for name, path in directories.items()
         }
         self.names = list(self._models)
 

@@ -29,6 +29,10 @@ class ServiceSettings:
     workers: Annotated[
         int, "Worker processes, which share one copy of each model.", Interval(ge=1, le=256)
     ] = 1
+    metadata: Annotated[
+        Sequence[Annotated[str, Metavar("COLUMNS")]],
+        "Serve these columns of a metadata table too. Otherwise only those named at training are.",
+    ] = ()
     root_path: Annotated[
         str, "The path prefix under which a proxy serves the API.", Metavar("PREFIX")
     ] = ""
