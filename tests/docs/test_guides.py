@@ -86,17 +86,26 @@ def test_the_historian_finds_the_word_that_moved(follow, tmp_path):
 
 def test_the_search_engineer_gets_rules_without_the_denied_words(follow, tmp_path):
     random = np.random.default_rng(0)
-    topics = ["adapter dongle usb-c 3.5mm", "black white red green", "book guide c++ manual"]
-    titles = [{"sku": n, "title": line(random, topics[n % 3], 8).title()} for n in range(3000)]
+    kinds = ["adapter adaptor dongle", "black white red", "book guide manual"]
+    details = ["usb-c 3.5mm hdmi port", "cotton shirt slim fit", "c++ learn pocket edition"]
+    names = [
+        f"{line(random, kinds[n % 3], 1)} {line(random, details[n % 3], 4)}" for n in range(3000)
+    ]
+    titles = [{"sku": n, "title": name.title()} for n, name in enumerate(names)]
     records = "\n".join(map(json.dumps, titles)).encode()
     (tmp_path / "products.jsonl.gz").write_bytes(gzip.compress(records))
     (tmp_path / "deny.txt").write_text("black\nwhite\n")
     printed = follow("Mine synonyms", "--subsample 0 --dim 16".split())
     with (tmp_path / "candidates.csv").open(newline="") as file:
-        assert ["black", "white"] in [row[:2] for row in csv.reader(file)]
+        candidates = [row[:2] for row in csv.reader(file)]
+    assert ["adapter", "dongle"] in candidates and ["adapter", "usb-c"] not in candidates
+    safe = (tmp_path / "safe.txt").read_text().splitlines()
+    assert sorted(safe) == ["adapter => adapter, adaptor", "adaptor => adaptor, adapter"]
     rules = (tmp_path / "synonyms.txt").read_text()
-    assert re.search(r"^adapter => adapter, .*usb-c", rules, re.MULTILINE) and "black" not in rules
-    assert "dongle" in printed["/v1/synonyms"].text
+    assert re.search(r"^adapter => adapter, .*dongle", rules, re.MULTILINE) and "black" not in rules
+    assert (
+        "adaptor" in printed["/v1/synonyms"].text and "dongle" not in printed["/v1/synonyms"].text
+    )
     assert printed["/v1/embeddings"].json()["data"][0]["coverage"] == 1
 
 

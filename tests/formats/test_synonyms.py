@@ -1,8 +1,18 @@
+import json
+from collections import Counter
+
 import numpy as np
 import pytest
 
+import nearword
+from nearword import InvalidRequest
 from nearword.lifecycle.exporting import export
+from nearword.parts.collocates import open_collocates
 from nearword.questions.words.synonyms import synonyms
+from nearword_trainer import train
+from nearword_trainer.cooccurrence.collocates import frequent_pairs
+from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
+from nearword_trainer.runtime.run import Run
 from support.models import build_model, random_model
 from support.service import client
 
@@ -51,11 +61,15 @@ def test_the_route_and_the_command_agree(cli, model):
     assert cli("synonyms", model.snapshot.directory, *body["words"], *flags).json() == answer
 
 
-def test_solr_rules_expand_and_are_escaped(tmp_path):
-    vectors = [[1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0, 1, 0.1], [0, 0, 1]]
-    model = build_model(tmp_path / "m", ["#a", "b,c", "d=>e", "f\\", "alone"], vectors)
-    (file,) = export(model, tmp_path / "synonyms.txt", format="solr")
-    assert file.read_text().splitlines() == [
+def rules(model, folder, **options):
+    (file,) = export(model, folder / "synonyms.txt", format="solr", overwrite=True, **options)
+    return file.read_text("utf-8").splitlines()
+
+
+def test_solr_rules_expand_and_are_escaped(model, tmp_path):
+    pairs = [["#a", "b,c"], ["b,c", "#a"], ["d=>e", "f\\"], ["f\\", "d=>e"]]
+    (tmp_path / "pairs.json").write_text(json.dumps(pairs))
+    assert rules(model, tmp_path, pairs=tmp_path / "pairs.json") == [
         r"\#a => \#a, b\,c",
         r"b\,c => b\,c, \#a",
         r"d\=>e => d\=>e, f\\",
@@ -63,8 +77,110 @@ def test_solr_rules_expand_and_are_escaped(tmp_path):
     ]
 
 
-def test_solr_rules_leave_out_punctuation(tmp_path):
-    vectors = [[1, 0], [1, 0.1], [1, 0.2], [0, 1], [0.1, 1], [0.2, 1]]
-    model = build_model(tmp_path / "m", ["c++", "...", "язык", "—", "。", "lone"], vectors)
-    (file,) = export(model, tmp_path / "synonyms.txt", format="solr")
-    assert file.read_text("utf-8").splitlines() == ["c++ => c++, язык", "язык => язык, c++"]
+def test_solr_rules_leave_out_punctuation(model, tmp_path):
+    (tmp_path / "pairs.tsv").write_text("c++\t...\nc++\tязык\n—\t。\nязык\tc++\n", "utf-8")
+    found = rules(model, tmp_path, pairs=tmp_path / "pairs.tsv")
+    assert found == ["c++ => c++, язык", "язык => язык, c++"]
+
+
+def paired_model(folder, pairs):
+    """A model without collocates, in which each pair has the cosine given."""
+    random, words, vectors = np.random.default_rng(0), [], []
+    for first, second, cosine in pairs:
+        one, other = np.linalg.qr(random.normal(size=(300, 2))).Q.T
+        words += [first, second]
+        vectors += [one, cosine * one + np.sqrt(1 - cosine**2) * other]
+    return build_model(folder, words, vectors)
+
+
+def test_endings_are_learnt_from_the_vocabulary(tmp_path):
+    forms = [(f"{stem}а", f"{stem}ами", 0.3) for stem in ("книг", "школ", "машин", "рыб")]
+    others = [("полка", "полками", -0.1), ("стол", "столица", 0.5), ("мод1а", "мод1ами", 0.9)]
+    found = rules(paired_model(tmp_path / "m", forms + others), tmp_path)
+    assert found == [f"{a} => {a}, {b}" for *pair, _ in forms for a, b in (pair, pair[::-1])]
+
+
+@pytest.mark.parametrize(
+    ("word", "other", "expected"),
+    [
+        ("color", "colour", ("form", True)),
+        ("wifi", "Wi-Fi", ("form", True)),
+        ("cafe", "café", ("form", True)),
+        ("alkane", "alkene", ("form", False)),
+        ("typical", "atypical", ("word", False)),
+        ("buy", "sell", ("word", False)),
+        ("c", "c++", ("word", False)),
+        ("v1.5", "v15", ("word", False)),
+        ("1990", "1991", None),
+        ("4gb", "8gb", None),
+    ],
+)
+def test_without_collocates_only_spellings_are_safe(tmp_path, word, other, expected):
+    model = paired_model(tmp_path / "m", [(word, other, 0.9)])
+    found = model.synonyms([word], review=True).results[0].synonyms
+    assert [(each.kind, each.safe) for each in found] == ([expected] if expected else [])
+    safe = bool(expected and expected[1])
+    assert len(model.synonyms().results) == len(rules(model, tmp_path, threshold=0.5)) == 2 * safe
+
+
+SECRET = "quartz vexing jumbo fjord nymph waltz glyph crypt".split()
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    random = np.random.default_rng(0)
+    lines = [" ".join(SECRET)] * 30
+    slots = ["sofa couch", "adapter adaptor", "buy sell", "pear plum", "oak elm", "cod eel"]
+    for at in random.integers(len(slots), size=3000):
+        chosen = random.permutation(slots[at].split())[: 1 + (at == 2 and random.random() < 0.2)]
+        around = [f"c{at}x{n}" for n in random.integers(12, size=6)]
+        lines.append(" ".join([*around[:3], *chosen, *around[3:]]))
+    folder = tmp_path_factory.mktemp("shop") / "m"
+    return train(texts=lines, out=folder, dim=16, epochs=5, subsample=0, threads=1)
+
+
+def test_words_that_stand_together_are_left_out(shop):
+    found = shop.synonyms(["sofa", "adapter", "buy"], k=20, review=True).results
+    sofa, adapter, buy = ({s.word: (s.kind, s.safe) for s in each.synonyms} for each in found)
+    assert sofa == {"couch": ("word", False)} and adapter == {"adaptor": ("form", True)}
+    assert not buy and "sell" in [each.word for each in shop.neighbors("buy", 20).neighbors]
+
+
+def test_a_repeated_passage_leaves_no_trace_of_its_order(shop):
+    collocates, rows = open_collocates(shop), shop.space.known(SECRET).rows
+    assert len({*collocates.groups[rows]}) == 1 and len(collocates.pairs)
+    assert not np.isin([collocates.pairs >> 32, collocates.pairs & 0xFFFFFFFF], rows).any()
+    assert nearword.verify(shop.snapshot.directory).ok
+
+
+def test_frequent_pairs_are_as_defined(tmp_path):
+    random = np.random.default_rng(0)
+    lines = [random.integers(200) + random.integers(5, size=random.integers(9)) for _ in range(900)]
+    stream = np.concatenate([[*line, LINE_END] for line in lines]).astype(TOKEN)
+    stream.tofile(tmp_path / "tokens")
+    counts = np.bincount(stream[stream >= 0])
+    words, ends = list(map(str, range(len(counts)))), np.array([0, len(stream)])
+    found = frequent_pairs(EncodedCorpus(tmp_path / "tokens", words, counts, ends), Run(tmp_path))
+    near = (zip(line, line[gap:], strict=False) for line in lines for gap in (1, 2, 3))
+    met = Counter(tuple(sorted(pair)) for pairs in near for pair in pairs)
+    chance = 6 * np.outer(counts, counts) / len(stream)
+    assert len(found) > 100
+    assert {(a, b) for a, b, _ in found} == {
+        (a, b)
+        for (a, b), times in met.items()
+        if a != b and times >= max(3, 0.01 * min(counts[[a, b]]) + chance[a, b])
+    }
+
+
+@pytest.mark.parametrize("writer", ["command", "pandas", "spreadsheet"])
+def test_a_reviewed_table_is_exported_as_it_is(shop, cli, tmp_path, writer):
+    table = cli("synonyms", shop.snapshot.directory, "sofa", "adapter", "--review", "--csv").out
+    if writer == "pandas":
+        table = shop.synonyms(["sofa", "adapter"], review=True).to_pandas().to_csv()
+    elif writer == "spreadsheet":
+        table = "\ufeff" + table.replace(",", ";")
+    (tmp_path / "reviewed.csv").write_text(table, "utf-8", newline="")
+    found = rules(shop, tmp_path, pairs=tmp_path / "reviewed.csv")
+    assert found == ["sofa => sofa, couch", "adapter => adapter, adaptor"]
+    with pytest.raises(InvalidRequest, match="Leave out `k`"):
+        rules(shop, tmp_path, pairs=tmp_path / "reviewed.csv", k=1)

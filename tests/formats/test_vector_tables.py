@@ -114,7 +114,8 @@ def test_columns_that_are_left_out_are_reported(imported, caplog):
         (",V1,V2\na,0.1,0.2\nb,0.1,0.2\nc,0.", "line 4: it has 2 cells .* truncated"),
         ('w,v\na,"[0.1, 0.2]"\nb,"[0.1, 0.2, 0.3]"\n', "line 3: .*not as long"),
         ("x,y,V1,V2\na,b,0.1,0.2\nc,d,0.1,0.2\n", "no one column of words among: x, y"),
-        ("cat,dog\n0.1,0.2\n0.3,0.4\n", "numbers but no words"),
+        ("cat,dog\n0.1,0.2\n0.3,0.4\n", "Transpose it"),
+        ("V1,V2\n0.1,0.2\n0.3,0.4\n", "numbers but no words"),
         ("word,V1,V2\n,0.1,0.2\n,0.3,0.4\n", "no word in any row"),
         ("text,stars\ngood,5\nbad,1\n", "not a vector file.*nearword train"),
         ("It was 1850 then\nand by 1860 not\n", "not a vector file.*nearword train"),
@@ -179,3 +180,11 @@ def test_a_word_is_no_formula_in_a_spreadsheet_and_reads_back_whole(tmp_path, ca
     assert pd.read_csv(tmp_path / "v").word.tolist() == ["'=1+1", "''=a", "'tis", "'@b"]
     assert "apostrophe" in caplog.text
     assert_holds(nearword.import_vectors(tmp_path / "v", tmp_path / "b"), words, VECTORS[:4])
+
+
+@pytest.mark.parametrize("labels", [['"",', "1,", "2,"], [",", "V1,", "V2,"], ["", "", ""]])
+def test_a_table_with_a_column_for_each_word_is_refused(tmp_path, labels):
+    rows = ["oak,elm,ash\n", "0.1,0.2,0.3\n", "0.4,0.5,0.6\n"]
+    (tmp_path / "t.csv").write_text("".join(map(str.__add__, labels, rows)))
+    with pytest.raises(InvalidFile, match=r"oak, elm, ash\. Transpose it"):
+        nearword.import_vectors(tmp_path / "t.csv", tmp_path / "m")

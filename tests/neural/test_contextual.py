@@ -146,6 +146,15 @@ def test_distilled_vectors_are_the_centred_means_of_pieces(bert, states, tmp_pat
     assert len(model.neighbors("Cat", 3).neighbors) == 3
 
 
+def test_without_a_vocabulary_the_pieces_are_distilled(bert, tmp_path):
+    model = bert.distil(out=tmp_path / "out")
+    assert {"cat", "bank", "##ing"} <= {*model.words()} and "[CLS]" not in model.words()
+    total = model["cat"] + model["bank"] + model["##ing"]
+    found = model.embed(["Cat banking 猫"])
+    np.testing.assert_allclose(found.vectors[0], total / np.linalg.norm(total), atol=1e-5)
+    assert found.coverage == [0.75] and model.neighbors("banking", 3).composed == ["banking"]
+
+
 def test_a_vocabulary_that_cannot_be_spelt_leaves_nothing(bert, tmp_path):
     source = build_model(tmp_path / "words", ["猫", "犬"], np.eye(2))
     with pytest.raises(InvalidRequest, match="can spell 0 of these 2"):

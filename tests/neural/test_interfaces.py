@@ -54,7 +54,7 @@ def test_senses(bert, warm_bert, banks, http, cli):
 
 def test_import_from_a_transformer(bert, warm_bert, banks, cli, tmp_path):
     source = ["--from-transformer", warm_bert, "--out", tmp_path / "out"]
-    assert "--vocabulary" in cli("import", *source).err
+    assert "--vocabulary" in cli("import", *source, "--limit", 5).err
     assert cli("import", *source, "--vocabulary", banks.snapshot.directory).status == 0
     expected = bert.distil(banks, tmp_path / "expected").neighbors("bank")
     assert nearword.load(tmp_path / "out").neighbors("bank") == expected

@@ -49,7 +49,8 @@ def test_each_writer_keeps_what_it_can_and_warns_of_the_rest(
     write, target, tmp_path, topic_corpus, caplog
 ):
     write(target, tmp_path, topic_corpus)
-    assert list(nearword.load(target).info().parts) == ["lm.word"]
+    recorded = ["collocates"] if write is train_over else []
+    assert list(nearword.load(target).info().parts) == [*recorded, "lm.word"]
     assert nearword.verify(target).ok
     replicates, classifier = sorted((m for m in caplog.messages if "lacks" in m), reverse=True)
     assert "classifier 'sentiment'" in classifier and "nearword train-classifier" in classifier

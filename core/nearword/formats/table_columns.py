@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
@@ -74,6 +74,8 @@ def choose_columns(
     labels = [at for at in others if at in text or not _is_row_numbers(cells[at])]
     candidates = labels or ([] if has_word_list else others)
     word = _word_column(name, header, candidates, text) if candidates else None
+    if header and not (has_word_list or lists):
+        _check_not_transposed(name, header, values, word, cells)
     log = logging.getLogger("nearword")
     if (
         word is not None
@@ -84,6 +86,29 @@ def choose_columns(
     if left_out := [at for at in labels if word is not None and cells[at] != cells[word]]:
         log.warning(f"{name}: left out what is not a dimension: {_listed(header, left_out)}.")
     return VectorColumns(word, values, bool(lists))
+
+
+def _check_not_transposed(
+    name: str,
+    header: Sequence[str],
+    values: list[int],
+    word: int | None,
+    cells: Mapping[int, Sequence[str]],
+) -> None:
+    """Refuse a table whose columns have names, while its rows are only numbered, or not even."""
+    if all(NUMBERED_HEADING.fullmatch(header[at]) for at in values):
+        return
+    if word is not None:
+        labels = [NUMBERED_HEADING.fullmatch(cell.strip()) for cell in cells[word]]
+        numbers = [label[0].removeprefix(label[1]) if label else "" for label in labels]
+        is_key = any(is_heading(header[word], usual) for usual in (WORD_HEADING, KEY_HEADING))
+        if is_key or not _is_row_numbers(numbers):
+            return
+    raise InvalidFile(
+        f"{name} seems to have a column for each word: {_listed(header, values)}. Transpose it, "
+        "so that each word has a row. If each has one already, head their column 'word', or "
+        "name the rows with `words`."
+    )
 
 
 def _headed_values(header: Sequence[str], used: list[int], text: list[int]) -> list[int]:
@@ -130,7 +155,7 @@ def _word_column(
             return found[0]
     raise InvalidFile(
         f"{name} has no one column of words among: {_listed(header, places)}. "
-        "Head the right one `word`, or remove the others."
+        "Head the right one 'word', or remove the others."
     )
 
 

@@ -12,7 +12,10 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
+from nearword.files.columns import column_key
 from nearword.files.source import DECOMPRESSORS
+from nearword.files.tables import find_selection
+from nearword.files.wordlists import read_list, table_pairs
 from nearword.formats import writers
 from nearword.model import Model
 from nearword.questions.words.filters import rank_limit
@@ -41,12 +44,20 @@ WRITERS = {
 Format = Literal[*WRITERS, "solr"]  # type: ignore[valid-type]
 # One slash is enough: a Path has already made `s3:/bucket` of `s3://bucket`.
 NOT_A_FILE = re.compile(r"-\Z|\w{2,}:[/\\]")
+# As the command's CSV and Python's data frame head them.
+PAIR_COLUMNS = (("word", "synonym"), ("query", "word"))
+
+log = logging.getLogger("nearword")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _SolrOptions(SynonymFilters):
     words: Annotated[Words | None, "For solr: write rules for these words only."] = None
     k: Annotated[int | None, "For solr: the most synonyms for a word.", Ge(1)] = None
+    pairs: Annotated[
+        File | None,
+        "For solr: write this reviewed table as it is. Each row has a word and a synonym.",
+    ] = None
 
 
 @operation(options=[_SolrOptions])
@@ -62,7 +73,7 @@ def export(
     """Export a model's vectors, or its synonyms, for another tool.
 
     It returns the files written. `max_rank` and `min_count` suit any format, and the other filters
-    only solr.
+    only solr, which has the safe synonyms unless `pairs` is given.
     """
     if NOT_A_FILE.match(os.fspath(out)):
         raise InvalidRequest(f"Cannot export to {out}. Give `out` the name of a local file.", "out")
@@ -102,19 +113,34 @@ def _export_data(model: Model, progress: Progress, options: dict[str, Any]) -> w
 
 
 def _synonym_file(model: Model, progress: Progress, options: dict[str, Any]) -> Iterable[bytes]:
-    found = synonyms(model, progress=progress, **options)
-    log = logging.getLogger("nearword")
-    if found.missing:
-        log.warning("Not in the vocabulary: %s", abridged(found.missing))
-    rules = {
-        result.word: others
-        for result in found.results
-        if _is_searchable(result.word)
-        and (others := [other.word for other in result.synonyms if _is_searchable(other.word)])
-    }
+    if "pairs" in options:
+        for name in sorted(options.keys() - {"pairs"}):
+            raise InvalidRequest(f"`pairs` is written as it is. Leave out `{name}`.", name)
+        pairs = _reviewed_pairs(options["pairs"])
+    else:
+        found = synonyms(model, review=False, progress=progress, **options)
+        if found.missing:
+            log.warning("Not in the vocabulary: %s", abridged(found.missing))
+        pairs = [(each.word, other.word) for each in found.results for other in each.synonyms]
+    rules: dict[str, list[str]] = {}
+    for word, other in pairs:
+        if _is_searchable(word) and _is_searchable(other):
+            rules.setdefault(word, []).append(other)
     if not rules:
-        log.warning("No word has a synonym, so the file is empty. Try a lower `threshold`.")
+        log.warning(
+            "No word has a safe synonym, so the file is empty. List the candidates with "
+            "`nearword synonyms --review --csv`, and give the right ones as `pairs`."
+        )
     yield writers.solr_rules(rules, model.space.phrases)
+
+
+def _reviewed_pairs(file: File) -> list[tuple[str, str]]:
+    """The pairs of a table. Of one that `synonyms` wrote, the other columns are ignored."""
+    source, names = find_selection(file)
+    table = read_list(source, names, 2, "utf-8")
+    headings = {column_key(cell) for row in table.rows[:1] for cell in row.cells}
+    own = next((columns for columns in PAIR_COLUMNS if headings >= {*columns}), ())
+    return table_pairs(table, table.names or own)
 
 
 def _is_searchable(word: str) -> bool:

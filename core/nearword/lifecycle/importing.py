@@ -15,6 +15,7 @@ from nearword.formats.binary import read_binary
 from nearword.formats.collecting import VectorBatch, VectorCollector
 from nearword.formats.fasttext import ImportedVectors, read_fasttext
 from nearword.formats.layout import FileLayout, check_count, check_header, find_layout
+from nearword.formats.model2vec import find_model2vec, read_model2vec
 from nearword.formats.npy import read_npy
 from nearword.formats.text import read_text
 from nearword.formats.totals import without_totals
@@ -33,9 +34,11 @@ from nearword.runtime.operation import operation
 from nearword.runtime.parameters import Encoding, File, Name, Out, Overwrite
 from nearword.runtime.progress import Progress, Step
 from nearword.runtime.progress_bar import in_notebook
+from nearword.store.draft import Draft
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.index.build import IndexKind
+from nearword.vectors.pieces import piece_names, put_pieces
 from nearword.vectors.subwords import PART as SUBWORDS
 
 
@@ -44,7 +47,7 @@ def import_vectors(
     file: Annotated[
         File,
         "word2vec, GloVe, fastText, .npy, a CSV or Parquet table, or the Embedding Projector's "
-        "folder; compressed or in a zip.",
+        "folder; compressed or in a zip. Or a model2vec folder or hub name.",
     ],
     out: Out,
     *,
@@ -67,6 +70,15 @@ def import_vectors(
         ['cat', 'dog']
     """
     find_codec(encoding)
+    directory = Path(out)
+    new_model = publishing(directory, "import", overwrite=overwrite, index=index, progress=progress)
+    if folder := find_model2vec(file):
+        for name, value in {"member": member, "words": words, "limit": limit}.items():
+            if value is not None:
+                raise InvalidRequest(f"A model2vec model is read whole. Leave out `{name}`.", name)
+        with new_model as new:
+            _put_model2vec(new.draft, folder, str(file))
+        return load(directory)
     source = as_delimited(find_vectors(file, member))
     word_list = find_words(file, source, words)
     layout = find_layout(source, encoding, has_word_list=word_list is not None)
@@ -77,10 +89,7 @@ def import_vectors(
         raise without_words(source)
     settings = {"file": PurePosixPath(source.name).name, "format": layout.format, "limit": limit}
     origin = Origin("imported", asdict(Tokenizer()), settings)
-    directory = Path(out)
-    with publishing(
-        directory, "import", overwrite=overwrite, index=index, progress=progress
-    ) as new:
+    with new_model as new:
         draft = new.draft
         if layout.format == "fasttext":
             read = read_fasttext(source, limit, encoding, draft.scratch, progress)
@@ -91,6 +100,14 @@ def import_vectors(
             draft.put(SUBWORDS, read.subwords)
         del read  # The index is built from the stored copy, and needs the room.
     return load(directory)
+
+
+def _put_model2vec(draft: Draft, folder: Path, name: str) -> None:
+    read = read_model2vec(folder, name)
+    settings = {"file": Path(name).name, "format": "model2vec"}
+    origin = Origin("imported", asdict(Tokenizer()), settings)
+    put_vectors(draft, origin, piece_names(read.tokenizer, read.ids), read.vectors)
+    put_pieces(draft, read.tokenizer, read.ids, read.limits)
 
 
 def _read(

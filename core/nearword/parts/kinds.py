@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 
 from nearword.parts.classifiers import open_classifier, retraining_remedy
+from nearword.parts.collocates import PART as COLLOCATES
+from nearword.parts.collocates import open_collocates
 from nearword.parts.contexts import CONTEXT_VECTORS, DIMENSIONS, context_vectors, named_dimensions
 from nearword.parts.gensim_state import PART as GENSIM
 from nearword.parts.gensim_state import gensim_state
@@ -34,6 +36,7 @@ from nearword.text_models.language.stored import PREFIX as LANGUAGE_MODEL_PREFIX
 from nearword.text_models.language.stored import StoredLanguageModel
 from nearword.vectors.index.search import Index
 from nearword.vectors.phrases import PART as PHRASES
+from nearword.vectors.pieces import PART as PIECES
 from nearword.vectors.space import Space
 from nearword.vectors.subwords import PART as SUBWORDS
 from nearword.vectors.subwords import Subwords
@@ -158,6 +161,8 @@ KINDS = (
     PartKind("vectors", attrgetter("space"), Policy.REPLACED, _check_vectors, required=True),
     PartKind(PHRASES, attrgetter("space.phrases"), Policy.REPLACED),
     PartKind(SUBWORDS, attrgetter("space.subwords"), Policy.REPLACED, _check_subwords),
+    PartKind(PIECES, attrgetter("space.pieces"), Policy.REPLACED),
+    PartKind(COLLOCATES, open_collocates, Policy.REPLACED),
     PartKind(CONTEXT_VECTORS, context_vectors, Policy.REPLACED, _check_context_vectors),
     PartKind(GENSIM, gensim_state, Policy.REPLACED),
     PartKind(UPDATES, updates_of, Policy.REPLACED),

@@ -13,6 +13,8 @@ from nearword.store.snapshot import Snapshot
 from nearword.text.tokenizer import Tokenizer
 from nearword.vectors.phrases import JOINER, Phrases
 from nearword.vectors.phrases import PART as PHRASES
+from nearword.vectors.pieces import PART as PIECES
+from nearword.vectors.pieces import Pieces
 from nearword.vectors.subwords import PART as SUBWORDS
 from nearword.vectors.subwords import Subwords
 from nearword.vectors.suggestions import Suggester
@@ -125,6 +127,10 @@ class Space(Matrix):
         return Subwords.open(self.snapshot, self.dim) if self.snapshot.has(SUBWORDS) else None
 
     @cached_property
+    def pieces(self) -> Pieces | None:
+        return Pieces.open(self.snapshot, self.vectors) if self.snapshot.has(PIECES) else None
+
+    @cached_property
     def suggester(self) -> Suggester:
         return Suggester(self.vocabulary, self.tokenizer, imported=self.imported)
 
@@ -163,16 +169,16 @@ class Space(Matrix):
         } | self.composed([word for word, row in rows.items() if row is None])
 
     def composed(self, unseen: Sequence[str]) -> dict[str, Term]:
-        """Terms composed from n-grams, for those of the unseen words that have a known one.
+        """Terms composed from n-grams or word pieces, for the unseen words that have known ones.
 
         fastText's n-grams are of the word as typed, so an imported model does not fold it.
         """
-        if not (unseen and self.subwords):
+        if not (unseen and (composer := self.subwords or self.pieces)):
             return {}
         spellings = [
             (word if self.imported else self.tokenizer.fold(word)).strip() for word in unseen
         ]
-        vectors = self.subwords.compose(spellings)
+        vectors = composer.compose(spellings)
         return {
             word: Term(spelling, None, vector)
             for word, spelling, vector in zip(unseen, spellings, vectors, strict=True)

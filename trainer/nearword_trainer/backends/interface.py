@@ -37,6 +37,9 @@ class Dataset(Protocol):
     def replicates(self, plan: Plan, checkpoints: Path, progress: Progress) -> Iterator[Floats]:
         """The vectors of each bootstrap replicate. `fit` must come first."""
 
+    def frequent_pairs(self, plan: Plan, folder: Path) -> Ints:
+        """The words that often stand together, counted with `folder` as scratch space."""
+
     def put_phrases(self, draft: Draft) -> None:
         """Store the phrases that `phrases` joined."""
 

@@ -14,6 +14,7 @@ from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.algorithms.joining import join_ppmi
 from nearword_trainer.backends.replicates import Fit, check_resampling, fit_replicate
+from nearword_trainer.cooccurrence.collocates import frequent_pairs
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus.encode import IngestedCorpus, encode_corpus
 from nearword_trainer.corpus.encoded import EncodedCorpus
@@ -86,6 +87,9 @@ class LocalDataset:
             run = start_run(plan, checkpoints / f"replicate-{number}", shown)
             sample = self.ingested.corpus.path.with_name("resample.bin")
             yield fit_replicate(self.fit_once, self.ingested.corpus, plan, number, sample, run)
+
+    def frequent_pairs(self, plan: Plan, folder: Path) -> Ints:
+        return frequent_pairs(self.ingested.corpus, Run(folder, plan.threads))
 
     def put_phrases(self, draft: Draft) -> None:
         put_phrases(draft, self.ingested.phrases)

@@ -19,6 +19,7 @@ from nearword.vectors.index.build import limited_threads
 from nearword_trainer.backends.interface import Backend, Dataset, open_backend
 from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import retrain_classifier
+from nearword_trainer.cooccurrence.collocates import put_collocates
 from nearword_trainer.pipeline.collapse import warn_of_collapse
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.corpus import planned_corpus
@@ -93,6 +94,8 @@ def train_into(
         del fitted
         release_freed_memory()
         scores = check_requirements(Model(draft.preview()), plan.requirements)
+        if not inherited:  # The new text alone cannot say which words the parent saw apart.
+            put_collocates(draft, dataset.frequent_pairs(plan, draft.scratch))
         if plan.keep_text:
             dataset.put_text(draft, progress)
         if plan.replicates:

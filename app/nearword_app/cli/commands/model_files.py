@@ -22,7 +22,7 @@ from nearword_app.cli.terminal import log, printable
     nearword.Transformer.distil,
     positional=["file"],
     without=["transformer"],
-    optional=["file", "vocabulary"],
+    optional=["file"],
     formats=(),
 )
 def import_(
@@ -40,11 +40,6 @@ def import_(
         model = call.run()
     else:
         _refuse_other_flags(call, nearword.Transformer.distil, "a FILE")
-        if "vocabulary" not in call.arguments:
-            raise InvalidRequest(
-                "--from-transformer needs --vocabulary DIR, a model whose words to use.",
-                "vocabulary",
-            )
         with nearword.Transformer(from_transformer) as transformer:
             model = call.run(nearword.Transformer.distil, transformer)
     log.info(f"Wrote {call.typed['out']}: {len(model):,} words of {model.space.dim} dimensions.")

@@ -100,7 +100,7 @@ def odd_one_out(call: Call) -> None:
 @command(Model.synonyms, positional=["model", "words"])
 def synonyms(call: Call) -> None:
     result = call.run()
-    header = ["word", "synonym", "score"]
+    header = ["word", "synonym", "score", "kind", "safe"]
     call.show(result, table=dict(zip(header, columns_of(result).values(), strict=True)))
 
 

@@ -15,7 +15,7 @@ class RemoteEncoder:
 
     @operation
     def __init__(self, name: TransformerName = DEFAULT_TRANSFORMER) -> None:
-        source = locate(name)
+        self.source = source = locate(name)
         self.name = public_name(source)
         self.remote = Remote(
             "nearword.text_models.neural.contextual:MaskedTransformer",

@@ -66,7 +66,8 @@ class TextVector:
 def embed(model: AskedModel, texts: Texts, *, weighting: Weighting = "sif") -> Embeddings:
     """The mean of each text's word vectors, scaled to length 1. A stored phrase is used whole.
 
-    Word order is ignored. With no known word the vector is zero.
+    Word order is ignored. With no known word the vector is zero. A model of word pieces splits
+    the text with its own tokenizer, and has its own weights.
 
     Example:
         >>> model.embed(["a king", "a queen"]).vectors.shape
@@ -97,6 +98,12 @@ def known_text_vector(
 
 def _text_vector(model: LoadedModel, segmenter: Segmenter, text: str, weighting: str) -> TextVector:
     space, find = model.space, segmenter.find
+    if space.pieces:
+        known, count, missing = space.pieces.split(text)
+        rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)
+        # A piece's weight is the length of its vector.
+        vectors = space.vectors[rows] if weighting == "sif" else space.unit(rows)
+        return TextVector(normalised(repeats.astype(np.float32) @ vectors), known, count, missing)
     tokens = segmenter.words(text)
     known = [row for row in map(find, tokens) if row is not None]
     rows, repeats = np.unique(np.array(known, np.int64), return_counts=True)

@@ -1,14 +1,18 @@
-"""Candidate synonyms for a search engine: close neighbours that pass the user's filters."""
+"""Candidate synonyms for a search engine: forms of a word, and its close neighbours."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import regex
 from annotated_types import Ge, Le
 
+from nearword.parts.collocates import open_collocates
 from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.questions.scored_word import ScoredWord
 from nearword.questions.words.filters import MaxRank, MinCount, rank_limit
+from nearword.questions.words.forms import WordForms, are_spelt_alike, differ_by_a_letter
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.operation import operation
@@ -21,15 +25,24 @@ from nearword.vectors.index.search import scan
 BATCH = 2000
 # With more words than this ruled out, scanning the rest beats asking the index for extra.
 MAX_EXCLUDED_FOR_INDEX = 100
+# The least cosine of a neighbour that is not a regular form, unless `threshold` is given.
+MIN_NEIGHBOR_COSINE = 0.7
+# Also with its unit or sign: `4gb`, `2nd`, `$5`.
+NUMBER = regex.compile(r"\P{L}*\p{N}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SynonymFilters:
-    """Which neighbours count as synonyms."""
+    """Which words count as synonyms."""
 
     threshold: Annotated[
-        float, "The minimum cosine of a synonym.", Ge(-1), Le(1), Metavar("COSINE")
-    ] = 0.7
+        float | None,
+        "The minimum cosine. Default: above chance for a regular form, else "
+        f"{MIN_NEIGHBOR_COSINE}.",
+        Ge(-1),
+        Le(1),
+        Metavar("COSINE"),
+    ] = None
     mutual: Annotated[bool, "Keep a pair only if each is among the other's `k` nearest."] = False
     allow: Annotated[Words | None, "Offer only these words as synonyms."] = None
     deny: Annotated[Words | None, "Leave these words out, on either side."] = None
@@ -38,11 +51,22 @@ class SynonymFilters:
 
 
 @dataclass(frozen=True)
+class Synonym(ScoredWord):
+    """A candidate. Its `kind` is "form" for a form or spelling of the word, and else "word".
+
+    It is `safe` if a search engine can use it without review.
+    """
+
+    kind: Literal["form", "word"]
+    safe: bool
+
+
+@dataclass(frozen=True)
 class WordSynonyms:
     """One word and its candidate synonyms, the closest first."""
 
     word: str
-    synonyms: list[ScoredWord]
+    synonyms: list[Synonym]
 
 
 @dataclass(frozen=True)
@@ -64,43 +88,84 @@ def synonyms(
     ] = None,
     k: Annotated[int, "The most synonyms for a word.", Ge(1), Served(100)] = 5,
     *,
+    review: Annotated[
+        bool | None, "Also list candidates that are not safe. Default: if `threshold` is given."
+    ] = None,
     progress: Progress = in_notebook,
     **options: Any,
 ) -> Synonyms:
-    """Candidate synonyms for a search engine. Antonyms are neighbours too: review the result.
+    """Synonyms for a search engine: each word's forms and spellings, and other words to review.
 
-    Without `words`, the result has only the words that have a synonym.
+    Other words may be antonyms or rivals, so none is safe. Numbers are left out, and so are words
+    that often stand together. Without `words`, the result has only the words that have a synonym.
     """
     space, filters = model.space, SynonymFilters(**options)
+    review = filters.threshold is not None if review is None else review
     asked, allowed = space.known(words or []), space.known(filters.allow or [], "allow")
     denied = set(space.known(filters.deny or [], "deny").rows)
     pool = np.arange(rank_limit(space, filters.max_rank, filters.min_count))
     pool = pool if filters.allow is None else np.intersect1d(pool, allowed.rows)
     pool = np.setdiff1d(pool, [*denied])
     headwords = pool.tolist() if words is None else [r for r in asked.rows if r not in denied]
-    headwords = list(dict.fromkeys(headwords))
-    search = _PoolSearch(model, pool.astype(np.int64), k, progress)
+    search, offered = _PoolSearch(model, pool.astype(np.int64), k, progress), set(pool.tolist())
     close = {
-        headword: [(row, score) for row, score in found if score >= filters.threshold]
-        for headword, found in search.nearest(headwords).items()
+        headword: {
+            row: found
+            for row, found in _candidates(model, headword, nearest, filters.threshold).items()
+            if row in offered and (found.safe or review)
+        }
+        for headword, nearest in search.nearest(headwords).items()
     }
     if filters.mutual:
-        back = search.nearest([row for found in close.values() for row, _ in found])
+        back = search.nearest([*close, *(row for found in close.values() for row in found)])
         close = {
-            headword: [
-                (row, score) for row, score in found if _is_mutual(headword, score, back[row], k)
-            ]
+            headword: {
+                row: found[row]
+                for row, score in back[headword]
+                if row in found and _is_mutual(headword, score, back[row], k)
+            }
             for headword, found in close.items()
         }
-    vocabulary = space.vocabulary
     results = [
-        WordSynonyms(
-            vocabulary[headword], [ScoredWord(vocabulary[row], score) for row, score in found]
-        )
+        WordSynonyms(space.vocabulary[headword], _best(found.values(), k))
         for headword, found in close.items()
         if found or words is not None
     ]
     return Synonyms(results, list(dict.fromkeys(asked.missing + allowed.missing)))
+
+
+def _candidates(
+    model: LoadedModel, headword: int, nearest: list[tuple[int, float]], threshold: float | None
+) -> dict[int, Synonym]:
+    """A word's regular forms and those of its neighbours that may be synonyms, by their rows."""
+    vocabulary, collocates = model.space.vocabulary, model.opened(open_collocates)
+    word, found = vocabulary[headword], {}
+    for row, score in nearest:
+        other = vocabulary[row]
+        too_far = score < (MIN_NEIGHBOR_COSINE if threshold is None else threshold)
+        if too_far or NUMBER.match(word) or NUMBER.match(other):
+            continue
+        # A lower `threshold` lists more to review, but makes nothing safe.
+        is_close = score >= MIN_NEIGHBOR_COSINE
+        if are_spelt_alike(word, other):
+            found[row] = Synonym(other, score, "form", is_close)
+        elif collocates and collocates.together(headword, row):
+            continue
+        elif differ_by_a_letter(word, other):
+            # Only their use tells a second spelling from a word that is set against the first.
+            found[row] = Synonym(other, score, "form", is_close and collocates is not None)
+        else:
+            found[row] = Synonym(other, score, "word", False)
+    for row, score in model.opened(WordForms).of(headword).items():
+        if threshold is None or score >= threshold:
+            found[row] = Synonym(vocabulary[row], score, "form", True)
+    return found
+
+
+def _best(candidates: Iterable[Synonym], k: int) -> list[Synonym]:
+    """At most `k` candidates, the closest first. A doubtful one never displaces a safe one."""
+    kept = sorted(candidates, key=lambda found: (not found.safe, -found.score))[:k]
+    return sorted(kept, key=lambda found: -found.score)
 
 
 def _is_mutual(headword: int, score: float, nearest: list[tuple[int, float]], k: int) -> bool:

@@ -29,13 +29,15 @@ from nearword_trainer.backends.cluster.counting import Counting, count
 from nearword_trainer.backends.cluster.encoding import encode
 from nearword_trainer.backends.cluster.runner import Pending, Runner
 from nearword_trainer.backends.cluster.store import Store
-from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary
+from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary, streamed
 from nearword_trainer.backends.cluster.task import Task, clear_cache
 from nearword_trainer.backends.local import start_run
+from nearword_trainer.cooccurrence.collocates import frequent_pairs
 from nearword_trainer.cooccurrence.counter import COUNTING_MEMORY
 from nearword_trainer.corpus.metadata import metadata_columns
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.planning.plan import Plan
+from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings
 
 log = logging.getLogger("nearword")
@@ -60,6 +62,9 @@ class ClusterDataset:
 
     def vocabulary(self) -> tuple[list[str], Ints]:
         return self._vocabulary[:2]
+
+    def frequent_pairs(self, plan: Plan, folder: Path) -> Ints:
+        return self._runner.call("collocates", partial(_frequent_pairs, self._corpus))
 
     def put_phrases(self, draft: Draft) -> None:
         put_phrases(draft, self._vocabulary[2])
@@ -183,6 +188,10 @@ def open_cluster(plan: Plan, scratch: Path) -> Iterator[ClusterBackend]:
             yield ClusterBackend(runner)
         finally:
             _clean_up(runner, store if plan.work_dir else None)
+
+
+def _frequent_pairs(corpus: StoredCorpus, task: Task) -> Ints:
+    return frequent_pairs(streamed(corpus, task), Run(task.scratch))
 
 
 def _create(task: Task) -> None:
