@@ -262,7 +262,7 @@ def _planted_round(
     embedder = UseEmbedder(
         whole, None, DEFAULT_WINDOW, StudyOptions(vectors=study.vectors).source(whole), None
     )
-    design = Design.read(whole, "half", StudyOptions(), "on")
+    design = Design.read(whole, "half", StudyOptions(cluster=DOCUMENT), "on")
     for word, key in planted.items():
         uses = embedder.uses(Target((word,)))
         terms, p = design.terms(uses.documents), 1.0

@@ -25,6 +25,7 @@ from nearword.runtime.version import __version__
 
 if TYPE_CHECKING:
     from nearword.files.downloads import fetch
+    from nearword.lifecycle.added_columns import add_columns
     from nearword.lifecycle.debiasing import debias
     from nearword.lifecycle.exporting import export
     from nearword.lifecycle.from_memory import from_gensim, from_vectors
@@ -55,6 +56,7 @@ __all__ = [
     "UnknownWord",
     "WriteRefused",
     "__version__",
+    "add_columns",
     "debias",
     "evaluate_models",
     "export",
@@ -74,6 +76,7 @@ __all__ = [
 _MODULES = {
     "CausalModel": "text_models.language.causal",
     "Transformer": "transformer",
+    "add_columns": "lifecycle.added_columns",
     "debias": "lifecycle.debiasing",
     "evaluate_models": "questions.evaluation",
     "export": "lifecycle.exporting",

@@ -15,6 +15,7 @@ from nearword.questions.bias.weat import weat
 from nearword.questions.evaluation import evaluate
 from nearword.questions.groups.differences import differences
 from nearword.questions.groups.regression import regress
+from nearword.questions.groups.use_table import uses
 from nearword.questions.studies.compare import compare
 from nearword.questions.studies.judgements import judgements
 from nearword.questions.studies.layout import layout
@@ -89,6 +90,7 @@ class Model(LoadedModel):
     contexts = contexts
     regress = regress
     differences = differences
+    uses = uses
     compare = compare
     translatability = translatability
     judgements = judgements

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 import nearword
 from nearword import InvalidFile, read_ratings
 from nearword.files.numbers import read_numbers
-from nearword.questions.groups.covariates import Column, read_covariates, reading_warnings
+from nearword.questions.groups.covariates import Column, Periods, read_covariates, reading_warnings
 from nearword_trainer.corpus.metadata import clean_value
 
 
 def covariate(values, period=None):
     column = Column("income", list(map(clean_value, values)), np.arange(len(values)))
-    return read_covariates([column], period)[0]
+    return read_covariates([column], period and Periods(period))[0]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_different_units_are_not_one_quantity():
 
 
 def test_grouped_numbers_are_banded():
-    assert covariate(["1,523", "455"], 1000).levels == ["0-999", "1000-1999"]
+    assert covariate(["1,523", "455"], 1000).levels == ["455-999", "1000-1523"]
 
 
 @pytest.mark.parametrize(("separator", "first"), [(",", 1523), (";", 1.523)])

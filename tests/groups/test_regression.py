@@ -39,7 +39,7 @@ def test_the_published_table_of_context_is_reproduced(data, tmp_path):
 
 
 def test_it_finds_the_difference_and_says_what_it_is(speeches):
-    result = speeches.regress("bank", ["party", "year"], k=3)
+    result = speeches.regress("bank", ["party", "year"], k=3, cluster="document")
     party, year = result.coefficients
     assert (party.name, party.reference, party.p_value) == ("party_R", "D", 0.001)
     assert 0 < party.interval.low < party.debiased < party.interval.high
@@ -53,7 +53,7 @@ def test_it_finds_the_difference_and_says_what_it_is(speeches):
             (match,) = passage.matches
             assert passage.text[match.start : match.end] == "Bank"
             assert passage.metadata["party"] == group.group
-    assert "`cluster='speaker'`" in " ".join(result.warnings)
+    assert "the unit is speaker" in " ".join(result.warnings)
     assert ">party_R (p = 0.001)<" in result.figure().svg()
 
 
@@ -123,13 +123,18 @@ def test_periods_and_missing_values(speeches):
     assert speeches.regress("bank", "speaker").joint_tests[0].p_value == 0.001
 
 
-def test_numbers_are_codes_only_when_asked_and_say_so(speeches):
-    quick = {"permutations": 0, "passages": 0}
-    assert "'factor(code)'" in " ".join(speeches.regress("bank", "code", **quick).warnings)
-    result = speeches.regress("bank", ["factor(Code)", "length", "year"], period=20, **quick)
-    names = [found.name for found in result.coefficients]
-    assert names == ["code_200", "code_328", "length", "year_1960-1979"]
-    assert "factor(" not in " ".join(result.warnings)
+def test_codes_are_categories_unless_marked_as_numbers(speeches):
+    def names(*on, **options):
+        result = speeches.regress("bank", on, permutations=0, passages=0, **options)
+        return [found.name for found in result.coefficients], " ".join(result.warnings)
+
+    found, warnings = names("Code", "length", "year", period=20)
+    assert found == ["code_200", "code_328", "length", "year_1960-1979"]
+    assert "'number(code)'" in warnings
+    found, warnings = names("number(code)", "age")
+    assert found == ["code", "age"] and "number(" not in warnings
+    found, warnings = names("factor(code)")
+    assert found == ["code_200", "code_328"] and "number(" not in warnings
 
 
 def test_dates_without_a_period_are_years_or_get_a_warning(speeches):
@@ -144,7 +149,7 @@ def test_dates_without_a_period_are_years_or_get_a_warning(speeches):
 
 
 def test_many_dominated_groups_share_a_warning(speeches):
-    warnings = speeches.similarity("bank", "coin", by="id").warnings
+    warnings = speeches.similarity("bank", "coin", by="id", cluster="document").warnings
     dominated = [warning for warning in warnings if warning.startswith("One cluster")]
     assert len(dominated) == 4 and "and 52 more" in dominated[-1]
 
@@ -227,7 +232,7 @@ def test_commands_and_routes_give_the_librarys_answer(speeches, cli):
             ran = cli(*command, "--on", "party,age", "--vectors", folder, "--json")
             assert ran.json() == http.post(route, json=body).json()
             assert "missing age" in ran.err
-            assert "Clustered by: document" in cli(*command, "--on", "party").out
+            assert "Clustered by: speaker" in cli(*command, "--on", "party").out
             assert http.post(route, json=body | {"vectors": str(folder)}).status_code == 404
             assert http.post(route, json=body | {"transform": "a.npy"}).status_code == 422
     assert ran.json() == asdict(speeches.differences(["party", "age"]))

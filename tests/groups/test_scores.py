@@ -13,7 +13,7 @@ LISTS = {"x": ["bank", "coin"], "y": ["boat", "fish"], "a": ["loan", "cash"], "b
 
 
 def test_similarity_differs_where_the_use_does(speeches):
-    result = speeches.similarity("bank", "coin", by="party")
+    result = speeches.similarity("bank", "coin", by="party", cluster="document")
     assert result.score == speeches.similarity("bank", "coin").score
     first, second = result.groups
     assert (first.group, first.uses, first.interval.n) == ("D", 90, 30)
@@ -100,7 +100,7 @@ def test_commands_and_routes_give_the_librarys_answer(speeches, cli, tmp_path):
                 cli(*command, "--json").json() == served == json.loads(json.dumps(asdict(result)))
             )
             figure = tmp_path / f"{command[0]}.svg"
-            assert "1960-1979 less 1940-1959" in cli(*command, "--out", figure).out
+            assert "1960-1979 less 1950-1959" in cli(*command, "--out", figure).out
             assert ">1960-1979<" in figure.read_text(encoding="utf-8")
 
 

@@ -124,6 +124,12 @@ CASES = [
         {"word": "bank", "on": ["party", "venue"], "transform": "none"},
     ),
     Case(
+        Model.regress,
+        "regress",
+        "POST /v1/regression",
+        {"word": "coin,wage", "on": ["year"], "where": ["year>1952"], "breaks": [1960, 1970]},
+    ),
+    Case(
         Model.differences, "differences", "POST /v1/differences", {"on": ["party"], "max_words": 3}
     ),
     Case(
@@ -224,7 +230,9 @@ class Faces:
             else:
                 flag = parameters[name].opts[0]
                 line += [flag] if value is True else [flag, ",".join(values)]
-        if "--transformer" in [flag for p in parameters.values() for flag in p.opts]:
+        if self.encoder and "--transformer" in [
+            flag for p in parameters.values() for flag in p.opts
+        ]:
             line += ["--transformer", self.encoder]
         return cli(case.command, *line, "--json")
 

@@ -36,7 +36,7 @@ def test_every_public_answer_with_rows_is_a_table():
     assert len(with_rows) > 20
     assert [answer for answer in with_rows if not issubclass(answer, Tabular)] == []
     for answer in with_rows:  # With no rows, it still has its columns.
-        empty = answer(**dict.fromkeys(answer.__dataclass_fields__))
+        empty = answer(**dict.fromkeys(inspect.signature(answer).parameters))
         assert list(empty.to_pandas().columns) and "<th>" in empty._repr_html_()
 
 

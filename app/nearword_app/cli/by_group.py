@@ -1,10 +1,13 @@
 """What commands say of a score that was asked for by group."""
 
 from collections.abc import Iterator
+from textwrap import wrap
 
 from nearword import InvalidRequest
 from nearword.questions.groups.scores import ByGroup, GroupTest
 from nearword_app.cli.command import Call
+
+VERDICT_WIDTH = 100
 
 
 def refuse_figure_without_groups(call: Call) -> None:
@@ -14,9 +17,14 @@ def refuse_figure_without_groups(call: Call) -> None:
 
 
 def group_remarks(result: ByGroup, *first: str) -> Iterator[str]:
-    """The remarks `first`, then the unit and the tests."""
+    """The remarks `first`, then the unit, the tests and the verdict."""
     yield from ("", *first, f"Intervals are 95%, from n clusters. Clustered by: {result.cluster}.")
     yield from (_test_remark(result, test) for test in result.tests)
+    yield from ("", *verdict_lines(result.verdict))
+
+
+def verdict_lines(verdict: str) -> list[str]:
+    return wrap(verdict, VERDICT_WIDTH, break_on_hyphens=False)
 
 
 def _test_remark(result: ByGroup, test: GroupTest) -> str:
@@ -26,7 +34,9 @@ def _test_remark(result: ByGroup, test: GroupTest) -> str:
     if len(result.tests) > 1:
         remark += f" ({test.adjusted_p_value:.2g} allowing for the other words)"
     if test.interval:
-        first, second = (found.group for found in result.groups[:2])
+        first, second = sorted(
+            (found.group for found in result.groups[:2]), key=result.reference.__ne__
+        )
         bounds = f"{test.interval.low:.4f} to {test.interval.high:.4f}"
         remark += f". {second} less {first} is {test.difference:.4f} ({bounds})"
     return remark + "."

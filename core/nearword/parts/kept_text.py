@@ -10,17 +10,22 @@ metadata          a JSON list for each document, starting at the bytes in `metad
 
 import json
 from bisect import bisect_right
+from collections import defaultdict
+from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Ints
+from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import MissingPart
 
 PART = "text"
 MAX_ANCHOR_GAP = 4096
 MAX_METADATA_LENGTH = 1000
 NO_WORD = -1
+ROWS_AT_ONCE = 50_000
 
 
 class StoredText:
@@ -88,10 +93,37 @@ class StoredText:
         """A document's metadata, by column."""
         if not self.columns:
             return {}
-        start, stop = self._snapshot.array(PART, "metadata-offsets")[document : document + 2]
+        start, stop = self._metadata_offsets[document : document + 2]
         try:
             values = json.loads(self._snapshot.buffer(PART, "metadata")[start:stop])
             cells = zip(self.columns, values, strict=True)
             return {name: text[:MAX_METADATA_LENGTH] for name, text in cells}
         except (ValueError, TypeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error
+
+    def read_columns(self) -> dict[str, tuple[list[str], Ints]]:
+        """Each metadata column's distinct values, and for each document an index into them."""
+        names, documents = self._snapshot.meta(PART)["columns"], len(self.document_starts) - 1
+        numberings: list[dict[str, int]] = [defaultdict(count().__next__) for _ in names]
+        codes = np.empty((len(names), documents), np.int32)
+        try:
+            for first in range(0, documents if names else 0, ROWS_AT_ONCE):
+                check_cancelled()
+                last = min(first + ROWS_AT_ONCE, documents)
+                start, stop = self._metadata_offsets[[first, last]]
+                # One flat list parses many times faster than a list for each document.
+                rows = self._snapshot.buffer(PART, "metadata")[start:stop]
+                cells = json.loads(rows.replace(b"]\n[", b","))
+                for at, numbering in enumerate(numberings):
+                    codes[at, first:last] = [*map(numbering.__getitem__, cells[at :: len(names)])]
+            return {
+                name: ([text[:MAX_METADATA_LENGTH].strip() for text in numbering], own)
+                for name, numbering, own in zip(names, numberings, codes, strict=True)
+                if name in self.columns
+            }
+        except (ValueError, TypeError, AttributeError) as error:
+            raise self._snapshot.damaged("its documents' metadata is not JSON") from error
+
+    @cached_property
+    def _metadata_offsets(self) -> Ints:
+        return self._snapshot.array(PART, "metadata-offsets")

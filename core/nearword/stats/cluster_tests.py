@@ -8,13 +8,13 @@ find it as accurate as Freedman and Lane's method, which would refit every dimen
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.cancellation import check_cancelled
-from nearword.stats.regression import TOLERANCE, Sample, basis, residuals
+from nearword.stats.regression import TOLERANCE, Sample, basis, own_span, residuals
 
 Method = Literal["permutation", "sign_flip"]
 
@@ -46,7 +46,7 @@ class ClusterPermutation:
         edges = np.flatnonzero(np.diff(strata[order], prepend=-1, append=-1)).tolist()
         self._strata = [slice(*edge) for edge in pairwise(edges) if edge[1] - edge[0] > 1]
         self._others = basis(np.delete(design, tested, axis=1))
-        self._tested = _own_span(design[:, tested], self._others)
+        self._tested = own_span(design[:, tested], self._others)
         self._outcomes = residuals(outcomes[order], self._others)
         free = 1 - np.square(self._others).sum(axis=1)
         self._variances = np.square(self._outcomes).sum(axis=1) / free.clip(min=TOLERANCE)
@@ -102,7 +102,7 @@ class ClusterSignFlip:
     def __init__(self, sample: Sample, tested: Sequence[int]) -> None:
         root = np.sqrt(sample.weights)
         others = basis(root * np.delete(sample.design, tested, axis=1))
-        own = _own_span(root * sample.design[:, tested], others)
+        own = own_span(root * sample.design[:, tested], others)
         outcomes = residuals(root * sample.outcomes, others)
         self._rank = own.shape[1]
         self._scores = sample.cluster_sums(_row_products(own, outcomes))
@@ -126,6 +126,17 @@ class ClusterSignFlip:
 ClusterTest = ClusterPermutation | ClusterSignFlip
 
 
+class RandomisedTest(Protocol):
+    """A statistic of the data, and of rearrangements that each move `size` values."""
+
+    size: int
+    smallest_p: float
+
+    def observed(self) -> float: ...
+
+    def draw(self, random: np.random.Generator, count: int) -> Floats: ...
+
+
 class SequentialResult(NamedTuple):
     """A p-value. Unless it is `final`, more draws could make it smaller."""
 
@@ -133,11 +144,14 @@ class SequentialResult(NamedTuple):
     final: bool
 
 
-def cluster_test(sample: Sample, tested: Sequence[int]) -> ClusterTest:
-    """The test that some columns of the design have no effect, given the other columns."""
+def cluster_test(sample: Sample, tested: Sequence[int], *, product: bool = False) -> ClusterTest:
+    """The test that some columns of the design have no effect, given the other columns.
+
+    A `product` of other columns cannot be permuted while they stay.
+    """
     values = sample.design[:, tested]
     constant = (values == values[sample.starts][sample.clusters]).all()
-    return (ClusterPermutation if constant else ClusterSignFlip)(sample, tested)
+    return (ClusterPermutation if constant and not product else ClusterSignFlip)(sample, tested)
 
 
 def p_value(test: ClusterTest, draws: int) -> float:
@@ -149,7 +163,7 @@ def p_value(test: ClusterTest, draws: int) -> float:
     return max(test.smallest_p, (hits + 1) / (draws + 1))
 
 
-def sequential_p_value(test: ClusterTest, most_draws: int, seed: int) -> SequentialResult:
+def sequential_p_value(test: RandomisedTest, most_draws: int, seed: int) -> SequentialResult:
     """A p-value that stops drawing once it is clearly large (Besag and Clifford 1991).
 
     Where there are too many clusters to make `most_draws`, the tail of those that can be made is
@@ -171,25 +185,19 @@ def sequential_p_value(test: ClusterTest, most_draws: int, seed: int) -> Sequent
     return SequentialResult(max(test.smallest_p, p), final=bool(p <= test.smallest_p))
 
 
-def _threshold(test: ClusterTest) -> float:
+def _threshold(test: RandomisedTest) -> float:
     """Just under the observed statistic, so that the same arrangement counts as a tie."""
     observed = test.observed()
     return observed - TOLERANCE * abs(observed)
 
 
-def _batches(test: ClusterTest, draws: int, seed: int) -> Iterator[Floats]:
+def _batches(test: RandomisedTest, draws: int, seed: int) -> Iterator[Floats]:
     random, count = np.random.default_rng(seed), FIRST_BATCH
     while draws:
         check_cancelled()
         count = min(count, draws, max(1, VALUES_AT_ONCE // max(test.size, FIRST_BATCH)))
         yield test.draw(random, count)
         draws, count = draws - count, 2 * count
-
-
-def _own_span(columns: Floats, others: Floats) -> Floats:
-    """An orthonormal basis of what `columns` add to the span of `others`."""
-    vectors, values, _ = np.linalg.svd(residuals(basis(columns), others), full_matrices=False)
-    return vectors[:, values > math.sqrt(TOLERANCE)]
 
 
 def _strata(others: Floats) -> Ints:

@@ -57,6 +57,12 @@ def residuals(values: Floats, span: Floats) -> Floats:
     return values - span @ (span.T @ values)
 
 
+def own_span(columns: Floats, others: Floats) -> Floats:
+    """An orthonormal basis of what `columns` add to the span of `others`."""
+    vectors, values, _ = np.linalg.svd(residuals(basis(columns), others), full_matrices=False)
+    return vectors[:, values > math.sqrt(TOLERANCE)]
+
+
 class Fit:
     """A weighted least-squares fit. `coefficients` has a vector for each column of the design."""
 

@@ -67,6 +67,7 @@ COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Serve and maintain": [
         serve.serve,
         model_files.info,
+        groups.add_columns,
         model_files.export,
         model_files.verify,
         model_files.rollback,

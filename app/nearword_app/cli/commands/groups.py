@@ -5,17 +5,22 @@ from typing import Annotated
 
 from typer import Option
 
+import nearword
 from nearword import Model
 from nearword.questions.groups.regression import Regression
 from nearword.runtime.tabular import columns_of
+from nearword_app.cli.by_group import verdict_lines
 from nearword_app.cli.command import Call, command
 from nearword_app.cli.output import (
     format_citation,
+    print_lines,
 )
 
 FORMS_SHOWN = 10
 # Of a coefficient's fields, the others are for programs, which have --json.
 REGRESSION_COLUMNS = "name reference squared_norm debiased interval_low interval_high p_value"
+DIFFERENCE_COLUMNS = "word change percentile exceeds_drift q_value uses clusters"
+BREAK_COLUMNS = {"break": "at", "between": "between", "break_p": "p_value"}
 
 
 @command(Model.regress, positional=["model", "word"], figure=True)
@@ -23,6 +28,8 @@ def regress(call: Call) -> None:
     result = call.run()
     columns = columns_of(result)
     table = {name: columns[name] for name in REGRESSION_COLUMNS.split()}
+    if call.format == "text":
+        print_lines([*verdict_lines(result.verdict), ""])
     call.show(result, _group_remarks(result), table)
 
 
@@ -32,21 +39,32 @@ def differences(
     k: Annotated[int, Option("-k", min=1, help="Words to show. JSON and CSV hold them all.")] = 20,
 ) -> None:
     result = call.run()
-    given = f", given {' and '.join(result.controls)}" if result.controls else ""
-    remarks = [
-        "",
-        f"{result.discoveries:,} of {len(result.words):,} words differ by {result.on}{given}, at a "
-        f"false discovery rate of 5%. Clustered by: {result.cluster}.",
-    ]
+    table = columns_of(result)
+    remarks = ["", f"Clustered by: {result.cluster}."]
     if result.untested:
-        remarks.append(f"{len(result.untested):,} more are in too few clusters to test.")
-    shown = k if call.format == "text" else None
-    call.show(result, remarks, {name: cells[:shown] for name, cells in columns_of(result).items()})
+        remarks.append(f"{len(result.untested):,} more words are in too few clusters to test.")
+    if call.format == "text":
+        print_lines([*verdict_lines(result.verdict), ""])
+        shown = {name: name for name in DIFFERENCE_COLUMNS.split()}
+        shown |= {name: f"break_{field}" for name, field in BREAK_COLUMNS.items()}
+        table = {name: table[field][:k] for name, field in shown.items()}
+    call.show(result, remarks, table)
+
+
+@command(nearword.add_columns, formats=())
+def add_columns(call: Call) -> None:
+    """Add metadata columns to a stored model from a table, with no training."""
+    call.run()
 
 
 def _group_remarks(result: Regression) -> Iterator[str]:
     yield ""
     yield f"{result.uses:,} uses in {result.clusters:,} clusters. Clustered by: {result.cluster}."
+    if result.change is not None:
+        yield f"Change by {result.on}: {result.change:.3f}."
+    for step in result.steps:
+        size = "too few clusters" if step.change is None else f"{step.change:.3f}"
+        yield f"  From {step.earlier} to {step.later}: {size}"
     for test in result.joint_tests:
         yield f"All of {test.covariate} together: p = {test.p_value:.2g}."
     if list(result.forms) != [result.word]:

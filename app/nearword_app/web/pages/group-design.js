@@ -44,7 +44,8 @@ export function designFields(model, { hasControls = true } = {}) {
       choiceField("on", "Compare by", named(columns)),
       field("Years in a period", period, { kind: "rank" }),
       choiceField("cluster", "Independent unit", [
-        ["", "each document"],
+        ["", "found from the metadata"],
+        ["document", "each document"],
         ...columns.map((column) => [column, `each ${column}`]),
         ["none", "each use (overconfident)"],
       ]),
@@ -69,6 +70,6 @@ export const designOf = (values) =>
   Object.fromEntries(DESIGN.map((name) => [name, values[name] || null]));
 
 export function units(number, cluster) {
-  if (cluster === "document") return counted(number, "document");
+  if (["document", "file"].includes(cluster)) return counted(number, cluster);
   return cluster === "none" ? counted(number, "separate use") : `${count(number)} by ${cluster}`;
 }

@@ -47,6 +47,7 @@ STYLE: dict[str, Any] = {
     "legend.frameon": False,
 }
 MAX_LABEL_LENGTH = 44
+MAX_PANEL_COLUMNS = 3
 
 # Without dates, the same figure is the same bytes.
 METADATA: dict[str, dict[str, None]] = {
@@ -146,6 +147,23 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="y")
+
+
+def panel_grid(count: int) -> tuple[int, int]:
+    """The rows and columns of a figure with that many panels."""
+    rows = max(1, -(-count // MAX_PANEL_COLUMNS))
+    return rows, max(1, -(-count // rows))
+
+
+def panels(axes: Axes, count: int) -> list[Axes]:
+    """Replace a figure's axes with some panels on one scale."""
+    page = axes.figure
+    axes.remove()
+    grid = list(page.subplots(*panel_grid(count), sharex=True, sharey=True, squeeze=False).flat)
+    for at in range(max(count, 1), len(grid)):
+        grid[at].remove()
+        grid[at - panel_grid(count)[1]].tick_params(labelbottom=True)
+    return grid[:count]
 
 
 def truncated(label: str) -> str:

@@ -1,7 +1,8 @@
 """The options that the questions about groups of documents share."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,31 +10,26 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from nearword.parts.loaded import LoadedModel
+from nearword.questions.contextual.encoder import RemoteEncoder, TransformerName
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.parameters import Column, Metavar, Served
 from nearword.store.snapshot import Snapshot
 
-DOCUMENT, NO_CLUSTER = "document", "none"
+AUTO, DOCUMENT, NO_CLUSTER = "auto", "document", "none"
 DEFAULT_WINDOW = 6
 
 Transform = Literal["none"] | np.ndarray | str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions:
-    """How documents are grouped, and which vectors stand for their words."""
+class SourceOptions:
+    """Which documents are read, and which vectors stand for their words."""
 
-    cluster: Annotated[
-        Column | None,
-        "What counts as independent: document, a column such as speaker, or none for each use.",
-        Metavar("UNIT"),
-    ] = DOCUMENT
-    period: Annotated[
-        int | None,
-        "Group a column of dates into periods of this many years.",
-        Ge(1),
-        Served(1_000),
-        Metavar("YEARS"),
+    where: Annotated[
+        str | Sequence[Annotated[str, Metavar("CONDITION")]] | None,
+        "Use only the documents that match, as in party=R, party!=Whig, year>=1945 or "
+        "year=1945..1990.",
+        Served(100),
     ] = None
     vectors: Annotated[
         LoadedModel | str | os.PathLike[str] | None,
@@ -48,8 +44,41 @@ class StudyOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegressionOptions(StudyOptions):
-    """The options of a regression, of one word or of all."""
+class StudyOptions(SourceOptions):
+    """How documents are grouped."""
+
+    cluster: Annotated[
+        Column | None,
+        "What counts as independent: document, a column such as speaker, none for each use, or "
+        "auto to find it from the metadata.",
+        Metavar("UNIT"),
+    ] = AUTO
+    period: Annotated[
+        int | None,
+        "Group a column of dates into periods of this many years.",
+        Ge(1),
+        Served(1_000),
+        Metavar("YEARS"),
+    ] = None
+    breaks: Annotated[
+        str | Sequence[Annotated[Annotated[int, Served(10**12)] | str, Metavar("YEARS")]] | None,
+        "Group a column of dates into periods that start in these years, as in 1865,1945.",
+        Served(100),
+    ] = None
+    reference: Annotated[
+        str | Sequence[Annotated[str, Metavar("GROUP")]] | None,
+        "The group that the others are compared with, as R or party=R. Default: the first.",
+        Served(100),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.period and self.breaks:
+            raise InvalidRequest("Give `period` or `breaks`, not both.", "breaks")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UseOptions(SourceOptions):
+    """How each use of a word becomes a vector."""
 
     window: Annotated[int, "Tokens of context on each side of a use.", Ge(1), Le(100)] = (
         DEFAULT_WINDOW
@@ -60,6 +89,16 @@ class RegressionOptions(StudyOptions):
         "Default: learnt from the kept text.",
         Metavar("FILE|none"),
     ] = None
+    transformer: Annotated[
+        TransformerName | RemoteEncoder | None,
+        "An encoder that reads each use, in place of its neighbours' mean: a Hugging Face name "
+        "or folder.",
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionOptions(UseOptions, StudyOptions):
+    """The options of a regression, of one word or of all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +110,14 @@ class Grouping(StudyOptions):
     ] = None
 
     def __post_init__(self) -> None:
-        if self.by is None and (self.period, self.cluster, self.vectors) != (None, DOCUMENT, None):
+        super().__post_init__()
+        given = [f.name for f in fields(self) if getattr(self, f.name) not in (f.default, [])]
+        if self.by is None and given:
             raise InvalidRequest(
-                "`period`, `cluster` and `vectors` are for comparing groups. "
-                "Name their column with `by`.",
-                "by",
+                f"`{given[0]}` is for comparing groups. Name their column with `by`.", "by"
             )
+
+
+def as_list(given: str | Sequence[int | str] | None) -> list[str]:
+    """An option that takes one value or several, as a list."""
+    return [given] if isinstance(given, str) else list(map(str, given or ()))

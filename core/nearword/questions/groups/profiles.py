@@ -42,16 +42,28 @@ class GroupProfile:
 
 
 class Profiler:
-    """Describes the groups of one fitted regression."""
+    """Describes the groups of one regression."""
 
     def __init__(self, embedder: UseEmbedder, uses: Uses, design: Design, forms: list[str]) -> None:
-        self._embedder, self._uses = embedder, uses
+        self._embedder, self._uses, self._design = embedder, uses, design
         self._clusters = design.clusters(uses.documents, uses.places)
-        own = embedder.space.known([*forms, *uses.target.tokens]).rows
+        own = embedder.space.known(
+            [*forms, *(t for item in uses.target.items for t in item.tokens)]
+        ).rows
         self._rows = np.setdiff1d(embedder.corpus_rows(), own)[:CANDIDATE_WORDS]
         self._units = normalised(uses.vectors)
 
-    def profiles(
+    def profiles(self, k: int, quotes: int) -> Iterator[GroupProfile]:
+        """The groups of every covariate but the interactions."""
+        design, uses = self._design, self._uses
+        terms = design.terms(uses.documents)
+        sample = design.sample(terms, uses.documents, uses.places, uses.vectors)
+        fit = Fit(sample)
+        for covariate in design.covariates:
+            if not covariate.parts:
+                yield from self._profiles(covariate, terms, sample, fit, k, quotes)
+
+    def _profiles(
         self,
         covariate: Covariate,
         terms: list[Regressor],
@@ -64,7 +76,7 @@ class Profiler:
         mean_row = np.average(sample.design, axis=0, weights=sample.weights[:, 0])
         rows = np.tile(mean_row, (len(groups), 1))
         for column, term in enumerate(terms, 1):
-            if term.covariate is covariate:
+            if any(covariate is own for own in (term.covariate, *term.covariate.parts)):
                 rows[:, column] = [term.values(self._uses.documents[m]).mean() for _, m in groups]
         centres = normalised((rows @ fit.coefficients).astype(np.float32))
         cosines = self._embedder.space.cosines(centres, self._rows)
@@ -103,6 +115,7 @@ class Profiler:
             np.argsort(-(self._units[members] @ centre), kind="stable")
         ]
         _, firsts = np.unique(self._clusters[ranked], return_index=True)
-        for place in self._uses.places[ranked[np.sort(firsts)]].tolist():
-            if passage := self._embedder.text.quote(place, len(self._uses.target.tokens)):
+        for use in ranked[np.sort(firsts)]:
+            span = int(self._uses.places[use]), int(self._uses.lengths[use])
+            if passage := self._embedder.text.quote(span):
                 yield passage

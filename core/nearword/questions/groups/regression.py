@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from annotated_types import Ge
 
 from nearword.parts.loaded import AskedModel, LoadedModel
 from nearword.questions.figures.figure import COLOURS, Figure, dot_plot_height, draw_dot, label_rows
+from nearword.questions.groups.change import Break, ChangeMeter, Dated, PeriodChange
+from nearword.questions.groups.controls import drift_verdict, exceeds_drift
 from nearword.questions.groups.covariates import reading_warnings
 from nearword.questions.groups.design import (
     SIGNIFICANCE,
@@ -18,9 +21,11 @@ from nearword.questions.groups.design import (
     Regressor,
     can_reject,
     columns_for,
+    covariate_test,
     dropped_warnings,
 )
 from nearword.questions.groups.embedding import (
+    MAX_ENCODED_USES,
     MAX_USES,
     UseEmbedder,
     Uses,
@@ -28,11 +33,11 @@ from nearword.questions.groups.embedding import (
 from nearword.questions.groups.options import RegressionOptions
 from nearword.questions.groups.profiles import GroupProfile, Profiler
 from nearword.questions.groups.uses import Target
-from nearword.runtime.errors import InvalidRequest, TooLarge, UnknownWord
+from nearword.runtime.errors import InvalidRequest, TooLarge, UnknownWord, abridged
 from nearword.runtime.operation import operation
-from nearword.runtime.parameters import Column, Columns, Served, Word
+from nearword.runtime.parameters import Column, Columns, Served, Word, Words
 from nearword.runtime.tabular import Tabular
-from nearword.stats.cluster_tests import Method, cluster_test, p_value
+from nearword.stats.cluster_tests import Method, p_value
 from nearword.stats.intervals import Interval
 from nearword.stats.regression import Fit, Sample
 
@@ -76,8 +81,14 @@ class JointTest:
 
 
 @dataclass(frozen=True)
-class Regression(Tabular):
+class Regression(Dated, Tabular):
     """An embedding regression of one word's `uses`, which fall in `clusters` independent units.
+
+    `verdict` is the finding in plain sentences. It is about the column `on`, which `p_value` tests
+    as a whole. `change` is its size: the cosine distance between two groups' uses, less noise
+    and what all words share. `percentile` ranks that among equally common words, and the word
+    `exceeds_drift` if it is significant and in their top quarter. For years or dates, `steps` and
+    `break` say when.
 
     `cluster` names that unit, and `vectors` the model whose word vectors were used. `forms` counts
     the uses of each spelling that a pattern matched. Uses are left out if they are `dropped` for a
@@ -86,11 +97,19 @@ class Regression(Tabular):
     """
 
     word: str
+    verdict: str
+    on: str
+    controls: list[str]
+    change: float | None
+    percentile: float | None
+    exceeds_drift: bool | None
+    p_value: float | None
     uses: int
     clusters: int
     cluster: str
     coefficients: list[Coefficient]
     joint_tests: list[JointTest]
+    steps: list[PeriodChange]
     groups: list[GroupProfile]
     forms: dict[str, int]
     dropped: list[Dropped]
@@ -98,6 +117,7 @@ class Regression(Tabular):
     window: int
     permutations: int
     vectors: str
+    transformer: str | None
     warnings: list[str]
 
     def figure(self) -> Figure:
@@ -109,10 +129,14 @@ class Regression(Tabular):
 @operation(options=[RegressionOptions])
 def regress(
     model: AskedModel,
-    word: Annotated[Word, "A word, a phrase or a pattern such as immigr*. It needs no vector."],
+    word: Annotated[
+        Word | Annotated[Words, Served(100)],
+        "A word, a phrase, a pattern such as immigr*, or a list of them, whose uses are pooled.",
+    ],
     on: Annotated[
         Column | Columns,
-        "Metadata columns: categories, numbers or dates. factor(COLUMN) reads numbers as codes.",
+        "Metadata columns: categories, numbers or dates. The verdict is about the first. a*b is an "
+        "interaction, and factor(COLUMN) or number(COLUMN) says what its numbers are.",
     ],
     *,
     permutations: Annotated[
@@ -133,9 +157,12 @@ def regress(
     """
     study = RegressionOptions(**options)
     design, target = Design.read(model, on, study, "on"), Target.parse(model.space, word)
-    embedder = UseEmbedder(model, [target], study.window, study.source(model), study.transform)
-    found = embedder.uses(target)
-    dropped, uses = design.dropped(found.documents), found.subset(design.complete(found.documents))
+    embedder, word = UseEmbedder.open(model, [target], study), str(target) or str(word)
+    limit = MAX_ENCODED_USES if embedder.encoder else MAX_USES
+    found = embedder.read(target, design.selected, limit)
+    dropped, uses = design.dropped(found.documents), found.subset(design.usable[found.documents])
+    if not found.found and len(embedder.text.find(target)):
+        raise InvalidRequest(f"No document that `where` selects has {word!r}.", "where")
     check_used(model, word, uses, dropped)
     terms = design.terms(uses.documents)
     design.check_identified(terms, uses.documents, f"{len(uses.places):,} uses of {word!r}")
@@ -146,33 +173,65 @@ def regress(
         _coefficient(term, column, sample, fit, permutations)
         for column, term in enumerate(terms, 1)
     ]
-    forms = Counter(embedder.text.spelling(at, len(target.tokens)) for at in uses.places.tolist())
-    profiler = Profiler(embedder, uses, design, list(forms))
-    groups: list[GroupProfile] = []
+    joint_tests = list(_joint_tests(design, terms, sample, permutations))
+    tests: list[JointTest | Coefficient] = [*joint_tests, *coefficients]
+    p = next(test.p_value for test in tests if test.covariate == design.tested.name)
+    meter = ChangeMeter(model, design, embedder)
+    change, when = meter.change(uses), meter.likeliest_break(uses, permutations)
+    count = round(found.found * len(uses.places) / len(found.places))
+    percentile = meter.percentile(change, count, target.rows(model.space))
+    forms = Counter(embedder.text.spelling(*span) for span in uses.spans())
     warnings = list(_resolution_warnings(coefficients, design.cluster, permutations))
     warnings += reading_warnings(design.covariates)
     for covariate in design.covariates:
-        groups += profiler.profiles(covariate, terms, sample, fit, k, passages)
         warnings += design.dominance_warnings(covariate, uses.documents)
-    warnings += [*design.unit_warnings(model, uses.documents), *dropped_warnings(dropped)]
-    if uses.found > MAX_USES:
-        warnings.append(f"A random {MAX_USES:,} of the {uses.found:,} uses were read.")
+    warnings += [*design.unit_warnings(model), *dropped_warnings(dropped)]
+    if uses.found > limit:
+        warnings.append(f"A random {limit:,} of the {uses.found:,} uses were read.")
+    if absent := [str(item) for item in target.items if not len(embedder.text.find(item))]:
+        warnings.append(f"Not in the corpus: {abridged(absent)}.")
+    # Nearest words are those of the word vectors, so an encoder's uses cannot describe a group.
+    described = embedder.uses(target, design.selected, limit) if embedder.encoder else uses
+    described = described.subset(np.isin(described.places, uses.places))
     return Regression(
-        word=str(target),
+        word=word,
+        verdict=_verdict(word, design, p, percentile, when),
+        on=design.tested.name,
+        controls=[covariate.name for covariate in design.controls],
+        change=change,
+        percentile=percentile,
+        exceeds_drift=exceeds_drift(p, percentile),
+        p_value=p,
         uses=len(uses.places),
         clusters=len(sample.starts),
         cluster=design.cluster,
         coefficients=coefficients,
-        joint_tests=list(_joint_tests(design, terms, sample, permutations)),
-        groups=groups,
+        joint_tests=joint_tests,
+        steps=list(meter.steps(uses)),
+        groups=list(Profiler(embedder, described, design, list(forms)).profiles(k, passages)),
         forms=dict(forms.most_common(MAX_FORMS)),
         dropped=dropped,
         without_context=uses.without_context,
         window=study.window,
         permutations=permutations,
         vectors=embedder.source.name,
+        transformer=embedder.encoder.name if embedder.encoder else None,
         warnings=warnings + embedder.warnings,
-    )
+    ).dated(when)
+
+
+def _verdict(
+    word: str, design: Design, p: float | None, percentile: float | None, when: Break | None
+) -> str:
+    tested = design.tested
+    named = tested.numbers is None and not tested.parts
+    by = f"{tested.name} ({abridged(tested.levels, 6)})" if named else tested.name
+    sentences = [drift_verdict(f"The use of {word!r}", by, p, percentile)]
+    if when and when.p_value <= SIGNIFICANCE:
+        sentences.append(
+            f"Its likeliest break is in {when.at} ({when.between}, p = {when.p_value:.2g})."
+        )
+    return " ".join([*sentences, design.summary()])
 
 
 def check_used(
@@ -209,7 +268,7 @@ def _check_sample(sample: Sample, cluster: str, permutations: int) -> None:
 def _coefficient(
     term: Regressor, column: int, sample: Sample, fit: Fit, permutations: int
 ) -> Coefficient:
-    test = cluster_test(sample, [column])
+    test = covariate_test(term.covariate, sample, [column])
     return Coefficient(
         name=term.name,
         squared_norm=fit.squared_norm(column),
@@ -229,7 +288,8 @@ def _joint_tests(
     for covariate in design.covariates:
         columns = columns_for(covariate, terms)
         if permutations and len(columns) > 1:
-            yield JointTest(covariate.name, p_value(cluster_test(sample, columns), permutations))
+            test = covariate_test(covariate, sample, columns)
+            yield JointTest(covariate.name, p_value(test, permutations))
 
 
 def _resolution_warnings(

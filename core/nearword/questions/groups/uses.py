@@ -10,8 +10,8 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import count
 
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 from nearword.parts.kept_text import NO_WORD, StoredText
 from nearword.parts.loaded import LoadedModel
 from nearword.questions.passages import Match, Passage, excerpt, occurrences
-from nearword.runtime.arrays import Ints
+from nearword.runtime.arrays import Ints, Mask
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import InvalidRequest, TooLarge
 from nearword.vectors.phrases import Phrases
@@ -29,20 +29,35 @@ WILDCARD = "*"
 # Stands for the wildcard while a pattern is tokenized, since any tokenizer keeps it in its word.
 WILDCARD_LETTERS = "qxzjq"
 MAX_TOKENS = 200_000_000
+# Any comma but one between digits, as in 1,000.
+LIST_COMMA = re.compile(r"(?<!\d),|,(?!\d{3})")
+
+# A use's first place, and its number of tokens.
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Target:
-    """A word, phrase or pattern, as the tokens that a use of it must have in a row."""
+    """A word, phrase or pattern, as the tokens that a use of it must have in a row.
+
+    A list is one target: its first item, which has the `others`.
+    """
 
     tokens: tuple[str, ...]
     is_pattern: bool = False
+    others: tuple["Target", ...] = ()
 
     @classmethod
-    def parse(cls, space: Space, text: str) -> "Target":
+    def parse(cls, space: Space, text: str | Sequence[str]) -> "Target":
         """The target that a user typed. It has no tokens if `text` is all punctuation."""
+        if not isinstance(text, str):
+            items = [item for part in text for item in cls.parse(space, part).items if item.tokens]
+            first, *others = dict.fromkeys(items or [cls(())])
+            return replace(first, others=tuple(others))
         if (row := space.find(text)) is not None:
             return cls.of_row(space, row)
+        if len(parts := LIST_COMMA.split(text)) > 1:
+            return cls.parse(space, [part.strip() for part in parts])
         marked = space.tokenizer.tokenize(text.replace(WILDCARD, WILDCARD_LETTERS))
         tokens = tuple(token.replace(WILDCARD_LETTERS, WILDCARD) for token in marked)
         if tokens and not "".join(tokens).strip(WILDCARD):
@@ -55,8 +70,16 @@ class Target:
         spaced = space.phrases.spaced(word)
         return cls((word,) if spaced == word else tuple(spaced.split()))
 
+    @property
+    def items(self) -> list["Target"]:
+        return [replace(self, others=()), *self.others]
+
+    def rows(self, space: Space) -> list[int]:
+        """The rows of the items that are words of the vocabulary."""
+        return space.known([str(item) for item in self.items]).rows
+
     def __str__(self) -> str:
-        return " ".join(self.tokens)
+        return ", ".join(" ".join(item.tokens) for item in self.items)
 
 
 class TokenizedText:
@@ -67,7 +90,7 @@ class TokenizedText:
     """
 
     def __init__(self, model: LoadedModel, segments: Ints, phrases: Phrases) -> None:
-        self._stored = stored = model.opened(StoredText)
+        self.stored = stored = model.opened(StoredText)
         self._tokenizer, self._segments = model.space.tokenizer, segments
         positions = stored.anchors[:, 0]
         _check_size(int((positions[segments + 1] - positions[segments]).sum()))
@@ -87,6 +110,21 @@ class TokenizedText:
 
     def find(self, target: Target) -> Ints:
         """The place of each use's first token, in order."""
+        return self.spans(target)[0]
+
+    def spans(self, target: Target) -> tuple[Ints, Ints]:
+        """Each use's place and length. Where a list's items overlap, the longer is the use."""
+        items = sorted(target.items, key=lambda item: -len(item.tokens))
+        found = [self._find_item(item) for item in items]
+        lengths = np.repeat([len(item.tokens) for item in items], list(map(len, found)))
+        if not target.others:
+            return found[0], lengths
+        places, firsts = np.unique(np.concatenate(found), return_index=True)
+        ends = places + lengths[firsts]
+        outer = ends > np.maximum.accumulate(np.r_[0, ends])[:-1]
+        return places[outer], lengths[firsts][outer]
+
+    def _find_item(self, target: Target) -> Ints:
         choices = [self._ids_of(token, target.is_pattern) for token in target.tokens]
         if not (choices and all(choices)):
             return np.empty(0, np.int64)
@@ -98,9 +136,10 @@ class TokenizedText:
             places = places[in_document & np.isin(self.ids[places + offset], ids)]
         return places
 
-    def around(self, places: Ints, length: int, window: int) -> Ints:
-        """The context ids on both sides of uses of `length` tokens; NO_WORD off the document."""
-        wanted = places[:, None] + np.r_[-window:0, length : length + window]
+    def around(self, places: Ints, lengths: Ints, window: int) -> Ints:
+        """The context ids on both sides of uses of some lengths; NO_WORD off the document."""
+        wanted = places[:, None] + np.r_[-window:window]
+        wanted[:, window:] += lengths[:, None]
         read = wanted.clip(0, len(self.ids) - 1)
         inside = (read == wanted) & (self.documents[read] == self.documents[places, None])
         return np.where(inside, self.context_ids[read], NO_WORD)
@@ -108,20 +147,28 @@ class TokenizedText:
     def spelling(self, place: int, length: int) -> str:
         return " ".join(self.words[id] for id in self.ids[place : place + length])
 
-    def quote(self, place: int, length: int) -> Passage | None:
-        """The passage around a use, or None if the use runs over the end of a segment."""
-        at = int(self._starts.searchsorted(place, side="right")) - 1
-        if place + length > self._starts[at + 1]:
+    def quote(self, *spans: Span) -> Passage | None:
+        """The passage around some uses, or None unless they lie in one segment."""
+        first, last = min(spans), max(spans)
+        at = int(self._starts.searchsorted(first[0], side="right")) - 1
+        if sum(last) > self._starts[at + 1]:
             return None
-        start, stop = self._stored.anchors[self._segments[at] + np.arange(2), 1].tolist()
-        text, ends = self._stored.lines[start:stop].decode(errors="replace"), []
-        for token in (place, place + length - 1):
+        start, stop = self.stored.anchors[self._segments[at] + np.arange(2), 1].tolist()
+        text = self.stored.lines[start:stop].decode(errors="replace")
+
+        @cache
+        def located(token: int) -> Match:
             earlier = np.count_nonzero(self.ids[self._starts[at] : token] == self.ids[token])
-            ends.append(occurrences(self.words[self.ids[token]], text, self._tokenizer)[earlier])
-        match = Match(self.spelling(place, length), ends[0].start, ends[1].end)
-        return excerpt(
-            self._stored, self._tokenizer, start, stop, [match], int(self.documents[place])
-        )
+            return occurrences(self.words[self.ids[token]], text, self._tokenizer)[earlier]
+
+        matches = [
+            Match(
+                self.spelling(place, length), located(place).start, located(place + length - 1).end
+            )
+            for place, length in sorted(spans)
+        ]
+        document = int(self.documents[first[0]])
+        return excerpt(self.stored, self._tokenizer, start, stop, matches, document)
 
     def _ids_of(self, token: str, is_pattern: bool) -> list[int]:
         if not (is_pattern and WILDCARD in token):
@@ -143,18 +190,16 @@ def all_segments(model: LoadedModel) -> Ints:
 def segments_near(model: LoadedModel, targets: Sequence[Target], window: int) -> Ints:
     """The segments that may hold a use of a target, or a token of its window."""
     stored, space = model.opened(StoredText), model.space
-    positions = np.ascontiguousarray(stored.anchors[:, 0])
-    # At least this many tokens come before each anchor: a segment may end with a line's end.
-    before = np.concatenate([[0], (np.diff(positions) - 1).clip(min=0).cumsum()])
-    spans, unindexed = [np.empty((2, 0), np.int64)], set()
+    _, before = model.opened(_segment_places)
+    targets = [item for target in targets for item in target.items]
+    spans: list[Ints] = [np.empty((2, 0), np.int64)]
+    unindexed = set()
     for target in filter(lambda target: target.tokens, targets):
         rows = [row for row in map(space.vocabulary.find, target.tokens) if row is not None]
         # The index misses a word where it is part of a phrase.
         if rows and not (target.is_pattern or space.phrases.pairs):
             _check_size(int(stored.counts[max(rows)]))
-            found = stored.positions(max(rows), MAX_TOKENS)
-            segments = positions.searchsorted(found, side="right") - 1
-            spans.append(before[segments] + found - positions[segments] + [[0], [1]])
+            spans.append(_spans_at(model, stored.positions(max(rows), MAX_TOKENS)))
         else:
             unindexed.add(max(WILDCARD.join(target.tokens).split(WILDCARD), key=len))
     if unindexed:
@@ -165,6 +210,34 @@ def segments_near(model: LoadedModel, targets: Sequence[Target], window: int) ->
     reach = window + max((len(target.tokens) for target in targets), default=0)
     starts, stops = np.hstack(spans)
     return _covering(before, starts - reach, stops + reach)
+
+
+def sampled_segments(
+    model: LoadedModel, rows: Sequence[int], documents: Mask, limit: int, window: int
+) -> Ints:
+    """The segments around about `limit` uses of each word in some documents."""
+    stored, found = model.opened(StoredText), []
+    for row in rows:
+        positions = stored.positions(row, round(limit / documents.mean()))
+        found.append(
+            positions[documents[stored.document_starts.searchsorted(positions, "right") - 1]]
+        )
+    starts, stops = _spans_at(model, np.concatenate(found))
+    return _covering(model.opened(_segment_places)[1], starts - window, stops + window)
+
+
+def _segment_places(model: LoadedModel) -> tuple[Ints, Ints]:
+    """Each anchor's position, and how many tokens at least come before it."""
+    positions = np.ascontiguousarray(model.opened(StoredText).anchors[:, 0])
+    # A segment may end with a line's end.
+    return positions, np.concatenate([[0], (np.diff(positions) - 1).clip(min=0).cumsum()])
+
+
+def _spans_at(model: LoadedModel, found: Ints) -> Ints:
+    """The starts and the stops of the tokens at some positions, counted without line ends."""
+    positions, before = model.opened(_segment_places)
+    segments = positions.searchsorted(found, side="right") - 1
+    return before[segments] + found - positions[segments] + np.array([[0], [1]])
 
 
 def _covering(edges: Ints, starts: Ints, stops: Ints) -> Ints:

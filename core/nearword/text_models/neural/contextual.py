@@ -88,6 +88,10 @@ class MaskedTransformer:
         ]
         return encodable, self._vectors(windows, layer)
 
+    def depth(self) -> int:
+        """The number of the last layer."""
+        return self._resolve_layer(None)
+
     def width(self, layer: int) -> int:
         """The dimension of a layer's hidden states."""
         return self._hidden_states.widths[self._resolve_layer(layer)]
