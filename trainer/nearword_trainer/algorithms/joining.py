@@ -37,7 +37,8 @@ def join_ppmi(fitted: Fitted, corpus: EncodedCorpus, settings: Settings, run: Ru
     dim = min(settings.dim, len(corpus.words))
     # A resample lacks some words, which must not sway the axes.
     occurs = corpus.counts > 0
-    counted = normalised(svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run)[occurs])
+    reduced = svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run, svd.sketched)
+    counted = normalised(reduced[occurs])
     trained = fitted.vectors[occurs]
     if settings.center:
         met = counted.any(axis=1)

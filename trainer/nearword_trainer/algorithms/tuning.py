@@ -41,7 +41,7 @@ class CorpusSize:
         """A number that grows from `when_large` to `most` as the corpus shrinks, by a power law."""
         return round(np.clip(when_large * (LARGE / self.tokens) ** power, when_large, most))
 
-    def epochs(self, when_large: int, power: float) -> int:
+    def epochs(self, when_large: float, power: float) -> int:
         """More passes over less text, unless its few words are each seen often as it is."""
         enough = round(ENOUGH_VISITS * self.words / self.tokens)
         wanted = round(when_large * (LARGE / self.tokens) ** power)
@@ -49,11 +49,22 @@ class CorpusSize:
 
 
 def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    """Many epochs at a high rate overfit, so the rate falls as the epochs grow."""
-    epochs = given.get("epochs", size.epochs(7, 0.5))
-    rate = _rounded(np.interp(epochs, [7, 12, 20, 50], [0.07, 0.055, 0.055, 0.025]))
-    joined = _ppmi_weight(size, given)
-    return _word2vec(size) | {"epochs": epochs, "learning_rate": rate, "ppmi_weight": joined}
+    """A few epochs at a high rate learn as much as many at a low one.
+
+    The rate falls as the epochs grow and as each word is seen more often, or it would overfit.
+    """
+    # A rate that is not ours to raise needs its epochs.
+    usual = size.epochs(7, 0.5) if "learning_rate" in given else size.epochs(3.5, 0.2)
+    epochs = given.get("epochs", usual)
+    rate = min(
+        np.interp(epochs, [6, 8, 12, 20, 50], [0.11, 0.09, 0.065, 0.055, 0.025]),
+        np.interp(size.tokens / size.words, [100, 400], [0.11, 0.07]),
+    )
+    return _word2vec(size) | {
+        "epochs": epochs,
+        "learning_rate": _rounded(rate),
+        "ppmi_weight": _ppmi_weight(size, given),
+    }
 
 
 def cbow(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:

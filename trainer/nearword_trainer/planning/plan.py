@@ -67,8 +67,8 @@ class Plan(RunOptions):
             return self
         shares = counts / models
         size = CorpusSize.of(shares[shares >= self.reading.min_count][: self.reading.max_vocab])
-        chosen = tune(size, {name: self.settings[name] for name in self.given})
         fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
+        chosen = tune(size, {name: self.settings[name] for name in fixed})
         if self.scheduler is not None and not (self.deterministic or self.replicates):
             fixed |= {"ppmi_weight"}  # It would keep the model from being divided among workers.
         if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
