@@ -14,6 +14,7 @@ from nearword.runtime.progress import Progress
 from nearword.store.draft import Draft
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.backends.local import LocalBackend
+from nearword_trainer.backends.resampling import Spread
 from nearword_trainer.backends.torch.backend import torch_backend
 from nearword_trainer.corpus.splits import CorpusSplit
 from nearword_trainer.corpus.summary import Summary
@@ -39,6 +40,9 @@ class Dataset(Protocol):
 
     def frequent_pairs(self, plan: Plan, folder: Path) -> Ints:
         """The words that often stand together, counted with `folder` as scratch space."""
+
+    def spread(self) -> Spread:
+        """Each word's effective number of documents, by which errors are pooled."""
 
     def put_phrases(self, draft: Draft) -> None:
         """Store the phrases that `phrases` joined."""

@@ -13,7 +13,8 @@ from nearword_trainer.algorithms import find_algorithm
 from nearword_trainer.algorithms.finishing import finish
 from nearword_trainer.algorithms.interface import Fitted
 from nearword_trainer.algorithms.joining import join_ppmi
-from nearword_trainer.backends.replicates import Fit, check_resampling, fit_replicate
+from nearword_trainer.backends.replicates import Fit, fit_replicate
+from nearword_trainer.backends.resampling import Spread, Units
 from nearword_trainer.cooccurrence.collocates import frequent_pairs
 from nearword_trainer.cooccurrence.collocations import with_phrases
 from nearword_trainer.corpus.encode import IngestedCorpus, encode_corpus
@@ -76,8 +77,6 @@ class LocalDataset:
         return self.ingested.corpus.words, self.ingested.corpus.counts
 
     def fit(self, plan: Plan, checkpoints: Path, progress: Progress) -> Fitted:
-        if plan.replicates:
-            check_resampling(self.ingested.corpus)
         run = start_run(plan, checkpoints / "main", progress)
         return self.fit_once(self.ingested.corpus, plan, run)
 
@@ -90,6 +89,9 @@ class LocalDataset:
 
     def frequent_pairs(self, plan: Plan, folder: Path) -> Ints:
         return frequent_pairs(self.ingested.corpus, Run(folder, plan.threads))
+
+    def spread(self) -> Spread:
+        return Units.of(self.ingested.corpus).spread()
 
     def put_phrases(self, draft: Draft) -> None:
         put_phrases(draft, self.ingested.phrases)

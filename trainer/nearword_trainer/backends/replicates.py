@@ -2,52 +2,25 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from nearword.parts.replicates import PART
-from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest
+from nearword.runtime.arrays import Floats
+from nearword.runtime.errors import InvalidFile
 from nearword.store.draft import Content, Draft
 from nearword.vectors.space import lengths
 from nearword_trainer.algorithms.interface import Fitted
+from nearword_trainer.backends.resampling import Spread, Units
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.corpus.subsets import select_documents
 from nearword_trainer.planning.plan import Plan
 from nearword_trainer.runtime.run import Run
 
 # Trains the plan's algorithm once, in one back end's way.
 Fit = Callable[[EncodedCorpus, Plan, Run], Fitted]
-
-ENOUGH_DOCUMENTS = 30
-HOW_TO_SPLIT = 'Put a blank line between documents, or give each a line and add `document="line"`.'
-
-
-def check_resampling(corpus: EncodedCorpus) -> None:
-    """Refuse a corpus of one document, and warn of one with few.
-
-    Resamples of one document are all the same text, and their spread would look like safety.
-    """
-    sizes = np.diff(corpus.document_starts) - 1.0
-    if np.count_nonzero(sizes > 0) < 2:
-        raise InvalidRequest(
-            f"`replicates` resamples documents, and this corpus is one document. {HOW_TO_SPLIT}",
-            "replicates",
-        )
-    # Kish's effective size: a few long documents count as few, whatever surrounds them.
-    effective = sizes.sum() ** 2 / (sizes @ sizes)
-    if effective < ENOUGH_DOCUMENTS:
-        logging.getLogger("nearword").warning(
-            f"The error bars will be rough: the text weighs as only {effective:.0f} documents of "
-            f"equal length, and resampling needs about {ENOUGH_DOCUMENTS}. {HOW_TO_SPLIT}"
-        )
-
-
-def resample(documents: int, random: np.random.Generator) -> Ints:
-    """A bootstrap sample of document numbers, in order."""
-    return np.sort(random.integers(documents, size=documents))
 
 
 def fit_replicate(
@@ -58,18 +31,29 @@ def fit_replicate(
     The result has the main model's rows. A word that the sample lacks has a zero vector.
     """
     random = np.random.default_rng([plan.seed, number])
-    sample = select_documents(corpus, resample(corpus.documents, random), scratch)
-    if not sample.tokens:
-        return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
-    vectors = fit(sample, plan, replace(run, seed=int(random.integers(2**31)))).vectors
-    vectors[sample.counts == 0] = 0
-    return vectors
+    sample = Units.of(corpus).sample(random, scratch)
+    # The sample of a tiny corpus may hold no word, or no two that meet.
+    with suppress(InvalidFile):
+        if sample.tokens:
+            vectors = fit(sample, plan, replace(run, seed=int(random.integers(2**31)))).vectors
+            vectors[sample.counts == 0] = 0
+            return vectors
+    return np.zeros((len(sample.words), plan.settings["dim"]), np.float32)
 
 
-def put_replicates(draft: Draft, replicates: Iterable[Floats]) -> None:
+def put_replicates(draft: Draft, replicates: Iterable[Floats], spread: Spread) -> None:
+    """Stage the replicates' vectors, and each word's effective number of documents."""
     files: dict[str, Content] = {}
     for number, vectors in enumerate(replicates):
         path = draft.scratch / f"replicate-{number}.npy"
         np.save(path, np.ascontiguousarray(vectors))
         files |= {f"values-{number}": path, f"norms-{number}": lengths(vectors)}
-    draft.put(PART, files, {"count": len(files) // 2, "resampling": "bootstrap"})
+    meta = {"count": len(files) // 2, "resampling": "balanced bootstrap", "unit": spread.unit}
+    # The words that only the model of `init` has come last.
+    inherited = draft.parts["vectors"].meta["words"] - len(spread.documents)
+    draft.put(PART, files | {"documents": np.pad(spread.documents, (0, inherited))}, meta)
+    if spread.unit == "blocks":
+        logging.getLogger("nearword").info(
+            "The corpus has few documents, so its intervals come from blocks of them. They show "
+            "what more of these same documents would give, and not other documents."
+        )

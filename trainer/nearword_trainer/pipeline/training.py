@@ -100,7 +100,8 @@ def train_into(
             dataset.put_text(draft, progress)
         if plan.replicates:
             replicates = dataset.replicates(plan, saved, progress)
-            put_replicates(draft, map(inherited.vectors, replicates) if inherited else replicates)
+            whole = map(inherited.vectors, replicates) if inherited else replicates
+            put_replicates(draft, whole, dataset.spread())
         with limited_threads(plan.threads):
             new.complete({CLASSIFIER: retrain_classifier})
     record = {"losses": losses, "scores": scores, "threads": plan.threads}

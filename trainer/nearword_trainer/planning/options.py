@@ -49,8 +49,12 @@ class RunOptions:
     seed: Annotated[int, "Seeds every random choice.", Ge(0), Le(2**63 - 1)] = 1
     deterministic: Annotated[bool, "Produce identical vectors on every run."] = False
     replicates: Annotated[
-        int, "Also train this many models on resampled documents, for error bars.", Ge(0), Le(1000)
-    ] = 0
+        int | None,
+        "Also train this many models on resampled documents, for error bars. "
+        "Default: 1, up to 50 million tokens.",
+        Ge(0),
+        Le(1000),
+    ] = None
     keep_text: Annotated[
         bool, "Store the text in the model, for `nearword evidence` and `nearword senses`."
     ] = False

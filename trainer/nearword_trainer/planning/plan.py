@@ -22,6 +22,9 @@ from nearword_trainer.runtime.settings import Settings, memory_bytes
 MOVING_SETTINGS = frozenset({"center", "context_weight", "ppmi_weight"})
 # Vectors that are already good need no higher rate.
 UNTUNED_WITH_INIT = MOVING_SETTINGS | {"learning_rate"}
+# These get a replicate by default: their intervals have been calibrated.
+REPLICATED = frozenset({"sgns", "cbow", "subword", "glove", "ppmi"})
+MAX_REPLICATED_TOKENS = 50_000_000
 CUDA = re.compile(r"cuda(:(0|[1-9][0-9]?))?")
 
 # The keywords that `train` was given. Each has been checked against its own declaration.
@@ -43,13 +46,11 @@ class Plan(RunOptions):
     requirements: list[Requirement]
     parent: Parent | None
     threads: int
+    replicates: int = 0
+    replicates_given: bool = False
     corpus_name: str | None = None
 
     def __post_init__(self) -> None:
-        if self.replicates == 1:
-            raise InvalidRequest(
-                "replicates is 1, which has no spread; give 2 or more, or 0 for none.", "replicates"
-            )
         if self.work_dir is not None and self.scheduler is None:
             raise InvalidRequest(
                 "`work_dir` is for a cluster's working files. Add `scheduler`, or leave it out.",
@@ -62,19 +63,32 @@ class Plan(RunOptions):
         A corpus that is divided among several `models` gets one set of settings, so that they stay
         comparable: those of an average share.
         """
-        tune = find_algorithm(self.algorithm).tune
-        if tune is None or self.textbook:
+        if self.textbook:
             return self
         shares = counts / models
         size = CorpusSize.of(shares[shares >= self.reading.min_count][: self.reading.max_vocab])
-        fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
-        chosen = tune(size, {name: self.settings[name] for name in fixed})
-        if self.scheduler is not None and not (self.deterministic or self.replicates):
-            fixed |= {"ppmi_weight"}  # It would keep the model from being divided among workers.
-        if chosen := {name: value for name, value in chosen.items() if name not in fixed}:
+        settings, replicates = self._chosen_settings(size), self._chosen_replicates(size)
+        if chosen := settings | ({"replicates": replicates} if replicates else {}):
             keywords = " ".join(map(_as_keyword, chosen, chosen.values()))
             logging.getLogger("nearword").info(f"Chosen for this corpus: {keywords}")
-        return replace(self, settings={**self.settings, **chosen})
+        return replace(
+            self, settings=self.settings | settings, replicates=self.replicates or replicates
+        )
+
+    def _chosen_settings(self, size: CorpusSize) -> dict[str, float]:
+        tune = find_algorithm(self.algorithm).tune
+        fixed = self.given | (UNTUNED_WITH_INIT if self.parent else frozenset())
+        chosen = tune(size, {name: self.settings[name] for name in fixed}) if tune else {}
+        if self.scheduler is not None and not (self.deterministic or self.replicates):
+            fixed |= {"ppmi_weight"}  # It would keep the model from being divided among workers.
+        return {name: value for name, value in chosen.items() if name not in fixed}
+
+    def _chosen_replicates(self, size: CorpusSize) -> int:
+        """One, unless the user gave a number or a replicate would mislead or cost too much."""
+        # A replicate would keep a cluster from dividing the model, and misses a parent's errors.
+        if self.replicates_given or self.scheduler is not None or self.parent:
+            return 0
+        return int(self.algorithm in REPLICATED and size.tokens <= MAX_REPLICATED_TOKENS)
 
     def recipe(self) -> dict[str, Any]:
         """Every setting that decides the vectors, for the manifest."""
@@ -101,7 +115,8 @@ def make_plan(paths: Sequence[str], options: Options) -> Plan:
         reading=reading,
         requirements=list(map(parse_requirement, required)),
         parent=parent,
-        **given,
+        replicates_given=run.replicates is not None,
+        **given | {"replicates": run.replicates or 0},
     )
     _check_device(plan)
     if parent:

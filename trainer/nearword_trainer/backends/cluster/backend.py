@@ -32,6 +32,7 @@ from nearword_trainer.backends.cluster.store import Store
 from nearword_trainer.backends.cluster.stream import StoredCorpus, get_vocabulary, streamed
 from nearword_trainer.backends.cluster.task import Task, clear_cache
 from nearword_trainer.backends.local import start_run
+from nearword_trainer.backends.resampling import Spread
 from nearword_trainer.cooccurrence.collocates import frequent_pairs
 from nearword_trainer.cooccurrence.counter import COUNTING_MEMORY
 from nearword_trainer.corpus.metadata import metadata_columns
@@ -100,6 +101,9 @@ class ClusterDataset:
         for number, pending in enumerate(self._replicates):
             progress(Step("Replicates", number, plan.replicates, "models"))
             yield self._runner.result(pending)
+
+    def spread(self) -> Spread:
+        return self._runner.call("models", partial(models.measure_spread, self._corpus))
 
     def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
         job = partial(models.list_splits, self._corpus, columns, period, plan)

@@ -19,7 +19,8 @@ from nearword_trainer.backends.cluster.stream import (
 )
 from nearword_trainer.backends.cluster.task import Task
 from nearword_trainer.backends.local import fit_on_cpu, start_run
-from nearword_trainer.backends.replicates import check_resampling, fit_replicate
+from nearword_trainer.backends.replicates import fit_replicate
+from nearword_trainer.backends.resampling import Spread, Units
 from nearword_trainer.cooccurrence import Window
 from nearword_trainer.cooccurrence.counter import CountedCorpus
 from nearword_trainer.corpus.encoded import EncodedCorpus
@@ -55,10 +56,7 @@ class PackedFit:
 
 def fit_whole(corpus: StoredCorpus, plan: Plan, task: Task) -> PackedFit:
     """Train a model on the whole corpus, in this one task."""
-    encoded = fetch(corpus, task).corpus
-    if plan.replicates:
-        check_resampling(encoded)
-    return _fit(encoded, plan, task)
+    return _fit(fetch(corpus, task).corpus, plan, task)
 
 
 def fit_counted(
@@ -76,6 +74,11 @@ def fit_resample(corpus: StoredCorpus, plan: Plan, number: int, task: Task) -> F
     """Train one bootstrap replicate."""
     encoded, sample = fetch(corpus, task).corpus, task.scratch / "resample.bin"
     return fit_replicate(fit_on_cpu, encoded, plan, number, sample, _run(plan, task))
+
+
+def measure_spread(corpus: StoredCorpus, task: Task) -> Spread:
+    """Count each word's effective number of documents."""
+    return Units.of(fetch(corpus, task).corpus).spread()
 
 
 def list_splits(
