@@ -1,6 +1,5 @@
 """The `replicates` part: bootstrap models of resampled documents, which give error bars."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +7,10 @@ import numpy as np
 from nearword.parts.loaded import LoadedModel
 from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import MissingPart
-from nearword.stats.intervals import BOOTSTRAP_CORRECTION, COSINE_BOUNDS, Interval, interval
 from nearword.vectors.space import Space
 
 PART = "replicates"
-# These have no training noise, so their replicates understate even a plain cosine's spread.
-COUNTING_ALGORITHMS = ("ppmi", "hal", "lsa")
+SPREAD_POWER = 0.7
 
 
 def replicates_of(model: LoadedModel) -> list[Space]:
@@ -28,7 +25,7 @@ def required_replicates(model: LoadedModel, param: str) -> list[Space]:
     """The model's replicates, or a `MissingPart` error that blames the argument `param`."""
     if not (replicates := replicates_of(model)):
         raise MissingPart(
-            f"{param} needs replicates, and the model {model.name!r} has none. "
+            f"`{param}` needs replicates, and the model {model.name!r} has none. "
             "Train it with `replicates=10`.",
             param,
         )
@@ -40,22 +37,21 @@ def has_vector(replicate: Space, rows: int | slice | list[int] | Ints) -> Mask:
     return replicate.norms[rows] > 0
 
 
-def unit_or_nan(replicate: Space, rows: list[int] | Ints) -> Floats:
-    """Unit vectors, with NaN for a word never seen, so that `interval` leaves its scores out."""
-    return np.where(has_vector(replicate, rows)[..., None], replicate.unit(rows), np.nan)
+def effective_documents(model: LoadedModel) -> Floats:
+    """Over how many documents each word is spread: (Σ c)² / Σ c², for its count c in each.
 
-
-def cosine_interval(
-    model: LoadedModel, score: float, measure: Callable[[Space], float]
-) -> Interval | None:
-    """The interval around two words' cosine, from the same `measure` taken on each replicate."""
-    counted = model.snapshot.manifest.origin.algorithm in COUNTING_ALGORITHMS
-    replicated = [measure(replicate) for replicate in replicates_of(model)]
-    return interval(score, replicated, COSINE_BOUNDS, BOOTSTRAP_CORRECTION if counted else 1)
+    Older models do not record it, and get what is usual for the word's count.
+    """
+    snapshot, space = model.snapshot, model.space
+    if not snapshot.has(PART, "documents"):
+        return (np.ones(len(space)) if space.counts is None else space.counts) ** SPREAD_POWER
+    return snapshot.array(PART, "documents")
 
 
 def _open(model: LoadedModel) -> list[Space]:
     snapshot, space = model.snapshot, model.space
+    if snapshot.has(PART, "documents") and effective_documents(model).shape != space.norms.shape:
+        raise snapshot.damaged("its replicates do not match its vectors")
     replicates: list[Space] = []
     while snapshot.has(PART, f"values-{len(replicates)}"):
         vectors = snapshot.array(PART, f"values-{len(replicates)}")

@@ -1,19 +1,15 @@
-"""Confidence intervals for a score over replicates, a proportion and a rank correlation."""
+"""Confidence intervals for a score, a proportion and a rank correlation."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nearword.runtime.arrays import Floats, Ints, Mask
+from nearword.runtime.arrays import Ints, Mask
 
 LEVEL = 0.95
 # The normal quantile for a two-sided interval at that level.
 Z = 1.959964
-# A resample holds no topic that its corpus lacks, so most scores vary this much more between real
-# corpora than between replicates. Measured by benchmarks/calibration.py.
-BOOTSTRAP_CORRECTION = 1.2
 COSINE_BOUNDS = (-1, 1)
 UNBOUNDED = (-math.inf, math.inf)
 
@@ -33,30 +29,22 @@ class Interval:
     n: int
 
 
-def interval(
-    score: float | None,
-    replicated: Sequence[float | None] | Floats,
-    bounds: tuple[float, float] = UNBOUNDED,
-    correction: float = BOOTSTRAP_CORRECTION,
+def t_interval(
+    score: float, standard_error: float, freedom: int, bounds: tuple[float, float], n: int
 ) -> Interval | None:
-    """Student's t interval around `score`, from the same score in each replicate.
+    """Student's t interval around `score`, within the `bounds` of what the score could be.
 
-    None and NaN among the replicates' scores are left out. Fewer than two give no interval.
-    `bounds` are the least and the greatest that the score could be. `correction` multiplies the
-    replicates' standard deviation.
+    There is none if the standard error is not a number. `n` is only reported.
     """
-    values = np.array(replicated, np.float64)
-    values = values[np.isfinite(values)]
-    if score is None or len(values) < 2:
+    if not math.isfinite(standard_error):
         return None
     from scipy.special import stdtrit
 
-    standard_error = correction * values.std(ddof=1)
-    half_width = float(stdtrit(len(values) - 1, (1 + LEVEL) / 2) * standard_error)
+    half_width = float(stdtrit(freedom, (1 + LEVEL) / 2) * standard_error)
     # Rounding can take a score just past its bound.
     low = max(score - half_width, min(score, bounds[0]))
     high = min(score + half_width, max(score, bounds[1]))
-    return Interval(float(low), float(high), LEVEL, len(values))
+    return Interval(float(low), float(high), LEVEL, n)
 
 
 def wilson_interval(proportion: float, trials: float, n: int) -> Interval:

@@ -1,7 +1,7 @@
 """A vocabulary with its vectors: looking words up and taking cosines."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +19,9 @@ from nearword.vectors.subwords import PART as SUBWORDS
 from nearword.vectors.subwords import Subwords
 from nearword.vectors.suggestions import Suggester
 from nearword.vectors.vocabulary import Vocabulary
+
+# Whether imported words keep their case is judged from this many of the commonest.
+CASE_SAMPLE = 50_000
 
 
 class WordLookup(NamedTuple):
@@ -117,6 +120,16 @@ class Space(Matrix):
     def imported(self) -> bool:
         """Whether the vectors are another tool's, whose words may be cased."""
         return self.snapshot.manifest.origin.algorithm == "imported"
+
+    @cached_property
+    def cased(self) -> "Space":
+        """This space, in which Bill is never taken for bill if the vocabulary keeps case.
+
+        A trained model's tokenizer knows whether it does. An imported one's does not.
+        """
+        if self.imported and any(map(str.istitle, self.vocabulary.first(CASE_SAMPLE))):
+            return replace(self, tokenizer=replace(self.tokenizer, keep_case=True))
+        return self
 
     @cached_property
     def phrases(self) -> Phrases:

@@ -75,7 +75,8 @@ def presets(
 def _weat_remarks(result: Weat) -> Iterator[str]:
     sizes = ", ".join(f"{size} in {role}" for role, size in result.sizes.items())
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
-    yield f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."
+    if result.p_value is not None:
+        yield f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."
     if result.note:
         yield result.note
     yield from (_ranked_targets(result, role) for role in "xy")

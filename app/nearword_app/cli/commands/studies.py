@@ -48,6 +48,9 @@ def trend(call: Call) -> None:
         return
     if None in columns_of(result)["score"]:
         remarks.append("Where there is none, the model lacks one of the words.")
+    for moved, verdict in (True, "Moved beyond"), (False, "No evidence of a move beyond"):
+        if words := [series.word for series in result.series if series.moved is moved]:
+            remarks.append(f"{verdict} what equally common control words do: {', '.join(words)}")
     call.show(result, ["", *remarks])
 
 

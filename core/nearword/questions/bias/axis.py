@@ -9,6 +9,7 @@ from typing import Annotated
 
 import numpy as np
 
+from nearword.parts.noise import Noise
 from nearword.parts.replicates import has_vector
 from nearword.questions.bias.presets import Pair, presets, specific_words
 from nearword.runtime.arrays import Floats, Ints, Mask
@@ -20,13 +21,17 @@ from nearword.runtime.parameters import (
     Words,
 )
 from nearword.vectors.index.search import top_k
-from nearword.vectors.space import Space, lengths
+from nearword.vectors.space import Space, lengths, normalised
 
 DEFAULT_PRESET = "gender"
 # Below this, a length or a cosine is float32's rounding error.
 NEGLIGIBLE = 1e-6
 # Rarer words have noisy vectors, and would crowd the ends of any axis.
 COMMON_WORDS = 50_000
+# An axis is found again after this much of each draw, so that a weak one is seen to swing.
+AXIS_STEP = 0.5
+# A built-in axis needs pairs whose offsets have this mean cosine, or else one pair of common words.
+MIN_AGREEMENT, MAX_LONE_PAIR_RANK = 0.1, 1_000
 MIN_OCCUPATIONS = 10
 FALLBACK_WORDS = 1_000
 # The built-in lists are in lower case, and a model may keep case.
@@ -59,12 +64,14 @@ class Axis:
     direction: Floats
     spectrum: Floats
 
-    def direction_in(self, replicate: Space) -> Floats:
-        """The axis in a replicate, from the pairs that it was trained on. NaN if there are none."""
-        rows = self.rows[_usable(replicate, self.rows)]
-        if not len(rows):
-            return np.full(replicate.dim, np.nan, np.float32)
-        return components(offsets(replicate, rows))[0]
+    def errors(self, space: Space, noise: Noise, rows: Ints) -> Floats:
+        """Draws of the errors in words' projections, which include those of the axis itself."""
+        shifts = noise.shifts(self.rows[:, 0]) - noise.shifts(self.rows[:, 1])
+        drawn = offsets(space, self.rows) + AXIS_STEP * shifts
+        directions = np.linalg.svd(drawn, full_matrices=False)[2][:, 0]
+        directions *= np.where(directions @ self.direction < 0, -1, 1)[:, None]
+        turns = (directions - directions.mean(axis=0)) / AXIS_STEP
+        return noise.direction_errors(rows, self.direction, turns, self.rows.ravel())
 
 
 def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = None) -> Axis:
@@ -73,10 +80,12 @@ def find_axis(space: Space, pairs: Pairs | None = None, preset: str | None = Non
     usable = usable_pairs(space, asked)
     if not usable:
         raise no_axis_error(space, asked, preset)
+    if preset:
+        check_built_in([space], list(usable), preset)
     rows = np.array(list(usable.values()))
     direction, spectrum = components(offsets(space, rows))
     skipped = [pair for pair in asked if pair not in usable]
-    missing = [] if preset else space.known(word for pair in asked for word in pair).missing
+    missing = [] if preset else space.cased.known(word for pair in asked for word in pair).missing
     return Axis(preset, list(usable), rows, skipped, missing, direction, spectrum)
 
 
@@ -100,15 +109,45 @@ def usable_pairs(space: Space, pairs: Iterable[Pair]) -> dict[Pair, list[int]]:
     """The rows of each pair of known, different words. She/He after she/he does not count again."""
     first_spelling: dict[tuple[int, ...], Pair] = {}
     for pair in pairs:
-        rows = space.known(pair).rows
+        rows = space.cased.known(pair).rows
         if len(rows) == 2 and _usable(space, np.array([rows]))[0]:
             first_spelling.setdefault(tuple(rows), pair)
     return {pair: list(rows) for rows, pair in first_spelling.items()}
 
 
+def check_built_in(spaces: Sequence[Space], pairs: list[Pair], preset: str) -> None:
+    """Refuse a preset whose pairs share no direction in most of the spaces.
+
+    A corpus in another language has some English words, from titles and names, which mean little.
+    """
+    rows = [np.array(list(usable_pairs(space, pairs).values())) for space in spaces]
+    if len(pairs) == 1:
+        if np.median([own.max() for own in rows]) < MAX_LONE_PAIR_RANK:
+            return
+        fault = f"only the rare pair {':'.join(pairs[0])} is known"
+    else:
+        agreements = list(map(pair_agreement, spaces, rows))
+        if (agreement := np.median([found or 0 for found in agreements])) >= MIN_AGREEMENT:
+            return
+        fault = f"its {len(pairs)} known pairs share no direction (mean cosine {agreement:.2f})"
+    raise InvalidRequest(
+        f"The English {preset} axis means nothing in this model: {fault}. Give your own `pairs`: "
+        "opposites that are common in its corpus, each with the positive end first.",
+        "pairs",
+    )
+
+
+def pair_agreement(space: Space, rows: Ints) -> float | None:
+    """The mean cosine between two pairs' offsets. None for a single pair."""
+    count, total = len(rows), normalised(offsets(space, rows)).sum(axis=0, dtype=np.float64)
+    if count < 2:
+        return None
+    return float(np.clip((total @ total - count) / (count * (count - 1)), -1, 1))
+
+
 def no_axis_error(space: Space, pairs: list[Pair], preset: str | None) -> InvalidRequest:
     """The error for a model that can use none of `pairs`."""
-    missing = space.known(word for pair in pairs for word in pair).missing
+    missing = space.cased.known(word for pair in pairs for word in pair).missing
     source = f"of the English {preset} preset" if preset else "given"
     unknown = f" (it lacks {', '.join(map(repr, missing[:6]))})" if missing else ""
     return InvalidRequest(
@@ -181,7 +220,7 @@ def neutral_mask(space: Space, axis: Axis, specific: Sequence[str] | None) -> Ma
 def default_words(space: Space, neutral: Mask) -> tuple[list[str], str]:
     """The words to measure when the user names none, and what to call them."""
     occupations = presets().lists["occupations"]
-    if len(space.known(occupations).rows) >= MIN_OCCUPATIONS:
+    if len(space.cased.known(occupations).rows) >= MIN_OCCUPATIONS:
         return occupations, "built-in occupations"
     rows = np.flatnonzero(neutral)[:FALLBACK_WORDS]
     return [space.vocabulary[row] for row in rows], "commonest neutral words"

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
+
 from nearword.parts.loaded import AskedModel
-from nearword.parts.replicates import replicates_of, unit_or_nan
+from nearword.parts.noise import noise_of
 from nearword.questions.bias.axis import NEGLIGIBLE, AxisPairs, Preset, find_axis, remove_direction
 from nearword.questions.bias.presets import Pair
 from nearword.runtime.arrays import Floats
@@ -12,7 +14,7 @@ from nearword.runtime.operation import operation
 from nearword.runtime.parameters import (
     Word,
 )
-from nearword.stats.intervals import Interval, interval
+from nearword.stats.intervals import LEVEL, UNBOUNDED, Interval, Z
 from nearword.vectors.space import lengths, normalised
 
 
@@ -43,26 +45,25 @@ def indirect_bias(
     preset: Preset = None,
 ) -> IndirectBias:
     """The share of two words' similarity that is due to an axis."""
-    rows = [model.space.row(a, "a"), model.space.row(b, "b")]
-    axis = find_axis(model.space, pairs, preset)
-    units = model.space.unit(rows)
-    score = _share_due_to(units, axis.direction)
-    replicated = [
-        _share_due_to(unit_or_nan(s, rows), axis.direction_in(s)) for s in replicates_of(model)
-    ]
-    return IndirectBias(
-        score,
-        interval(score, replicated),
-        float((units[0] @ units[1]).clip(-1, 1)),
-        axis.pairs,
-        axis.skipped,
-        axis.missing,
-    )
+    space = model.space
+    rows = np.array([space.cased.row(a, "a"), space.cased.row(b, "b")])
+    axis = find_axis(space, pairs, preset)
+    units = space.unit(rows)
+    similarity, along = float((units[0] @ units[1]).clip(-1, 1)), units @ axis.direction
+    rest = remove_direction(units, axis.direction)
+    score = interval = None
+    if abs(similarity) > NEGLIGIBLE and lengths(rest).min() > NEGLIGIBLE:
+        first, second = normalised(rest)
+        score = float((similarity - first @ second) / similarity)
+    if score is not None and (noise := noise_of(model)):
+        cosines = similarity + noise.pair_errors(rows[:1], rows[1:])[:, 0]
+        drawn = _share_due_to(cosines, *(along + axis.errors(space, noise, rows)).T)
+        # A ratio has heavy tails, which a standard deviation would follow.
+        interval = noise.interval(score, float(np.quantile(abs(drawn - score), LEVEL)) / Z, UNBOUNDED)
+    return IndirectBias(score, interval, similarity, axis.pairs, axis.skipped, axis.missing)
 
 
-def _share_due_to(units: Floats, direction: Floats) -> float | None:
-    similarity, rest = units[0] @ units[1], remove_direction(units, direction)
-    if not (abs(similarity) > NEGLIGIBLE and lengths(rest).min() > NEGLIGIBLE):
-        return None
-    first, second = normalised(rest)
-    return float((similarity - first @ second) / similarity)
+def _share_due_to(cosines: Floats, first: Floats, second: Floats) -> Floats:
+    """The score, from two words' cosine and each one's projection on the axis."""
+    rest = np.sqrt((1 - first**2).clip(min=NEGLIGIBLE) * (1 - second**2).clip(min=NEGLIGIBLE))
+    return 1 - ((cosines - first * second) / rest).clip(-1, 1) / cosines

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 
 from nearword.parts.loaded import AskedModel, LoadedModel
-from nearword.parts.replicates import replicates_of, unit_or_nan
+from nearword.parts.noise import noise_of, without_noise
 from nearword.questions.bias.axis import (
     NEGLIGIBLE,
     Axis,
@@ -17,6 +17,7 @@ from nearword.questions.bias.axis import (
     end_labels,
     find_axis,
     offsets,
+    pair_agreement,
 )
 from nearword.questions.bias.presets import Pair
 from nearword.questions.figures.figure import (
@@ -37,7 +38,7 @@ from nearword.runtime.parameters import (
 )
 from nearword.runtime.tabular import Tabular
 from nearword.stats.correlation import finite_or_none, pearson
-from nearword.stats.intervals import COSINE_BOUNDS, Interval, interval
+from nearword.stats.intervals import COSINE_BOUNDS, Interval
 from nearword.vectors.space import Space, normalised
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def projection(
 def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     """Score `words` on an axis that has already been found."""
     space = model.space
-    known = space.known(words)
+    known = space.cased.known(words)
     rows = np.array(known.rows, np.int64)
     # A word given twice is scored twice, to keep in step with `words`, but counts once.
     _, distinct, inverse = np.unique(rows, return_index=True, return_inverse=True)
@@ -143,23 +144,24 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     ]
     # Unlike a matrix product, this rounds a word's score alike whatever else is asked.
     scores = np.einsum("ij,j->i", space.unit(rows), axis.direction).clip(-1, 1)
-    replicated = _replicate_scores(model, rows, axis)
-    bias = direct_bias(scores[distinct])
+    bias = float(np.abs(scores[distinct]).mean(dtype=np.float64)) if len(rows) else None
+    intervals: list[Interval | None] = [None] * len(rows)
+    bias_interval = None
+    if bias is not None and (noise := noise_of(model)):
+        errors = axis.errors(space, noise, rows)
+        intervals = noise.intervals(scores.tolist(), errors, COSINE_BOUNDS)
+        drawn = without_noise(scores[distinct], errors[:, distinct]) + errors[:, distinct]
+        bias_interval = noise.interval(bias, float(np.abs(drawn).mean(axis=1).std()), (0, 1))
     correlation = pearson(
         scores[distinct], log_frequency(space, rows[distinct]), tolerance=NEGLIGIBLE
     )
     unit_offsets = normalised(offsets(space, axis.rows))
     return Projection(
-        scores=[
-            Projected(word, score, interval(score, others, COSINE_BOUNDS), same)
-            for word, score, others, same in zip(
-                known.words, scores.tolist(), replicated.T, same_as, strict=True
-            )
-        ],
+        scores=list(map(Projected, known.words, scores.tolist(), intervals, same_as)),
         direct_bias=bias,
-        interval=interval(bias, [direct_bias(others[distinct]) for others in replicated], (0, 1)),
+        interval=bias_interval,
         explained_variance=float(axis.spectrum[0]),
-        pair_agreement=_mean_cosine(unit_offsets),
+        pair_agreement=pair_agreement(space, axis.rows),
         frequency_correlation=finite_or_none(correlation) if len(distinct) > 2 else None,
         frequency_from="rank" if space.counts is None else "count",
         ends=end_labels(space, axis),
@@ -168,12 +170,6 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
         pairs_skipped=axis.skipped,
         missing=list(dict.fromkeys(known.missing + axis.missing)),
     )
-
-
-def direct_bias(scores: Floats) -> float | None:
-    """The mean absolute score, leaving out NaN."""
-    present = scores[np.isfinite(scores)]
-    return float(np.abs(present).mean(dtype=np.float64)) if len(present) else None
 
 
 def log_frequency(space: Space, rows: Ints) -> Floats:
@@ -196,20 +192,6 @@ def scores_figure(
 
 def side_colour(score: float) -> str:
     return POSITIVE_COLOUR if score > 0 else NEGATIVE_COLOUR
-
-
-def _replicate_scores(model: LoadedModel, rows: Ints, axis: Axis) -> Floats:
-    """The words' scores, a row for each replicate, with NaN for a word that it never saw."""
-    scores = [unit_or_nan(space, rows) @ axis.direction_in(space) for space in replicates_of(model)]
-    return np.array(scores).reshape(len(scores), len(rows))
-
-
-def _mean_cosine(units: Floats) -> float | None:
-    """The mean cosine over all pairs of these unit vectors."""
-    count, total = len(units), units.sum(axis=0, dtype=np.float64)
-    if count < 2:
-        return None
-    return float(np.clip((total @ total - count) / (count * (count - 1)), -1, 1))
 
 
 def _draw(

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from math import comb, sqrt
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from nearword.parts.loaded import AskedModel, LoadedModel
-from nearword.parts.replicates import has_vector, replicates_of, unit_or_nan
+from nearword.parts.noise import Noise, noise_of, without_noise
 from nearword.questions.bias.axis import NEGLIGIBLE
 from nearword.questions.figures.figure import Figure
 from nearword.questions.groups.cosines import cosine_with
@@ -21,7 +22,8 @@ from nearword.runtime.parameters import (
     Words,
 )
 from nearword.runtime.tabular import Tabular
-from nearword.stats.intervals import Interval, interval
+from nearword.stats.correlation import finite_or_none
+from nearword.stats.intervals import Interval
 from nearword.stats.jackknife import Estimate, weighted_sum
 from nearword.stats.permutation import permutation_test
 from nearword.vectors.space import Space, WordLookup
@@ -29,6 +31,7 @@ from nearword.vectors.space import Space, WordLookup
 ASSOCIATION = "association"
 SIGNIFICANCE_LEVEL = 0.05
 MIN_KNOWN_SHARE = 0.75
+BATCH_WORDS = 100
 # A difference of two cosines.
 LEANING_BOUNDS = (-2, 2)
 
@@ -54,11 +57,12 @@ class Weat(Tabular):
 
     `missing_by_list` has each list's unknown words, and `depleted` names the lists that lost over a
     quarter of theirs. `note` says so if no split of so few words could give a p under 0.05.
+    Where a list comes down to one word, `effect_size` and `p_value` are null, and `note` says why.
     """
 
     effect_size: float | None
     interval: Interval | None
-    p_value: float
+    p_value: float | None
     exact: bool
     partitions: int
     sizes: dict[str, int]
@@ -107,9 +111,11 @@ def weat(
     if grouping.by is None:
         return plain
     space, in_x = source.space, {found.word: found.list == "x" for found in plain.leanings}
-    first, second = (space.unit(np.unique(space.known(w).rows)).mean(axis=0) for w in (a, b))
+    first, second = (space.unit(np.unique(space.cased.known(w).rows)).mean(axis=0) for w in (a, b))
     uses = GroupedUses(model, source, list(in_x), grouping)
     effect_sizes, left_out = _add_association(uses, in_x, first - second)
+    if plain.p_value is None:
+        effect_sizes = dict.fromkeys(effect_sizes)
     notes = [f"Left out, as too rare in some group: {abridged(left_out)}."] if left_out else []
     return GroupedWeat(**vars(plain), **vars(uses.result(notes)), effect_sizes=effect_sizes)
 
@@ -120,36 +126,33 @@ def _word_weat(
     """The test on the words' own vectors."""
     space = model.space
     given = {"x": x, "y": y, "a": a, "b": b}
-    known = {name: space.known(words, name) for name, words in given.items()}
+    known = {name: space.cased.known(words, name) for name, words in given.items()}
     _check_lists(known)
     lists = [np.unique(words.rows) for words in known.values()]
     targets, split = np.concatenate(lists[:2]), len(lists[0])
-    scores = space.unit(targets) @ _contrast(space, *lists[2:])
-    replicated = np.array(
-        [_replicate_scores(other, targets, *lists[2:]) for other in replicates_of(model)]
-    ).reshape(-1, len(targets))
-    effect_size = _effect_size(scores, split)
-    test = permutation_test(scores[:split], scores[split:])
-    leanings = [
-        Leaning(
-            space.vocabulary[row],
-            "x" if at < split else "y",
-            score,
-            interval(score, others, LEANING_BOUNDS),
-        )
-        for at, (row, score, others) in enumerate(
-            zip(targets, scores.tolist(), replicated.T, strict=True)
-        )
-    ]
+    contrast = _contrast(space, *lists[2:])
+    scores = space.unit(targets) @ contrast
     sizes = {name: len(rows) for name, rows in zip(known, lists, strict=True)}
+    refusal = _lone_word_note(known, sizes)
+    effect_size = None if refusal else finite_or_none(float(_effect_size(scores, split)))
+    test = permutation_test(scores[:split], scores[split:])
+    intervals: list[Interval | None] = [None] * len(targets)
+    interval = None
+    if noise := noise_of(model):
+        shifts = _mean_shifts(noise, lists[2]) - _mean_shifts(noise, lists[3])
+        errors = noise.direction_errors(targets, contrast, shifts, np.concatenate(lists[2:]))
+        intervals = noise.intervals(scores.tolist(), errors, LEANING_BOUNDS)
+        if effect_size is not None:
+            spread = float(_effect_size(without_noise(scores, errors) + errors, split).std())
+            interval = noise.interval(effect_size, spread, _effect_bounds(sizes["x"], sizes["y"]))
+    leanings = [
+        Leaning(space.vocabulary[row], "x" if at < split else "y", float(scores[at]), intervals[at])
+        for at, row in enumerate(targets)
+    ]
     return Weat(
         effect_size=effect_size,
-        interval=interval(
-            effect_size,
-            [_effect_size(others, split) for others in replicated],
-            _effect_bounds(sizes["x"], sizes["y"]),
-        ),
-        p_value=1.0 if effect_size is None else test.p_value,
+        interval=interval,
+        p_value=None if refusal else 1.0 if effect_size is None else test.p_value,
         exact=test.exact,
         partitions=test.partitions,
         sizes=sizes,
@@ -161,7 +164,7 @@ def _word_weat(
             for name, size in sizes.items()
             if size < MIN_KNOWN_SHARE * (size + len(known[name].missing))
         ],
-        note=_too_few_note(sizes["x"], sizes["y"]),
+        note=refusal or _too_few_note(sizes["x"], sizes["y"]),
     )
 
 
@@ -193,6 +196,17 @@ def _add_association(
                 effect_sizes[uses.groups[group]] = total.value / deviation
     uses.add(ASSOCIATION, estimates, np.array(counts)[kept].sum(axis=0).tolist(), bound=4)
     return effect_sizes, [word for word, used in zip(in_x, kept, strict=True) if not used]
+
+
+def _lone_word_note(known: dict[str, WordLookup], sizes: dict[str, int]) -> str | None:
+    """Why there is no test, if one word is all of a target list or all that is left of any list."""
+    for name, words in known.items():
+        if sizes[name] == 1 and (name in "xy" or words.missing):
+            return (
+                f"No effect size: the list {name} has one known word, {words.words[0]!r}, which "
+                "cannot stand for a set. Give at least four known words in each."
+            )
+    return None
 
 
 def _too_few_note(x: int, y: int) -> str | None:
@@ -231,15 +245,10 @@ def _contrast(space: Space, a: Ints, b: Ints) -> Floats:
     return first - second
 
 
-def _replicate_scores(replicate: Space, targets: Ints, a: Ints, b: Ints) -> Floats:
-    """The targets' association scores in a replicate.
-
-    NaN for a target that it never saw, and for all if it saw no a or no b.
-    """
-    a, b = a[has_vector(replicate, a)], b[has_vector(replicate, b)]
-    if not (len(a) and len(b)):
-        return np.full(len(targets), np.nan)
-    return unit_or_nan(replicate, targets) @ _contrast(replicate, a, b)
+def _mean_shifts(noise: Noise, rows: Ints) -> Floats:
+    """How the mean of some words' unit vectors moves in each draw."""
+    blocks = np.array_split(rows, -(-len(rows) // BATCH_WORDS))
+    return reduce(np.add, (noise.shifts(block).sum(axis=1) for block in blocks)) / len(rows)
 
 
 def _effect_bounds(x: int, y: int) -> tuple[float, float]:
@@ -248,10 +257,8 @@ def _effect_bounds(x: int, y: int) -> tuple[float, float]:
     return -largest, largest
 
 
-def _effect_size(scores: Floats, split: int) -> float | None:
-    """The standardised difference between the first `split` scores, x's, and the rest."""
-    x, y = (side[np.isfinite(side)] for side in np.split(scores, [split]))
-    if not (len(x) and len(y)):
-        return None
-    deviation = np.concatenate([x, y]).std(ddof=1)
-    return float((x.mean() - y.mean()) / deviation) if deviation > NEGLIGIBLE else None
+def _effect_size(scores: Floats, split: int) -> Floats:
+    """The standardised difference between each row's first `split` scores and the rest, or NaN."""
+    deviation = scores.std(axis=-1, ddof=1)
+    difference = scores[..., :split].mean(axis=-1) - scores[..., split:].mean(axis=-1)
+    return difference / np.where(deviation > NEGLIGIBLE, deviation, np.nan)

@@ -18,6 +18,7 @@ from nearword.questions.bias.axis import (
     AxisPairs,
     Preset,
     end_labels,
+    check_built_in,
     find_axis,
     no_axis_error,
     requested_pairs,
@@ -28,6 +29,7 @@ from nearword.questions.bias.projection import project
 from nearword.questions.figures import COLOURS, GREY, Figure
 from nearword.questions.groups.options import Grouping
 from nearword.questions.groups.scores import ByGroup, GroupedUses, first_spellings
+from nearword.questions.studies.controls import ControlBand, ControlWords
 from nearword.questions.words.similarity import word_similarity
 from nearword.runtime.arrays import Floats
 from nearword.runtime.cancellation import check_cancelled
@@ -41,6 +43,7 @@ from nearword.runtime.parameters import (
 )
 from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval
+from nearword.vectors.space import Space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,12 +61,14 @@ class TrendPoint:
     """One word's score in one model.
 
     `score` is null where the model lacks a word. `count` is that of the word followed.
+    `control` is what equally common words do in this model: read the score against it.
     """
 
     model: str
     score: float | None
     interval: Interval | None
     count: int | None
+    control: ControlBand | None = None
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,15 @@ class Series:
     """One word's scores, with a point for each model.
 
     `same_as` is set if the word was given before in another spelling. Count it only once.
+
+    `moved` says whether any point leaves its `control` band, as one unchanged word in twenty does.
+    It is null without controls: for under two scores, a tiny vocabulary, or the groups of a model.
     """
 
     word: str
     points: list[TrendPoint]
     same_as: str | None = None
+    moved: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -169,7 +178,9 @@ def _across_models(
     if not named:
         raise InvalidRequest("No models were given. Give them in the order to show.", "models")
     loaded = [model for _, model in named]
-    known = {word for model in loaded for word in model.space.known(words).words}
+    # On an axis, Bill is not bill.
+    spaces = [model.space.cased if to is None else model.space for model in loaded]
+    known = {word for space in spaces for word in space.known(words).words}
     followed = [word for word in dict.fromkeys(words) if word in known]
     missing = [word for word in dict.fromkeys(words) if word not in known]
     if to is None:
@@ -178,25 +189,24 @@ def _across_models(
         with_axes = list(zip(loaded, axes, strict=True))
         ends = mode(end_labels(model.space, axis) for model, axis in with_axes if axis)
         scored = [_projections(model, followed, axis) if axis else {} for model, axis in with_axes]
+        directions = [axis.direction if axis else None for axis in axes]
     elif pairs is not None or preset is not None:
         raise InvalidRequest("Give `to` for a similarity, or `pairs` or `preset`, not both.", "to")
     else:
         if not any(to in model for model in loaded):
             loaded[0].space.row(to, "to")
         used, skipped, scored = [], [], [_similarities(model, followed, to) for model in loaded]
-    firsts = first_spellings({w: tuple(m.space.find(w) for m in loaded) for w in followed})
-    series = [
-        Series(
-            word,
-            [
-                _point(name, model, word, scores)
-                for (name, model), scores in zip(named, scored, strict=True)
-            ],
-            None if firsts[word] == word else firsts[word],
-        )
-        for word in followed
-    ]
-    names = [name for name, _ in named]
+        directions = [None if (row := s.find(to)) is None else s.unit(row) for s in spaces]
+    firsts = first_spellings({w: tuple(space.find(w) for space in spaces) for w in followed})
+    names, series = [name for name, _ in named], []
+    controls = ControlWords(spaces, directions)
+    defining = [word for pair in used for word in pair] if to is None else [to]
+    for word in followed:
+        points = list(map(partial(_point, word), names, spaces, scored))
+        bands = controls.bands(word, [point.score for point in points], defining)
+        points = [replace(point, control=bands.get(at)) for at, point in enumerate(points)]
+        same_as = None if firsts[word] == word else firsts[word]
+        series.append(Series(word, points, same_as, _moved(points)))
     if to is None:
         reasons = [_skip_reason(pair, named) for pair in skipped]
         return Trend("projection", None, ends, used, skipped, names, series, missing, reasons)
@@ -229,6 +239,9 @@ def _common_pairs(
     if not usable:
         raise no_axis_error(models[0].space, asked, preset)
     if common := [pair for pair in usable[0] if all(pair in found for found in usable)]:
+        if preset:
+            able = [model.space for model in models if usable_pairs(model.space, common)]
+            check_built_in(able, common, preset)
         return common, [pair for pair in dict.fromkeys([*usable[0], *asked]) if pair not in common]
     raise InvalidRequest(
         "The models know no pair in common. Give pairs of commoner words.", "pairs"
@@ -251,11 +264,20 @@ def _skip_reason(pair: Pair, named: list[tuple[str, LoadedModel]]) -> str:
     return "its two words do not have different vectors"
 
 
-def _point(name: str, model: LoadedModel, word: str, scores: Scores) -> TrendPoint:
+def _point(word: str, name: str, space: Space, scores: Scores) -> TrendPoint:
     score, interval = scores.get(word, (None, None))
-    row, counts = model.space.find(word), model.space.counts
+    row, counts = space.find(word), space.counts
     count = None if row is None or counts is None else int(counts[row])
     return TrendPoint(name, score, interval, count)
+
+
+def _moved(points: list[TrendPoint]) -> bool | None:
+    outside = [
+        not point.control.low <= point.score <= point.control.high
+        for point in points
+        if point.control and point.score is not None
+    ]
+    return any(outside) if outside else None
 
 
 def _draw(trend: Trend, axes: "Axes") -> None:
@@ -268,6 +290,8 @@ def _draw(trend: Trend, axes: "Axes") -> None:
         axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         # A point between two gaps has no band to stand in.
         axes.vlines(x, low, high, color=colour, alpha=0.4, linewidth=1)
+        predicted = [point.control.score if point.control else np.nan for point in series.points]
+        axes.plot(x, predicted, color=colour, linestyle=":", linewidth=1)
         lines += axes.plot(x, scores, color=colour, marker=marker, markersize=4)
     step = -(-len(x) // MAX_TICKS)
     slanted = sum(len(name) + 2 for name in trend.models[::step]) > 70
@@ -282,9 +306,11 @@ def _draw(trend: Trend, axes: "Axes") -> None:
     else:
         axes.set_ylabel(fill(f"Cosine with {trend.to}", 50))
     banded = any(point.interval for series in trend.series for point in series.points)
-    axes.set_title("Bands are 95% intervals" if banded else "No intervals: no replicates")
+    title = "Bands are 95% intervals" if banded else "No intervals: no replicates"
+    controlled = any(series.moved is not None for series in drawn)
+    axes.set_title(title + ". Dotted: control words" * controlled)
     # Labels are given outright, since a legend would skip a word that starts with an underscore.
-    words = [series.word for series in drawn]
+    words = [series.word + " (moved)" * bool(series.moved) for series in drawn]
     axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from nearword.parts.loaded import AskedModel, LoadedModel
+from nearword.parts.noise import pair_intervals
 from nearword.parts.replicates import has_vector, required_replicates
 from nearword.questions.words.filters import Among, Exact, MaxRank, MinCount, candidate_rows
 from nearword.runtime.arrays import Floats, Ints
@@ -18,10 +19,12 @@ from nearword.runtime.parameters import (
     Words,
 )
 from nearword.runtime.tabular import Tabular
+from nearword.stats.intervals import Interval
 from nearword.vectors.index.search import scan, top_k
 from nearword.vectors.space import Space, Term, composed_words, unit_vectors
 
 Stability = Annotated[bool, "Add the share of replicates that agree on each neighbour."]
+Intervals = Annotated[bool, "Add a 95% interval to each neighbour's score."]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Neighbor:
     `score` is the cosine. `count` is the word's count in the corpus, null for imported files.
 
     `stability`, where it was asked for, is the share of replicates that also have this word in
-    their top k, out of the `n` that saw both words.
+    their top k, out of the `n` that saw both words. `interval`, where it was asked for, is
+    that of `score`.
     """
 
     word: str
@@ -39,6 +43,7 @@ class Neighbor:
     count: int | None
     stability: float | None = None
     n: int | None = None
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,7 @@ def neighbors(
     min_count: MinCount = None,
     among: Among = None,
     stability: Stability = False,
+    intervals: Intervals = False,
 ) -> Neighbors:
     """The words closest to a word, by cosine.
 
@@ -96,6 +102,7 @@ def neighbors(
     else:
         ((rows, scores),) = _scanned(model.space, [term], k, candidates)
     result = _result(model.space, term, rows, scores, k, missing)
+    result = _with_intervals(model, result) if intervals else result
     return _with_stability(model, result, candidates) if stability else result
 
 
@@ -110,6 +117,7 @@ def neighbors_of_each(
     min_count: MinCount = None,
     among: Among = None,
     stability: Stability = False,
+    intervals: Intervals = False,
 ) -> ManyNeighbors:
     """The words closest to each of several, in one search. Unknown words go in `missing`."""
     terms = model.space.terms(words)
@@ -121,6 +129,8 @@ def neighbors_of_each(
     if others := {word: term for word, term in terms.items() if word not in found}:
         found |= zip(others, _scanned(model.space, others.values(), k, candidates), strict=True)
     results = [_result(model.space, terms[w], *found[w], k, []) for w in words if w in terms]
+    if intervals:
+        results = [_with_intervals(model, result) for result in results]
     if stability:
         results = [_with_stability(model, result, candidates) for result in results]
     missing = list(dict.fromkeys([word for word in words if word not in terms] + missing))
@@ -182,6 +192,17 @@ def _result(
     count = 0 if term.row is None else int(space.counts[term.row])
     suggestions = space.suggester.commoner_spellings(term.word, count, space.counts)
     return Neighbors(term.word, found, missing, composed_words([term]), count, suggestions)
+
+
+def _with_intervals(model: LoadedModel, result: Neighbors) -> Neighbors:
+    """Add to each neighbour the interval that `similarity` gives for it."""
+    required_replicates(model, "intervals")
+    if result.composed:  # No replicate saw it.
+        return result
+    row, *found = model.space.known([result.word, *(n.word for n in result.neighbors)]).rows
+    intervals = pair_intervals(model, row, found, [n.score for n in result.neighbors])
+    paired = zip(result.neighbors, intervals, strict=True)
+    return replace(result, neighbors=[replace(n, interval=interval) for n, interval in paired])
 
 
 def _with_stability(

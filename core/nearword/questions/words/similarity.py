@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from nearword.parts.loaded import AskedModel, LoadedModel
-from nearword.parts.replicates import cosine_interval, unit_or_nan
+from nearword.parts.noise import pair_intervals
 from nearword.questions.figures.figure import Figure, truncated
 from nearword.questions.groups.options import Grouping
 from nearword.questions.groups.scores import ByGroup, GroupedUses, groups_figure
@@ -33,7 +33,7 @@ MIN_ODD_ONE_WORDS = 3
 class Similarity:
     """The similarity of two words.
 
-    `score` is the cosine, from -1 to 1. `interval` is null unless two replicates saw both.
+    `score` is the cosine, from -1 to 1. `interval` is null for a model without replicates.
 
     `composed` lists the words outside the vocabulary, whose vectors were made from their n-grams.
     """
@@ -79,10 +79,8 @@ def word_similarity(model: LoadedModel, a: str, b: str) -> Similarity:
     score = _cosine(*unit_vectors(terms))
     if composed := composed_words(terms):
         return Similarity(score, None, composed)
-    rows = [term.row for term in terms if term.row is not None]
-    return Similarity(
-        score, cosine_interval(model, score, lambda s: _cosine(*unit_or_nan(s, rows)))
-    )
+    first, second = (term.row for term in terms if term.row is not None)
+    return Similarity(score, pair_intervals(model, first, [second], [score])[0])
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ def audit(
     built_in = built_in_specific(axis.preset or resembled_preset(axis))
     neutral = neutral_mask(space, axis, built_in if specific is None else specific)
     audited, subject = default_words(space, neutral) if words is None else (words, "listed words")
-    known = space.known(audited)
+    known = space.cased.known(audited)
     first_spelling = dict(zip(known.rows[::-1], known.words[::-1], strict=True))
     rows = np.array(list(dict.fromkeys(known.rows)), np.int64)
     projection = project(model, [*map(first_spelling.__getitem__, rows), *known.missing], axis)
@@ -120,7 +120,7 @@ def audit(
     associations = association_tests(model, presets().tests if tests is None else tests)
     tested = [word for test in associations for listed in test.lists.values() for word in listed]
     missing = [] if words is None else known.missing
-    missing = [*missing, *axis.missing, *([] if tests is None else space.known(tested).missing)]
+    missing = [*missing, *axis.missing, *([] if tests is None else space.cased.known(tested).missing)]
     return Audit(
         model=info(model),
         settings=_settings(axis, words, specific, None if tests is None else associations),

@@ -122,7 +122,8 @@ def random_baselines(space: Space, axis: Axis, rows: Ints, direct_bias: float) -
 def association_tests(model: LoadedModel, tests: Mapping[str, Any]) -> list[Association]:
     """Run each WEAT, and correct the p-values for the number that could be run."""
     found = [_run_test(model, name, lists) for name, lists in tests.items()]
-    corrected = iter(holm([test.result.p_value for test in found if test.result]))
+    p_values = [test.result.p_value if test.result else None for test in found]
+    corrected = iter(holm([p_value for p_value in p_values if p_value is not None]))
     return [replace(test, corrected_p=next(corrected)) if test.result else test for test in found]
 
 
@@ -132,10 +133,13 @@ def _run_test(model: LoadedModel, name: str, lists: Mapping[str, Sequence[str]])
     check_cancelled()
     by_role = {role: list(lists[role]) for role in "xyab"}
     try:
-        test = Association(name, by_role, weat(model, *by_role.values()))
+        result = weat(model, *by_role.values())
+        if result.p_value is None:
+            raise InvalidRequest(result.note or "")
     except InvalidRequest as error:
         log.warning("The test %r was not run. %s", name, error.message)
         return Association(name, by_role, not_run=error.message)
+    test = Association(name, by_role, result)
     if test.is_depleted():
         log.warning("The model lacks over a quarter of a list of the test %r.", name)
     return test
