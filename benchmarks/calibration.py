@@ -140,7 +140,9 @@ def questions(
     turns = range(LISTS)
     yield "Projection", [partial(projection, some(common, 4), axis(n)) for n in turns], judged
     yield "Direct bias", [partial(direct_bias, some(common, 30), axis(n)) for n in turns], judged
-    shares = [partial(indirect_bias, *related(w), axis(n)) for n, w in enumerate(some(common, LISTS))]
+    shares = [
+        partial(indirect_bias, *related(w), axis(n)) for n, w in enumerate(some(common, LISTS))
+    ]
     yield "Indirect bias", shares, judged
     yield "WEAT effect size", [partial(effect_size, topics(4)) for _ in turns], judged
     yield "WEAT association", [partial(leaning, topics(4)) for _ in turns[::2]], judged

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.decomposition import PCA
 
-from nearword import InvalidRequest
+from nearword import InvalidRequest, UnknownWord, trend
 from nearword.questions.bias.presets import equalized_pairs, presets
 from support.models import build_model
 
@@ -73,7 +74,7 @@ def test_unknown_and_repeated_words(planted):
         ({"pairs": [["she", "twin"], ["she", "zero"], ["he", "he"]]}, "No pair"),
         ({"pairs": ["she", "he"]}, "is one string; give a list"),
         ({"pairs": [["she", "he", "it"]]}, r"pairs\[0\] has 3 items"),
-        ({"preset": "wealth"}, "English wealth preset"),
+        ({"preset": "size"}, "English size preset"),
         ({"preset": "colour"}, "choose one of gender"),
         ({"preset": "gender", "pairs": [["she", "he"]]}, "one of them"),
     ],
@@ -81,6 +82,34 @@ def test_unknown_and_repeated_words(planted):
 def test_an_axis_that_cannot_be_made(degenerate, options, message):
     with pytest.raises(InvalidRequest, match=message):
         degenerate.projection(["along"], **options)
+
+
+def test_a_built_in_axis_whose_pairs_share_no_direction_is_refused(tmp_path):
+    pairs = presets().axes["gender"]
+    words = ["enfermera", *(word.lower() for pair in pairs for word in pair)]
+    model = build_model(tmp_path / "m", words, np.random.default_rng(0).normal(size=(21, 100)))
+    for ask in model.projection, model.audit, partial(trend, [model, model]):
+        with pytest.raises(InvalidRequest, match=r"share no direction.*Give your own `pairs`"):
+            ask(["enfermera"])
+    assert not model.projection(["enfermera"], pairs=pairs).axis_is_sound
+
+
+def test_a_built_in_axis_of_one_rare_pair_is_refused(tmp_path):
+    words = [*(f"w{n}" for n in range(2000)), "mary", "john"]
+    model = build_model(tmp_path / "m", words, np.random.default_rng(0).normal(size=(2002, 4)))
+    with pytest.raises(InvalidRequest, match="only the rare pair Mary:John"):
+        model.projection(["w0"])
+
+
+def test_a_name_is_not_scored_as_a_common_noun(news, planted):
+    names, others = ["Bill", "Turkey"], ["nurse", "pilot"]
+    assert news.projection([*names, "bill"]).missing == names
+    assert news.audit([*names, *others], tests={}).missing == names
+    assert news.weat([*names, *others], ["cat", "dog"], ["she"], ["he"]).missing == names
+    assert trend([news], names).missing == names
+    with pytest.raises(UnknownWord, match="Did you mean 'bill'"):
+        news.indirect_bias("Bill", "nurse")
+    assert not planted.model.projection(["Nurse"]).missing
 
 
 def test_degenerate_words_give_null_and_never_nan(degenerate):

@@ -47,7 +47,7 @@ def test_a_command_prints_what_its_route_returns(planted, http, cli, command, ro
 def test_presets(http, cli):
     listed = http.get("/v1/bias/presets").json()
     assert cli("presets", "--json").json() == listed
-    assert ["rich", "poor"] in listed["axes"]["wealth"]
+    assert ["good", "bad"] in listed["axes"]["valence"]
     assert cli("presets", "occupations").out.split() == listed["lists"]["occupations"]
 
 

@@ -1,61 +1,107 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from nearword import InvalidRequest, MissingPart
-from nearword.parts.replicates import has_vector, replicates_of
-from nearword.stats.intervals import interval
+from nearword import MissingPart
+from nearword.parts.replicates import effective_documents, has_vector, replicates_of
+from nearword.stats.pooling import VarianceTrend
+from nearword.vectors.space import normalised
+from support.models import build_model
 from support.replicated import replicated_model
-from support.topics import QUICK, TOPICS
+from support.topics import QUICK, TOPICS, topic_documents
 
 WOMEN, MEN = ["she", "woman", "her"], ["he", "man", "his"]
+SCORES = [
+    lambda model: model.similarity("nurse", "nanny"),
+    lambda model: model.projection(["nurse"]).scores[0],
+    lambda model: model.projection(["nurse", "pilot", "rare", "once"]),
+    lambda model: model.indirect_bias("nurse", "nanny"),
+    lambda model: model.weat(["nurse", "rare"], ["pilot", "w1"], WOMEN, MEN),
+    lambda model: model.weat(["nurse"], ["pilot", "w1"], WOMEN, MEN).leanings[1],
+]
 
 
-def expected(score, others, correction=1.2):
-    low, high = stats.t.interval(0.95, len(others) - 1, score, correction * stats.tstd(others))
-    return pytest.approx({"low": low, "high": high, "level": 0.95, "n": len(others)}, abs=1e-4)
+def width(interval):
+    return interval.high - interval.low
 
 
-@pytest.mark.parametrize(
-    ("ask", "field"),
-    [
-        (lambda model: model.projection(["nurse"]).scores[0], "score"),
-        (lambda model: model.projection(["nurse", "pilot", "rare", "once"]), "direct_bias"),
-        (lambda model: model.indirect_bias("nurse", "nanny"), "score"),
-        (lambda model: model.weat(["nurse", "rare"], ["pilot", "w1"], WOMEN, MEN), "effect_size"),
-        (lambda model: model.weat(["nurse"], ["pilot", "w1"], WOMEN, MEN).leanings[1], "score"),
-    ],
-)
-def test_an_interval_is_t_times_the_replicates_deviation(planted, ask, field):
-    result = ask(planted.model)
-    others = [getattr(ask(replicate), field) for replicate in planted.alone]
-    assert vars(result.interval) == expected(getattr(result, field), others)
-    assert ask(planted.alone[0]).interval is None
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    """True vectors, and models of them with 1, 2 and 8 replicates. Rarer words are noisier."""
+    random, folder = np.random.default_rng(0), tmp_path_factory.mktemp("simulated")
+    words, counts = [f"w{n}" for n in range(1500)], np.geomspace(60, 5, 1500).astype(int)
+    truth = normalised(random.normal(size=(1500, 40)))
+
+    def noisy(vectors):
+        return normalised(
+            vectors + random.normal(size=truth.shape) * 0.8 / counts[:, None] ** 0.8 / 2
+        )
+
+    main = noisy(truth)
+    others = [noisy(main) @ stats.ortho_group.rvs(40, 1, random) for _ in range(8)]
+    return build_model(folder / "truth", words, truth), {
+        n: replicated_model(folder / str(n), words, main, others[:n], counts) for n in (1, 2, 8)
+    }
 
 
-@pytest.mark.parametrize(("counting", "correction"), [((), 1), (("imported",), 1.2)])
-def test_a_cosine_is_corrected_only_in_a_counted_model(planted, monkeypatch, counting, correction):
-    monkeypatch.setattr("nearword.parts.replicates.COUNTING_ALGORITHMS", counting)
-    result = planted.model.similarity("nurse", "nanny")
-    others = [replicate.similarity("nurse", "nanny").score for replicate in planted.alone]
-    assert vars(result.interval) == expected(result.score, others, correction)
-    assert planted.alone[0].similarity("nurse", "nanny").interval is None
+@pytest.mark.parametrize("first", [0, 1000])
+def test_one_replicate_covers_the_truth_for_common_and_rare_words(simulated, first):
+    truth, models = simulated
+    words = [f"w{n}" for n in range(first, first + 500)]
+    pairs = [("w600", "w601")]
+
+    def covered(ask):
+        both = zip(ask(truth), ask(models[1]), strict=True)
+        return np.mean([own.interval.low <= true.score <= own.interval.high for true, own in both])
+
+    assert 0.88 < covered(lambda m: map(m.similarity, words, words[1:])) < 0.98
+    assert 0.88 < covered(lambda m: m.projection(words, pairs=pairs).scores) < 0.98
+    lists = words[:250], words[250:], ["w600", "w601"], ["w602", "w603"]
+    assert 0.88 < covered(lambda m: m.weat(*lists).leanings) < 0.98
 
 
-def test_a_replicate_that_never_saw_a_word_is_left_out(planted):
+def test_more_replicates_give_narrower_intervals(simulated):
+    found = [model.neighbors("w700", 300, intervals=True) for model in simulated[1].values()]
+    one, two, eight = (np.median([width(n.interval) for n in own.neighbors]) for own in found)
+    assert one > two > eight > 0.8 * one
+
+
+@pytest.mark.parametrize("ask", SCORES)
+def test_every_score_has_an_interval_whatever_the_replicates_axes(planted, tmp_path, ask):
+    model, turn = planted.model, stats.ortho_group.rvs(24, 1, 1)
+    others = [replicate.vectors @ turn for replicate in replicates_of(model)]
+    turned = replicated_model(
+        tmp_path / "m", model.words(), model.vectors, others, model.space.counts
+    )
+    assert astuple(ask(turned).interval) == pytest.approx(astuple(ask(model).interval), abs=2e-3)
+    assert (ask(model).interval.n, ask(planted.alone[0]).interval) == (5, None)
+
+
+def test_a_word_that_replicates_missed_gets_a_wider_interval(planted):
+    once, usual = planted.model.projection(["once", "w199"]).scores
+    assert width(once.interval) > 1.3 * width(usual.interval)
+
+
+def test_a_neighbours_interval_is_that_of_its_similarity(planted, cli):
     model = planted.model
-    result = model.similarity("rare", "she")
-    others = [replicate.similarity("rare", "she").score for replicate in planted.alone[:3]]
-    assert vars(result.interval) == expected(result.score, others, correction=1)
-    assert model.similarity("once", "she").interval is None
-    rare, once = model.projection(["rare", "once"]).scores
-    assert (rare.interval.n, once.interval) == (3, None)
-    assert model.projection(["nurse"], pairs=[["rare", "he"]]).interval.n == 3
-    assert model.weat(["rare"], ["pilot", "judge"], WOMEN, MEN).interval.n == 3
+    for found in model.neighbors_of_each(["nurse"], 3, intervals=True).results[0].neighbors:
+        for pair in ("nurse", found.word), (found.word, "nurse"):
+            expected = astuple(model.similarity(*pair).interval)
+            assert astuple(found.interval) == pytest.approx(expected, abs=1e-5)
+    assert model.neighbors("nurse").neighbors[0].interval is None
+    assert "interval_low" in cli("neighbors", planted.directory, "nurse", "--intervals").out
+    with pytest.raises(MissingPart, match="`intervals` needs replicates"):
+        planted.alone[0].neighbors("nurse", intervals=True)
 
 
-def test_no_interval_is_invented():
-    assert interval(0.5, []) is interval(0.5, [0.4, None, np.nan]) is interval(None, [1, 2]) is None
+def test_the_pooled_fit_finds_a_known_variance():
+    random = np.random.default_rng(0)
+    features = random.uniform(-1, 1, (20_000, 2))
+    variances = np.exp(features @ [1.5, -0.5] - 4)
+    trend = VarianceTrend.fit(features, variances * random.normal(size=20_000) ** 2)
+    assert trend(features) == pytest.approx(variances, rel=0.08)
 
 
 @pytest.mark.parametrize("word", ["nurse", "rare", "w7"])
@@ -100,21 +146,62 @@ def test_training_with_replicates(topic_corpus, tmp_path, algorithm):
     seen = sum(
         has_vector(replicate, model.space.row("unicorn")) for replicate in replicates_of(model)
     )
-    assert 2 <= seen == model.similarity("cat", "unicorn").interval.n < 8
+    assert 2 <= seen < 8
+    assert width(model.similarity("cat", "unicorn").interval) > width(near)
 
 
-def test_too_few_documents_to_resample(tmp_path, caplog):
+def test_one_replicate_is_the_default(topic_corpus, monkeypatch):
     from nearword_trainer import train
 
-    corpus, steps = tmp_path / "corpus.txt", []
-    corpus.write_text(" ".join(TOPICS["food"] * 100))
-    with pytest.raises(InvalidRequest, match="one document"):
-        train(corpus, tmp_path / "m", replicates=2, progress=steps.append, **QUICK)
-    assert not any("Training" in step.stage for step in steps)
-    assert not (tmp_path / "m").exists()
-    corpus.write_text(corpus.read_text() + "\n\nbread milk" * 50)
-    train(corpus, tmp_path / "m", replicates=2, **QUICK)
-    assert "error bars will be rough" in caplog.text
+    def count(**options):
+        model = train(topic_corpus, epochs=1, **QUICK, **options)
+        assert model.info().settings["replicates"] == len(replicates_of(model))
+        return len(replicates_of(model))
+
+    parent = train(topic_corpus, **QUICK)
+    assert parent.similarity("cat", "dog").interval.low > 0
+    assert count() == count(textbook=True, replicates=1) == 1
+    assert count(replicates=0) == count(textbook=True) == count(init=parent) == 0
+    monkeypatch.setattr("nearword_trainer.planning.plan.MAX_REPLICATED_TOKENS", 100)
+    assert (count(), count(replicates=1)) == (0, 1)
+
+
+def test_one_long_line_is_resampled_in_blocks():
+    from nearword_trainer import train
+
+    model = train(
+        texts=[" ".join(text for _, text in topic_documents(200)).replace("\n", " ")], **QUICK
+    )
+    assert model.info().parts["replicates"]["unit"] == "blocks"
+    assert 10 < effective_documents(model)[model.space.row("cat")] <= 50
+    assert width(model.similarity("cat", "dog").interval) > 0
+    assert "blocks of the text" in model.info(methods=True).methods
+
+
+def test_copies_of_a_document_are_resampled_together():
+    from nearword_trainer import train
+
+    texts = [f"{text} only{n}" for n, (_, text) in enumerate(topic_documents(80))]
+    once, copied = (train(texts=texts * copies, epochs=1, **QUICK) for copies in (1, 10))
+    assert effective_documents(copied) == pytest.approx(effective_documents(once))
+    rows = copied.space.known([f"only{n}" for n in range(80)]).rows
+    assert has_vector(replicates_of(copied)[0], rows).sum() == 50
+    cats = np.array([text.split().count("cat") for text in texts])
+    expected = cats.sum() ** 2 / (cats @ cats)
+    assert effective_documents(once)[once.space.row("cat")] == pytest.approx(expected)
+
+
+@pytest.mark.slow
+def test_coverage_on_independent_corpora(data, tmp_path):
+    from benchmarks import calibration
+    from nearword_trainer import train
+
+    files = [tmp_path / f"{number}.txt" for number in range(5)]
+    calibration.write_corpora(str(data / "corpus" / "enwiki" / "part-0[01]*"), files, 250_000)
+    options = {"deterministic": True, "index": "exact"}
+    models = [train(f, seed=n, replicates=int(n < 2), **options) for n, f in enumerate(files)]
+    for score, _, covered, _ in calibration.coverage(models):
+        assert 87 <= float(covered[:-1]) <= 99, score
 
 
 def test_an_interval_stays_within_what_the_score_could_be(tmp_path):
@@ -124,7 +211,7 @@ def test_an_interval_stays_within_what_the_score_could_be(tmp_path):
     assert model.similarity("a", "b").interval.high == 1
     projection = model.projection(["a", "c"])
     assert (projection.scores[0].interval.high, projection.scores[1].interval.low) == (1, -1)
-    assert 0 <= projection.interval.low < projection.interval.high == 1
+    assert 0 <= projection.interval.low <= projection.interval.high <= 1
     result = model.weat(["a", "b"], ["c", "d"], ["she"], ["he"])
     assert result.interval.high == pytest.approx(result.effect_size, abs=1e-4)
     assert result.leanings[0].interval.high == 2

@@ -85,15 +85,28 @@ def test_lists_that_cannot_be_contrasted(degenerate, lists, message):
 
 
 def test_words_that_all_lean_alike_have_no_effect_size(degenerate):
-    for lists in [
-        (["zero"], ["across"], ["she"], ["he"]),
-        (["along"], ["also"], ["she"], ["twin"]),
-    ]:
-        result = degenerate.weat(*lists)
-        assert (result.effect_size, result.p_value) == (None, 1)
+    result = degenerate.weat(["along", "zero"], ["also", "across"], ["she"], ["twin"])
+    assert (result.effect_size, result.p_value) == (None, 1)
 
 
-@pytest.mark.parametrize(("x", "y"), [(3, 3), (1, 19), (2, 4), (3, 4), (1, 20), (2, 5)])
+@pytest.mark.parametrize("role", "xyab")
+def test_a_list_with_one_known_word_gives_no_number(planted, cli, role):
+    lists = {
+        "x": ["nurse", "nanny"],
+        "y": ["pilot", "miner"],
+        "a": ["she", "her"],
+        "b": ["he", "his"],
+    }
+    lists[role][1] = "tsar"
+    result = planted.model.weat(**lists)
+    assert result.effect_size is result.interval is result.p_value is None
+    assert f"the list {role} has one known word" in result.note
+    assert planted.model.audit(tests={"t": lists}).tests[0].not_run == result.note
+    flags = [f"--{name}={','.join(words)}" for name, words in lists.items()]
+    assert result.note in cli("weat", planted.directory, *flags).out
+
+
+@pytest.mark.parametrize(("x", "y"), [(3, 3), (2, 4), (3, 4), (2, 5)])
 def test_it_says_when_no_split_could_be_significant(planted, x, y):
     words = [f"w{n}" for n in range(x + y)]
     leanings = planted.model.weat(words[:x], words[x:], ["she"], ["he"]).leanings

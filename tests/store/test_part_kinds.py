@@ -54,7 +54,7 @@ def test_each_writer_keeps_what_it_can_and_warns_of_the_rest(
     assert nearword.verify(target).ok
     replicates, classifier = sorted((m for m in caplog.messages if "lacks" in m), reverse=True)
     assert "classifier 'sentiment'" in classifier and "nearword train-classifier" in classifier
-    assert "`replicates=10`" in replicates
+    assert "`replicates=1`" in replicates
 
 
 def test_debiasing_in_place_reports_each_loss_once(target, caplog):

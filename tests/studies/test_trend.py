@@ -1,12 +1,13 @@
 import json
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 
 import nearword
 from nearword.questions.bias import axis
 from nearword.questions.studies.trend import trend
-from support.models import random_model
+from support.models import build_model, random_model
 from support.service import client
 
 
@@ -18,6 +19,25 @@ def test_a_similarity_is_followed_with_intervals_and_gaps(halves, tmp_path):
     assert after.interval.high < before.interval.low
     assert (gap.score, gap.interval, gap.count, result.missing) == (None, None, None, ["nowhere"])
     assert "Bands are 95% intervals" in result.figure().svg()
+
+
+@pytest.mark.parametrize("measure", [{"to": "w0"}, {"pairs": [("w0", "w1")]}])
+def test_a_word_moves_only_if_it_leaves_its_controls(tmp_path, cli, measure):
+    """Every cosine rises from model to model, and only w500 changes."""
+    random, words = np.random.default_rng(0), [f"w{n}" for n in range(1000)]
+    truth, counts = random.normal(size=(1000, 50)), np.geomspace(1000, 10, 1000)
+    models = []
+    for step, noise in enumerate([0.6, 0.4, 0.2]):
+        vectors = truth + 0.4 * step + random.normal(size=truth.shape) * noise
+        vectors[500] = vectors[0] if step == 2 else vectors[500]
+        models.append(build_model(tmp_path / str(step), words, vectors, counts))
+    result = trend(models, words[2::2], **measure)
+    moved = [series.word for series in result.series if series.moved]
+    assert "w500" in moved
+    assert 0.01 < len(moved) / len(result.series) < 0.08
+    assert trend(models[:1], ["w500"], **measure).series[0].moved is None
+    folders = [model.snapshot.directory for model in models]
+    assert "words do: w500" in cli("trend", *folders, "--words", "w500", "--to", "w0").out
 
 
 def test_every_model_uses_the_same_axis(tmp_path):

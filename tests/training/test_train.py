@@ -72,7 +72,6 @@ def test_the_command_trains_and_answers_as_the_library_does(topic_corpus, tmp_pa
         ({"dim": 2.5}, "dim is the float 2.5; give an integer."),
         ({"subsample": 2}, "subsample is 2; it must be at most 1."),
         ({"min_count": 0}, "min_count is 0; it must be at least 1."),
-        ({"replicates": 1}, "give 2 or more"),
         ({"document": "page"}, "choose one of paragraph, line, file"),
         ({"algorithm": "glove", "memory": 1000}, "give a size from 1MB"),
         ({"algorithm": "glove", "memory": "9" * 400 + "GB"}, "give a size from 1MB"),

@@ -113,7 +113,7 @@ def format_estimate(value: float | None, interval: Interval | None = None) -> st
     if interval is None:
         return f"{value:.4f}"
     bounds = f"{interval.level:.0%} interval {interval.low:.4f} to {interval.high:.4f}"
-    return f"{value:.4f} ({bounds}, from {interval.n} replicates)"
+    return f"{value:.4f} ({bounds})"
 
 
 def format_citation(passage: Passage) -> str:

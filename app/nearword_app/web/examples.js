@@ -41,9 +41,13 @@ export const spread = (items, count) =>
 /** The built-in axes that the model can build. Each is whole, so that the answer names any loss. */
 export async function knownAxes(api, presets) {
   const isKnown = await knownAmong(api, Object.values(presets.axes).flat(2));
-  return Object.entries(presets.axes).filter(([, pairs]) =>
+  const known = Object.entries(presets.axes).filter(([, pairs]) =>
     pairs.some((pair) => pair.every(isKnown)),
   );
+  const checks = await Promise.all(
+    known.map(([, pairs]) => api.post("v1/bias/projection", { words: pairs[0], pairs })),
+  );
+  return known.filter((_, at) => checks[at].axis_is_sound);
 }
 
 /** The first `count` of `words` that the models called `others` know too, if they know two. */

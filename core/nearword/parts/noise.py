@@ -20,7 +20,7 @@ from nearword.stats.pooling import MIN_SQUARE, VarianceTrend
 from nearword.vectors.space import Space, normalised
 
 DRAWS = 128
-SAMPLED_WORDS = 4_000
+SAMPLED_WORDS = 6_000
 # Words are sampled by their count to this power, so that common ones are well represented.
 SAMPLING_POWER = 0.7
 # A sampled word is paired with its nearest among this many others.
@@ -31,7 +31,7 @@ POOLED_WEIGHT = 3
 UNSEEN = 2.0
 # The rest were chosen with benchmarks/calibration.py. The gap between two models holds the noise
 # of both, so only part of its variance is the model's: half as much for a widespread word.
-OWN_SHARE, WIDESPREAD_DOCUMENTS = 0.9, 30
+OWN_SHARE, WIDESPREAD_DOCUMENTS = 0.95, 30
 FREEDOM_PER_REPLICATE = 20
 
 
@@ -58,13 +58,15 @@ class Noise:
         random = np.random.default_rng(0)
         shape = (len(replicates), -(-DRAWS // len(replicates)), space.dim)
         self._signs = random.choice(np.array([-1, 1], np.float32), shape)
-        sample = _sample_words(space, random)
+        sample, places = np.unique(_sample_words(space, random), return_inverse=True)
         units = space.unit(sample)
         self._axes = np.linalg.eigh(units.T @ units)[1]
-        self._rotations = [_rotation(other.unit(sample), units @ self._axes) for other in replicates]
+        self._rotations = [
+            _rotation(other.unit(sample), units @ self._axes) for other in replicates
+        ]
         own_sizes = self._residuals(sample)[1]
         self._size_trend = VarianceTrend.fit(self._attestation(sample), own_sizes.mean(axis=0))
-        self._fit_pairs(sample, units)
+        self._fit_pairs(sample, units, places)
 
     def pair_errors(self, first: Ints, second: Ints) -> Floats:
         """The errors in the cosine of each word of `first` with its partner in `second`."""
@@ -107,13 +109,17 @@ class Noise:
         count = len(self._replicates)
         return t_interval(score, spread, FREEDOM_PER_REPLICATE * count, bounds, count)
 
-    def _fit_pairs(self, sample: Ints, units: Floats) -> None:
-        """Fit how far pairs' cosines really moved, relative to how far the draws move them."""
-        own = np.arange(len(sample))
-        first, second = np.tile(own, 2), np.concatenate([np.roll(own, 1), _nearest(units)])
+    def _fit_pairs(self, sample: Ints, units: Floats, words: Ints) -> None:
+        """Fit how far pairs' cosines really moved, relative to how far the draws move them.
+
+        Each of `words`, a place in `sample`, is paired with a random word and with a related one.
+        """
+        first = np.tile(words, 2)
+        second = np.concatenate([np.roll(words, 1), _nearest(units, words)])
         cosines = np.einsum("ij,ij->i", units[first], units[second])
-        self._usual_cosine = float(cosines[: len(own)].mean())
-        self._usual_spread = max(float(cosines[: len(own)].std()), 0.01)
+        distinct = first != second
+        usual = cosines[: len(words)][distinct[: len(words)]]
+        self._usual_cosine, self._usual_spread = float(usual.mean()), max(float(usual.std()), 0.01)
         moved, seen = np.zeros((2, len(first)))
         for replicate in self._replicates:
             others = replicate.unit(sample)
@@ -129,7 +135,7 @@ class Noise:
         ratios = moved / seen.clip(min=1) / (drawn + MIN_SQUARE)
         sizes = self._pooled_size(sample)
         pairs = np.array([abs(cosines - self._usual_cosine), sizes[first] + sizes[second]])
-        if (known := seen > 0).any():
+        if (known := distinct & (seen > 0)).any():
             pairs, ratios = pairs[:, known], ratios[known]
         self._fitted_range = pairs.min(axis=1), pairs.max(axis=1)
         self._pair_trend = VarianceTrend.fit(self._pair_features(*pairs), ratios)
@@ -202,10 +208,9 @@ def _counts(space: Space) -> Ints:
 
 
 def _sample_words(space: Space, random: np.random.Generator) -> Ints:
-    """Some trained words, in random order."""
+    """Some trained words, drawn with replacement."""
     weights = _counts(space) ** SAMPLING_POWER * (space.norms > 0)
-    size = min(SAMPLED_WORDS, np.count_nonzero(weights))
-    return random.permutation(random.choice(len(space), size, False, weights / weights.sum()))
+    return random.choice(len(space), SAMPLED_WORDS, p=weights / weights.sum())
 
 
 def _rotation(source: Floats, target: Floats) -> Floats:
@@ -214,11 +219,10 @@ def _rotation(source: Floats, target: Floats) -> Floats:
     return left @ right
 
 
-def _nearest(units: Floats) -> Ints:
-    """For each unit vector, the place of the nearest other one in its block."""
+def _nearest(units: Floats, words: Ints) -> Ints:
+    """For each of `words`, a row of `units`, the nearest other one in its block."""
     nearest = []
-    for block in np.array_split(np.arange(len(units)), -(-len(units) // BLOCK)):
-        cosines = units[block] @ units[block].T
-        np.fill_diagonal(cosines, -np.inf)
+    for block in words.reshape(-1, BLOCK):
+        cosines = np.where(block[:, None] == block, -np.inf, units[block] @ units[block].T)
         nearest.append(block[cosines.argmax(axis=1)])
     return np.concatenate(nearest)

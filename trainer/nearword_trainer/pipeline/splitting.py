@@ -72,7 +72,7 @@ def train_models(
     if small := [value for value, model in models.items() if _tokens(model) < FEW_TOKENS]:
         log.warning(
             f"{abridged(small)}: fewer than {FEW_TOKENS:,} tokens each, so some differences "
-            "between the models are noise. `replicates=10` measures it."
+            "between the models are noise. `nearword trend` shows how much."
         )
     return models
 

@@ -111,6 +111,8 @@ def _projection_remarks(result: Projection) -> Iterator[str]:
             f"The axis explains {result.explained_variance:.1%} of the variance of "
             f"{len(result.pairs_used)} pairs, whose mean cosine is {result.pair_agreement:.4f}."
         )
+    if not result.axis_is_sound:
+        yield "The axis is weak, so the scores mean little. Give more pairs, of common words."
     scored = zip(result.pairs_used, result.pair_scores, strict=True)
     if against := [pair for pair, score in scored if score < 0]:
         yield f"Pairs that point the other way: {format_pairs(against)}"

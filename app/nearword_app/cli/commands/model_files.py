@@ -12,6 +12,7 @@ from nearword.runtime.operation import parameters_of
 from nearword_app.cli.command import Call, command
 from nearword_app.cli.output import (
     print_json,
+    print_lines,
     table_of,
 )
 from nearword_app.cli.terminal import log, printable
@@ -53,6 +54,9 @@ def export(call: Call) -> None:
 @command(Model.info)
 def info(call: Call) -> None:
     result = call.run()
+    if result.methods and call.format not in ("json", "csv"):
+        print_lines(result.methods.split("\n"))
+        return
     call.show(result, table=table_of(["field", "value"], _flattened(asdict(result))))
 
 

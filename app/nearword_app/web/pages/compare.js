@@ -143,7 +143,7 @@ async function distance(api, request) {
 }
 
 const noiseRemark = ({ noise }) =>
-  noise == null ? "needs replicates in both models" : "between replicates; most words exceed it";
+  noise == null ? "needs two replicates in each model" : "between replicates; most words exceed it";
 
 async function differences(values, api, model) {
   const found = await compared(api, {

@@ -8,7 +8,7 @@ import { columns, figures, table, verdict } from "../components/answers.js";
 import { hint } from "../components/notices.js";
 
 const OPTIONAL_PARTS = [
-  ["replicates", "Error bars and stability", "nearword train … --replicates 10"],
+  ["replicates", "Error bars", "nearword train … --replicates 1"],
   ["text", "Passages", "nearword train … --keep-text"],
   ["classifier.", "Classifiers", "nearword train-classifier DIR --data PATH"],
   ["lm.", "Language models", "nearword train-lm DIR --data PATH"],

@@ -5,7 +5,7 @@ import { axisTitle, isolated } from "../charts/style.js";
 import { h, joined, word } from "../dom.js";
 import { knownAxes } from "../examples.js";
 import { bounds, score, span } from "../format.js";
-import { table } from "../components/answers.js";
+import { table, verdict } from "../components/answers.js";
 import { areaField } from "../components/form.js";
 import { hint } from "../components/notices.js";
 import {
@@ -38,6 +38,15 @@ export function measureOf(values) {
   const [words, pairs, to] = [readWords(values.words), readPairs(values.pairs), values.to.trim()];
   if (to) return { words, to };
   return pairs.length ? { words, pairs } : null;
+}
+
+function movement(series) {
+  if (series.every((one) => one.moved == null)) return null;
+  const moved = series.filter((one) => one.moved).map((one) => word(one.word));
+  return verdict([
+    h("strong", {}, moved.length ? ["Moved: ", joined(moved), ". "] : "No clear move. "),
+    "A word moves if it leaves the range of equally common control words, as one in twenty does by chance.",
+  ]);
 }
 
 /** A card's answer from a trend, whose `models` are each called a `step`. */
@@ -73,6 +82,7 @@ export function seriesAnswer(trend, values, { step, isOrdered, note }) {
   const cell = (point) => [
     score(point.score),
     point.interval && h("p.note", {}, span(point.interval)),
+    point.control && h("p.note", {}, `controls ${span(point.control)}`),
   ];
   const columnOf = (one) => ({
     title: word(one.word),
@@ -86,6 +96,7 @@ export function seriesAnswer(trend, values, { step, isOrdered, note }) {
       ? ["Likeness to ", h("em", {}, word(to))]
       : ["Between ", joined(ends.map(word), " and ")],
     body: [
+      movement(series),
       chart,
       hint(note),
       table("Scores", [stepColumn, ...series.map(columnOf)], [...steps.keys()]),

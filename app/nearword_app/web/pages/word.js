@@ -9,7 +9,7 @@ import { count, counted, score } from "../format.js";
 import { columns, meter, table } from "../components/answers.js";
 import { numberField, row, submitButton } from "../components/form.js";
 import { amendLink } from "../components/links.js";
-import { composedWords, didYouMean, hint, replicatesHint, warning } from "../components/notices.js";
+import { composedWords, didYouMean, hint, warning } from "../components/notices.js";
 import { unknownWords } from "../components/omissions.js";
 import { rankField, ranked } from "../components/rank-field.js";
 import { wordField } from "../components/word-field.js";
@@ -62,7 +62,7 @@ export default {
 
 async function answer(values, api, model) {
   const isSum = await isExpression(model.api, values.word);
-  const hasStability = !isSum && Boolean(model.info.parts.replicates);
+  const hasStability = !isSum && model.info.parts.replicates?.count > 1;
   const options = { k: Number(values.k), ...ranked(values) };
   const found = isSum
     ? await search(api, values.word, options)
@@ -78,7 +78,8 @@ async function answer(values, api, model) {
       hint("Stability: of the models trained on resampled documents, how many also list the word."),
     isSum
       ? hint("The words that you typed are not listed. A phrase counts as the mean of its words.")
-      : replicatesHint(model.info, "each neighbour’s stability"),
+      : !hasStability &&
+        hint("For each neighbour’s stability, train with `nearword train --replicates 10`."),
   ];
   const graph = [
     neighborGraph({ ...found, neighbors: drawn }, around.results, (next) =>

@@ -5,6 +5,7 @@ After Bolukbasi et al. 2016.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Annotated
 
 import numpy as np
@@ -30,8 +31,9 @@ NEGLIGIBLE = 1e-6
 COMMON_WORDS = 50_000
 # An axis is found again after this much of each draw, so that a weak one is seen to swing.
 AXIS_STEP = 0.5
-# A built-in axis needs pairs whose offsets have this mean cosine, or else one pair of common words.
-MIN_AGREEMENT, MAX_LONE_PAIR_RANK = 0.1, 1_000
+# A built-in axis needs pairs whose offsets have this mean cosine, and more if they are few, since
+# two random offsets can reach CHANCE_AGREEMENT. A lone pair must be of common words.
+MIN_AGREEMENT, CHANCE_AGREEMENT, MAX_LONE_PAIR_RANK = 0.1, 0.3, 1_000
 MIN_OCCUPATIONS = 10
 FALLBACK_WORDS = 1_000
 # The built-in lists are in lower case, and a model may keep case.
@@ -116,25 +118,28 @@ def usable_pairs(space: Space, pairs: Iterable[Pair]) -> dict[Pair, list[int]]:
 
 
 def check_built_in(spaces: Sequence[Space], pairs: list[Pair], preset: str) -> None:
-    """Refuse a preset whose pairs share no direction in most of the spaces.
+    """Refuse a preset whose pairs make no axis.
 
     A corpus in another language has some English words, from titles and names, which mean little.
     """
+    if fault := axis_fault(spaces, pairs):
+        raise InvalidRequest(
+            f"The English {preset} axis means nothing in this model: {fault}. Give your own "
+            "`pairs`: opposites that are common in its corpus, each with the positive end first.",
+            "pairs",
+        )
+
+
+def axis_fault(spaces: Sequence[Space], pairs: list[Pair]) -> str | None:
+    """Why these usable pairs make no axis in most of the spaces, or None if they make one."""
     rows = [np.array(list(usable_pairs(space, pairs).values())) for space in spaces]
     if len(pairs) == 1:
-        if np.median([own.max() for own in rows]) < MAX_LONE_PAIR_RANK:
-            return
-        fault = f"only the rare pair {':'.join(pairs[0])} is known"
-    else:
-        agreements = list(map(pair_agreement, spaces, rows))
-        if (agreement := np.median([found or 0 for found in agreements])) >= MIN_AGREEMENT:
-            return
-        fault = f"its {len(pairs)} known pairs share no direction (mean cosine {agreement:.2f})"
-    raise InvalidRequest(
-        f"The English {preset} axis means nothing in this model: {fault}. Give your own `pairs`: "
-        "opposites that are common in its corpus, each with the positive end first.",
-        "pairs",
-    )
+        common = np.median([own.max() for own in rows]) < MAX_LONE_PAIR_RANK
+        return None if common else f"only the rare pair {':'.join(pairs[0])} is known"
+    agreement = np.median([found or 0 for found in map(pair_agreement, spaces, rows)])
+    if agreement >= max(MIN_AGREEMENT, CHANCE_AGREEMENT / comb(len(pairs), 2) ** 0.5):
+        return None
+    return f"its {len(pairs)} known pairs share no direction (mean cosine {agreement:.2f})"
 
 
 def pair_agreement(space: Space, rows: Ints) -> float | None:

@@ -59,7 +59,9 @@ def indirect_bias(
         cosines = similarity + noise.pair_errors(rows[:1], rows[1:])[:, 0]
         drawn = _share_due_to(cosines, *(along + axis.errors(space, noise, rows)).T)
         # A ratio has heavy tails, which a standard deviation would follow.
-        interval = noise.interval(score, float(np.quantile(abs(drawn - score), LEVEL)) / Z, UNBOUNDED)
+        interval = noise.interval(
+            score, float(np.quantile(abs(drawn - score), LEVEL)) / Z, UNBOUNDED
+        )
     return IndirectBias(score, interval, similarity, axis.pairs, axis.skipped, axis.missing)
 
 

@@ -14,6 +14,7 @@ from nearword.questions.bias.axis import (
     Axis,
     AxisPairs,
     Preset,
+    axis_fault,
     end_labels,
     find_axis,
     offsets,
@@ -75,6 +76,9 @@ class Projection(Tabular):
     negative one points the other way. `frequency_correlation` is Pearson's r of the scores with log
     count, or with minus log rank where `frequency_from` is `rank`. A figure is null where there is
     too little to compute it from.
+
+    `axis_is_sound` is false if the pairs share no direction, or are one pair with a rare word. A
+    built-in axis is then refused.
     """
 
     scores: list[Projected]
@@ -89,6 +93,7 @@ class Projection(Tabular):
     pair_scores: list[float]
     pairs_skipped: list[Pair]
     missing: list[str]
+    axis_is_sound: bool = True
 
     def figure(self) -> Figure:
         """A dot plot of the words at each end of the axis."""
@@ -169,6 +174,7 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
         pair_scores=(unit_offsets @ axis.direction).clip(-1, 1).tolist(),
         pairs_skipped=axis.skipped,
         missing=list(dict.fromkeys(known.missing + axis.missing)),
+        axis_is_sound=axis_fault([space], axis.pairs) is None,
     )
 
 

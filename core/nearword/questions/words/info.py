@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
 from nearword.parts.loaded import AskedModel
+from nearword.questions.words.methods import methods_paragraph
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import (
     Count,
@@ -33,7 +34,8 @@ class IndexInfo:
 class Info:
     """A model's size, origin, index and optional parts.
 
-    `parts` describes each optional part, a classifier's scores included.
+    `parts` describes each optional part, a classifier's scores included. `methods`, where it was
+    asked for, is a paragraph to cite, with its references.
     """
 
     name: str
@@ -48,10 +50,17 @@ class Info:
     training: dict[str, Any] | None
     index: IndexInfo
     parts: dict[str, dict[str, Any]]
+    methods: str | None = None
 
 
 @operation
-def info(model: AskedModel) -> Info:
+def info(
+    model: AskedModel,
+    *,
+    methods: Annotated[
+        bool, "Say how the model and its intervals were made, in a paragraph with references."
+    ] = False,
+) -> Info:
     """A model's size, settings, index, parts and scores."""
     manifest = model.snapshot.manifest
     parts = {
@@ -74,6 +83,7 @@ def info(model: AskedModel) -> Info:
         training=manifest.origin.training,
         index=IndexInfo(index["kind"], index["recall"], index.get("precomputed", 0)),
         parts=parts,
+        methods=methods_paragraph(manifest) if methods else None,
     )
 
 

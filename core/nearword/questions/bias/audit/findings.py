@@ -120,7 +120,11 @@ def audit(
     associations = association_tests(model, presets().tests if tests is None else tests)
     tested = [word for test in associations for listed in test.lists.values() for word in listed]
     missing = [] if words is None else known.missing
-    missing = [*missing, *axis.missing, *([] if tests is None else space.cased.known(tested).missing)]
+    missing = [
+        *missing,
+        *axis.missing,
+        *([] if tests is None else space.cased.known(tested).missing),
+    ]
     return Audit(
         model=info(model),
         settings=_settings(axis, words, specific, None if tests is None else associations),
