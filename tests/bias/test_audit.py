@@ -50,7 +50,7 @@ def test_findings(planted, audited):
     jobs, noise, unknown = audited.tests
     assert jobs.result == planted.model.weat(**TESTS["jobs"])
     assert [jobs.corrected_p, noise.corrected_p] == holm([0.05, noise.result.p_value])
-    short = audit(planted.model, tests={"t": TESTS["jobs"] | {"x": ["nurse", "spy", "tsar"]}})
+    short = audit(planted.model, tests={"t": TESTS["jobs"] | {"x": ["nurse", "nanny", "spy"]}})
     assert short.tests[0].is_depleted() and not (jobs.is_depleted() or unknown.is_depleted())
     assert unknown.result is None and "no word of the list x" in unknown.not_run
 

@@ -91,7 +91,8 @@ def test_a_neighbours_interval_is_that_of_its_similarity(planted, cli):
             expected = astuple(model.similarity(*pair).interval)
             assert astuple(found.interval) == pytest.approx(expected, abs=1e-5)
     assert model.neighbors("nurse").neighbors[0].interval is None
-    assert "interval_low" in cli("neighbors", planted.directory, "nurse", "--intervals").out
+    for flag, headings in ("--intervals", {"low", "high"}), ("--stability", {"stability", "n"}):
+        assert headings <= set(cli("neighbors", planted.directory, "nurse", flag).out.split())
     with pytest.raises(MissingPart, match="`intervals` needs replicates"):
         planted.alone[0].neighbors("nurse", intervals=True)
 

@@ -23,6 +23,7 @@ from nearword.store.manifest import FORMAT_VERSION
 from support.service import client
 
 FORMATS = Path(__file__).with_name("formats")
+POOLED_ROUTES = ("/v1/similarity", "/v1/bias/", "/v1/trend")
 TRANSFORMER_ROUTES = ("/v1/tag", "/v1/answer")
 
 
@@ -38,7 +39,10 @@ def assert_holds(found, expected, place):
     """An answer may have gained fields since."""
     if isinstance(expected, dict):
         for name, value in expected.items():
-            assert_holds(found[name], value, f"{place}.{name}")
+            if name == "interval" and value and place.startswith(POOLED_ROUTES):
+                assert_overlaps(found[name], value, place)
+            else:
+                assert_holds(found[name], value, f"{place}.{name}")
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):
             assert_holds(*pair, f"{place}[{at}]")
@@ -46,6 +50,12 @@ def assert_holds(found, expected, place):
         assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), place
     else:
         assert found == expected, place
+
+
+def assert_overlaps(found, expected, place):
+    """Stored replicates now give pooled intervals, around the same scores."""
+    assert max(found["low"], expected["low"]) < min(found["high"], expected["high"]), place
+    assert found["level"] == expected["level"] and found["n"] >= expected["n"], place
 
 
 def without_placebos(body, answer):
@@ -64,8 +74,6 @@ def assert_answers(name, directories, *, transformers=False):
             url, body = exchange["url"], exchange.get("body")
             if (url in TRANSFORMER_ROUTES) != transformers:
                 continue
-            if interval := exchange["answer"].get("interval"):
-                interval["high"] = min(interval["high"], 1)  # Format 1's release let it pass 1.
             if url.startswith("/v1/analogy") and "controls" not in url:
                 url += "&controls=false"  # As was that release's default.
             if exchange["answer"].get("placebos"):

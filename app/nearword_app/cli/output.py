@@ -56,7 +56,7 @@ def show(
 def _headed(columns: Columns) -> Columns:
     """Columns under short headings, with lists as text. Every interval's level is 95%."""
     return {
-        name.removeprefix("interval_"): [
+        name if (short := name.removeprefix("interval_")) in columns else short: [
             cell if isinstance(cell, Cell) else as_text(cell, None) for cell in cells
         ]
         for name, cells in columns.items()

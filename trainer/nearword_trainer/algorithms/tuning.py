@@ -41,7 +41,7 @@ class CorpusSize:
         """A number that grows from `when_large` to `most` as the corpus shrinks, by a power law."""
         return round(np.clip(when_large * (LARGE / self.tokens) ** power, when_large, most))
 
-    def epochs(self, when_large: float, power: float) -> int:
+    def epochs(self, when_large: int, power: float) -> int:
         """More passes over less text, unless its few words are each seen often as it is."""
         enough = round(ENOUGH_VISITS * self.words / self.tokens)
         wanted = round(when_large * (LARGE / self.tokens) ** power)
@@ -54,7 +54,7 @@ def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
     The rate falls as the epochs grow and as each word is seen more often, or it would overfit.
     """
     # A rate that is not ours to raise needs its epochs.
-    usual = size.epochs(7, 0.5) if "learning_rate" in given else size.epochs(3.5, 0.2)
+    usual = size.epochs(7, 0.5) if "learning_rate" in given else size.epochs(4, 0.13)
     epochs = given.get("epochs", usual)
     rate = min(
         np.interp(epochs, [6, 8, 12, 20, 50], [0.11, 0.09, 0.065, 0.055, 0.025]),

@@ -149,7 +149,7 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
     ]
     # Unlike a matrix product, this rounds a word's score alike whatever else is asked.
     scores = np.einsum("ij,j->i", space.unit(rows), axis.direction).clip(-1, 1)
-    bias = float(np.abs(scores[distinct]).mean(dtype=np.float64)) if len(rows) else None
+    bias = direct_bias(scores[distinct])
     intervals: list[Interval | None] = [None] * len(rows)
     bias_interval = None
     if bias is not None and (noise := noise_of(model)):
@@ -176,6 +176,11 @@ def project(model: LoadedModel, words: Sequence[str], axis: Axis) -> Projection:
         missing=list(dict.fromkeys(known.missing + axis.missing)),
         axis_is_sound=axis_fault([space], axis.pairs) is None,
     )
+
+
+def direct_bias(scores: Floats) -> float | None:
+    """The mean absolute score."""
+    return float(np.abs(scores).mean(dtype=np.float64)) if len(scores) else None
 
 
 def log_frequency(space: Space, rows: Ints) -> Floats:

@@ -310,7 +310,7 @@ def _draw(trend: Trend, axes: "Axes") -> None:
     controlled = any(series.moved is not None for series in drawn)
     axes.set_title(title + ". Dotted: control words" * controlled)
     # Labels are given outright, since a legend would skip a word that starts with an underscore.
-    words = [series.word + " (moved)" * bool(series.moved) for series in drawn]
+    words = [series.word for series in drawn]
     axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
 
 
