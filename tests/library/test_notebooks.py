@@ -43,7 +43,8 @@ def test_every_public_answer_with_rows_is_a_table():
 def test_nested_rows_and_fields_become_columns(model):
     answer = model.neighbors_of_each(["cat", "car"], 2)
     frame = answer.to_pandas()
-    assert list(frame.columns) == ["query", "word", "score", "count", "stability", "n"]
+    intervals = [f"interval_{name}" for name in ("low", "high", "level", "n")]
+    assert list(frame.columns) == ["query", "word", "score", "count", "stability", "n", *intervals]
     assert frame[["query", "word", "score"]].to_numpy().tolist() == [
         [one.word, near.word, near.score] for one in answer.results for near in one.neighbors
     ]

@@ -29,7 +29,7 @@ def import_over(target, tmp_path, _):
 
 
 def train_over(target, _, corpus):
-    train(corpus, target, overwrite=True, **QUICK)
+    train(corpus, target, overwrite=True, replicates=0, **QUICK)
 
 
 @pytest.fixture(scope="module")

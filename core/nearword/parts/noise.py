@@ -13,7 +13,7 @@ import numpy as np
 
 from nearword.parts.loaded import LoadedModel
 from nearword.parts.replicates import effective_documents, has_vector, replicates_of
-from nearword.runtime.arrays import Floats, Ints
+from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.cancellation import check_cancelled
 from nearword.stats.intervals import COSINE_BOUNDS, Interval, t_interval
 from nearword.stats.pooling import MIN_SQUARE, VarianceTrend
@@ -64,8 +64,9 @@ class Noise:
         self._rotations = [
             _rotation(other.unit(sample), units @ self._axes) for other in replicates
         ]
-        own_sizes = self._residuals(sample)[1]
-        self._size_trend = VarianceTrend.fit(self._attestation(sample), own_sizes.mean(axis=0))
+        pooled = sample[trained] if (trained := self._trained(sample)).any() else sample
+        own_sizes = self._residuals(pooled)[1].mean(axis=0)
+        self._size_trend = VarianceTrend.fit(self._attestation(pooled), own_sizes)
         self._fit_pairs(sample, units, places)
 
     def pair_errors(self, first: Ints, second: Ints) -> Floats:
@@ -135,7 +136,7 @@ class Noise:
         ratios = moved / seen.clip(min=1) / (drawn + MIN_SQUARE)
         sizes = self._pooled_size(sample)
         pairs = np.array([abs(cosines - self._usual_cosine), sizes[first] + sizes[second]])
-        if (known := distinct & (seen > 0)).any():
+        if (known := distinct & (seen > 0) & (drawn > 0)).any():
             pairs, ratios = pairs[:, known], ratios[known]
         self._fitted_range = pairs.min(axis=1), pairs.max(axis=1)
         self._pair_trend = VarianceTrend.fit(self._pair_features(*pairs), ratios)
@@ -172,10 +173,13 @@ class Noise:
     def _moderated(self, rows: Ints) -> Floats:
         """The residuals, with lengths between their own and the pooled one."""
         directions, sizes = self._residuals(rows)
-        # A word that only the parent model had was not trained, and has nothing to pool.
-        weights = POOLED_WEIGHT * (_counts(self._space)[rows] > 0)
-        moderated = (sizes.sum(axis=0) + weights * self._pooled_size(rows)) / (len(sizes) + weights)
+        total = sizes.sum(axis=0) + POOLED_WEIGHT * self._pooled_size(rows)
+        moderated = total / (len(sizes) + POOLED_WEIGHT) * self._trained(rows)
         return directions * np.sqrt(moderated, dtype=np.float32)[:, None]
+
+    def _trained(self, rows: Ints) -> Mask:
+        """False for a word that kept its vector from the model of `init`, and so has no error."""
+        return (self._space.vectors[rows] != self._replicates[0].vectors[rows]).any(axis=1)
 
     def _terms(self, rows: Ints, partners: Floats) -> Floats:
         """What each main axis adds to the error in words' products with fixed `partners`."""
