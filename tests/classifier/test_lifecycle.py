@@ -69,7 +69,7 @@ def test_retraining_carries_classifiers_over(directory, table, topic_corpus, mon
         patched.chdir(table.parent)
         train_classifier(directory, table.name, name="topic")
     model = nearword_trainer.train(topic_corpus, directory, overwrite=True, **QUICK)
-    assert list(model.info().parts) == ["collocates", "classifier.topic"]
+    assert list(model.info().parts) == ["collocates", "replicates", "classifier.topic"]
     assert classify(model, ["rain and snow"]).predictions[0].name == "weather"
     assert "lacks the classifier 'orphan'" in caplog.text and "does not exist" in caplog.text
 

@@ -69,7 +69,9 @@ def models(tmp_path_factory):
         nearword_trainer.train_classifier(twin, write_table(folder / "pets.csv", rows), name="pets")
     return {
         "full": with_language_model(full),
-        "plain": train(write_corpus(folder / "b.txt", 1), folder / "plain", **SETTINGS),
+        "plain": train(
+            write_corpus(folder / "b.txt", 1), folder / "plain", replicates=0, **SETTINGS
+        ),
         "odd": build_model(folder / "odd", ODD_WORDS, vectors),
         "twin": nearword.load(twin),
         "speeches": grouped_model(folder / "grouped"),
