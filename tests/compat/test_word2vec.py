@@ -10,7 +10,14 @@ import pytest
 
 import nearword
 from nearword_trainer.algorithms.word2vec.learner import Learner
-from nearword_trainer.compat import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, word2vec
+from nearword_trainer.compat import (
+    CallbackAny2Vec,
+    KeyedVectors,
+    LineSentence,
+    Word2Vec,
+    simple_preprocess,
+    word2vec,
+)
 
 RANDOM = np.random.default_rng(0)
 BASKETS = [[f"SKU {n % 4}-{i}" for i in RANDOM.choice(8, 5)] for n in range(400)]
@@ -222,3 +229,32 @@ def test_keyed_vectors_need_neither_gensim_nor_the_trainer():
     code = "import sys, nearword.compat; print({'gensim', 'numba'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
     assert KeyedVectors is nearword.compat.KeyedVectors
+
+
+def test_a_model_converted_from_gensim_trains_on(tmp_path):
+    numbered = [[int(item[4] + item[6]) for item in basket] for basket in BASKETS]
+    theirs = gensim.models.Word2Vec(numbered, sg=1, window=3, sorted_vocab=0, **SMALL)
+    nearword.from_gensim(theirs, tmp_path / "whole")
+    ours = Word2Vec.load(tmp_path / "whole")
+    assert (ours.sg, ours.window, ours.wv.index_to_key) == (1, 3, theirs.wv.index_to_key)
+    found, expected = (model.predict_output_word(numbered[0]) for model in (ours, theirs))
+    assert dict(found) == pytest.approx(dict(expected), rel=1e-4)
+
+    nearword.from_gensim(gensim.models.Word2Vec(BASKETS, **SMALL).wv, tmp_path / "bare")
+    for name, corpus in ("whole", numbered), ("bare", BASKETS):
+        model, more = Word2Vec.load(tmp_path / name), [["new", *corpus[0]]] * 50
+        model.build_vocab(more, update=True)
+        train(model, corpus + more, epochs=20)
+        assert model.wv.most_similar("new")[0][0] in {key for b in corpus[::4] for key in b}
+
+
+@pytest.mark.parametrize("options", [{}, {"deacc": True, "min_len": 1, "max_len": 6}])
+def test_a_text_is_preprocessed_as_in_gensim(options):
+    text = "Don't stop: the CAFÉ's 3rd naïve_user, _id, x2y and Ёлка — антидисэстаблишментарианизм!"
+    for doc in text, text.encode() + b"\xff":
+        assert simple_preprocess(doc, **options) == gensim.utils.simple_preprocess(doc, **options)
+
+
+def test_what_is_not_offered_says_so():
+    with pytest.raises(ImportError, match="does not offer Doc2Vec"):
+        from nearword_trainer.compat import Doc2Vec  # noqa: F401

@@ -12,6 +12,7 @@ from annotated_types import Ge
 
 from nearword.formats.gensim import corpus_counts
 from nearword.model import Model, load
+from nearword.parts.gensim_state import GensimState
 from nearword.parts.publishing import publishing, put_vectors
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import InvalidRequest
@@ -65,7 +66,7 @@ def from_gensim(
     overwrite: Overwrite = False,
     progress: Progress = in_notebook,
 ) -> Model:
-    """Make a model of gensim's words, vectors and counts.
+    """Make a model of gensim's words, vectors and counts, and of what a `Word2Vec` trains on from.
 
     Example:
         >>> from gensim.models import KeyedVectors
@@ -74,7 +75,7 @@ def from_gensim(
         >>> nearword.from_gensim(kv).words()
         ['cat', 'dog']
     """
-    kv = getattr(kv, "wv", kv)
+    whole, kv = kv, getattr(kv, "wv", kv)
     if not (hasattr(kv, "index_to_key") and hasattr(kv, "vectors")):
         raise InvalidRequest(
             f"kv is a {type(kv).__name__}; give gensim 4's KeyedVectors. "
@@ -86,9 +87,18 @@ def from_gensim(
             "fastText's n-grams were left out, so unseen words have no vectors. To keep them, "
             "write the model with gensim's save_facebook_model and import that file."
         )
-    options: dict[str, Any] = {"index": index, "overwrite": overwrite, "progress": progress}
-    counts: Any = corpus_counts(kv)  # An operation takes an array for a list.
-    return from_vectors(kv.index_to_key, kv.vectors, out, counts=counts, **options)
+    directory = temporary_model_directory() if out is None else Path(out)
+    with publishing(
+        directory, "from_gensim", overwrite=overwrite, index=index, progress=progress
+    ) as new:
+        keys = kv.index_to_key
+        order = put_arrays(new.draft, origin_in_memory(), keys, kv.vectors, corpus_counts(kv))
+        if np.shape(outputs := getattr(whole, "syn1neg", np.empty(0))) == kv.vectors.shape:
+            settings = {name: v for name, v in vars(whole).items() if isinstance(v, int | float)}
+            rows, integers = np.argsort(order), np.array([not isinstance(k, str) for k in keys])
+            locks, counts = kv.vectors_lockf, {"count": kv.expandos["count"]}
+            GensimState(rows, integers, locks, counts, "float32", outputs, settings).put(new.draft)
+    return load(directory)
 
 
 def origin_in_memory() -> Origin:

@@ -7,7 +7,12 @@ require("numba", "Training")
 
 from nearword.compat import KeyedVectors
 from nearword_trainer.compat.callbacks import CallbackAny2Vec
-from nearword_trainer.compat.sentences import LineSentence, PathLineSentences, Text8Corpus
+from nearword_trainer.compat.sentences import (
+    LineSentence,
+    PathLineSentences,
+    Text8Corpus,
+    simple_preprocess,
+)
 from nearword_trainer.compat.word2vec import Word2Vec
 
 __all__ = [
@@ -17,4 +22,21 @@ __all__ = [
     "PathLineSentences",
     "Text8Corpus",
     "Word2Vec",
+    "simple_preprocess",
 ]
+
+NOT_OFFERED = dict.fromkeys(["Doc2Vec", "TaggedDocument"], "`Model.embed` gives a text a vector.")
+NOT_OFFERED |= dict.fromkeys(
+    ["LdaModel", "LdaMulticore", "LsiModel", "HdpModel", "Nmf", "CoherenceModel", "TfidfModel"],
+    "It has no topic models.",
+)
+NOT_OFFERED |= dict.fromkeys(["Phrases", "Phraser"], "`train` has `phrases=True`.")
+NOT_OFFERED["FastText"] = '`train` has `algorithm="subword"`.'
+
+
+def __getattr__(name: str) -> object:
+    if name in NOT_OFFERED:
+        raise ImportError(
+            f"nearword does not offer {name}: take it from gensim. {NOT_OFFERED[name]}"
+        )
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,6 @@
-"""Text files as corpora of token lists, which can be read any number of times."""
+"""Text files as corpora of token lists, which can be read any number of times, and a tokenizer."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -7,9 +8,22 @@ from typing import Any
 
 from nearword.compat.arguments import find_file
 from nearword.files.finding import StrPath
+from nearword.text.tokenizer import Tokenizer
 
 MAX_SENTENCE_LENGTH = 10_000
 READ_AT_ONCE = 1 << 16
+LETTERS = Tokenizer(pattern=r"[^\W\d]+")
+
+
+def simple_preprocess(
+    doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15
+) -> list[str]:
+    """A text's runs of `min_len` to `max_len` letters, in lower case. `deacc` removes accents."""
+    text = doc if isinstance(doc, str) else doc.decode(errors="ignore")
+    if deacc:
+        parts = unicodedata.normalize("NFD", text)
+        text = "".join(part for part in parts if unicodedata.category(part) != "Mn")
+    return [w for w in LETTERS.tokenize(text) if min_len <= len(w) <= max_len and w[0] != "_"]
 
 
 class LineSentence:

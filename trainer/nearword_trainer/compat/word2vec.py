@@ -299,16 +299,14 @@ class Word2Vec(Word2VecState):
 
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
-        """Open what `save` wrote, ready to train on. With `mmap="r"` its vectors are mapped."""
+        """Open any model, ready to train on. With `mmap="r"` its vectors are mapped."""
         model = storage.open_model(fname)
         loaded = cls.__new__(cls)
         Word2Vec.__init__(loaded, vector_size=model.space.dim)
         state = storage.fill(loaded.wv, model, mmap)
         if state is None or state.word2vec is None or state.outputs is None:
-            raise AttributeError(
-                f"{fname} has no output vectors, since Word2Vec.save did not write it. Open it "
-                "with KeyedVectors.load, or train on from it with nearword_trainer.train(init=...)."
-            )
+            log.warning(f"{fname} has only word vectors, so training on starts from the defaults.")
+            return loaded
         vars(loaded).update({name: state.word2vec[name] for name in state.word2vec.keys() & SAVED})
         loaded.syn1neg = state.outputs if mmap else state.outputs.copy()
         return loaded
