@@ -24,6 +24,9 @@ WORDS_PER_DIMENSION = 10
 USUAL_DIM = 100
 # An average word has little more to learn once it has been seen this many times.
 ENOUGH_VISITS = 2000
+# By tokens. Around a million PPMI does much of the work, and past that the epochs must make up.
+SKIPGRAM_EPOCHS = {10_000: 10, 250_000: 7, 1_000_000: 6, 4_000_000: 8, LARGE: MIN_EPOCHS}
+SKIPGRAM_RATE = {1_000_000: 0.11, 4_000_000: 0.07}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class CorpusSize:
         """A number that grows from `when_large` to `most` as the corpus shrinks, by a power law."""
         return round(np.clip(when_large * (LARGE / self.tokens) ** power, when_large, most))
 
+    def between(self, by_tokens: Mapping[int, float]) -> float:
+        """A value interpolated between those for some sizes, on a logarithmic scale."""
+        return float(np.interp(np.log(self.tokens), np.log([*by_tokens]), [*by_tokens.values()]))
+
     def epochs(self, when_large: int, power: float) -> int:
         """More passes over less text, unless its few words are each seen often as it is."""
         enough = round(ENOUGH_VISITS * self.words / self.tokens)
@@ -49,15 +56,17 @@ class CorpusSize:
 
 
 def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
-    """A few epochs at a high rate learn as much as many at a low one.
+    """On little text, a few epochs at a high rate learn as much as many at a low one.
 
-    The rate falls as the epochs grow and as each word is seen more often, or it would overfit.
+    The rate falls with more epochs, more text and more uses of each word, or it would overfit.
     """
-    # A rate that is not ours to raise needs its epochs.
-    usual = size.epochs(7, 0.5) if "learning_rate" in given else size.epochs(4, 0.13)
+    # A rate that is not ours to raise needs more epochs.
+    most = size.epochs(7, 0.5)
+    usual = most if "learning_rate" in given else min(most, round(size.between(SKIPGRAM_EPOCHS)))
     epochs = given.get("epochs", usual)
     rate = min(
         np.interp(epochs, [6, 8, 12, 20, 50], [0.11, 0.09, 0.065, 0.055, 0.025]),
+        size.between(SKIPGRAM_RATE),
         np.interp(size.tokens / size.words, [100, 400], [0.11, 0.07]),
     )
     return _word2vec(size) | {
