@@ -11,7 +11,7 @@ WORKDIR /srv/nearword
 RUN install -d -o "$APP_UID" models data work
 
 FROM base AS wheel
-COPY pyproject.toml README.md ./
+COPY pyproject.toml hatch_build.py README.md ./
 COPY core core
 COPY trainer trainer
 COPY app app
@@ -30,7 +30,8 @@ ENTRYPOINT ["sh", "train.sh"]
 
 FROM base AS server
 COPY --from=wheel /srv/nearword/dist dist
-RUN pip install dist/*.whl
+# The audit's report has figures.
+RUN pip install "$(ls dist/*.whl)[figures]"
 COPY docker/healthy.py ./
 # Every address of the container, so it needs a key, or NEARWORD_PUBLISHED_HOST to say that only
 # the host's loopback reaches it.

@@ -113,6 +113,7 @@ def test_the_trainer_makes_a_model_that_the_server_answers_from(tmp_path, topic_
 def train_and_serve(trainer, server, corpus, treebank):
     assert trainer.has("movie_reviews") and not trainer.has("nvidia")
     assert server.has("faiss") and not server.has("torch") and not server.has("numba")
+    assert not server.has("pyarrow") and not server.has("plotly")
 
     model = server.env["NEARWORD_MODELS"]
     trainer.env |= {"CORPUS": str(corpus), "TRAIN_OPTIONS": "--dim 16"}
@@ -134,7 +135,10 @@ def train_and_serve(trainer, server, corpus, treebank):
             texts = ["The plot is superb.", "The plot is awful."]
             found = http.post("/v1/sentiment", json={"texts": texts}).json()["predictions"]
             assert [each["sentiment"] for each in found] == ["positive", "negative"]
-            assert http.get("/docs").status_code == 200
+            for page in ("/", "/docs", "/static/plotly.min.js", "/static/swagger-ui-bundle.js"):
+                assert http.get(page).status_code == 200
+            audited = {"pairs": [["cat", "rain"], ["dog", "snow"]], "words": ["cat", "dog"]}
+            assert "<svg" in http.post("/v1/bias/report", json=audited).text
         finally:
             process.terminate()
 

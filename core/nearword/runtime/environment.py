@@ -12,6 +12,8 @@ EXTRA_OF = {
     "numba": "train",
     **dict.fromkeys(["conllu", "lxml", "mammoth", "pypdfium2"], "train"),
     **dict.fromkeys(["pysubs2", "striprtf", "w3lib"], "train"),
+    "pyarrow": "parquet",
+    "matplotlib": "figures",
     "torch": "neural",
     "transformers": "neural",
     "distributed": "cluster",

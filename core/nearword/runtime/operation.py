@@ -16,6 +16,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, ove
 
 import numpy as np
 
+from nearword.runtime.environment import EXTRA_OF, require
 from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.parameters import Parameter, Shape, is_list, is_union
 from nearword.runtime.temporary import DISK_FULL, no_room
@@ -77,6 +78,10 @@ def operation(function: Any = None, /, *, options: Sequence[type] = ()) -> Any:
                 named[name] = _checked(declared[name], value, integers)
         try:
             return function(*given, *args[len(given) :], **named)
+        except ModuleNotFoundError as error:
+            if error.name in EXTRA_OF:
+                require(error.name, "This")
+            raise
         except OSError as error:
             # Whatever writes to a place that the caller chose explains its own failures.
             if error.errno in DISK_FULL:

@@ -5,6 +5,7 @@ import hashlib
 import mimetypes
 import re
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -22,7 +23,10 @@ mimetypes.add_type("text/javascript", ".js")
 
 router = APIRouter(include_in_schema=False)
 explorer = StaticFiles(packages=[("nearword_app", "web")])
-libraries = StaticFiles(packages=[("fastapi_swagger", "resources"), ("plotly", "package_data")])
+# hatch_build.py bundles plotly.js. A checkout that was never built takes it from the package.
+_is_built = files("nearword_app").joinpath("bundled").is_dir()
+_charts = ("nearword_app", "bundled") if _is_built else ("plotly", "package_data")
+libraries = StaticFiles(packages=[("fastapi_swagger", "resources"), _charts])
 
 
 @router.get("/")

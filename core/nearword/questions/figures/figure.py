@@ -14,6 +14,7 @@ from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
+from nearword.runtime.environment import require
 from nearword.runtime.errors import InvalidRequest
 from nearword.stats.intervals import Interval
 from nearword.store.output_file import check_new_file, write_new_file
@@ -85,6 +86,7 @@ class Figure:
         return self.svg()
 
     def _render(self, kind: str) -> bytes:
+        require("matplotlib", "A figure")
         from matplotlib import figure, style
 
         content = io.BytesIO()
@@ -113,6 +115,7 @@ def check_figure_path(path: Path, *, overwrite: bool) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in METADATA:
         raise InvalidRequest(f"{path} names no figure format. End it in .svg, .png or .pdf.")
+    require("matplotlib", "A figure")
     check_new_file(path, overwrite=overwrite)
     return kind
 
