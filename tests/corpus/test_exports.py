@@ -34,6 +34,7 @@ def test_only_a_bare_na_among_quoted_texts_is_missing(write):
 
 def test_the_objects_on_a_page_are_rows(write, tmp_path):
     parquet.write_table(pyarrow.Table.from_pylist(PAGES), tmp_path / "d.parquet")
+    assert rows(tmp_path / "d.parquet", "data.text") == [("a b",), ("c",), ("d",)]
     for path in (
         write("a.jsonl", "\n".join(map(json.dumps, PAGES))),
         write("b.json", "\n".join(json.dumps(page, indent=2) for page in PAGES)),

@@ -31,6 +31,10 @@ class ParquetTable:
             for batch in file.iter_batches(BATCH_ROWS, columns=[*{*names}], use_threads=False):
                 yield _flatten(pyarrow.Table.from_batches([batch]))
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        for table in self.batches(self.columns):
+            yield from table.to_pylist()
+
     def _read(self, names: list[str]) -> Iterator[tuple[str, ...]]:
         for table in self.batches(names):
             yield from zip(*(self._cells(table[name], name) for name in names), strict=True)

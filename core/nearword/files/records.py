@@ -45,8 +45,16 @@ class RecordTable:
 
 
 def json_table(source: Source, needs: Sequence[str], decoding: Decoding) -> RecordTable:
+    return nested_table(source, lambda: _json_records(source, decoding), needs)
+
+
+def nested_table(
+    source: Source, pages: Callable[[], Iterable[Record]], needs: Sequence[str]
+) -> RecordTable:
+    """A table of flat records, or of the objects in their lists if those hold `needs[0]`."""
+
     def records() -> Iterator[Record]:
-        return page_rows(_json_records(source, decoding), needs[0] if needs else "")
+        return _page_rows(pages(), needs[0] if needs else "")
 
     if not (columns := record_keys(records(), needs)):
         raise InvalidFile(f"{source.name} is empty. It should hold one JSON object a line.")
@@ -55,7 +63,7 @@ def json_table(source: Source, needs: Sequence[str], decoding: Decoding) -> Reco
     return RecordTable(source.name, columns, records)
 
 
-def page_rows(records: Iterable[Record], column: str) -> Iterator[Record]:
+def _page_rows(records: Iterable[Record], column: str) -> Iterator[Record]:
     """The records, each repeated for every object of a list that holds `column`."""
     if "." not in column:
         yield from records
@@ -66,7 +74,7 @@ def page_rows(records: Iterable[Record], column: str) -> Iterator[Record]:
             yield record
         else:
             page = {name: value for name, value in record.items() if name != key}
-            yield from page_rows((page | flatten({key: item}) for item in record[key]), column)
+            yield from _page_rows((page | flatten({key: item}) for item in record[key]), column)
 
 
 def _is_objects(value: Any) -> bool:
@@ -114,7 +122,7 @@ def _json_records(source: Source, decoding: Decoding) -> Iterator[Record]:
             if not (line := text.readline(MAX_ROW_LENGTH + 1)):
                 return
             # An array, or an object that is laid out on many lines, is read whole.
-            if (bare := line.strip().lstrip("\ufeff")).startswith("[") or bare == "{":
+            if (bare := line.strip().lstrip("\ufeff")).startswith("[") or bare.endswith(("{", "[")):
                 yield from _parse(line + _rest(text, source), source.name, number)
             elif len(line) > MAX_ROW_LENGTH:
                 raise row_too_long(source.name, number)

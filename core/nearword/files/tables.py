@@ -16,7 +16,7 @@ from nearword.files.delimited import DelimitedTable
 from nearword.files.finding import StrPath, find_source
 from nearword.files.header import SmallTable, headings_among
 from nearword.files.parquet import ParquetTable
-from nearword.files.records import json_table
+from nearword.files.records import json_table, nested_table
 from nearword.files.rows import BLANKS, COMMENT, Dialect, Row, find_separator, is_regular_table
 from nearword.files.source import Decoding, Source, find_codec, table_lines
 from nearword.files.workbooks import WORKBOOK_SUFFIXES, WorkbookTable, as_delimited
@@ -73,7 +73,9 @@ def open_table(
     if source.table:
         table = source.table
     elif source.suffix in PARQUET_SUFFIXES or _is_parquet(head):
-        table = ParquetTable(source)
+        table = stored = ParquetTable(source)
+        if needs and any(needs[0].startswith(f"{name}.") for name in stored.columns):
+            table = nested_table(source, stored.records, needs)
     elif source.suffix in JSON_SUFFIXES or _is_json(head):
         table = json_table(source, needs, decoding)
     elif source.suffix in WORKBOOK_SUFFIXES:

@@ -62,7 +62,8 @@ def strip_markup(text: str, closed: Collection[str] | None = None) -> str:
     Given the names of the elements that are `closed` in or near it, a bare tag of another name is
     kept, since it may be source code or a placeholder: `List<String>`, `<unk>`.
     """
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for markup in find_markup(text):
         parts += text[end : markup.start()], _shown(closed, markup)
         end = markup.end()

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import regex
 
-STRETCHES = 8
-STRETCH_LENGTH = 1 << 11
+SAMPLES = 8
+SAMPLE_LENGTH = 1 << 11
 WIDTHS = range(30, 135)
 WIDE = regex.compile(r"[\p{ea=W}\p{ea=F}]")
 CLOSERS = r"""["'_*\p{Pf}\p{Pe}]*"""
@@ -32,8 +32,8 @@ def looks_wrapped(text: str) -> bool:
     needed = [_width(f"{line} {_first_word(following)}") for line, following in broken]
     # In prose, sentences start inside lines. Titles and verses start theirs with a capital.
     sentences = sum(bool(NEW_SENTENCE.search(line)) for line, _ in pairs)
-    capitals = sum(following[0].isupper() for _, following in broken)
-    if sentences > len(pairs) / 20 and capitals < 0.6 * len(broken):
+    continued = sum(after[0].isalpha() and not after[0].isupper() for _, after in broken)
+    if sentences > len(pairs) / 20 and continued > 0.4 * len(broken):
         return sum(width > usual - SLACK for width in needed) > 0.75 * len(broken)
     # Anything else must be filled exactly, and not just have so many items on every line.
     items = Counter(len(line.split()) for line, _ in broken)
@@ -46,12 +46,12 @@ def looks_wrapped(text: str) -> bool:
 
 def _sampled_pairs(text: str) -> list[tuple[str, str]]:
     """Consecutive lines from all over the text, since a book starts with its title and contents."""
-    if len(text) <= STRETCHES * STRETCH_LENGTH:
-        stretches = [text.split("\n")]
+    if len(text) <= SAMPLES * SAMPLE_LENGTH:
+        samples = [text.split("\n")]
     else:
-        starts = range(0, len(text), len(text) // STRETCHES)
-        stretches = [text[at : at + STRETCH_LENGTH].split("\n")[1:-1] for at in starts]
-    pairs = (pair for lines in stretches for pair in pairwise(lines))
+        starts = range(0, len(text), len(text) // SAMPLES)
+        samples = [text[at : at + SAMPLE_LENGTH].split("\n")[1:-1] for at in starts]
+    pairs = (pair for lines in samples for pair in pairwise(lines))
     return [(a.rstrip(), b.strip()) for a, b in pairs if a.strip() and b.strip()]
 
 
