@@ -45,7 +45,7 @@ function movement(series) {
   const moved = series.filter((one) => one.moved).map((one) => word(one.word));
   return verdict([
     h("strong", {}, moved.length ? ["Moved: ", joined(moved), ". "] : "No clear move. "),
-    "A word moves if it leaves the range of equally common control words, as one in twenty does by chance.",
+    "A word moves if it leaves the range of equally common control words, as a few in a hundred do by chance.",
   ]);
 }
 

@@ -13,11 +13,12 @@ from nearword.questions.bias.axis import COMMON_WORDS, NEGLIGIBLE
 from nearword.questions.bias.projection import log_frequency
 from nearword.runtime.arrays import Floats
 from nearword.runtime.cancellation import check_cancelled
-from nearword.stats.intervals import LEVEL
 from nearword.vectors.index.search import top_k
 from nearword.vectors.space import Space
 
 MIN_CONTROLS, MAX_CONTROLS = 40, 200
+# The share of controls inside a band. It is over 95% since controls match a word only roughly.
+HELD = 0.98
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ControlBand:
     """What `n` control words do in one model, set at the level of the word followed.
 
     Controls are about as common as that word, and score about as high over all the models. `score`
-    is what they predict here. 95% of them stay between `low` and `high` in every model at once.
+    is what they predict here. 98% of them stay between `low` and `high` in every model at once.
     """
 
     score: float
@@ -91,6 +92,6 @@ def _predict(scores: Floats, *differences: Floats) -> tuple[Floats, Floats]:
     fit = weights @ scores
     residuals = scores - design @ fit
     spread = residuals.std(axis=0).clip(min=NEGLIGIBLE)
-    furthest = np.quantile(np.abs(residuals / spread).max(axis=1), LEVEL, method="higher")
+    furthest = np.quantile(np.abs(residuals / spread).max(axis=1), HELD, method="higher")
     # The prediction has an error of its own, which is large for a word unlike its controls.
     return fit[0], furthest * spread * np.sqrt(1 + weights[0] @ weights[0]) + NEGLIGIBLE

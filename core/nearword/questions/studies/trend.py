@@ -77,7 +77,7 @@ class Series:
 
     `same_as` is set if the word was given before in another spelling. Count it only once.
 
-    `moved` says whether any point leaves its `control` band, as one unchanged word in twenty does.
+    `moved` says whether any point leaves its `control` band, as up to 7% of unchanged words do.
     It is null without controls: for under two scores, a tiny vocabulary, or the groups of a model.
     """
 
