@@ -86,7 +86,7 @@ def test_only_a_hub_name_is_downloaded(tmp_path, monkeypatch):
     [
         ({"embeddings": VECTORS[:6]}, "7 tokens and 6 vectors"),
         ({"embeddings": VECTORS * np.nan}, "not all finite"),
-        ({"encoder.weight": VECTORS}, "--from-transformer"),
+        ({"encoder.weight": VECTORS}, "--from-transformer`.$"),
     ],
 )
 def test_other_weights_are_refused(tmp_path, tensors, cause):

@@ -182,5 +182,8 @@ def test_a_reviewed_table_is_exported_as_it_is(shop, cli, tmp_path, writer):
     (tmp_path / "reviewed.csv").write_text(table, "utf-8", newline="")
     found = rules(shop, tmp_path, pairs=tmp_path / "reviewed.csv")
     assert found == ["sofa => sofa, couch", "adapter => adapter, adaptor"]
+    (tmp_path / "emptied.csv").write_text(table.splitlines()[0], "utf-8")
+    with pytest.raises(nearword.InvalidFile, match="holds no word pairs"):
+        rules(shop, tmp_path, pairs=tmp_path / "emptied.csv")
     with pytest.raises(InvalidRequest, match="Leave out `k`"):
         rules(shop, tmp_path, pairs=tmp_path / "reviewed.csv", k=1)

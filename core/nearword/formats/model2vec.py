@@ -67,6 +67,8 @@ def read_model2vec(folder: Path, name: str) -> StaticModel:
         if length := int(config.get("max_length", DEFAULT_MAX_LENGTH) or 0):
             characters = length * int(median(map(len, vocabulary)))
             limits = {"max_pieces": length, "max_characters": characters}
+    except InvalidFile:
+        raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InvalidFile(
             f"{name} is not a whole model2vec model ({error}). Copy its {WEIGHTS}, {TOKENIZER} and "

@@ -140,7 +140,9 @@ def _reviewed_pairs(file: File) -> list[tuple[str, str]]:
     table = read_list(source, names, 2, "utf-8")
     headings = {column_key(cell) for row in table.rows[:1] for cell in row.cells}
     own = next((columns for columns in PAIR_COLUMNS if headings >= {*columns}), ())
-    return table_pairs(table, table.names or own)
+    if own and not names:
+        table = read_list(source, own, 2, "utf-8")
+    return table_pairs(table, table.names)
 
 
 def _is_searchable(word: str) -> bool:

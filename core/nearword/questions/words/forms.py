@@ -26,6 +26,8 @@ MIN_SUPPORT = 3
 MIN_SUPPORT_SHARE = 0.01
 CHANCE_WORDS = 500
 CHANCE_QUANTILE = 0.95
+# The shortest stems are often shared by accident, as in `car` and `cart`, so they need more.
+SHORT_STEM_QUANTILE = 0.99
 # One letter tells short words apart, and so does an early one: `microscopic`, `macroscopic`.
 MIN_RESPELT_LENGTH = 5
 MIN_RESPELT_START = 2
@@ -41,7 +43,8 @@ class WordForms:
         self._space = space = model.space
         sample = space.unit(slice(None, None, len(space) // CHANCE_WORDS + 1))
         cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
-        self._chance = np.quantile(cosines, CHANCE_QUANTILE) if len(cosines) else 1.0
+        quantiles = [CHANCE_QUANTILE, SHORT_STEM_QUANTILE]
+        self._chance, self._short_chance = np.quantile(cosines if len(cosines) else 1, quantiles)
         support = Counter(
             endings
             for row in range(min(LEARNT_WORDS, len(space)))
@@ -68,10 +71,10 @@ class WordForms:
         for at in np.flatnonzero(cosines > self._chance):
             other = space.vocabulary[rows[at]]
             stem = Prefix.similarity(word, other)
+            if other == word or (stem == MIN_STEM and cosines[at] <= self._short_chance):
+                continue
             endings = word[stem:], other[stem:]
-            if other != word and all(
-                len(e) <= MAX_ENDING and LETTERS.fullmatch(e) for e in endings
-            ):
+            if all(len(e) <= MAX_ENDING and LETTERS.fullmatch(e) for e in endings):
                 yield rows[at], float(cosines[at]), frozenset(endings)
 
 
