@@ -2,6 +2,7 @@
 
 import pytest
 
+import nearword
 from nearword_trainer import train
 from support.classifiers import topic_rows, write_table
 from support.service import client, eventually, metric, real_server
@@ -50,6 +51,16 @@ def test_a_tables_columns_are_served_only_by_name(trained, tmp_path):
         eventually(lambda: http.get("/v1/info").json()["version"] == version)
         assert shown(http) == ["Party Name"]
         assert metric(http, "nearword_model_reloads_total") == 1
+
+
+def test_added_columns_are_served_only_by_name(trained, tmp_path):
+    model = trained(tmp_path / "m", metadata="Party Name")
+    rows = [(party, f"donor@{party}.example", "left") for party in ("Ré", "Dé")]
+    table = write_table(tmp_path / "more.csv", rows, ("Party Name", "email", "wing"))
+    with client(
+        nearword.add_columns(nearword.add_columns(model, table, columns=["wing"]), table)
+    ) as http:
+        assert shown(http) == ["Party Name", "wing"]
 
 
 @pytest.mark.slow

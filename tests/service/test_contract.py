@@ -1,6 +1,7 @@
 """What every route owes its users, whoever adds it."""
 
 import re
+import tempfile
 from pkgutil import iter_modules
 
 import pytest
@@ -66,3 +67,9 @@ def test_its_examples_succeed_on_the_demo_or_name_the_part_that_it_lacks(demo_ht
             example["params"]["model"] = "complete"
             answer = demo_http.request(operation.method, operation.path, **example)
         assert answer.status_code == 200, answer.text
+
+
+def test_no_file_of_any_part_names_the_folder_that_it_was_made_in(complete, tmp_path_factory):
+    folders = str(tmp_path_factory.getbasetemp()).encode(), f'"{tempfile.gettempdir()}'.encode()
+    files = [path for path in complete.snapshot.directory.iterdir() if path.is_file()]
+    assert [path.name for path in files if any(f in path.read_bytes() for f in folders)] == []

@@ -76,8 +76,10 @@ def add_columns(
             for row in zip(*cells, strict=True)
         ]
         old, offsets = draft.parts[PART], np.cumsum([0, *map(len, lines)])
-        named = list(dict.fromkeys([*old.meta.get("added", []), *added_as]))
-        meta = old.meta | {"columns": list(stored), "added": named}
+        # A server hides the columns that nobody has named.
+        new = [name for name in added_as if name not in names.values()]
+        record, listed = ("named", added_as) if asked else ("unnamed", new)
+        meta = old.meta | {"columns": list(stored), record: [*old.meta.get(record, []), *listed]}
         draft.put(PART, {"metadata": b"".join(lines), "metadata-offsets": offsets}, meta)
         draft.parts[PART] = replace(old, files=old.files | draft.parts[PART].files, meta=meta)
     matched = f"by {key}" if key else "in order"

@@ -1,7 +1,7 @@
 """A view of a model that has only the metadata columns that someone named.
 
-`metadata_table` alone keeps every column of its table, and those may be private. The view's kept
-text has no trace of the others, so no question can show them or use them as covariates.
+`metadata_table` and `add_columns` by default keep every column of a table, and some may be private.
+The view's kept text has none of their values, so no question can show them or use them.
 """
 
 import json
@@ -24,14 +24,15 @@ REMEMBERED_ROWS = 1024
 
 def unnamed_columns(manifest: Manifest, named: Sequence[str]) -> list[str]:
     """The kept text's columns that are not in `named`, and were not named when they were stored."""
-    settings = manifest.origin.settings
-    if PART not in manifest.parts or not settings.get("metadata_table") or settings.get("metadata"):
+    if PART not in manifest.parts:
         return []
-    meta = manifest.parts[PART].meta
+    settings, meta = manifest.origin.settings, manifest.parts[PART].meta
+    kept_all = settings.get("metadata_table") and not settings.get("metadata")
+    unnamed = meta["columns"] if kept_all else meta.get("unnamed", [])
     conditions = [condition.partition("=")[0] for condition in settings.get("where", [])]
-    names = split_names([*named, *conditions, *meta.get("added", [])], meta["columns"])
+    names = split_names([*named, *conditions, *meta.get("named", [])], meta["columns"])
     keys = set(map(column_key, names))
-    return [column for column in meta["columns"] if column_key(column) not in keys]
+    return [column for column in unnamed if column_key(column) not in keys]
 
 
 class WithoutColumns(Snapshot):
