@@ -57,12 +57,16 @@ def test_a_rollback_to_a_version_without_text_leaves_none(retrain, tmp_path, cap
     assert not files_holding(tmp_path / "m", SECRET) and "The version undone" in caplog.text
 
 
-def test_old_text_stays_for_a_rollback_unless_it_has_a_column_too_many(retrain, tmp_path):
+def test_old_text_stays_for_a_rollback_with_only_the_present_columns(retrain, tmp_path, caplog):
     retrain(keep_text=True, metadata=["year", "email"])
     retrain(keep_text=True, metadata=["year", "email"], seed=2)
     assert nearword.rollback(tmp_path / "m").evidence("noon").passages
     retrain(keep_text=True, metadata=["year"])
     assert not files_holding(tmp_path / "m", "jo@example.org")
+    for _ in range(2):
+        (passage, *_) = nearword.rollback(tmp_path / "m").evidence("noon").passages
+        assert list(passage.metadata) == ["year"] and whole_version(tmp_path / "m")
+    assert "no longer has the columns email" in caplog.text
 
 
 def test_no_file_names_the_makers_folders_and_a_moved_model_still_retrains(

@@ -9,7 +9,7 @@ from typing import Annotated
 from nearword.model import Model, load
 from nearword.parts.kinds import KINDS, PartKind, Policy, kind_of
 from nearword.parts.loaded import LoadedModel
-from nearword.runtime.errors import DamagedModel
+from nearword.runtime.errors import DamagedModel, abridged
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import (
     Directory,
@@ -19,8 +19,9 @@ from nearword.runtime.progress_bar import in_notebook
 from nearword.runtime.tabular import Tabular
 from nearword.store.draft import Draft
 from nearword.store.manifest import MANIFEST, Manifest, read_manifest
-from nearword.store.privacy import TEXT, TEXT_DELETED
+from nearword.store.privacy import DELETED
 from nearword.store.snapshot import Snapshot, file_fault
+from nearword.store.text_columns import TEXT
 from nearword.store.writer import amended_model, restored_model
 from nearword.vectors.index.build import build_index
 
@@ -94,15 +95,11 @@ def rollback(directory: Directory) -> Model:
 
 def _warn_of_deleted_text(manifest: Manifest) -> None:
     for version, which in ((manifest, "This version"), (manifest.previous, "The version undone")):
-        if (
-            version
-            and TEXT not in version.parts
-            and version.parts["vectors"].meta.get(TEXT_DELETED)
-        ):
+        if deleted := version and version.parts["vectors"].meta.get(DELETED):
+            lost = "its kept text" if deleted == TEXT else f"the columns {abridged(deleted)}"
             logging.getLogger("nearword").warning(
-                f"{which} no longer has its kept text, and no rollback restores that: a folder "
-                "holds only the text and columns that its model admits to. To have it again, "
-                "train with `keep_text=True`."
+                f"{which} no longer has {lost}, and no rollback restores that: a folder holds only "
+                "the text and columns that its model admits to. Train again to have them."
             )
 
 

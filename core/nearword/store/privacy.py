@@ -7,15 +7,19 @@ a checksum of the part, so it is found again wherever the model is moved on that
 import json
 import logging
 import os
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from nearword.runtime.errors import DamagedModel
+from nearword.store.draft import Draft
 from nearword.store.manifest import Manifest, Origin, Part, checksum
+from nearword.store.snapshot import Snapshot
+from nearword.store.text_columns import OFFSETS, ROWS, TEXT, without_columns
 
-TEXT = "text"
-# In the `meta` of a previous version's vectors, if its text was deleted.
-TEXT_DELETED = "text_deleted"
+# In the `meta` of a version's vectors: "text" if that was deleted, or a list of deleted columns.
+DELETED = "deleted"
 PATH_SETTINGS = ("init", "metadata_table")
 # It stands for a path's folders, so that a bare name is not read as another file or a hub's model.
 ELIDED = ".../"
@@ -23,20 +27,16 @@ ELIDED = ".../"
 log = logging.getLogger("nearword")
 
 
-def shareable(manifest: Manifest) -> Manifest:
+def shareable(manifest: Manifest, draft: Draft) -> Manifest:
     """The manifest as it is stored: with no absolute path, and no text that it does not admit."""
     previous = manifest.previous
-    if previous and not _admits_text_of(manifest, previous):
-        parts = {name: part for name, part in previous.parts.items() if name != TEXT}
-        parts["vectors"] = replace(
-            parts["vectors"], meta=parts["vectors"].meta | {TEXT_DELETED: True}
-        )
-        previous = replace(previous, parts=parts)
+    if previous and TEXT in previous.parts:
+        previous = _with_admitted_text(previous, manifest.parts.get(TEXT), draft)
     return replace(
         manifest,
         origin=without_folders(manifest.origin),
         parts={name: _without_locations(part) for name, part in manifest.parts.items()},
-        previous=previous and shareable(previous),
+        previous=previous and shareable(previous, draft),
     )
 
 
@@ -64,12 +64,27 @@ def file_name(path: object) -> str:
     return PureWindowsPath(text).name
 
 
-def _admits_text_of(manifest: Manifest, previous: Manifest) -> bool:
-    """Whether a version says that it holds text, with every column that `previous` holds."""
-    old, new = previous.parts.get(TEXT), manifest.parts.get(TEXT)
-    if old is None or new is None:
-        return old is None
-    return set(old.meta.get("columns", [])) <= set(new.meta.get("columns", []))
+def _with_admitted_text(previous: Manifest, admitted: Part | None, draft: Draft) -> Manifest:
+    """The previous version, with only the columns of the `admitted` text, or with no text."""
+    staging = Draft(draft.directory, draft.stage, draft.scratch)
+    parts = staging.parts = dict(previous.parts)
+    text = parts.pop(TEXT)
+    deleted: str | list[str] = TEXT
+    if admitted:
+        shown = admitted.meta.get("columns", [])
+        if not (extra := [name for name in text.meta.get("columns", []) if name not in shown]):
+            return previous
+        with suppress(DamagedModel):
+            stored = Snapshot(replace(previous, parts={TEXT: text}), [draft.directory])
+            stored.check_checksums()  # The new files' checksums would vouch for any damage.
+            rows, offsets, meta = without_columns(stored, extra)
+            staging.put(TEXT, {ROWS: rows, OFFSETS: offsets}, meta)
+            parts[TEXT], deleted = (
+                replace(text, files=text.files | parts[TEXT].files, meta=meta),
+                extra,
+            )
+    parts["vectors"] = replace(parts["vectors"], meta=parts["vectors"].meta | {DELETED: deleted})
+    return replace(previous, parts=parts)
 
 
 def _without_locations(part: Part) -> Part:

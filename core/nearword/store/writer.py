@@ -163,7 +163,7 @@ def _drafting(directory: Path) -> Iterator[Draft]:
 
 def _publish(draft: Draft, manifest: Manifest) -> None:
     """Move the staged files in, and commit by replacing the manifest."""
-    manifest = shareable(manifest)
+    manifest = shareable(manifest, draft)
     with (draft.stage / MANIFEST).open("wb") as file:
         file.write(manifest.to_bytes())
         file.flush()

@@ -8,7 +8,7 @@ from pathlib import Path
 from nearword.files.columns import column_key, split_names
 from nearword.runtime.errors import abridged
 from nearword.store.lock import writer_lock
-from nearword.store.privacy import TEXT
+from nearword.store.text_columns import TEXT
 from nearword.store.writer import amended_model, current_manifest
 from nearword_trainer.planning.plan import Plan
 
