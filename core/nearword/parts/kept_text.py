@@ -103,7 +103,7 @@ class StoredText:
 
     def read_columns(self) -> dict[str, tuple[list[str], Ints]]:
         """Each metadata column's distinct values, and for each document an index into them."""
-        names, documents = self._snapshot.meta(PART)["columns"], len(self.document_starts) - 1
+        names, documents = self.columns, len(self.document_starts) - 1
         numberings: list[dict[str, int]] = [defaultdict(count().__next__) for _ in names]
         codes = np.empty((len(names), documents), np.int32)
         try:
@@ -119,7 +119,6 @@ class StoredText:
             return {
                 name: ([text[:MAX_METADATA_LENGTH].strip() for text in numbering], own)
                 for name, numbering, own in zip(names, numberings, codes, strict=True)
-                if name in self.columns
             }
         except (ValueError, TypeError, AttributeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error

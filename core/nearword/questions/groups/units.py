@@ -42,7 +42,10 @@ def find_unit(model: LoadedModel, covariates: Sequence[Covariate], usable: Mask)
     files = model.opened(_files)
     unit = Unit(DOCUMENT, "", model.opened(_originals))
     if files is not None:
-        unit = Unit(FILE, "as the metadata is the files'", _with_copies(model, files))
+        reason = "as the metadata is the files'"
+        if files[-1] + 1 < (model.snapshot.manifest.origin.corpus or {})["files"]:
+            reason += " (adjacent files with the same metadata count as one)"
+        unit = Unit(FILE, reason, _with_copies(model, files))
     elif (unit.clusters != np.arange(len(usable)))[usable].any():
         unit = unit._replace(reason="with its copies")
     documents = np.flatnonzero(usable & (unit.clusters == np.arange(len(usable))))
@@ -88,7 +91,7 @@ def _value_codes(column: Column) -> Ints:
 def _files(model: LoadedModel) -> Ints | None:
     """A number for each document's file, if the metadata is the files' and they have several.
 
-    A file is a run of documents with the same metadata, or a value of a column that names them.
+    A model does not record where its files start, so each is a run of like metadata.
     """
     origin, columns = model.snapshot.manifest.origin, model.opened(columns_of)
     read = origin.corpus or {}
