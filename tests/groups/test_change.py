@@ -96,10 +96,10 @@ def test_scores_have_their_control_words_band(history):
 
 def test_a_cosine_of_shared_windows_is_marked(speeches):
     result = speeches.similarity("new", "york", by="party")
-    assert all("share most of their windows" in found.doubt for found in result.groups)
+    assert all(found.doubt == "shared windows" for found in result.groups)
     assert "Crosses" in result.figure().svg()
     apart = speeches.similarity("bank", "coin", by="party").groups
-    assert not any("share" in (found.doubt or "") for found in apart)
+    assert not any(found.doubt == "shared windows" for found in apart)
 
 
 @pytest.mark.slow

@@ -57,8 +57,11 @@ MAX_PANELS = 24
 MAX_VERDICTS = 5
 CONTROLS = 40
 BAND_PERCENTILES = (5, 95)
-SHARED_WINDOWS = "the words share most of their windows"
-IMPRECISE = "the interval spans most of the scale, or the score is at its end"
+SHARED_WINDOWS, IMPRECISE = "shared windows", "imprecise"
+DOUBTS = {
+    SHARED_WINDOWS: "the words share most of their windows",
+    IMPRECISE: "the interval spans most of the scale, or the score is at its end",
+}
 
 # A word's cluster means in each group, to its score in each.
 Measure = Callable[[list[ClusterMeans]], list[Estimate | None]]
@@ -292,9 +295,9 @@ class GroupedUses:
                 f"Too few clusters ({design.cluster}) to score {abridged(gaps, 5)}: each word "
                 f"needs {MIN_CLUSTERS}."
             )
-        for doubt in (SHARED_WINDOWS, IMPRECISE):
+        for doubt, cause in DOUBTS.items():
             if doubted := [f"{s.word} in {s.group}" for s in self._scores if s.doubt == doubt]:
-                notes.append(f"Read little into {abridged(doubted, 5)}: {doubt}.")
+                notes.append(f"Read little into {abridged(doubted, 5)}: {cause}.")
         tests = [self._judged(test, adjusted.get(test.word)) for test in self._tests]
         told = sorted(tests, key=lambda test: not test.exceeds_drift)[:MAX_VERDICTS]
         # Here each value of a number is a group.
