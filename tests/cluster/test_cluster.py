@@ -83,7 +83,7 @@ def test_documents_are_read_as_on_one_machine(both, small_tasks, tmp_path):
     alone, spread = both(folder, algorithm="hal", min_count=1, unwrap=True)
     assert contents(spread) == contents(alone)
     assert spread.info().corpus == alone.info().corpus
-    assert spread.info().corpus["skipped"]["unreadable files"] == 1
+    assert spread.info().corpus["skipped"]["unreadable files"] == 3  # With a scan and a dump
     assert "bark" in spread.words()
 
 
