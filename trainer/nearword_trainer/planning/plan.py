@@ -107,6 +107,7 @@ def make_plan(paths: Sequence[str], options: Options) -> Plan:
     run = RunOptions(**given)
     parent = _parent(run, settings)
     required = [run.require] if isinstance(run.require, str) else run.require
+    given["replicates"] = run.replicates or 0
     plan = Plan(
         paths=list(paths),
         settings=_settings(run.algorithm, settings),
@@ -116,7 +117,7 @@ def make_plan(paths: Sequence[str], options: Options) -> Plan:
         requirements=list(map(parse_requirement, required)),
         parent=parent,
         replicates_given=run.replicates is not None,
-        **given | {"replicates": run.replicates or 0},
+        **given,
     )
     _check_device(plan)
     if parent:

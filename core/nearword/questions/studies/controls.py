@@ -67,15 +67,15 @@ class ControlWords:
         spaces = [self._spaces[at] for at in scored]
         if len(scored) < 2 or not all(space.find(word) is not None for space in spaces):
             return {}
-        usable = np.isfinite(self._scores[:, scored]).all(axis=1)
+        usable = np.flatnonzero(np.isfinite(self._scores[:, scored]).all(axis=1))
         own = [spaces[0].vocabulary[row] for row in spaces[0].known([word, *without]).rows]
-        usable[[self._places[name] for name in own if name in self._places]] = False
-        if usable.sum() < MIN_CONTROLS:
+        usable = usable[~np.isin(usable, [self._places.get(name, -1) for name in own])]
+        if len(usable) < MIN_CONTROLS:
             return {}
         frequencies = [log_frequency(space, np.array(space.row(word))) for space in spaces]
-        others = self._scores[np.ix_(usable, scored)].astype(np.float64)
+        others = self._scores[usable][:, scored].astype(np.float64)
         above = others.mean(axis=1) - np.mean(np.array(scores, float)[scored])
-        rarer = self._frequencies[np.ix_(usable, scored)] - frequencies
+        rarer = self._frequencies[usable][:, scored] - frequencies
         distances = np.square(rarer).mean(axis=1) + above**2 / max(above.var(), NEGLIGIBLE)
         nearest = top_k(-distances, MAX_CONTROLS)
         predicted, reach = _predict(others[nearest], above[nearest], rarer[nearest].mean(axis=1))
