@@ -47,6 +47,8 @@ def test_training_blames_the_full_folder(confined, temporary, tmp_path):
 
     blame = f"Could not write to the temporary folder {temporary}"
     assert run("-c", TRAINING, tmp_path / "m").stdout.count(blame) == 2
+    piped = run("-m", "nearword_app", "train", "-", "--out", tmp_path / "m", input="a b\n" * 9999)
+    assert piped.returncode == 1 and blame in piped.stderr, piped.stderr
     (tmp_path / "pages").mkdir()
     for name in ("short.html", "long.html"):
         (tmp_path / "pages" / name).write_text("<p>a b</p>" * (300 if "long" in name else 1))

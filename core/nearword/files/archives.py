@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from nearword.files.source import Source, naming
 from nearword.runtime.errors import TooLarge
+from nearword.runtime.temporary import explaining_no_room, process_folder
 
 # Text shrinks to about a third, and markup to a twentieth.
 MAX_EXPANSION = 100
@@ -117,7 +118,10 @@ class _Tar:
             return self._source.open_stored()
         with self._lock:
             if self._copy is None:
-                with tempfile.NamedTemporaryFile(prefix="nearword-", delete=False) as copy:
+                with (
+                    explaining_no_room(),
+                    tempfile.NamedTemporaryFile(dir=process_folder(), delete=False) as copy,
+                ):
                     weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
                     copy_decompressed(self._source, copy, ARCHIVE_ALLOWANCE)
                 self._copy = Path(copy.name)

@@ -17,6 +17,7 @@ from nearword.files.archives import archive_members, is_archive
 from nearword.files.columns import Table
 from nearword.files.source import Source, naming
 from nearword.runtime.errors import InvalidFile, MissingExtra, NearwordError, TooLarge, abridged
+from nearword.runtime.temporary import explaining_no_room
 
 StrPath = str | os.PathLike[str]
 OnDamage = Callable[[Source, NearwordError], None]
@@ -134,7 +135,7 @@ def _spooled(name: str, opener: Callable[[], AbstractContextManager[IO[bytes]]])
         return os.fdopen(os.dup(spool.fileno()), "rb")
 
     weakref.finalize(reopen, spool.close)
-    with naming(name), opener() as stream:
+    with naming(name), explaining_no_room(), opener() as stream:
         shutil.copyfileobj(stream, spool)
         spool.flush()
     return Source(name, reopen, spool.tell())

@@ -19,6 +19,7 @@ from typing import IO, Any, TypedDict
 
 from nearword.files.columns import Table
 from nearword.runtime.errors import InvalidFile, InvalidRequest, TooLarge
+from nearword.runtime.temporary import DISK_FULL
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -226,6 +227,8 @@ def naming(name: str) -> Iterator[None]:
     except EOFError as error:
         raise DamagedFile(f"{name} is truncated. Copy or download it again.") from error
     except READ_ERRORS as error:
+        if getattr(error, "errno", None) in DISK_FULL:  # It was a copy that could not be written.
+            raise
         raise DamagedFile(
             f"{name} cannot be read ({error}). Check that it is whole and is what its name says."
         ) from error

@@ -45,6 +45,19 @@ class PrivateFolder:
         self.close()
 
 
+_process_folders: dict[int, list[PrivateFolder]] = {}
+
+
+def process_folder() -> Path:
+    """A private folder that lasts until exit, for things too many to each keep a lock open."""
+    # None is ever dropped, which would remove it under a thread that made it at the same time.
+    for folder in (own := _process_folders.setdefault(os.getpid(), [])):
+        if folder.path.exists():
+            return folder.path
+    own.append(PrivateFolder())
+    return own[-1].path
+
+
 def remove_abandoned() -> None:
     """Remove this user's private folders whose processes have ended."""
     from filelock import FileLock, Timeout

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nearword.runtime.environment import require, usable_cores
 from nearword.runtime.progress import silent
+from nearword.runtime.temporary import PrivateFolder
 from nearword.text.tokenizer import MAX_WORD_LENGTH, VERBATIM, Tokenizer
 from nearword_trainer.corpus.normalizing import DOCUMENT_END
 from nearword_trainer.corpus.options import CorpusOptions, TokenizerOptions
@@ -76,9 +75,9 @@ def _vocabulary_tokenizer(
     from nearword_trainer.cooccurrence.collocations import with_phrases
     from nearword_trainer.corpus.encode import encode_passages
 
-    with TemporaryDirectory() as folder:
+    with PrivateFolder() as folder:
         whole = reading.before_phrases()
-        ingested = encode_passages(reader, Path(folder), tokenizer, whole, threads=usable_cores())
+        ingested = encode_passages(reader, folder, tokenizer, whole, threads=usable_cores())
         ingested = with_phrases(ingested, reading, silent)
     log.info(ingested.summary.describe())
     kept, joined = set(ingested.corpus.words), ingested.phrases.joined
