@@ -2,8 +2,10 @@
 
 import json
 import random
+import warnings
 
 import pytest
+from seqeval.metrics.sequence_labeling import get_entities
 
 from nearword import InvalidFile, InvalidRequest
 from nearword.files import find_sources
@@ -83,6 +85,33 @@ def test_tags_become_spans():
     assert spans("NOUN NOUN -LRB-") == [("0", "NOUN"), ("1", "NOUN"), ("2", "-LRB-")]
     words = [TaggedWord(0, 1, "NOUN", 0.5), TaggedWord(1, 6, SAME_WORD)]
     assert join_spans("e-mail", words, ["NOUN"]) == [Span("e-mail", "NOUN", 0, 6, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "places"),
+    [("{0}-{1}", "BIES"), ("{0}_{1}", "BI"), ("{1}-{0}", "BIES"), ("{0}", "BI"), ("{0}", "BIES")],
+)
+def test_spans_are_seqevals(spelling, places):
+    known = ["O", *(spelling.format(place, label) for place in places for label in ("X", "S"))]
+    for seed in range(100):
+        tags = random.Random(seed).choices(known, k=10)
+        words = [TaggedWord(at, at + 1, tag) for at, tag in enumerate(tags)]
+        with warnings.catch_warnings(action="ignore"):
+            expected = get_entities(tags, suffix=spelling == "{1}-{0}")
+        found = [(s.label, s.start, s.end - 1) for s in join_spans(" " * 10, words, known)]
+        assert found == [(label.lstrip("_") or "span", *ends) for label, *ends in expected]
+
+
+def test_bmes_tags_are_joined_and_scored_as_spans():
+    assert spans("B-A M-A M-A E-A S-A O") == [("0 1 2 3", "A"), ("4", "A")]
+    assert spans("B M E S B E") == [("0 1 2", "span"), ("3", "span"), ("4 5", "span")]
+    words = Sentence.of(zip("abcd", "BMES", [True] * 4, strict=True))
+    assert score_spans([words], [[Span("a b c", "span", 0, 5, 1)]]) == {"f1": 2 / 3}
+
+
+@pytest.mark.parametrize("tags", ["N V S E B M", "S M L", "NN VB-I VB-I DT JJ", "NN-S NN-E"])
+def test_other_tags_that_look_like_places_label_one_word(tags):
+    assert [label for _, label in spans(tags)] == tags.split()
 
 
 def test_spans_never_overlap_and_cover_every_tagged_word():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nearword.files import Source
 from nearword.runtime.errors import InvalidFile, InvalidRequest
-from nearword.text_models.classifiers.tags import CHUNK_TAG, Span, TaggedWord, join_spans
+from nearword.text_models.classifiers.tags import OUTSIDE, Span, TaggedWord, chunk_tags, join_spans
 
 CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 # A word's number, the range of a word that stands for several, or an empty node.
@@ -89,7 +89,7 @@ def score_spans(sentences: Sequence[Sentence], found: Sequence[Sequence[Span]]) 
     """
     tags = Counter(word.tag for sentence in sentences for word in sentence.words)
     pairs = list(zip(sentences, found, strict=True))
-    if any(map(CHUNK_TAG.fullmatch, tags)) or "O" in tags:
+    if chunk_tags(tuple(tags)) or OUTSIDE in tags:
         right = total = 0
         for sentence, spans in pairs:
             true, given = (

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
 OUTSIDE = "O"
 # The tag of what a tokenizer splits off one of the data's words, such as the `-mail` of `e-mail`.
 SAME_WORD = "<same word>"
-# Begin, inside, end (or last), and single (or unit).
-CHUNK_TAG = re.compile(r"([BIELSU])-(.+)")
+# A word's place in its span: begin, inside (or middle), end (or last), and single (or unit).
+PLACE = "(?P<place>[BIMELSU])"
+TYPED_SCHEMES = [re.compile(f"{PLACE}[-_](?P<label>.+)"), re.compile(f"(?P<label>.+)[-_]{PLACE}")]
+# The label of spans whose tags are places alone, as in `B I I O`.
+UNTYPED = "span"
 
 
 @dataclass(frozen=True)
@@ -37,21 +41,36 @@ class TaggedWord(NamedTuple):
     score: float = 1.0
 
 
+@lru_cache(maxsize=16)
+def chunk_tags(tags: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    """The place and label of each tag such as `B-PER`, `B_PER`, `PER-B` or a bare `B`.
+
+    The whole set of tags decides the scheme, since a part of speech may be called `S` or `VB-I`.
+    """
+    inside = set(tags) - {OUTSIDE, SAME_WORD}
+    if all(re.fullmatch(PLACE, tag) for tag in inside) and inside & {"B", "I"}:
+        return {tag: (tag, UNTYPED) for tag in inside}
+    matches = max((list(filter(None, map(s.fullmatch, inside))) for s in TYPED_SCHEMES), key=len)
+    has_spans = OUTSIDE in tags or any(match["place"] in "BI" for match in matches)
+    if has_spans and 2 * len(matches) >= len(inside):
+        return {match[0]: (match["place"], match["label"]) for match in matches}
+    return {}
+
+
 def join_spans(text: str, words: Iterable[TaggedWord], tags: Sequence[str]) -> list[Span]:
     """Join `B-PER I-PER` into one span and leave out `O`. A tag such as `NOUN` labels one word.
 
     Where `tags` hold `O`, a bare `PER` is taken for `I-PER`.
     """
     runs: list[tuple[str, list[TaggedWord]]] = []
-    has_outside, is_open = OUTSIDE in tags, False
+    chunks, has_outside, is_open = chunk_tags(tuple(tags)), OUTSIDE in tags, False
     for word in _whole_words(words):
-        chunk = CHUNK_TAG.fullmatch(word.tag)
-        place, label = chunk.groups() if chunk else ("I" if has_outside else "S", word.tag)
-        if is_open and place in "IEL" and label == runs[-1][0]:
+        place, label = chunks.get(word.tag, ("I" if has_outside else "S", word.tag))
+        if is_open and place in "IMEL" and label == runs[-1][0]:
             runs[-1][1].append(word)
         else:
             runs.append((label, [word]))
-        is_open = place in "BI"
+        is_open = place in "BIM"
     spans = ((label, run[0].start, run[-1].end, run) for label, run in runs if label != OUTSIDE)
     return [
         Span(text[start:end], label, start, end, fmean(word.score for word in run))
