@@ -16,17 +16,15 @@ import numpy as np
 import pytest
 
 import nearword
-from nearword.files import find_source
 from nearword_trainer import demo
 from nearword_trainer.classifier import reading
 from nearword_trainer.classifier.reading import reviews
-from nearword_trainer.classifier.treebank import as_typed, trees
 from support.classifiers import GRADES, SUBJECTS, with_classifier, write_treebank
 from support.downloads import expect_download
 from support.models import build_model
 from support.needs import lacking
+from support.sentiment import offer_tiny_encoder, without_hub
 from support.topics import topic_documents
-from support.transformers import tiny_bert
 
 pytestmark = pytest.mark.usefixtures("linear_only")
 
@@ -41,7 +39,8 @@ def few_reviews(source):
 
 @pytest.fixture(autouse=True)
 def mirror(tmp_path, monkeypatch):
-    """The folder that downloads come from. It starts empty, as the cache does."""
+    """The folder that downloads come from. It starts empty, and there is no hub."""
+    without_hub(monkeypatch)
     (folder := tmp_path / "mirror").mkdir()
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -68,10 +67,12 @@ def classifier(directory):
     return nearword.load(directory).info().parts["classifier.sentiment"]
 
 
-def test_it_downloads_sst_trains_and_then_reuses(cli, mirror, monkeypatch):
+def test_without_the_hub_it_trains_for_film_reviews_and_then_reuses(cli, mirror, monkeypatch):
     offer_sst(mirror, monkeypatch)
     first = cli("demo", "--no-serve")
     assert first.status == 0 and "nearword sentiment models/demo" in first.out
+    assert "Hugging Face hub" in first.err and "for film reviews only" in first.err
+    assert classifier("models/demo")["trained_on"].startswith("film reviews")
     assert "(SST); IMDb reviews" in classifier("models/demo")["trained_on"]
     version = nearword.load("models/demo").version
     assert "Reusing" in cli("demo", "--no-serve").err
@@ -106,25 +107,28 @@ def test_without_torch_it_still_makes_vectors_with_their_labels(cli, monkeypatch
     assert nearword.load("models/demo").info().parts["text"]["columns"] == ["sentiment"]
 
 
-@pytest.mark.slow
-def test_accurate_replaces_the_light_classifier_once(cli, mirror, directory, monkeypatch):
-    offer_sst(mirror, monkeypatch)
-    monkeypatch.setattr(demo, "SENTIMENT_ENCODER", str(tiny_bert(mirror / "bert")))
-    assert with_classifier(directory).sentiment(["good"]).tier == "light"
+def test_it_adds_the_general_classifier_and_trains_none(cli, directory, tmp_path, monkeypatch):
+    offer_tiny_encoder(tmp_path, monkeypatch)
+    monkeypatch.setattr(demo, "find_spec", lambda module: None)
+    assert cli("demo", "--no-serve", "--out", directory).status == 0
+    assert classifier(directory)["encoder"] == "FacebookAI/roberta-base"
+    assert nearword.load(directory).sentiment(["good"]).tier == "accurate"
+
+
+def test_accurate_fails_without_the_hub_before_any_training(cli, tmp_path):
+    result = cli("demo", "--no-serve", "--accurate")
+    assert result.status == 1 and "Hugging Face hub" in result.err
+    assert not (tmp_path / "models").exists()
+
+
+def test_only_accurate_replaces_a_light_classifier_and_once(cli, directory, tmp_path, monkeypatch):
+    offer_tiny_encoder(tmp_path, monkeypatch)
+    light = with_classifier(directory)
+    assert "train-classifier" in cli("demo", "--no-serve", "--out", directory).err
+    assert nearword.load(directory).version == light.version
     assert cli("demo", "--no-serve", "--accurate", "--out", directory).status == 0
-    model, dev = (
-        nearword.load(directory),
-        list(trees(find_source(mirror / "zipped/trees/dev.txt"), "utf-8")),
-    )
-    result = model.sentiment([as_typed(tree[-1][0]) for tree in dev])
-    chances = [
-        p.probabilities[result.labels[t[-1][1]]]
-        for p, t in zip(result.predictions, dev, strict=True)
-    ]
-    # The stored network, quantized anew, is the one that was scored.
-    stored = classifier(directory)["scores"]["dev"]["log_loss"]
-    assert result.tier == "accurate" and -np.log(chances).mean() == pytest.approx(stored, abs=2e-3)
-    assert stored < np.log(5)
+    model = nearword.load(directory)
+    assert model.sentiment(["good"]).tier == "accurate"
     cli("demo", "--no-serve", "--accurate", "--out", directory)
     assert nearword.load(directory).version == model.version
 

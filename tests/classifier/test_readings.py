@@ -7,7 +7,6 @@ import pytest
 
 import nearword
 from nearword.parts.classifiers import retraining_remedy
-from nearword.text_models.classifiers.familiarity import Familiarity, Topics
 from nearword.text_models.classifiers.labels import (
     FIVE_GRADES,
     is_unsure,
@@ -18,7 +17,7 @@ from nearword.text_models.classifiers.labels import (
 from nearword_trainer import train, train_classifier
 from support.classifiers import topic_rows, with_classifier, write_table
 from support.service import client
-from support.topics import QUICK, TOPICS
+from support.topics import QUICK
 
 pytestmark = pytest.mark.usefixtures("linear_only")
 SIDES = polarity(FIVE_GRADES)
@@ -35,27 +34,15 @@ def test_a_reading_never_contradicts_positive():
 def test_grades_of_one_side_are_no_rivals():
     log_probs = np.log([[0.02, 0.03, 0.05, 0.45, 0.45], [0.2] * 5, [0.1, 0.1, 0.5, 0.2, 0.1]])
     assert readings(log_probs, SIDES) == ["positive", "neutral", "neutral"]
-    assert is_unsure(log_probs, SIDES).tolist() == [False, True, True]
+    assert is_unsure(log_probs, SIDES, 2).tolist() == [False, True, True]
 
 
-def test_few_texts_of_the_training_kind_are_unfamiliar_at_any_length():
-    random, spread = np.random.default_rng(0), np.geomspace(3, 0.3, 20)
-
-    def topics(length, shift=0):
-        means = random.normal(size=(2000, 20)) * spread / length**0.5 + shift
-        return Topics(means, np.full(2000, length))
-
-    familiarity = Familiarity.fit(topics(16), topics(16))
-    assert all(familiarity.is_unfamiliar(topics(n)).mean() < 0.08 for n in (2, 16, 500))
-    assert familiarity.is_unfamiliar(topics(16, shift=0.3)).mean() > 0.9
-
-
-def test_another_subject_is_flagged_though_its_words_are_known(directory, cli):
-    model, other = with_classifier(directory), " ".join(TOPICS["animals"][:3])
+def test_a_text_of_mostly_unknown_words_is_flagged(directory, cli):
+    model, other = with_classifier(directory), "qux quux good"
     known, strange = model.sentiment(["plot is good", other]).predictions
-    assert known.caution is None and (strange.caution, strange.coverage) == ("unfamiliar", 1)
+    assert known.caution is None and strange.caution == "unfamiliar"
     printed = cli("sentiment", directory, other).out
-    assert printed.split()[:2] == ["text", "sentiment"] and "unlike what" in printed
+    assert printed.split()[:2] == ["text", "sentiment"] and "under half of the words" in printed
 
 
 def test_markup_changes_no_answer(directory):

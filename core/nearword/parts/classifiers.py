@@ -15,7 +15,8 @@ from nearword.text_models.classifiers.classifier import (
     WordVectorClassifier,
     classifiers_in,
 )
-from nearword.text_models.classifiers.labels import SENTIMENT, is_sentiment
+from nearword.text_models.classifiers.general import GENERAL, GeneralClassifier
+from nearword.text_models.classifiers.labels import SENTIMENT, SURE_ODDS, is_sentiment
 from nearword.text_models.classifiers.transformer import TRANSFORMER, TransformerClassifier
 
 # What is recorded as the path of data that had none.
@@ -51,15 +52,21 @@ def open_classifier(model: LoadedModel, name: str) -> TextClassifier:
     has_labels = isinstance(labels, list) and all(isinstance(label, str) for label in labels)
     default, origin = meta.get("default_label"), meta.get("trained_on")
     has_default = has_labels and type(default) is int and 0 <= default < len(meta["labels"])
-    if not (has_default and isinstance(origin, str)):
+    has_odds = isinstance(meta.get("sure_odds", SURE_ODDS), int | float)
+    if not (has_default and has_odds and isinstance(origin, str)):
         raise model.snapshot.damaged(f"the classifier {name!r} is not described")
-    if needs_torch(model, name):
+    if meta.get("architecture") == GENERAL:
+        return GeneralClassifier(model.snapshot, name)
+    if meta.get("architecture") == TRANSFORMER:
         return TransformerClassifier(model.snapshot, name)
     return WordVectorClassifier.open(model.snapshot, model.space, name)
 
 
-def needs_torch(model: LoadedModel, name: str) -> bool:
-    return model.snapshot.meta(PREFIX + name).get("architecture") == TRANSFORMER
+def is_transformer(model: LoadedModel, name: str) -> bool:
+    return model.snapshot.meta(PREFIX + name).get("architecture") in (GENERAL, TRANSFORMER)
+
+
+needs_torch = is_transformer
 
 
 def choose_classifier(model: LoadedModel, name: str | None) -> str:
@@ -80,7 +87,7 @@ def choose_classifier(model: LoadedModel, name: str | None) -> str:
         return name
     lack = f"no classifier called {name!r}, only {', '.join(names)}" if names else "no classifier"
     remedy = (
-        "`nearword fetch sst`, then `nearword train-classifier DIR --data PATH` with its path"
+        "`nearword train-classifier DIR`"
         if name == SENTIMENT
         else "`nearword train-classifier DIR --data FILE --text-column C --label-column L --name N`"
     )
@@ -89,6 +96,8 @@ def choose_classifier(model: LoadedModel, name: str | None) -> str:
 
 def retraining_remedy(directory: Path, name: str, meta: dict[str, Any]) -> str:
     """The advice for a lost classifier: the command that trains it again from its recorded data."""
+    if meta.get("architecture") == GENERAL:
+        return f"Add it again with `nearword train-classifier DIR --name {name}`."
     if meta.get("architecture") == TRANSFORMER:
         return "Add it again with `nearword train-classifier --encoder`."
     data = meta.get("data") or meta.get("unlabelled", {})

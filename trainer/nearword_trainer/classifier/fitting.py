@@ -18,9 +18,8 @@ from nearword.text_models.classifiers.classifier import (
     log_softmax,
 )
 from nearword.text_models.classifiers.encoding import EncodedTexts, TermEncoder
-from nearword.text_models.classifiers.familiarity import Familiarity, evenly_spaced
 from nearword.text_models.classifiers.labels import grades, log_odds, polarity
-from nearword.text_models.classifiers.linear import LinearModel, pooling_matrix, tf_idf, topics_of
+from nearword.text_models.classifiers.linear import LinearModel, pooling_matrix, tf_idf
 from nearword.text_models.classifiers.recurrent import sigmoid
 from nearword.vectors.space import Space
 from nearword_trainer.classifier import naive_bayes
@@ -73,8 +72,7 @@ def fit(space: Space, dataset: LabelledDataset, seed: int, progress: Progress) -
     mix, offset = calibrate(logits, np.array([example.label for example in dataset.dev]))
     linear = naive_bayes.weighted_sum(linears, mix[1:])
     calibration = Calibration(np.array([mix[0], 1]), offset)
-    familiarity = Familiarity.fit(topics_of(encoder.encode(evenly_spaced(texts))), topics_of(dev))
-    classifier = WordVectorClassifier(encoder, recurrent, linear, calibration, familiarity)
+    classifier = WordVectorClassifier(encoder, recurrent, linear, calibration)
     scores = {
         split: score(classifier.predict_terms(example.terms for example in held), held, dataset)
         for split, held in dataset.held_out.items()

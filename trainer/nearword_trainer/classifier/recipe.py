@@ -11,6 +11,7 @@ from nearword.store.draft import Draft
 from nearword.text_models.classifiers.encoding import TermTokenizer
 from nearword.text_models.classifiers.labels import SENTIMENT, find_scale, is_sentiment
 from nearword.vectors.space import Space
+from nearword_trainer.classifier import general
 from nearword_trainer.classifier.dataset import DataSource, Teaching
 from nearword_trainer.classifier.scores import FittedClassifier
 from nearword_trainer.fine_tuning.settings import FineTuning
@@ -23,10 +24,11 @@ class Recipe:
     """How to make one classifier.
 
     `data` or `teaching`, or both, train over the word vectors, and `extra_data` adds to them.
-    `tuning` alone attaches a transformer as it is, and with `data` fine-tunes it.
+    `tuning` alone attaches a transformer as it is, and with `data` fine-tunes it. With none of
+    them, it is the general sentiment classifier.
     """
 
-    data: DataSource | None
+    data: DataSource | None = None
     seed: int = 1
     tuning: FineTuning | None = None
     teaching: Teaching | None = None
@@ -55,6 +57,8 @@ class Recipe:
 
     def build(self, draft: Draft, name: str, progress: Progress) -> FittedClassifier:
         """Make the classifier `name`, over the draft's vectors and in its scratch folder."""
+        if not (self.data or self.tuning or self.teaching):
+            return general.assemble(progress)
         # These load scipy and pyarrow, which a run with no classifier should not pay for.
         from nearword_trainer.classifier import fitting, reading, teaching, transformer
 

@@ -35,7 +35,7 @@ class Scores:
 
 
 class FittedClassifier(NamedTuple):
-    """A classifier of either kind, ready to store: its files, metadata and scores by split."""
+    """A classifier of any kind, ready to store: its files, metadata and scores by split."""
 
     files: dict[str, Content]
     meta: dict[str, Any]
@@ -46,7 +46,7 @@ def score(
     predictions: Predictions, examples: Sequence[Example], dataset: LabelledDataset
 ) -> Scores:
     """Compare predictions with the labels of `examples`."""
-    log_probs, coverage, _ = predictions
+    log_probs, coverage = predictions
     targets = np.array([example.label for example in examples])
     confusion = np.zeros((len(dataset.labels),) * 2, np.int64)
     np.add.at(confusion, (targets, predicted_labels(log_probs, coverage, dataset.default_label)), 1)

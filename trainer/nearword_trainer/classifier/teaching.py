@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from heapq import nsmallest
 from zlib import crc32
@@ -10,6 +11,7 @@ import numpy as np
 
 from nearword.files import find_sources, is_table
 from nearword.files.hub import locate, public_name
+from nearword.parts.classifiers import TextClassifier
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import InvalidFile, InvalidRequest, abridged
 from nearword.runtime.progress import Progress, Step
@@ -17,6 +19,7 @@ from nearword.store.snapshot import Snapshot
 from nearword.text.tokenizer import Tokenizer
 from nearword.text_models.classifiers.classifier import classifiers_in
 from nearword.text_models.classifiers.encoding import TermTokenizer
+from nearword.text_models.classifiers.general import GENERAL, GeneralClassifier
 from nearword.text_models.classifiers.labels import log_odds, polarity
 from nearword.text_models.classifiers.recurrent import sigmoid
 from nearword.text_models.classifiers.transformer import TRANSFORMER, TransformerClassifier
@@ -102,21 +105,21 @@ def _label(
 ) -> tuple[list[str], Floats]:
     """The teacher's labels, and its logits for each text."""
     own = classifiers_in(model.manifest).get(name, {})
-    if own.get("architecture") != TRANSFORMER:
+    if own.get("architecture") not in (GENERAL, TRANSFORMER):
         return call_in_child(f"{NETWORK}:teach", locate(name), texts, wanted, progress=progress)
     if own["pairs"]:
         raise InvalidRequest(f"The teacher {name!r} labels pairs. Choose another.", "teacher")
     match_labels(own["labels"], wanted or own["labels"])
-    teacher = TransformerClassifier(model, name)
-    try:
-        batches = in_batches(
-            [(text,) for text in texts], STAGE, lambda *step: progress(Step(*step))
-        )
-        return own["labels"], np.concatenate(
-            [teacher.predict_items(batch).log_probs for batch in batches]
-        )
-    finally:
-        teacher.remote.close()
+    with ExitStack() as stack:
+        teacher: TextClassifier
+        if own["architecture"] == GENERAL:
+            teacher = GeneralClassifier(model, name)
+        else:
+            teacher = TransformerClassifier(model, name)
+            stack.callback(teacher.remote.close)
+        items = [(text,) for text in texts]
+        batches = in_batches(items, STAGE, lambda *step: progress(Step(*step)))
+        return own["labels"], np.concatenate([teacher.predict_items(b).log_probs for b in batches])
 
 
 def match_labels(teachers: Sequence[str], students: Sequence[str]) -> list[int] | None:

@@ -41,7 +41,8 @@ log = logging.getLogger("nearword")
 class TrainedClassifier(Tabular):
     """The report of `train_classifier`.
 
-    `scores` has `dev`, and `test` where the data came with one. An attached model has none.
+    `scores` has `dev`, and `test` where the data came with one. An attached model and the general
+    classifier have none.
     """
 
     name: str
@@ -66,7 +67,10 @@ class TrainedClassifier(Tabular):
 def train_classifier(
     directory: Directory,
     data: Annotated[
-        Data, "A table of texts and labels, or the Stanford Sentiment Treebank.", Metavar("PATH")
+        Data,
+        "A table of texts and labels, or the Stanford Sentiment Treebank. Default: none, which "
+        "adds the general sentiment classifier.",
+        Metavar("PATH"),
     ] = None,
     *,
     name: PartName = SENTIMENT,
@@ -103,10 +107,11 @@ def train_classifier(
     progress: Progress = in_notebook,
     **schedule: Any,
 ) -> TrainedClassifier:
-    """Train a text classifier for a model: sentiment, spam, intents or star ratings.
+    """Add a classifier to a model: the general one for sentiment, or one for your own labels.
 
-    It is a light network over the model's vectors, unless `encoder` names a transformer. A table is
-    a path, or a pandas, Polars, Arrow or Hugging Face table.
+    With no `data` it adds the general English sentiment classifier, which needs no training and no
+    torch. With `data` it trains a light network over the model's vectors, or fine-tunes `encoder`.
+    A table is a path, or a pandas, Polars, Arrow or Hugging Face table.
     """
     reading = {"text_column": text_column, "encoding": encoding}
     columns = {"label_column": label_column, "pair_column": pair_column}
@@ -118,9 +123,7 @@ def train_classifier(
             "`teacher` needs `unlabelled`, the text for it to label.", "unlabelled"
         )
     if data is None and encoder is None and teacher is None:
-        raise InvalidRequest(
-            "Give `data` to train a classifier, or `encoder` to attach a fine-tuned one.", "data"
-        )
+        refuse("needs `data`", sentiment=None if sentiment else sentiment)
     if data is None:
         unread = {} if teacher else reading
         refuse("needs `data`", **unread, **columns, **tuned, extra_data=extra_data)

@@ -10,7 +10,6 @@ from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import TrainingFailed
 from nearword.runtime.progress import Progress
 from nearword.text_models.classifiers.classifier import Calibration
-from nearword.text_models.classifiers.familiarity import Familiarity
 from nearword.text_models.classifiers.labels import find_scale, polarity
 from nearword_trainer.classifier.dataset import LabelledDataset
 from nearword_trainer.classifier.fitting import calibrate
@@ -30,7 +29,6 @@ class SavedClassifier(NamedTuple):
     labels: list[str]
     segment_ids: bool
     held_out_outputs: list[tuple[Floats, Floats]]
-    familiarity: Familiarity | None
 
 
 def attach(tuning: FineTuning, folder: Path, progress: Progress) -> FittedClassifier:
@@ -72,7 +70,6 @@ def fine_tune(
         split: score(calibration.apply(logits[None], coverage), dataset.held_out[split], dataset)
         for split, (logits, coverage) in outputs.items()
     }
-    assert saved.familiarity is not None
-    files = stored_files(folder) | calibration._asdict() | saved.familiarity._asdict()
+    files = stored_files(folder) | calibration._asdict()
     meta = tuning.meta(tuned=True) | {"segment_ids": saved.segment_ids}
     return FittedClassifier(files, meta, scores)

@@ -13,7 +13,6 @@ from nearword.files.hub import public_name
 from nearword.runtime.arrays import Floats, Ints
 from nearword.runtime.errors import UnknownModel
 from nearword.text_models.classifiers.classifier import Item
-from nearword.text_models.classifiers.familiarity import Familiarity, Topics, evenly_spaced
 from nearword.text_models.neural.classifier import SequenceClassifier
 from nearword_trainer.classifier.dataset import Example, LabelledDataset
 from nearword_trainer.classifier.teaching import STAGE, match_labels
@@ -31,7 +30,7 @@ def attach(source: str, folder: Path, report: Report) -> SavedClassifier:
     """Copy into `folder` a model that is a classifier already."""
     classifier = _load_tuned(source)
     loop.save(classifier, folder)
-    return SavedClassifier(loop.labels_of(classifier), classifier.segment_ids, [], None)
+    return SavedClassifier(loop.labels_of(classifier), classifier.segment_ids, [])
 
 
 def fine_tune(
@@ -58,9 +57,7 @@ def fine_tune(
         loop.optimise(classifier, inputs, loss_of, tuning.schedule, seed, report)
         outputs = [classifier.predict(_items(split)) for split in dataset.held_out.values()]
     loop.save(classifier, folder)
-    splits = (_items(evenly_spaced(split)) for split in (dataset.train, dataset.dev))
-    familiarity = Familiarity.fit(*(Topics(*classifier.topics(items)) for items in splits))
-    return SavedClassifier(dataset.labels, classifier.segment_ids, outputs, familiarity)
+    return SavedClassifier(dataset.labels, classifier.segment_ids, outputs)
 
 
 def teach(

@@ -84,7 +84,7 @@ def read_treebank(
             f"Every sentence of {splits['train'].name} is also in dev or test. Split them anew.",
             "data",
         )
-    name = "Stanford Sentiment Treebank (SST)"
+    name = "film reviews, from the Stanford Sentiment Treebank (SST)"
     return LabelledDataset(name, list(FIVE_GRADES), FIVE_GRADES.index("neutral"), train, dev, test)
 
 

@@ -59,6 +59,9 @@ def _labelling_command(operation: Operation) -> Callable[..., None]:
             asked = {name: list(map(_shortened, cells)) for name, cells in asked.items()}
             if not any(table["sentiment"]):
                 del table["positive"]
+            for column in ("label", "probability"):
+                cells = zip(table[column], table["coverage"], strict=True)
+                table[column] = [cell if coverage else None for cell, coverage in cells]
         call.show(result, _remarks(result), asked | table)
 
     label.__name__ = operation.__name__
@@ -103,8 +106,11 @@ def _prediction_table(predictions: list[Prediction]) -> Columns:
 
 def _remarks(result: Classification) -> Iterator[str]:
     yield f"The {result.tier} classifier {result.classifier!r} learnt from: {result.trained_on}."
-    if any(found.caution == "unfamiliar" for found in result.predictions):
-        yield "An unfamiliar text is unlike what it learnt from, so its scores may not hold."
+    unfamiliar = [found for found in result.predictions if found.caution == "unfamiliar"]
+    if any(found.coverage == 0 for found in unfamiliar):
+        yield "It cannot judge a text in another language, or with no word that it knows."
+    if any(found.coverage > 0 for found in unfamiliar):
+        yield "It knows under half of the words of an unfamiliar text, so its scores may not hold."
 
 
 def _strongest_effects(prediction: Prediction) -> str | None:

@@ -72,10 +72,15 @@ def demo(
         bool, Option("--pretrained", help="Download GloVe instead of training vectors.")
     ] = False,
     accurate: Annotated[
-        bool, Option("--accurate", help="Score sentiment with a transformer: better, and slower.")
+        bool,
+        Option(
+            "--accurate",
+            help="Fail if the general sentiment classifier cannot be downloaded, and replace "
+            "a light one with it.",
+        ),
     ] = False,
 ) -> None:
-    """Train on 25,000 film reviews, add a sentiment classifier, and serve the result."""
+    """Train on 25,000 film reviews, add the sentiment classifier, and serve the result."""
     from nearword_app.api import server
     from nearword_trainer.demo import prepare_demo
 

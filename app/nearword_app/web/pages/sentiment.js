@@ -15,8 +15,8 @@ const EXAMPLES = {
   Faint: "Pleasant enough, though far too long.",
 };
 const CAUTIONS = {
-  unfamiliar: "This text is unlike those that the classifier was trained on, so doubt its answer.",
-  unsure: "The classifier is unsure: another answer is nearly as likely.",
+  unfamiliar: "The classifier read under half of the words, so doubt its answer.",
+  unsure: "The classifier is unsure: another answer may well be right.",
 };
 const MAX_LABELS = 12;
 const MAX_EFFECTS = 8;
@@ -40,9 +40,8 @@ export default {
     !classifiers(info).size &&
     missingPart(
       "This model has no classifier",
-      `${APPEARS} The first command prints the PATH of the Stanford Sentiment Treebank; a table of your own labelled texts works too.`,
-      "nearword fetch sst",
-      "nearword train-classifier DIR --data PATH",
+      `${APPEARS} This adds the general English sentiment classifier; with --data it learns your own labels instead.`,
+      "nearword train-classifier DIR",
     ),
 
   async prepare(model) {
@@ -87,7 +86,7 @@ async function answer({ text, second = "", ...values }, api, { info }) {
   );
   const [prediction] = found.predictions;
   if (!prediction.coverage)
-    return { title: "No opinion", body: hint("The model knows no word of this text.") };
+    return { title: "No opinion", body: hint("The classifier knows no word of this text, or it is in another language.") };
   const labels = found.labels.map((label) => ({
     label,
     probability: prediction.probabilities[label],
@@ -147,14 +146,12 @@ async function answer({ text, second = "", ...values }, api, { info }) {
   };
 }
 
-/** Which kind of classifier answered, and how to get the other. */
+/** Which kind of classifier answered, and how to get a better one. */
 function tierAdvice(tier, { sentiment }) {
-  if (tier === "accurate") {
-    return "The accurate tier answered: a transformer. For the fast one, run `nearword train-classifier DIR --data PATH --overwrite` without --encoder.";
-  }
+  if (tier === "accurate") return "The accurate tier answered: a transformer.";
   const taught = tier === "taught" ? ", taught by a transformer" : "";
   const command = sentiment
-    ? "nearword demo --accurate"
+    ? "nearword train-classifier DIR --overwrite"
     : "nearword train-classifier DIR --data PATH --encoder NAME --overwrite";
   return `The light tier answered${taught}. \`${command}\` gives a transformer, which is more accurate and slower.`;
 }

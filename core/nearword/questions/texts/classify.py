@@ -9,7 +9,7 @@ import numpy as np
 from nearword.parts.classifiers import (
     TextClassifier,
     choose_classifier,
-    needs_torch,
+    is_transformer,
     open_classifier,
 )
 from nearword.parts.loaded import AskedModel, LoadedModel
@@ -20,8 +20,10 @@ from nearword.runtime.parameters import Name, Texts
 from nearword.runtime.tabular import Tabular
 from nearword.text.markup import strip_markup
 from nearword.text_models.classifiers.classifier import Item, classifiers_in
+from nearword.text_models.classifiers.general import GENERAL
 from nearword.text_models.classifiers.labels import (
     SENTIMENT,
+    SURE_ODDS,
     is_unsure,
     log_odds,
     polarity,
@@ -32,7 +34,7 @@ from nearword.text_models.classifiers.labels import (
 from nearword.text_models.classifiers.recurrent import sigmoid
 
 BATCH_SIZE = 512
-# A text of which a smaller share is known is unfamiliar, whatever that share is about.
+# A text of which a smaller share is known is unfamiliar.
 MIN_COVERAGE = 0.5
 
 Tier = Literal["light", "taught", "accurate"]
@@ -62,8 +64,11 @@ class Prediction:
     likely. `words` comes with `explain`, in the order of the text and then of its pair.
 
     `sentiment` is the likeliest of negative, neutral and positive, each with all its grades, and is
-    null unless the labels are sentiment. `caution` is `unfamiliar` for a text unlike those trained
-    on, or else `unsure` if the answer is under twice as likely as the next best.
+    null unless the labels are sentiment. `caution` is `unfamiliar` if under half of the words are
+    known, or else `unsure` if another answer is too likely for this one to be relied on.
+
+    The general sentiment classifier gives no verdict on a text that is empty or not in English:
+    `sentiment` and `positive` are null, and `coverage` is 0.
     """
 
     label: int
@@ -81,7 +86,7 @@ class Classification(Tabular):
     """A classifier's predictions, one for each text, in their order.
 
     `tier` is `light` for one over the word vectors, `taught` if a transformer also labelled texts
-    for it, and `accurate` for a transformer.
+    for it, and `accurate` for a transformer, such as the general sentiment classifier.
     """
 
     classifier: str
@@ -133,9 +138,10 @@ def classify(
     predictions = []
     for start in range(0, len(items), BATCH_SIZE):
         batch = items[start : start + BATCH_SIZE]
-        log_probabilities, coverage, unfamiliar = predictor.predict_items(batch)
-        unfamiliar = unfamiliar | (coverage < MIN_COVERAGE)
-        unsure = is_unsure(log_probabilities, sentiment_sides)
+        log_probabilities, coverage = predictor.predict_items(batch)
+        unfamiliar = coverage < MIN_COVERAGE
+        unsure = is_unsure(log_probabilities, sentiment_sides, meta.get("sure_odds", SURE_ODDS))
+        has_verdict = (coverage > 0) | (meta["architecture"] != GENERAL)
         sentiments: list[Any] = (
             [None] * len(batch)
             if sentiment_sides is None
@@ -157,10 +163,10 @@ def classify(
                     probabilities=dict(
                         zip(labels, np.exp(log_probabilities[at]).tolist(), strict=True)
                     ),
-                    positive=positive[at],
+                    positive=positive[at] if has_verdict[at] else None,
                     coverage=float(coverage[at]),
                     words=_effects(predictor, batch[at], towards) if explain else None,
-                    sentiment=sentiments[at],
+                    sentiment=sentiments[at] if has_verdict[at] else None,
                     caution="unfamiliar" if unfamiliar[at] else "unsure" if unsure[at] else None,
                 )
             )
@@ -179,7 +185,7 @@ def check_size(
 
 
 def _tier(model: LoadedModel, name: str) -> Tier:
-    if needs_torch(model, name):
+    if is_transformer(model, name):
         return "accurate"
     return (
         "taught" if classifiers_in(model.snapshot.manifest)[name].get("model_labelled") else "light"
@@ -191,7 +197,9 @@ def _items(
 ) -> list[Item]:
     """The classifier's inputs: single texts or pairs, whichever it takes, without markup."""
     # None for an attached transformer, which does not say what it was trained on.
-    pairs = needs_torch(model, name) and classifiers_in(model.snapshot.manifest)[name].get("pairs")
+    pairs = is_transformer(model, name) and classifiers_in(model.snapshot.manifest)[name].get(
+        "pairs"
+    )
     if text_pairs is None:
         if pairs:
             raise InvalidRequest(

@@ -6,15 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nearword.runtime.arrays import Array, Floats
+from nearword.runtime.arrays import Floats
 from nearword.runtime.cancellation import check_cancelled
 from nearword.runtime.errors import check_limit
 from nearword.store.draft import Content
 from nearword.store.manifest import Manifest
 from nearword.store.snapshot import Snapshot
 from nearword.text_models.classifiers.encoding import TermEncoder, TermTokenizer
-from nearword.text_models.classifiers.familiarity import Familiarity
-from nearword.text_models.classifiers.linear import LinearModel, topics_of
+from nearword.text_models.classifiers.linear import LinearModel
 from nearword.text_models.classifiers.recurrent import BiLstmEnsemble
 from nearword.vectors.space import Space
 
@@ -26,14 +25,10 @@ Item = tuple[str, ...]
 
 
 class Predictions(NamedTuple):
-    """A classifier's output: each text's log-probabilities, and the share of its words known.
-
-    `unfamiliar` marks the texts that are unlike the training texts, as far as that is known.
-    """
+    """A classifier's output: each text's log-probabilities, and the share of its words known."""
 
     log_probs: Floats
     coverage: Floats
-    unfamiliar: Array
 
 
 class Calibration(NamedTuple):
@@ -49,7 +44,7 @@ class Calibration(NamedTuple):
         """Calibrate logits shaped [component, text, label]. With no known word, all labels tie."""
         log_probs = log_softmax(np.tensordot(self.mix, logits, 1) + self.offset)
         log_probs[coverage == 0] = -np.log(log_probs.shape[1])
-        return Predictions(log_probs, coverage, np.zeros(len(coverage), bool))
+        return Predictions(log_probs, coverage)
 
 
 @dataclass(frozen=True)
@@ -62,7 +57,6 @@ class WordVectorClassifier:
     recurrent: BiLstmEnsemble
     linear: LinearModel
     calibration: Calibration
-    familiarity: Familiarity | None = None
 
     @classmethod
     def open(cls, snapshot: Snapshot, space: Space, name: str) -> "WordVectorClassifier":
@@ -82,7 +76,6 @@ class WordVectorClassifier:
                 BiLstmEnsemble(*arrays(*BiLstmEnsemble._fields)),
                 LinearModel(*arrays(*LinearModel._fields)),
                 Calibration(*arrays(*Calibration._fields)),
-                Familiarity.stored(snapshot, part),
             )
             probe = classifier.predict_terms([list(terms)[-2:]]).log_probs
             if probe.shape[1] != len(meta["labels"]) or not np.isfinite(probe).all():
@@ -101,17 +94,13 @@ class WordVectorClassifier:
             **self.recurrent._asdict(),
             **self.linear._asdict(),
             **self.calibration._asdict(),
-            **(self.familiarity._asdict() if self.familiarity else {}),
         }
 
     def predict_terms(self, texts: Iterable[Sequence[str]]) -> Predictions:
         """Classify texts that are already split into terms."""
         encoded = self.encoder.encode(texts)
         logits = np.stack([self.recurrent.logits(encoded), self.linear.logits(encoded)])
-        predictions = self.calibration.apply(logits, encoded.coverage)
-        if self.familiarity is None:
-            return predictions
-        return predictions._replace(unfamiliar=self.familiarity.is_unfamiliar(topics_of(encoded)))
+        return self.calibration.apply(logits, encoded.coverage)
 
     def predict_items(self, items: Sequence[Item]) -> Predictions:
         """Classify texts as they were typed."""

@@ -27,7 +27,8 @@ READINGS = ("negative", "neutral", "positive")
 SENTIMENT = "sentiment"
 # Numbers may as well mean spam or priority, so only a name like these makes them sentiment.
 SENTIMENT_NAME = re.compile(r"sentiment|polarity|(?<![a-z])(star|rating|review)s?(?![a-z])", re.I)
-# An answer is unsure unless it is this many times as likely as the next best.
+# An answer is unsure unless it is this many times as likely as the next best. A classifier may
+# record other odds.
 SURE_ODDS = 2
 
 
@@ -78,11 +79,11 @@ def readings(log_probs: Floats, sides: Ints) -> list[str]:
     return [READINGS[side] for side in np.where(tied, 1, summed.argmax(axis=1))]
 
 
-def is_unsure(log_probs: Floats, sides: Ints | None) -> Array:
+def is_unsure(log_probs: Floats, sides: Ints | None, odds: float) -> Array:
     """Whether each text's likeliest side, or else label, has a close rival."""
     chances = np.exp(log_probs) if sides is None else side_probabilities(log_probs, sides)
     *_, second, best = np.sort(chances, axis=1).T
-    return best < SURE_ODDS * second
+    return best < odds * second
 
 
 def log_odds(log_probs: Floats, sides: Ints) -> Floats:

@@ -6,11 +6,8 @@ import numpy as np
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword.text_models.classifiers.encoding import UNKNOWN, EncodedTexts
-from nearword.text_models.classifiers.familiarity import Topics
 
 Sparse = Any
-# The term of this rank counts half towards a text's topic. Commoner ones are in texts on anything.
-HALF_WEIGHT_RANK = 3_000
 
 
 class LinearModel(NamedTuple):
@@ -56,19 +53,6 @@ def pooling_matrix(texts: EncodedTexts) -> Sparse:
     matrix = _counts(texts.text_index, texts.ids, (len(texts), len(texts.term_ids)))
     matrix.data = 1 + np.log(matrix.data)
     return _normalise_rows(matrix)
-
-
-def topics_of(texts: EncodedTexts) -> Topics:
-    """Each text's mean vector, over the terms that have one. Common terms' vectors are shrunk."""
-    has_vector = np.count_nonzero(texts.vectors, axis=1)[texts.ids] > 0
-    shape = len(texts), len(texts.term_ids)
-    matrix = _counts(texts.text_index[has_vector], texts.ids[has_vector], shape)
-    counts = matrix.sum(axis=1)
-    ranks = texts.term_ids.astype(np.float32)
-    weights = np.where(ranks == UNKNOWN, 1, ranks / (ranks + HALF_WEIGHT_RANK))
-    return Topics(
-        matrix @ (texts.vectors * weights[:, None]) / np.maximum(counts, 1)[:, None], counts
-    )
 
 
 def _normalise_rows(matrix: Sparse) -> Sparse:

@@ -8,18 +8,15 @@ import numpy as np
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import check_limit
 from nearword.store.snapshot import Snapshot
-from nearword.text.tokenizer import Tokenizer
 from nearword.text_models.classifiers.classifier import PREFIX, Calibration, Item, Predictions
-from nearword.text_models.classifiers.encoding import TermTokenizer
-from nearword.text_models.classifiers.familiarity import Familiarity, Topics
 from nearword.text_models.classifiers.hosting import host
+from nearword.text_models.classifiers.omissions import omissions, words_to_omit
 
 TRANSFORMER = "transformer"
 # The key in a part's `meta` that says that its encoder answers with 8-bit weights.
 QUANTIZED = "quantized"
 FACTORY = "nearword.text_models.neural.classifier:SequenceClassifier.open"
 QUANTIZED_FACTORY = "nearword.text_models.neural.classifier:open_quantized"
-MAX_EXPLAINED_CHARACTERS = 4_000
 
 
 class TransformerClassifier:
@@ -38,41 +35,24 @@ class TransformerClassifier:
         mix, offset = self._calibration
         self._check((mix.shape, offset.ndim) == ((1,), 1))
         self._check(len(offset) == len(meta["labels"]) and np.isfinite([*mix, *offset]).all())
-        self._familiarity = Familiarity.stored(snapshot, part)
         self.remote = host(snapshot, part, QUANTIZED_FACTORY if meta.get(QUANTIZED) else FACTORY)
 
     def predict_items(self, items: Sequence[Item]) -> Predictions:
         logits, coverage = self.remote.call("predict", list(items))
         logits[coverage == 0] = 0  # A model may make NaN of an empty text.
         self._check(logits.shape[1] == len(self._calibration.offset) and np.isfinite(logits).all())
-        predictions = self._calibration.apply(logits[None], coverage)
-        if self._familiarity is None:
-            return predictions
-        topics = Topics(*self.remote.call("topics", list(items)))
-        self._check(self._familiarity.whitening.shape == topics.means.shape[1:] * 2)
-        return predictions._replace(unfamiliar=self._familiarity.is_unfamiliar(topics))
+        return self._calibration.apply(logits[None], coverage)
 
     def check_size(self, items: Sequence[Item], limit: int) -> None:
         count = self.remote.call("count_pieces", list(items))
         check_limit("texts", count, limit, "word pieces in all")
 
     def words(self, item: Item) -> list[str]:
-        check_limit("texts", sum(map(len, item)), MAX_EXPLAINED_CHARACTERS, "characters to explain")
-        return [item[text][start:end] for text, start, end in _spans(item)]
+        return words_to_omit(item)
 
     def leave_one_out(self, item: Item) -> Floats:
-        variants = [
-            (*item[:at], item[at][:start] + item[at][end:], *item[at + 1 :])
-            for at, start, end in _spans(item)
-        ]
-        return self.predict_items([*variants, item]).log_probs
+        return self.predict_items([*omissions(item), item]).log_probs
 
     def _check(self, consistent: object) -> None:
         if not consistent:
             raise self._snapshot.damaged(f"the files of the classifier {self._name!r} disagree")
-
-
-def _spans(item: Item) -> list[tuple[int, int, int]]:
-    """Each word and mark of an item, as its text's index and its character offsets."""
-    tokenizer = TermTokenizer(Tokenizer())
-    return [(at, *span) for at, text in enumerate(item) for span in tokenizer.spans(text)]

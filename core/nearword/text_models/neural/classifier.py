@@ -41,16 +41,6 @@ class SequenceClassifier(Network):
     def count_pieces(self, items: Sequence[Sequence[str]]) -> int:
         return sum(len(self._encode(item)) for item in items)
 
-    @torch.inference_mode()
-    def topics(self, items: Sequence[Sequence[str]]) -> tuple[Floats, Floats]:
-        """The mean input embedding of each item's pieces, and their number. No layer is run."""
-        table = self.model.get_input_embeddings().weight.detach().cpu().numpy()
-        means, counts = np.zeros((len(items), table.shape[1]), np.float32), np.zeros(len(items))
-        for at, encoding in enumerate(map(self._encode, items)):
-            ids = np.array(encoding.ids, np.int64)[np.logical_not(encoding.special_tokens_mask)]
-            means[at], counts[at] = table[ids].sum(axis=0) / max(1, len(ids)), len(ids)
-        return means, counts
-
     def speed_up(self) -> None:
         """Give the encoder 8-bit weights. It can then no longer be trained or saved."""
         quantize(self.model.base_model)

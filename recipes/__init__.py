@@ -1,0 +1,1 @@
+"""Commands that rebuild the weights which the package ships."""

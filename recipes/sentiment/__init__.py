@@ -1,0 +1,1 @@
+"""Training the general sentiment classifier. See docs/sentiment-model.md."""
