@@ -92,6 +92,7 @@ def test_a_built_in_axis_whose_pairs_share_no_direction_is_refused(tmp_path):
         with pytest.raises(InvalidRequest, match=r"share no direction.*Give your own `pairs`"):
             ask(["enfermera"])
     assert not model.projection(["enfermera"], pairs=pairs).axis_is_sound
+    assert not model.audit(["enfermera"], pairs=pairs, tests={}).projection.axis_is_sound
 
 
 def test_a_built_in_axis_of_one_rare_pair_is_refused(tmp_path):

@@ -28,6 +28,8 @@ GROUPS = [
     "man woman king queen she he her his mother father son daughter".split(),
     "france paris germany berlin italy rome spain madrid".split(),
     "red green blue yellow black white".split(),
+    "woman queen she her mother daughter".split(),
+    "man king he his father son".split(),
     [*GRADES, "not", "plot", "acting", "music"],
 ]
 SETTINGS = QUICK | {"subsample": 0, "deterministic": True}

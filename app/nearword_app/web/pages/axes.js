@@ -106,6 +106,8 @@ async function answer(values, api, model) {
     ],
     omitted,
     body: [
+      axes.some((axis) => !axis.axis_is_sound) &&
+        hint("An axis is weak, so its scores mean little. Give more pairs, of common words."),
       axes.map((axis) => axis.interval && verdict(leaning(axis))),
       up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
       replicatesHint(model.info),

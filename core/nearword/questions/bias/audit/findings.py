@@ -24,6 +24,7 @@ from nearword.questions.bias.axis import (
     MeasuredWords,
     Preset,
     SpecificWords,
+    axis_fault,
     built_in_specific,
     default_words,
     find_axis,
@@ -31,6 +32,7 @@ from nearword.questions.bias.axis import (
     neutral_mask,
     requested_pairs,
     resembled_preset,
+    usable_pairs,
 )
 from nearword.questions.bias.presets import presets
 from nearword.questions.bias.projection import Projected, log_frequency, project
@@ -43,6 +45,7 @@ from nearword.runtime.parameters import (
 )
 from nearword.runtime.tabular import Tabular
 from nearword.store.output_file import check_new_file, write_new_file
+from nearword.vectors.space import Space
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ def audit(
     presets: pairs of gendered words, however they are given, bring the gender preset's.
     """
     space = model.space
-    axis = find_axis(space, *_as_preset(pairs, preset))
+    axis = find_axis(space, *_as_preset(space, pairs, preset))
     built_in = built_in_specific(axis.preset or resembled_preset(axis))
     neutral = neutral_mask(space, axis, built_in if specific is None else specific)
     audited, subject = default_words(space, neutral) if words is None else (words, "listed words")
@@ -143,10 +146,14 @@ def audit(
     )
 
 
-def _as_preset(pairs: Pairs | None, preset: str | None) -> tuple[Pairs | None, str | None]:
-    """The same request, with a preset's name in place of its pairs."""
+def _as_preset(
+    space: Space, pairs: Pairs | None, preset: str | None
+) -> tuple[Pairs | None, str | None]:
+    """The same request, with a preset's name in place of its pairs unless that would be refused."""
     asked, preset = requested_pairs(pairs, preset)
-    preset = preset or next((name for name, own in presets().axes.items() if own == asked), None)
+    usable = list(usable_pairs(space, asked))
+    if preset is None and usable and not axis_fault([space], usable):
+        preset = next((name for name, own in presets().axes.items() if own == asked), None)
     return (None, preset) if preset else (asked, None)
 
 
