@@ -142,3 +142,15 @@ def test_a_basket_is_answered_for_its_known_items(first):
     ]
     with pytest.raises(nearword.UnknownWord):
         first.search(query='"A-1 x" - "A-2 x" + NEW')
+
+
+def test_items_may_be_numbers():
+    numbered = [[1, 2, 3], [4, 5, 6], [1, 2, 7]] * 9
+    model = train(numbered, init=train(numbered, dim=4, **RUN), retire=np.array([7]), **RUN)
+    assert counts(model) == {"1": 36, "2": 36, "3": 18, "4": 18, "5": 18, "6": 18}
+    assert counts(train([[1, 4]], init=model, **RUN))["4"] == 19
+
+
+def test_an_update_is_not_split(items, tmp_path, cli):
+    flags = ["--init", items, "--out", tmp_path / "m", "--split-by", "id", "--retire", "A-1 x"]
+    assert "Leave out --split-by" in cli("train", write(tmp_path / "t.jsonl", []), *flags).err

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from nearword.runtime.arrays import Floats, Mask
+from nearword.runtime.arrays import Floats, Ints, Mask
 from nearword.runtime.errors import InvalidRequest
 from nearword.vectors.space import lengths, normalised
 from nearword_trainer.algorithms.ppmi import positive_pmi
@@ -21,9 +21,7 @@ SINGULAR_VALUE_POWER = 0.75
 WELL_SEEN = 200
 
 
-def merged(
-    base: Floats, pairs: sparse.csr_array, counts: Floats, shares: Floats, run: Run
-) -> Floats:
+def merged(base: Floats, pairs: sparse.csr_array, counts: Ints, shares: Floats, run: Run) -> Floats:
     """Move each of the `base` vectors by its share of the way to where the later text puts it.
 
     That text has the words `counts` times, and `pairs` are its co-occurrences, which are used up.

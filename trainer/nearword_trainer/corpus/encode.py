@@ -53,15 +53,23 @@ def encode_corpus(
     *,
     threads: int = 1,
     keep_text: bool = False,
+    earlier_tokens: int = 0,
     progress: Progress = silent,
 ) -> IngestedCorpus:
     """Encode files as `tokens.bin` in `folder`, and copy their text to `text.txt` if asked.
 
-    The result is the same at any thread count.
+    The result is the same at any thread count. `earlier_tokens` were read before an update.
     """
     reader = CorpusReader(paths, tokenizer, reading, cite=keep_text)
     return encode_passages(
-        reader, folder, tokenizer, reading, threads=threads, keep_text=keep_text, progress=progress
+        reader,
+        folder,
+        tokenizer,
+        reading,
+        threads=threads,
+        keep_text=keep_text,
+        earlier_tokens=earlier_tokens,
+        progress=progress,
     )
 
 
@@ -73,6 +81,7 @@ def encode_passages(
     *,
     threads: int = 1,
     keep_text: bool = False,
+    earlier_tokens: int = 0,
     progress: Progress = silent,
 ) -> IngestedCorpus:
     """`encode_corpus` for a reader that is already open."""
@@ -82,7 +91,9 @@ def encode_passages(
         batches = Batches(reader, text_writer, workers)
         segments = number_chunks(batches, tokenizer, Path(scratch), workers, progress)
         counted = count_words(segments, reading.max_vocab)
-        words, counts = choose_words(counted, batches.sample, tokenizer, reading, reader.paths)
+        words, counts = choose_words(
+            counted, batches.sample, tokenizer, reading, reader.paths, earlier_tokens
+        )
         tokens, kept = counted.tokens, int(counts.sum())
         too_long = sum(counted.too_long.values())
         del counted
@@ -127,6 +138,7 @@ def choose_words(
     tokenizer: Tokenizer,
     reading: CorpusOptions,
     paths: Sequence[str],
+    earlier_tokens: int = 0,
 ) -> tuple[list[str], Ints]:
     """Choose the vocabulary, with its counts, and warn of text that will give poor vectors."""
     if not counted.tokens:
@@ -143,7 +155,7 @@ def choose_words(
     if not words:
         raise InvalidFile(f"The corpus has only {TOO_LONG}. {advice or 'Check the files.'}")
     kept = rank_words(words, counts, reading.min_count, advice)[: reading.max_vocab]
-    sample.warn(tokenizer, int(counts[kept].sum()))
+    sample.warn(tokenizer, earlier_tokens + int(counts[kept].sum()))
     return [words[at] for at in kept.tolist()], counts[kept]
 
 

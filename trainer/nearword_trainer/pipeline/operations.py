@@ -72,8 +72,8 @@ def train(
     if is_update(asked, options, directory):
         from nearword_trainer.pipeline.updating import update_model
 
-        options = update_options(corpus, options)
-        return update_model(corpus, texts, directory, options, asked.retire, progress)
+        options, retire = update_options(corpus, options), list(map(str, asked.retire))
+        return update_model(corpus, texts, directory, options, retire, progress)
     return train_model(corpus, texts, directory, options, progress)
 
 

@@ -65,6 +65,7 @@ def update_model(
             plan.tokenizer,
             reading,
             threads=plan.threads,
+            earlier_tokens=int(parent.space.counts.sum()),
             progress=progress,
         )
         read = with_phrases(read, replace(reading, phrases=bool(phrases.pairs)), progress, phrases)
@@ -129,7 +130,7 @@ def _add(
     log.info(
         f"Updating {parent.name} with {corpus.tokens:,} tokens: {np.sum(~was_known[kept]):,} words "
         f"are new, {np.sum(was_known & ~current):,} are retired, and "
-        f"{np.sum(read) - np.sum(read[kept]):,} are still too rare."
+        f"{int(read.sum()) - int(read[kept].sum()):,} are still too rare."
     )
     rows, pairs = np.flatnonzero(read), pairs[read][:, read]
     matrix = pairs.indptr, pairs.indices, pairs.data

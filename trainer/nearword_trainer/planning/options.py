@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from nearword import Model
-from nearword.runtime.parameters import Directory, File, Metavar, Overwrite, Words
+from nearword.runtime.parameters import Directory, File, Metavar, Overwrite
 from nearword.vectors.index.build import IndexKind
 from nearword_trainer.algorithms import NAMES
 
@@ -76,7 +76,10 @@ class UpdateOptions:
         "Add the corpus to the one that the model of `init` has read, instead of adapting the "
         "model to it. Default: if `out` is that model, or its tokens are ready-made.",
     ] = None
-    retire: Annotated[Words, "Remove these words from the model of `init`, in an update."] = ()
+    retire: Annotated[
+        Sequence[Annotated[str | int, Metavar("WORD")]],
+        "Remove these words from the model of `init`, in an update.",
+    ] = ()
 
 
 def take_options(options: dict[str, Any], group: type) -> dict[str, Any]:

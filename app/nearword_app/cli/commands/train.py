@@ -36,6 +36,8 @@ PANELS = {field.name: heading for group, heading in HEADINGS.items() for field i
 )
 def train(call: Call) -> None:
     if "split_by" in call.arguments:
+        if call.arguments.pop("update", False) or "retire" in call.arguments:
+            raise InvalidRequest("An update is of one model. Leave out `split_by`.", "split_by")
         call.run(operations.train_split)
     elif "period" in call.arguments:
         raise InvalidRequest("`period` groups the dates of a column: name it with `split_by`.")

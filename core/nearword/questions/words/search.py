@@ -177,8 +177,8 @@ def _term(model: LoadedModel, sign: Sign, item: Item) -> SearchTerm:
 def _unknown(model: LoadedModel, items: Sequence[Item]) -> list[str]:
     """The items that are texts with no known word."""
     texts = [item for item in items if isinstance(item, str) and item.strip() and item not in model]
-    found = embed(model, texts).vectors.any(axis=1) if texts else []
-    return [text for text, known in zip(texts, found, strict=True) if not known]
+    vectors = list(embed(model, texts).vectors) if texts else []
+    return [text for text, vector in zip(texts, vectors, strict=True) if not vector.any()]
 
 
 def _without(items: Sequence[Item], texts: Sequence[str]) -> list[Item]:
