@@ -40,7 +40,7 @@ def both(scheduler, tmp_path):
     numbers = count()
 
     def both(corpus, run=train, **options):
-        options = {"dim": 16, "deterministic": True} | options
+        options = {"dim": 16, "deterministic": True, "replicates": 0} | options
         return [
             run(corpus, tmp_path / f"model-{next(numbers)}", **options, **where)
             for where in ({}, {"scheduler": scheduler})

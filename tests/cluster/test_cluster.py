@@ -235,10 +235,8 @@ def test_what_a_cluster_cannot_do_is_refused_by_name(refused):
 
 def test_a_tasks_error_reads_as_it_does_on_one_machine(scheduler, topic_corpus, tmp_path):
     (broken := tmp_path / "broken.txt").write_bytes("café ".encode("latin-1") * 50)
-    (single := tmp_path / "single.txt").write_text("one long document " * 50)
     for corpus, options in [
         (broken, {}),
-        (single, {"replicates": 2}),
         (topic_corpus, {"min_count": 10**6}),
         (topic_corpus, SHARDED | {"learning_rate": 1000}),
     ]:

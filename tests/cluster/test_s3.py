@@ -63,6 +63,6 @@ def test_corpus_and_working_files_in_a_bucket(endpoint, library, tmp_path, monke
     ran = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert ran.returncode == 0 and "Traceback" not in ran.stderr, ran.stderr
     assert "Running on 2 workers" in ran.stderr
-    alone = train(texts, tmp_path / "alone", algorithm="glove", dim=16, epochs=2)
+    alone = train(texts, tmp_path / "alone", algorithm="glove", dim=16, epochs=2, replicates=0)
     assert contents(nearword.load(tmp_path / "m")) == contents(alone)
     assert s3.find("bucket") == before

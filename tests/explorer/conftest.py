@@ -24,12 +24,10 @@ from support.transformers import tiny_bert
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 # What the English examples and presets look for.
+WOMEN, MEN = "woman queen she her mother daughter".split(), "man king he his father son".split()
 GROUPS = [
-    "man woman king queen she he her his mother father son daughter".split(),
     "france paris germany berlin italy rome spain madrid".split(),
     "red green blue yellow black white".split(),
-    "woman queen she her mother daughter".split(),
-    "man king he his father son".split(),
     [*GRADES, "not", "plot", "acting", "music"],
 ]
 SETTINGS = QUICK | {"subsample": 0, "deterministic": True}
@@ -44,7 +42,8 @@ OF_TWIN += ["The cat is a cat. " * 9 + "A yak and a yak. " + "The dog is a dog. 
 def write_corpus(path, seed, more=()):
     random = np.random.default_rng(seed)
     documents = [text for _, text in topic_documents(200, seed)]
-    documents += [" ".join(random.choice(group, 40)) for group in GROUPS * 30]
+    groups = [WOMEN, MEN, WOMEN + MEN] * 10 + GROUPS * 30
+    documents += [" ".join(random.choice(group, 40)) for group in groups]
     documents += [f"𝔘𝔫𝔦 {MARKUP} zebra שלום Giraffe"] * 10
     path.write_text("\n\n".join([*documents, *more]), "utf-8")
     return path

@@ -103,7 +103,7 @@ class ClusterDataset:
             yield self._runner.result(pending)
 
     def spread(self) -> Spread:
-        return self._runner.call("models", partial(models.measure_spread, self._corpus))
+        return self._runner.call("spread", partial(models.measure_spread, self._corpus))
 
     def find_splits(self, columns: list[str], period: int | None, plan: Plan) -> list[CorpusSplit]:
         job = partial(models.list_splits, self._corpus, columns, period, plan)
