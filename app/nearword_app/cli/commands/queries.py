@@ -159,10 +159,7 @@ def _control_remarks(result: Analogy, a: str, b: str, c: str) -> Iterator[str]:
         ("reversed", controls.reversed, f"{b} : {a} :: {answer} : ?, which should give {c}"),
     ]:
         yield f"  {name:<12}  {found.word:<14}  {found.score:7.4f}  {question}"
-    if result.offset_mattered:
-        yield f"The offset mattered: neither 'only c' nor 'ignore a' gives {answer}."
-    else:
-        yield f"The offset did not matter: {answer} is also the answer without {a}."
+    yield result.verdict or ""
 
 
 def _evidence_rows(found: Evidence) -> Iterator[tuple[str | None, float | None, Passage]]:

@@ -51,7 +51,8 @@ def answer(
     found = columns_of(result)
     # The passages are too long for a table.
     figures = {name: found[name] for name in ("score", "start", "end", "document")}
-    call.show(result, _sources(result.answers), {"answer": found["text"]} | figures)
+    remarks = [*_sources(result.answers), *[result.verdict] * bool(result.answers)]
+    call.show(result, remarks, {"answer": found["text"]} | figures)
 
 
 def _sources(answers: list[Answer]) -> Iterator[str]:

@@ -17,6 +17,10 @@ from nearword.runtime.tabular import Tabular
 
 MAX_ANSWERS = 20
 PASSAGES_READ = 8
+UNVERIFIED = (
+    "These are candidates: the reader picks a span even where the text has no answer, and a high "
+    "score does not show that it has one. Believe one only if its passage says so."
+)
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,14 @@ class Answer:
 class Answers(Tabular):
     """Answers that do not overlap, the likeliest first.
 
-    There are none if the kept text has no word of the question.
+    There are none if the kept text has no word of the question. `verdict` says how far to believe
+    them.
     """
 
     reader: str
     trained_on: str
     answers: list[Answer]
+    verdict: str = UNVERIFIED
 
 
 @operation

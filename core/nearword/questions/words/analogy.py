@@ -45,7 +45,7 @@ class Analogy(Tabular):
     `offset_mattered` says whether the best answer differs from both `only_c` and `ignore_a`. It
     and `controls` are null if they were turned off. `composed` lists the question's words that
     are outside the vocabulary, whose vectors were made from their n-grams. `missing` lists the
-    unknown words of `among`.
+    unknown words of `among`. `verdict` says in sentences what the controls show.
     """
 
     answers: list[ScoredWord]
@@ -53,6 +53,7 @@ class Analogy(Tabular):
     offset_mattered: bool | None = None
     composed: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    verdict: str | None = None
 
 
 @operation
@@ -89,7 +90,20 @@ def analogy(
         return Analogy(answers, composed=composed_words(question), missing=missing)
     found = _controls(space, question, int(rows[best[0]]), candidates)
     mattered = answers[0].word not in (found.only_c.word, found.ignore_a.word)
-    return Analogy(answers, found, mattered, composed_words(question), missing)
+    verdict = _verdict(question, answers[0].word, found)
+    return Analogy(answers, found, mattered, composed_words(question), missing, verdict)
+
+
+def _verdict(question: list[Term], answer: str, controls: Controls) -> str:
+    a, b, c = (term.word for term in question)
+    if answer == controls.only_c.word:
+        return f"The offset did not matter: {answer!r} is simply the nearest word to {c!r}."
+    if answer == controls.ignore_a.word:
+        return f"The offset did not matter: {b!r} + {c!r} gives {answer!r} too, without {a!r}."
+    mattered = f"The offset mattered: without it the answer would be {controls.only_c.word!r}."
+    if (back := controls.reversed.word) == c:
+        return mattered
+    return f"Doubt {answer!r}: asked backwards, it gives {back!r} and not {c!r}. {mattered}"
 
 
 def cosmul(positive: Floats, negative: Floats) -> Floats:
