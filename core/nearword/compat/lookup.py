@@ -12,6 +12,7 @@ from nearword.compat.arguments import warn_without_effect
 from nearword.formats.gensim import set_keys
 from nearword.runtime.arrays import Array, Floats
 from nearword.vectors.space import lengths, normalised
+from nearword.vectors.subwords import Subwords
 
 Key = str | int | np.integer[Any]
 KEY_TYPES = (str, int, np.integer)
@@ -21,7 +22,10 @@ class VectorLookup:
     """Vectors by key. An integer that is not a key stands for that row.
 
     Unlike a `Model`, it is held in plain attributes, which gensim's users read and assign.
+    With fastText's n-grams, in `subwords`, any string has a vector.
     """
+
+    subwords: Subwords | None = None
 
     def __init__(
         self,
@@ -49,7 +53,7 @@ class VectorLookup:
         return len(self.index_to_key)
 
     def __contains__(self, key: object) -> bool:
-        return self.has_index_for(key)
+        return self.has_index_for(key) or (self.subwords is not None and isinstance(key, str))
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> Array:
         if isinstance(key_or_keys, KEY_TYPES):
@@ -75,7 +79,10 @@ class VectorLookup:
 
     def get_vector(self, key: Key, norm: bool = False) -> Array:
         """A key's vector, read-only. With `norm` it has length 1."""
-        vector = self.vectors[self.get_index(key)]
+        if self.subwords and isinstance(key, str) and key not in self.key_to_index:
+            vector = self.subwords.compose([key])[0]
+        else:
+            vector = self.vectors[self.get_index(key)]
         vector = normalised(vector) if norm else vector
         vector.setflags(write=False)
         return vector
@@ -230,10 +237,11 @@ class VectorLookup:
         """
         known = self if allow_inference else self.key_to_index
         chosen = [key for key in dict.fromkeys(keys) if key in known]
-        rows = list(map(self.get_index, chosen))
         subset = type(self)(self.vector_size, dtype=self.vectors.dtype)
-        subset.add_vectors(chosen, self.vectors[rows], {"count": np.arange(len(rows), 0, -1)})
+        vectors = list(map(self.get_vector, chosen))
+        subset.add_vectors(chosen, vectors, {"count": np.arange(len(chosen), 0, -1)})
         if copy_vecattrs:
+            rows = list(map(self.get_index, chosen))
             subset.expandos |= {name: values[rows] for name, values in self.expandos.items()}
         return subset
 

@@ -187,7 +187,8 @@ class VectorSimilarity(VectorLookup):
             return scores
         if topn < 1:
             return []
-        own = [self.get_index(item) - start for item in given if isinstance(item, KEY_TYPES)]
+        keys = (item for item in given if isinstance(item, KEY_TYPES) and self.has_index_for(item))
+        own = [self.get_index(key) - start for key in keys]
         best = top_k(scores, int(topn), own).tolist()
         return [(self.index_to_key[start + at], float(scores[at])) for at in best]
 

@@ -30,6 +30,8 @@ from nearword.runtime.errors import (
 )
 from nearword.store.manifest import Manifest, Origin
 from nearword.store.writer import current_manifest
+from nearword.vectors.subwords import PART as SUBWORDS
+from nearword.vectors.subwords import subword_files
 
 # In the `meta` of gensim's part, if `save` only added it to a model that it did not write.
 ADDED = "added"
@@ -69,6 +71,8 @@ def save_model(
             outputs=outputs,
             word2vec=word2vec,
         ).put(new.draft)
+        if ngrams := vectors.subwords:
+            new.draft.put(SUBWORDS, subword_files(ngrams.scheme, ngrams.values, ngrams.keys))
         if old:
             _preserve(new, old, is_word2vec=word2vec is not None)
 
@@ -122,6 +126,8 @@ def fill(vectors: VectorLookup, model: Model, mmap: str | None) -> GensimState |
     if mmap is not None:
         check_choice("mmap", mmap, ["r"])
     fill_keyed_vectors(vectors, model)
+    # Only if `save` wrote them, so that `in` still tells which words any other model has.
+    vectors.subwords = model.space.subwords if _was_saved(model.snapshot.manifest) else None
     state = gensim_state(model) if model.snapshot.has(PART) else None
     if state:
         if (np.diff(state.rows) < 0).any():

@@ -7,6 +7,7 @@ require("numba", "Training")
 
 from nearword.compat import KeyedVectors
 from nearword_trainer.compat.callbacks import CallbackAny2Vec
+from nearword_trainer.compat.fasttext import FastText
 from nearword_trainer.compat.sentences import (
     LineSentence,
     PathLineSentences,
@@ -17,6 +18,7 @@ from nearword_trainer.compat.word2vec import Word2Vec
 
 __all__ = [
     "CallbackAny2Vec",
+    "FastText",
     "KeyedVectors",
     "LineSentence",
     "PathLineSentences",
@@ -31,7 +33,6 @@ NOT_OFFERED |= dict.fromkeys(
     "It has no topic models.",
 )
 NOT_OFFERED |= dict.fromkeys(["Phrases", "Phraser"], "`train` has `phrases=True`.")
-NOT_OFFERED["FastText"] = '`train` has `algorithm="subword"`.'
 
 
 def __getattr__(name: str) -> object:

@@ -294,7 +294,8 @@ class Word2Vec(Word2VecState):
             "negatives": self.negative,
             "learning_rate": self.alpha,
         }
-        origin = Origin("sgns" if self.sg else "cbow", asdict(Tokenizer(VERBATIM)), settings)
+        algorithm = "subword" if self.wv.subwords else "sgns" if self.sg else "cbow"
+        origin = Origin(algorithm, asdict(Tokenizer(VERBATIM)), settings)
         storage.save_model(self.wv, fname_or_handle, origin, output_vectors(self), saved)
 
     @classmethod
