@@ -8,6 +8,7 @@ require("numba", "Training")
 from nearword.compat import KeyedVectors
 from nearword_trainer.compat.callbacks import CallbackAny2Vec
 from nearword_trainer.compat.fasttext import FastText
+from nearword_trainer.compat.phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phraser, Phrases
 from nearword_trainer.compat.sentences import (
     LineSentence,
     PathLineSentences,
@@ -17,11 +18,15 @@ from nearword_trainer.compat.sentences import (
 from nearword_trainer.compat.word2vec import Word2Vec
 
 __all__ = [
+    "ENGLISH_CONNECTOR_WORDS",
     "CallbackAny2Vec",
     "FastText",
+    "FrozenPhrases",
     "KeyedVectors",
     "LineSentence",
     "PathLineSentences",
+    "Phraser",
+    "Phrases",
     "Text8Corpus",
     "Word2Vec",
     "simple_preprocess",
@@ -32,7 +37,6 @@ NOT_OFFERED |= dict.fromkeys(
     ["LdaModel", "LdaMulticore", "LsiModel", "HdpModel", "Nmf", "CoherenceModel", "TfidfModel"],
     "It has no topic models.",
 )
-NOT_OFFERED |= dict.fromkeys(["Phrases", "Phraser"], "`train` has `phrases=True`.")
 
 
 def __getattr__(name: str) -> object:
