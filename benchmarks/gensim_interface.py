@@ -13,6 +13,14 @@ from nearword.files import find_sources
 from nearword.text.tokenizer import Tokenizer
 from nearword_trainer import compat
 
+MODELS = {
+    "CBOW": ("Word2Vec", {"sg": 0}),
+    "Skip-gram": ("Word2Vec", {"sg": 1}),
+    "CBOW-hs": ("Word2Vec", {"sg": 0, "hs": 1, "negative": 0}),
+    "Skip-gram-hs": ("Word2Vec", {"sg": 1, "hs": 1, "negative": 0}),
+    "FastText": ("FastText", {"sg": 1}),
+}
+
 
 def sentences(corpus: str, tokens: int) -> Iterator[list[str]]:
     tokenizer = Tokenizer()
@@ -30,13 +38,15 @@ def main() -> None:
     parser.add_argument("--tests", type=Path, required=True, help="the evaluation files' folder")
     parser.add_argument("--tokens", type=int, default=2_000_000)
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=["CBOW", "Skip-gram"])
     options = parser.parse_args()
     corpus, rows = list(sentences(options.corpus, options.tokens)), []
-    for sg, algorithm in enumerate(["CBOW", "Skip-gram"]):
-        compat.Word2Vec(corpus[:100], sg=sg)  # The kernels are compiled once for a machine.
+    for algorithm in options.models:
+        kind, settings = MODELS[algorithm]
+        getattr(compat, kind)(corpus[:100], **settings)  # Kernels are compiled once for a machine.
         for name, module in ("gensim", gensim.models), ("nearword", compat):
             started = time.process_time()
-            wv = module.Word2Vec(corpus, sg=sg, workers=options.workers).wv
+            wv = getattr(module, kind)(corpus, **settings, workers=options.workers).wv
             seconds = time.process_time() - started
             # By one scorer, which gives gensim's scores in far less time.
             scored = compat.KeyedVectors(wv.vector_size)

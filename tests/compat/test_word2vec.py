@@ -51,7 +51,15 @@ def test_the_arguments_and_defaults_are_gensims(name, methods):
         assert arguments(globals()[name], method) == arguments(getattr(gensim.models, name), method)
 
 
-@pytest.mark.parametrize("options", [{"sg": 0}, {"sg": 1, "workers": 2, "window": 10**12}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sg": 0},
+        {"sg": 1, "workers": 2, "window": 10**12},
+        {"hs": 1, "negative": 0},
+        {"hs": 1, "negative": 0, "sg": 1, "workers": 2},
+    ],
+)
 def test_it_learns_which_items_go_together(options):
     assert purity(Word2Vec(BASKETS, **SMALL | {"epochs": 8} | options).wv) > 0.95
 
@@ -92,6 +100,7 @@ def test_the_vocabulary_is_gensims_before_and_after_an_update(options):
         {"sample": 2},
         {"seed": 2},
         {"sg": 1},
+        {"hs": 1},
         {"negative": 2},
         {"ns_exponent": -0.5},
         {"shrink_windows": False},
@@ -123,7 +132,7 @@ def test_a_window_wider_than_every_sentence_stays_within_the_negatives(
     assert spare
 
 
-@pytest.mark.parametrize("option", [{"hs": 1}, {"cbow_mean": 0}, {"null_word": 1}])
+@pytest.mark.parametrize("option", [{"cbow_mean": 0}, {"null_word": 1}])
 def test_what_is_not_supported_says_so(option):
     with pytest.raises(NotImplementedError, match="not supported"):
         Word2Vec(**option)
@@ -154,9 +163,11 @@ def test_callbacks_see_each_epochs_vectors_and_loss(tmp_path):
         np.testing.assert_array_equal(stopped.wv.vectors, vectors[2])
 
 
-def test_a_saved_model_trains_on_as_if_it_had_never_stopped(tmp_path):
-    model, more = Word2Vec(BASKETS, **SMALL, sg=1), [["new", "SKU 0-1", "SKU 0-2"]] * 90
+@pytest.mark.parametrize("hs", [0, 1])
+def test_a_saved_model_trains_on_as_if_it_had_never_stopped(tmp_path, hs):
+    model, more = Word2Vec(BASKETS, **SMALL, sg=1, hs=hs), [["new", "SKU 0-1", "SKU 0-2"]] * 90
     model.build_vocab(more, update=True)
+    train(model)
     model.save(tmp_path / "m")
     assert nearword.load(tmp_path / "m").info().algorithm == "sgns"
     copies = Word2Vec.load(tmp_path / "m", mmap="r"), pickle.loads(pickle.dumps(model))

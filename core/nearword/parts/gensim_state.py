@@ -3,7 +3,7 @@
 rows          the stored row of each key, since a model is sorted by count and the keys may not be
 integers      which keys are integers
 locks         `vectors_lockf`
-outputs       a `Word2Vec`'s output vectors, in the keys' order
+outputs       a `Word2Vec`'s output vectors, in the keys' order, and beside them any tree nodes'
 attribute.*   each of `expandos`: an array, or a JSON list
 
 Its `meta` holds the vectors' `dtype` and, for a `Word2Vec`, its attributes under `word2vec`.
@@ -51,6 +51,7 @@ def gensim_state(model: LoadedModel) -> GensimState:
     snapshot, meta = model.snapshot, model.snapshot.meta(PART)
     rows, integers, locks = (snapshot.array(PART, role) for role in ("rows", "integers", "locks"))
     outputs = snapshot.array(PART, "outputs") if snapshot.has(PART, "outputs") else None
+    words, dim = model.space.vectors.shape
     attributes = {
         role.removeprefix(ATTRIBUTE): (
             np.fromiter(snapshot.json(PART, role), object)
@@ -64,7 +65,7 @@ def gensim_state(model: LoadedModel) -> GensimState:
         all(array.shape == (len(model),) for array in (rows, integers, *attributes.values()))
         and rows.dtype.kind == "i"
         and np.array_equal(np.sort(rows), np.arange(len(model)))
-        and (outputs is None or outputs.shape == model.space.vectors.shape)
+        and (outputs is None or outputs.shape in [(words, dim), (words, 2 * dim)])
         and meta.get("dtype") in DTYPES
     ):
         raise snapshot.damaged("gensim's attributes do not match its words")

@@ -14,24 +14,8 @@ from nearword.runtime.errors import InvalidFile, InvalidRequest, check_at_least,
 from nearword_trainer.compat.vocabulary import Sentences, kept_words
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "at",
-        "by",
-        "for",
-        "from",
-        "in",
-        "of",
-        "on",
-        "or",
-        "the",
-        "to",
-        "with",
-        "without",
-    ]
-)
+    ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"]
+) | {"with", "without"}
 
 
 class PhraseJoiner:

@@ -15,7 +15,7 @@ from nearword_trainer.compat.vocabulary import Sentences, TrimRule
 
 MINIMUMS: dict[str, float] = {
     **dict.fromkeys(["vector_size", "window", "workers", "batch_words"], 1),
-    **dict.fromkeys(["sample", "seed", "min_alpha"], 0),
+    **dict.fromkeys(["sample", "seed", "min_alpha", "negative"], 0),
     "alpha": 1e-9,
 }
 
@@ -62,24 +62,23 @@ class Word2VecState:
     raw_vocab: Mapping[Any, int] = field(default_factory=dict, init=False)
     wv: KeyedVectors = field(init=False)
     syn1neg: Floats = field(init=False)
+    syn1: Floats = field(init=False)
 
 
 # The attributes that `save` keeps as JSON.
 SAVED = sorted(
     {declared.name for declared in fields(Word2VecState)}
-    - {"vector_size", "raw_vocab", "wv", "syn1neg"}
+    - {"vector_size", "raw_vocab", "wv", "syn1neg", "syn1"}
 )
 
 
 def check_settings(model: Word2VecState) -> None:
-    if model.hs:
-        raise Unsupported("Hierarchical softmax is not supported. Give `hs=0`, `negative=5`.", "hs")
     if not (model.sg or model.cbow_mean):
         raise Unsupported("CBOW's sum is not supported. Give `cbow_mean=1`.", "cbow_mean")
     if model.null_word:
         raise Unsupported("null_word is not supported. Leave it out.", "null_word")
-    if model.negative < 1:
-        raise InvalidRequest("With `negative=0` nothing is trained. Give 5.", "negative")
+    if model.negative < 1 and not model.hs:
+        raise InvalidRequest("With `negative=0` nothing is trained. Give 5, or `hs=1`.", "negative")
     for name, minimum in MINIMUMS.items():
         check_at_least(name, getattr(model, name), minimum)
 

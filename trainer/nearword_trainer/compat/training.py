@@ -20,6 +20,7 @@ from nearword_trainer.algorithms.architectures import CBOW, SKIPGRAM, SUBWORD_SK
 from nearword_trainer.algorithms.epochs import StepResult, run_epochs
 from nearword_trainer.algorithms.subword import SubwordLearner, input_rows, step_scales
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
+from nearword_trainer.algorithms.word2vec.hierarchical import TreeLearner
 from nearword_trainer.algorithms.word2vec.learner import Learner, WordLearner
 from nearword_trainer.algorithms.word2vec.parallel import Hogwild
 from nearword_trainer.compat.state import Word2VecState, output_vectors
@@ -69,7 +70,9 @@ def fit(
     if wv.subwords:
         learner, show_inputs = _subword_learner(wv, blocks.corpus.counts, settings, run)
     else:
-        learner, show_inputs = _word_learner(wv, architecture, settings, run)
+        learner, show_inputs = _word_learner(
+            model, architecture, blocks.corpus.counts, settings, run
+        )
     outputs = learner.outputs[:, : model.vector_size]
     outputs[:] = output_vectors(model)
     show_weights()  # Callbacks see them change.
@@ -93,10 +96,18 @@ def fit(
 
 
 def _word_learner(
-    wv: KeyedVectors, architecture: Architecture, settings: Settings, run: Run
+    model: Word2VecState, architecture: Architecture, counts: Ints, settings: Settings, run: Run
 ) -> tuple[Learner, Callable[[], None]]:
     """A learner that starts from the vectors, and a function that shows its own in them."""
-    learner = WordLearner(architecture, len(wv), settings, run.seed, run.threads)
+    wv = model.wv
+    learner: WordLearner
+    if model.hs:
+        learner = TreeLearner(architecture, counts, settings, run, model.negative > 0)
+        if len(model.syn1) == len(wv):
+            learner.nodes[:, : settings.dim] = model.syn1
+        model.syn1 = learner.nodes[:, : settings.dim]
+    else:
+        learner = WordLearner(architecture, len(wv), settings, run.seed, run.threads)
     inputs = learner.inputs[:, : settings.dim]
     inputs[:], learner.scales[:] = wv.vectors, lock_factors(wv)
     return learner, lambda: setattr(wv, "vectors", inputs)
@@ -140,7 +151,7 @@ def _prepare(
     settings = Settings(
         dim=model.vector_size,
         window=min(model.window, longest),
-        negatives=model.negative,
+        negatives=max(1, model.negative),
         subsample=_subsample(model.sample or 0, corpus.tokens),
         epochs=model.epochs,
         learning_rate=model.alpha,

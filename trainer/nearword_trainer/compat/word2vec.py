@@ -34,9 +34,9 @@ log = logging.getLogger("nearword")
 
 @dataclass(eq=False, repr=False)
 class Word2Vec(Word2VecState):
-    """gensim 4's `Word2Vec`, with negative sampling. Given a corpus, it trains at once.
+    """gensim 4's `Word2Vec`. Given a corpus, it trains at once.
 
-    `wv` holds the word vectors and `syn1neg` the output vectors.
+    `wv` holds the word vectors, `syn1neg` the output vectors, and `syn1` those of `hs`.
 
     Args:
         sentences, corpus_file: Token lists that can be read twice, or a file of one a line.
@@ -49,7 +49,8 @@ class Word2Vec(Word2VecState):
         max_vocab_size, max_final_vocab: The most words to hold while counting, and to keep.
         seed, workers, batch_words: The random seed, the threads, and the most words in a task.
         compute_loss, callbacks, comment: As in `train`, and a note that `save` keeps.
-        hs, cbow_mean, null_word, hashfxn: Only their defaults are supported.
+        hs: 1 adds hierarchical softmax. With `negative=0` it is the only loss.
+        cbow_mean, null_word, hashfxn: Only their defaults are supported.
     """
 
     def __post_init__(
@@ -69,7 +70,7 @@ class Word2Vec(Word2VecState):
         self.layer1_size, self.effective_min_count = self.vector_size, self.min_count
         self.min_alpha_yet_reached = self.alpha
         self.wv = KeyedVectors(self.vector_size)
-        self.syn1neg = np.zeros((0, self.vector_size), np.float32)
+        self.syn1 = self.syn1neg = np.zeros((0, self.vector_size), np.float32)
         warn_without_effect(hashfxn=hashfxn is not hash)
         if sentences is None and corpus_file is None:
             if trim_rule or callbacks:
@@ -187,6 +188,8 @@ class Word2Vec(Word2VecState):
             self.wv.vectors, self.syn1neg = self.wv.vectors[:0], self.syn1neg[:0]
         self.wv.resize_vectors(self.seed)
         self.syn1neg = output_vectors(self)
+        # New counts make a new tree, whose nodes are not the old ones.
+        self.syn1 = np.zeros_like(self.syn1neg if self.hs else self.syn1neg[:0])
 
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Start afresh with the vocabulary of `other_model`."""
@@ -250,8 +253,10 @@ class Word2Vec(Word2VecState):
         self, context_words_list: Sequence[Any], topn: int = 10
     ) -> list[tuple[Any, float]] | None:
         """The `topn` likeliest words amid these, with probabilities. None if none is known."""
-        if not len(self.wv) or len(self.syn1neg) != len(self.wv):
-            raise RuntimeError("The model has no output vectors. Train it first.")
+        if not (self.negative and len(self.wv)) or len(self.syn1neg) != len(self.wv):
+            raise RuntimeError(
+                "The model has no output vectors. Train it, with `negative` above 0."
+            )
         if not (known := [word for word in context_words_list if word in self.wv]):
             log.warning("None of the context words is in the vocabulary.")
             return None
@@ -262,9 +267,9 @@ class Word2Vec(Word2VecState):
         return [(self.wv.index_to_key[row], chances[row]) for row in top_k(chances, topn)]
 
     def score(self, *arguments: Any, **options: Any) -> NoReturn:
-        """Not supported, as it needs hierarchical softmax."""
+        """Not supported."""
         raise Unsupported(
-            "score needs hierarchical softmax, which is not supported. "
+            "score is not supported. "
             "For the probability of a text, use nearword_trainer.train_lm and Model.lm_score."
         )
 
@@ -275,6 +280,7 @@ class Word2Vec(Word2VecState):
         words, report = vocab_size or len(self.wv), report or {}
         matrix = words * self.vector_size * np.dtype(np.float32).itemsize
         report |= {"vocab": words * BYTES_PER_KEY, "vectors": matrix, "syn1neg": matrix}
+        report |= {"syn1": matrix} if self.hs else {}
         return report | {"total": sum(report.values())}
 
     def to_gensim(self) -> Any:
@@ -296,7 +302,9 @@ class Word2Vec(Word2VecState):
         }
         algorithm = "subword" if self.wv.subwords else "sgns" if self.sg else "cbow"
         origin = Origin(algorithm, asdict(Tokenizer(VERBATIM)), settings)
-        storage.save_model(self.wv, fname_or_handle, origin, output_vectors(self), saved)
+        outputs = output_vectors(self)
+        outputs = np.hstack([outputs, self.syn1]) if len(self.syn1) == len(outputs) else outputs
+        storage.save_model(self.wv, fname_or_handle, origin, outputs, saved)
 
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Self:
@@ -309,7 +317,10 @@ class Word2Vec(Word2VecState):
             log.warning(f"{fname} has only word vectors, so training on starts from the defaults.")
             return loaded
         vars(loaded).update({name: state.word2vec[name] for name in state.word2vec.keys() & SAVED})
-        loaded.syn1neg = state.outputs if mmap else state.outputs.copy()
+        loaded.syn1neg, nodes = np.hsplit(
+            state.outputs if mmap else state.outputs.copy(), [model.space.dim]
+        )
+        loaded.syn1 = nodes if nodes.size else loaded.syn1
         return loaded
 
 

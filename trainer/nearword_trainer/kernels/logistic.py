@@ -90,7 +90,7 @@ def make_scratch(width: int, shape: StepShape, negatives_a_pair: int) -> Scratch
     first, columns = shape.negatives, shape.negatives + shape.positives + LANES
     labels, (noise,) = aligned_zeros(shape.positives + 1, columns), aligned_zeros(1, columns)
     labels[:, first : first + shape.positives] = np.tri(len(labels), shape.positives, -1)
-    noise[:first] = negatives_a_pair / shape.negatives
+    noise[:first] = negatives_a_pair / max(1, shape.negatives)
     targets = np.zeros(columns, np.int32)
     return Scratch(
         width=width,
@@ -147,7 +147,7 @@ def logistic_step(
     sources, targets = (s[0], s[1], s[2], s[3], s[4]), scratch.targets[: negatives + positives]
     for j in range(negatives):
         targets[j] = pool[j]
-    _score(vectors, sources, outputs, len(targets), scratch)
+    score_targets(vectors, sources, outputs, len(targets), scratch)
     repeats = _weigh(positives, scratch)
     loss = _scores_to_errors(positives, rate * min(1, (MAX_REPEATS / repeats) ** 2), scratch)
     # The rows of later steps are asked for a few at a time, or the core would wait for them.
@@ -155,17 +155,17 @@ def logistic_step(
         for j in range(negatives, negatives + fresh):
             _prefetch_pair(outputs, pool[j], column)
         if column + PAIR <= width:
-            _find_gradients(outputs, targets, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
+            find_gradients(outputs, targets, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
         else:
-            _find_gradients(outputs, targets, column, LANES, broadcast(0, SOURCE_LANES), scratch)
+            find_gradients(outputs, targets, column, LANES, broadcast(0, SOURCE_LANES), scratch)
     for column in range(0, width, PAIR):
         for i in range(SOURCES):
             _prefetch_pair(inputs, scratch.upcoming[i, 0], column)
             _prefetch_pair(outputs, scratch.upcoming[i, 1], column)
         if column + PAIR <= width:
-            _move_outputs(vectors, sources, outputs, targets, column, PAIR, scratch)
+            move_outputs(vectors, sources, outputs, targets, column, PAIR, scratch)
         else:
-            _move_outputs(vectors, sources, outputs, targets, column, LANES, scratch)
+            move_outputs(vectors, sources, outputs, targets, column, LANES, scratch)
     return loss
 
 
@@ -176,7 +176,7 @@ def _prefetch_pair(matrix: Floats, row: int, column: int) -> None:
 
 
 @inlined
-def _score(
+def score_targets(
     vectors: Floats, sources: tuple[int, ...], outputs: Floats, targets: int, scratch: Scratch
 ) -> None:
     """For each source and target, store a register whose lanes add up to their dot product."""
@@ -224,7 +224,7 @@ def _scores_to_errors(positives: int, rate: float, scratch: Scratch) -> float:
 
 
 @inlined
-def _find_gradients(
+def find_gradients(
     outputs: Floats, targets: Ints, column: int, size: int, sums: Any, scratch: Scratch
 ) -> None:
     for j in range(len(targets)):
@@ -234,7 +234,7 @@ def _find_gradients(
 
 
 @inlined
-def _move_outputs(
+def move_outputs(
     vectors: Floats,
     sources: tuple[int, ...],
     outputs: Floats,
