@@ -40,7 +40,8 @@ class FastText(Word2Vec):
             logging.getLogger("nearword").warning("FastText trains skip-gram, whatever `sg` is.")
         warn_without_effect(shrink_windows=not options.pop("shrink_windows", True))
         self._scheme = NgramScheme(int(min_n), int(max_n)) if bucket and max_n >= min_n else None
-        super().__init__(sentences, corpus_file, **options | {"sg": 1})
+        options["sg"] = 1
+        super().__init__(sentences, corpus_file, **options)
 
     def prepare_weights(self, update: bool = False) -> None:
         """Give the keys their vectors before training. A new one starts from its n-grams."""

@@ -68,7 +68,7 @@ class PhraseJoiner:
                 f"{fname} holds no phrases that nearword saved. It opens no pickle of gensim's, "
                 "since a pickle can run code: learn the phrases again."
             ) from None
-        vars(loaded).update(attributes)
+        vars(loaded).update(attributes, connector_words=frozenset(attributes["connector_words"]))
         return loaded
 
     def _candidates(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
