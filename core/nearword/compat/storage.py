@@ -17,6 +17,7 @@ from nearword.formats.gensim import corpus_counts, fill_keyed_vectors, set_keys
 from nearword.formats.layout import check_readable
 from nearword.lifecycle.from_memory import put_arrays
 from nearword.model import Model, load
+from nearword.parts.collocates import PART as COLLOCATES
 from nearword.parts.gensim_state import PART, GensimState, gensim_state
 from nearword.parts.kinds import Policy, policy_of
 from nearword.parts.publishing import Publication, publishing
@@ -93,7 +94,7 @@ def _preserve(new: Publication, old: Manifest, *, is_word2vec: bool) -> None:
     lost = [
         name
         for name, part in old.parts.items()
-        if name not in draft.parts and policy_of(name, part.meta) not in SURVIVING
+        if name not in {*draft.parts, COLLOCATES} and policy_of(name, part.meta) not in SURVIVING
     ]
     if lost:
         raise WriteRefused(
