@@ -441,3 +441,8 @@ def test_what_expands_past_the_limit_is_refused(tmp_path, read, monkeypatch):
     for suffix in ("docx", "odt", "epub"):
         with pytest.raises(TooLarge):
             paragraphs(shutil.copy(tmp_path / "a.zip", tmp_path / f"a.{suffix}"))
+
+
+def test_a_dump_is_refused_whatever_its_name(tmp_path, cli):
+    (dump := tmp_path / "enwiki.xml-p1p4").write_text("<mediawiki><page>[[a]] b</page></mediawiki>")
+    assert "MediaWiki dump" in cli("tokenize", dump).err

@@ -17,7 +17,7 @@ from nearword.runtime.errors import InvalidFile, InvalidRequest, abridged
 from nearword_trainer.corpus.metadata import MetadataTable
 from nearword_trainer.corpus.options import CorpusOptions
 from nearword_trainer.corpus.summary import SkipCounts
-from nearword_trainer.documents.formats import CONLLU, FORMATS, PDF, Format
+from nearword_trainer.documents.formats import CONLLU, FORMATS, PDF, Format, check_readable
 
 FILE, PAGE = "file", "page"
 NO_HEADER_ADVICE = " If it has no header, give the column's number, from 1."
@@ -151,6 +151,7 @@ def _classify(
     tables = {}
     for source in sources:
         with _skipping_damage(source, skipped):
+            check_readable(source)
             if source.size == 0:
                 skipped.counts["empty files"] += 1
             elif source.suffix in FORMATS:

@@ -15,7 +15,7 @@ from nearword.files.source import Decoding
 from nearword.runtime.child_process import ChildExited, ChildProcess
 from nearword.runtime.errors import InvalidFile, TooLarge
 from nearword.runtime.temporary import PrivateFolder, explaining_no_room
-from nearword_trainer.documents.formats import check_readable, read_document
+from nearword_trainer.documents.formats import read_document
 from nearword_trainer.documents.interface import DOCUMENT_ALLOWANCE, Document, Omission, Paragraph
 from nearword_trainer.runtime.threads import ThreadPool
 
@@ -32,7 +32,6 @@ def extract_all(
         number, source = numbered
         copy, spool = Path(folder, f"{number}.in"), Path(folder, f"{number}.out")
         try:
-            check_readable(source)
             with explaining_no_room(), copy.open("wb") as file:
                 copy_decompressed(source, file, DOCUMENT_ALLOWANCE)
             if worker not in children or not children[worker].is_alive():
