@@ -131,7 +131,7 @@ def test_the_route_refuses(model, body, status, message):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ([], "Give --data"),
+        (["--text-column", "body"], "--text-column needs --data"),
         (["--data", "t.csv", "--pair-column", "b"], "--pair-column needs --encoder"),
         (["--data", "t.csv", "--epochs", 2], "--epochs needs --encoder"),
         (["--encoder", "a/b", "--epochs", 2], "--epochs needs --data"),

@@ -62,7 +62,8 @@ class GeneralClassifier:
         self._arrays = {role: snapshot.array(self._part, role) for role in layout}
         for role, array in self._arrays.items():
             is_finite = array.dtype != np.float32 or np.isfinite(array).all()
-            if (array.dtype, array.shape) != layout[role] or not is_finite:
+            dtype, shape = layout[role]
+            if not (array.dtype == np.dtype(dtype) and array.shape == shape and is_finite):
                 raise self._damaged()
         self._session: Any = None
         self._starting = threading.Lock()
