@@ -25,7 +25,7 @@ PART = "text"
 MAX_ANCHOR_GAP = 4096
 MAX_METADATA_LENGTH = 1000
 NO_WORD = -1
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 2_000
 
 
 class StoredText:
@@ -115,10 +115,11 @@ class StoredText:
                 rows = self._snapshot.buffer(PART, "metadata")[start:stop]
                 cells = json.loads(rows.replace(b"]\n[", b","))
                 for at, numbering in enumerate(numberings):
-                    codes[at, first:last] = [*map(numbering.__getitem__, cells[at :: len(names)])]
+                    own = map(numbering.__getitem__, cells[at :: len(names)])
+                    codes[at, first:last] = np.fromiter(own, np.int32, last - first)
             return {
-                name: ([text[:MAX_METADATA_LENGTH].strip() for text in numbering], own)
-                for name, numbering, own in zip(names, numberings, codes, strict=True)
+                name: ([text[:MAX_METADATA_LENGTH].strip() for text in numbering], column)
+                for name, numbering, column in zip(names, numberings, codes, strict=True)
             }
         except (ValueError, TypeError, AttributeError) as error:
             raise self._snapshot.damaged("its documents' metadata is not JSON") from error

@@ -216,14 +216,15 @@ def sampled_segments(
     model: LoadedModel, rows: Sequence[int], documents: Mask, limit: int, window: int
 ) -> Ints:
     """The segments around about `limit` uses of each word in some documents."""
-    stored, found = model.opened(StoredText), []
-    for row in rows:
-        positions = stored.positions(row, round(limit / documents.mean()))
-        found.append(
-            positions[documents[stored.document_starts.searchsorted(positions, "right") - 1]]
-        )
-    starts, stops = _spans_at(model, np.concatenate(found))
-    return _covering(model.opened(_segment_places)[1], starts - window, stops + window)
+    stored, (positions, before) = model.opened(StoredText), model.opened(_segment_places)
+    wanted = round(limit / documents.mean())
+    found = np.sort(np.concatenate([stored.positions(row, wanted) for row in rows]))
+    owners = stored.document_starts.searchsorted(found, "right") - 1
+    found, owners = found[documents[owners]], owners[documents[owners]]
+    starts, stops = _spans_at(model, found)
+    near = _covering(before, starts - window, stops + window)
+    # A window ends with its document.
+    return near[np.isin(stored.document_starts.searchsorted(positions[near], "right") - 1, owners)]
 
 
 def _segment_places(model: LoadedModel) -> tuple[Ints, Ints]:
