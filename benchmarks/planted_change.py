@@ -127,7 +127,7 @@ def placebos(study: Study) -> Rows:
     found: dict[str, list[Any]] = {"a": [], "a*b": [], "a*year": []}
     for _ in range(max(1, study.trials // 50)):
         coins = {name: study.coins(study.speeches.text) for name in "ab"}
-        model = nearword.add_columns(model, pd.DataFrame(coins), overwrite=True)
+        model = nearword.add_columns(model, pd.DataFrame(coins), columns=[*coins], overwrite=True)
         for on, words in found.items():
             words += model.differences(on, max_words=300, vectors=study.vectors).words
     for on, words in found.items():

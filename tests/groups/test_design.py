@@ -187,4 +187,7 @@ def test_columns_are_added_by_a_key_or_in_order(tmp_path, cli):
         nearword.add_columns(directory, pd.DataFrame({"speaker": ["s1", "s1"], "x": [1, 2]}))
     nearword.verify(directory)
     nearword.rollback(directory)
+    years = pd.DataFrame({"year": [2000, 2001] * 30})
+    replaced = nearword.add_columns(directory, years, columns=["year"], overwrite=True)
+    assert replaced.uses("coin").uses[1].metadata["year"] == "2001"
     assert "note" not in nearword.load(directory).uses("coin").uses[0].metadata

@@ -54,9 +54,12 @@ def add_columns(
     with amended_model(directory, "add-columns") as draft:
         text = LoadedModel(draft.preview()).opened(StoredText)
         stored, documents = text.read_columns(), len(text.document_starts) - 1
-        key, rows = _join(stored, given, key, documents)
         names = {column_key(name): name for name in stored}
         asked = [[*given][find_column("The table", [*given], name)] for name in columns or []]
+        # A column that is being replaced says nothing of which row is whose.
+        replaced = set(map(column_key, asked))
+        kept = {name: own for name, own in stored.items() if column_key(name) not in replaced}
+        key, rows = _join(kept, given, key, documents)
         added = asked or [
             n for n in given if n != key and (overwrite or column_key(n) not in names)
         ]
@@ -132,7 +135,8 @@ def _join(
     raise InvalidFile(
         f"The table's {len(records):,} rows cannot be matched with the model's {documents:,} "
         "documents. Give it one row for each value of one of the model's columns "
-        f"({list_columns(list(stored)) or 'it has none'}), or one for each document, in order.",
+        f"({list_columns(list(stored)) or 'it has none'}), or one for each document, in order. "
+        "Name any that it replaces in `columns`.",
         "key",
     )
 

@@ -69,8 +69,9 @@ def drift_verdict(subject: str, by: str, p_value: float | None, percentile: floa
     differs = f"{subject} differs by {by} (p = {p_value:.2g})"
     if percentile is None:
         return f"{differs}."
+    share = "all" if percentile == 100 else f"{min(percentile, 99):.0f}% of"
     how = "beyond" if exceeds_drift(p_value, percentile) else "but within"
     return (
-        f"{differs}, {how} the corpus's general drift: it changes more than {percentile:.0f}% of "
+        f"{differs}, {how} the corpus's general drift: it changes more than {share} "
         "equally common words."
     )
