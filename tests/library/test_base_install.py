@@ -25,6 +25,7 @@ def test_parquet_names_its_extra(model, tmp_path):
         nearword.import_vectors(tmp_path / "in.parquet", tmp_path / "imported")
     with pytest.raises(nearword.MissingExtra, match=r"\[parquet\]"):
         nearword.export(model, tmp_path / "out.parquet", format="parquet")
+    nearword.export(model, tmp_path / "out.txt", format="glove")
 
 
 def test_figures_name_their_extra_and_the_answers_need_none(model, tmp_path):

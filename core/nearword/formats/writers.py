@@ -231,11 +231,8 @@ def _matrix(data: ExportData) -> Iterator[bytes]:
 
 def _numbers(vectors: Floats, separator: str) -> list[str]:
     """Each row in the fewest digits that read back as the same float32, never as a bare integer."""
-    import pyarrow
-    from pyarrow import compute
+    import orjson
 
-    texts = pyarrow.array(vectors.ravel()).cast(pyarrow.string())
-    if (vectors == np.trunc(vectors)).any():
-        texts = compute.replace_substring_regex(texts, r"^(-?\d+)$", r"\1.0")
-    starts = np.arange(0, vectors.size + 1, vectors.shape[1], dtype=np.int32)
-    return compute.binary_join(pyarrow.ListArray.from_arrays(starts, texts), separator).to_pylist()
+    matrix = np.ascontiguousarray(vectors, np.float32)
+    rows = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].decode().split("],[")
+    return [row.replace(",", separator) for row in rows]

@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from nearword.compat import KeyedVectors, storage
 from nearword.compat.arguments import Unsupported, warn_without_effect
 from nearword.files.finding import StrPath
 from nearword.formats.gensim import set_keys
+from nearword.runtime.temporary import PrivateFolder
 from nearword.store.manifest import Origin
 from nearword.text.tokenizer import VERBATIM, Tokenizer
 from nearword.vectors.index.search import top_k
@@ -233,8 +233,8 @@ class Word2Vec(Word2VecState):
         check_settings(self)
         if self.alpha > self.min_alpha_yet_reached:
             log.warning("Effective 'alpha' higher than previous training cycles")
-        with tempfile.TemporaryDirectory(prefix="nearword-") as folder:
-            path = Path(folder, "tokens.bin")
+        with PrivateFolder() as folder:
+            path = folder / "tokens.bin"
             text, unknown = vocabulary.encode(corpus, self.wv.key_to_index, path)
             words = text.tokens + unknown
             for unit, given, found in [
