@@ -193,7 +193,7 @@ class TextSample:
             log.warning(
                 f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
                 "are needed for steady neighbours. Add text, or "
-                "measure the noise with `replicates`."
+                "read each score with its interval."
             )
 
 
