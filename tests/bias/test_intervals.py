@@ -193,7 +193,8 @@ def test_copies_of_a_document_are_resampled_together():
 
 
 @pytest.mark.slow
-def test_coverage_on_independent_corpora(data, tmp_path):
+def test_coverage_on_independent_corpora(data, tmp_path, monkeypatch, pytestconfig):
+    monkeypatch.syspath_prepend(pytestconfig.rootpath)
     from benchmarks import calibration
     from nearword_trainer import train
 
