@@ -24,7 +24,7 @@ RUN pip install torch==2.13.0 ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
 COPY --from=wheel /srv/nearword/dist dist
 RUN pip install "$(ls dist/*.whl)[demo,cluster]"
 COPY docker/train.sh ./
-ENV HOME=/tmp NEARWORD_DATA=data NUMBA_CACHE_DIR=data/kernels
+ENV HOME=/tmp HF_HOME=data/hub NEARWORD_DATA=data NUMBA_CACHE_DIR=data/kernels
 USER $APP_UID
 ENTRYPOINT ["sh", "train.sh"]
 

@@ -141,7 +141,7 @@ def test_known_phrases_are_joined_unless_a_commoner_or_earlier_one_overlaps(piec
             for at in (at for at in range(len(line)) if tuple(line[at:][: len(words)]) == words):
                 best.setdefault(at, (rank, at, at + len(words)))
         joined = line.copy()
-        for rank, start, stop in reversed(sorted(best.values(), key=lambda match: match[1])):
+        for rank, start, stop in sorted(best.values(), key=lambda match: match[1], reverse=True):
             if min(m for m in best.values() if m[1] < stop and start < m[2])[:2] == (rank, start):
                 joined[start:stop] = ["_".join(line[start:stop])]
         assert Phrases(listed).joined(line) == joined

@@ -3,7 +3,6 @@
 import csv
 import logging
 import shlex
-import tempfile
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -15,6 +14,7 @@ from nearword.lifecycle.importing import import_vectors
 from nearword.runtime.environment import require
 from nearword.runtime.errors import WriteRefused
 from nearword.runtime.progress import Progress, Step
+from nearword.runtime.temporary import PrivateFolder
 from nearword.store.writer import current_manifest
 from nearword.text_models.classifiers.classifier import ARCHITECTURE, classifiers_in
 from nearword.text_models.classifiers.general import GENERAL
@@ -104,8 +104,8 @@ def _train_on_reviews(directory: Path, progress: Progress) -> None:
     """Train vectors on the IMDb reviews alone: SST was built from the Rotten Tomatoes ones."""
     require("numba", "Training")
     progress(Step("Unpacking the IMDb reviews"))
-    with tempfile.TemporaryDirectory(prefix="nearword-demo-") as folder:
-        corpus = Path(folder) / "imdb-reviews.csv"
+    with PrivateFolder() as folder:
+        corpus = folder / "imdb-reviews.csv"
         with corpus.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(chain([("text", "sentiment")], reviews("imdb")))
         columns: dict[str, Any] = {"text_column": "text", "metadata": ["sentiment"]}

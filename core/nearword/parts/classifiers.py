@@ -66,9 +66,6 @@ def is_transformer(model: LoadedModel, name: str) -> bool:
     return model.snapshot.meta(PREFIX + name).get("architecture") in (GENERAL, TRANSFORMER)
 
 
-needs_torch = is_transformer
-
-
 def choose_classifier(model: LoadedModel, name: str | None) -> str:
     """The name of the classifier that should answer, or an error that lists those there are.
 

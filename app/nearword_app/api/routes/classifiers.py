@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from nearword import Model
-from nearword.parts.classifiers import choose_classifier, needs_torch
+from nearword.parts.classifiers import choose_classifier, is_transformer
 from nearword.parts.span_finders import (
     READER,
     TAGGER,
@@ -42,16 +42,16 @@ async def classify(call: Call) -> Classification:
 async def _classify(call: Call, name: str | None) -> Classification:
     model = call.model
     name = choose_classifier(model, name)
-    is_transformer = needs_torch(model, name)
-    limit = MAX_TRANSFORMER_CHARACTERS if is_transformer else MAX_CHARACTERS
+    is_slow = is_transformer(model, name)
+    limit = MAX_TRANSFORMER_CHARACTERS if is_slow else MAX_CHARACTERS
     call.check_characters(limit, "texts", "text_pairs")
 
     def work() -> Classification:
-        most = MAX_PIECES if is_transformer else MAX_WORDS_AND_MARKS
+        most = MAX_PIECES if is_slow else MAX_WORDS_AND_MARKS
         check_size(model, name, call["texts"], call["text_pairs"], most)
         return call.run()
 
-    return await call.on("neural" if is_transformer else "heavy", work)
+    return await call.on("neural" if is_slow else "heavy", work)
 
 
 @route(router, "POST /v1/tag", Model.tag, {"texts": [PASSAGE]})

@@ -1,7 +1,6 @@
 """Describing a model: how it was made, and which words it has."""
 
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
 from nearword.parts.loaded import AskedModel
@@ -12,10 +11,8 @@ from nearword.runtime.parameters import (
     Name,
 )
 from nearword.runtime.tabular import Tabular
+from nearword.store.privacy import file_name, without_folders
 from nearword.vectors.phrases import JOINER
-
-# The settings that name a file, which a client is shown without its folder.
-PATH_SETTINGS = ("init", "metadata_table")
 
 
 @dataclass(frozen=True)
@@ -68,19 +65,19 @@ def info(
         for name, part in manifest.parts.items()
         if name != "vectors"
     }
-    index, settings = parts.pop("index"), manifest.origin.settings
-    paths = {name: _file_name(settings[name]) for name in PATH_SETTINGS if settings.get(name)}
+    # Older manifests hold whole paths.
+    index, origin = parts.pop("index"), without_folders(manifest.origin)
     return Info(
         name=model.name,
         version=manifest.version,
         created=manifest.created,
         words=len(model.space),
         dim=model.space.dim,
-        algorithm=manifest.origin.algorithm,
-        settings=settings | paths,
-        tokenizer=manifest.origin.tokenizer,
-        corpus=manifest.origin.corpus,
-        training=manifest.origin.training,
+        algorithm=origin.algorithm,
+        settings=origin.settings,
+        tokenizer=origin.tokenizer,
+        corpus=origin.corpus,
+        training=origin.training,
         index=IndexInfo(index["kind"], index["recall"], index.get("precomputed", 0)),
         parts=parts,
         methods=methods_paragraph(manifest) if methods else None,
@@ -90,16 +87,11 @@ def info(
 def _without_paths(meta: dict[str, Any]) -> dict[str, Any]:
     """A part's description, with only the name of each file that it was made from."""
     return {
-        key: value | {"path": _file_name(value["path"])}
+        key: value | {"path": file_name(value["path"])}
         if isinstance(value, dict) and "path" in value
         else value
         for key, value in meta.items()
     }
-
-
-def _file_name(path: object) -> str:
-    # A Windows path splits at either slash, so this serves for a model made anywhere.
-    return PureWindowsPath(str(path)).name
 
 
 @dataclass(frozen=True)
