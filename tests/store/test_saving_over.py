@@ -32,7 +32,7 @@ def test_the_same_vectors_keep_every_part_and_others_are_refused(topic_corpus, t
 
 
 def test_other_vectors_keep_the_tokenizer_and_the_way_back(topic_corpus, tmp_path):
-    trained = train(topic_corpus, tmp_path, replicates=0, **SMALL)
+    trained = train(topic_corpus, tmp_path, **SMALL)
     vectors = KeyedVectors.load(tmp_path)
     for _ in range(4):
         vectors.save(tmp_path)

@@ -21,6 +21,7 @@ from nearword.parts.collocates import PART as COLLOCATES
 from nearword.parts.gensim_state import PART, GensimState, gensim_state
 from nearword.parts.kinds import Policy, policy_of
 from nearword.parts.publishing import Publication, publishing
+from nearword.parts.replicates import PART as REPLICATES
 from nearword.runtime.arrays import Floats
 from nearword.runtime.errors import (
     InvalidFile,
@@ -91,10 +92,14 @@ def _preserve(new: Publication, old: Manifest, *, is_word2vec: bool) -> None:
         draft.origin = draft.origin if is_own and is_word2vec else old.origin
         draft.previous, new.completed = old.previous, True
         return
+    # Training adds these unasked, so they must not stand in the way.
+    unasked = (
+        {COLLOCATES, REPLICATES} if old.origin.settings.get("replicates") == 1 else {COLLOCATES}
+    )
     lost = [
         name
         for name, part in old.parts.items()
-        if name not in {*draft.parts, COLLOCATES} and policy_of(name, part.meta) not in SURVIVING
+        if name not in {*draft.parts, *unasked} and policy_of(name, part.meta) not in SURVIVING
     ]
     if lost:
         raise WriteRefused(
