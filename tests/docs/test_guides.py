@@ -139,4 +139,4 @@ def test_the_worked_study_finds_that_energy_changed(follow, tmp_path):
     assert float(scores["1950-1999"]) > float(scores["1900-1949"]) + 0.4
     p_values = dict(re.findall(r"^(\w+): p = (\S+)", printed["trend"], re.MULTILINE))
     assert float(p_values["oil"]) < 0.05 < float(p_values["industry"])
-    assert "Bands are 95% intervals" in (tmp_path / "energy.svg").read_text(encoding="utf-8")
+    assert "with 95% intervals" in (tmp_path / "energy.svg").read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 import pytest
+from scipy import stats
 
 import nearword
 from nearword import InvalidRequest
@@ -110,3 +111,20 @@ def test_a_word_in_several_spellings_is_tested_once(speeches):
     assert [series.same_as for series in trend.series] == [None, None, "bank"]
     for result in (trend, speeches.projection(words, pairs=pairs, by="party")):
         assert [test.word for test in result.tests] == ["bank", "coin"]
+
+
+def test_a_trend_follows_a_lists_mean(speeches):
+    words = ["coin", "wage", "zeppelin"]
+    result = nearword.trend(speeches, words, to="loan", by="venue", mean=True)
+    coin, wage, _, mean = result.series
+    for *own, found in zip(coin.points, wage.points, mean.points, strict=True):
+        assert found.score == pytest.approx(sum(point.score for point in own) / 2)
+        assert found.interval.low <= found.score <= found.interval.high
+    assert "the mean, as too rare in some group: zeppelin" in result.warnings[0]
+    assert result.figure().svg().count('id="axes_') == 4
+    *series, mean = nearword.trend(
+        [speeches], ["coin", "wage", "boat"], to="loan", mean=True
+    ).series
+    scores, (found,) = [own.points[0].score for own in series], mean.points
+    low, high = stats.ttest_1samp(scores, 0).confidence_interval()
+    assert (found.interval.low, found.interval.high) == pytest.approx((max(low, -1), min(high, 1)))

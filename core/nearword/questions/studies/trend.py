@@ -27,8 +27,18 @@ from nearword.questions.bias.axis import (
 from nearword.questions.bias.presets import Pair
 from nearword.questions.bias.projection import project
 from nearword.questions.figures import COLOURS, GREY, Figure
+from nearword.questions.figures.figure import panel_grid, panels, truncated
 from nearword.questions.groups.options import Grouping
-from nearword.questions.groups.scores import ByGroup, GroupedUses, first_spellings
+from nearword.questions.groups.scores import (
+    MAX_PANELS,
+    ByGroup,
+    GroupedUses,
+    GroupScore,
+    draw_score,
+    figure_title,
+    first_spellings,
+    panel_title,
+)
 from nearword.questions.studies.controls import ControlBand, ControlWords
 from nearword.questions.words.similarity import word_similarity
 from nearword.runtime.arrays import Floats
@@ -43,6 +53,7 @@ from nearword.runtime.parameters import (
 )
 from nearword.runtime.tabular import Tabular
 from nearword.stats.intervals import Interval
+from nearword.stats.jackknife import Estimate
 from nearword.vectors.space import Space
 
 if TYPE_CHECKING:
@@ -50,6 +61,10 @@ if TYPE_CHECKING:
 
 MARKERS = "os^Dv"
 MAX_TICKS = 20
+PERIOD = re.compile(r"\d{4}(-\d{4})?")
+# More words than this, with intervals, get a panel each.
+MAX_OVERLAID = 2
+MEAN = "(mean)"
 PERIOD_END = re.compile(r"(?<=\d)(s|-\d{4})$")
 
 # One model's score and interval for each word that it can score.
@@ -107,8 +122,15 @@ class Trend(Tabular, by="word"):
     skip_reasons: list[str] = field(default_factory=list)
 
     def figure(self) -> Figure:
-        """A line plot with a line for each word, and bands for the intervals."""
-        return Figure(partial(_draw, self))
+        """A line plot of the words, in a panel each where their intervals would overlap."""
+        drawn = [series for series in self.series if series.same_as is None]
+        banded = any(point.interval for series in drawn for point in series.points)
+        if not isinstance(self, ByGroup) and not (banded and drawn[MAX_OVERLAID:]):
+            return Figure(partial(_draw, self))
+        drawn = sorted(drawn, key=lambda series: series.word != MEAN)[:MAX_PANELS]
+        return Figure(
+            partial(_draw_panels, self, drawn), (6.4, 1.2 + 2 * panel_grid(len(drawn))[0])
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +151,7 @@ def trend(
     ] = None,
     pairs: AxisPairs = None,
     preset: Preset = None,
+    mean: Annotated[bool, "Also follow the mean of the words' scores, named (mean)."] = False,
     **options: Any,
 ) -> Trend:
     """Follow a similarity or a projection across models, or `by` the groups of one model.
@@ -138,7 +161,8 @@ def trend(
     grouping, given = Grouping(**options), [models] if isinstance(models, LoadedModel) else models
     named = list(given.items()) if isinstance(given, Mapping) else _named(given)
     if grouping.by is None:
-        return _across_models(named, words, to, pairs, preset)
+        plain = _across_models(named, words, to, pairs, preset)
+        return replace(plain, series=[*plain.series, _mean_series(plain)]) if mean else plain
     if len(named) != 1:
         raise InvalidRequest("by compares the groups of one model. Give exactly one.", "by")
     model = named[0][1]
@@ -153,7 +177,10 @@ def trend(
     else:
         uses.check_occurs(to=to)
         uses.add_similarities({word: word for word in followed}, to)
-    result, series = uses.result(), {word: Series(word, []) for word in followed}
+    left_out = uses.add_mean(MEAN) if mean else []
+    notes = [f"Left out of the mean, as too rare in some group: {abridged(left_out)}."]
+    result = uses.result(notes if left_out else [])
+    series = {test.word: Series(test.word, []) for test in result.tests}
     for found in result.groups:
         point = TrendPoint(found.group, found.score, found.interval, found.uses)
         series[found.word].points.append(point)
@@ -162,6 +189,20 @@ def trend(
     missing = [word for word in words if word not in series]
     filled = replace(frame, models=uses.groups, series=list(series.values()), missing=missing)
     return GroupedTrend(**vars(filled), **vars(result))
+
+
+def _mean_series(trend: Trend) -> Series:
+    """The mean of the words that every model scores, with an interval over those words."""
+    rows = [[p.score for p in s.points] for s in trend.series if s.same_as is None]
+    scores = np.array([row for row in rows if None not in row], float)
+    if (count := len(scores)) < 2:
+        raise InvalidRequest("`mean` needs two words that every model can score.", "mean")
+    points = []
+    for name, own in zip(trend.models, scores.T, strict=True):
+        means = np.append((own.sum() - own) / (count - 1), own.mean())
+        found = Estimate.jackknifed(means, np.arange(count), count - 1)
+        points.append(TrendPoint(name, found.value, found.interval(1), None))
+    return Series(MEAN, points)
 
 
 def _named(models: Sequence[LoadedModel]) -> list[tuple[str, LoadedModel]]:
@@ -293,18 +334,8 @@ def _draw(trend: Trend, axes: "Axes") -> None:
         predicted = [point.control.score if point.control else np.nan for point in series.points]
         axes.plot(x, predicted, color=colour, linestyle=":", linewidth=1)
         lines += axes.plot(x, scores, color=colour, marker=marker, markersize=4)
-    step = -(-len(x) // MAX_TICKS)
-    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 70
-    style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
-    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
-    axes.grid(axis="y")
-    if trend.ends:
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        first, second = trend.ends
-        axes.set_ylabel(fill(f"Cosine with the axis from {second} (−) to {first} (+)", 50))
-    else:
-        axes.set_ylabel(fill(f"Cosine with {trend.to}", 50))
+    _label_models(trend, axes, MAX_TICKS)
+    axes.set_ylabel(_measure_label(trend))
     banded = any(point.interval for series in trend.series for point in series.points)
     title = "Bands are 95% intervals" if banded else "No intervals: no replicates"
     controlled = any(series.moved is not None for series in drawn)
@@ -314,11 +345,46 @@ def _draw(trend: Trend, axes: "Axes") -> None:
     axes.legend(lines, words, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(words) // 21)
 
 
+def _draw_panels(trend: Trend, drawn: list[Series], axes: "Axes") -> None:
+    x, page = _x_positions(trend.models), axes.figure
+    for series, panel in zip(drawn, panels(axes, len(drawn)), strict=True):
+        scores = [GroupScore(series.word, p.model, p.score, p.interval, 0) for p in series.points]
+        panel.set_title(truncated(series.word))
+        if isinstance(trend, ByGroup):
+            scores = [found for found in trend.groups if found.word == series.word]
+            panel.set_title(panel_title(next(t for t in trend.tests if t.word == series.word)))
+        for place, found in zip(x, scores, strict=True):
+            draw_score(panel, place, found, upright=True)
+        trusted = np.array([None if found.doubt else found.score for found in scores], float)
+        panel.plot(x, trusted, color=COLOURS[0], linewidth=1)
+        _label_models(trend, panel, MAX_TICKS // panel_grid(len(drawn))[1])
+    page.supylabel(f"{_measure_label(trend)}, with 95% intervals", fontsize="medium")
+    page.suptitle(figure_title(trend) if isinstance(trend, ByGroup) else "", fontsize="medium")
+
+
+def _label_models(trend: Trend, axes: "Axes", ticks: int) -> None:
+    x, step = _x_positions(trend.models), -(-len(trend.models) // ticks)
+    slanted = sum(len(name) + 2 for name in trend.models[::step]) > 3.5 * ticks
+    style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(x[::step], trend.models[::step], **style)  # type: ignore[arg-type]
+    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # A gap at an end keeps its room.
+    axes.grid(axis="y")
+    if trend.ends:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+
+
+def _measure_label(trend: Trend) -> str:
+    axis = trend.ends and "the axis from {1} (−) to {0} (+)".format(*trend.ends)
+    return fill(f"Cosine with {axis or trend.to}", 50)
+
+
 def _x_positions(names: list[str]) -> Floats:
     """Where each model stands on the x axis.
 
     Models named by rising numbers, or by periods such as 1850-1859, are spaced by them.
     """
     numbers = np.array([number(PERIOD_END.sub("", name)) for name in names], float)
+    if all(PERIOD.fullmatch(name) for name in names):  # A short one would crowd the next's start.
+        numbers = (numbers + [int(name[-4:]) for name in names]) / 2
     rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
     return numbers if rising else np.arange(len(names), dtype=float)
