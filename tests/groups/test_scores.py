@@ -8,6 +8,7 @@ from scipy import stats
 
 import nearword
 from nearword import InvalidRequest
+from support import grouped
 from support.service import client
 
 LISTS = {"x": ["bank", "coin"], "y": ["boat", "fish"], "a": ["loan", "cash"], "b": ["mud", "reed"]}
@@ -128,3 +129,15 @@ def test_a_trend_follows_a_lists_mean(speeches):
     scores, (found,) = [own.points[0].score for own in series], mean.points
     low, high = stats.ttest_1samp(scores, 0).confidence_interval()
     assert (found.interval.low, found.interval.high) == pytest.approx((max(low, -1), min(high, 1)))
+
+
+def test_weat_by_group_names_every_word_that_it_leaves_out(tmp_path):
+    rare = [f"rare{letter}" for letter in "abcdefghijkl"]
+    rows = list(grouped.speeches())
+    for row in rows[:12:2]:
+        row["text"] += " " + " cash ".join(rare)
+    common = "rain snow fog wind cloud storm debt credit shore reed wage coin".split()
+    result = grouped.grouped_model(tmp_path, rows).weat(
+        [*common, *rare], ["boat", "fish"], ["loan", "cash"], ["water", "mud"], by="party"
+    )
+    assert all(word in result.warnings[0] for word in rare)

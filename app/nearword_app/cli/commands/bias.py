@@ -77,8 +77,7 @@ def _weat_remarks(result: Weat) -> Iterator[str]:
     splits = f"{'all' if result.exact else 'a sample of'} {result.partitions:,} splits"
     if result.p_value is not None:
         yield f"One-sided p = {result.p_value:.3g}, over {splits}. Words used: {sizes}."
-    if result.note:
-        yield result.note
+    yield result.verdict
     yield from (_ranked_targets(result, role) for role in "xy")
     for role, words in result.missing_by_list.items():
         if words:

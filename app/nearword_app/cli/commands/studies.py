@@ -12,7 +12,6 @@ from nearword.questions.studies.translatability import ExplainedPair
 from nearword.questions.studies.trend import GroupedTrend
 from nearword.runtime.errors import abridged
 from nearword.runtime.operation import parameters_of
-from nearword.runtime.tabular import columns_of
 from nearword_app.cli.by_group import group_remarks
 from nearword_app.cli.command import Call, command
 from nearword_app.cli.inputs import Encoding, column_names
@@ -46,12 +45,10 @@ def trend(call: Call) -> None:
     if isinstance(result, GroupedTrend):
         call.show(result, group_remarks(result, *remarks))
         return
-    if None in columns_of(result)["score"]:
-        remarks.append("Where there is none, the model lacks one of the words.")
-    for moved, verdict in (True, "Moved beyond"), (False, "No evidence of a move beyond"):
-        if words := [series.word for series in result.series if series.moved is moved]:
-            remarks.append(f"{verdict} what equally common control words do: {', '.join(words)}")
-    call.show(result, ["", *remarks])
+    gaps = [point.gap for series in result.series for point in series.points if point.gap]
+    if gaps:
+        remarks.append(f"Where there is none, {abridged(list(dict.fromkeys(gaps)))}.")
+    call.show(result, ["", *remarks, result.verdict])
 
 
 @command(Model.translatability, without=["pairs"])

@@ -1,7 +1,7 @@
 """The word embedding association test (Caliskan et al. 2017)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from math import comb, sqrt
 from typing import Annotated, Any, Literal
@@ -16,7 +16,7 @@ from nearword.questions.groups.cosines import cosine_with
 from nearword.questions.groups.options import Grouping
 from nearword.questions.groups.scores import ByGroup, GroupedUses, groups_figure
 from nearword.runtime.arrays import Floats, Ints
-from nearword.runtime.errors import InvalidRequest, abridged
+from nearword.runtime.errors import InvalidRequest
 from nearword.runtime.operation import operation
 from nearword.runtime.parameters import (
     Words,
@@ -58,6 +58,7 @@ class Weat(Tabular):
     `missing_by_list` has each list's unknown words, and `depleted` names the lists that lost over a
     quarter of theirs. `note` says so if no split of so few words could give a p under 0.05.
     Where a list comes down to one word, `effect_size` and `p_value` are null, and `note` says why.
+    `verdict` is the finding in sentences.
     """
 
     effect_size: float | None
@@ -71,6 +72,7 @@ class Weat(Tabular):
     missing_by_list: dict[str, list[str]] = field(default_factory=dict)
     depleted: list[str] = field(default_factory=list)
     note: str | None = None
+    verdict: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +118,9 @@ def weat(
     effect_sizes, left_out = _add_association(uses, in_x, first - second)
     if plain.p_value is None:
         effect_sizes = dict.fromkeys(effect_sizes)
-    notes = [f"Left out, as too rare in some group: {abridged(left_out)}."] if left_out else []
-    return GroupedWeat(**vars(plain), **vars(uses.result(notes)), effect_sizes=effect_sizes)
+    rare = ", ".join(left_out)
+    notes = [f"Left out, as too rare in some group: {rare}."] if left_out else []
+    return GroupedWeat(**vars(plain) | vars(uses.result(notes)), effect_sizes=effect_sizes)
 
 
 def _word_weat(
@@ -149,7 +152,7 @@ def _word_weat(
         Leaning(space.vocabulary[row], "x" if at < split else "y", float(scores[at]), intervals[at])
         for at, row in enumerate(targets)
     ]
-    return Weat(
+    result = Weat(
         effect_size=effect_size,
         interval=interval,
         p_value=None if refusal else 1.0 if effect_size is None else test.p_value,
@@ -166,6 +169,19 @@ def _word_weat(
         ],
         note=refusal or _too_few_note(sizes["x"], sizes["y"]),
     )
+    return replace(result, verdict=result.note or _verdict(result))
+
+
+def _verdict(test: Weat) -> str:
+    if test.p_value is None or test.p_value >= SIGNIFICANCE_LEVEL:
+        reverse = " If anything, X goes with B: swap the targets to test that."
+        return "No clear sign of it: splitting the targets at random often does as well." + (
+            reverse if (test.effect_size or 0) < 0 else ""
+        )
+    if test.interval and test.interval.low <= 0:
+        return "X goes with A in this model, but not reliably: the effect's interval includes zero."
+    resampled = ", and the effect holds over resampled documents" if test.interval else ""
+    return f"X goes with A: few random splits of the targets do as well{resampled}."
 
 
 def _add_association(

@@ -75,8 +75,9 @@ Scores = dict[str, tuple[float, Interval | None]]
 class TrendPoint:
     """One word's score in one model.
 
-    `score` is null where the model lacks a word. `count` is that of the word followed.
-    `control` is what equally common words do in this model: read the score against it.
+    `score` is null where the model lacks a word, and `gap` then says which. `count` is that of the
+    word followed. `control` is what equally common words do in this model: read the score against
+    it.
     """
 
     model: str
@@ -84,6 +85,7 @@ class TrendPoint:
     interval: Interval | None
     count: int | None
     control: ControlBand | None = None
+    gap: str | None = None
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class Trend(Tabular, by="word"):
 
     The axis is that of `pairs_used`, which every model shares. `ends` names its positive end, then
     its negative. `pairs_skipped` are the rest, with the reason for each in `skip_reasons`.
-    `missing` are the words that no model knows.
+    `missing` are the words that no model knows. `verdict` says in sentences which words moved.
     """
 
     measure: Literal["similarity", "projection"]
@@ -120,6 +122,7 @@ class Trend(Tabular, by="word"):
     series: list[Series]
     missing: list[str]
     skip_reasons: list[str] = field(default_factory=list)
+    verdict: str = ""
 
     def figure(self) -> Figure:
         """A line plot of the words, in a panel each where their intervals would overlap."""
@@ -188,7 +191,7 @@ def trend(
         series.setdefault(word, Series(word, series[first].points, same_as=first))
     missing = [word for word in words if word not in series]
     filled = replace(frame, models=uses.groups, series=list(series.values()), missing=missing)
-    return GroupedTrend(**vars(filled), **vars(result))
+    return GroupedTrend(**vars(filled) | vars(result))
 
 
 def _mean_series(trend: Trend) -> Series:
@@ -243,15 +246,32 @@ def _across_models(
     controls = ControlWords(spaces, directions)
     defining = [word for pair in used for word in pair] if to is None else [to]
     for word in followed:
-        points = list(map(partial(_point, word), names, spaces, scored))
+        points = list(map(partial(_point, word, to), names, spaces, scored))
         bands = controls.bands(word, [point.score for point in points], defining)
         points = [replace(point, control=bands.get(at)) for at, point in enumerate(points)]
         same_as = None if firsts[word] == word else firsts[word]
         series.append(Series(word, points, same_as, _moved(points)))
+    verdict = _verdict([found for found in series if found.same_as is None])
     if to is None:
         reasons = [_skip_reason(pair, named) for pair in skipped]
-        return Trend("projection", None, ends, used, skipped, names, series, missing, reasons)
-    return Trend("similarity", to, None, used, skipped, names, series, missing)
+        return Trend(
+            "projection", None, ends, used, skipped, names, series, missing, reasons, verdict
+        )
+    return Trend("similarity", to, None, used, skipped, names, series, missing, verdict=verdict)
+
+
+def _verdict(series: list[Series]) -> str:
+    findings = {
+        True: "Moved beyond what equally common control words do",
+        False: "No evidence of a move beyond what equally common control words do",
+        None: "Not judged, for lack of scores or of control words",
+    }
+    chance = " Up to 7% of unchanged words do so by chance."
+    return " ".join(
+        f"{finding}: {', '.join(words)}." + (chance if moved else "")
+        for moved, finding in findings.items()
+        if (words := [found.word for found in series if found.moved is moved])
+    )
 
 
 def _similarities(model: LoadedModel, words: list[str], to: str) -> Scores:
@@ -305,11 +325,15 @@ def _skip_reason(pair: Pair, named: list[tuple[str, LoadedModel]]) -> str:
     return "its two words do not have different vectors"
 
 
-def _point(word: str, name: str, space: Space, scores: Scores) -> TrendPoint:
+def _point(word: str, to: str | None, name: str, space: Space, scores: Scores) -> TrendPoint:
     score, interval = scores.get(word, (None, None))
     row, counts = space.find(word), space.counts
     count = None if row is None or counts is None else int(counts[row])
-    return TrendPoint(name, score, interval, count)
+    if score is not None:
+        return TrendPoint(name, score, interval, count)
+    lacking = [repr(own) for own in (word, to) if own is not None and space.find(own) is None]
+    gap = f"{name} lacks {' and '.join(lacking) or 'every pair of the axis'}"
+    return TrendPoint(name, None, None, count, gap=gap)
 
 
 def _moved(points: list[TrendPoint]) -> bool | None:
