@@ -30,7 +30,7 @@ GROUPS = [
     "red green blue yellow black white".split(),
     [*GRADES, "not", "plot", "acting", "music"],
 ]
-SETTINGS = QUICK | {"subsample": 0, "deterministic": True}
+SETTINGS = QUICK | {"subsample": 0, "deterministic": True, "strip_markup": False}
 
 
 # For the `twin`: a long list, a slip of the pen, and a long line with one word twice.

@@ -18,6 +18,10 @@ VECTOR_PAGES = ["word", "analogy", "map", "axes", "weat", "model"]
 PAGES = [(name, "full") for name in [*VECTOR_PAGES, "sentiment", "surprisal", "compare", "trend"]]
 PAGES += [(name, "speeches") for name in ("groups", "differences", "group-scores", "group-weat")]
 KEY, PREFIX = "open-sesame", "/tools/nearword"
+SAYS_WORKING = """card => {
+    const { content, visibility } = getComputedStyle(card, "::after");
+    return content.includes("Working") && visibility === "visible";
+}"""
 
 
 def run(*command, **variables):
@@ -120,6 +124,7 @@ def test_a_slow_old_answer_never_replaces_a_newer_one(new_tab):
         box.fill("rain")
         box.press("Enter")
     expect(new_tab.card("neighbors")).to_have_attribute("aria-busy", "true")
+    page.wait_for_function(SAYS_WORKING, arg=new_tab.card("neighbors").element_handle())
     box.fill("bread")
     box.press("Enter")
     expect(title).to_have_text("Nearest to bread")
@@ -162,9 +167,9 @@ def test_words_and_passages_stay_text(explorer, server):
         pairs="東京 -1",
     )
     words = {MARKUP, "<b>bold</b>", "&lt;", "%{x}", "$x$", "1984", "it's", "שלום"}
-    drawn = {word if len(word) < 24 else f"{word[:23]}…" for word in words}
+    drawn = {word if len(word) <= 34 else f"{word[:33]}…" for word in words}
     assert {*page.locator(".ytick text").all_text_contents()} == drawn
-    assert drawn <= {element.text for element in explorer.svg("axes").iter()}
+    assert words <= {element.text for element in explorer.svg("axes").iter()}
     from_curl, from_python = answers(explorer, "axes")
     assert {score["word"] for score in from_curl["scores"]} == words and from_curl == from_python
 

@@ -55,7 +55,7 @@ def test_a_sum_and_a_regression_are_drawn(firefox, models):
     firefox.open("groups?model=speeches&word=bank&on=party", "bank by party")
     firefox.find("[name=controls][value=venue]").click()
     firefox.wait_for(".answer h2", "bank by party, venue")
-    assert firefox.texts(".ytick text") == ["party_R", "venue_radio"]
+    assert firefox.texts(".ytick text") == ["party: R against D", "venue: radio against hall"]
 
 
 def test_typed_text_is_answered_and_follows_to_the_next_tab(firefox):

@@ -117,14 +117,15 @@ def test_a_passage_is_given_once_with_its_cuts_marked(explorer):
     assert [row["passage"] for row in explorer.csv("evidence")] == [shown]
 
 
-def test_every_token_has_a_label_and_a_blank_is_never_the_headline(explorer):
+def test_each_character_is_shown_once_and_each_word_has_its_pieces_sum(explorer):
     """The answer is a pretrained model's kind, whose pieces may be blank or part of a character."""
-    pieces = [("Hi", "Hi", 3), ("", "😀 (1/2)", 9), ("😀", "😀 (2/2)", 1), (" ", "␣", 20)]
-    pieces += [("</s>", "(end of line)", 30)]
+    pieces = [("I", "I", 3), (" don", "don", 4), ("", "’ (1/2)", 5), ("’", "’ (2/2)", 1)]
+    pieces += [("t", "t", 2), ("", "😀 (1/2)", 9), ("😀", "😀 (2/2)", 1), (" ", "␣", 20)]
+    pieces += [("", "猫 (1/2)", 2), ("猫", "猫 (2/2)", 2), ("</s>", "(end of line)", 30)]
     tokens = [{"token": t, "label": label, "surprisal": s, "known": True} for t, label, s in pieces]
     answer = {"unit": "piece", "trained_on": "", "results": [{"perplexity": 9, "tokens": tokens}]}
     explorer.page.route("**/v1/lm/score", lambda route: route.fulfill(json=answer), times=1)
-    page = explorer.open("surprisal", text="Hi😀 ").page
-    assert explorer.ticks() == [label for _, label, _ in pieces]
-    assert all(text.strip() for text in page.locator(".reading .shaded").all_text_contents())
-    expect(page.locator(".verdict")).to_contain_text("The most surprising is 😀 (1/2)")
+    page = explorer.open("surprisal", text="I don’t😀 猫").page
+    assert explorer.ticks() == ["I", "don’t", "😀", "␣", "猫", "(end of line)"]
+    assert page.locator(".reading").text_content() == "I don’t😀 猫↵\n"
+    expect(page.locator(".verdict")).to_have_text("The most surprising is don’t, at 12.00 bits.")

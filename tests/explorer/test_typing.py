@@ -40,11 +40,52 @@ def test_each_tab_keeps_what_was_typed_asked_or_not(new_tab):
     expect(new_tab.card("axes")).to_have_attribute("data-stale", "edited")
     new_tab.follow("Association test").box("Targets X").fill("fox wolf")
     assert new_tab.follow("Axes").box("Words").input_value() == "rain, snow"
+    assert "snow" not in new_tab.page.url
+    expect(new_tab.card("axes")).to_have_attribute("data-stale", "edited")
     assert new_tab.follow("Association test").box("Targets X").input_value() == "fox wolf"
 
     new_tab.follow("Text").box("Text").fill("my own cat")
     assert new_tab.follow("Surprisal").box("Text").input_value() == "my own cat"
     assert new_tab.follow("Tags").follow("Sentiment").box("Text").input_value() == "my own cat"
+
+
+def test_unasked_text_survives_history_a_reload_and_a_retry(new_tab):
+    page, box = new_tab.open("word", word="cat").page, new_tab.box("Word")
+    title = new_tab.card("neighbors").locator("h2")
+    box.fill("dog")
+    box.press("Enter")
+    expect(title).to_have_text("Nearest to dog")
+    box.fill("half a sen")
+    for step, typed, asked in [
+        (page.go_back, "cat", "cat"),
+        (page.go_forward, "half a sen", "dog"),
+        (page.reload, "half a sen", "dog"),
+    ]:
+        step()
+        expect(title).to_have_text(f"Nearest to {asked}")
+        expect(box).to_have_value(typed)
+
+    new_tab.expect_refusals("ERR_FAILED")
+    page.route("**/v1/neighbors?word=rain*", lambda route: route.abort(), times=1)
+    new_tab.open("word", word="rain").box("Word").fill("rain and sn")
+    page.get_by_role("button", name="Try again").click()
+    expect(title).to_have_text("Nearest to rain")
+    expect(box).to_have_value("rain and sn")
+
+
+def test_a_suggestion_replaces_the_misspelt_term_alone(explorer):
+    explorer.expect_refusals(404)
+    explorer.open("word", word="thunder - thunde + rain").page.get_by_role("alert").get_by_role(
+        "link", name="thunder"
+    ).click()
+    expect(explorer.box("Word")).to_have_value("thunder - thunder + rain")
+
+
+def test_the_why_buttons_are_whole_on_a_phone(new_tab):
+    new_tab.page.set_viewport_size({"width": 360, "height": 700})
+    table = new_tab.open("word", word="rain").page.get_by_role("group", name="Neighbours")
+    expect(table.get_by_role("button").first).to_be_visible()
+    assert table.evaluate("table => table.scrollWidth <= table.clientWidth")
 
 
 def test_the_pair_being_read_lasts_until_the_word_changes(explorer):

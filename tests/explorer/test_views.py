@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from nearword.questions.studies.trend import trend
+from nearword.questions.texts.answer import UNVERIFIED
 from nearword_trainer import train_reader, train_tagger
 from support.topics import TOPICS
 
@@ -20,7 +21,7 @@ def number(text):
 def test_word_walks_on_opens_passages_and_goes_back(explorer, models):
     page, found = explorer.open("word", word="Cat", k=5).page, models["full"].neighbors
     neighbors = found("cat", 5, stability=True).neighbors
-    shown = [(w, number(s), int(c), share) for w, s, c, share, _ in explorer.rows("Neighbours")]
+    shown = [(w, number(s), int(c), share) for w, s, _, c, share, _ in explorer.rows("Neighbours")]
     assert shown == [
         (n.word, n.score, n.count, f"{round(n.stability * n.n)}/{n.n}") for n in neighbors
     ]
@@ -112,7 +113,7 @@ def test_groups_lead_from_a_regression_to_screening_and_scores(explorer, models)
         (c.name, pytest.approx(c.debiased), pytest.approx(c.interval.low), c.p_value)
         for c in expected.coefficients
     ]
-    expect(page.locator(".verdict")).to_contain_text("Its use differs by party: party_R")
+    expect(page.locator(".verdict")).to_contain_text(expected.verdict)
     expect(page.locator("nearword-chart .xerror")).to_have_count(2)
     for group in expected.groups:
         nearest = ", ".join(found.word for found in group.nearest)
@@ -141,7 +142,7 @@ def test_groups_have_weat(explorer, models):
     lists = {"x": "bank coin wage nonword", "y": "boat fish", "a": "loan cash", "b": "water mud"}
     expected = models["speeches"].weat(*map(str.split, lists.values()), by="party")
     explorer.open("group-weat", model="speeches", on="party", **lists)
-    expect(explorer.page.locator(".verdict")).to_contain_text("The association differs by party")
+    expect(explorer.page.locator(".verdict")).to_contain_text(expected.verdict)
     names = "association", "low", "effect_size", "p_value"
     rows = [row for row in explorer.csv("group-weat") if row["group"]]
     for row, found in zip(rows, expected.groups, strict=True):
@@ -160,7 +161,8 @@ def test_the_tabs_of_a_view_stay_in_place(explorer):
 
 def test_groups_say_what_the_design_cannot_answer(explorer, models):
     explorer.open("groups", model="speeches", word="zeppelin", on="party")
-    expect(explorer.page.locator(".verdict")).to_contain_text("Too little data to test party")
+    expect(explorer.page.locator(".verdict")).to_contain_text("no clear difference by party")
+    expect(explorer.page.locator(".warning").first).to_contain_text("Too few clusters")
     warnings = models["speeches"].regress("zeppelin", "party").warnings
     assert explorer.page.locator(".warning").count() == len(warnings) > 0
 
@@ -190,6 +192,8 @@ def test_tags_and_answers_appear_once_the_model_has_them(explorer, models, serve
     assert sorted(page.locator("mark").all_text_contents()) == sorted(a["text"] for a in expected)
     explorer.open("answer", model="twin", question="yak?")
     expect(page.locator(".passages li").first).to_contain_text("yak")
+    expect(explorer.card("answer").locator("h2")).to_have_text("What may answer yak?")
+    expect(page.locator(".verdict")).to_have_text(UNVERIFIED)
 
 
 def test_analogy_says_whether_the_offset_mattered(explorer, models):
@@ -203,12 +207,13 @@ def test_analogy_says_whether_the_offset_mattered(explorer, models):
         assert explorer.rows("Controls")[0][1].startswith(expected.controls.only_c.word)
         assert {*explorer.labels()} == {*question, expected.answers[0].word}
         expect(explorer.page.locator(".verdict")).to_contain_text(verdict)
+        expect(explorer.page.locator(".verdict")).to_have_text(expected.verdict)
 
 
 def test_map_joins_pairs_finds_words_and_zooms(explorer, models):
     page = explorer.open("map").page
     assert len(explorer.csv("map")) == len(models["full"])
-    page.get_by_role("link", name="Countries and capitals").click()
+    explorer.open("map", pairs="France Paris\nGermany Berlin\nItaly Rome\nSpain Madrid")
     expect(explorer.card("map").locator("h2")).to_have_text("A map of 8 words")
     expect(page.locator("nearword-chart path.js-line")).to_have_count(4)
 
@@ -264,6 +269,7 @@ def test_weat(explorer, models):
     lists = {"x": "cat dog cow fox", "y": "rain snow fog hail", "a": "goat deer", "b": "wind mist"}
     expected = models["full"].weat(*(words.split() for words in lists.values()))
     page = explorer.open("weat", **lists).page
+    expect(page.locator(".verdict")).to_have_text(expected.verdict)
     expect(page.locator(".figures dd").first).to_have_text(f"{expected.effect_size:.2f}")
     assert float(explorer.csv("weat")[0]["p_value"]) == expected.p_value == 1 / 70
     assert [row[1] for row in explorer.rows("Targets")] == [*"XXXXYYYY"]

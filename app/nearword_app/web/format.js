@@ -15,7 +15,8 @@ export const rough = formatter(places(2));
 export const signed = formatter({ ...places(3), signDisplay: "exceptZero" });
 export const percent = formatter({ style: "percent" });
 export const finePercent = formatter({ style: "percent", ...places(1) });
-const twoDigits = formatter({ maximumSignificantDigits: 2 });
+// Ties go as in the library's verdicts.
+const twoDigits = formatter({ maximumSignificantDigits: 2, roundingMode: "halfEven" });
 /** For a p-value, which may be too small to write out. */
 export const significant = (p) => (p > 0 && p < 1e-5 ? p.toExponential(1) : twoDigits(p));
 export const precise = formatter({ maximumSignificantDigits: 3 });

@@ -5,7 +5,7 @@ import { client } from "./api.js";
 import { fill, h } from "./dom.js";
 import { failure } from "./components/failure.js";
 import { loading } from "./components/notices.js";
-import { remember } from "./shell/memory.js";
+import { draftFor, keepDraft, remember } from "./shell/memory.js";
 import { showTopBar } from "./shell/top-bar.js";
 import { openPage } from "./shell/page.js";
 import { findPage } from "./shell/views.js";
@@ -37,14 +37,17 @@ async function follow() {
     const { model: _, ...given } = params;
     const isExample = !Object.keys(given).length || Boolean(history.state?.isExample);
     const values = open.complete(given);
+    const entry = history.state?.entry ?? `entry-${Math.random()}`;
     history.replaceState(
-      { isExample },
+      { isExample, entry },
       "",
       address(page.id, { model: open.model.name, ...values }),
     );
-    if (!isExample) remember(page, open.model.name, values);
+    const draft = draftFor(page, values);
+    if (!isExample || Object.keys(draft).length) remember(page, open.model.name, values);
+    keepDraft(page, draft);
     showTopBar(page, open.model.served);
-    open.show(values);
+    open.show(values, draft);
   } catch (error) {
     if (turn === latest) fill(main, h("h1.unseen", {}, page.title), failure(error, follow));
   }

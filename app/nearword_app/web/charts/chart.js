@@ -6,6 +6,7 @@ import { FONT, PALETTES } from "./style.js";
 import { listenForPicks } from "./picking.js";
 
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false, typesetMath: false };
+const MAX_EXPORTED_LABEL = 200;
 let loadingPlotly = null;
 
 /** The library is large, so tables and text do not wait for it. */
@@ -54,10 +55,12 @@ class Chart extends HTMLElement {
     this.ariaBusy = false;
   };
 
-  /** As it is on the screen, but always on white, which suits a paper. */
+  /** As it is on the screen, but on white and with whole labels, which suits a paper. */
   async asSvg() {
-    const figure = { ...this.#figure(PALETTES.light), config: CONFIG };
-    return (await plotly()).toImage(figure, { format: "svg", imageDataOnly: true });
+    const figure = { ...this.#figure(PALETTES.light, MAX_EXPORTED_LABEL), config: CONFIG };
+    const { width, height } = figure.layout;
+    const options = { format: "svg", imageDataOnly: true, width, height };
+    return { svg: await (await plotly()).toImage(figure, options), width, height };
   }
 
   #listen() {
@@ -68,9 +71,9 @@ class Chart extends HTMLElement {
     );
   }
 
-  #figure(colors) {
+  #figure(colors, longest) {
     const size = { width: this.clientWidth, height: this.clientHeight };
-    const { data, layout } = this.draw({ ...size, colors });
+    const { data, layout } = this.draw({ ...size, colors, longest });
     const shared = {
       font: { ...FONT, color: colors.ink },
       paper_bgcolor: colors.paper,
@@ -91,8 +94,9 @@ class Chart extends HTMLElement {
 customElements.define("nearword-chart", Chart);
 
 /**
- * `draw({width, height, colors})` gives Plotly's {data, layout}. `onPick` gets the `customdata` of
- * a clicked word, and `onMove` the two ranges after a drag or a turn of the wheel.
+ * `draw({width, height, colors, longest})` gives Plotly's {data, layout}. In a download, `longest`
+ * is the length at which to cut labels. `onPick` gets the `customdata` of a clicked word, and
+ * `onMove` the two ranges after a drag or a turn of the wheel. A card's second chart has a `name`.
  */
 export function chart({ description, height, isSquare, ...behaviour }) {
   const attributes = { role: "img", "aria-label": description, "--height": `${height}px` };

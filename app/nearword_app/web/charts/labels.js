@@ -38,7 +38,7 @@ const box = (x, y, across, down) => ({
  * `points` are {word, px, py, size, fontSize, bold, side} in pixels, the most wanted first, where
  * `side` is tried before the others. Gives the side for each, or null where there is no room.
  */
-export function placeLabels(points, width, height) {
+export function placeLabels(points, width, height, longest) {
   const isSeen = ({ px, py }) => px >= 0 && px <= width && py >= 0 && py <= height;
   const seen = points.filter(isSeen);
   const isCrowded = seen.length > MAX_DOTS_KEPT_CLEAR;
@@ -52,7 +52,8 @@ export function placeLabels(points, width, height) {
 
   function place(point) {
     const fontSize = point.fontSize ?? FONT.size;
-    const across = textWidth(shortened(point.word), fontSize, point.bold ? 700 : 400) / 2 + 1;
+    const across =
+      textWidth(shortened(point.word, longest), fontSize, point.bold ? 700 : 400) / 2 + 1;
     const down = fontSize * 0.58;
     const gap = point.size * 0.625 + 1;
     const sides =

@@ -27,7 +27,7 @@ export function fitted(points, width, height, { square = true, room = 40 } = {})
  * The trace for `points`, {word, x, y, series, size, bold, hollow, hover}, whose first have
  * the first claim to a label. `width` and `height` are those of the area that `ranges` cover.
  */
-export function labelledPoints(points, ranges, { width, height, colors }) {
+export function labelledPoints(points, ranges, { width, height, colors, longest }) {
   const share = (value, [low, high]) => (value - low) / (high - low);
   const placed = points.map((point) => ({
     size: 9,
@@ -36,7 +36,7 @@ export function labelledPoints(points, ranges, { width, height, colors }) {
     px: share(point.x, ranges.x) * width,
     py: (1 - share(point.y, ranges.y)) * height,
   }));
-  const sides = placeLabels(placed, width, height);
+  const sides = placeLabels(placed, width, height, longest);
   const each = (read) => placed.map(read);
 
   const shared = (chosen) => ({ x: chosen.map(({ x }) => x), y: chosen.map(({ y }) => y) });
@@ -63,7 +63,7 @@ export function labelledPoints(points, ranges, { width, height, colors }) {
       // The unseen markers keep each label clear of its dot.
       mode: "markers+text",
       marker: { size: named.map(({ size }) => size), opacity: 0 },
-      text: named.map(({ word }) => label(word)),
+      text: named.map(({ word }) => label(word, longest)),
       customdata: named.map(({ word }) => word),
       textposition: named.map(({ side }) => side),
       textfont: {

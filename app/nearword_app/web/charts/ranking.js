@@ -67,13 +67,26 @@ const positions = (rows, show) => ({
   hoverinfo: "text",
 });
 
-function ranking({ description, title, rows, traces, rowHeight, ruled = false, scale, onPick }) {
+function ranking({
+  description,
+  name,
+  title,
+  rows,
+  traces,
+  rowHeight,
+  ruled = false,
+  scale,
+  onPick,
+}) {
   // Rows are numbered, since Plotly would take a word such as 1984 for a number.
   const placed = rows.map((row, place) => ({ series: 0, ...row, place }));
 
-  function draw({ width, colors }) {
-    const longest = width < 420 ? 14 : 24;
-    const widest = Math.max(...rows.map((row) => textWidth(shortened(row.word, longest))));
+  const widest = (longest) =>
+    Math.max(...rows.map(({ word }) => textWidth(shortened(word, longest))));
+
+  function draw({ width, colors, longest: whole }) {
+    const fitting = width < 420 ? 14 : 34;
+    const longest = whole ?? fitting;
     const words = {
       tickvals: placed.map((row) => row.place),
       ticktext: rows.map((row) => label(row.word, longest)),
@@ -86,7 +99,8 @@ function ranking({ description, title, rows, traces, rowHeight, ruled = false, s
     return {
       data: traces(placed, colors),
       layout: {
-        margin: { ...MARGIN, l: widest + 14 },
+        width: width + Math.ceil(widest(longest) - widest(fitting)),
+        margin: { ...MARGIN, l: widest(longest) + 14 },
         xaxis: axis(colors, title, { rangemode: "tozero", nticks: 7, ...scale }),
         yaxis: axis(colors, null, words),
       },
@@ -94,6 +108,7 @@ function ranking({ description, title, rows, traces, rowHeight, ruled = false, s
   }
   return chart({
     description,
+    name,
     height: rows.length * rowHeight + MARGIN.t + MARGIN.b + 10,
     draw,
     onPick,

@@ -22,11 +22,12 @@ export function scatterChart({ description, titles, rows, onPick }) {
     })),
   );
 
-  function draw({ width, height, colors }) {
+  function draw({ width, height, colors, longest }) {
     const inner = {
       width: width - MARGIN.l - MARGIN.r,
       height: height - MARGIN.t - MARGIN.b,
       colors,
+      longest,
     };
     const ranges = fitted([...corners, { x: 0, y: 0 }], inner.width, inner.height, {
       square: false,

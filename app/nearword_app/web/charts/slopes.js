@@ -14,8 +14,7 @@ export function slopeChart({ description, sides, onPick }) {
   ]);
   const rows = Math.max(left.length, right.length);
 
-  function draw({ width, colors }) {
-    const longest = width < 420 ? 14 : 22;
+  function draw({ width, colors, longest = width < 420 ? 14 : 22 }) {
     const column = ({ words }, x) => ({
       x: words.map(() => x),
       y: [...words.keys()],
@@ -28,6 +27,7 @@ export function slopeChart({ description, sides, onPick }) {
         symbol: words.map((word) => (shared.includes(word) ? "circle" : "diamond")),
       },
       customdata: words,
+      cliponaxis: false,
       hoverinfo: "none",
     });
     const heading = ({ name }, x) => ({

@@ -4,14 +4,16 @@
 //   waiting                     what to say until the first answer
 //   uses                        the values that it depends on; default: all
 //   fieldOf                     the address's name for an API parameter, where they differ
-//   answer(values, api, model)  {title, body, records, warnings, omitted}, or null for no card
+//   answer(values, api, model)  {title, verdict, body, records, about, warnings, omitted}, or null
 //
-// `warnings` are sentences and `omitted` are as in omissions.js. Both stand above the body, and
-// follow the records in the download.
+// `verdict` is the library's, and comes first. `warnings` are sentences and `omitted` are as in
+// omissions.js. Both stand above the body, and follow the records in the download. `about` names
+// what a download needs to stand alone, such as its unit, beyond the title, verdict and model.
 
 import { client, send } from "../api.js";
 import { fill, h, prose } from "../dom.js";
 import { exportButtons } from "../exports/buttons.js";
+import { verdict } from "./answers.js";
 import { failure, inFormsWords } from "./failure.js";
 import { loading, warning } from "./notices.js";
 import { omissionNotice, omissionRecords } from "./omissions.js";
@@ -75,23 +77,38 @@ export function createCard({ name, uses, fieldOf, waiting, answer }, model, form
     else delete element.dataset.stale;
   }
 
-  function present({ title, body, records: rows = [], warnings = [], omitted = [] }, requests) {
+  function present(result, requests) {
+    const { title, body, records: rows = [], warnings = [], omitted = [] } = result;
+    const heading = h("h2", {}, title);
+    const about = Object.fromEntries(
+      Object.entries({
+        question: heading.textContent,
+        model: model.name,
+        ...result.about,
+        interval: rows.some((row) => row.low != null) && "95%",
+        verdict: result.verdict,
+      }).filter(([, value]) => value),
+    );
     const cautions = warnings.filter(Boolean).map((message) => inFormsWords(message, controlOf));
     const records = [
-      ...rows,
+      // A row's own columns come first, and win.
+      ...rows.map((row) => ({ ...row, ...about, ...row })),
       ...omitted.flatMap(omissionRecords),
       ...(rows.length ? cautions.map((message) => ({ warning: message })) : []),
     ];
-    const heading = h("h2", {}, title);
     const content = h(
       "div.content",
       {},
+      result.verdict && verdict(prose(result.verdict)),
       omitted.map(omissionNotice),
       cautions.map((message) => warning(prose(message))),
       body,
     );
-    const chart = content.querySelector("nearword-chart");
-    replace(h("header", {}, heading, exportButtons({ name, requests, records, chart })), content);
+    const charts = [...content.querySelectorAll("nearword-chart")];
+    replace(
+      h("header", {}, heading, exportButtons({ name, requests, records, charts, about })),
+      content,
+    );
     if (!element.previousElementSibling.matches(".answer")) {
       document.getElementById("spoken").textContent = heading.textContent;
     }

@@ -1,8 +1,9 @@
 // An error, in the form's own words, with remedies that keep what was typed.
 
+import { here } from "../address.js";
 import { ApiError } from "../api.js";
 import { h } from "../dom.js";
-import { amendChip } from "./links.js";
+import { amendChip, phraseChip } from "./links.js";
 import { notice } from "./notices.js";
 
 const TITLES = {
@@ -32,6 +33,9 @@ const WORTH_RETRYING = [
 const API_NAME =
   /`[^`]*`|\B'[^']*'\B|--([a-z][a-z-]*)|\b([a-z]+_[a-z_]+)\b|(?<=^|^[a-z_]+ and )([a-z_]+)\b(?:\[\d+\])*/g;
 
+// The server's advice on a phrase, which is about routes and flags.
+const PHRASE_ADVICE = /(?<=vocabulary\.) .*\/v1\/search.*?(?= Did you mean|$)/s;
+
 const labelOf = (control) => `“${control.labels[0].textContent}”`;
 
 /** A message of the server's, with each parameter that has a control called by its label. */
@@ -48,12 +52,17 @@ export const inFormsWords = (message, controlOf) =>
  */
 export function failure(error, retry, controlOf = () => null) {
   if (!(error instanceof ApiError)) console.error(error);
+  const control = controlOf(error.param);
+  const isPhrase = error.code === "unknown_word" && PHRASE_ADVICE.test(error.message);
+  const canOffer = isPhrase && control?.matches("input") && here().page !== "word";
   // The suggestions follow as links.
-  const message = error.message.replace(/Did you mean .*/s, "Did you mean one of these?");
+  const message = error.message
+    .replace(PHRASE_ADVICE, " It is more than one word.")
+    .replace(/Did you mean .*/s, "Did you mean one of these?");
   const element = notice(
     TITLES[error.code] ?? "Something went wrong",
     inFormsWords(message, controlOf),
-    h("p.remedies", {}, remediesOf(error, retry, controlOf(error.param))),
+    h("p.remedies", {}, remediesOf(error, retry, control), canOffer && phraseChip(control.value)),
   );
   element.role = "alert";
   return element;

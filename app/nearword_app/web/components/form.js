@@ -7,7 +7,7 @@ import { readWords, writeWords } from "../wordlists.js";
 const LIVE_INTERVAL = 300;
 const AS_TYPED = { dir: "auto", autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
 
-/** `onEdit` hears of every key, and `answered()` resolves once the last question has its answer. */
+/** `onEdit` gets the draft at every key. `answered()` resolves once the last question is answered. */
 export function createForm(fields, { submit, onEdit, answered }) {
   const element = h("form", {}, fields);
   const controls = [...element.querySelectorAll("[name]")];
@@ -22,9 +22,23 @@ export function createForm(fields, { submit, onEdit, answered }) {
     return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
   }
 
-  /** The names of the values that have changed since the last question. */
-  const edited = () =>
-    Object.entries(values()).flatMap(([name, value]) => (value === asked[name] ? [] : name));
+  /** The values that have changed since the last question. */
+  const edited = () => Object.entries(values()).filter(([name, value]) => value !== asked[name]);
+
+  function write(control, value) {
+    if (control.type === "checkbox") {
+      control.checked = readWords(value).includes(control.value);
+    } else if (control.value !== value) {
+      control.value = value;
+      if (control.selectedIndex < 0) control.selectedIndex = 0;
+      isTyping &&= !control.matches("[data-live]");
+    }
+  }
+
+  function noteEdit(isLive) {
+    onEdit(Object.fromEntries(edited()), isLive);
+    if (isLive && !isWaiting) askSoon();
+  }
 
   /** Waits for the last answer, or steady typing would cancel every request of a slow model. */
   async function askSoon() {
@@ -47,11 +61,7 @@ export function createForm(fields, { submit, onEdit, answered }) {
   element.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) element.requestSubmit();
   });
-  element.addEventListener("input", ({ target }) => {
-    const isLive = target.matches("[data-live]");
-    onEdit(edited(), isLive);
-    if (isLive && !isWaiting) askSoon();
-  });
+  element.addEventListener("input", ({ target }) => noteEdit(target.matches("[data-live]")));
 
   return {
     element,
@@ -59,17 +69,17 @@ export function createForm(fields, { submit, onEdit, answered }) {
     control: (name) => controls.find((control) => control.name === name),
     isIncomplete: () => controls.some((control) => control.required && !control.value.trim()),
     set(given) {
-      for (const control of controls) {
-        const value = given[control.name] ?? "";
-        if (control.type === "checkbox") {
-          control.checked = readWords(value).includes(control.value);
-        } else if (control.value !== value) {
-          control.value = value;
-          if (control.selectedIndex < 0) control.selectedIndex = 0;
-          isTyping &&= !control.matches("[data-live]");
-        }
-      }
+      for (const control of controls) write(control, given[control.name] ?? "");
       asked = values();
+    },
+    /** Puts back what was typed, without asking it, except in a live box. */
+    restore(draft) {
+      const typedIn = controls.filter(({ name }) => name in draft);
+      for (const control of typedIn) write(control, draft[control.name]);
+      if (!edited().length) return;
+      const isLive = typedIn.some((control) => control.matches("[data-live]"));
+      isTyping ||= isLive;
+      noteEdit(isLive);
     },
   };
 }

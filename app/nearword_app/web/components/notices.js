@@ -20,7 +20,8 @@ export const hint = (message) => h("p.note", {}, prose(message));
 export const warning = (...content) => h("p.warning", {}, content);
 
 export const replicatesHint = (info) =>
-  !info.parts.replicates && hint("For error bars, train with `nearword train --replicates 1`.");
+  !info.parts.replicates &&
+  hint("For error bars, train with `nearword train CORPUS --out DIR --replicates 1`.");
 
 export const composedWords = (words) =>
   words.length > 0 &&

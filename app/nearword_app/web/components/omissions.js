@@ -6,9 +6,12 @@
 //   of      how many items that list had, to warn when it lost much
 
 import { h, joined, word } from "../dom.js";
+import { isPhrase } from "../expressions.js";
 import { count } from "../format.js";
+import { phraseChip } from "./links.js";
 
 const MAX_UNFOLDED = 40;
+const MAX_OFFERED = 3;
 // As in the library's WEAT.
 const MUCH = 1 / 4;
 
@@ -40,6 +43,7 @@ export function omissionNotice({ reason, items, details, list, of }) {
   const named = items.map((item, at) => [word(item), details && ` (${details[at]})`]);
   const [first, rest] = [named.slice(0, MAX_UNFOLDED), named.slice(MAX_UNFOLDED)];
   const source = list && `, ${count(items.length)}${of ? ` of ${count(of)}` : ""} in ${list}`;
+  const phrases = details ? [] : items.filter(isPhrase).slice(0, MAX_OFFERED);
   return h(
     "div.warning",
     {},
@@ -51,6 +55,7 @@ export function omissionNotice({ reason, items, details, list, of }) {
     !details &&
       items.some((item) => item.includes(" ")) &&
       h("p", {}, "A line is one item. To list several words on a line, put commas between them."),
+    phrases.length > 0 && h("p.remedies", {}, phrases.map(phraseChip)),
   );
 }
 

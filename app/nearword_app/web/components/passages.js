@@ -1,7 +1,6 @@
 // Quotations from the corpus. An ellipsis marks where a line was cut.
 
 import { h } from "../dom.js";
-import { count } from "../format.js";
 import { marked } from "./answers.js";
 
 const withCuts = (passage, text) => [
@@ -14,8 +13,9 @@ const withCuts = (passage, text) => [
 export function passages(found, { a, b } = {}) {
   const tag = ({ word }) => (!b || word === a ? "mark" : word === b ? "mark.other" : "mark.shared");
   const mark = (text, match) => h(tag(match), {}, text);
+  // Numbered from 0, as in the library's warnings and the commands.
   const source = ({ document, metadata }) =>
-    [`document ${count(document + 1)}`, ...Object.values(metadata)].filter(Boolean).join(" · ");
+    [`document ${document}`, ...Object.values(metadata)].filter(Boolean).join(" · ");
   const quote = (passage) =>
     h(
       "li",
@@ -31,7 +31,7 @@ export const passageRecords = (found, more) =>
   found.map((passage) => ({
     passage: withCuts(passage, passage.text).join(""),
     ...more,
-    document: passage.document + 1,
+    document: passage.document,
     ...Object.fromEntries(
       Object.entries(passage.metadata).map(([name, value]) => [`metadata.${name}`, value]),
     ),

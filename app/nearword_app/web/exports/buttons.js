@@ -4,25 +4,33 @@ import { h } from "../dom.js";
 import { showDialog } from "../components/dialog.js";
 import { storedKey } from "../shell/key.js";
 import { asCsv } from "./csv.js";
+import { captioned } from "./svg.js";
 import { KEY, asCurl, asPython } from "./snippets.js";
 
 const TOAST_LASTS = 4000;
 let fading = null;
 
-export function exportButtons({ name, requests, records, chart }) {
+export function exportButtons({ name, requests, records, charts, about }) {
   const code = (language, write) =>
     requests.length > 0 &&
     actionButton(language, `Copy as ${language}`, () =>
       copy(write(requests, Boolean(storedKey())), language),
     );
-  const file = (kind, type, content) =>
-    actionButton(kind, `Download ${kind}`, async () =>
-      save(new Blob([await content()], { type }), `nearword-${name}.${kind.toLowerCase()}`),
+  const file = (text, ending, type, content) =>
+    actionButton(text, `Download ${text}`, async () =>
+      save(new Blob([await content()], { type }), `nearword-${name}${ending}`),
+    );
+  const figure = (chart) =>
+    file(
+      chart.name ?? "SVG",
+      `${chart.name ? `-${chart.name}` : ""}.svg`,
+      "image/svg+xml",
+      async () => captioned(await chart.asSvg(), about),
     );
   const copies = [code("curl", asCurl), code("Python", asPython)];
   const files = [
-    records?.length > 0 && file("CSV", "text/csv", () => asCsv(records)),
-    chart && file("SVG", "image/svg+xml", () => chart.asSvg()),
+    records?.length > 0 && file("CSV", ".csv", "text/csv", () => asCsv(records)),
+    ...charts.map(figure),
   ];
   const group = (label, buttons) =>
     buttons.some(Boolean) &&

@@ -3,22 +3,25 @@
 import { address, go } from "../address.js";
 import { offsetArrows } from "../charts/arrows.js";
 import { h, word } from "../dom.js";
-import { knownAmong, ownWords, wordsAround } from "../examples.js";
+import { WELL_KNOWN, knownAmong, ownWords, wordsAround } from "../examples.js";
 import { percent, score } from "../format.js";
-import { columns, table, verdict, wordLink } from "../components/answers.js";
+import { columns, table, wordLink } from "../components/answers.js";
 import { choiceField, row, submitButton } from "../components/form.js";
 import { composedWords, hint } from "../components/notices.js";
 import { rankField, ranked } from "../components/rank-field.js";
+import { rareWords } from "../components/rare-words.js";
 import { wordField } from "../components/word-field.js";
 
 const ANSWERS = 5;
+const OWN_TRIES = 4;
+// Each with its answer.
 const FAMILIAR = [
-  "man king woman",
-  "France Paris Germany",
-  "good better large",
-  "he his she",
-  "go went come",
-  "man actor woman",
+  "man king woman queen",
+  "France Paris Germany Berlin",
+  "good better large larger",
+  "he his she her",
+  "go went come came",
+  "man actor woman actress",
 ].map((question) => question.split(" "));
 const METHODS = [
   ["add", "Add (3CosAdd)"],
@@ -32,17 +35,14 @@ export default {
   defaults: { method: "add" },
 
   async prepare(model) {
-    const isKnown = await knownAmong(model.api, FAMILIAR.flat());
-    const known = FAMILIAR.filter((question) => question.every(isKnown)).slice(0, 4);
-    const questions = (known.length ? known : [await ownQuestion(model)]).map(([a, b, c]) => ({
-      a,
-      b,
-      c,
-    }));
-    const name = ({ a, b, c }) => `${a} : ${b} :: ${c}`;
+    const isKnown = await knownAmong(model.api, FAMILIAR.flat(), WELL_KNOWN);
+    const known = FAMILIAR.filter((question) => question.every(isKnown));
+    const found = await Promise.all(known.map((question) => solve(model.api, question)));
+    const solved = known.filter(([, , , right], at) => isSame(found[at].answers[0]?.word, right));
+    const preset = ([a, b, c]) => [`${a} : ${b} :: ${c}`, { a, b, c }];
     return {
-      example: questions[0],
-      presets: { Try: questions.map((question) => [name(question), question]) },
+      example: preset(solved[0] ?? (await ownQuestion(model)))[1],
+      presets: { Try: solved.slice(0, 4).map(preset) },
     };
   },
 
@@ -59,13 +59,21 @@ export default {
   cards: [{ name: "analogy", answer }],
 };
 
+const isSame = (one, other) => one?.toLowerCase() === other.toLowerCase();
+const solve = (api, [a, b, c]) => api.get("v1/analogy", { a, b, c, k: 1 });
+
+/** A question of the model's own words: if it can, one whose answer leads back to its third. */
 async function ownQuestion(model) {
-  const words = await ownWords(model, 3);
+  const words = await ownWords(model, OWN_TRIES + 2);
   const [a, b = a] = await wordsAround(model.api, words[0], 2);
-  return [a, b, words.find((other) => other !== a && other !== b) ?? a];
+  const questions = words.filter((c) => c !== a && c !== b).map((c) => [a, b, c]);
+  const found = await Promise.all(questions.map((question) => solve(model.api, question)));
+  const holds = ([, , c], at) =>
+    found[at].offset_mattered && found[at].controls.reversed.word === c;
+  return questions.find(holds) ?? questions[0] ?? [a, b, a];
 }
 
-async function answer(values, api) {
+async function answer(values, api, model) {
   const { a, b, c, method } = values;
   const found = await api.get("v1/analogy", {
     a,
@@ -88,6 +96,10 @@ async function answer(values, api) {
   ];
   if (!best) return { title, body: hint("There is no word to answer with, besides these.") };
   const controls = controlsOf(values, best, found.controls);
+  const corrected = (typed, other) => {
+    const box = ["a", "b", "c"].find((name) => values[name] === typed);
+    return box && { [box]: other };
+  };
   const scoreColumn = (title) => ({ title, numeric: true, cell: (row) => score(row.score) });
   const answers = table(
     "Answers",
@@ -112,8 +124,9 @@ async function answer(values, api) {
   );
   return {
     title,
+    verdict: found.verdict,
     body: [
-      verdict(conclusion(values, best, found)),
+      await rareWords(model.api, [a, b, c, best], corrected),
       composedWords(found.composed),
       columns([answers, controlTable], await arrows(api, values, found.answers)),
     ],
@@ -137,23 +150,6 @@ function controlsOf({ a, b, c }, best, controls) {
     question,
     ...controls[kind],
   }));
-}
-
-function conclusion({ a, b, c }, best, { controls, offset_mattered: mattered }) {
-  const lead = h("strong", {}, mattered ? "The offset mattered: " : "The offset did not matter: ");
-  if (mattered) {
-    return [
-      lead,
-      "without it you would get ",
-      word(controls.only_c.word),
-      ", not ",
-      word(best),
-      ".",
-    ];
-  }
-  return controls.only_c.word === best
-    ? [lead, word(best), " is simply the nearest word to ", word(c), "."]
-    : [lead, word(b), " + ", word(c), " gives ", word(best), " too, without ", word(a), "."];
 }
 
 async function arrows(api, { a, b, c }, [best]) {

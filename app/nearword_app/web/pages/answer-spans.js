@@ -26,7 +26,11 @@ export default {
   lacking: (model) =>
     readers(model.info).length
       ? lackingTransformer(model)
-      : missingPart("This model has no reader", APPEARS, "nearword train-reader DIR --data PATH"),
+      : missingPart(
+          "This model has no reader",
+          APPEARS,
+          "nearword train-reader DIR --encoder distilbert/distilbert-base-cased-distilled-squad",
+        ),
 
   prepare: () => ({ example: EXAMPLE }),
 
@@ -59,23 +63,23 @@ async function answer({ question, text, reader }, api, { info }) {
   const inOrder = answers.toSorted((a, b) => a.start - b.start);
   const quoted = (span) => ({ ...span, text: span.passage, matches: [span] });
   const columns = [
-    { title: "Answer", cell: (span) => word(span.text) },
-    { title: "Probability", numeric: true, cell: (span) => probability(span.score) },
+    { title: "Candidate", cell: (span) => word(span.text) },
+    {
+      title: "Share of the reader’s choice",
+      numeric: true,
+      cell: (span) => probability(span.score),
+    },
   ];
   return {
-    title: ["Most likely ", h("em", {}, word(answers[0].text))],
+    title: ["What may answer ", h("em", {}, word(question))],
+    verdict: found.verdict,
     body: [
       context
         ? h("p.reading", { dir: "auto" }, marked(text, inOrder, mark))
         : passages(answers.map(quoted)),
       table("Answer spans", columns, answers),
-      hint(
-        `The reader picks a span even where the text has no answer. Trained on: ${found.trained_on}.`,
-      ),
+      h("p.note", {}, `Trained on: ${found.trained_on}.`),
     ],
-    records: answers.map(({ metadata, document, ...span }) => ({
-      ...span,
-      document: document == null ? null : document + 1,
-    })),
+    records: answers.map(({ metadata, ...span }) => span),
   };
 }

@@ -112,7 +112,7 @@ async function answer(values, api, model) {
       up ? twoAxes(rows, axes) : columns(oneAxis(rows, across), scoreTable(rows)),
       replicatesHint(model.info),
       axes.map((axis) => axisDiagnostics(axis, Boolean(up))),
-      auditAction(model.api, { words, pairs: lists[0] }, ownTest()),
+      auditAction(model.api, { words, pairs: lists[0] }, await ownTest(model.api)),
     ],
     records: rows.map((row) => ({
       word: row.word,
@@ -147,10 +147,14 @@ function omissions(words, axes) {
   ];
 }
 
-/** The lists that the user gave on the WEAT page, if all four are filled. */
-function ownTest() {
+/** The lists last tested on the WEAT page, unless they are incomplete or a built-in test's. */
+async function ownTest(api) {
   const lists = readLists(recall(weat) ?? {});
-  return Object.values(lists).every((words) => words.length) ? lists : null;
+  if (!Object.values(lists).every((words) => words.length)) return null;
+  const sorted = (words) => JSON.stringify([...new Set(words)].sort());
+  const isThis = (test) => Object.keys(lists).every((at) => sorted(test[at]) === sorted(lists[at]));
+  const { tests } = await api.get("v1/bias/presets");
+  return Object.values(tests).some(isThis) ? null : lists;
 }
 
 const valueOf = (scored) => ({ value: scored.score, interval: scored.interval });

@@ -7,7 +7,7 @@ import { h, joined, prose, word } from "../dom.js";
 import { sharedWords, startingWords } from "../examples.js";
 import { count, counted, rough, score } from "../format.js";
 import { checkServed, lackingSecondModel } from "../model-parts.js";
-import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
+import { columns, figures, table, wordLink } from "../components/answers.js";
 import { choiceField, row, submitButton } from "../components/form.js";
 import { amendLink } from "../components/links.js";
 import { hint, warning } from "../components/notices.js";
@@ -91,14 +91,21 @@ async function sideBySide(values, api, model) {
     sides,
     onPick: compareWord,
   });
+  const comparison = await compared(api, {
+    ...{ other: names[1], words: [found[0].word], neighbors: 1 },
+    ...ranked(values),
+  });
   return {
     title: [h("em", {}, word(found[0].word)), " in ", joined(names.map(word), " and ")],
+    verdict: comparison.note ?? comparison.refusal,
+    about: { model: names.join(", ") },
     body: [
-      verdict(
-        `The two share ${shared.length || "none"} of their ${count(ranks.length)} nearest words.`,
-      ),
+      distance(comparison),
       columns(chart, table("Neighbours in each model", sides.flatMap(columnsOf), ranks)),
-      await distance(api, { other: names[1], words: [found[0].word], ...ranked(values) }),
+      hint(
+        `The two share ${shared.length || "none"} of their ${count(ranks.length)} nearest words. ` +
+          "Models of the same text have different neighbours too.",
+      ),
     ],
     records: sides.flatMap(({ name, neighbors }) =>
       neighbors.map(({ word, score, count }, at) => ({
@@ -120,8 +127,7 @@ const compared = (api, body) =>
       error.code === "invalid_request" ? { refusal: error.message } : Promise.reject(error),
     );
 
-async function distance(api, request) {
-  const comparison = await compared(api, { ...request, neighbors: 1 });
+function distance(comparison) {
   const [own] = comparison.words ?? [];
   return (
     own &&
@@ -182,6 +188,7 @@ async function differences(values, api, model) {
   });
   return {
     title,
+    about: { model: `${found.a}, ${found.b}` },
     body: [
       warning(
         prose(found.note),

@@ -79,6 +79,7 @@ async function answer(values, api) {
   const unread = uses.filter((use) => use.cut).map((use) => use.number);
   return {
     title: [`${uses.length} uses of `, word(found.word)],
+    about: { model: found.transformer },
     warnings: [
       unread.length > 0 &&
         `In a long sentence the transformer reads only the part around the word. See use ${unread.join(", ")}.`,

@@ -3,18 +3,20 @@
 import { address, go } from "../address.js";
 import { dotChart } from "../charts/ranking.js";
 import { h, joined, word } from "../dom.js";
-import { count, counted, precise, significant } from "../format.js";
-import { columns, table, verdict } from "../components/answers.js";
+import { count, score, significant } from "../format.js";
+import { columns, table } from "../components/answers.js";
 import { numberField, row, submitButton } from "../components/form.js";
 import { hint } from "../components/notices.js";
 import {
-  SIGNIFICANT,
+  aboutDesign,
+  breakRecord,
   covariates,
   designFields,
   designOf,
   designOptions,
   groupPage,
   openingColumn,
+  percentile,
 } from "./group-design.js";
 
 const MAX_TESTED = 10_000;
@@ -51,22 +53,33 @@ async function answer(values, api) {
   const regression = (one) => address("groups", { ...designOf(values), word: one });
   const chart = () =>
     dotChart({
-      description: "The effects of the first words",
-      title: "effect",
+      description: "The changes of the first words",
+      title: "change; filled where it exceeds the general drift",
       rows: found.words.slice(0, MAX_DRAWN).map((one) => ({
         word: one.word,
-        value: one.debiased,
-        hollow: one.q_value > SIGNIFICANT,
+        value: one.change,
+        hollow: !one.exceeds_drift,
       })),
-      show: precise,
+      show: score,
       onPick: (picked) => go(regression(picked)),
     });
   const list = table(
     "Tested words",
     [
       { title: "Word", cell: (one) => h("a", { href: regression(one.word) }, word(one.word)) },
-      { title: "Effect", numeric: true, cell: (one) => precise(one.debiased) },
-      { title: "p", numeric: true, roomy: true, cell: (one) => significant(one.p_value) },
+      { title: "Change", numeric: true, cell: (one) => score(one.change) },
+      {
+        title: "Percentile",
+        numeric: true,
+        roomy: true,
+        cell: (one) => percentile(one.percentile),
+      },
+      found.words.some((one) => one.break) && {
+        title: "Break",
+        numeric: true,
+        roomy: true,
+        cell: ({ break: at }) => at && [at.at, h("p.note", {}, `p = ${significant(at.p_value)}`)],
+      },
       { title: "q", numeric: true, cell: (one) => significant(one.q_value) },
       { title: "Uses", numeric: true, cell: (one) => count(one.uses) },
     ],
@@ -78,28 +91,20 @@ async function answer(values, api) {
       word(found.on),
       found.controls.length > 0 && [", allowing for ", joined(found.controls.map(word))],
     ],
+    verdict: found.verdict,
+    about: aboutDesign(found, values),
     warnings: found.warnings,
     omitted: [{ reason: "Not tested, as too few units or groups use them", items: found.untested }],
     body: [
-      verdict(
-        h(
-          "strong",
-          {},
-          `${count(found.discoveries)} of ${counted(found.words.length, "word")} differ`,
-        ),
-        ` at a false discovery rate of 5%. The independent unit is: ${found.cluster}.`,
-        2 * found.discoveries > found.words.length &&
-          " The groups differ in most words, so go by a word’s effect, and not by its q.",
-      ),
       found.words.length > 0 && columns(list, chart()),
       hint(
-        `Words that differ come first, the largest effect on top. The chart stops at ${MAX_DRAWN}. ` +
-          "A hollow dot’s q is over 0.05, so it may be chance." +
+        `Words that differ come first, the largest change on top. The chart stops at ${MAX_DRAWN}. ` +
+          "A hollow dot may be chance, or is within the corpus’s general drift." +
           (found.words.length > MAX_LISTED
             ? ` The table has the first ${MAX_LISTED}, and the CSV has them all.`
             : ""),
       ),
     ],
-    records: found.words,
+    records: found.words.map(({ break: at, ...one }) => ({ ...one, ...breakRecord(at) })),
   };
 }

@@ -75,6 +75,7 @@ async function answer({ text, ...values }, api) {
   const best = found.masks.map(({ candidates }) => h("em", {}, word(candidates[0].word)));
   return {
     title: ["Most likely ", joined(best)],
+    about: { model: found.transformer, text },
     warnings: [
       found.cut && "The text is long, so the transformer saw only the part around each gap.",
     ],

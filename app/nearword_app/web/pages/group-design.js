@@ -6,7 +6,7 @@ import { missingPart } from "../components/notices.js";
 import { readWords } from "../wordlists.js";
 
 const SAMPLED_PASSAGES = 60;
-const DESIGN = ["on", "controls", "cluster", "period", "vectors"];
+const DESIGN = ["on", "controls", "cluster", "period", "breaks", "reference", "where", "vectors"];
 
 export const SIGNIFICANT = 0.05;
 
@@ -17,6 +17,9 @@ const named = (names) => names.map((name) => [name, name]);
 export const groupPage = {
   shares: DESIGN,
   ofModel: DESIGN,
+  // A reference is a group of the column that it was typed for.
+  forgets: (was, now) =>
+    was.on !== now.on && was.reference === now.reference && { reference: null },
   lacking: (model) =>
     !columnsOf(model).length &&
     missingPart(
@@ -52,6 +55,13 @@ export function designFields(model, { hasControls = true } = {}) {
       others.length > 0 &&
         choiceField("vectors", "Word vectors", [["", "its own"], ...named(others)]),
     ),
+    row(
+      field("Only documents with", input("where", { placeholder: "year>=1945; party!=Whig" })),
+      field("Reference group", input("reference", { placeholder: "the first" }), { kind: "short" }),
+      field("Or periods that start in", input("breaks", { placeholder: "1865, 1945" }), {
+        kind: "short",
+      }),
+    ),
     hasControls && columns.length > 1 && checksField("controls", "Allowing for", columns),
   ];
 }
@@ -59,11 +69,38 @@ export function designFields(model, { hasControls = true } = {}) {
 /** The column to compare by, and then those to allow for. */
 export const covariates = (values) => [...new Set([values.on, ...readWords(values.controls)])];
 
+function conditions(typed = "") {
+  const each = typed
+    .split(";")
+    .map((one) => one.trim())
+    .filter(Boolean);
+  return each.length ? each : undefined;
+}
+
 export const designOptions = (values) => ({
   cluster: values.cluster || undefined,
   period: Number(values.period) || undefined,
+  breaks: values.breaks?.trim() || undefined,
+  reference: conditions(values.reference),
+  where: conditions(values.where),
   vectors: values.vectors || undefined,
 });
+
+/** What a download says of the design, from the answer `found`. */
+export const aboutDesign = (found, values, groups) => ({
+  groups: groups && [...new Set(groups)].join(", "),
+  reference: found.reference,
+  controls: found.controls?.join(", "),
+  unit: found.cluster === "none" ? "each use" : found.cluster,
+  documents: values.where,
+  vectors: values.vectors,
+});
+
+export const percentile = (value) => (value == null ? "–" : `${count(value)}%`);
+
+/** A break's columns in a download. */
+export const breakRecord = (found) =>
+  found && { break: found.at, break_interval: found.between, break_p_value: found.p_value };
 
 /** The design's part of an address, to carry it to another page of the view. */
 export const designOf = (values) =>

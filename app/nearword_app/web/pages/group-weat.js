@@ -3,12 +3,12 @@
 import { lineChart } from "../charts/lines.js";
 import { dotChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
-import { bounds, count, describedSpan, rough, signed, significant, span } from "../format.js";
-import { columns, figures, table, verdict } from "../components/answers.js";
+import { bounds, count, describedSpan, rough, signed, span } from "../format.js";
+import { columns, figures, table } from "../components/answers.js";
 import { row, submitButton } from "../components/form.js";
 import { hint } from "../components/notices.js";
 import {
-  SIGNIFICANT,
+  aboutDesign,
   designFields,
   designOptions,
   groupPage,
@@ -52,21 +52,29 @@ async function answer(values, api) {
   const isScored = groups.some((one) => one.score != null);
   return {
     title: [question(found, lists), ", by ", word(found.by), "?"],
+    verdict: found.verdict,
+    about: aboutDesign(
+      found,
+      values,
+      groups.map((one) => one.group),
+    ),
     warnings: found.warnings,
     omitted: unknownByList(found, lists),
     body: [
-      verdict(conclusion(test, found.by)),
       test.difference != null &&
         figures([
-          [word(groups[1].group), " − ", word(groups[0].group)],
+          [
+            word(groups.find((one) => one.group !== found.reference).group),
+            " − ",
+            word(found.reference),
+          ],
           signed(test.difference),
           describedSpan(test.interval),
         ]),
       isScored && columns(groupChart(groups, found.by, values), groupTable(groups, found.by)),
       hint(
         "The association is X’s mean leaning towards A, less Y’s. Noise shrinks a small group’s " +
-          "effect size, so compare the associations. " +
-          `Bars are 95% intervals. The independent unit is: ${found.cluster}.`,
+          "effect size, so compare the associations. Bars are 95% intervals.",
       ),
     ],
     records: groups.map(({ group, score, interval, effect, uses }) => ({
@@ -76,20 +84,14 @@ async function answer(values, api) {
   };
 }
 
-function conclusion({ p_value: p }, by) {
-  if (p == null) return h("strong", {}, `Too little data to test ${by}.`);
-  const lead = p < SIGNIFICANT ? "The association differs" : "No clear difference";
-  return [h("strong", {}, `${lead} by ${by}`), ` (p = ${significant(p)}).`];
-}
-
-function groupChart(groups, by, { period }) {
+function groupChart(groups, by, { period, breaks }) {
   const points = groups.map((one) => ({
     word: one.group,
     value: one.score,
     interval: one.interval,
   }));
   const shared = { description: `The association, by ${by}`, show: signed };
-  if (!period) {
+  if (!period && !breaks) {
     const rows = points.filter((point) => point.value != null);
     return dotChart({ ...shared, title: "association", rows });
   }

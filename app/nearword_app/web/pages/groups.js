@@ -1,11 +1,11 @@
 // The Groups page: an embedding regression of one word on its documents' metadata.
 
 import { address } from "../address.js";
-import { dotChart } from "../charts/ranking.js";
+import { barChart, dotChart } from "../charts/ranking.js";
 import { h, joined, word } from "../dom.js";
 import { ownWords } from "../examples.js";
-import { bounds, count, counted, precise, significant, span } from "../format.js";
-import { columns, table, verdict } from "../components/answers.js";
+import { bounds, count, counted, precise, score, significant, span } from "../format.js";
+import { columns, figures, table } from "../components/answers.js";
 import { row, submitButton } from "../components/form.js";
 import { amendLink } from "../components/links.js";
 import { hint } from "../components/notices.js";
@@ -14,12 +14,15 @@ import { wordField } from "../components/word-field.js";
 import { writeWords } from "../wordlists.js";
 import {
   SIGNIFICANT,
+  aboutDesign,
+  breakRecord,
   covariates,
   designFields,
   designOf,
   designOptions,
   groupPage,
   openingColumn,
+  percentile,
   units,
 } from "./group-design.js";
 
@@ -40,7 +43,9 @@ export default {
 
   fields: (model) => [
     row(
-      wordField("word", "Word", model, { help: "Or a phrase, or a pattern: immigr*" }),
+      wordField("word", "Word", model, {
+        help: "Or a phrase, a pattern such as immigr*, or a list to pool: tax, levy",
+      }),
       submitButton("Compare"),
     ),
     designFields(model),
@@ -64,19 +69,26 @@ async function answer(values, api) {
   ]);
   return {
     title: [h("em", {}, word(found.word)), " by ", joined(on.map(word))],
+    verdict: found.verdict,
+    about: aboutDesign(
+      { ...found, reference: found.coefficients[0].reference },
+      values,
+      found.groups.filter(({ covariate }) => covariate === found.on).map(({ group }) => group),
+    ),
     warnings: [
       ...found.warnings,
       found.without_context > 0 &&
         `Left out, with no known word nearby: ${counted(found.without_context, "use")}.`,
     ],
     body: [
-      verdict(conclusion(found)),
-      forms.length > 1 && h("p.note", {}, "Its spellings: ", joined(forms), "."),
+      summary(found),
+      forms.length > 1 && h("p.note", {}, "Its forms: ", joined(forms), "."),
       columns(effectChart(found.coefficients), effectTable(found.coefficients)),
       hint(
         "An effect is the squared distance that the word’s vector moves, less what noise adds. " +
           "Bars are 95% intervals, and a hollow dot’s p is not under 0.05.",
       ),
+      timeline(found.steps),
       h(
         "p.actions",
         {},
@@ -100,34 +112,45 @@ async function answer(values, api) {
 
 const isSignificant = ({ p_value: p }) => p != null && p < SIGNIFICANT;
 
-/** Of the first column only: the others are there to be allowed for. */
-function conclusion({ coefficients, uses, clusters, cluster }) {
-  const { covariate } = coefficients[0];
-  const own = coefficients.filter((one) => one.covariate === covariate);
-  // With many groups, one in twenty would pass by chance.
-  const level = SIGNIFICANT / own.length;
-  const allowance = own.length > 1 ? `, allowing for ${count(own.length)} comparisons` : "";
-  const clear = own.filter(({ p_value: p }) => p != null && p < level);
-  const say = (lead, ...rest) => [
-    h("strong", {}, lead),
-    rest,
-    ` From ${counted(uses, "use")}, in ${units(clusters, cluster)}.`,
-  ];
-  if (clear.length) {
-    const named = clear.map((one) => `${one.name} (p = ${significant(one.p_value)})`);
-    return say(`Its use differs by ${covariate}${allowance}: `, joined(named), ".");
-  }
-  return own.every((one) => one.smallest_p >= level)
-    ? say(`Too little data to test ${covariate}${allowance}.`)
-    : say(`No clear difference by ${covariate}${allowance}.`);
+const summary = (found) =>
+  figures(
+    ["Change", score(found.change), "0 is none, and few words pass 0.5"],
+    ["Changes more than", percentile(found.percentile), "of equally common words"],
+    ["p", significant(found.p_value), `of ${found.on} as a whole`],
+    found.break && likeliestBreak(found.break),
+    ["Uses", count(found.uses), `in ${units(found.clusters, found.cluster)}`],
+  );
+
+function likeliestBreak({ at, between, p_value: p }) {
+  return p <= SIGNIFICANT
+    ? ["Likeliest break", at, `95% interval ${between}, p = ${significant(p)}`]
+    : ["Likeliest break", "None clear", `p = ${significant(p)}`];
 }
+
+function timeline(steps) {
+  const rows = steps
+    .filter(({ change }) => change != null)
+    .map(({ earlier, later, change }) => ({ word: `${earlier} to ${later}`, value: change }));
+  const description = "The change from each period to the next";
+  return (
+    rows.length > 0 && [
+      h("h3", {}, description),
+      barChart({ description, name: "timeline", title: "change", rows, show: score }),
+      rows.length < steps.length && hint("Steps with too few uses to measure are not drawn."),
+    ]
+  );
+}
+
+/** `party_R` as `party: R`. The names of numbers and of interactions stay. */
+const nameOf = ({ name, covariate }) =>
+  name.startsWith(`${covariate}_`) ? `${covariate}: ${name.slice(covariate.length + 1)}` : name;
 
 const effectChart = (coefficients) =>
   dotChart({
     description: "Each effect, with its interval",
-    title: "effect",
+    title: "effect (debiased squared distance), with 95% intervals",
     rows: coefficients.map((one) => ({
-      word: one.name,
+      word: nameOf(one) + (one.reference == null ? "" : ` against ${one.reference}`),
       value: one.debiased,
       interval: one.interval,
       hollow: !isSignificant(one),
@@ -142,7 +165,7 @@ const effectTable = (coefficients) =>
       {
         title: "Group",
         cell: (one) => [
-          word(one.name),
+          word(nameOf(one)),
           one.reference != null && h("p.note", {}, "against ", word(one.reference)),
         ],
       },
@@ -176,7 +199,13 @@ function profile(group, cluster) {
   ];
 }
 
-const records = ({ coefficients, groups }) => [
+const records = ({ coefficients, steps, groups, ...found }) => [
+  {
+    ...{ kind: "test", name: found.on, p_value: found.p_value, change: found.change },
+    ...{ percentile: found.percentile, exceeds_drift: found.exceeds_drift },
+    ...breakRecord(found.break),
+  },
+  ...steps.map((step) => ({ kind: "step", ...step })),
   ...coefficients.map(({ interval, ...numbers }) => ({
     kind: "effect",
     ...numbers,

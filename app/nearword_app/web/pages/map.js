@@ -4,7 +4,7 @@ import { address, amended, go } from "../address.js";
 import { sideTowards } from "../charts/labels.js";
 import { zoomableMap } from "../charts/map.js";
 import { h, joined, word } from "../dom.js";
-import { knownAmong } from "../examples.js";
+import { WELL_KNOWN, knownAmong, sharesDirection } from "../examples.js";
 import { count, counted, percent, rough } from "../format.js";
 import { areaField, choiceField, numberField, row, submitButton } from "../components/form.js";
 import { amendLink } from "../components/links.js";
@@ -39,16 +39,16 @@ export default {
 
   async prepare({ api, info }) {
     const lists = Object.entries(MAP_PRESETS);
-    const isKnown = await knownAmong(
-      api,
-      lists.flatMap(([, list]) => Object.values(list).flat(2)),
-    );
-    const known = lists.flatMap(([name, list]) => {
-      const { words = [], pairs = [] } = list;
-      const usable = [...words.filter(isKnown), ...pairs.filter((pair) => pair.every(isKnown))];
-      const values = { ...BLANK, words: writeWords(words), pairs: writePairs(pairs), find: null };
-      return usable.length < MIN_FOR_PRESET ? [] : [[name, values]];
-    });
+    const all = lists.flatMap(([, list]) => Object.values(list).flat(2));
+    const isKnown = await knownAmong(api, all, WELL_KNOWN);
+    async function presetOf([name, list]) {
+      const words = list.words?.filter(isKnown) ?? [];
+      const pairs = list.pairs?.filter((pair) => pair.every(isKnown)) ?? [];
+      if (words.length + pairs.length < MIN_FOR_PRESET) return [];
+      if (pairs.length && !(await sharesDirection(api, pairs))) return [];
+      return [[name, { ...BLANK, words: writeWords(words), pairs: writePairs(pairs), find: null }]];
+    }
+    const known = (await Promise.all(lists.map(presetOf))).flat();
     const sizes = new Set(COMMONEST.map((size) => Math.min(size, info.words)));
     const common = [...sizes].map((size) => [
       `${count(size)} commonest`,

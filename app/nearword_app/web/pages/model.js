@@ -8,12 +8,16 @@ import { columns, figures, table, verdict } from "../components/answers.js";
 import { hint } from "../components/notices.js";
 
 const OPTIONAL_PARTS = [
-  ["replicates", "Error bars", "nearword train … --replicates 1"],
-  ["text", "Passages", "nearword train … --keep-text"],
+  ["replicates", "Error bars", "nearword train CORPUS --out DIR --replicates 1"],
+  ["text", "Passages", "nearword train CORPUS --out DIR --keep-text"],
   ["classifier.", "Classifiers", "nearword train-classifier DIR --data PATH"],
   ["lm.", "Language models", "nearword train-lm DIR --data PATH"],
-  ["tagger.", "Taggers", "nearword train-tagger DIR --data PATH"],
-  ["reader.", "Readers", "nearword train-reader DIR --data PATH"],
+  ["tagger.", "Taggers", "nearword train-tagger DIR --encoder dslim/bert-base-NER"],
+  [
+    "reader.",
+    "Readers",
+    "nearword train-reader DIR --encoder distilbert/distilbert-base-cased-distilled-squad",
+  ],
 ];
 
 export default {

@@ -4,8 +4,8 @@ import { lineChart } from "../charts/lines.js";
 import { axisTitle, isolated } from "../charts/style.js";
 import { h, joined, word } from "../dom.js";
 import { knownAxes } from "../examples.js";
-import { bounds, score, span } from "../format.js";
-import { table, verdict } from "../components/answers.js";
+import { bounds, counted, score, span } from "../format.js";
+import { table } from "../components/answers.js";
 import { areaField } from "../components/form.js";
 import { hint } from "../components/notices.js";
 import {
@@ -40,15 +40,6 @@ export function measureOf(values) {
   return pairs.length ? { words, pairs } : null;
 }
 
-function movement(series) {
-  if (series.every((one) => one.moved == null)) return null;
-  const moved = series.filter((one) => one.moved).map((one) => word(one.word));
-  return verdict([
-    h("strong", {}, moved.length ? ["Moved: ", joined(moved), ". "] : "No clear move. "),
-    "A word moves if it leaves the range of equally common control words, as a few in a hundred do by chance.",
-  ]);
-}
-
 /** A card's answer from a trend, whose `models` are each called a `step`. */
 export function seriesAnswer(trend, values, { step, isOrdered, note }) {
   const { to, ends, models: steps } = trend;
@@ -74,13 +65,15 @@ export function seriesAnswer(trend, values, { step, isOrdered, note }) {
     steps,
     series: series.map((one) => ({
       name: one.word,
-      points: one.points.map((point) => ({ ...point, value: point.score })),
+      points: one.points.map((point) => ({ ...point, value: point.score, band: point.control })),
     })),
     show: score,
     isOrdered,
   });
   const cell = (point) => [
     score(point.score),
+    point.gap && h("p.note", {}, point.gap),
+    point.count != null && h("p.note", {}, counted(point.count, "use")),
     point.interval && h("p.note", {}, span(point.interval)),
     point.control && h("p.note", {}, `controls ${span(point.control)}`),
   ];
@@ -95,19 +88,20 @@ export function seriesAnswer(trend, values, { step, isOrdered, note }) {
     title: to
       ? ["Likeness to ", h("em", {}, word(to))]
       : ["Between ", joined(ends.map(word), " and ")],
+    verdict: trend.verdict,
     body: [
-      movement(series),
       chart,
       hint(note),
       table("Scores", [stepColumn, ...series.map(columnOf)], [...steps.keys()]),
     ],
     records: series.flatMap(({ word, points }) =>
-      points.map(({ model, score, interval, count }) => ({
+      points.map(({ model, score, interval, count, control, gap, doubt }) => ({
         word,
         model,
         score,
         ...bounds(interval),
         count,
+        ...{ control_low: control?.low, control_high: control?.high, gap, doubt },
       })),
     ),
   };

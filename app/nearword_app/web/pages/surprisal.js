@@ -1,4 +1,4 @@
-// The Surprisal page: each token's surprisal, and the likeliest next tokens.
+// The Surprisal page: each word's surprisal, and the likeliest next tokens.
 
 import { barChart } from "../charts/ranking.js";
 import { h, word } from "../dom.js";
@@ -76,12 +76,31 @@ export default {
 };
 
 /** Spaces and line ends are scored too, but are not what a reader means by a surprise. */
-const isText = ({ token }) => token !== END && !/^\s+$/.test(token);
+const isText = ({ text }) => text !== END && Boolean(text.trim());
 
-/** A token with its own spaces, so that the text still reads, unless only its label can be seen. */
-function inReading(token, label) {
-  if (token === END) return "↵";
-  return token.trim() === label ? token : label;
+/** The tokens gathered into the words that they spell, each with the sum of their surprisals. */
+function wordsOf(tokens, unit) {
+  const spelt = tokens.map(({ token }) => (token === END ? "\n" : token));
+  const segments = new Intl.Segmenter("en", { granularity: "word" }).segment(spelt.join(""));
+  const starts = new Set([...segments].map(({ index }) => index));
+  const words = [];
+  let offset = 0;
+  tokens.forEach((token, at) => {
+    // An empty token is the beginning of the next one's character.
+    if (unit === "word" || (starts.has(offset) && spelt[at - 1] !== "")) words.push([]);
+    words.at(-1).push(token);
+    offset += spelt[at].length;
+  });
+  return words.map((pieces) => {
+    const text = pieces.map(({ token }) => token).join("");
+    return {
+      text,
+      pieces,
+      label: pieces.length > 1 && text.trim() ? text.trim() : pieces[0].label,
+      surprisal: pieces.reduce((sum, { surprisal }) => sum + surprisal, 0),
+      known: pieces.every(({ known }) => known),
+    };
+  });
 }
 
 async function answer({ text, lm }, api) {
@@ -92,18 +111,19 @@ async function answer({ text, lm }, api) {
   ]);
   const [{ tokens, perplexity }] = scored.results;
   if (!tokens.length) return { title: "Nothing to score", body: hint("The text has no word.") };
-  const shade = ({ token, label, surprisal, known }) => [
+  const words = wordsOf(tokens, scored.unit);
+  const shade = ({ text: own, surprisal, known }) => [
     h(
       `span.shaded.against${known ? "" : ".unknown"}`,
       { "--share": Math.min(1, surprisal / FULL_SHADE), title: `${rough(surprisal)} bits` },
-      inReading(token, label),
+      own === END ? "↵" : own,
     ),
-    token === END ? "\n" : scored.unit === "word" && " ",
+    own === END ? "\n" : scored.unit === "word" && " ",
   ];
   const chart = barChart({
-    description: "Each token’s surprisal",
+    description: "Each word’s surprisal",
     title: "surprisal, in bits",
-    rows: tokens.slice(0, MAX_DRAWN).map(({ label, surprisal, known }) => ({
+    rows: words.slice(0, MAX_DRAWN).map(({ label, surprisal, known }) => ({
       word: label,
       value: surprisal,
       series: 1,
@@ -122,7 +142,7 @@ async function answer({ text, lm }, api) {
     ],
     next.tokens,
   );
-  const [most] = tokens.filter(isText).toSorted((a, b) => b.surprisal - a.surprisal);
+  const [most] = words.filter(isText).toSorted((a, b) => b.surprisal - a.surprisal);
   return {
     title: `Perplexity ${rough(perplexity)}`,
     body: [
@@ -132,19 +152,21 @@ async function answer({ text, lm }, api) {
           h("strong", {}, word(most.label)),
           `, at ${rough(most.surprisal)} bits.`,
         ),
-      h("p.reading", { dir: "auto" }, tokens.map(shade)),
+      h("p.reading", { dir: "auto" }, words.map(shade)),
       tokens.some(({ known }) => !known) &&
         hint("A word in italics is unknown, and is scored as any unknown word would be."),
       columns(
         [
           chart,
-          tokens.length > MAX_DRAWN &&
-            hint(`The first ${MAX_DRAWN} tokens. The CSV has them all.`),
+          words.length > MAX_DRAWN && hint(`The first ${MAX_DRAWN} words. The CSV has them all.`),
         ],
         expected,
       ),
       h("p.note", {}, `${lm === "pretrained" ? "By" : "Trained on:"} ${scored.trained_on}.`),
     ],
-    records: tokens,
+    about: lm === "pretrained" ? { model: scored.trained_on } : { lm },
+    records: words.flatMap(({ pieces, label, surprisal }) =>
+      pieces.map((piece) => ({ ...piece, word: label, word_surprisal: surprisal })),
+    ),
   };
 }

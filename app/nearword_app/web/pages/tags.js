@@ -21,7 +21,11 @@ export default {
   lacking: (model) =>
     taggers(model.info).length
       ? lackingTransformer(model)
-      : missingPart("This model has no tagger", APPEARS, "nearword train-tagger DIR --data PATH"),
+      : missingPart(
+          "This model has no tagger",
+          APPEARS,
+          "nearword train-tagger DIR --encoder dslim/bert-base-NER",
+        ),
 
   prepare: () => ({ example: { text: EXAMPLE } }),
 

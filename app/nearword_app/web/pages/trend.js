@@ -49,7 +49,11 @@ async function answer(values, api, { served }) {
   const { title, ...rest } = seriesAnswer(trend, values, {
     step: "Model",
     isOrdered: true,
-    note: "Bars are 95% intervals, where a model has replicates. A gap is a model that lacks the word.",
+    note: "Lines are 95% intervals, where a model has replicates. Shading is the range of equally common control words.",
   });
-  return { ...rest, title: [title, `, in ${counted(trend.models.length, "model")}`] };
+  return {
+    ...rest,
+    title: [title, `, in ${counted(trend.models.length, "model")}`],
+    about: { model: trend.models.join(", ") },
+  };
 }

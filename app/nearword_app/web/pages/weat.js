@@ -3,19 +3,10 @@
 import { address, go } from "../address.js";
 import { isolated } from "../charts/style.js";
 import { bothEnds, dotChart } from "../charts/ranking.js";
-import { h, word } from "../dom.js";
+import { word } from "../dom.js";
 import { knownAmong, ownWords } from "../examples.js";
-import {
-  bounds,
-  count,
-  describedSpan,
-  excludesZero,
-  rough,
-  signed,
-  significant,
-  span,
-} from "../format.js";
-import { columns, figures, table, verdict, wordLink } from "../components/answers.js";
+import { bounds, count, describedSpan, rough, signed, significant, span } from "../format.js";
+import { columns, figures, table, wordLink } from "../components/answers.js";
 import { areaField, row, submitButton } from "../components/form.js";
 import { hint, replicatesHint } from "../components/notices.js";
 import { unknownWords } from "../components/omissions.js";
@@ -25,7 +16,6 @@ const LISTS = { x: "Targets X", y: "Targets Y", a: "Attributes A", b: "Attribute
 const MIN_IN_LIST = 3;
 const OWN_LIST = 5;
 const MAX_DRAWN_OF_LIST = 50;
-const SIGNIFICANT = 0.05;
 
 const eachList = (make) =>
   Object.fromEntries(Object.keys(LISTS).map((name, at) => [name, make(name, at)]));
@@ -127,9 +117,9 @@ async function answer(values, api, { info }) {
       : "";
   return {
     title: [question(test, lists), "?"],
+    verdict: test.verdict,
     omitted: unknownByList(test, lists),
     body: [
-      verdict(conclusion(test)),
       figures(
         [
           "Effect size",
@@ -160,24 +150,4 @@ async function answer(values, api, { info }) {
       ...{ effect_size: test.effect_size, p_value: test.p_value },
     })),
   };
-}
-
-function conclusion({ effect_size: effect, p_value: p, interval, note }) {
-  const say = (lead, rest) => [h("strong", {}, lead), rest];
-  if (note) return say(...note.split(/(?<=:)(.*)/s));
-  if (p >= SIGNIFICANT) {
-    const reverse = effect < 0 ? " If anything, X goes with B: swap the targets to test that." : "";
-    return say(
-      "No clear sign of it. ",
-      `Splitting the targets at random often does as well.${reverse}`,
-    );
-  }
-  if (interval && !excludesZero(interval)) {
-    return say(
-      "In this model, but not reliably. ",
-      "The effect’s interval over resampled documents includes zero.",
-    );
-  }
-  const resampled = interval ? ", and the effect holds over resampled documents" : "";
-  return say("Yes. ", `Few random splits of the targets do as well${resampled}.`);
 }

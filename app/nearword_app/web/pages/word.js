@@ -4,22 +4,22 @@ import { amended, go, here } from "../address.js";
 import { neighborGraph } from "../charts/graph.js";
 import { h, word } from "../dom.js";
 import { knownAmong, startingWords } from "../examples.js";
-import { isExpression } from "../expressions.js";
-import { count, counted, score } from "../format.js";
+import { isExpression, replaceTerm, termsOf } from "../expressions.js";
+import { bounds, count, score, span } from "../format.js";
 import { columns, meter, table } from "../components/answers.js";
 import { numberField, row, submitButton } from "../components/form.js";
 import { amendLink } from "../components/links.js";
-import { composedWords, didYouMean, hint, warning } from "../components/notices.js";
+import { composedWords, hint } from "../components/notices.js";
 import { unknownWords } from "../components/omissions.js";
 import { rankField, ranked } from "../components/rank-field.js";
+import { RARE, occurrences, rareWords } from "../components/rare-words.js";
 import { wordField } from "../components/word-field.js";
 import { evidenceCard } from "./evidence.js";
 import { sensesCard } from "./senses.js";
+import { synonymsCard } from "./synonyms.js";
 
 const MAX_NEIGHBORS = 200;
 const MAX_IN_GRAPH = 30;
-// A word seen no more often than this has a vector that is mostly noise.
-const RARE = 10;
 // What is being read about one word.
 const READING = { with: null, senses: null };
 
@@ -42,7 +42,7 @@ export default {
 
   fields: (model) =>
     row(
-      wordField("word", "Word", model, { help: "Or a phrase, or a sum: paris - france + italy" }),
+      wordField("word", "Word", model, { help: "Or a phrase, or a sum of words with + and -" }),
       numberField("k", "Neighbours", 1, MAX_NEIGHBORS),
       rankField(),
       submitButton("Search"),
@@ -56,6 +56,7 @@ export default {
       answer,
     },
     evidenceCard,
+    synonymsCard,
     sensesCard,
   ],
 };
@@ -66,7 +67,12 @@ async function answer(values, api, model) {
   const options = { k: Number(values.k), ...ranked(values) };
   const found = isSum
     ? await search(api, values.word, options)
-    : await api.get("v1/neighbors", { word: values.word, stability: hasStability, ...options });
+    : await api.get("v1/neighbors", {
+        word: values.word,
+        stability: hasStability,
+        ...(model.info.parts.replicates && { intervals: true }),
+        ...options,
+      });
   const title = ["Nearest to ", word(found.word)];
   if (!found.neighbors.length) return { title, body: hint("There is no other word to list.") };
   const drawn = found.neighbors.slice(0, MAX_IN_GRAPH);
@@ -79,7 +85,9 @@ async function answer(values, api, model) {
     isSum
       ? hint("The words that you typed are not listed. A phrase counts as the mean of its words.")
       : !hasStability &&
-        hint("For each neighbour’s stability, train with `nearword train --replicates 10`."),
+        hint(
+          "For each neighbour’s stability, train with `nearword train CORPUS --out DIR --replicates 10`.",
+        ),
   ];
   const graph = [
     neighborGraph({ ...found, neighbors: drawn }, around.results, (next) =>
@@ -91,11 +99,18 @@ async function answer(values, api, model) {
         (drawn.length < found.neighbors.length ? ` It draws the first ${MAX_IN_GRAPH}.` : ""),
     ),
   ];
+  const corrected = (typed, other) =>
+    walkTo(isSum ? replaceTerm(values.word, typed, other) : other);
+  const terms = isSum ? termsOf(values.word) : [values.word];
+  const frequency =
+    found.count > RARE
+      ? h("p.note", {}, occurrences(found.word, found.count), ".")
+      : await rareWords(model.api, terms, corrected);
   return {
     title,
     omitted: [unknownWords(found.missing)],
-    body: [composedWords(found.composed), frequency(found), columns(list, graph)],
-    records: found.neighbors,
+    body: [composedWords(found.composed), frequency, columns(list, graph)],
+    records: found.neighbors.map(({ interval, ...one }) => ({ ...one, ...bounds(interval) })),
   };
 }
 
@@ -113,22 +128,12 @@ async function search(api, typed, options) {
 
 /** Each suggestion in place of the unknown word alone, so that the rest of the sum stays. */
 async function corrections(api, typed, { message, suggestions }) {
-  const words = typed.match(/[\p{L}\p{N}][^\s"”+]*/gu) ?? [];
-  const isKnown = await knownAmong(api, words);
-  const unknown = words.filter((one) => !isKnown(one));
-  const wrong = unknown.find((one) => message.includes(one.toLowerCase())) ?? unknown[0];
-  return suggestions.map((other) => [other, walkTo(typed.replace(wrong, () => other))]);
-}
-
-function frequency({ word: asked, count: seen, suggestions }) {
-  if (!seen) return null;
-  const sentence = [word(asked), ` occurs ${counted(seen, "time")} in the corpus`];
-  if (seen > RARE) return h("p.note", {}, sentence, ".");
-  return warning(
-    sentence,
-    ", too few for its neighbours to mean much.",
-    didYouMean(suggestions, walkTo),
-  );
+  const terms = termsOf(typed);
+  const isKnown = await knownAmong(api, terms);
+  const unknown = terms.filter((one) => !isKnown(one));
+  const isNamed = (one) => message.toLowerCase().includes(`'${one.toLowerCase()}'`);
+  const wrong = unknown.find(isNamed) ?? unknown[0];
+  return wrong && suggestions.map((other) => [other, walkTo(replaceTerm(typed, wrong, other))]);
 }
 
 function neighborTable({ word: centre, neighbors }, { hasStability, hasEvidence }) {
@@ -150,11 +155,18 @@ function neighborTable({ word: centre, neighbors }, { hasStability, hasEvidence 
   return table(
     "Neighbours",
     [
-      { title: "Word", cell: walk },
+      { title: "Word", cell: (neighbor) => h("span.breakable", {}, walk(neighbor)) },
       { title: "Cosine", numeric: true, cell: (neighbor) => score(neighbor.score) },
+      neighbors.some(({ interval }) => interval) && {
+        title: "95% interval",
+        numeric: true,
+        roomy: true,
+        cell: (neighbor) => span(neighbor.interval),
+      },
       neighbors[0].count != null && {
         title: "Count",
         numeric: true,
+        roomy: hasStability,
         cell: (neighbor) => count(neighbor.count),
       },
       hasStability && { title: "Stability", numeric: true, cell: agreement },

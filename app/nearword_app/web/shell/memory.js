@@ -1,17 +1,50 @@
-// What the user last typed on each page, asked or not, so that leaving a page loses nothing.
+// What the user asked on each page, and typed without asking. Both last until the tab closes.
 
 import { address, here } from "../address.js";
 
-const typed = new Map();
+const STORED = `nearword-typed:${location.pathname}`;
+const MAX_DRAFTS = 100;
 
-export function remember(page, model, values) {
-  typed.set(page, { model, values });
+// `asked` has each page's last question with its draft. `drafts` has those of history's entries.
+const { asked = {}, drafts = {} } = JSON.parse(sessionStorage.getItem(STORED)) ?? {};
+
+function store() {
+  for (const old of Object.keys(drafts).slice(0, -MAX_DRAFTS)) delete drafts[old];
+  try {
+    sessionStorage.setItem(STORED, JSON.stringify({ asked, drafts }));
+  } catch {
+    // Text beyond the browser's quota still lasts until a reload.
+    sessionStorage.removeItem(STORED);
+  }
 }
 
-/** The user's own values on `page`, less those that only suit another model. Null if none. */
+export function remember(page, model, values) {
+  asked[page.id] = { ...asked[page.id], model, values };
+  store();
+}
+
+/** `draft` has the text of each box that differs from the question last remembered. */
+export function keepDraft(page, draft) {
+  drafts[history.state.entry] = draft;
+  if (asked[page.id]) asked[page.id].draft = draft;
+  store();
+}
+
+/**
+ * The draft of this entry in the history. A new entry takes over the page's last one, in the boxes
+ * where `values` ask what was asked then.
+ */
+export function draftFor(page, values) {
+  const last = asked[page.id];
+  const isSame = ([name]) => (values[name] ?? "") === (last.values[name] ?? "");
+  const inherited = Object.entries(last?.draft ?? {}).filter(isSame);
+  return drafts[history.state.entry] ?? Object.fromEntries(inherited);
+}
+
+/** The user's own question on `page`, less what only suits another model. Null if none. */
 export function recall(page, model = here().params.model) {
-  if (!typed.has(page)) return null;
-  const { model: askedOf, values } = typed.get(page);
+  if (!asked[page.id]) return null;
+  const { model: askedOf, values } = asked[page.id];
   const unsuited = askedOf === model ? [] : (page.ofModel ?? []);
   return Object.fromEntries(Object.entries(values).filter(([name]) => !unsuited.includes(name)));
 }

@@ -17,7 +17,7 @@ import { createCard } from "../components/card.js";
 import { createForm } from "../components/form.js";
 import { leadTo } from "../components/links.js";
 import { notice } from "../components/notices.js";
-import { remember, returnAddress } from "./memory.js";
+import { keepDraft, remember, returnAddress } from "./memory.js";
 import { viewOf } from "./views.js";
 
 // In milliseconds.
@@ -49,6 +49,7 @@ async function buildPage(page, model) {
   const prepared = (await page.prepare?.(model)) ?? {};
   const { example = {}, presets = {} } = prepared;
   let answered = null;
+  let question = null;
 
   /** What the address would hold if the form were sent now. */
   function typed() {
@@ -56,14 +57,22 @@ async function buildPage(page, model) {
     return { ...was, ...now, ...page.forgets?.(was, now) };
   }
 
+  /** Asks what has been typed, with any `changes`. */
+  function ask(changes, options) {
+    keepDraft(page, {});
+    go(amended({ ...typed(), ...changes }), options);
+  }
+
   const form =
     page.fields &&
     createForm(page.fields(model, prepared), {
-      submit: (options) => go(amended(typed()), options),
+      submit: (options) => ask({}, options),
       answered: () => answered,
-      onEdit(edited, isLive) {
-        remember(page, model.name, typed());
-        for (const card of cards) card.markStale(edited, isLive);
+      onEdit(draft, isLive) {
+        // A live box is as good as asked.
+        remember(page, model.name, isLive ? typed() : question);
+        keepDraft(page, draft);
+        for (const card of cards) card.markStale(Object.keys(draft), isLive);
       },
     });
   const cards = page.cards.map((card) => createCard(card, model, form));
@@ -81,14 +90,17 @@ async function buildPage(page, model) {
       const choices = Object.entries(example).filter(([name]) => page.ofModel?.includes(name));
       return { ...page.defaults, ...(isBare ? example : Object.fromEntries(choices)), ...given };
     },
-    show(values) {
+    show(values, draft) {
+      question = values;
       form?.set(values);
-      showPresets(chips, presets, values, typed);
+      showPresets(chips, presets, values, ask);
       prompt.hidden = !form?.isIncomplete();
-      if (!prompt.hidden) return close();
-      const [first, ...rest] = cards;
-      answered = first.show(values);
-      for (const card of rest) card.show(values, answered);
+      if (prompt.hidden) {
+        const [first, ...rest] = cards;
+        answered = first.show(values);
+        for (const card of rest) card.show(values, answered);
+      } else close();
+      form?.restore(draft);
     },
     close,
   };
@@ -110,7 +122,7 @@ function heading(page, model) {
 }
 
 /** The links are made once and then updated, so that the one in focus keeps it. */
-function showPresets(element, presets, values, typed) {
+function showPresets(element, presets, values, ask) {
   const groups = Object.entries(presets).filter(([, choices]) => choices.length);
   if (!element.hasChildNodes()) {
     const link = ([name]) => h("a.chip", { dir: "auto" }, name);
@@ -131,7 +143,7 @@ function showPresets(element, presets, values, typed) {
         if (event.ctrlKey || event.metaKey || event.shiftKey) return;
         // What has been typed but not yet asked is kept, unless the preset replaces it.
         event.preventDefault();
-        go(amended({ ...typed(), ...changes }));
+        ask(changes);
       };
       links[at].ariaCurrent = isCurrent ? "true" : null;
     });
