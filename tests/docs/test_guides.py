@@ -77,8 +77,8 @@ def test_the_historian_finds_the_word_that_moved(follow, tmp_path):
         book.active.append([f"{number:04}.txt", f"3 May {year}", f"Author {number // 2}"])
     book.save(tmp_path / "dates.xlsx")
     printed = follow("Follow a word", "--algorithm ppmi --dim 4".split())
-    word, _, _, q_value, *_ = printed["differences"].splitlines()[1].split()
-    assert word == "engine" and float(q_value) < 0.05
+    word, _, _, exceeds_drift, q_value, *_ = printed["differences"].splitlines()[4].split()
+    assert (word, exceeds_drift) == ("engine", "yes") and float(q_value) < 0.05
     assert ">1860-1869<" in (tmp_path / "railway.svg").read_text(encoding="utf-8")
     assert "[engine]" in printed["regress"] and "3 May 187" in printed["regress"]
     assert "way" not in nearword.load(tmp_path / "archive")

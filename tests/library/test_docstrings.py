@@ -23,8 +23,8 @@ ROYALTY = {
     "boy": [0.6, -0.5, -0.6],
     "girl": [0.6, 0.5, -0.6],
 }
-# A lock names its writer by the command's words.
-WRITERS = {"'verify --repair'", "'train --split-by'"}
+# Whole commands: the name that a lock gives its writer, and other programs that convert files.
+COMMAND = re.compile(r"'(verify|train|wikiextractor|soffice|pandoc) --")
 MAIN = "load import_vectors Model.neighbors Model.analogy Model.similarity Model.projection"
 FUNCTIONS = {name: f for name, f in callables(OWN + BORROWED) if name not in INTERNAL}
 EXAMPLES = {name: f for name, f in FUNCTIONS.items() if ">>>" in (f.__doc__ or "")}
@@ -69,7 +69,7 @@ def test_the_library_advises_a_flag_only_within_a_whole_command():
             if isinstance(node, ast.JoinedStr | ast.Constant):
                 # A sentence, and not one argument of a command that is being put together.
                 text = re.sub(r"`[^`]*(`|$)", "", ast.unparse(node))
-                if text not in WRITERS and re.search(
+                if not COMMAND.match(text) and re.search(
                     r"[a-z,.] --[a-z]|--[a-z-]+ [a-z]+ [a-z]", text
                 ):
                     advice.append(f"{path.name}: {text[:80]}")

@@ -84,10 +84,10 @@ def test_the_manual_names_every_function():
 
 
 def test_gensim_s_interface_adds_no_method_but_the_way_back():
-    from gensim.models import callbacks, word2vec
+    from gensim.models import callbacks, fasttext, phrases, word2vec
 
     methods = (name.split(".")[2:] for name, _ in callables(["nearword_trainer.compat"]))
-    theirs = vars(word2vec) | vars(callbacks)
+    theirs = vars(word2vec) | vars(callbacks) | vars(fasttext) | vars(phrases)
     added = {path[-1] for path in methods if path[1:] and not hasattr(theirs[path[0]], path[1])}
     assert added == {"to_gensim"}
 

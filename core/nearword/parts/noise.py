@@ -167,7 +167,7 @@ class Noise:
         seen = others.any(axis=2)
         sizes = np.where(seen, np.square(others - units).sum(axis=2), UNSEEN)
         # Any direction unrelated to the word's own serves for one that was never seen.
-        others = np.where(seen[..., None], others, units * self._signs[:, :1])
+        others = np.where(np.expand_dims(seen, -1), others, units * self._signs[:, :1])
         return normalised(others - (others * units).sum(axis=2, keepdims=True) * units), sizes
 
     def _moderated(self, rows: Ints) -> Floats:

@@ -53,7 +53,7 @@ class Units:
         return cls("blocks", blocks, _same_words(blocks))
 
     def sizes(self) -> Floats:
-        return np.bincount(self.unit_of, np.diff(self.pieces.document_starts))
+        return np.bincount(self.unit_of, np.diff(self.pieces.document_starts)).astype(np.float64)
 
     def effective_number(self) -> float:
         """Kish's effective size: a few long units count as few, whatever surrounds them."""
