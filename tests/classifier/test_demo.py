@@ -145,7 +145,10 @@ def test_the_requests_that_it_prints_succeed(tmp_path):
     if not shutil.which("curl"):
         lacking("curl is not installed")
     words = "wonderful man actor woman funny hilarious nurse soldier she he good bad".split()
-    build_model(tmp_path / "m", words, np.random.default_rng(0).normal(size=(len(words), 8)))
+    vectors = np.random.default_rng(0).normal(size=(len(words), 8))
+    # The gender axis is refused in a model where its pairs share no direction.
+    vectors[[words.index("woman"), words.index("she")], 0] += 8
+    build_model(tmp_path / "m", words, vectors)
     with_classifier(tmp_path / "m")
     command = [sys.executable, "-m", "nearword_app", "demo", "--out", "m", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -43,7 +43,10 @@ PARAGRAPHS = [" ".join(SENTENCES[at : at + 6]) for at in range(0, 120, 6)]
     ("text", "words"),
     [
         ("Won’t won't won`t O'Brien п’ять пʼять", "won't won't won't o'brien п'ять п'ять"),
-        ("The King’s men, the kings' 1990's O'Neil's", "the king men the kings 1990 o'neil"),
+        (
+            "The King’s men, the kings' 1990's O'Neil's",
+            "the king 's men the kings 1990 's o'neil 's",
+        ),
         ("L'homme qu’il jusqu'à dell'arte d'Écosse", "homme il à arte écosse"),
         ("aujourd'hui c'mon o'clock ma'am y'all I'd", "aujourd'hui c'mon o'clock ma'am y'all i'd"),
         ("‘quoted’ 'twas _stressed_ new_york `code`", "quoted twas stressed new_york code"),

@@ -155,14 +155,18 @@ def follow_the_advice_of_errors(base, source, corpus, data):
     base.run("sh", "-c", advice("run: (.*)", *training), cwd=source).check_returncode()
     base.run("nearword", *training).check_returncode()
 
-    fetch = advice("`(nearword fetch .*?)`", "sentiment", "own", "not bad")
+    adding = advice("`(nearword train-classifier .*?)`", "sentiment", "own", "a fine day")
+    base.run("sh", "-c", adding.replace("DIR", "own")).check_returncode()
+    answered = base.run("nearword", "sentiment", "own", "I love it", capture_output=True, text=True)
+    assert "positive" in answered.stdout.splitlines()[1]
+
     shutil.make_archive(base.folder / "mirror" / "trainDevTestTrees_PTB", "zip", data / "sst")
     handler = partial(SimpleHTTPRequestHandler, directory=base.folder / "mirror")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         base.env |= {"NEARWORD_MIRROR": f"http://127.0.0.1:{mirror.server_port}"}
         base.env |= {"NEARWORD_DATA": str(base.folder / "cache"), "no_proxy": "127.0.0.1"}
-        fetched = base.run("sh", "-c", fetch, capture_output=True, text=True)
+        fetched = base.run("nearword", "fetch", "sst", capture_output=True, text=True)
         mirror.shutdown()
     assert (
         Path(fetched.stdout.strip(), "dev.txt").read_bytes() == (data / "sst/dev.txt").read_bytes()

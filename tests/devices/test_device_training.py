@@ -88,7 +88,7 @@ def test_an_absent_gpu_is_an_error_before_any_work(cli, tmp_path):
     absent = f"cuda:{torch.cuda.device_count()}"
     result = cli("train", tmp_path / "unread.txt", "--out", tmp_path / "m", "--device", absent)
     assert result.status == 1
-    assert result.err.startswith(f"Error: --device {absent} is not available")
+    assert result.err.splitlines()[-1].startswith(f"Error: --device {absent} is not available")
     assert not (tmp_path / "m").exists()
 
 
@@ -97,7 +97,7 @@ def test_an_absent_gpu_is_an_error_before_any_work(cli, tmp_path):
     [
         ({"device": "gpu"}, "choose one of cpu, cuda"),
         ({"device": "cuda", "algorithm": "cbow"}, "trains sgns and glove"),
-        ({"device": "cuda", "deterministic": True}, "--deterministic"),
+        ({"device": "cuda", "deterministic": True}, "`deterministic`"),
     ],
 )
 def test_what_a_device_cannot_do_is_refused(tmp_path, options, said):

@@ -195,7 +195,9 @@ main()
     command = [sys.executable, "-c", program, "train", topic_corpus, "--out", tmp_path / "m"]
     command += ["--algorithm", algorithm, "--dim", "16", "--epochs", "1", "--overwrite"]
     subprocess.run(command, check=True, capture_output=True)  # Compiles, if no test has yet.
-    assert subprocess.check_output(command, text=True).strip() == "[]"
+    # A replicate's units are counted in a sparse matrix.
+    assert subprocess.check_output(command, text=True).strip() == "['scipy.sparse']"
+    assert subprocess.check_output([*command, "--replicates", "0"], text=True).strip() == "[]"
 
 
 def test_indexing_keeps_to_a_quota(tmp_path, monkeypatch):

@@ -55,8 +55,8 @@ STANDARD_WORD = regex.compile(
             | (?<=\d) \. (?=\d)                                     # 3.5
             | (?<=(?<![\w'])\p{{L}}) \. (?=\p{{L}}(?![\w']))         # u.s
             | (?<=\p{{Hebrew}}) ["׳״] (?=\p{{Hebrew}}) )
-          {_RUN} )*+ )
-    (?: {_POSSESSIVE} )?
+          {_RUN} )*+
+      | (?<=[\p{{L}}\p{{N}}\p{{M}}]\.?) {_POSSESSIVE} )          # the 's of king's
     """,
     regex.VERBOSE,
 )

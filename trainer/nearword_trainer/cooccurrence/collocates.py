@@ -8,8 +8,6 @@ still chain up into its wording, so words that are seldom apart are stored only 
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from nearword.parts.collocates import PART
 from nearword.runtime.arrays import Ints
@@ -61,7 +59,16 @@ def put_collocates(draft: Draft, frequent: Ints) -> None:
     batches = np.array_split(frequent, len(frequent) * space.dim // BLOCK + 1)
     cosines = [np.vecdot(space.unit(batch[:, 0]), space.unit(batch[:, 1])) for batch in batches]
     lower, higher, fixed = frequent[np.concatenate(cosines) >= MIN_COSINE].T.astype(np.int64)
-    links = coo_array((fixed, (lower, higher)), (len(space), len(space))) > 0
-    _, groups = connected_components(links, directed=False)
+    groups = _components(len(space), np.stack([lower, higher])[:, fixed > 0])
     pairs = np.sort((lower << 32 | higher)[groups[lower] != groups[higher]])
     draft.put(PART, {"pairs": pairs, "groups": groups}, {"pairs": len(pairs)})
+
+
+def _components(words: int, links: Ints) -> Ints:
+    """For each word, the lowest row that it is linked to. Importing scipy's takes longer."""
+    groups = np.arange(words, dtype=np.int32)
+    while np.diff(ends := groups[links], axis=0).any():
+        for side in links:
+            np.minimum.at(groups, side, ends.min(axis=0))
+        groups = groups[groups]
+    return groups
