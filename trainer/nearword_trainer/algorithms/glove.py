@@ -75,7 +75,7 @@ def count_cells(
     bands = count_cooccurrences(
         corpus, window(settings), use, run, memory=memory, groups=groups, triangle=True
     )
-    if strata := stratify(bands, groups):
+    if strata := stratify(list(bands), groups):
         return strata
     raise nothing_to_count()
 

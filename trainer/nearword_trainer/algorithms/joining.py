@@ -15,6 +15,8 @@ from nearword_trainer.runtime.settings import Settings
 
 # Narrower than the trained window on little text, so that the two differ more.
 WINDOW = 5
+# The trained vectors make up for a rough factorization.
+ROUNDS = 5
 
 
 def join_ppmi(fitted: Fitted, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
@@ -37,7 +39,7 @@ def join_ppmi(fitted: Fitted, corpus: EncodedCorpus, settings: Settings, run: Ru
     dim = min(settings.dim, len(corpus.words))
     # A resample lacks some words, which must not sway the axes.
     occurs = corpus.counts > 0
-    reduced = svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run, svd.sketched)
+    reduced = svd.reduced_rows(matrix, dim, ppmi.SINGULAR_VALUE_POWER, run, ROUNDS)
     counted = normalised(reduced[occurs])
     trained = fitted.vectors[occurs]
     if settings.center:

@@ -14,6 +14,7 @@ from nearword_trainer.runtime.settings import Settings
 
 CONTEXT_SMOOTHING = 0.75
 SINGULAR_VALUE_POWER = 0.5
+ROWS_AT_ONCE = 64
 
 
 def window(settings: Settings) -> Window:
@@ -37,9 +38,13 @@ def ppmi_matrix(corpus: EncodedCorpus, settings: Settings, run: Run) -> sparse.c
 def positive_pmi(counts: sparse.csr_array) -> sparse.csr_array:
     """Turns `counts` into max(0, log P(context | word) / P(context)), in place."""
     words, contexts = counts.sum(axis=1), counts.sum(axis=0) ** CONTEXT_SMOOTHING
-    counts.data /= np.repeat(words, np.diff(counts.indptr))
-    counts.data /= (contexts / contexts.sum())[counts.indices]
-    np.log(np.maximum(counts.data, 1, out=counts.data), out=counts.data)
+    contexts /= contexts.sum()
+    for first in range(0, len(words), ROWS_AT_ONCE):
+        starts = counts.indptr[first : first + ROWS_AT_ONCE + 1]
+        ratios, columns = (array[starts[0] : starts[-1]] for array in (counts.data, counts.indices))
+        ratios /= np.repeat(words[first : first + ROWS_AT_ONCE], np.diff(starts))
+        ratios /= contexts.take(columns)
+        np.log(np.maximum(ratios, 1, out=ratios), out=ratios)
     counts.eliminate_zeros()
     return counts
 

@@ -1,88 +1,107 @@
-"""Truncated singular value decomposition of a sparse matrix."""
+"""Truncated singular value decomposition of a sparse matrix A.
+
+It is subspace iteration on A.T @ A, which is shifted to converge sooner (Feng et al. 2024).
+"""
 
 import logging
-from collections.abc import Callable
-from itertools import count, pairwise
+import math
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, svds
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from nearword.runtime.arrays import Floats
 from nearword.runtime.progress import Step
+from nearword_trainer.kernels.matrices import aligned_zeros
+from nearword_trainer.kernels.sparse import PANEL, there_and_back
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.threads import ThreadPool
 
-TOLERANCE = 1e-2
-SKETCH_ROUNDS, SPARE_COLUMNS = 4, 28
-
-# Gives a matrix's leading left singular vectors and their values, for a number of them and a seed.
-Solver = Callable[[LinearOperator, int, int], tuple[Floats, Floats]]
-
-
-def converged(matrix: LinearOperator, dim: int, seed: int) -> tuple[Floats, Floats]:
-    """Lanczos iteration, to within TOLERANCE."""
-    start = np.random.default_rng(seed).normal(size=min(matrix.shape)).astype(np.float32)
-    left, values, _ = svds(matrix, dim, tol=TOLERANCE, v0=start, rng=seed)
-    return left, values
+# The rounds end when no squared singular value grows by this fraction.
+TOLERANCE, MAX_ROUNDS = 1e-2, 30
+# The last dimensions converge only if there are some more after them.
+SPARE_SHARE, MIN_SPARE = 0.2, 16
+# Below this fraction of the largest, a squared length is float32's rounding noise.
+NEGLIGIBLE = 1e-12
+ROWS_AT_ONCE = 2048
 
 
-def sketched(matrix: LinearOperator, dim: int, seed: int) -> tuple[Floats, Floats]:
-    """A few rounds of subspace iteration: much faster, and rough in the last dimensions."""
-    shape = (matrix.shape[0], min(dim + SPARE_COLUMNS, *matrix.shape))
-    basis = np.random.default_rng(seed).standard_normal(shape, np.float32)
-    for _ in range(SKETCH_ROUNDS):
-        # LU keeps the columns apart, at a fraction of the cost of QR.
-        basis, _ = linalg.lu(matrix.matmat(matrix.rmatmat(basis)), permute_l=True)
-    basis, _ = linalg.qr(basis, mode="economic")
-    projected = matrix.rmatmat(basis).astype(np.float64)
-    squares, axes = np.linalg.eigh(projected.T @ projected)
-    return basis @ axes[:, -dim:].astype(np.float32), np.sqrt(squares[-dim:].clip(min=0))
+class Panels:
+    """A tall matrix, stored as panels of its columns. Its sums do not depend on the threads."""
+
+    def __init__(self, rows: int, panels: int, workers: ThreadPool) -> None:
+        self.panels = aligned_zeros(panels * rows, PANEL).reshape(panels, rows, PANEL)
+        self._blocks = [slice(at, at + ROWS_AT_ONCE) for at in range(0, rows, ROWS_AT_ONCE)]
+        self._workers = workers
+
+    def axes(self) -> tuple[Floats, Floats]:
+        """The singular values, largest first, and the matrix that makes the columns orthonormal."""
+
+        def gram(_: int, block: slice) -> Floats:
+            rows = np.hstack(self.panels[:, block], dtype=np.float64)
+            return rows.T @ rows
+
+        squares, axes = np.linalg.eigh(sum(self._workers.map(gram, self._blocks)))
+        values = np.sqrt(np.where(squares > NEGLIGIBLE * squares[-1], squares, 0))[::-1]
+        return values, (axes[:, ::-1] / np.where(values, values, np.inf)).astype(np.float32)
+
+    def multiply(self, factor: Floats) -> None:
+        """Multiply by a square matrix, in place."""
+
+        def product(_: int, block: slice) -> None:
+            rows = np.hstack(self.panels[:, block]) @ factor
+            self.panels[:, block] = np.hsplit(rows, len(self.panels))
+
+        list(self._workers.map(product, self._blocks))
 
 
 def reduced_rows(
-    matrix: sparse.csr_array, dim: int, power: float, run: Run, solve: Solver = converged
+    matrix: sparse.csr_array, dim: int, power: float, run: Run, rounds: int = MAX_ROUNDS
 ) -> Floats:
     """Reduce the rows to `dim` dimensions: U times the singular values to `power`.
 
-    The bytes are the same on any number of threads.
+    A few `rounds` leave the last dimensions rough. The bytes are the same on any number of threads.
     """
-    # One BLAS thread, since its sums would depend on the count. The sparse products use them all.
-    with threadpool_limits(1):
-        if dim < min(matrix.shape):
-            left, values = _leading(matrix, dim, run, solve)
-        else:
-            left, values, _ = np.linalg.svd(matrix.toarray(), full_matrices=False)
-    if len(values) < dim:
+    # One BLAS thread, since its sums would depend on the count.
+    with threadpool_limits(1), ThreadPool(run.threads) as workers:
+        panels = math.ceil(max(dim * (1 + SPARE_SHARE), dim + MIN_SPARE) / PANEL)
+        left, before = Panels(matrix.shape[0], panels, workers), np.zeros(dim)
+        for number, squares in enumerate(_iterate(matrix, left, run.seed, workers), 1):
+            run.progress(Step("Factorizing", number, unit="rounds"))
+            if number >= rounds or np.allclose(squares[:dim], before, TOLERANCE, 0):
+                break
+            before = squares[:dim]
+        values, axes = left.axes()
+        left.multiply(axes * (values**power).astype(np.float32))
+    if (rank := np.count_nonzero(values)) < dim:
         logging.getLogger("nearword").warning(
-            "The corpus supports only %d of the %d dimensions; the rest are zero.", len(values), dim
+            "The corpus supports only %d of the %d dimensions; the rest are zero.", rank, dim
         )
-    signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(len(values))])
-    vectors = np.zeros((matrix.shape[0], dim), np.float32)
-    vectors[:, : len(values)] = left * (signs * values**power)
-    # Rounding noise would give an empty row a direction.
-    vectors[np.diff(matrix.indptr) == 0] = 0
+    vectors = np.hstack([*left.panels[: dim // PANEL], left.panels[dim // PANEL, :, : dim % PANEL]])
+    vectors *= np.where(vectors.max(axis=0) < -vectors.min(axis=0), -1, 1).astype(np.float32)
     return vectors
 
 
-def _leading(matrix: sparse.csr_array, dim: int, run: Run, solve: Solver) -> tuple[Floats, Floats]:
-    """The `dim` leading left singular vectors and their values, largest first."""
-    products = count(1)
+def _iterate(
+    matrix: sparse.csr_array, left: Panels, seed: int, workers: ThreadPool
+) -> Iterator[Floats]:
+    """After each round, yield the squared singular values so far, with A @ V in `left`."""
+    right, back = (Panels(matrix.shape[1], len(left.panels), workers) for _ in range(2))
+    np.random.default_rng(seed).random(out=right.panels, dtype=np.float32)
+    right.panels -= 0.5
+    cells, shift = (matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)), 0.0
 
-    def parallel_product(factor: sparse.csr_array) -> Callable[[Floats], Floats]:
-        cuts = np.searchsorted(factor.indptr, np.linspace(0, factor.nnz, run.threads + 1)[1:-1])
-        bands = [factor[start:stop] for start, stop in pairwise([0, *cuts, factor.shape[0]])]
+    def product(_: int, panel: int) -> None:
+        np.multiply(right.panels[panel], np.float32(-shift), out=back.panels[panel])
+        there_and_back(cells, right.panels[panel], left.panels[panel], back.panels[panel])
 
-        def multiply(other: Floats) -> Floats:
-            run.progress(Step("Factorizing", next(products), unit="products"))
-            return np.concatenate(list(workers.map(lambda _, band: band @ other, bands)))
-
-        return multiply
-
-    forward, backward = parallel_product(matrix), parallel_product(matrix.T.tocsr())
-    operator = LinearOperator(matrix.shape, forward, backward, forward, np.float32, backward)
-    with ThreadPool(run.threads) as workers:
-        left, values = solve(operator, dim, run.seed)
-    order = np.argsort(-values)
-    return left[:, order], values[order]
+    right.multiply(right.axes()[1])
+    while True:
+        list(workers.map(product, range(len(left.panels))))
+        squares, axes = back.axes()
+        yield squares + shift
+        # Shifted by half the least of them, the unwanted values lie evenly around zero.
+        shift = max(shift, (squares[-1] + shift) / 2) if squares[-1] else 0.0
+        back.multiply(axes)
+        right, back = back, right

@@ -10,7 +10,7 @@ from nearword_trainer.kernels.counting import sum_rows
 
 # Sums are whole numbers of 1 / UNIT, so they do not depend on the order of their terms.
 UNIT = 1 << 24
-BAND_CELLS = 1 << 22
+BAND_CELLS = 1 << 20
 # Every band needs a dense row, which is wasted on only a few words.
 MIN_ROWS = 8
 

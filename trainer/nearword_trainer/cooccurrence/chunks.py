@@ -40,13 +40,14 @@ def plan_chunks(corpus: EncodedCorpus, window_size: int, memory: int) -> list[ra
     return _split(range(corpus.length), max(1, math.ceil(corpus.length / size)))
 
 
-def load_chunk(corpus: EncodedCorpus, span: range, margin: int, workers: ThreadPool) -> Chunk:
-    """Read and index one span.
+def load_chunk(
+    corpus: EncodedCorpus, span: range, margin: int, workers: ThreadPool, most: int = MAX_TOKENS
+) -> Chunk:
+    """Read one span, and index each word's first `most` uses in each of its SLICES.
 
     A counting sort of the positions, in slices that the threads share.
     """
     tokens = np.full(len(span) + 2 * margin, LINE_END, TOKEN)
-    positions = np.zeros(len(span), np.int32)
     slices = _split(range(margin, margin + len(span)), SLICES)
     counts = np.zeros((SLICES, len(corpus.words)), np.int32)
     origin = span.start - margin
@@ -58,15 +59,16 @@ def load_chunk(corpus: EncodedCorpus, span: range, margin: int, workers: ThreadP
         count_words(tokens, slices[number].start, slices[number].stop, counts[number])
 
     def place(_: int, number: int) -> None:
-        list_positions(
-            tokens, slices[number].start, slices[number].stop, cursors[number], positions
-        )
+        part, cursors = slices[number], ends[number] - counts[number]
+        list_positions(tokens, part.start, part.stop, cursors, ends[number], positions)
 
     with_margins = range(max(0, origin), min(corpus.length, span.stop + margin))
     list(workers.map(read, _split(with_margins, SLICES)))
     list(workers.map(count, range(SLICES)))
+    counts.clip(max=most, out=counts)
     firsts = np.cumsum(np.r_[0, counts.sum(axis=0)], dtype=np.int32)
-    cursors = counts.cumsum(axis=0, dtype=np.int32) - counts + firsts[:-1]
+    ends = counts.cumsum(axis=0, dtype=np.int32) + firsts[:-1]
+    positions = np.zeros(firsts[-1], np.int32)
     list(workers.map(place, range(SLICES)))
     return Chunk(tokens, positions, firsts)
 

@@ -5,17 +5,18 @@ are close already, and none that met just once or twice. The pairs of a repeated
 still chain up into its wording, so words that are seldom apart are stored only as a set.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from nearword.parts.collocates import PART
 from nearword.runtime.arrays import Ints
 from nearword.store.draft import Draft
-from nearword.vectors.space import Space
-from nearword_trainer.cooccurrence import UNIT, Band, Window, count_cooccurrences
-from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
+from nearword.vectors.space import Space, divided
+from nearword_trainer.cooccurrence import UNIT, Window
+from nearword_trainer.cooccurrence.chunks import load_chunk
+from nearword_trainer.cooccurrence.counter import BandCounter
+from nearword_trainer.corpus.encoded import EncodedCorpus
 from nearword_trainer.runtime.run import Run
+from nearword_trainer.runtime.threads import ThreadPool
 
 WINDOW = Window([1, 1, 1], [1, 1, 1])
 MIN_MEETINGS = 3
@@ -26,39 +27,37 @@ MIN_FIXED_SHARE = 0.8
 MIN_COSINE = 0.5
 # Only the start of a larger corpus is counted, which bounds the time and memory.
 MAX_ENTRIES = 1 << 25
-COUNTING_MEMORY = 1 << 27
-BLOCK = 1 << 20
+# Of a common word, this many uses in each slice of the corpus stand for all.
+USES_A_SLICE = 64
+NUMBERS_AT_ONCE = 1 << 17
 
 
 def frequent_pairs(corpus: EncodedCorpus, run: Run) -> Ints:
     """A row for each two words that often meet: the lower row, the higher, and 1 if it is fixed."""
-    length, counts = min(corpus.length, MAX_ENTRIES), np.zeros_like(corpus.counts)
-    for start in range(0, length, BLOCK):
-        block = corpus.read(start, min(start + BLOCK, length))
-        counts += np.bincount(block[block != LINE_END], minlength=len(counts))
-    chance = WINDOW.size / length
+    counter, counts = BandCounter(corpus, WINDOW, 1, triangle=False), corpus.counts
 
-    def frequent(band: Band) -> Ints:
+    def frequent(_: int, words: Ints) -> Ints:
+        band = counter.count_band(chunk, words)
         cells = np.flatnonzero(band.sums >= MIN_MEETINGS * UNIT)
-        lower = band.words[band.starts.searchsorted(cells, side="right") - 1]
-        higher, meetings = band.columns[cells], band.sums[cells] // UNIT
-        rarer, commoner = np.sort([counts[lower], counts[higher]], axis=0)
-        often = (meetings >= rarer * (MIN_SHARE + chance * commoner)) & (lower < higher)
-        fixed = meetings >= MIN_FIXED_SHARE * commoner
-        return np.stack([lower, higher, fixed], axis=1, dtype=np.int32)[often]
+        commoner, rarer = band.columns[cells], words[band.starts.searchsorted(cells, "right") - 1]
+        shares = band.sums[cells] / UNIT / (chunk.firsts[rarer + 1] - chunk.firsts[rarer])
+        often = shares >= MIN_SHARE + WINDOW.size * counts[commoner] / corpus.length
+        fixed = shares * counts[rarer] >= MIN_FIXED_SHARE * counts[commoner]
+        return np.stack([commoner, rarer, fixed], 1, dtype=np.int32)[often & (commoner < rarer)]
 
-    counted = replace(corpus, counts=counts, document_starts=np.array([0, length]))
-    return np.concatenate(
-        count_cooccurrences(counted, WINDOW, frequent, run, memory=COUNTING_MEMORY, triangle=True)
-    )
+    with ThreadPool(run.threads) as workers:
+        span = range(min(corpus.length, MAX_ENTRIES))
+        chunk = load_chunk(corpus, span, WINDOW.size, workers, USES_A_SLICE)
+        return np.concatenate(list(workers.map(frequent, counter.bands)))
 
 
 def put_collocates(draft: Draft, frequent: Ints) -> None:
     """Stage the `collocates` part: those of the `frequent_pairs` whose vectors are close."""
     space = Space.open(draft.preview())
-    batches = np.array_split(frequent, len(frequent) * space.dim // BLOCK + 1)
-    cosines = [np.vecdot(space.unit(batch[:, 0]), space.unit(batch[:, 1])) for batch in batches]
-    lower, higher, fixed = frequent[np.concatenate(cosines) >= MIN_COSINE].T.astype(np.int64)
+    batches = np.array_split(frequent[:, :2], len(frequent) * space.dim // NUMBERS_AT_ONCE + 1)
+    products = np.concatenate([np.vecdot(*space.vectors.take(rows.T, 0)) for rows in batches])
+    cosines = divided(products, space.norms[frequent[:, 0]] * space.norms[frequent[:, 1]])
+    lower, higher, fixed = frequent[cosines >= MIN_COSINE].T.astype(np.int64)
     groups = _components(len(space), np.stack([lower, higher])[:, fixed > 0])
     pairs = np.sort((lower << 32 | higher)[groups[lower] != groups[higher]])
     draft.put(PART, {"pairs": pairs, "groups": groups}, {"pairs": len(pairs)})

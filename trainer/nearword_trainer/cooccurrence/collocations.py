@@ -108,7 +108,8 @@ def _collocations(corpus: EncodedCorpus, window: Window, least: int, run: Run) -
         counts = band.sums[cells] // UNIT
         return np.column_stack([pairs, counts])[_scores_high(corpus, pairs, counts)]
 
-    found = np.concatenate(count_cooccurrences(corpus, window, scored, run, memory=COUNTING_MEMORY))
+    bands = count_cooccurrences(corpus, window, scored, run, memory=COUNTING_MEMORY)
+    found = np.concatenate(list(bands))
     return found[:, :-1], found[:, -1]
 
 

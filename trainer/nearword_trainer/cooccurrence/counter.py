@@ -65,8 +65,8 @@ def count_cooccurrences(
     memory: int,
     groups: int = 1,
     triangle: bool = False,
-) -> list[Result]:
-    """Call `use` on each finished band, from several threads, and return its results in order.
+) -> Iterator[Result]:
+    """Call `use` on each finished band, from several threads, and yield its results in order.
 
     Word `w` is in group `w % groups`, a power of two, and a band's words are of one group.
     `triangle` keeps half of a symmetric matrix: the cells whose column is in a later group than
@@ -75,14 +75,15 @@ def count_cooccurrences(
     """
     if isinstance(corpus, CountedCorpus):
         assert (window, groups, triangle) == (corpus.window, 1, False)
-        return list(map(use, corpus.bands()))
+        yield from map(use, corpus.bands())
+        return
     counter = BandCounter(corpus, window, groups, triangle)
     *early, last = plan_chunks(corpus, window.size, memory // 2)
     threads = max(1, min(run.threads, memory // 2 // counter.thread_memory))
     with open_spool(run.folder / "counts.bin", 0) as spool, ThreadPool(threads) as workers:
         for span in early:
-            counter.sweep(span, partial(counter.spill, spool), workers, run.progress)
-        return counter.sweep(last, partial(counter.finish, use), workers, run.progress)
+            list(counter.sweep(span, partial(counter.spill, spool), workers, run.progress))
+        yield from counter.sweep(last, partial(counter.finish, use), workers, run.progress)
 
 
 def nothing_to_count() -> InvalidFile:
@@ -114,7 +115,7 @@ class BandCounter:
         chunk = load_chunk(self.corpus, span, self.window.size, workers)
 
         def task(_: int, number: int) -> Result:
-            return take(number, self._count(chunk, self.bands[number]))
+            return take(number, self.count_band(chunk, self.bands[number]))
 
         return workers.map(task, range(len(self.bands)))
 
@@ -124,14 +125,12 @@ class BandCounter:
         take: Callable[[int, Band], Result],
         workers: ThreadPool,
         progress: Progress,
-    ) -> list[Result]:
-        """Like `count`, but wait for every band and report progress."""
-        results = []
-        for result in self.count(span, take, workers):
-            results.append(result)
-            done = span.start + len(span) * len(results) // len(self.bands)
+    ) -> Iterator[Result]:
+        """Like `count`, and report progress."""
+        for bands, result in enumerate(self.count(span, take, workers), 1):
+            done = span.start + len(span) * bands // len(self.bands)
             progress(Step("Counting", done, self.corpus.length))
-        return results
+            yield result
 
     def spill(self, spool: Spool, number: int, band: Band) -> None:
         """Keep one chunk's counts of a band until the last chunk."""
@@ -142,7 +141,8 @@ class BandCounter:
         earlier = (Band(band.words, *(kept[:] for kept in part)) for part in self.earlier[number])
         return use(sum_bands(chain(earlier, [band]), self.vocabulary))
 
-    def _count(self, chunk: Chunk, words: Ints) -> Band:
+    def count_band(self, chunk: Chunk, words: Ints) -> Band:
+        """Count the windows around the uses of these words that the chunk has indexed."""
         counts = chunk.firsts[words + 1] - chunk.firsts[words]
         band = Band.with_room(words, max_cells(counts, self.window.size, self.vocabulary).sum())
         row, weights = np.zeros(self.vocabulary, np.int64), self.window.in_units()

@@ -23,11 +23,13 @@ def count_words(tokens: Ints, start: int, stop: int, counts: Ints) -> None:
 
 
 @kernel
-def list_positions(tokens: Ints, start: int, stop: int, cursors: Ints, positions: Ints) -> None:
-    """Append each token's position to its word's list, at that word's cursor."""
+def list_positions(
+    tokens: Ints, start: int, stop: int, cursors: Ints, ends: Ints, positions: Ints
+) -> None:
+    """Append each token's position to its word's list, until that word's cursor is at its end."""
     for position in range(start, stop):
         word = tokens[position]
-        if word >= 0:
+        if word >= 0 and cursors[word] < ends[word]:
             positions[cursors[word]] = position
             cursors[word] += 1
 
