@@ -20,9 +20,9 @@ from nearword_trainer.algorithms.architectures import SKIPGRAM
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
 from nearword_trainer.backends.local import ingest
 from nearword_trainer.kernels.compiling import OPTIONS
-from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import add_row, aligned_zeros, prefetch_row, tiling
 from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.scratch import make_scratch
 from nearword_trainer.kernels.word2vec import skipgram_kernel
 from nearword_trainer.planning.plan import make_plan
 from nearword_trainer.runtime.settings import Settings

@@ -2,9 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import nearword
 from nearword_trainer import train
+from nearword_trainer.algorithms.svd import reduced_rows
+from nearword_trainer.runtime.run import Run
 from support.topics import QUICK, topic_documents, topic_purity
 
 # Lund and Burgess (1996), table 1: a row's word, and the weights of the words before it.
@@ -103,3 +106,20 @@ def test_a_corpus_with_nothing_to_count(tmp_path, algorithm, text, remedy):
     (tmp_path / "c.txt").write_text(text)
     with pytest.raises(nearword.InvalidFile, match=remedy):
         train(tmp_path / "c.txt", tmp_path / "m", algorithm=algorithm, min_count=1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "rank"), [(3000, 90, 90), (90, 3000, 90), (300, 200, 3)]
+)
+def test_any_shape_and_rank_is_factorized_as_by_numpy(tmp_path, caplog, rows, columns, rank):
+    random = np.random.default_rng(rank)
+    left, right = (
+        random.normal(size=(n, rank)) * (random.random((n, 1)) < 0.9) for n in (rows, columns)
+    )
+    matrix = (left / np.arange(1, rank + 1)) @ right.T
+    found = reduced_rows(sparse.csr_array(matrix, dtype=np.float32), 10, 0.5, Run(tmp_path, 2))
+    left, values, _ = np.linalg.svd(matrix, full_matrices=False)
+    gram = left[:, :10] * values[:10] @ left[:, :10].T
+    assert np.abs(found @ found.T - gram).max() < 1e-3 * gram.max()
+    assert not found[~matrix.any(axis=1)].any() and not found[:, rank:].any()
+    assert ("only 3 of the 10" in caplog.text) == (rank == 3)

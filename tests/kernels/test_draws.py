@@ -8,8 +8,8 @@ from scipy.stats import binomtest, chisquare
 
 from nearword_trainer.algorithms.architectures import CBOW, SKIPGRAM
 from nearword_trainer.algorithms.word2vec.blocks import Blocks
-from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.sampling import PROBABILITY_ONE, draw_negatives, noise_table
+from nearword_trainer.kernels.scratch import SOURCES
 from support.streams import small_settings, write_stream
 
 UNLIKELY = 1e-4

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from nearword_trainer.kernels.logistic import MAX_REPEATS, SOURCES, StepShape, make_scratch
+from nearword_trainer.kernels.logistic import MAX_REPEATS
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
+from nearword_trainer.kernels.scratch import SOURCES, StepShape, make_scratch
 from nearword_trainer.kernels.word2vec import cbow_kernel, skipgram_kernel
-from support.gradients import context_of, make_windows, pair_loss
+from support.gradients import assert_close, context_of, make_windows, pair_loss
 
 WORDS, RATE, NEGATIVES_PER_PAIR = 60, 0.05, 3
 # The words, the spans of their windows, and the negatives.
@@ -31,8 +32,8 @@ STEPS = {
     ),
     "many negatives": ([1, 2, 0, 3], [(0, 2, 4)], [*range(4, 45), 0, 5]),
 }
-# 7 dimensions end in a single register, and 110 take two tiles and some padding.
-DIMS = [16, pytest.param(7, marks=pytest.mark.slow), pytest.param(110, marks=pytest.mark.slow)]
+# 7 dimensions end in a single register, and 300 take several tiles, a shorter one and padding.
+DIMS = [16, 100, *(pytest.param(dim, marks=pytest.mark.slow) for dim in (7, 300))]
 
 
 def random_weights(dim, scale=1.0):
@@ -84,8 +85,8 @@ def test_a_step_is_the_gradient(kernel_for, step, scale, dim):
 
     stepped, loss, count = run_kernel(kernel_for, weights, *STEPS[step], shape)
 
-    np.testing.assert_allclose((weights - stepped) / RATE, gradient, rtol=1e-4, atol=3e-4 * scale)
-    assert loss == pytest.approx(expected_loss, rel=1e-4, abs=1e-4)
+    assert_close((weights - stepped) / RATE, gradient, atol=3e-4 * scale, scale=scale)
+    assert_close(loss, expected_loss, atol=1e-4, scale=scale)
     assert count == predictions
 
 
@@ -100,7 +101,7 @@ def test_a_wide_skipgram_window_is_a_series_of_steps_through_the_negatives():
     shape = StepShape(positives=10, negatives=3, fresh=2)
     stepped, _, pairs = run_kernel(skipgram_kernel, weights, words, [(0, 12, 24)], pool, shape)
 
-    np.testing.assert_allclose(stepped, expected, atol=1e-5)
+    assert_close(stepped - weights, expected - weights, rtol=0, atol=1e-5)
     assert pairs == 23
 
 
@@ -125,4 +126,4 @@ def test_a_step_on_one_word_repeated_is_shortened():
     stepped, *_ = run_kernel(skipgram_kernel, weights, *step, StepShape(SOURCES, 2, 1))
 
     rate = RATE * (MAX_REPEATS / SOURCES) ** 2
-    np.testing.assert_allclose((weights - stepped) / rate, gradient, rtol=1e-3, atol=1e-3)
+    assert_close((weights - stepped) / rate, gradient, rtol=1e-3, atol=1e-3)

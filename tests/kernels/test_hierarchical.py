@@ -10,8 +10,8 @@ from torch.nn.functional import logsigmoid
 
 from nearword_trainer.algorithms.word2vec.hierarchical import huffman_tree
 from nearword_trainer.kernels import hierarchical
-from nearword_trainer.kernels.logistic import StepShape, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
+from nearword_trainer.kernels.scratch import StepShape, make_scratch
 from support.gradients import context_of, make_windows
 
 # Paths of 1 to 21 nodes, so that some take several registers.

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from nearword.text.ngrams import Bags
-from nearword_trainer.kernels.logistic import SOURCES, StepShape, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Reach, place_windows
+from nearword_trainer.kernels.scratch import SOURCES, StepShape, make_scratch
 from nearword_trainer.kernels.subword import bags_of, subword_kernel
-from support.gradients import context_of, make_windows, pair_loss
+from support.gradients import assert_close, context_of, make_windows, pair_loss
 
 NEGATIVES = [5, 1, 0, 6, 6]
 ROWS = 60
@@ -55,8 +55,8 @@ def test_a_step_is_the_gradient(dim):
 
     stepped, loss = run_kernel(weights, bags, *step, 0.05)
 
-    np.testing.assert_allclose((weights - stepped) / 0.05, gradient, rtol=1e-4, atol=3e-4)
-    assert loss == pytest.approx(expected_loss, rel=1e-4)
+    assert_close((weights - stepped) / 0.05, gradient, atol=3e-4)
+    assert_close(loss, expected_loss)
 
 
 @pytest.mark.parametrize("window", [1, 5, 40])

@@ -3,7 +3,16 @@
 import numpy as np
 from torch.nn.functional import logsigmoid
 
+from nearword_trainer.kernels import bfloat16
+from nearword_trainer.kernels.logistic import arithmetic
 from nearword_trainer.kernels.sampling import Windows
+
+
+def assert_close(found, expected, rtol=1e-4, atol=0.0, scale=1):
+    """bfloat16 has 8 bits, and a score's error grows with the `scale` of the weights."""
+    if arithmetic is bfloat16:
+        atol += 2**-6 * max(1, scale) * np.abs(expected).max()
+    np.testing.assert_allclose(found, expected, rtol=rtol, atol=atol)
 
 
 def make_windows(words, spans, pool):

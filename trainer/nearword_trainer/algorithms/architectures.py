@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from nearword_trainer.kernels.logistic import SOURCES, StepShape
 from nearword_trainer.kernels.sampling import Reach
+from nearword_trainer.kernels.scratch import SOURCES, StepShape
 from nearword_trainer.kernels.word2vec import KernelFactory, cbow_kernel, skipgram_kernel
 from nearword_trainer.runtime.settings import Settings
 

@@ -14,12 +14,12 @@ from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.algorithms.word2vec.learner import GatherRows, Learner
 from nearword_trainer.corpus.encoded import EncodedCorpus
-from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.matrices import drop_padding, tiling
 from nearword_trainer.kernels.sampling import (
     Windows,
     expected_kept,
 )
+from nearword_trainer.kernels.scratch import SOURCES
 from nearword_trainer.kernels.subword import bags_of, subword_kernel
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings

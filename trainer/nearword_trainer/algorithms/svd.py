@@ -18,8 +18,10 @@ from nearword_trainer.kernels.sparse import PANEL, there_and_back
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.threads import ThreadPool
 
-# The rounds end when no squared singular value grows by this fraction.
-TOLERANCE, MAX_ROUNDS = 1e-2, 30
+# The rounds end when no squared singular value grows by this fraction, which goes by the matrix's
+# cells. A large one then scores as its exact factors do, and a small one costs little to finish.
+TOLERANCES = {100_000: 1e-5, 20_000_000: 1e-2}
+MAX_ROUNDS = 60
 # The last dimensions converge only if there are some more after them.
 SPARE_SHARE, MIN_SPARE = 0.2, 16
 # Below this fraction of the largest, a squared length is float32's rounding noise.
@@ -39,7 +41,7 @@ class Panels:
         """The singular values, largest first, and the matrix that makes the columns orthonormal."""
 
         def gram(_: int, block: slice) -> Floats:
-            rows = np.hstack(self.panels[:, block], dtype=np.float64)
+            rows = np.hstack([*self.panels[:, block]], dtype=np.float64)
             return rows.T @ rows
 
         squares, axes = np.linalg.eigh(sum(self._workers.map(gram, self._blocks)))
@@ -50,7 +52,7 @@ class Panels:
         """Multiply by a square matrix, in place."""
 
         def product(_: int, block: slice) -> None:
-            rows = np.hstack(self.panels[:, block]) @ factor
+            rows = np.hstack([*self.panels[:, block]]) @ factor
             self.panels[:, block] = np.hsplit(rows, len(self.panels))
 
         list(self._workers.map(product, self._blocks))
@@ -63,13 +65,15 @@ def reduced_rows(
 
     A few `rounds` leave the last dimensions rough. The bytes are the same on any number of threads.
     """
+    tolerance = np.interp(matrix.nnz, [*TOLERANCES], [*TOLERANCES.values()])
     # One BLAS thread, since its sums would depend on the count.
     with threadpool_limits(1), ThreadPool(run.threads) as workers:
         panels = math.ceil(max(dim * (1 + SPARE_SHARE), dim + MIN_SPARE) / PANEL)
-        left, before = Panels(matrix.shape[0], panels, workers), np.zeros(dim)
+        left = Panels(matrix.shape[0], panels, workers)
+        before: Floats = np.zeros(dim)
         for number, squares in enumerate(_iterate(matrix, left, run.seed, workers), 1):
             run.progress(Step("Factorizing", number, unit="rounds"))
-            if number >= rounds or np.allclose(squares[:dim], before, TOLERANCE, 0):
+            if number >= rounds or np.allclose(squares[:dim], before, tolerance, 0):
                 break
             before = squares[:dim]
         values, axes = left.axes()

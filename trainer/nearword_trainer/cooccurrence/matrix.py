@@ -1,6 +1,7 @@
 """The counts as a scipy matrix. It stands apart, since scipy takes long to load."""
 
 from array import array
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +26,7 @@ def cooccurrence_matrix(corpus: EncodedCorpus, window: Window, run: Run) -> spar
         return np.diff(band.starts), band.columns, np.divide(band.sums, UNIT, dtype=np.float32)
 
     # They grow in place, where joining the bands at the end would hold the matrix twice.
-    whole = array("q", [0]), array("i"), array("f")
+    whole: list[array[Any]] = [array("q", [0]), array("i"), array("f")]
     for parts in count_cooccurrences(corpus, window, rows, run, memory=COUNTING_MEMORY):
         for numbers, part in zip(whole, parts, strict=True):
             numbers.frombytes(part.view(np.uint8).data)

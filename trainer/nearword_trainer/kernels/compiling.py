@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.compiler import Compiler
 
 OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -57,9 +58,28 @@ def _load_without_compiler(compiled: Any) -> None:
     disk.load_overload = load
 
 
+class _PieceCompiler(Compiler):  # type: ignore[misc]
+    """Leaves a piece to be optimised and turned into machine code with the kernel that holds it.
+
+    numba would do both for each piece alone too. If its private name changes, it does so again.
+    """
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        library = self.state.targetctx.codegen().create_library(function.__qualname__)
+
+        def skip_machine_code() -> None:
+            for defined in library.get_defined_functions():
+                if defined.linkage.name == "external":
+                    defined.linkage = "available_externally"
+
+        library._optimize_final_module, self.state.library = skip_machine_code, library
+        return super().compile_extra(function)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a piece of a kernel. It counts no references, so it cannot make or return arrays."""
-    return numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(**OPTIONS, **options, pipeline_class=_PieceCompiler)(function)
 
 
 @cache

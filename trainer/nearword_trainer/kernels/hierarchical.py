@@ -8,18 +8,7 @@ from typing import NamedTuple
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
-from nearword_trainer.kernels.logistic import (
-    EVERY_SOURCE,
-    PAIR,
-    SOURCE_LANES,
-    SOURCE_PAIRS,
-    SOURCES,
-    SQUARE,
-    Scratch,
-    find_gradients,
-    move_outputs,
-    score_targets,
-)
+from nearword_trainer.kernels.float32 import find_gradients, move_outputs, score_targets
 from nearword_trainer.kernels.loss import cross_entropy
 from nearword_trainer.kernels.matrices import add_row
 from nearword_trainer.kernels.products import (
@@ -30,6 +19,7 @@ from nearword_trainer.kernels.products import (
     totals,
 )
 from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.scratch import EVERY_SOURCE, SOURCES, SQUARE, Scratch
 from nearword_trainer.kernels.simd import LANES, broadcast, load, total
 
 
@@ -57,7 +47,7 @@ def _predict(
     sources, path = (s[0], s[1], s[2], s[3], s[4]), scratch.targets[:depth]
     for j in range(depth):
         path[j] = tree.nodes[start + j]
-    score_targets(vectors, sources, outputs, depth, scratch)
+    score_targets(vectors, sources, outputs, path, scratch.width, scratch)
     weights, losses = spread_column(scratch.weights, EVERY_SOURCE, 0), broadcast(0, LANES)
     for j in range(0, depth, LANES):
         scores = totals(load_rows(scratch.products, EVERY_SOURCE, j * LANES, SQUARE))
@@ -65,13 +55,8 @@ def _predict(
         on_path = load(scratch.labels, (depth, j), LANES)
         losses = add_inner(loss * on_path, weights, losses)
         store_rows(scratch.errors, EVERY_SOURCE, j, errors * (weights * rate))
-    for column in range(0, scratch.width, PAIR):
-        if column + PAIR <= scratch.width:
-            find_gradients(outputs, path, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
-            move_outputs(vectors, sources, outputs, path, column, PAIR, scratch)
-        else:
-            find_gradients(outputs, path, column, LANES, broadcast(0, SOURCE_LANES), scratch)
-            move_outputs(vectors, sources, outputs, path, column, LANES, scratch)
+    find_gradients(outputs, path, path[:0], scratch.width, scratch)
+    move_outputs(vectors, sources, vectors, outputs, path, scratch.width, scratch)
     return total(losses)
 
 

@@ -48,6 +48,12 @@ def prefetch_row(matrix: Floats, row: int, width: int) -> None:
 
 
 @inlined
+def prefetch_tile(matrix: Floats, row: int, column: int, size: int) -> None:
+    for line in range(0, size, LINE):
+        prefetch(matrix, (row, column + line))
+
+
+@inlined
 def add_row(matrix: Floats, row: int, changes: Floats, change: int, scale: float) -> None:
     """Add `scale` times `changes[change]` to `matrix[row]`."""
     for column in range(0, matrix.shape[1], LINE):

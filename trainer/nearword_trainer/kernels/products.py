@@ -1,5 +1,6 @@
 """The pieces of small matrix products: vectors that hold a few registers of each of some rows."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -60,28 +61,42 @@ def spread_column(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
     return Vector(rows.count)(matrix, rows, column), emitted(write)
 
 
-@intrinsic
-def add_outer(_: Any, factors: Any, vector: Any, sums: Any) -> Any:
-    """Add register n of `factors` times the vector to the nth part of `sums`, for every n."""
+def outer_product(multiply_add: Callable[..., Any]) -> Any:
+    """`add_outer`, with this way to multiply and add registers."""
 
-    def write(emit: Emitter) -> Any:
-        terms = zip(product(emit.registers(0), emit.registers(1)), emit.registers(2), strict=True)
-        return emit.pack([emit.fma(*pair, summed) for pair, summed in terms])
+    @intrinsic
+    def add_outer(_: Any, factors: Any, vector: Any, sums: Any) -> Any:
+        """Add register n of `factors` times the vector to the nth part of `sums`, for every n."""
 
-    return sums(factors, vector, sums), emitted(write)
+        def write(emit: Emitter) -> Any:
+            pairs = product(emit.registers(0), emit.registers(1))
+            terms = zip(pairs, emit.registers(2), strict=True)
+            return emit.pack([multiply_add(emit, *pair, summed) for pair, summed in terms])
+
+        return sums(factors, vector, sums), emitted(write)
+
+    return add_outer
 
 
-@intrinsic
-def add_inner(_: Any, factors: Any, parts: Any, vector: Any) -> Any:
-    """Add register n of `factors` times the nth part of `parts` to the vector, for every n."""
+def inner_product(multiply_add: Callable[..., Any]) -> Any:
+    """`add_inner`, with this way to multiply and add registers."""
 
-    def write(emit: Emitter) -> Any:
-        sums, registers = emit.registers(2), iter(emit.registers(1))
-        for factor in emit.registers(0):
-            sums = [emit.fma(factor, next(registers), summed) for summed in sums]
-        return emit.pack(sums)
+    @intrinsic
+    def add_inner(_: Any, factors: Any, parts: Any, vector: Any) -> Any:
+        """Add register n of `factors` times the nth part of `parts` to the vector, for every n."""
 
-    return vector(factors, parts, vector), emitted(write)
+        def write(emit: Emitter) -> Any:
+            sums, registers = emit.registers(2), iter(emit.registers(1))
+            for factor in emit.registers(0):
+                sums = [multiply_add(emit, factor, next(registers), summed) for summed in sums]
+            return emit.pack(sums)
+
+        return vector(factors, parts, vector), emitted(write)
+
+    return add_inner
+
+
+add_outer, add_inner = outer_product(Emitter.fma), inner_product(Emitter.fma)
 
 
 @intrinsic

@@ -16,17 +16,19 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
+
 
 def _registers() -> tuple[int, int]:
     """How many floats one of the CPU's vector registers holds, and how many registers it has."""
-    features = config.CPU_FEATURES
-    features = (get_host_cpu_features() if features is None else features).split(",")
-    if "+avx512f" in features:
+    if "+avx512f" in FEATURES:
         return 16, 32
     if platform.machine().lower() in ("aarch64", "arm64"):
         return 4, 32
     # A CPU that is given by name may list no features, and still have AVX.
-    return (4 if "-avx" in features or config.CPU_NAME == "generic" else 8), 16
+    return (4 if "-avx" in FEATURES or config.CPU_NAME == "generic" else 8), 16
 
 
 LANES, REGISTERS = _registers()
@@ -116,6 +118,19 @@ class Emitter:
 def emitted(write: Callable[[Emitter], Any]) -> Callable[..., Any]:
     """Turn `write` into the code generator that numba's `intrinsic` expects."""
     return lambda *arguments: write(Emitter(*arguments))
+
+
+def constant(function: Callable[[int, int], int]) -> Any:
+    """Make a function of two integer constants give a constant, such as a vector's size must be."""
+
+    @intrinsic(prefer_literal=True)
+    def folded(_: Any, left: Any, right: Any) -> Any:
+        if not all(isinstance(side, types.IntegerLiteral) for side in (left, right)):
+            return None
+        value = function(left.literal_value, right.literal_value)
+        return types.literal(value)(left, right), emitted(lambda emit: emit[0].type(value))
+
+    return folded
 
 
 def _widest(*kinds: Any) -> int:

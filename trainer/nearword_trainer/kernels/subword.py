@@ -11,9 +11,9 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword.text.ngrams import Bags
 from nearword_trainer.kernels.compiling import inlined, kernel
-from nearword_trainer.kernels.logistic import SOURCES, Scratch
 from nearword_trainer.kernels.matrices import prefetch_row
 from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.scratch import SOURCES, Scratch
 from nearword_trainer.kernels.simd import broadcast, fma, load, store
 from nearword_trainer.kernels.word2vec import predict_contexts
 
@@ -58,7 +58,7 @@ def subword_kernel(width: int, tile: int) -> TrainBags:
             centres = spans[n : n + SOURCES, 1]
             for i in range(len(centres)):
                 _take_mean(inputs, bags, centres[i], means, i, width, tile)
-            done = predict_contexts(means, inputs, outputs, windows, n, drawn, rate, scratch)
+            done = predict_contexts(means, inputs, outputs, windows, n, drawn, rate, width, scratch)
             loss, pairs, drawn = loss + done[0], pairs + done[1], done[2]
             for i in range(len(centres)):
                 _apply_step(inputs, bags, centres[i], scales, means, i, width, tile)

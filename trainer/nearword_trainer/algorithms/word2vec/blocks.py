@@ -8,7 +8,6 @@ import numpy as np
 from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.algorithms.architectures import Architecture
 from nearword_trainer.corpus.encoded import LINE_END, EncodedCorpus
-from nearword_trainer.kernels.logistic import SOURCES
 from nearword_trainer.kernels.sampling import (
     NOISE_POWER,
     Windows,
@@ -20,6 +19,7 @@ from nearword_trainer.kernels.sampling import (
     place_windows,
     subsample,
 )
+from nearword_trainer.kernels.scratch import SOURCES
 from nearword_trainer.runtime.settings import Settings
 
 # Multiply-adds in a block's scores: about a tenth of a second, so that Ctrl-C is prompt.

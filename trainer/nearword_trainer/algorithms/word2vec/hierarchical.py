@@ -10,9 +10,9 @@ from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.word2vec.blocks import Block
 from nearword_trainer.algorithms.word2vec.learner import WordLearner
 from nearword_trainer.kernels import hierarchical
-from nearword_trainer.kernels.logistic import StepShape, make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.scratch import StepShape, make_scratch
 from nearword_trainer.kernels.simd import LANES
 from nearword_trainer.runtime.run import Run
 from nearword_trainer.runtime.settings import Settings

@@ -9,9 +9,9 @@ from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.algorithms.architectures import Architecture
 from nearword_trainer.algorithms.epochs import StepResult
 from nearword_trainer.algorithms.word2vec.blocks import Block
-from nearword_trainer.kernels.logistic import make_scratch
 from nearword_trainer.kernels.matrices import aligned_zeros, tiling
 from nearword_trainer.kernels.sampling import Windows
+from nearword_trainer.kernels.scratch import make_scratch
 from nearword_trainer.runtime.settings import Settings
 
 # Copies the input rows that an array names, and rewrites the array to name the copies.

@@ -22,9 +22,9 @@ from nearword_trainer.kernels.copies import (
 from nearword_trainer.kernels.matrices import aligned_zeros
 from nearword_trainer.runtime.threads import ThreadPool
 
-# A small block copies fewer rows, or that would cost more than it saves.
-ENTRIES_PER_HOT_ROW = 8
-BLOCKS_PER_RUN = 2560
+# A small block on few threads copies fewer rows, or that would cost more than it saves.
+ENTRIES_PER_HOT_ROW, CROWDED = 64, 8
+BLOCKS_PER_EPOCH, BLOCKS_PER_RUN = 512, 1280
 SHARDS = 8
 # Copying a row costs more than training it once, so a block draws at most this many negatives
 # and then takes them in turn again.
@@ -44,13 +44,14 @@ class Hogwild:
         Enough blocks to mix a sorted corpus and to keep every thread busy to the epoch's end.
         Many epochs mix a small corpus too, and save the cost of starting so many tiny blocks.
         """
-        least = min(length * epochs // BLOCKS_PER_RUN, length // (32 * threads), 1 << 12)
-        return min(max(256, least, length // max(512, 32 * threads)), 1 << 16)
+        blocks = max(min(BLOCKS_PER_RUN // epochs, BLOCKS_PER_EPOCH), 32 * threads)
+        return min(max(256, length // blocks), 1 << 16)
 
     def __init__(self, learner: Learner, blocks: Blocks, workers: ThreadPool) -> None:
         self.learner, self.blocks, self.workers = learner, blocks, workers
         words, stride = learner.outputs.shape
-        hot = min(HOT_ROWS, words, blocks.size // ENTRIES_PER_HOT_ROW) if workers.threads > 1 else 0
+        worthwhile = blocks.size * min(workers.threads, CROWDED) // ENTRIES_PER_HOT_ROW
+        hot = min(HOT_ROWS, words, worthwhile) if workers.threads > 1 else 0
         self.curvatures = blocks.curvatures * workers.threads
         self.originals = [aligned_zeros(hot, stride) for _ in range(workers.threads)]
 
