@@ -33,6 +33,10 @@ def tokenize(corpus: str) -> None:
         Word2Vec(min_count=5).build_vocab(map(simple_preprocess, lines))
 
 
+def load(glove: str) -> None:
+    KeyedVectors.load_word2vec_format(glove, no_header=True)
+
+
 def convert(word2vec: str, out: str) -> None:
     KeyedVectors.load_word2vec_format(word2vec, binary=True).save(out)
 
@@ -43,5 +47,5 @@ def evaluate(vectors: str, questions: str, words: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (train, defaults, tokenize, convert, evaluate)}
+    jobs = {job.__name__: job for job in (train, defaults, tokenize, load, convert, evaluate)}
     jobs[sys.argv[1]](*sys.argv[2:])

@@ -1,6 +1,7 @@
 """The corpus in the forms that the systems read, and the scores of what they write."""
 
 import argparse
+import math
 from pathlib import Path
 
 import nearword
@@ -25,17 +26,19 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return options
 
 
-def prepare(corpus: str, work: Path) -> tuple[Path, Path]:
-    """The corpus as one raw file and as one tokenized file."""
+def prepare(corpus: str, work: Path, size: float = math.inf) -> tuple[Path, Path]:
+    """The corpus's first `size` tokens, up to a line's end, as a raw file and a tokenized one."""
     work.mkdir(parents=True, exist_ok=True)
     raw, tokenized = work / "raw.txt", work / "tokenized.txt"
     tokenizer = Tokenizer()
-    with raw.open("w", encoding="utf-8") as as_is, tokenized.open("w", encoding="utf-8") as tokens:
+    with raw.open("w", encoding="utf-8") as as_is, tokenized.open("w", encoding="utf-8") as out:
         for source in find_sources([corpus]):
             with source.open_text() as lines:
-                for line in lines:
+                while size > 0 and (line := lines.readline()):
+                    tokens = tokenizer.tokenize(line)
                     as_is.write(line)
-                    tokens.write(" ".join(tokenizer.tokenize(line)) + "\n")
+                    out.write(" ".join(tokens) + "\n")
+                    size -= len(tokens)
     return raw, tokenized
 
 

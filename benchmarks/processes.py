@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -32,6 +32,12 @@ def python(*arguments: object) -> Command:
 
 def nearword(*arguments: object) -> Command:
     return python("-m", "nearword_app", *arguments)
+
+
+def from_checkout(command: Command, checkout: Path) -> Command:
+    """The command, with the code of another checkout of this repository."""
+    path = os.pathsep.join(str(checkout / package) for package in ("core", "trainer", "app"))
+    return replace(command, environment={**command.environment, "PYTHONPATH": path})
 
 
 def measure(*commands: Command) -> Cost:

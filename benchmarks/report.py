@@ -29,7 +29,7 @@ def _cells(figures: dict[str, float] | str, ours: float) -> list[str]:
     if isinstance(figures, str):
         return [figures]
     seconds = figures["seconds"]
-    cost = [f"{seconds:.1f}", f"{seconds / ours:.1f}", f"{figures['peak_mb']:,.0f}"]
+    cost = [f"{seconds:.1f}", f"{seconds / ours:.2f}", f"{figures['peak_mb']:,.0f}"]
     return [str(figures["runs"]), *cost, *(f"{figures[t]:.3f}" for t in TESTS if t in figures)]
 
 
@@ -41,6 +41,8 @@ def draw_chart(results: Results, path: Path) -> None:
         job: {name: row["seconds"] for name, row in systems.items() if isinstance(row, dict)}
         for job, systems in results.items()
     }
+    timed = {job: {n: s for n, s in row.items() if n != "before"} for job, row in timed.items()}
+    timed = {job: row for job, row in timed.items() if any("nearword" not in name for name in row)}
     heights = [len(seconds) for seconds in timed.values()]
     figure = Figure(figsize=(7, 0.24 * sum(heights) + 0.36 * len(heights)), layout="constrained")
     panels = figure.subplots(len(timed), squeeze=False, height_ratios=heights)[:, 0]

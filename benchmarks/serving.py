@@ -3,8 +3,9 @@
     python -m benchmarks.serving MODEL [--seconds 3] [--rates-only] [--json FILE]
 
 Neither server caches responses or, but for one row, logs requests.
-wrk shares the machine with them. A searched vector is a random word's, plus noise of half its
-length in a random direction. Recall is of the answers over HTTP, against brute force.
+wrk shares the machine with them. Words are uniform, or Zipfian: as likely as 1 over their rank.
+A searched vector is a random word's, plus noise of half its length in a random direction.
+Recall is of the answers over HTTP, against brute force.
 """
 
 import argparse
@@ -88,6 +89,8 @@ class Ask(NamedTuple):
 def questions(model: nearword.Model) -> dict[str, list[Ask]]:
     chance, words = np.random.default_rng(1), model.words()
     rows = chance.permutation(len(model))
+    weights = 1 / np.arange(1, len(model) + 1)
+    common = chance.choice(len(model), len(model), p=weights / weights.sum())
     noise = normalised(chance.normal(size=(len(rows[:VECTORS]), model.space.dim)))
     vectors = (model.space.unit(rows[:VECTORS]) + NOISE * noise).astype(np.float32)
 
@@ -101,6 +104,7 @@ def questions(model: nearword.Model) -> dict[str, list[Ask]]:
 
     return {
         EMPTY: [Ask("GET", "/health")],
+        "10 neighbours, Zipfian words": [of_word(row, 10) for row in common.tolist()],
         "10 neighbours": [of_word(row, 10) for row in rows.tolist()],
         "50 neighbours": [of_word(row, 50) for row in rows.tolist()],
         "100 neighbours": [of_word(row, 100) for row in rows.tolist()],
@@ -221,8 +225,8 @@ def show(results: dict[str, Any]) -> None:
     print_markdown(header, rows)
     print()
     for name in filter(lambda name: name.startswith("gensim"), loads):
-        times = loads["10 neighbours"].per_second / loads[name].per_second
-        print(f"10 neighbours: {times:.1f} times gensim.")
+        for ours in "10 neighbours, Zipfian words", "10 neighbours":
+            print(f"{ours}: {loads[ours].per_second / loads[name].per_second:.1f} times gensim.")
     for name, megabytes in results["memory_mb"].items():
         print(f"Memory with {name}: {megabytes:,.0f} MB.")
     for name, seconds in results.get("loading_seconds", {}).items():

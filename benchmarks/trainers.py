@@ -10,6 +10,8 @@ from benchmarks.processes import Command, nearword, python
 
 @dataclass(frozen=True)
 class Job:
+    """`corpus` is tokenized. With `raw`, its text as it came, each system has its own defaults."""
+
     corpus: Path
     folder: Path
     algorithm: str
@@ -17,6 +19,7 @@ class Job:
     threads: int
     seed: int = 1
     glove_programs: Path | None = None
+    raw: Path | None = None
 
 
 # The commands and the vectors they write, or None where the system is absent.
@@ -24,29 +27,31 @@ Recipe = tuple[list[Command], Path] | None
 
 
 def train_command(job: Job, *flags: object) -> Command:
+    textbook = [job.corpus, "--tokenizer", "whitespace", "--index", "exact", "--textbook"]
     return nearword(
-        *["train", job.corpus, "--out", job.folder / "model", "--tokenizer", "whitespace"],
+        *["train", *([job.raw] if job.raw else textbook), "--out", job.folder / "model"],
         *["--algorithm", job.algorithm, "--dim", job.dim, "--threads", job.threads],
-        *["--seed", job.seed, "--index", "exact", "--textbook", *flags],
+        *["--seed", job.seed, *flags],
     )
 
 
 def with_nearword(job: Job) -> Recipe:
+    return [train_command(job, "--replicates", 0)], job.folder / "model"
+
+
+def with_error_bars(job: Job) -> Recipe:
     return [train_command(job)], job.folder / "model"
-
-
-def with_quick_settings(job: Job) -> Recipe:
-    """Settings for a short run, chosen on other tests to come near gensim's final scores."""
-    flags = "--epochs 4 --negatives 3 --subsample 3e-5 --learning-rate 0.06 --context-weight 0.15"
-    return [train_command(job, *flags.split(), "--center")], job.folder / "model"
 
 
 def with_gensim(job: Job) -> Recipe:
     if find_spec("gensim") is None:
         return None
     out = job.folder / "vectors.bin"
-    arguments = [job.corpus, out, job.algorithm, job.dim, job.threads, job.seed]
-    return [python("-m", "benchmarks.gensim_peer", "train", *arguments)], out
+    if job.raw:
+        arguments = ["defaults", job.corpus, out, job.algorithm, job.threads]
+    else:
+        arguments = ["train", job.corpus, out, job.algorithm, job.dim, job.threads, job.seed]
+    return [python("-m", "benchmarks.gensim_peer", *arguments)], out
 
 
 def with_fasttext(job: Job) -> Recipe:
@@ -90,7 +95,7 @@ def with_stanford(job: Job) -> Recipe:
 
 TRAINERS = {
     "nearword": with_nearword,
-    "nearword, quick": with_quick_settings,
+    "nearword, error bars": with_error_bars,
     "gensim": with_gensim,
     "fastText": with_fasttext,
     "Stanford GloVe": with_stanford,

@@ -172,6 +172,21 @@ def test_frequent_pairs_are_as_defined(tmp_path):
     }
 
 
+@pytest.mark.parametrize("repeats", [200, 5000])
+def test_a_passage_that_repeats_in_one_place_is_fixed_however_common(tmp_path, repeats):
+    random, passage = np.random.default_rng(0), [0, 1, 2, 3, 4, 5]
+    lines = random.integers(6, 300, size=(20 * repeats, 6))
+    for word in passage:
+        lines[random.choice(len(lines), repeats // 8, replace=False), 0] = word
+    lines[:repeats] = passage
+    stream = np.pad(lines, [(0, 0), (0, 1)], constant_values=LINE_END).astype(TOKEN).ravel()
+    stream.tofile(tmp_path / "tokens")
+    words, counts, ends = list(map(str, range(300))), np.bincount(lines.ravel()), [0, len(stream)]
+    corpus = EncodedCorpus(tmp_path / "tokens", words, counts, np.array(ends))
+    found = {(a, b): fixed for a, b, fixed in frequent_pairs(corpus, Run(tmp_path)) if b < 6}
+    assert found == {(a, b): 1 for a in passage for b in passage if 0 < b - a <= 3}
+
+
 @pytest.mark.parametrize("writer", ["command", "pandas", "spreadsheet"])
 def test_a_reviewed_table_is_exported_as_it_is(shop, cli, tmp_path, writer):
     table = cli("synonyms", shop.snapshot.directory, "sofa", "adapter", "--review", "--csv").out

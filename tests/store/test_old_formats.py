@@ -7,6 +7,9 @@ previous version with a flat one. `imported` has no counts and a compressed inde
 `unicode`, and `items` the tokenizer `none`. `a` and `b` have placebos, and `a` is `child`'s parent.
 `gensim` was saved by `Word2Vec`, and has an integer key. `lists` has an `ivf` index.
 
+In `1-pooled`, `pooled` has one replicate, collocates and the tokenizer `standard`. `nightly` has
+been updated, and `pieces` has a word-piece tokenizer.
+
 All their data is made up, the treebank included. A new format or part gets a new pair of files.
 """
 
@@ -20,6 +23,7 @@ import nearword
 from nearword.compat import KeyedVectors
 from nearword.lifecycle.integrity import rollback, verify
 from nearword.store.manifest import FORMAT_VERSION
+from nearword_trainer import train
 from support.service import client
 
 FORMATS = Path(__file__).with_name("formats")
@@ -93,6 +97,13 @@ def test_later_parts_and_tokenizers_give_the_answers_that_they_gave(kept):
     names = "spans", "items", "a", "b", "child", "gensim", "lists"
     assert_answers("1-more", [kept / "1-more" / name for name in names])
     assert 7 in KeyedVectors.load(kept / "1-more/gensim").key_to_index
+
+
+def test_collocates_updates_and_pieces_give_the_answers_that_they_gave(kept, tmp_path):
+    assert_answers("1-pooled", [kept / "1-pooled" / n for n in ("pooled", "nightly", "pieces")])
+    parent = nearword.load(kept / "1-pooled/nightly")
+    updated = train([["SKU-16", "SKU-10", "SKU-12"]] * 9, tmp_path / "next", init=parent)
+    assert updated.neighbors("SKU-16").count == parent.neighbors("SKU-16").count + 9
 
 
 def test_a_model_with_placebos_is_copied_whole_and_exported(kept, tmp_path, cli):

@@ -180,7 +180,7 @@ KINDS = (
         Policy.DROPPED,
         _check_replicates,
         title="the old one's replicates",
-        remedy="For error bars, train with `replicates=1`.",
+        remedy="For error bars, train on the whole corpus with `replicates=1`.",
     ),
     # Only older models have placebos, and nothing reads them.
     PartKind(

@@ -65,24 +65,27 @@ def reduced_rows(
 
     A few `rounds` leave the last dimensions rough. The bytes are the same on any number of threads.
     """
+    most = min(dim, *matrix.shape)
     tolerance = np.interp(matrix.nnz, [*TOLERANCES], [*TOLERANCES.values()])
     # One BLAS thread, since its sums would depend on the count.
     with threadpool_limits(1), ThreadPool(run.threads) as workers:
-        panels = math.ceil(max(dim * (1 + SPARE_SHARE), dim + MIN_SPARE) / PANEL)
+        panels = math.ceil(max(most * (1 + SPARE_SHARE), most + MIN_SPARE) / PANEL)
         left = Panels(matrix.shape[0], panels, workers)
-        before: Floats = np.zeros(dim)
+        before: Floats = np.zeros(most)
         for number, squares in enumerate(_iterate(matrix, left, run.seed, workers), 1):
             run.progress(Step("Factorizing", number, unit="rounds"))
-            if number >= rounds or np.allclose(squares[:dim], before, tolerance, 0):
+            if number >= rounds or np.allclose(squares[:most], before, tolerance, 0):
                 break
-            before = squares[:dim]
+            before = squares[:most]
         values, axes = left.axes()
         left.multiply(axes * (values**power).astype(np.float32))
     if (rank := np.count_nonzero(values)) < dim:
         logging.getLogger("nearword").warning(
             "The corpus supports only %d of the %d dimensions; the rest are zero.", rank, dim
         )
-    vectors = np.hstack([*left.panels[: dim // PANEL], left.panels[dim // PANEL, :, : dim % PANEL]])
+    whole, rest = divmod(most, PANEL)
+    zeros = np.zeros((matrix.shape[0], dim - most), np.float32)
+    vectors = np.hstack([*left.panels[:whole], left.panels[whole, :, :rest], zeros])
     vectors *= np.where(vectors.max(axis=0) < -vectors.min(axis=0), -1, 1).astype(np.float32)
     return vectors
 

@@ -41,9 +41,9 @@ def plan_chunks(corpus: EncodedCorpus, window_size: int, memory: int) -> list[ra
 
 
 def load_chunk(
-    corpus: EncodedCorpus, span: range, margin: int, workers: ThreadPool, most: int = MAX_TOKENS
+    corpus: EncodedCorpus, span: range, margin: int, workers: ThreadPool, shifts: Ints | int = 0
 ) -> Chunk:
-    """Read one span, and index each word's first `most` uses in each of its SLICES.
+    """Read one span, and index one in each `2 ** shifts[word]` uses of a word.
 
     A counting sort of the positions, in slices that the threads share.
     """
@@ -59,15 +59,15 @@ def load_chunk(
         count_words(tokens, slices[number].start, slices[number].stop, counts[number])
 
     def place(_: int, number: int) -> None:
-        part, cursors = slices[number], ends[number] - counts[number]
-        list_positions(tokens, part.start, part.stop, cursors, ends[number], positions)
+        part = slices[number]
+        list_positions(tokens, part.start, part.stop, seen[number], each, firsts, positions)
 
     with_margins = range(max(0, origin), min(corpus.length, span.stop + margin))
     list(workers.map(read, _split(with_margins, SLICES)))
     list(workers.map(count, range(SLICES)))
-    counts.clip(max=most, out=counts)
-    firsts = np.cumsum(np.r_[0, counts.sum(axis=0)], dtype=np.int32)
-    ends = counts.cumsum(axis=0, dtype=np.int32) + firsts[:-1]
+    each = np.full(len(corpus.words), shifts, np.uint8)
+    firsts = np.cumsum(np.r_[0, counts.sum(axis=0) >> each], dtype=np.int32)
+    seen = counts.cumsum(axis=0, dtype=np.int32) - counts
     positions = np.zeros(firsts[-1], np.int32)
     list(workers.map(place, range(SLICES)))
     return Chunk(tokens, positions, firsts)

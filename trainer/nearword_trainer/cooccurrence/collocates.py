@@ -25,29 +25,34 @@ MIN_SHARE = 0.01
 # It belongs to a fixed expression if it meets in this share of the commoner word's uses.
 MIN_FIXED_SHARE = 0.8
 MIN_COSINE = 0.5
-# Only the start of a larger corpus is counted, which bounds the time and memory.
-MAX_ENTRIES = 1 << 25
-# Of a common word, this many uses in each slice of the corpus stand for all.
-USES_A_SLICE = 64
+# Only the start of a larger corpus is counted, on few threads, which bounds the time and memory.
+MAX_ENTRIES, MAX_THREADS = 1 << 25, 4
+# Of a commoner word, an even sample of at least this many uses stands for all.
+SAMPLED_USES = 512
 NUMBERS_AT_ONCE = 1 << 17
 
 
 def frequent_pairs(corpus: EncodedCorpus, run: Run) -> Ints:
     """A row for each two words that often meet: the lower row, the higher, and 1 if it is fixed."""
-    counter, counts = BandCounter(corpus, WINDOW, 1, triangle=False), corpus.counts
+    counter, length = BandCounter(corpus, WINDOW, 1, False), min(corpus.length, MAX_ENTRIES)
+    shifts = np.log2((corpus.counts / corpus.length * length / SAMPLED_USES).clip(1)).astype(int)
 
     def frequent(_: int, words: Ints) -> Ints:
         band = counter.count_band(chunk, words)
         cells = np.flatnonzero(band.sums >= MIN_MEETINGS * UNIT)
-        commoner, rarer = band.columns[cells], words[band.starts.searchsorted(cells, "right") - 1]
-        shares = band.sums[cells] / UNIT / (chunk.firsts[rarer + 1] - chunk.firsts[rarer])
-        often = shares >= MIN_SHARE + WINDOW.size * counts[commoner] / corpus.length
-        fixed = shares * counts[rarer] >= MIN_FIXED_SHARE * counts[commoner]
-        return np.stack([commoner, rarer, fixed], 1, dtype=np.int32)[often & (commoner < rarer)]
+        higher = words[band.starts.searchsorted(cells, side="right") - 1]
+        lower, meetings = band.columns[cells], band.sums[cells] // UNIT << shifts[higher]
+        rarer, commoner = (
+            np.minimum(uses[lower], uses[higher]),
+            np.maximum(uses[lower], uses[higher]),
+        )
+        often = meetings >= rarer * (MIN_SHARE + WINDOW.size * commoner / length)
+        fixed = meetings >= MIN_FIXED_SHARE * commoner
+        return np.stack([lower, higher, fixed], axis=1, dtype=np.int32)[often & (lower < higher)]
 
-    with ThreadPool(run.threads) as workers:
-        span = range(min(corpus.length, MAX_ENTRIES))
-        chunk = load_chunk(corpus, span, WINDOW.size, workers, USES_A_SLICE)
+    with ThreadPool(min(run.threads, MAX_THREADS)) as workers:
+        chunk = load_chunk(corpus, range(length), WINDOW.size, workers, shifts)
+        uses = np.diff(chunk.firsts) << shifts
         return np.concatenate(list(workers.map(frequent, counter.bands)))
 
 

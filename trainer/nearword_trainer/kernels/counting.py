@@ -12,6 +12,7 @@ from nearword_trainer.kernels.compiling import inlined, kernel
 from nearword_trainer.kernels.simd import prefetch
 
 WINDOWS_AHEAD = 8
+SCRAMBLE = 0x9E3779B1
 
 
 @kernel
@@ -24,14 +25,21 @@ def count_words(tokens: Ints, start: int, stop: int, counts: Ints) -> None:
 
 @kernel
 def list_positions(
-    tokens: Ints, start: int, stop: int, cursors: Ints, ends: Ints, positions: Ints
+    tokens: Ints, start: int, stop: int, seen: Ints, shifts: Ints, firsts: Ints, positions: Ints
 ) -> None:
-    """Append each token's position to its word's list, until that word's cursor is at its end."""
+    """List the position of one in each `2 ** shifts[word]` uses of a word, after those `seen`."""
     for position in range(start, stop):
         word = tokens[position]
-        if word >= 0 and cursors[word] < ends[word]:
-            positions[cursors[word]] = position
-            cursors[word] += 1
+        if word >= 0:
+            use, shift = seen[word], shifts[word]
+            seen[word] += 1
+            place = firsts[word] + (use >> shift)
+            # Another one of each run, since text may repeat in step with the runs.
+            if (
+                not (use ^ (place * SCRAMBLE >> 16)) & ((1 << shift) - 1)
+                and place < firsts[word + 1]
+            ):
+                positions[place] = position
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The negative-sampling step: SOURCES input rows against shared negatives and some true words.
 
 The step is three small matrix products: the scores, the inputs' gradients and the outputs'.
-All three read the weights as they were before it, so a repeated word gets its exact gradient.
+All three read the weights as they were before it, so a repeated word gets its true gradient.
 Each score has a weight, which says which source predicts which true word, and spreads each such
 pair's `negatives` over the step's.
 """
