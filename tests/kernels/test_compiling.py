@@ -95,3 +95,18 @@ def test_gradients_are_right_on_another_cpu(environment, prelude, tmp_path):
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_the_rehearsal_leaves_a_default_run_only_reading_and_its_step_to_compile(tmp_path):
+    def compiled_by(script):
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        before = set(tmp_path.rglob("*.nbc"))
+        subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, check=True)
+        return {path.name.split(".")[0] for path in set(tmp_path.rglob("*.nbc")) - before}
+
+    rehearsal = "from nearword_trainer.pipeline.first_run import rehearse; rehearse('scratch')"
+    assert compiled_by(rehearsal) == {"sampling", "copies", "counting", "sparse"}
+    texts = "[f'w{n % 97} w{n % 89} w{n % 83}' for n in range(999)]"
+    training = f"import nearword_trainer; nearword_trainer.train(texts={texts}, dim=8)"
+    assert compiled_by(training) == {"chunks", "word2vec"}

@@ -21,6 +21,7 @@ from nearword_trainer.backends.replicates import put_replicates
 from nearword_trainer.classifier.training import retrain_classifier
 from nearword_trainer.cooccurrence.collocates import put_collocates
 from nearword_trainer.pipeline.collapse import warn_of_collapse
+from nearword_trainer.pipeline.first_run import compiling_aside
 from nearword_trainer.pipeline.resuming import resumable
 from nearword_trainer.planning.corpus import planned_corpus
 from nearword_trainer.planning.parent import inherited_parts
@@ -40,6 +41,7 @@ def train_model(
     with (
         planned_corpus(corpus, texts, options) as plan,
         publishing_plan(directory, plan, progress) as new,
+        compiling_aside(new.draft.scratch, plan.threads),
         open_backend(plan, new.draft.scratch) as backend,
     ):
         dataset = backend.read(plan, new.draft.scratch, progress)
