@@ -25,7 +25,7 @@ USUAL_DIM = 100
 # An average word has little more to learn once it has been seen this many times.
 ENOUGH_VISITS = 2000
 # By tokens. Around a million PPMI does much of the work, and past that the epochs must make up.
-SKIPGRAM_EPOCHS = {10_000: 10, 250_000: 7, 1_000_000: 6, 4_000_000: 11, LARGE: 7}
+SKIPGRAM_EPOCHS = {10_000: 10, 250_000: 7, 1_000_000: 6, 4_000_000: 11, LARGE: 6}
 SKIPGRAM_RATE = {1_000_000: 0.11, 4_000_000: 0.07}
 
 

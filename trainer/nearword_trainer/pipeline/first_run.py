@@ -10,7 +10,7 @@ import numpy as np
 from nearword.runtime.child_process import ChildError, ChildProcess
 from nearword_trainer.algorithms.architectures import SKIPGRAM
 from nearword_trainer.algorithms.epochs import StepResult
-from nearword_trainer.algorithms.word2vec import DEFAULTS, run_learner
+from nearword_trainer.algorithms.word2vec import run_learner
 from nearword_trainer.algorithms.word2vec.learner import Learner
 from nearword_trainer.cooccurrence.collocates import frequent_pairs
 from nearword_trainer.corpus.encoded import LINE_END, TOKEN, EncodedCorpus
@@ -50,7 +50,10 @@ def rehearse(scratch: str) -> None:
 
     from nearword_trainer.algorithms.svd import reduced_rows
 
-    run, settings = Run(Path(scratch)), Settings(**DEFAULTS | {"learning_rate": 0.1})
+    run, settings = (
+        Run(Path(scratch)),
+        Settings(dim=1, window=1, negatives=1, epochs=1, learning_rate=0.1),
+    )
     run.folder.mkdir()
     np.array([0, 1, LINE_END], TOKEN).tofile(tokens := run.folder / "tokens.bin")
     corpus = EncodedCorpus(tokens, ["a", "b"], np.array([1, 1]), np.array([0, 3]))
