@@ -25,7 +25,9 @@ USUAL_DIM = 100
 # An average word has little more to learn once it has been seen this many times.
 ENOUGH_VISITS = 2000
 # By tokens. Around a million PPMI does much of the work, and past that the epochs must make up.
-SKIPGRAM_EPOCHS = {10_000: 10, 250_000: 7, 1_000_000: 6, 4_000_000: 11, LARGE: 6}
+SKIPGRAM_EPOCHS = {10_000: 10, 250_000: 7, 1_000_000: 6, 4_000_000: 11, LARGE: 7}
+# From this size on, an epoch with one negative less learns as much in less time.
+FEWER_NEGATIVES_FROM, FEWER_NEGATIVES = 2_000_000, 4
 SKIPGRAM_RATE = {1_000_000: 0.11, 4_000_000: 0.07}
 
 
@@ -69,7 +71,9 @@ def skipgram(size: CorpusSize, given: Mapping[str, float]) -> dict[str, float]:
         size.between(SKIPGRAM_RATE),
         np.interp(size.tokens / size.words, [100, 400], [0.11, 0.07]),
     )
+    negatives = {"negatives": FEWER_NEGATIVES} if size.tokens >= FEWER_NEGATIVES_FROM else {}
     return _word2vec(size) | {
+        **negatives,
         "epochs": epochs,
         "learning_rate": _rounded(rate),
         "ppmi_weight": _ppmi_weight(size, given),

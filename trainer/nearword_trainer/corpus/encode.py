@@ -1,5 +1,6 @@
 """Tokenize a corpus once: number its chunks, choose the vocabulary, then write token ids."""
 
+import logging
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from nearword_trainer.corpus.summary import (
     UNSEGMENTED_ADVICE,
     Summary,
     TextSample,
+    warn_if_small,
 )
 from nearword_trainer.corpus.vocabulary import WordCounts, count_words, rank_words
 from nearword_trainer.kernels.chunks import ENDS_DOCUMENT
@@ -155,7 +157,9 @@ def choose_words(
     if not words:
         raise InvalidFile(f"The corpus has only {TOO_LONG}. {advice or 'Check the files.'}")
     kept = rank_words(words, counts, reading.min_count, advice)[: reading.max_vocab]
-    sample.warn(tokenizer, earlier_tokens + int(counts[kept].sum()))
+    if advice:
+        logging.getLogger("nearword").warning(advice)
+    warn_if_small(earlier_tokens + int(counts[kept].sum()))
     return [words[at] for at in kept.tolist()], counts[kept]
 
 

@@ -185,16 +185,13 @@ class TextSample:
         parted = sum(not code.isalnum() for code in codes)
         return parted >= MIN_CODES and MIN_TOKENS_A_LINE * len(codes) > len(lines)
 
-    def warn(self, tokenizer: Tokenizer, tokens: int) -> None:
-        """Warn of unsegmented text and of too small a corpus."""
-        if self.looks_unsegmented(tokenizer):
-            log.warning(UNSEGMENTED_ADVICE)
-        if tokens < FEW_TOKENS:
-            log.warning(
-                f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
-                "are needed for steady neighbours. Add text, or "
-                "read each score with its interval."
-            )
+
+def warn_if_small(tokens: int) -> None:
+    if tokens < FEW_TOKENS:
+        log.warning(
+            f"The corpus is too small to trust: {tokens:,} tokens, where about {FEW_TOKENS:,} "
+            "are needed for steady neighbours. Add text, or read each score with its interval."
+        )
 
 
 def describe_skipped(skipped: dict[str, int], files: list[str]) -> str:
