@@ -48,6 +48,23 @@ def test_a_bad_vector_fails_alone_among_searches_sent_together(tmp_path):
         assert [found["word"] for found in answer.json()["neighbors"]] == expected
 
 
+def test_words_asked_together_each_get_their_own_neighbours(tmp_path):
+    model = random_model(tmp_path / "m")
+    words = [*model.words()[:20], "unknown"]
+
+    async def ask(app):
+        transport = httpx.ASGITransport(app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as c:
+            return await asyncio.gather(*(c.get(f"/v1/neighbors?word={w}&k=30") for w in words))
+
+    with client(model) as http:
+        answers = http.portal.call(ask, http.app)
+    assert answers.pop().status_code == 404
+    for word, answer in zip(words, answers, strict=False):
+        expected = [found.word for found in model.neighbors(word, 30, exact=True).neighbors]
+        assert [found["word"] for found in answer.json()["neighbors"]] == expected
+
+
 def test_a_cancelled_call_leaves_the_rest_of_its_batch_alone():
     async def main():
         with closing(Batcher()) as batcher:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from nearword import Model
-from nearword.questions.words.neighbors import ManyNeighbors, Neighbors, quick_neighbors
+from nearword.questions.words.neighbors import ManyNeighbors, Neighbors, neighbors_of_rows
 from nearword.questions.words.search import SearchResult, nearest_to_each, unit_query
 from nearword.questions.words.synonyms import Synonyms
 from nearword.runtime.errors import check_limit
@@ -21,9 +21,13 @@ router = APIRouter(tags=["Words"])
 
 @route(router, "GET /v1/neighbors", Model.neighbors, {"word": "good"})
 async def neighbors(call: Call) -> Neighbors:
-    is_plain = call.given <= {"word", "k", "model"} and call["k"] <= QUICK_K
-    if is_plain and (found := quick_neighbors(call["model"], call["word"], call["k"])) is not None:
-        return found
+    model, k = call["model"], call["k"]
+    is_plain = call.given <= {"word", "k", "model"} and k <= QUICK_K
+    if is_plain and (row := model.space.find(call["word"])) is not None:
+        if model.index.is_precomputed(row, k):
+            return neighbors_of_rows([row], model, k)[0]
+        if model.index.is_quick(k):
+            return await call.state.batcher.run(neighbors_of_rows, row, model, k)
     return await call.on("heavy" if call["stability"] else "light")
 
 

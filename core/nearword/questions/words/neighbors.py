@@ -137,13 +137,15 @@ def neighbors_of_each(
     return ManyNeighbors(results, missing, composed_words(terms.values()))
 
 
-def quick_neighbors(model: LoadedModel, word: str, k: int) -> Neighbors | None:
-    """`neighbors`, if the index has them stored or finds them in well under a millisecond."""
+def neighbors_of_rows(own_rows: Sequence[int], model: LoadedModel, k: int) -> list[Neighbors]:
+    """`neighbors` with no options for the words of these rows, in one search of the index."""
     space, index = model.space, model.index
-    if (row := space.find(word)) is None or not (index.is_precomputed(row, k) or index.is_quick(k)):
-        return None
-    term = Term(space.vocabulary[row], row, space.vectors[row])
-    return _result(space, term, *index.neighbors(row, k), k, [])
+    if len(own_rows) == 1:  # Quicker, where they are stored.
+        found = [index.neighbors(own_rows[0], k)]
+    else:
+        found = list(zip(*index.neighbors_of_each(np.array(own_rows), k), strict=True))
+    terms = (Term(space.vocabulary[row], row, space.vectors[row]) for row in own_rows)
+    return [_result(space, term, *each, k, []) for term, each in zip(terms, found, strict=True)]
 
 
 def listed_neighbors(

@@ -41,12 +41,12 @@ SAMPLED_QUERIES = 2000
 MIN_RECALL = 0.99
 # The codes may lose only this little, which leaves most of the slack to the costlier probes.
 MIN_RECALL_OF_CODES = 0.997
-# The neighbour table stores this many for each of the commonest words. Inverted lists hold no
-# copy of the vectors, as a graph does, which leaves room for more.
-TABLE_WIDTH, IVF_TABLE_WIDTH = 20, 50
+# The neighbour table stores this many for each of the commonest words. Inverted lists take much
+# longer to find more than the usual ten.
+TABLE_WIDTH, IVF_TABLE_WIDTH = 20, 10
 # These bound the table's words times a graph's effort and dimensions, or times the bytes of codes
 # that a search reads, to about the work of building the index. Most questions are of common words.
-TABLE_WORK, IVF_TABLE_WORK = 8e9, 1.1e11
+TABLE_WORK, IVF_TABLE_WORK = 8e9, 1.2e11
 # A word's row of the table is larger than its code, so a compressed index keeps few.
 COMPRESSED_TABLE = 10_000
 # FAISS cannot be interrupted, so each call is kept short.
