@@ -60,7 +60,7 @@ def in_cache(windows: Windows) -> Windows:
 
 
 def multiply_adds(assembly: str) -> str:
-    found = re.findall(r"vfn?m(?:add|sub)\d+([ps])s\s.*%([xyz]mm)", assembly)
+    found = re.findall(r"v(?:fn?m(?:add|sub)\d+|dpbf16)([ps])s\s.*%([xyz]mm)", assembly)
     kinds = Counter("scalar" if shape == "s" else register for shape, register in found)
     return ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) or "not x86"
 
