@@ -112,6 +112,9 @@ def training(name: str, options: argparse.Namespace) -> Iterator[Row]:
                 runs[label].append(asdict(cost) | quality(folder / "model", options.tests))
                 print(name, label, seed, runs[label][-1], file=sys.stderr, flush=True)
     yield from ((label, averaged(figures)) for label, figures in runs.items())
+    for system in systems:
+        if system not in runs:
+            yield system, "skipped" if system in options.skip else "absent"
 
 
 def compiling(_: str, options: argparse.Namespace) -> Iterator[Row]:

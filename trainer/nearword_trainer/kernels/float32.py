@@ -56,13 +56,13 @@ def find_gradients(
         for n in range(len(coming)):
             prefetch_tile(outputs, coming[n], column, PAIR)
         if column + PAIR <= width:
-            _find_tile(outputs, targets, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
+            find_tile(outputs, targets, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
         else:
-            _find_tile(outputs, targets, column, LANES, broadcast(0, SOURCE_LANES), scratch)
+            find_tile(outputs, targets, column, LANES, broadcast(0, SOURCE_LANES), scratch)
 
 
 @inlined
-def _find_tile(
+def find_tile(
     outputs: Floats, targets: Ints, column: int, size: int, sums: Any, scratch: Scratch
 ) -> None:
     for j in range(len(targets)):
@@ -88,14 +88,14 @@ def move_outputs(
             prefetch_tile(outputs, scratch.upcoming[1, i], column, PAIR)
         if column + PAIR <= width:
             parts = load_rows(vectors, sources, column, PAIR)
-            _move_tile(parts, outputs, targets, column, PAIR, scratch.errors)
+            move_tile(parts, outputs, targets, column, PAIR, scratch.errors)
         else:
             rest = load_rows(vectors, sources, column, LANES)
-            _move_tile(rest, outputs, targets, column, LANES, scratch.errors)
+            move_tile(rest, outputs, targets, column, LANES, scratch.errors)
 
 
 @inlined
-def _move_tile(
+def move_tile(
     parts: Any, outputs: Floats, targets: Ints, column: int, size: int, errors: Floats
 ) -> None:
     for j in range(len(targets)):

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from nearword.runtime.arrays import Floats, Ints
 from nearword_trainer.kernels.compiling import inlined, kernel
-from nearword_trainer.kernels.float32 import find_gradients, move_outputs, score_targets
+from nearword_trainer.kernels.float32 import (
+    PAIR,
+    SOURCE_LANES,
+    SOURCE_PAIRS,
+    find_tile,
+    move_tile,
+    score_targets,
+)
 from nearword_trainer.kernels.loss import cross_entropy
 from nearword_trainer.kernels.matrices import add_row
 from nearword_trainer.kernels.products import (
@@ -55,8 +62,16 @@ def _predict(
         on_path = load(scratch.labels, (depth, j), LANES)
         losses = add_inner(loss * on_path, weights, losses)
         store_rows(scratch.errors, EVERY_SOURCE, j, errors * (weights * rate))
-    find_gradients(outputs, path, path[:0], scratch.width, scratch)
-    move_outputs(vectors, sources, vectors, outputs, path, scratch.width, scratch)
+    # Tile by tile, since the whole products would also fetch rows, and none is known in advance.
+    for column in range(0, scratch.width, PAIR):
+        if column + PAIR <= scratch.width:
+            find_tile(outputs, path, column, PAIR, broadcast(0, SOURCE_PAIRS), scratch)
+            parts = load_rows(vectors, sources, column, PAIR)
+            move_tile(parts, outputs, path, column, PAIR, scratch.errors)
+        else:
+            find_tile(outputs, path, column, LANES, broadcast(0, SOURCE_LANES), scratch)
+            rest = load_rows(vectors, sources, column, LANES)
+            move_tile(rest, outputs, path, column, LANES, scratch.errors)
     return total(losses)
 
 

@@ -42,15 +42,14 @@ def drop_padding(matrix: Floats, columns: int) -> Floats:
 
 
 @inlined
-def prefetch_row(matrix: Floats, row: int, width: int) -> None:
-    for column in range(0, width, LINE):
-        prefetch(matrix, (row, column))
-
-
-@inlined
 def prefetch_tile(matrix: Floats, row: int, column: int, size: int) -> None:
     for line in range(0, size, LINE):
         prefetch(matrix, (row, column + line))
+
+
+@inlined
+def prefetch_row(matrix: Floats, row: int, width: int) -> None:
+    prefetch_tile(matrix, row, 0, width)
 
 
 @inlined

@@ -20,6 +20,8 @@ from nearword_trainer.runtime.threads import ThreadPool
 def fit(architecture: Architecture, corpus: EncodedCorpus, settings: Settings, run: Run) -> Fitted:
     """Train one vector for each word."""
     learner = WordLearner(architecture, len(corpus.words), settings, run.seed, run.threads)
+    # On a first run, another process compiles the other kernels meanwhile.
+    learner.compile()
     losses = run_learner(learner, corpus, settings, run)
     dim = settings.dim
     return Fitted(drop_padding(learner.inputs, dim), drop_padding(learner.outputs, dim), losses)

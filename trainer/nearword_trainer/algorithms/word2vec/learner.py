@@ -77,7 +77,9 @@ class WordLearner(Learner):
         super().__init__(architecture, words, words, settings, seed, threads)
         self._train = architecture.kernel(*tiling(settings.dim))
         self.scales = np.ones(words, np.float32)
-        # On a first run this kernel is compiled now, while another process compiles the others.
+
+    def compile(self) -> None:
+        """Compile or load the kernel now, by training on nothing."""
         none = np.empty(0, np.int32)
         windows = Windows(none, none.reshape(0, 3), none)
         self._train(self.inputs, self.outputs, windows, self.scales, 0.0, self._scratch[0])
